@@ -1,0 +1,29 @@
+/*
+ * Allocation that aborts when memory runs out. A size must therefore never come from a count in
+ * a file that has not been checked against the bytes that are really there.
+ */
+#pragma once
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "base/types.h"
+
+void *xmalloc(size_t size) __attribute__((malloc, returns_nonnull));
+void *xcalloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+void *xreallocarray(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+void *xmemdup(const void *memory, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((returns_nonnull));
+char *xstrndup(const char *text, size_t limit) __attribute__((returns_nonnull));
+char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
+char *xvasprintf(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
+
+/* One zeroed object. */
+#define NEW(type) ((type *)xcalloc(1, sizeof(type)))
+
+static inline void free_variable(void *variable)
+{
+	free(*(void **)variable);
+}
+
+#define AUTO_FREE CLEANUP(free_variable)

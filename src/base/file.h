@@ -1,0 +1,21 @@
+/* Whole files in memory, and whole writes. */
+#pragma once
+
+#include "base/error.h"
+
+struct file_content {
+	struct bytes bytes;
+	bool mapped;
+};
+
+/* Maps a regular file. Anything else is refused, so a path from a recording cannot block. */
+struct error *file_map(const char *path, struct file_content *content);
+/* Reads to the end, which suits /proc and pipes, and adds a NUL. Refuses more than `limit`. */
+struct error *file_read(const char *path, size_t limit, struct file_content *content);
+void file_release(struct file_content *content);
+
+/* `name` is for the message. */
+struct error *write_all(int fd, const void *data, size_t size, const char *name);
+
+/* For CLEANUP(close_variable) int fd. */
+void close_variable(const int *fd);

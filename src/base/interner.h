@@ -1,0 +1,24 @@
+/*
+ * Gives each distinct run of bytes (a name, a stack, a struct without padding) a dense id, in
+ * order of arrival from 0, and one lasting copy. A zeroed interner is empty. Not thread-safe.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+
+#define INTERNER_ABSENT UINT32_MAX
+
+struct interner {
+	VEC(struct bytes) keys; /* by id; each is aligned to 8 bytes and followed by a NUL */
+	struct interner_slot *slots;
+	size_t capacity;
+	struct arena arena;
+};
+
+/* The key is new if its id equals what `keys.count` was before the call. */
+u32 interner_add(struct interner *interner, const void *key, size_t size);
+u32 interner_find(const struct interner *interner, const void *key, size_t size);
+/* The lasting copy, so that equal strings are equal pointers. */
+const char *interner_string(struct interner *interner, const char *text);
+void interner_free(struct interner *interner);

@@ -1,0 +1,16 @@
+/* Running work on several threads. The caller's thread is worker 0. */
+#pragma once
+
+#include "base/types.h"
+
+#define MAX_JOBS 256
+
+/* How many processors this process may use. */
+unsigned parallel_default_jobs(void);
+
+/*
+ * Calls `work` once for each index below `count`, handing them out in rising order. `worker` is
+ * below `jobs`, and no two calls with the same `worker` overlap.
+ */
+void parallel_for(unsigned jobs, size_t count,
+		  void (*work)(void *context, size_t index, unsigned worker), void *context);

@@ -1,0 +1,77 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+const char *path_base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+int compare_strings(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static bool is_blank(u8 c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+/* Removes the first part and its separator from `rest`, and gives that part trimmed. */
+static struct bytes take_part(struct bytes *rest, char separator)
+{
+	const u8 *start = rest->data, *found = memchr(start, separator, rest->size);
+	const u8 *end = found ? found : start + rest->size;
+	size_t used = (size_t)(end - start) + !!found;
+
+	rest->data += used;
+	rest->size -= used;
+	while (start < end && is_blank(*start))
+		start++;
+	while (start < end && is_blank(end[-1]))
+		end--;
+	return (struct bytes){ start, (size_t)(end - start) };
+}
+
+void text_split(const char *text, char separator, struct arena *arena, string_list *parts)
+{
+	for (struct bytes rest = bytes_of(text); rest.size;) {
+		struct bytes part = take_part(&rest, separator);
+
+		if (part.size)
+			vec_push(parts, arena_text(arena, (const char *)part.data, part.size));
+	}
+}
+
+bool text_to_u64(const char *text, u64 *value)
+{
+	bool hex = starts_with(text, "0x") || starts_with(text, "0X");
+	char *end;
+
+	errno = 0;
+	*value = strtoull(text, &end, hex ? 16 : 10);
+	return isdigit((u8)text[0]) && !*end && !errno;
+}
+
+struct lines lines_of(struct bytes text)
+{
+	static const u8 mark[] = { 0xef, 0xbb, 0xbf };
+
+	if (text.size >= sizeof(mark) && !memcmp(text.data, mark, sizeof(mark)))
+		text = (struct bytes){ text.data + sizeof(mark), text.size - sizeof(mark) };
+	return (struct lines){ text, 0 };
+}
+
+bool lines_next(struct lines *lines, struct bytes *line)
+{
+	while (lines->rest.size) {
+		*line = take_part(&lines->rest, '\n');
+		lines->number++;
+		if (line->size)
+			return true;
+	}
+	return false;
+}

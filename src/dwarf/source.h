@@ -1,0 +1,40 @@
+/* From an ELF address to its source line and the calls inlined there. Thread-safe. */
+#pragma once
+
+#include "base/notes.h"
+#include "elf/elf.h"
+
+/* Strings live until source_index_free(). */
+struct source_frame {
+	const char *function; /* the linkage name if there is one, else the plain one; or NULL */
+	const char *file;     /* joined with its folder and DW_AT_comp_dir; or NULL */
+	u32 line;             /* 0 if unknown */
+};
+
+/* Opens a dwz, .dwo or .dwp file, which must outlive the index; NULL if it cannot be had. */
+typedef const struct elf_file *companion_opener(void *context, const struct elf_file *referrer,
+						const char *path, const struct build_id *build_id);
+
+struct source_index;
+
+/* Cheap: nothing is read yet. NULL if `elf` has no DWARF. Malformed parts become notes. */
+struct source_index *source_index_new(const struct elf_file *elf, companion_opener *open_companion,
+				      void *context, struct notes *notes);
+void source_index_free(struct source_index *index);
+
+/*
+ * Does the slow work that look-ups would otherwise wait for, such as unpacking sections. Each
+ * step below SOURCE_PREPARE_STEPS can run on a thread of its own; the longest comes first.
+ */
+#define SOURCE_PREPARE_STEPS 3
+void source_index_prepare(struct source_index *index, unsigned step);
+
+/*
+ * Fills in at most `limit` frames, innermost first, and says how many. The first has the line of
+ * `address` itself, each further one the line of the inlined call. The last is the function that
+ * was not inlined.
+ */
+size_t source_index_frames(struct source_index *index, u64 address, struct source_frame *frames,
+			   size_t limit);
+/* The file and line of `address` alone, which needs no function to be read. */
+bool source_index_line(struct source_index *index, u64 address, struct source_frame *place);

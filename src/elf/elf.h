@@ -1,0 +1,57 @@
+/* ELF files of any class and byte order. All functions are thread-safe. */
+#pragma once
+
+#include <elf.h>
+
+#include "base/build_id.h"
+#include "base/error.h"
+
+struct elf_section {
+	const char *name;
+	u32 type, link, info;
+	u64 flags, address, offset, size, entry_size, alignment;
+};
+
+struct elf_segment {
+	u32 type, flags;
+	u64 offset, address, file_size, memory_size, alignment;
+};
+
+struct elf_file {
+	const char *path;
+	struct bytes bytes;
+	bool big_endian, is_64_bit;
+	u16 type, machine;
+	u32 flags;
+	u64 entry;
+	struct build_id build_id;
+	const struct elf_section *sections;
+	size_t section_count;
+	const struct elf_segment *segments;
+	size_t segment_count;
+};
+
+/* A file that is itself compressed with gzip, xz or zstd, as modules are, is unpacked. */
+struct error *elf_open(const char *path, struct elf_file **elf);
+/* `bytes` must outlive the result. `path` is for messages. */
+struct error *elf_open_bytes(const char *path, struct bytes bytes, struct elf_file **elf);
+void elf_close(struct elf_file *elf);
+
+/* NULL if absent or SHT_NOBITS. Asking for .debug_X also finds .zdebug_X. */
+const struct elf_section *elf_find_section(const struct elf_file *elf, const char *name);
+
+/*
+ * A section's content, decompressed on first use and kept until elf_close(). Threads can unpack
+ * different sections at once. A NULL section gives no bytes and no error.
+ *
+ * In a relocatable file (a kernel module) the allocated sections are given addresses that do not
+ * overlap, with .text at 0, and relocations are applied to the debug sections to match.
+ */
+struct error *elf_section_bytes(const struct elf_file *elf, const struct elf_section *section,
+				struct bytes *bytes);
+
+/* Conversions through the loadable segments. Those of a separate debug file cannot be trusted. */
+bool elf_offset_to_address(const struct elf_file *elf, u64 offset, u64 *address);
+bool elf_address_to_offset(const struct elf_file *elf, u64 address, u64 *offset);
+/* The file's bytes from an ELF address to the end of its segment; none if it has none there. */
+struct bytes elf_bytes_at(const struct elf_file *elf, u64 address);

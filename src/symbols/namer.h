@@ -1,0 +1,69 @@
+/* From a place in a mapped object to its names. Thread-safe; files are read on first use. */
+#pragma once
+
+#include "dwarf/source.h"
+#include "finder/finder.h"
+
+/* There is one for each function, so they can be compared by pointer. */
+struct symbol {
+	const char *name; /* as shown: demangled unless that is turned off */
+	u64 start, size;  /* `start` is an offset of the kind that namer_symbol() takes */
+};
+
+struct naming_options {
+	bool no_demangle;
+	bool demangle_kernel;
+	bool parameter_lists; /* perf's -v */
+};
+
+/* What all namers of one recording share: the options and the kernel's symbol table. */
+struct naming;
+struct namer;
+
+struct naming *naming_new(struct finder *finder, const struct naming_options *options,
+			  struct notes *notes);
+/* Also frees its namers, and every string that they gave. */
+void naming_free(struct naming *naming);
+
+/* A program, library or vdso. Offsets are file offsets. */
+struct namer *namer_for_file(struct naming *naming, const struct binary *binary);
+
+/*
+ * The kernel. Offsets are run-time addresses. `reference` is the symbol, such as "_text", that
+ * the recording saw at `reference_address`; NULL and 0 where it does not say.
+ */
+struct namer *namer_for_kernel(struct naming *naming, const struct build_id *build_id,
+			       const char *reference, u64 reference_address);
+
+/*
+ * A kernel module, recorded as the path of its file or as "[name]". Offsets are run-time
+ * addresses. `kernel` may be NULL; it tells whether a kallsyms belongs to the recorded boot.
+ */
+struct namer *namer_for_kernel_module(struct naming *naming, struct namer *kernel, const char *path,
+				      const struct build_id *build_id, u64 start, u64 size);
+
+/* Generated code, named by /tmp/perf-PID.map. Offsets are run-time addresses. */
+struct namer *namer_for_jit(struct naming *naming, s32 pid);
+
+/* One symbol that the recording itself names, such as a BPF program. */
+struct namer *namer_for_one_symbol(struct naming *naming, const char *name, u64 start, u64 size);
+
+/* The slow work that look-ups would wait for. Steps can run on different threads at once. */
+void namer_prepare_symbols(struct namer *namer);
+void namer_prepare_source(struct namer *namer, unsigned step); /* below SOURCE_PREPARE_STEPS */
+
+/* NULL if no symbol covers the offset. */
+const struct symbol *namer_symbol(struct namer *namer, u64 offset);
+/* As source_index_frames() and source_index_line(), with function names as they are shown. */
+size_t namer_source_frames(struct namer *namer, u64 offset, struct source_frame *frames,
+			   size_t limit);
+bool namer_source_line(struct namer *namer, u64 offset, struct source_frame *place);
+
+/* The files in use, and the paths tried. NULL for generated code. */
+const struct binary *namer_binary(struct namer *namer);
+
+/*
+ * The module, as "[name]", to which kallsyms gives an address that the recording has no mapping
+ * for; NULL if none. `start` and `size` then cover that module's symbols.
+ */
+const char *namer_module_at(struct namer *kernel, u64 address, u64 *start, u64 *size);

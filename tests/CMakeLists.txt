@@ -1,0 +1,37 @@
+# Every file in unit/ and fuzz/ is a program of its own. support/ holds what they share.
+pkg_check_modules(TESTING REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(ORACLES REQUIRED IMPORTED_TARGET libdw libelf libtraceevent)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support})
+target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC afar_core PkgConfig::TESTING PkgConfig::ORACLES)
+
+if(AFAR_TESTS)
+  file(GLOB units CONFIGURE_DEPENDS unit/*.c)
+  foreach(source ${units})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE test_support)
+    add_test(NAME ${name} COMMAND ${name})
+  endforeach()
+
+  # Programs that the command tests run, such as a comparison with an oracle on a given binary.
+  file(GLOB tools CONFIGURE_DEPENDS tools/*.c)
+  foreach(source ${tools})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE test_support)
+  endforeach()
+endif()
+
+if(AFAR_FUZZ)
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.c)
+  foreach(source ${fuzzers})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE test_support)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endif()
