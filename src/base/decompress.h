@@ -13,6 +13,7 @@ enum compression {
 
 /* By magic number: gzip, xz, zstd or none. */
 enum compression compression_of(struct bytes input);
+const char *compression_name(enum compression kind);
 /* For input whose exact size is known. */
 struct error *decompress_exactly(enum compression kind, struct bytes input, u8 *output,
 				 size_t size);

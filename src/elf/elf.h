@@ -37,8 +37,28 @@ struct error *elf_open(const char *path, struct elf_file **elf);
 struct error *elf_open_bytes(const char *path, struct bytes bytes, struct elf_file **elf);
 void elf_close(struct elf_file *elf);
 
+static inline unsigned elf_word_size(const struct elf_file *elf)
+{
+	return elf->is_64_bit ? 8 : 4;
+}
+
+/* No bytes unless the whole range is in the file. */
+struct bytes elf_file_range(const struct elf_file *elf, u64 offset, u64 size);
+/* The build id in a run of notes, such as /sys/kernel/notes; empty if there is none. */
+struct build_id elf_notes_build_id(struct bytes notes, bool big_endian, u64 alignment);
+
+/* `bytes` up to the last NUL, so that every offset in it starts a whole string. */
+struct bytes elf_string_table(struct bytes bytes);
+
+/* "" if the offset is outside `table`, which is from elf_string_table(). */
+static inline const char *elf_string(struct bytes table, u64 offset)
+{
+	return offset < table.size ? (const char *)table.data + offset : "";
+}
+
 /* NULL if absent or SHT_NOBITS. Asking for .debug_X also finds .zdebug_X. */
 const struct elf_section *elf_find_section(const struct elf_file *elf, const char *name);
+const struct elf_section *elf_find_section_of_type(const struct elf_file *elf, u32 type);
 
 /*
  * A section's content, decompressed on first use and kept until elf_close(). Threads can unpack
