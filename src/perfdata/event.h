@@ -1,0 +1,62 @@
+/* An event of a recording, and its perf_event_attr. */
+#pragma once
+
+#include "base/buffer.h"
+#include "perfdata/abi.h"
+
+#define ATTR_SMALLEST_SIZE 64
+#define ATTR_LARGEST_KNOWN_SIZE 144
+
+/* In this machine's byte order, with zero in the fields that the recorded attr was too old for. */
+struct event_attr {
+	u32 type, size;
+	u64 config;
+	u64 sample_period; /* a frequency, with ATTR_FREQ */
+	u64 sample_type, read_format;
+	u64 flags; /* ATTR_* */
+	u32 wakeup_events, bp_type;
+	u64 config1, config2; /* a breakpoint's address and length */
+	u64 branch_sample_type, sample_regs_user;
+	u32 sample_stack_user;
+	s32 clockid;
+	u64 sample_regs_intr;
+	u32 aux_watermark;
+	u16 sample_max_stack;
+	u32 aux_sample_size, aux_action;
+	u64 sig_data, config3, config4;
+};
+
+struct event_attr attr_decode(struct bytes bytes, bool big_endian);
+/* Appends `attr->size` bytes. In this machine's byte order they suit perf_event_open(). */
+void attr_encode(const struct event_attr *attr, bool big_endian, struct buffer *out);
+/* The name that the attr alone implies, such as "cycles:u" or "raw 0x1a8". The caller frees it. */
+char *attr_name(const struct event_attr *attr);
+
+static inline unsigned attr_precise_ip(const struct event_attr *attr)
+{
+	return attr->flags >> ATTR_PRECISE_IP_SHIFT & 3;
+}
+
+/* Where the fields that ordering needs lie in an event's records; 0 for one that is absent. */
+struct event_layout {
+	u8 sample_tid, sample_time, sample_id; /* bytes from the start of a sample */
+	u8 trailer_time, trailer_id;           /* bytes before the end of another kernel record */
+	u8 trailer_size;
+};
+
+struct event_layout attr_layout(const struct event_attr *attr);
+
+struct event {
+	u32 index; /* in the recording */
+	const char *name;
+	struct event_attr attr;
+	struct event_layout layout;
+	bool big_endian;
+	bool named_by_recording;  /* else `name` was made from the attr */
+	bool has_branch_counters; /* true for the whole group if one member asks for them */
+	VEC(u64) ids;
+
+	const struct event *leader; /* itself, outside a group */
+	u32 group_size; /* in a leader, counting itself; members follow it. 1 outside a group */
+	const char *group_name; /* in a leader; NULL if anonymous */
+};

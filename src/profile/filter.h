@@ -1,0 +1,26 @@
+/* Which samples a command looks at. */
+#pragma once
+
+#include "profile/sample.h"
+
+/* The options' texts; NULL for no limit. Lists have commas, and "file://PATH" for one in a file. */
+struct filter_options {
+	const char *comms, *dsos, *symbols, *pids, *tids;
+	const char *cpus; /* "0,2-3" */
+	const char *time; /* "START,STOP" in seconds, several with spaces; "10%/2", "0%-10%" */
+};
+
+struct filter;
+
+/* Percentages of time may have to read the whole recording once, and rewind it. */
+struct error *filter_new(const struct filter_options *options, struct recording *recording,
+			 struct filter **filter);
+void filter_free(struct filter *filter);
+
+bool filter_needs_symbols(const struct filter *filter);
+/* By time and CPU. A sample that fails does not exist, not even for totals. */
+bool filter_admits(const struct filter *filter, u64 time, u32 cpu);
+/* By thread. A sample that fails this or the next is hidden. */
+bool filter_shows_thread(const struct filter *filter, s32 pid, s32 tid, const char *comm);
+/* By file and symbol. */
+bool filter_shows_frame(const struct filter *filter, const struct frame *frame);

@@ -1,0 +1,86 @@
+/* A recording with all that is needed to unwind and name it, and parallel passes over it. */
+#pragma once
+
+#include "profile/filter.h"
+#include "tracepoint/tracepoint.h"
+
+#define DEFAULT_MAX_STACK 127
+#define LARGEST_MAX_STACK 65536
+
+struct profile_options {
+	struct search_paths paths;
+	struct naming_options naming;
+	struct filter_options filter;
+	unsigned jobs; /* 0 for all cores */
+	/* Called now and then from any one thread, as recording_progress(). May be NULL. */
+	void (*progress)(void *context, double done);
+	void *progress_context;
+};
+
+struct profile {
+	struct recording *recording;
+	struct profile_options options; /* with `jobs` settled */
+	struct origin origin;
+	struct filter *filter;
+	struct notes *notes;
+	struct tracing_data *tracing; /* NULL without tracepoints */
+
+	struct modules modules;
+	struct tasks *tasks;
+	struct finder *finder;
+	struct naming *naming;
+	struct places *places;
+};
+
+/* Takes over `recording`, also on failure. The strings in `options` must outlive the profile. */
+struct error *profile_new(struct recording *recording, const struct profile_options *options,
+			  struct profile **profile);
+void profile_free(struct profile *profile);
+
+/* NULL unless the event is a tracepoint whose format is in the recording. */
+const struct trace_format *profile_trace_format(const struct profile *profile,
+						const struct event *event);
+/* For whatever else there is to know of a module. Thread-safe. NULL for anonymous data. */
+struct namer *profile_namer(struct profile *profile, const struct module *module);
+
+/* What a pass wants done for it. Each costs time. */
+enum {
+	NEED_STACKS = 1 << 0,
+	NEED_SYMBOLS = 1 << 1,
+	NEED_LINES = 1 << 2,
+	NEED_INLINES = 1 << 3,
+	NEED_RECORDS = 1 << 4, /* those that are not samples, too */
+	NEED_HIDDEN = 1 << 5,
+};
+
+/* Consecutive samples. Where one batch ends and the next begins must not show in any output. */
+struct batch {
+	const struct sample *samples;
+	size_t count;
+	unsigned worker;    /* below options.jobs, for private tables; valid in `work` */
+	struct buffer text; /* empty at first; carries output from `work` to `finish` */
+	struct resolver *resolver;
+};
+
+/* An error from either function ends the pass, and is its result. */
+struct pass {
+	unsigned needs;
+	u32 max_stack; /* frames, before inlines are added; 0 for DEFAULT_MAX_STACK */
+	/* Runs on all cores and in any order, unless `sequential`: then one batch after another. */
+	struct error *(*work)(void *context, struct batch *batch);
+	bool sequential;
+	/* Runs after `work`, one batch after another. May be NULL. */
+	struct error *(*finish)(void *context, struct batch *batch);
+	void *context;
+};
+
+/* Reads the recording from its start. Only a recording that can rewind allows a second pass. */
+struct error *profile_run(struct profile *profile, const struct pass *pass);
+
+/*
+ * Inside `work`: names another address of a sample, such as a branch target or a data address,
+ * looking in the process first and then in the kernel.
+ */
+struct frame batch_locate(struct batch *batch, const struct sample *sample, u64 address);
+/* Inside `work`: for trace_format_print(). Valid until the next call. */
+struct kernel_address_namer batch_kernel_namer(struct batch *batch, const struct sample *sample);

@@ -1,0 +1,39 @@
+/* Threads and address spaces over time, rebuilt from records in order. One thread at a time. */
+#pragma once
+
+#include "perfdata/recording.h"
+#include "tasks/address_space.h"
+
+/* One life of a tid. Lives as long as its table. */
+struct task {
+	s32 tid;
+	u32 index;              /* in order of appearance */
+	const char *name;       /* its latest; ":TID" until `first_name` is set */
+	const char *first_name; /* NULL while the recording has not named it */
+	struct process *process;
+};
+
+struct tasks;
+
+struct tasks *tasks_new(struct modules *modules);
+void tasks_free(struct tasks *tasks);
+
+/* Applies an mmap, comm, fork, exit, ksymbol or build-id record. False if it is malformed. */
+bool tasks_apply(struct tasks *tasks, const struct record *record, const struct event *event);
+
+/* Makes the task if it is new. */
+struct task *tasks_find(struct tasks *tasks, s32 pid, s32 tid);
+
+/* The present address spaces. `mode` is that of the sample which asks. */
+const struct address_space *tasks_user_space(struct tasks *tasks, struct task *task,
+					     enum cpu_mode mode);
+const struct address_space *tasks_kernel_space(struct tasks *tasks);
+/* The kernel's own module; NULL until it is mapped. */
+struct module *tasks_kernel(const struct tasks *tasks);
+
+/*
+ * Other threads may read an address space long after it was replaced. So time is cut into epochs,
+ * from 0: a space stays valid until every epoch in which it was given out has been released.
+ */
+void tasks_next_epoch(struct tasks *tasks);
+void tasks_release_epochs(struct tasks *tasks, u64 count);
