@@ -1,0 +1,106 @@
+/* What the unwinder knows of a target. Registers go by perf's index everywhere. */
+#pragma once
+
+#include "arch/arch.h"
+
+/* Every register that unwinding can need has an index below this. */
+#define MAX_REGISTERS 48
+#define NO_REGISTER 0xff
+
+/* `count` registers that are consecutive in DWARF's numbering and in perf's. */
+struct register_run {
+	u8 dwarf_number, index, count;
+};
+
+/* Machine code, as it lies in a file. */
+struct code_pattern {
+	const char *bytes;
+	u8 size;
+	/* For a signal trampoline: how far its first instruction moves the stack pointer. */
+	u8 popped;
+};
+
+#define CODE(text) .bytes = (text), .size = sizeof(text) - 1
+
+enum frame_mark {
+	MARK_NONE,
+	MARK_CONSTANT,
+	MARK_STACK_ADDRESS
+};
+
+/* One layout of signal frame. Offsets are from the stack pointer that the handler returns with. */
+struct signal_layout {
+	u16 registers_offset;
+	/* A word that tells this layout from those after it in the list. */
+	enum frame_mark mark;
+	u16 mark_offset;
+	u32 mark_value;
+};
+
+/* Where the frame register points in code that keeps a chain of frames. */
+struct frame_record {
+	s8 link_offset, return_offset; /* of the caller's frame register and the return address */
+	s8 end_offset;                 /* of the caller's stack pointer, or the least it can be */
+	bool ends_frame;               /* false if more of the frame may lie above the record */
+};
+
+/* What a PLT stub has put on the stack by some instruction. */
+struct stub_frame {
+	u8 size;
+	bool holds_return_address; /* at the top, in place of the link register */
+};
+
+enum call_kind {
+	CALL_DIRECT = 1,
+	CALL_INDIRECT = 2
+};
+
+#define CALL_WINDOW 8
+
+struct instruction;
+
+/* Lists end with a zeroed item. A member that does not apply to a target is zero. */
+struct unwind_abi {
+	u8 program_counter, stack_pointer, frame_pointer;
+	u8 link_register; /* NO_REGISTER where a call pushes the return address */
+	const struct register_run *dwarf_registers;
+
+	u8 cfa_bias;            /* the CFA lies this far above the caller's stack pointer */
+	bool saves_below_stack; /* registers are often saved below the stack pointer */
+	bool has_thumb_bit;
+	bool signs_pointers;
+	/* If every frame starts with its caller's stack pointer: where the return address lies. */
+	u8 back_chain_return_offset;
+	const struct frame_record *frame_record;
+
+	const struct code_pattern *signal_trampolines;
+	const struct signal_layout *signal_layouts;
+	const u8 *signal_registers; /* the register in each word of a signal context */
+	u8 signal_register_count;
+
+	const struct code_pattern *system_calls;
+	/* What follows the call that runs a new thread, in C libraries without rules there. */
+	const struct code_pattern *thread_exits;
+	/* Just after a system call: are these the registers of a thread on its new, empty stack? */
+	bool (*is_new_thread)(const u64 *registers, bool has_cfi);
+
+	/* The kinds of call that the CALL_WINDOW bytes before a return address can end with. */
+	unsigned (*calls_before)(const u8 *window, bool thumb, bool big_endian);
+	/* For the section of lazily bound stubs, which starts with the way into the resolver. */
+	struct stub_frame (*plt_frame)(struct bytes plt, size_t offset);
+	/* False if the instruction is not understood. */
+	bool (*decode)(struct bytes code, u64 address, bool thumb, struct instruction *instruction);
+};
+
+/* NO_REGISTER for one that unwinding does not follow. */
+static inline u8 abi_register(const struct unwind_abi *abi, u64 dwarf_number)
+{
+	for (const struct register_run *run = abi->dwarf_registers; run->count; run++) {
+		if (dwarf_number - run->dwarf_number < run->count)
+			return (u8)(run->index + dwarf_number - run->dwarf_number);
+	}
+	return NO_REGISTER;
+}
+
+/* clone3() has one number everywhere. */
+#define SYSTEM_CALL_CLONE3 435

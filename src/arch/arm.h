@@ -1,0 +1,13 @@
+/* What 32-bit ARM, its two decoders and its unwind tables share. */
+#pragma once
+
+#include "arch/abi.h"
+
+enum arm_register {
+	ARM_R7 = 7,
+	ARM_IP = 12,
+	ARM_SP,
+	ARM_LR,
+	ARM_PC,
+	ARM_REGISTER_COUNT
+};

@@ -1,0 +1,169 @@
+/* x86-64 and i386. */
+#include "arch/x86.h"
+
+#include <elf.h>
+
+#define I386_REGISTER_COUNT 16
+#define PLT_ENTRY_SIZE 16
+#define PLT_FIRST_PUSH_SIZE 6
+#define PUSH_IMMEDIATE 0x68
+#define PUSH_IMMEDIATE_SIZE 5
+
+/* A vector register takes two indexes. */
+static const char *const register_names[] = {
+	"AX",    "BX",    "CX",    "DX",    "SI",    "DI",    "BP",    "SP",    "IP",    "FLAGS",
+	"CS",    "SS",    "DS",    "ES",    "FS",    "GS",    "R8",    "R9",    "R10",   "R11",
+	"R12",   "R13",   "R14",   "R15",   NULL,    NULL,    NULL,    NULL,    NULL,    NULL,
+	NULL,    NULL,    "XMM0",  "XMM0",  "XMM1",  "XMM1",  "XMM2",  "XMM2",  "XMM3",  "XMM3",
+	"XMM4",  "XMM4",  "XMM5",  "XMM5",  "XMM6",  "XMM6",  "XMM7",  "XMM7",  "XMM8",  "XMM8",
+	"XMM9",  "XMM9",  "XMM10", "XMM10", "XMM11", "XMM11", "XMM12", "XMM12", "XMM13", "XMM13",
+	"XMM14", "XMM14", "XMM15", "XMM15",
+};
+
+static unsigned calls_before(const u8 *window, bool thumb UNUSED, bool big_endian UNUSED)
+{
+	const u8 *end = window + CALL_WINDOW;
+	unsigned kinds = end[-5] == 0xe8 ? CALL_DIRECT : 0;
+
+	for (unsigned size = 2; size < CALL_WINDOW; size++) {
+		const u8 *call = end - size;
+
+		if (call[0] == 0xff && (call[1] >> 3 & 7) == 2 &&
+		    1 + x86_operand_size(call[1], size > 2 ? call[2] : 0) == size)
+			kinds |= CALL_INDIRECT;
+	}
+	return kinds;
+}
+
+/* An entry pushes its number and jumps to the first one, which pushes another word. */
+static unsigned words_pushed_in_plt(struct bytes plt, size_t offset)
+{
+	const u8 *at = plt.data + offset;
+	bool starts_with_push =
+		plt.size >= PLT_ENTRY_SIZE && plt.data[0] == 0xff && (plt.data[1] >> 3 & 7) == 6;
+
+	if (offset < PLT_ENTRY_SIZE && starts_with_push)
+		return offset < PLT_FIRST_PUSH_SIZE ? 1 : 2;
+	/* The jump may have a BND prefix. */
+	return offset >= PUSH_IMMEDIATE_SIZE && at[-PUSH_IMMEDIATE_SIZE] == PUSH_IMMEDIATE &&
+	       (at[0] == 0xe9 || at[0] == 0xf2);
+}
+
+static struct stub_frame plt_frame_64(struct bytes plt, size_t offset)
+{
+	return (struct stub_frame){ .size = (u8)(8 * words_pushed_in_plt(plt, offset)) };
+}
+
+static struct stub_frame plt_frame_32(struct bytes plt, size_t offset)
+{
+	return (struct stub_frame){ .size = (u8)(4 * words_pushed_in_plt(plt, offset)) };
+}
+
+/* The call's number is gone by now, but clone() is the one wrapper that leaves a gap in its CFI. */
+static bool is_new_thread(const u64 *registers, bool has_cfi)
+{
+	return !has_cfi && registers[X86_AX] == 0;
+}
+
+static const u8 signal_registers_64[] = {
+	X86_R8,     X86_R8 + 1, X86_R8 + 2, X86_R8 + 3, X86_R8 + 4, X86_R8 + 5,
+	X86_R8 + 6, X86_R8 + 7, X86_DI,     X86_SI,     X86_BP,     X86_BX,
+	X86_DX,     X86_AX,     X86_CX,     X86_SP,     X86_IP,
+};
+
+static const struct register_run dwarf_registers_64[] = {
+	{ 0, X86_AX, 1 }, { 1, X86_DX, 1 }, { 2, X86_CX, 1 },  { 3, X86_BX, 1 },
+	{ 4, X86_SI, 4 }, { 8, X86_R8, 8 }, { 16, X86_IP, 1 }, { 0 },
+};
+
+static const struct code_pattern signal_trampolines_64[] = {
+	{ CODE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05") }, /* mov $15, %rax; syscall */
+	{ CODE("\xb8\x0f\0\0\0\x0f\x05") },         /* mov $15, %eax; syscall */
+	{ 0 },
+};
+
+static const struct code_pattern thread_exits_64[] = {
+	{ CODE("\x89\xc7\x31\xc0\xb0\x3c\x0f\x05") }, /* musl: exit(%eax) */
+	{ 0 },
+};
+
+static const struct unwind_abi abi_64 = {
+	.program_counter = X86_IP,
+	.stack_pointer = X86_SP,
+	.frame_pointer = X86_BP,
+	.link_register = NO_REGISTER,
+	.dwarf_registers = dwarf_registers_64,
+	.frame_record = &(const struct frame_record){ 0, 8, 16, true },
+	.signal_trampolines = signal_trampolines_64,
+	.signal_layouts = (const struct signal_layout[]){ { .registers_offset = 40 }, { 0 } },
+	.signal_registers = signal_registers_64,
+	.signal_register_count = ARRAY_SIZE(signal_registers_64),
+	.system_calls = (const struct code_pattern[]){ { CODE("\x0f\x05") }, { 0 } },
+	.thread_exits = thread_exits_64,
+	.is_new_thread = is_new_thread,
+	.calls_before = calls_before,
+	.plt_frame = plt_frame_64,
+};
+
+static const u8 signal_registers_32[] = {
+	NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, X86_DI,
+	X86_SI,      X86_BP,      X86_SP,      X86_BX,      X86_DX,
+	X86_CX,      X86_AX,      NO_REGISTER, NO_REGISTER, X86_IP,
+};
+
+static const struct register_run dwarf_registers_32[] = {
+	{ 0, X86_AX, 1 }, { 1, X86_CX, 2 }, { 3, X86_BX, 1 }, { 4, X86_SP, 1 },
+	{ 5, X86_BP, 1 }, { 6, X86_SI, 2 }, { 8, X86_IP, 1 }, { 0 },
+};
+
+static const struct code_pattern signal_trampolines_32[] = {
+	{ CODE("\x58\xb8\x77\0\0\0\xcd\x80"), .popped = 4 }, /* pop; mov $119, %eax; int $0x80 */
+	{ CODE("\xb8\xad\0\0\0\xcd\x80") },                  /* mov $173, %eax; int $0x80 */
+	{ 0 },
+};
+
+/* With SA_SIGINFO, the handler's second argument points just past its third. */
+static const struct signal_layout signal_layouts_32[] = {
+	{ .registers_offset = 160, .mark = MARK_STACK_ADDRESS, .mark_offset = 4, .mark_value = 12 },
+	{ .registers_offset = 4 },
+	{ 0 },
+};
+
+static const struct unwind_abi abi_32 = {
+	.program_counter = X86_IP,
+	.stack_pointer = X86_SP,
+	.frame_pointer = X86_BP,
+	.link_register = NO_REGISTER,
+	.dwarf_registers = dwarf_registers_32,
+	.frame_record = &(const struct frame_record){ 0, 4, 8, true },
+	.signal_trampolines = signal_trampolines_32,
+	.signal_layouts = signal_layouts_32,
+	.signal_registers = signal_registers_32,
+	.signal_register_count = ARRAY_SIZE(signal_registers_32),
+	.system_calls = (const struct code_pattern[]){ { CODE("\xcd\x80") }, { 0 } },
+	.is_new_thread = is_new_thread,
+	.calls_before = calls_before,
+	.plt_frame = plt_frame_32,
+};
+
+/* A 64-bit kernel refuses to sample DS, ES, FS and GS, so neither mask has them. */
+const struct arch arch_x86_64 = {
+	.name = "x86_64",
+	.elf_machine = EM_X86_64,
+	.word_size = 8,
+	.compat = &arch_i386,
+	.register_names = register_names,
+	.register_count = ARRAY_SIZE(register_names),
+	.unwind_register_mask = 0xff0fff,
+	.abi = &abi_64,
+};
+
+const struct arch arch_i386 = {
+	.name = "i386",
+	.elf_machine = EM_386,
+	.word_size = 4,
+	.register_names = register_names,
+	.register_count = I386_REGISTER_COUNT,
+	.unwind_register_mask = 0xfff,
+	.abi = &abi_32,
+};
