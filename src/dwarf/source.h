@@ -21,18 +21,25 @@ struct source_index;
 struct source_index *source_index_new(const struct elf_file *elf, companion_opener *open_companion,
 				      void *context, struct notes *notes);
 void source_index_free(struct source_index *index);
+/*
+ * Where `elf` is a separate debug file, names the program itself, beside which its .dwp and .dwo
+ * files are also sought. Optional, and only before the first look-up.
+ */
+void source_index_set_image(struct source_index *index, const struct elf_file *image);
 
 /*
  * Does the slow work that look-ups would otherwise wait for, such as unpacking sections. Each
  * step below SOURCE_PREPARE_STEPS can run on a thread of its own; the longest comes first.
+ * source_index_line() gains only from those below SOURCE_PREPARE_LINE_STEPS.
  */
 #define SOURCE_PREPARE_STEPS 3
+#define SOURCE_PREPARE_LINE_STEPS 2
 void source_index_prepare(struct source_index *index, unsigned step);
 
 /*
  * Fills in at most `limit` frames, innermost first, and says how many. The first has the line of
  * `address` itself, each further one the line of the inlined call. The last is the function that
- * was not inlined.
+ * was not inlined, even where `limit` leaves out the calls nearest to it.
  */
 size_t source_index_frames(struct source_index *index, u64 address, struct source_frame *frames,
 			   size_t limit);

@@ -1,0 +1,144 @@
+#include "dwarf/functions.h"
+
+#include "dwarf/ranges.h"
+
+/* Of entries within one function. It bounds the work of a look-up. */
+#define DEEPEST_NESTING 2048
+
+struct function_body {
+	VEC(struct scope) scopes; /* callers first */
+	struct range_map by_address;
+};
+
+static void scan_unit(struct function_list *list, const struct unit *unit, bool looks_everywhere)
+{
+	struct die_walk walk = die_walk_begin(unit, unit->root_offset);
+	range_list ranges = { 0 };
+	struct die die;
+
+	list->is_complete = true;
+	while (die_walk_next(&walk, &die)) {
+		if (die.tag == DW_TAG_subprogram && die_has_ranges(&die) &&
+		    die_add_ranges(unit, &die, list->functions.count, &ranges))
+			vec_add(&list->functions)->offset = die.offset;
+		if (!looks_everywhere && die.has_children && walk.depth &&
+		    die.tag != DW_TAG_namespace && die.tag != DW_TAG_module &&
+		    die_walk_skip_children(&walk, &die))
+			list->is_complete = false;
+	}
+	die_walk_end(&walk);
+	list->by_address = range_map_build(&ranges, LATEST_START_WINS);
+}
+
+static struct function *find_function(struct function_list *list, const struct unit *unit,
+				      bool looks_everywhere, u64 address)
+{
+	if (once_begin(&list->scanned)) {
+		scan_unit(list, unit, looks_everywhere);
+		once_end(&list->scanned);
+	}
+
+	u32 index = range_map_find(&list->by_address, address);
+
+	return index == RANGE_ABSENT ? NULL : &list->functions.items[index];
+}
+
+static bool is_block(u16 tag)
+{
+	return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+	       tag == DW_TAG_catch_block || tag == DW_TAG_with_stmt;
+}
+
+static u32 add_scope(struct function_body *body, const struct die *die, u32 caller)
+{
+	u32 index = body->scopes.count;
+	struct scope *scope = vec_add(&body->scopes);
+
+	scope->offset = die->offset;
+	if (die->tag == DW_TAG_inlined_subroutine) {
+		scope->caller_distance = index - caller;
+		scope->call_file = die_number(die, SLOT_CALL_FILE);
+		scope->call_line = die_number(die, SLOT_CALL_LINE);
+	}
+	return index;
+}
+
+static struct function_body *read_body(const struct unit *unit, u64 offset)
+{
+	struct function_body *body = NEW(struct function_body);
+	struct die_walk walk = die_walk_begin(unit, offset);
+	u32 enclosing[DEEPEST_NESTING + 1]; /* the scope around the entries at each depth */
+	range_list ranges = { 0 };
+	struct die die;
+
+	enclosing[0] = 0;
+	while (die_walk_next(&walk, &die)) {
+		if (walk.depth == DEEPEST_NESTING) {
+			pass_fail(&walk.pass, "entries are nested more than %d deep",
+				  DEEPEST_NESTING);
+			break;
+		}
+
+		u32 scope = enclosing[walk.depth];
+
+		if (die.tag == DW_TAG_inlined_subroutine || die.tag == DW_TAG_subprogram) {
+			scope = add_scope(body, &die, scope);
+			die_add_ranges(unit, &die, scope, &ranges);
+		} else if (die.has_children && !is_block(die.tag)) {
+			die_walk_skip_children(&walk, &die);
+		}
+		enclosing[walk.depth + 1] = scope;
+	}
+	die_walk_end(&walk);
+	body->by_address = range_map_build(&ranges, HIGHEST_VALUE_WINS);
+	return body;
+}
+
+struct scope *functions_find(struct functions *functions, const struct unit *unit, u64 address)
+{
+	struct function *function = find_function(&functions->outer, unit, false, address);
+
+	if (!function && !functions->outer.is_complete)
+		function = find_function(&functions->all, unit, true, address);
+	if (!function)
+		return NULL;
+	if (once_begin(&function->read)) {
+		function->body = read_body(unit, function->offset);
+		once_end(&function->read);
+	}
+
+	u32 index = range_map_find(&function->body->by_address, address);
+
+	return index == RANGE_ABSENT ? NULL : &function->body->scopes.items[index];
+}
+
+static void free_list(struct function_list *list)
+{
+	vec_for_each(function, &list->functions) {
+		if (!function->body)
+			continue;
+		vec_free(&function->body->scopes);
+		range_map_free(&function->body->by_address);
+		free(function->body);
+	}
+	vec_free(&list->functions);
+	range_map_free(&list->by_address);
+}
+
+void functions_free(struct functions *functions)
+{
+	free_list(&functions->outer);
+	free_list(&functions->all);
+}
+
+/* Threads that race here store the same pointer. */
+const char *scope_name(struct scope *scope, const struct unit *unit)
+{
+	const char *name = atomic_load_explicit(&scope->name, memory_order_acquire);
+
+	if (!name) {
+		name = die_function_name(unit, scope->offset);
+		atomic_store_explicit(&scope->name, name, memory_order_release);
+	}
+	return name;
+}

@@ -1,0 +1,47 @@
+/* A unit's functions and the calls inlined into them, read as addresses hit them. Thread-safe. */
+#pragma once
+
+#include "dwarf/range_map.h"
+#include "dwarf/unit.h"
+
+/* A function, or a call that was inlined into it. */
+struct scope {
+	u64 offset; /* of its entry */
+	const char *_Atomic name;
+	u32 caller_distance; /* how many scopes back its caller is; 0 for a function */
+	u32 call_file, call_line;
+};
+
+struct function {
+	u64 offset;
+	struct once read;
+	struct function_body *body;
+};
+
+struct function_list {
+	struct once scanned;
+	bool is_complete;
+	VEC(struct function) functions;
+	struct range_map by_address;
+};
+
+/*
+ * Zeroed when nothing has been read. Nearly all functions lie at the top of their unit or in
+ * namespaces. The insides of types and of other functions are searched only for an address that
+ * is in none of those.
+ */
+struct functions {
+	struct function_list outer, all;
+};
+
+/* The innermost scope at `address`, or NULL. */
+struct scope *functions_find(struct functions *functions, const struct unit *unit, u64 address);
+void functions_free(struct functions *functions);
+
+/* NULL if it has none. */
+const char *scope_name(struct scope *scope, const struct unit *unit);
+
+static inline struct scope *scope_caller(struct scope *scope)
+{
+	return scope->caller_distance ? scope - scope->caller_distance : NULL;
+}

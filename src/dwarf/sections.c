@@ -1,0 +1,158 @@
+#include "dwarf/sections.h"
+
+#include "base/alloc.h"
+
+#define MOST_PASSES_PER_BYTE 8
+#define FREE_BYTES (64 * KIB)
+
+#define LENGTH_IS_64_BIT 0xffffffff
+
+static const struct {
+	const char *plain, *split;
+} section_names[SECTION_COUNT] = {
+	[SECTION_INFO] = { ".debug_info", ".debug_info.dwo" },
+	[SECTION_ABBREV] = { ".debug_abbrev", ".debug_abbrev.dwo" },
+	[SECTION_LINE] = { ".debug_line" },
+	[SECTION_LINE_STR] = { ".debug_line_str" },
+	[SECTION_STR] = { ".debug_str", ".debug_str.dwo" },
+	[SECTION_STR_OFFSETS] = { ".debug_str_offsets", ".debug_str_offsets.dwo" },
+	[SECTION_ADDR] = { ".debug_addr" },
+	[SECTION_RANGES] = { ".debug_ranges" },
+	[SECTION_RNGLISTS] = { ".debug_rnglists", ".debug_rnglists.dwo" },
+	[SECTION_ARANGES] = { ".debug_aranges" },
+	[SECTION_CU_INDEX] = { ".debug_cu_index" },
+	[SECTION_SUP] = { ".debug_sup" },
+	[SECTION_ALTLINK] = { ".gnu_debugaltlink" },
+};
+
+static const char *section_name(const struct sections *sections, enum section_id id)
+{
+	return sections->is_split && section_names[id].split ? section_names[id].split
+							     : section_names[id].plain;
+}
+
+static struct sections *whole_file(struct sections *sections)
+{
+	return sections->whole ? sections->whole : sections;
+}
+
+static bool is_first_complaint(struct sections *sections)
+{
+	return !atomic_exchange(&whole_file(sections)->complained, true);
+}
+
+void sections_complain(struct sections *sections, enum section_id id, u64 offset,
+		       const char *format, ...)
+{
+	va_list arguments;
+
+	if (!is_first_complaint(sections))
+		return;
+	va_start(arguments, format);
+	AUTO_FREE char *cause = xvasprintf(format, arguments);
+	va_end(arguments);
+	if (once_is_done(&sections->content[id].loaded))
+		offset += sections->content[id].start;
+	notes_add(sections->notes,
+		  "%s: %s offset %" PRIu64 ": %s; some source lines or inlined calls are not shown",
+		  sections->elf->path, section_name(sections, id), offset, cause);
+}
+
+/* After this, any offset into a string section is that of a whole string. */
+static struct bytes up_to_last_nul(struct bytes bytes)
+{
+	const u8 *nul = bytes.size ? memrchr(bytes.data, 0, bytes.size) : NULL;
+
+	return (struct bytes){ bytes.data, nul ? (size_t)(nul + 1 - bytes.data) : 0 };
+}
+
+static struct bytes load_section(struct sections *sections, enum section_id id)
+{
+	const struct elf_section *section =
+		elf_find_section(sections->elf, section_name(sections, id));
+	struct bytes bytes;
+	struct error *error = elf_section_bytes(sections->elf, section, &bytes);
+
+	if (error) {
+		notes_add_error(is_first_complaint(sections) ? sections->notes : NULL, error);
+		return (struct bytes){ 0 };
+	}
+	sections->bytes_loaded += bytes.size;
+	return id == SECTION_STR || id == SECTION_LINE_STR ? up_to_last_nul(bytes) : bytes;
+}
+
+struct bytes sections_get(struct sections *sections, enum section_id id)
+{
+	struct section_content *content = &sections->content[id];
+
+	if (once_begin(&content->loaded)) {
+		content->bytes = sections->whole ? sections_get(sections->whole, id)
+						 : load_section(sections, id);
+		once_end(&content->loaded);
+	}
+	return content->bytes;
+}
+
+bool sections_narrow(struct sections *view, enum section_id id, u64 offset, u64 size)
+{
+	struct cursor cursor = cursor_over(sections_get(view, id), false);
+
+	cursor_seek(&cursor, offset);
+	view->content[id].bytes = cursor_bytes(&cursor, size);
+	view->content[id].start = offset;
+	return !cursor.failed;
+}
+
+const char *sections_string(struct sections *sections, enum section_id id, u64 offset)
+{
+	struct bytes strings = sections_get(sections, id);
+
+	if (offset < strings.size)
+		return (const char *)strings.data + offset;
+	sections_complain(sections, id, offset, "a string lies outside the section");
+	return NULL;
+}
+
+struct pass pass_begin(struct sections *sections, enum section_id id, u64 offset)
+{
+	struct cursor cursor = cursor_over(sections_get(sections, id), sections->elf->big_endian);
+	struct pass pass = { cursor, sections, id, offset };
+	struct sections *file = whole_file(sections);
+
+	cursor_seek(&pass.cursor, offset);
+	if (file->bytes_decoded / MOST_PASSES_PER_BYTE > file->bytes_loaded + FREE_BYTES)
+		pass_fail(&pass, "tables overlap more than %d times over", MOST_PASSES_PER_BYTE);
+	if (pass.cursor.failed)
+		pass.cursor.at = pass.cursor.end = pass.cursor.start;
+	return pass;
+}
+
+u8 pass_enter_contribution(struct pass *pass)
+{
+	struct cursor *cursor = &pass->cursor;
+	u64 length = cursor_u32(cursor);
+	bool is_64_bit = length == LENGTH_IS_64_BIT;
+
+	if (is_64_bit)
+		length = cursor_u64(cursor);
+	if (length <= cursor_left(cursor)) {
+		cursor->end = cursor->at + length;
+	} else {
+		sections_complain(pass->sections, pass->id, pass->start,
+				  "a length of %" PRIu64 " reaches past the section", length);
+		cursor->end = cursor->at;
+		cursor_fail(cursor);
+	}
+	return is_64_bit ? 8 : 4;
+}
+
+bool pass_end(struct pass *pass, const char *what)
+{
+	size_t reached = cursor_offset(&pass->cursor);
+
+	if (reached > pass->start)
+		whole_file(pass->sections)->bytes_decoded += reached - pass->start;
+	if (pass->cursor.failed)
+		sections_complain(pass->sections, pass->id, pass->start, "%s is cut short", what);
+	return !pass->cursor.failed;
+}

@@ -1,0 +1,76 @@
+/* The debug sections of one file, each unpacked when it is first read. Thread-safe. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/notes.h"
+#include "base/once.h"
+#include "elf/elf.h"
+
+enum section_id {
+	SECTION_INFO,
+	SECTION_ABBREV,
+	SECTION_LINE,
+	SECTION_LINE_STR,
+	SECTION_STR,
+	SECTION_STR_OFFSETS,
+	SECTION_ADDR,
+	SECTION_RANGES,
+	SECTION_RNGLISTS,
+	SECTION_ARANGES,
+	SECTION_CU_INDEX,
+	SECTION_SUP,
+	SECTION_ALTLINK,
+	SECTION_COUNT
+};
+
+struct section_content {
+	struct once loaded;
+	struct bytes bytes;
+	u64 start; /* of `bytes` in the ELF section, for messages */
+};
+
+/* Set the first group of members and zero the rest. Needs no freeing. */
+struct sections {
+	const struct elf_file *elf;
+	struct notes *notes;
+	bool is_split;          /* a .dwo or .dwp file */
+	struct sections *whole; /* if this is one unit's view of such a file */
+
+	struct section_content content[SECTION_COUNT];
+	atomic_size_t bytes_loaded, bytes_decoded;
+	atomic_bool complained;
+};
+
+/* No bytes if the section is absent or cannot be unpacked. */
+struct bytes sections_get(struct sections *sections, enum section_id id);
+/* Limits a view, before its first use, to a part of a section. False if there is no such part. */
+bool sections_narrow(struct sections *view, enum section_id id, u64 offset, u64 size);
+/* NULL, with a complaint, if `offset` is outside the section. */
+const char *sections_string(struct sections *sections, enum section_id id, u64 offset);
+
+/* Notes the first fault that is found in a file. */
+void sections_complain(struct sections *sections, enum section_id id, u64 offset,
+		       const char *format, ...) PRINTF_LIKE(4, 5);
+
+/*
+ * One pass over a table of unknown length. Tables can be made to overlap, so that a small file
+ * would take quadratic time. Passes are therefore counted, and once they add up to many times the
+ * size of the sections, each further one starts with a failed cursor.
+ */
+struct pass {
+	struct cursor cursor; /* its offsets are those of the section */
+	struct sections *sections;
+	enum section_id id;
+	u64 start;
+};
+
+struct pass pass_begin(struct sections *sections, enum section_id id, u64 offset);
+/* Reads an initial length and ends the cursor there. Gives the size of offsets: 4 or 8. */
+u8 pass_enter_contribution(struct pass *pass);
+/* Complains about the place where the cursor is, and fails it. */
+#define pass_fail(pass, ...)                                                             \
+	(sections_complain((pass)->sections, (pass)->id, cursor_offset(&(pass)->cursor), \
+			   __VA_ARGS__),                                                 \
+	 cursor_fail(&(pass)->cursor))
+/* False, with a complaint that names `what` was being read, if the cursor has failed. */
+bool pass_end(struct pass *pass, const char *what);
