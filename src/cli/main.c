@@ -1,4 +1,10 @@
-int main(void)
+#include "cli/commands.h"
+#include "cli/terminal.h"
+
+int main(int argc, char **argv)
 {
-	return 0;
+	int status = EXIT_SUCCESS;
+	struct error *error = program_command.run(argc, argv, &status);
+
+	return terminal_finish(error, status);
 }

@@ -58,3 +58,16 @@ struct command {
  */
 struct error *options_parse(const struct command *command, int argc, char **argv, void *settings,
 			    string_list *operands);
+
+/* An option of a command, wherever in its groups it was declared. */
+struct listed_option {
+	const struct option *option;
+	size_t offset; /* from the start of the command's settings */
+	char letter;   /* 0 and NULL where another option has taken them */
+	const char *name;
+};
+
+typedef VEC(struct listed_option) option_list;
+
+/* The command's own options, then those of its groups. The caller frees the list. */
+option_list options_list(const struct command *command);

@@ -4,6 +4,18 @@
 #include "cli/options.h"
 #include "profile/profile.h"
 
+/* As in perf, this is how `afar --buildid-dir DIR COMMAND` reaches the command. */
+#define BUILD_ID_DIR_VARIABLE "PERF_BUILDID_DIR"
+
+/* The kernel takes memory back faster than free() does. Only a sanitizer needs to see it freed. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define FREE_BEFORE_EXIT true
+#elif defined(__has_feature)
+#define FREE_BEFORE_EXIT (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#else
+#define FREE_BEFORE_EXIT false
+#endif
+
 struct reading_settings {
 	const char *input; /* default: standard input if that is a pipe, else perf.data */
 	bool force, quiet;
@@ -11,7 +23,8 @@ struct reading_settings {
 	struct profile_options profile;
 };
 
-/* For OPTION_GROUP, both over a struct reading_settings. */
+/* For OPTION_GROUP, all over a struct reading_settings. */
+extern const struct option input_options[];   /* -i -f */
 extern const struct option reading_options[]; /* -i -f -v -j, where files are, demangling */
 extern const struct option filter_options[];  /* --comms --dsos --symbols --pid --tid -C --time */
 
@@ -19,6 +32,7 @@ struct reading {
 	struct profile *profile;
 	struct notes notes;
 	struct progress *progress;
+	bool quiet; /* the notes are not said */
 };
 
 struct error *reading_open(struct reading *reading, const struct reading_settings *settings);

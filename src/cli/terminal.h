@@ -18,3 +18,19 @@ struct error *terminal_write(struct buffer *text);
 void terminal_say(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Says the notes that have not been said yet. */
 void terminal_say_notes(struct notes *notes);
+
+/* --no-pager: makes terminal_start_pager() do nothing. */
+void terminal_forbid_pager(void);
+/* Notes to say if the user leaves the pager before the output is complete. NULL for none. */
+void terminal_set_parting_notes(struct notes *notes);
+
+/* Whether standard error is a terminal that can redraw a line. */
+bool terminal_can_show_status(void);
+/*
+ * Replaces the line of status on standard error; NULL erases it. Other output erases it first, and
+ * it is not drawn once it could land amid that output. Thread-safe.
+ */
+void terminal_show_status(const char *line);
+
+/* Ends the pager, and says and frees `error`, which may be NULL. Gives the exit status. */
+int terminal_finish(struct error *error, int status);

@@ -1,0 +1,8 @@
+/*
+ * Every command, in the order of the help. COMMAND(x) stands for `const struct command x_command`.
+ * FULL_COMMAND(x, "name") is one that the board build lacks, defined in a file NAME.full.c.
+ * Whoever includes this file defines both macros.
+ */
+
+COMMAND(help)
+COMMAND(version)

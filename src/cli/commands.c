@@ -1,0 +1,149 @@
+#include "cli/commands.h"
+
+#include "cli/reading.h"
+#include "cli/spelling.h"
+#include "cli/terminal.h"
+
+static const char *const full_build_names[] = {
+#define COMMAND(identifier)
+#define FULL_COMMAND(identifier, name) name,
+#include "cli/command_list.h"
+	NULL
+};
+
+static const char *const perf_names[] = {
+	"annotate", "archive", "bench",  "buildid-cache", "buildid-list", "c2c",
+	"check",    "config",  "daemon", "data",          "diff",         "evlist",
+	"ftrace",   "inject",  "iostat", "kallsyms",      "kmem",         "kvm",
+	"kwork",    "list",    "lock",   "mem",           "probe",        "record",
+	"report",   "sched",   "script", "stat",          "test",         "timechart",
+	"top",      "trace",   NULL
+};
+
+static bool is_among(const char *name, const char *const *names)
+{
+	while (*names && strcmp(*names, name))
+		names++;
+	return *names;
+}
+
+static struct error *unknown_command(const struct command *parent, const char *name)
+{
+	bool is_top = parent == &program_command;
+	string_list names = { 0 };
+
+	if (is_top && is_among(name, full_build_names))
+		return error_new("'%s' is not in the board build; run it on the host, with the "
+				 "full build",
+				 name);
+	if (is_top && is_among(name, perf_names))
+		return error_new("'%s' is a command of perf that afar does not have", name);
+	for (const struct command *const *each = parent->subcommands; each && *each; each++)
+		vec_push(&names, (*each)->name);
+
+	const char *meant = spelling_nearest(name, names);
+	AUTO_FREE char *advice = meant ? xasprintf("did you mean '%s'?", meant)
+				       : xasprintf("see 'afar help%s%s'", is_top ? "" : " ",
+						   is_top ? "" : parent->name);
+
+	vec_free(&names);
+	return error_new("'%s' is not a command of %s; %s", name, parent->name, advice);
+}
+
+struct error *command_find(const struct command *parent, const char *name,
+			   const struct command **command)
+{
+	for (const struct command *const *each = parent->subcommands; each && *each; each++) {
+		if (!strcmp((*each)->name, name)) {
+			*command = *each;
+			return NULL;
+		}
+	}
+	return unknown_command(parent, name);
+}
+
+struct program_settings {
+	bool help, list_commands, paginate, no_pager;
+	unsigned version;
+	const char *build_id_dir;
+};
+
+#define FIELD(name) offsetof(struct program_settings, name)
+
+static const struct option program_options[] = {
+	{ OPTION_FLAG, 'h', "help", FIELD(help), NULL, "Show this text" },
+	{ OPTION_COUNT, 'v', "version", FIELD(version), NULL,
+	  "Show the version; twice, the build's options too" },
+	{ OPTION_FLAG, 0, "list-cmds", FIELD(list_commands), NULL,
+	  "List the names of the commands on one line" },
+	{ OPTION_FLAG, 0, "no-pager", FIELD(no_pager), NULL, "Write straight to the terminal" },
+	{ OPTION_FLAG, 'p', "paginate", FIELD(paginate), NULL,
+	  "Use the pager for any command's output" },
+	{ OPTION_STRING, 0, "buildid-dir", FIELD(build_id_dir), "DIR",
+	  "The build-id cache, in place of ~/.debug" },
+	{ OPTION_MISSING, 0, "debug" },
+	{ OPTION_MISSING, 0, "debug-file" },
+	{ OPTION_MISSING, 0, "debugfs-dir" },
+	{ OPTION_MISSING, 0, "exec-path" },
+	{ OPTION_MISSING, 0, "html-path" },
+	{ OPTION_MISSING, 0, "list-opts" },
+	{ 0 },
+};
+
+static struct error *list_commands(void)
+{
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+
+	for (const struct command *const *each = built_commands; *each; each++)
+		buffer_printf(&text, "%s%c", (*each)->name, each[1] ? ' ' : '\n');
+	return terminal_write(&text);
+}
+
+static struct error *dispatch(const struct program_settings *settings, int argc, char **argv,
+			      int *status)
+{
+	const struct command *command = NULL;
+
+	if (settings->list_commands)
+		return list_commands();
+	if (settings->version) {
+		char *words[] = { "version", "--build-options", NULL };
+
+		return version_command.run(settings->version > 1 ? 2 : 1, words, status);
+	}
+	/* In both cases argv[-1] exists, and stands in for the name "help". */
+	if (settings->help || !argc) {
+		*status = settings->help ? EXIT_SUCCESS : EXIT_FAILURE;
+		return help_command.run(argc + 1, argv - 1, status);
+	}
+	TRY(command_find(&program_command, argv[0], &command));
+	return command->run(argc, argv, status);
+}
+
+static struct error *run_program(int argc, char **argv, int *status)
+{
+	struct program_settings settings = { 0 };
+	string_list words = { 0 };
+	struct error *error = options_parse(&program_command, argc, argv, &settings, &words);
+	int word_count = (int)words.count;
+
+	vec_free(&words);
+	TRY(error);
+	if (settings.no_pager)
+		terminal_forbid_pager();
+	if (settings.paginate)
+		terminal_start_pager();
+	if (settings.build_id_dir && setenv(BUILD_ID_DIR_VARIABLE, settings.build_id_dir, true))
+		return error_system("--buildid-dir");
+	return dispatch(&settings, word_count, argv + argc - word_count, status);
+}
+
+const struct command program_command = {
+	.name = "afar",
+	.summary = "Record a profile on one Linux machine and look at it on another",
+	.usage = "[OPTIONS] COMMAND [ARGUMENTS]",
+	.options = program_options,
+	.options_come_first = true,
+	.run = run_program,
+	.subcommands = built_commands,
+};

@@ -1,0 +1,341 @@
+#include "cli/options.h"
+
+#include <limits.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/help.h"
+#include "cli/spelling.h"
+#include "cli/terminal.h"
+
+#define NEGATION "no-"
+
+struct parser {
+	const struct command *command;
+	option_list options;
+	char **next, **end;
+	u8 *settings;
+};
+
+/* An option as it was named on the command line. */
+struct use {
+	const struct listed_option *listed;
+	bool negated, by_letter;
+};
+
+static const struct listed_option *find_letter(option_list *list, char letter)
+{
+	vec_for_each(listed, list)
+		if (listed->letter == letter)
+			return listed;
+	return NULL;
+}
+
+static const struct listed_option *find_name(option_list *list, const char *name)
+{
+	vec_for_each(listed, list)
+		if (listed->name && !strcmp(listed->name, name))
+			return listed;
+	return NULL;
+}
+
+static void list_table(const struct option *table, size_t base, option_list *list)
+{
+	for (const struct option *option = table; option->kind; option++) {
+		struct listed_option listed = { option, base + option->offset };
+
+		if (option->letter && !find_letter(list, option->letter))
+			listed.letter = option->letter;
+		if (option->name && !find_name(list, option->name))
+			listed.name = option->name;
+		if (option->kind != OPTION_GROUP && (listed.letter || listed.name))
+			vec_push(list, listed);
+	}
+	for (const struct option *option = table; option->kind; option++)
+		if (option->kind == OPTION_GROUP)
+			list_table(option->group, base + option->offset, list);
+}
+
+option_list options_list(const struct command *command)
+{
+	option_list list = { 0 };
+
+	if (command->options)
+		list_table(command->options, 0, &list);
+	return list;
+}
+
+static bool takes_value(const struct option *option)
+{
+	switch (option->kind) {
+	case OPTION_FLAG:
+	case OPTION_CHOICE:
+	case OPTION_COUNT:
+		return false;
+	case OPTION_CALL:
+		return option->value;
+	default:
+		return true;
+	}
+}
+
+static bool can_be_negated(const struct option *option)
+{
+	switch (option->kind) {
+	case OPTION_UNSIGNED:
+	case OPTION_U64:
+	case OPTION_DOUBLE:
+	case OPTION_CALL:
+		return false;
+	default:
+		return true;
+	}
+}
+
+/* "--no-children" or "-g". The caller frees it. */
+static char *spell(struct use use)
+{
+	const char *name = use.listed->name;
+
+	if (use.by_letter)
+		return xasprintf("-%c", use.listed->letter);
+	if (use.negated && starts_with(name, NEGATION))
+		return xasprintf("--%s", name + strlen(NEGATION));
+	return xasprintf("--%s%s", use.negated ? NEGATION : "", name);
+}
+
+static struct error *parse_whole_number(const char *text, u64 limit, u64 *number)
+{
+	bool only_digits = *text && !text[strspn(text, "0123456789")];
+	bool parsed = text_to_u64(text, number);
+
+	if (!parsed && !only_digits)
+		return error_new("'%s' is not a whole number of 0 or more", text);
+	if (!parsed || *number > limit)
+		return error_new("%s is too large: the limit is %" PRIu64, text, limit);
+	return NULL;
+}
+
+static struct error *store_number(enum option_kind kind, void *field, const char *text)
+{
+	u64 number;
+
+	if (kind == OPTION_DOUBLE) {
+		char *end;
+		double real = strtod(text, &end);
+
+		if (end == text || *end || !isfinite(real))
+			return error_new("'%s' is not a number", text);
+		*(double *)field = real;
+		return NULL;
+	}
+	TRY(parse_whole_number(text, kind == OPTION_U64 ? UINT64_MAX : UINT_MAX, &number));
+	if (kind == OPTION_U64)
+		*(u64 *)field = number;
+	else
+		*(unsigned *)field = (unsigned)number;
+	return NULL;
+}
+
+static struct error *store(const struct option *option, void *field, bool negated,
+			   const char *value)
+{
+	switch (option->kind) {
+	case OPTION_FLAG:
+		*(bool *)field = !negated;
+		return NULL;
+	case OPTION_CHOICE:
+		*(enum choice *)field = negated ? CHOICE_NO : CHOICE_YES;
+		return NULL;
+	case OPTION_COUNT:
+		*(unsigned *)field = negated ? 0 : *(unsigned *)field + 1;
+		return NULL;
+	case OPTION_STRING:
+		*(const char **)field = value || negated ? value : "";
+		return NULL;
+	case OPTION_LIST:
+		if (negated)
+			vec_free((string_list *)field);
+		else
+			vec_push((string_list *)field, value ? value : "");
+		return NULL;
+	case OPTION_CALL:
+		return option->call(field, value);
+	default:
+		return value ? store_number(option->kind, field, value) : NULL;
+	}
+}
+
+/* `value` is what the option's own word held, or NULL. */
+static struct error *apply(struct parser *parser, struct use use, const char *value)
+{
+	const struct option *option = use.listed->option;
+	bool wants_value = takes_value(option) && !use.negated;
+	AUTO_FREE char *spelling = spell(use);
+
+	if (option->kind == OPTION_MISSING)
+		return error_new("%s is an option of perf %s that afar does not have%s%s", spelling,
+				 parser->command->name, option->help ? ": " : "",
+				 option->help ? option->help : "");
+	if (value && !wants_value)
+		return error_new("%s takes no value", spelling);
+	if (wants_value && !value) {
+		bool has_next = parser->next < parser->end;
+
+		if (has_next && !(option->value_is_optional && **parser->next == '-'))
+			value = *parser->next++;
+		else if (!option->value_is_optional)
+			return error_new("%s needs a value", spelling);
+	}
+	return error_wrap(store(option, parser->settings + use.listed->offset, use.negated, value),
+			  "%s", spelling);
+}
+
+static _Noreturn void show_help(const struct command *command)
+{
+	struct buffer text = { 0 };
+
+	help_describe(command, command->name, &text);
+	_exit(terminal_finish(terminal_write(&text), EXIT_SUCCESS));
+}
+
+static struct error *unknown_option(struct parser *parser, const char *name)
+{
+	const char *command = parser->command->name;
+	string_list names = { 0 };
+	bool negated = starts_with(name, NEGATION);
+
+	vec_for_each(listed, &parser->options)
+		if (listed->name && listed->option->kind != OPTION_MISSING)
+			vec_push(&names, listed->name);
+
+	const char *meant = spelling_nearest(name, names), *prefix = "";
+
+	if (!meant && negated) {
+		meant = spelling_nearest(name + strlen(NEGATION), names);
+		prefix = NEGATION;
+		if (meant && !can_be_negated(find_name(&parser->options, meant)->option))
+			meant = NULL;
+	}
+	vec_free(&names);
+	if (meant)
+		return error_new("%s has no option --%s; did you mean --%s%s?", command, name,
+				 prefix, meant);
+	return error_new("%s has no option --%s; -h lists its options", command, name);
+}
+
+static bool spells(const char *typed, const char *name, bool whole)
+{
+	return whole ? !strcmp(name, typed) : *typed && starts_with(name, typed);
+}
+
+static bool names_use(const char *typed, struct use use, bool whole)
+{
+	const char *name = use.listed->name;
+
+	if (!name || (use.negated && !can_be_negated(use.listed->option)))
+		return false;
+	if (!use.negated)
+		return spells(typed, name, whole);
+	if (starts_with(name, NEGATION))
+		return spells(typed, name + strlen(NEGATION), whole);
+	return starts_with(typed, NEGATION) && spells(typed + strlen(NEGATION), name, whole);
+}
+
+static bool have_same_effect(struct use left, struct use right)
+{
+	const struct option *one = left.listed->option, *other = right.listed->option;
+
+	return left.negated == right.negated && left.listed->offset == right.listed->offset &&
+	       one->kind == other->kind && one->call == other->call;
+}
+
+/* Leaves `found` alone if nothing matches. */
+static struct error *search(struct parser *parser, const char *typed, bool whole, bool negated,
+			    struct use *found)
+{
+	vec_for_each(listed, &parser->options) {
+		struct use use = { listed, negated };
+
+		if (!names_use(typed, use, whole))
+			continue;
+		if (found->listed && !have_same_effect(*found, use)) {
+			AUTO_FREE char *first = spell(*found), *second = spell(use);
+
+			return error_new("--%s could be %s or %s", typed, first, second);
+		}
+		*found = use;
+	}
+	return NULL;
+}
+
+static struct error *parse_long(struct parser *parser, const char *word)
+{
+	const char *equals = strchr(word, '=');
+	AUTO_FREE char *name = xstrndup(word, equals ? (size_t)(equals - word) : SIZE_MAX);
+	struct use use = { find_name(&parser->options, name) };
+
+	if (!use.listed && !strcmp(name, "help"))
+		show_help(parser->command);
+	if (!use.listed)
+		TRY(search(parser, name, true, true, &use));
+	if (!use.listed)
+		TRY(search(parser, name, false, false, &use));
+	if (!use.listed)
+		TRY(search(parser, name, false, true, &use));
+	if (!use.listed)
+		return unknown_option(parser, name);
+	return apply(parser, use, equals ? equals + 1 : NULL);
+}
+
+static struct error *parse_letters(struct parser *parser, const char *letters)
+{
+	if (strlen(letters) > 2 && find_name(&parser->options, letters))
+		return error_new("-%s needs two dashes: --%s", letters, letters);
+	for (const char *at = letters; *at; at++) {
+		struct use use = { find_letter(&parser->options, *at), .by_letter = true };
+
+		if (!use.listed && *at == 'h')
+			show_help(parser->command);
+		if (!use.listed)
+			return error_new("%s has no option -%s; -h lists its options",
+					 parser->command->name,
+					 (u8)*at < 0x80 ? (char[]){ *at, 0 } : at);
+		if (takes_value(use.listed->option))
+			return apply(parser, use, at[1] ? at + 1 : NULL);
+		TRY(apply(parser, use, NULL));
+	}
+	return NULL;
+}
+
+static struct error *parse_words(struct parser *parser, string_list *operands)
+{
+	for (bool options_ended = false; parser->next < parser->end;) {
+		const char *word = *parser->next++;
+
+		if (options_ended || word[0] != '-' || !word[1]) {
+			if (!operands)
+				return error_new("%s takes only options, and '%s' is not one",
+						 parser->command->name, word);
+			vec_push(operands, word);
+			options_ended |= parser->command->options_come_first;
+		} else if (!strcmp(word, "--")) {
+			options_ended = true;
+		} else {
+			TRY(word[1] == '-' ? parse_long(parser, word + 2)
+					   : parse_letters(parser, word + 1));
+		}
+	}
+	return NULL;
+}
+
+struct error *options_parse(const struct command *command, int argc, char **argv, void *settings,
+			    string_list *operands)
+{
+	struct parser parser = { command, options_list(command), argv + 1, argv + argc, settings };
+	struct error *error = parse_words(&parser, operands);
+
+	vec_free(&parser.options);
+	return error;
+}

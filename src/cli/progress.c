@@ -1,0 +1,120 @@
+#include "cli/progress.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <time.h>
+
+#include "base/text.h"
+#include "cli/terminal.h"
+
+#define TICKS_PER_SECOND 10
+#define TICKS_BEFORE_SHOWING 5
+#define UNKNOWN_PERCENT (-1)
+
+/* A thread draws it, so that the clock also runs while one large debug file holds the work up. */
+struct progress {
+	char *name;
+	atomic_int percent;
+	pthread_t thread;
+	pthread_mutex_t lock;
+	pthread_cond_t stopping;
+	bool is_stopped;
+};
+
+/* False once the progress is stopped. */
+static bool wait_for_tick(struct progress *progress)
+{
+	struct timespec deadline;
+
+	clock_gettime(CLOCK_MONOTONIC, &deadline);
+	deadline.tv_nsec += NS_PER_SECOND / TICKS_PER_SECOND;
+	deadline.tv_sec += deadline.tv_nsec / (long)NS_PER_SECOND;
+	deadline.tv_nsec %= (long)NS_PER_SECOND;
+
+	pthread_mutex_lock(&progress->lock);
+	while (!progress->is_stopped &&
+	       !pthread_cond_timedwait(&progress->stopping, &progress->lock, &deadline))
+		continue;
+
+	bool goes_on = !progress->is_stopped;
+
+	pthread_mutex_unlock(&progress->lock);
+	return goes_on;
+}
+
+static void draw(struct progress *progress, unsigned ticks)
+{
+	CLEANUP(buffer_free) struct buffer line = { 0 };
+	int percent = atomic_load(&progress->percent);
+
+	buffer_printf(&line, "Reading %s: ", progress->name);
+	if (percent != UNKNOWN_PERCENT)
+		buffer_printf(&line, "%d%%, ", percent);
+	buffer_printf(&line, "%.1f s", (double)ticks / TICKS_PER_SECOND);
+	terminal_show_status(buffer_text(&line));
+}
+
+static void *keep_drawing(void *context)
+{
+	sigset_t all;
+
+	/* Else a handler could erase the line here, between the decision to draw and the drawing.
+	 */
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, NULL);
+	for (unsigned ticks = 1; wait_for_tick(context); ticks++)
+		if (ticks >= TICKS_BEFORE_SHOWING)
+			draw(context, ticks);
+	terminal_show_status(NULL);
+	return NULL;
+}
+
+static void progress_free(struct progress *progress)
+{
+	pthread_cond_destroy(&progress->stopping);
+	pthread_mutex_destroy(&progress->lock);
+	free(progress->name);
+	free(progress);
+}
+
+struct progress *progress_start(const char *path)
+{
+	pthread_condattr_t attributes;
+
+	if (!terminal_can_show_status())
+		return NULL;
+
+	struct progress *progress = NEW(struct progress);
+
+	progress->name = xstrdup(*path_base_name(path) ? path_base_name(path) : path);
+	atomic_init(&progress->percent, UNKNOWN_PERCENT);
+	pthread_mutex_init(&progress->lock, NULL);
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(&progress->stopping, &attributes);
+	pthread_condattr_destroy(&attributes);
+	if (!pthread_create(&progress->thread, NULL, keep_drawing, progress))
+		return progress;
+	progress_free(progress);
+	return NULL;
+}
+
+void progress_update(void *context, double done)
+{
+	struct progress *progress = context;
+
+	if (progress)
+		atomic_store(&progress->percent, done < 0 ? UNKNOWN_PERCENT : (int)(done * 100));
+}
+
+void progress_stop(struct progress *progress)
+{
+	if (!progress)
+		return;
+	pthread_mutex_lock(&progress->lock);
+	progress->is_stopped = true;
+	pthread_cond_signal(&progress->stopping);
+	pthread_mutex_unlock(&progress->lock);
+	pthread_join(progress->thread, NULL);
+	progress_free(progress);
+}

@@ -1,0 +1,174 @@
+#include "cli/reading.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "cli/progress.h"
+#include "cli/terminal.h"
+
+#define DEFAULT_INPUT "perf.data"
+#define STANDARD_INPUT "-"
+#define FIELD(name) offsetof(struct reading_settings, name)
+
+static struct error *parse_jobs(void *field, const char *value)
+{
+	u64 jobs;
+
+	if (!text_to_u64(value, &jobs) || !jobs || jobs > MAX_JOBS)
+		return error_new("'%s' is not a number from 1 to %d", value, MAX_JOBS);
+	*(unsigned *)field = (unsigned)jobs;
+	return NULL;
+}
+
+const struct option input_options[] = {
+	{ OPTION_STRING, 'i', "input", FIELD(input), "FILE",
+	  "The recording, or - for standard input (default: perf.data, unless standard input is a "
+	  "pipe)" },
+	{ OPTION_FLAG, 'f', "force", FIELD(force), NULL,
+	  "Read a recording that another user left in a folder open to all, such as /tmp" },
+	{ 0 },
+};
+
+const struct option reading_options[] = {
+	{ OPTION_GROUP, .group = input_options },
+	{ OPTION_COUNT, 'v', "verbose", FIELD(verbose), NULL,
+	  "Show more, such as the parameters of C++ functions" },
+	{ OPTION_CALL, 'j', "jobs", FIELD(profile.jobs), "N",
+	  "Work on N threads (default: one for each core)", .call = parse_jobs },
+	{ OPTION_STRING, 0, "symfs", FIELD(profile.paths.symfs), "DIR",
+	  "Look for the recorded machine's files under DIR" },
+	{ OPTION_STRING, 0, "kallsyms", FIELD(profile.paths.kallsyms), "FILE",
+	  "A copy of the recorded machine's /proc/kallsyms" },
+	{ OPTION_STRING, 'k', "vmlinux", FIELD(profile.paths.vmlinux), "FILE",
+	  "The recorded machine's kernel, with symbols" },
+	{ OPTION_FLAG, 0, "no-demangle", FIELD(profile.naming.no_demangle), NULL,
+	  "Show C++ and Rust names as the linker spells them" },
+	{ OPTION_FLAG, 0, "demangle-kernel", FIELD(profile.naming.demangle_kernel), NULL,
+	  "Demangle the kernel's names too" },
+	{ 0 },
+};
+
+const struct option filter_options[] = {
+	{ OPTION_STRING, 'c', "comms", FIELD(profile.filter.comms), "LIST",
+	  "Only threads with these names. A list has commas; file://PATH stands for the lines of "
+	  "a file" },
+	{ OPTION_STRING, 'd', "dsos", FIELD(profile.filter.dsos), "LIST",
+	  "Only samples in these programs, libraries or modules" },
+	{ OPTION_STRING, 'S', "symbols", FIELD(profile.filter.symbols), "LIST",
+	  "Only samples in these functions, or at these 0x addresses" },
+	{ OPTION_STRING, 0, "pid", FIELD(profile.filter.pids), "LIST", "Only these processes" },
+	{ OPTION_STRING, 0, "tid", FIELD(profile.filter.tids), "LIST", "Only these threads" },
+	{ OPTION_STRING, 'C', "cpu", FIELD(profile.filter.cpus), "LIST",
+	  "Only these CPUs, such as 0,2-3" },
+	{ OPTION_STRING, 0, "time", FIELD(profile.filter.time), "RANGES",
+	  "Only these times: START,STOP in seconds, the second tenth as 10%/2, or 0%-25%" },
+	{ 0 },
+};
+
+static bool stdin_is_pipe(void)
+{
+	struct stat status;
+
+	return !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode);
+}
+
+/*
+ * A recording decides which files are opened, so one that a stranger could have put in the user's
+ * way is refused. A colleague's file in the colleague's own folder is not.
+ */
+static struct error *check_owner(const char *path)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+	struct stat file, folder;
+
+	if (lstat(path, &file) || !file.st_uid || file.st_uid == geteuid())
+		return NULL;
+	if (stat(dirname(copy), &folder) || !(folder.st_mode & S_IWOTH))
+		return NULL;
+	return error_new(
+		"%s: belongs to another user (uid %u), in a folder where anyone can write; "
+		"use -f to read it all the same",
+		path, (unsigned)file.st_uid);
+}
+
+static struct error *open_input(const struct reading_settings *settings, struct notes *notes,
+				struct recording **recording)
+{
+	const char *path = settings->input && *settings->input ? settings->input : NULL;
+
+	if (!path && stdin_is_pipe())
+		return error_wrap(recording_open(STANDARD_INPUT, notes, recording),
+				  "without -i, a pipe is read in place of " DEFAULT_INPUT);
+	if (path && !strcmp(path, STANDARD_INPUT)) {
+		if (isatty(STDIN_FILENO))
+			return error_new("standard input is a terminal; pipe a recording into it");
+		return recording_open(path, notes, recording);
+	}
+	if (!path && access(DEFAULT_INPUT, F_OK) && errno == ENOENT)
+		return error_new("there is no " DEFAULT_INPUT " here; name a recording with -i, or "
+				 "make one with 'afar record'");
+	if (!path)
+		path = DEFAULT_INPUT;
+	if (!settings->force)
+		TRY(check_owner(path));
+	return recording_open(path, notes, recording);
+}
+
+/* A mistyped path would otherwise show only as missing names. */
+static struct error *check_search_paths(const struct search_paths *paths, struct notes *notes)
+{
+	if (paths->kallsyms && access(paths->kallsyms, R_OK))
+		return error_system("--kallsyms: %s", paths->kallsyms);
+	if (paths->vmlinux && !paths->symfs && access(paths->vmlinux, R_OK))
+		return error_system("--vmlinux: %s", paths->vmlinux);
+	if (paths->symfs && *paths->symfs && !strchr(paths->symfs, ',') &&
+	    access(paths->symfs, X_OK))
+		notes_add_error(notes, error_system("--symfs: %s", paths->symfs));
+	return NULL;
+}
+
+struct error *reading_open(struct reading *reading, const struct reading_settings *settings)
+{
+	struct profile_options options = settings->profile;
+	const char *build_id_dir = getenv(BUILD_ID_DIR_VARIABLE);
+	struct recording *recording = NULL;
+
+	*reading = (struct reading){ .quiet = settings->quiet };
+	TRY(check_search_paths(&options.paths, &reading->notes));
+	TRY(open_input(settings, &reading->notes, &recording));
+	if (!settings->quiet) {
+		reading->progress = progress_start(recording->path);
+		terminal_set_parting_notes(&reading->notes);
+	}
+	if (!options.paths.build_id_dir && build_id_dir && *build_id_dir)
+		options.paths.build_id_dir = build_id_dir;
+	options.naming.parameter_lists |= settings->verbose > 0;
+	options.progress = progress_update;
+	options.progress_context = reading->progress;
+
+	struct profile *profile = NULL;
+
+	TRY(profile_new(recording, &options, &profile));
+	reading->profile = profile;
+	return NULL;
+}
+
+void reading_close(struct reading *reading)
+{
+	progress_stop(reading->progress);
+	reading->progress = NULL;
+	terminal_set_parting_notes(NULL);
+	terminal_end_pager();
+	if (!reading->quiet)
+		terminal_say_notes(&reading->notes);
+	if (FREE_BEFORE_EXIT) {
+		if (reading->profile)
+			profile_free(reading->profile);
+		notes_free(&reading->notes);
+	}
+	reading->profile = NULL;
+}
