@@ -52,7 +52,7 @@ struct unwound_frame {
 	bool is_return; /* false for the leaf and for the frame that a signal interrupted */
 };
 
-/* One thread's caches. */
+/* One thread's caches. Tables that it has seen must stay alive while it is in use. */
 struct unwinder;
 
 struct unwinder *unwinder_new(void);
@@ -61,3 +61,6 @@ void unwinder_free(struct unwinder *unwinder);
 /* Fills in at most `limit` frames, the leaf first, and says how many. */
 size_t unwinder_run(struct unwinder *unwinder, const struct unwind_request *request,
 		    struct unwound_frame *frames, size_t limit, enum stack_end *end);
+/* The same answer without the fast rules: their oracle in tests. */
+size_t unwinder_interpret(struct unwinder *unwinder, const struct unwind_request *request,
+			  struct unwound_frame *frames, size_t limit, enum stack_end *end);

@@ -1,0 +1,338 @@
+/* Asks each source of unwinding knowledge in turn about one address. */
+#include "unwind/rule.h"
+
+#include "base/text.h"
+#include "unwind/tables.h"
+
+#define ANY_CALL (CALL_DIRECT | CALL_INDIRECT)
+/* No pattern is longer. */
+#define LOOK_BEHIND 16
+/* Start-up code without unwind tables is shorter than this. */
+#define ENTRY_CODE_SIZE 256
+
+struct compilation {
+	const struct unwind_abi *abi;
+	const struct code_site *site;
+	struct unwind_tables *tables;
+	u64 address;
+	u64 lookup_address; /* within the call, for a return address */
+	struct bytes code;  /* from `address` on */
+	size_t behind;      /* how many bytes before `code` can be read */
+	struct frame_rule *rule;
+	struct cfi_row row;
+};
+
+static void end_stack(struct frame_rule *rule, enum stack_end end)
+{
+	rule->method = STEP_NONE;
+	rule->end = (u8)end;
+}
+
+/* Whether `pattern` starts `back` bytes before the address. */
+static bool matches(const struct compilation *work, const struct code_pattern *pattern, size_t back)
+{
+	if (back > work->behind || pattern->size > work->code.size + back)
+		return false;
+
+	const u8 *start = work->code.data - back;
+
+	return *start == (u8)pattern->bytes[0] && !memcmp(start, pattern->bytes, pattern->size);
+}
+
+static bool follows_any(const struct compilation *work, const struct code_pattern *patterns)
+{
+	for (; patterns && patterns->size; patterns++) {
+		if (matches(work, patterns, patterns->size))
+			return true;
+	}
+	return false;
+}
+
+static bool starts_any(const struct compilation *work, const struct code_pattern *patterns)
+{
+	for (; patterns && patterns->size; patterns++) {
+		if (matches(work, patterns, 0))
+			return true;
+	}
+	return false;
+}
+
+static bool fits_fast_offset(s64 offset)
+{
+	return offset >= INT16_MIN && offset <= INT16_MAX;
+}
+
+static struct fast_rule fast_rule_of(const struct unwind_abi *abi, const struct frame_rule *rule)
+{
+	struct register_rule return_rule = frame_rule_get(rule, rule->return_register);
+	struct register_rule frame_rule = frame_rule_get(rule, abi->frame_pointer);
+	bool saves_frame_pointer = frame_rule.kind != RULE_SAME;
+	s64 distance = (s64)rule->cfa.offset - abi->cfa_bias;
+	s64 return_offset = (s64)return_rule.offset + abi->cfa_bias;
+	s64 frame_offset =
+		saves_frame_pointer ? (s64)frame_rule.offset + abi->cfa_bias : return_offset;
+
+	if (rule->is_signal_frame || rule->is_deduced || rule->cfa.kind != RULE_REGISTER ||
+	    (rule->cfa.base != abi->stack_pointer && rule->cfa.base != abi->frame_pointer) ||
+	    rule->described & BIT(abi->stack_pointer) || return_rule.kind != RULE_AT_CFA ||
+	    (saves_frame_pointer &&
+	     (frame_rule.kind != RULE_AT_CFA || frame_offset == return_offset)) ||
+	    (u64)distance >= BIT(FAST_DISTANCE_BITS) || !fits_fast_offset(return_offset) ||
+	    !fits_fast_offset(frame_offset))
+		return (struct fast_rule){ 0 };
+	return (struct fast_rule){
+		.distance = (u32)distance,
+		.base = rule->cfa.base == abi->stack_pointer ? FAST_FROM_STACK_POINTER
+							     : FAST_FROM_FRAME_POINTER,
+		.return_offset = (s16)return_offset,
+		.frame_pointer_offset = (s16)frame_offset,
+	};
+}
+
+/* Tables without the notion of a CFA give slots relative to its base register. */
+static struct register_rule relative_to_cfa(struct register_rule rule, struct register_rule cfa)
+{
+	if (rule.kind != RULE_AT_REGISTER || cfa.kind != RULE_REGISTER || rule.base != cfa.base)
+		return rule;
+	return (struct register_rule){ .kind = RULE_AT_CFA, .offset = rule.offset - cfa.offset };
+}
+
+static void use_row(struct compilation *work)
+{
+	const struct cfi_row *row = &work->row;
+	struct frame_rule *rule = work->rule;
+	struct register_rule *saved = rule->saved;
+
+	if (cfi_row_get(row, row->return_register).kind == RULE_UNDEFINED) {
+		end_stack(rule, STACK_ROOT_REACHED);
+		return;
+	}
+	rule->method = STEP_REGISTER_RULES;
+	rule->cfa = row->cfa;
+	rule->return_register = row->return_register;
+	rule->is_signal_frame = row->is_signal_frame;
+	if (rule->is_signal_frame)
+		rule->calls = ANY_CALL;
+	rule->described = row->described;
+	/* s390x saves its stack pointer, often out of our reach, but the CFA gives the same. */
+	if (work->abi->cfa_bias && !row->is_signal_frame)
+		rule->described &= ~BIT(work->abi->stack_pointer);
+	for (u64 left = rule->described; left; left &= left - 1)
+		*saved++ = relative_to_cfa(row->registers[__builtin_ctzll(left)], row->cfa);
+	rule->fast = fast_rule_of(work->abi, rule);
+}
+
+static void use_signal_context(struct frame_rule *rule, u8 popped)
+{
+	rule->method = STEP_SIGNAL_CONTEXT;
+	rule->is_signal_frame = true;
+	rule->calls = ANY_CALL;
+	rule->popped = popped;
+}
+
+static bool starts_function(struct compilation *work)
+{
+	struct function_range function;
+
+	return tables_cfi_row(work->tables, CFI_EH_FRAME, work->abi, work->address, &work->row,
+			      &function) &&
+	       function.start == work->address;
+}
+
+/* This comes before CFI, which on several targets describes a trampoline as a plain function. */
+static bool try_signal_trampoline(struct compilation *work)
+{
+	for (const struct code_pattern *code = work->abi->signal_trampolines; code && code->size;
+	     code++) {
+		/* A sample taken during the system call has the address just past the end. */
+		size_t furthest = work->site->is_return ? 0 : code->size;
+
+		for (size_t back = 0; back <= furthest; back++) {
+			if (matches(work, code, back) &&
+			    !(back == code->size && starts_function(work))) {
+				use_signal_context(work->rule, back ? code->popped : 0);
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+/* A library's entry address may be that of any function, so there it takes more evidence. */
+static bool is_entry_function(const struct compilation *work, struct function_range function)
+{
+	const struct cfi_row *row = &work->row;
+	u64 entry = work->tables->entry;
+	bool keeps_no_return =
+		work->site->is_return && !(row->described & BIT(row->return_register));
+
+	return entry >= function.start && entry < function.end &&
+	       (work->tables->is_program || keeps_no_return);
+}
+
+static bool try_cfi(struct compilation *work, enum cfi_kind kind)
+{
+	struct function_range function;
+
+	if (!tables_cfi_row(work->tables, kind, work->abi, work->lookup_address, &work->row,
+			    &function))
+		return false;
+	work->rule->has_cfi = true;
+	if (is_entry_function(work, function))
+		end_stack(work->rule, STACK_ROOT_REACHED);
+	else
+		use_row(work);
+	return true;
+}
+
+static bool try_stub(struct compilation *work)
+{
+	const struct elf_section *section = tables_stub_section(work->tables, work->address);
+	const struct unwind_abi *abi = work->abi;
+	struct cfi_row *row = &work->row;
+	struct stub_frame frame = { 0 };
+
+	if (!section || work->site->is_return)
+		return false;
+
+	struct bytes stubs = tables_code(work->tables, section->address);
+	u64 offset = work->address - section->address;
+	u8 pushed_by_call = abi->link_register == NO_REGISTER ? work->site->arch->word_size : 0;
+
+	if (section == work->tables->stub_sections[0] && abi->plt_frame && offset < stubs.size)
+		frame = abi->plt_frame(stubs, (size_t)offset);
+	*row = (struct cfi_row){
+		.cfa = { .kind = RULE_REGISTER,
+			 .base = abi->stack_pointer,
+			 .offset = frame.size + pushed_by_call + abi->cfa_bias },
+		.return_register = pushed_by_call ? abi->program_counter : abi->link_register,
+	};
+	if (pushed_by_call || frame.holds_return_address)
+		cfi_row_set(row, row->return_register,
+			    (struct register_rule){
+				    .kind = RULE_AT_CFA,
+				    .offset = -(pushed_by_call ? pushed_by_call : frame.size) });
+	work->rule->is_deduced = true;
+	use_row(work);
+	return true;
+}
+
+static bool try_exidx(struct compilation *work)
+{
+	if (!tables_exidx_row(work->tables, work->lookup_address, &work->row))
+		return false;
+	work->rule->is_deduced = !work->site->is_return;
+	use_row(work);
+	return true;
+}
+
+static bool try_thread_exit(struct compilation *work)
+{
+	if (!work->site->is_return || !starts_any(work, work->abi->thread_exits))
+		return false;
+	end_stack(work->rule, STACK_ROOT_REACHED);
+	return true;
+}
+
+static bool try_entry_code(struct compilation *work)
+{
+	u64 entry = work->tables->entry;
+
+	if (!entry || work->lookup_address - entry >= ENTRY_CODE_SIZE)
+		return false;
+	end_stack(work->rule, STACK_ROOT_REACHED);
+	return true;
+}
+
+/* A function that has made a call has a frame, so the chain is sure to hold its caller. */
+static void use_back_chain_or_end(const struct code_site *site, struct frame_rule *rule,
+				  enum stack_end end)
+{
+	if (site->is_return && site->arch->abi->back_chain_return_offset)
+		rule->method = STEP_BACK_CHAIN;
+	else
+		end_stack(rule, end);
+}
+
+static void look_at_code(struct compilation *work)
+{
+	const struct code_site *site = work->site;
+	struct bytes earlier = tables_code(work->tables, work->address - LOOK_BEHIND);
+
+	if (earlier.size >= LOOK_BEHIND) {
+		work->behind = LOOK_BEHIND;
+		work->code =
+			(struct bytes){ earlier.data + LOOK_BEHIND, earlier.size - LOOK_BEHIND };
+	} else {
+		work->code = tables_code(work->tables, work->address);
+	}
+	if (site->is_return && work->behind)
+		work->rule->calls = (u8)work->abi->calls_before(
+			work->code.data - CALL_WINDOW, site->thumb, work->tables->elf->big_endian);
+	work->rule->follows_system_call =
+		!site->is_return && follows_any(work, work->abi->system_calls);
+}
+
+static void compile_from_files(const struct code_site *site, u64 address, struct frame_rule *rule)
+{
+	struct compilation work; /* its row is too large to clear for each address */
+
+	work.abi = site->arch->abi;
+	work.site = site;
+	work.tables = site->tables;
+	work.address = address;
+	work.lookup_address = address - site->is_return;
+	work.behind = 0;
+	work.rule = rule;
+	look_at_code(&work);
+	if (try_signal_trampoline(&work) || try_cfi(&work, CFI_EH_FRAME) || try_stub(&work) ||
+	    try_thread_exit(&work) || try_cfi(&work, CFI_DEBUG_FRAME) || try_exidx(&work) ||
+	    try_entry_code(&work))
+		return;
+	use_back_chain_or_end(site, rule,
+			      site->tables->binary->image ? STACK_NO_RULE : STACK_FILE_MISSING);
+}
+
+/*
+ * ARM's signal page holds nothing but trampolines. The vdso calls nothing outside itself, and no
+ * stack gets past a frame in one that is missing, so what returns to it is a signal handler.
+ */
+static bool is_unseen_trampoline(const struct code_site *site)
+{
+	return site->arch->abi->signal_layouts &&
+	       (!strcmp(site->mapping_name, "[sigpage]") ||
+		(site->is_return && starts_with(site->mapping_name, "[vdso")));
+}
+
+static void compile_without_files(const struct code_site *site, struct frame_rule *rule)
+{
+	if (is_unseen_trampoline(site)) {
+		use_signal_context(rule, 0);
+	} else if (site->tables || starts_with(site->mapping_name, "[vdso")) {
+		use_back_chain_or_end(site, rule, STACK_FILE_MISSING);
+	} else {
+		rule->is_generated = true;
+		if (site->arch->abi->frame_record)
+			rule->method = STEP_FRAME_RECORD;
+		else
+			use_back_chain_or_end(site, rule, STACK_NO_RULE);
+	}
+}
+
+void frame_rule_compile(const struct code_site *site, union frame_rule_room *room)
+{
+	struct frame_rule *rule = &room->rule;
+	u64 address;
+
+	memset(rule, 0, sizeof(*rule));
+	rule->calls = ANY_CALL;
+	if (!site->tables || !site->tables->elf)
+		compile_without_files(site, rule);
+	/* A return address can lie just past the end of its segment. */
+	else if (site->tables->elf->machine == site->arch->elf_machine &&
+		 binary_address(site->tables->binary, site->file_offset - site->is_return,
+				&address))
+		compile_from_files(site, address + site->is_return, rule);
+	else
+		end_stack(rule, STACK_NO_RULE);
+}

@@ -1,0 +1,77 @@
+/* How to get from the frame at one address to its caller. */
+#pragma once
+
+#include "dwarf/cfi.h"
+#include "unwind/unwinder.h"
+
+enum step_method {
+	STEP_NONE, /* the stack ends here */
+	STEP_REGISTER_RULES,
+	STEP_SIGNAL_CONTEXT,
+	STEP_FRAME_RECORD,
+	STEP_BACK_CHAIN
+};
+
+enum fast_base {
+	FAST_NONE,
+	FAST_FROM_STACK_POINTER,
+	FAST_FROM_FRAME_POINTER
+};
+
+#define FAST_DISTANCE_BITS 30
+
+/* Nearly every frame: three values at fixed distances. It forgets all other registers. */
+struct fast_rule {
+	u32 distance : FAST_DISTANCE_BITS; /* from the base to the caller's stack pointer */
+	u32 base : 2;
+	/* From the caller's stack pointer. They are equal if the frame pointer is left alone. */
+	s16 return_offset, frame_pointer_offset;
+};
+
+/* Equal rules are equal bytes up to frame_rule_size(). */
+struct frame_rule {
+	struct fast_rule fast;
+	u8 method;
+	u8 end;    /* the reason, for STEP_NONE */
+	u8 popped; /* for STEP_SIGNAL_CONTEXT: by the trampoline so far */
+	u8 return_register;
+	u8 calls; /* the kinds of call that can have led here; all if the code cannot be seen */
+	bool is_signal_frame;
+	bool is_generated;
+	bool is_deduced; /* not from a table: the caller counts only if it has just made a call */
+	bool has_cfi;
+	bool follows_system_call;
+	u64 described;
+	struct register_rule cfa;
+	struct register_rule saved[]; /* one for each bit of `described` */
+};
+
+union frame_rule_room {
+	struct frame_rule rule;
+	u8 bytes[sizeof(struct frame_rule) + MAX_REGISTERS * sizeof(struct register_rule)];
+};
+
+static inline size_t frame_rule_size(const struct frame_rule *rule)
+{
+	return sizeof(*rule) +
+	       (size_t)__builtin_popcountll(rule->described) * sizeof(rule->saved[0]);
+}
+
+static inline struct register_rule frame_rule_get(const struct frame_rule *rule, u8 index)
+{
+	if (!(rule->described & BIT(index)))
+		return (struct register_rule){ .kind = RULE_SAME };
+	return rule->saved[__builtin_popcountll(rule->described & (BIT(index) - 1))];
+}
+
+/* A place where a frame can be. */
+struct code_site {
+	const struct arch *arch; /* the task's */
+	const char *mapping_name;
+	struct unwind_tables *tables; /* may be NULL */
+	u64 file_offset;
+	bool is_return;
+	bool thumb; /* known only for a return address */
+};
+
+void frame_rule_compile(const struct code_site *site, union frame_rule_room *room);

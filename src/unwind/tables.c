@@ -1,0 +1,183 @@
+#include "unwind/tables.h"
+
+#include "base/cursor.h"
+
+#define PPC64_ABI_VERSION_MASK 3
+
+static const char *const section_names[] = { ".eh_frame", ".debug_frame" };
+
+static const struct elf_segment *find_segment(const struct elf_file *elf, u32 type)
+{
+	for (size_t i = 0; i < elf->segment_count; i++) {
+		if (elf->segments[i].type == type)
+			return &elf->segments[i];
+	}
+	return NULL;
+}
+
+static u64 entry_address(const struct unwind_tables *tables)
+{
+	const struct elf_file *elf = tables->elf;
+
+	if (elf->machine == EM_ARM)
+		return elf->entry & ~UINT64_C(1);
+	if (elf->machine != EM_PPC64 || (elf->flags & PPC64_ABI_VERSION_MASK) == 2 || !elf->entry)
+		return elf->entry;
+
+	/* In ELFv1 it is the address of a function descriptor. */
+	struct cursor descriptor = cursor_over(tables_code(tables, elf->entry), elf->big_endian);
+
+	return cursor_u64(&descriptor);
+}
+
+static void find_stub_sections(struct unwind_tables *tables)
+{
+	static const char *const names[ARRAY_SIZE(tables->stub_sections)] = {
+		".plt", ".iplt", ".plt.got", ".plt.sec", ".plt.bnd",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		const struct elf_section *section = elf_find_section(tables->elf, names[i]);
+
+		if (section && section->flags & SHF_EXECINSTR)
+			tables->stub_sections[i] = section;
+	}
+}
+
+struct unwind_tables *unwind_tables_new(const struct binary *binary, struct notes *notes)
+{
+	struct unwind_tables *tables = NEW(struct unwind_tables);
+
+	tables->binary = binary;
+	tables->notes = notes;
+	tables->elf = binary->image ? binary->image : binary->debug;
+	if (!tables->elf)
+		return tables;
+	tables->entry = entry_address(tables);
+	tables->is_program = tables->elf->type == ET_EXEC || find_segment(tables->elf, PT_INTERP);
+	if (binary->image) {
+		tables->exidx = exidx_table_of(binary->image);
+		find_stub_sections(tables);
+	}
+	return tables;
+}
+
+void unwind_tables_free(struct unwind_tables *tables)
+{
+	if (!tables)
+		return;
+	cfi_table_free(&tables->eh_frame.table);
+	cfi_table_free(&tables->debug_frame.table);
+	free(tables);
+}
+
+static struct cfi_section section_of(const struct elf_file *elf, u64 address, struct bytes bytes)
+{
+	return (struct cfi_section){
+		.bytes = bytes,
+		.address = address,
+		.big_endian = elf->big_endian,
+		.address_size = elf->is_64_bit ? 8 : 4,
+	};
+}
+
+/* Through the program headers, which a file stripped of its section headers still has. */
+static void load_through_header(const struct elf_file *elf, struct cfi_table *table)
+{
+	const struct elf_segment *segment = find_segment(elf, PT_GNU_EH_FRAME);
+	u64 address;
+
+	if (!segment)
+		return;
+
+	struct cfi_section header =
+		section_of(elf, segment->address, elf_bytes_at(elf, segment->address));
+
+	if (cfi_index_from_header(table, &header, &address))
+		table->section = section_of(elf, address, elf_bytes_at(elf, address));
+}
+
+static struct error *load(struct cfi_source *source, const struct binary *binary,
+			  enum cfi_kind kind)
+{
+	const char *name = section_names[kind];
+	const struct elf_section *section = NULL;
+	struct cfi_table *table = &source->table;
+
+	if (binary->image) {
+		source->elf = binary->image;
+		section = elf_find_section(binary->image, name);
+		if (kind == CFI_EH_FRAME)
+			load_through_header(binary->image, table);
+	}
+	if (table->search_table.size)
+		return NULL;
+	if (!section && !table->section.bytes.size && binary->debug) {
+		source->elf = binary->debug;
+		section = elf_find_section(binary->debug, name);
+	}
+	if (section) {
+		struct bytes bytes;
+
+		TRY(elf_section_bytes(source->elf, section, &bytes));
+		table->section = section_of(source->elf, section->address, bytes);
+		table->section.is_debug_frame = kind == CFI_DEBUG_FRAME;
+	}
+	return error_wrap(cfi_index_by_scanning(table), "%s: %s", source->elf->path, name);
+}
+
+static void note_malformed(struct unwind_tables *tables, const struct elf_file *elf,
+			   const char *section)
+{
+	notes_add(tables->notes, "%s: %s has a malformed entry, so some stacks may end early",
+		  elf->path, section);
+}
+
+bool tables_cfi_row(struct unwind_tables *tables, enum cfi_kind kind, const struct unwind_abi *abi,
+		    u64 address, struct cfi_row *row, struct function_range *function)
+{
+	struct cfi_source *source = kind == CFI_EH_FRAME ? &tables->eh_frame : &tables->debug_frame;
+	struct fde fde;
+
+	if (once_begin(&source->loaded)) {
+		notes_add_error(tables->notes, load(source, tables->binary, kind));
+		once_end(&source->loaded);
+	}
+
+	enum cfi_result result = cfi_find(&source->table, address, &fde);
+
+	if (result == CFI_FOUND && cfi_row_at(&fde, abi, address, row)) {
+		*function = (struct function_range){ fde.start, fde.end };
+		return true;
+	}
+	if (result != CFI_ABSENT)
+		note_malformed(tables, source->elf, section_names[kind]);
+	return false;
+}
+
+bool tables_exidx_row(struct unwind_tables *tables, u64 address, struct cfi_row *row)
+{
+	enum cfi_result result = exidx_row_at(&tables->exidx, address, row);
+
+	if (result == CFI_MALFORMED)
+		note_malformed(tables, tables->elf, ".ARM.exidx");
+	return result == CFI_FOUND;
+}
+
+struct bytes tables_code(const struct unwind_tables *tables, u64 address)
+{
+	const struct elf_file *image = tables->binary->image;
+
+	return image ? elf_bytes_at(image, address) : (struct bytes){ 0 };
+}
+
+const struct elf_section *tables_stub_section(const struct unwind_tables *tables, u64 address)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tables->stub_sections); i++) {
+		const struct elf_section *section = tables->stub_sections[i];
+
+		if (section && address - section->address < section->size)
+			return section;
+	}
+	return NULL;
+}

@@ -1,0 +1,43 @@
+/* What one object's files say about unwinding. Addresses are those of the ELF file. */
+#pragma once
+
+#include "base/once.h"
+#include "dwarf/exidx.h"
+#include "unwind/unwinder.h"
+
+struct cfi_source {
+	struct once loaded;
+	const struct elf_file *elf;
+	struct cfi_table table;
+};
+
+struct unwind_tables {
+	const struct binary *binary;
+	const struct elf_file *elf; /* the image, else the debug file, else NULL */
+	struct notes *notes;
+	struct cfi_source eh_frame, debug_frame;
+	struct exidx_table exidx;
+	const struct elf_section *stub_sections[5]; /* any may be NULL; the first is .plt */
+	u64 entry;                                  /* 0 if there is none */
+	bool is_program;
+};
+
+enum cfi_kind {
+	CFI_EH_FRAME,
+	CFI_DEBUG_FRAME
+};
+
+/* The range of code that an FDE describes. */
+struct function_range {
+	u64 start, end;
+};
+
+/* These make a note of malformed tables, and then give false. */
+bool tables_cfi_row(struct unwind_tables *tables, enum cfi_kind kind, const struct unwind_abi *abi,
+		    u64 address, struct cfi_row *row, struct function_range *function);
+bool tables_exidx_row(struct unwind_tables *tables, u64 address, struct cfi_row *row);
+
+/* From `address` to the end of its segment; nothing without the image. */
+struct bytes tables_code(const struct unwind_tables *tables, u64 address);
+/* The section of PLT stubs that `address` lies in, or NULL. */
+const struct elf_section *tables_stub_section(const struct unwind_tables *tables, u64 address);

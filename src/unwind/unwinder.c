@@ -1,0 +1,332 @@
+/* The walk up one stack: fast rules where they do, the full interpreter in between. */
+#include "unwind/unwinder.h"
+
+#include "unwind/cache.h"
+#include "unwind/step.h"
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+/* The sizes of address space that arm64 kernels are built for. Signatures take the bits above. */
+static const u8 address_widths[] = { 36, 39, 42, 47, 48, 52 };
+
+struct unwinder {
+	struct rule_cache cache;
+};
+
+struct walk {
+	struct cache_view view;
+	struct stepper stepper;
+	bool use_fast_rules;
+	u64 address_mask; /* takes the signature off a return address */
+	struct unwound_frame *frames;
+	size_t count, limit;
+	enum stack_end end;
+	bool needs_every_register; /* the walk failed for want of what fast rules forgot */
+};
+
+const char *stack_end_name(enum stack_end end)
+{
+	static const char *const names[STACK_END_COUNT] = {
+		[STACK_NOT_UNWOUND] = "not unwound",       [STACK_ROOT_REACHED] = "root reached",
+		[STACK_COPY_EXHAUSTED] = "copy exhausted", [STACK_NO_RULE] = "no rule",
+		[STACK_FILE_MISSING] = "file missing",     [STACK_NO_PROGRESS] = "no progress",
+		[STACK_BAD_ADDRESS] = "bad address",       [STACK_DEPTH_LIMIT] = "depth limit",
+	};
+
+	return names[end];
+}
+
+struct unwinder *unwinder_new(void)
+{
+	return NEW(struct unwinder);
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+	if (unwinder)
+		rule_cache_free(&unwinder->cache);
+	free(unwinder);
+}
+
+static const struct arch *task_arch(const struct unwind_request *request)
+{
+	const struct arch *arch = request->arch;
+
+	if (arch && request->task_is_32_bit && arch->word_size == 8)
+		arch = arch->compat;
+	return arch && arch->abi ? arch : NULL;
+}
+
+static bool load_registers(struct frame_state *frame, const struct unwind_request *request,
+			   const struct arch *arch)
+{
+	const struct unwind_abi *abi = arch->abi;
+	u64 word_mask = arch->word_size == 8 ? UINT64_MAX : UINT32_MAX;
+	const u8 *at = request->registers;
+	u64 address;
+
+	frame->abi = abi;
+	frame->word_size = arch->word_size;
+	frame->big_endian = request->big_endian;
+	frame->stack = request->stack;
+	frame->known = request->register_mask & (BIT(MAX_REGISTERS) - 1);
+	for (u64 left = frame->known; left; left &= left - 1, at += sizeof(u64))
+		frame->registers[__builtin_ctzll(left)] =
+			load_u64(at, request->big_endian) & word_mask;
+	/* A 32-bit task has its registers at the same indexes, except for arm64's program counter.
+	 */
+	if (frame_register(frame, request->arch->abi->program_counter, &address) != FETCH_DONE)
+		return false;
+	frame_set_register(frame, abi->program_counter, address);
+	return frame_register(frame, abi->stack_pointer, &frame->stack_address) == FETCH_DONE;
+}
+
+static ALWAYS_INLINE u64 load_word(const u8 *at, unsigned word_size, bool big_endian)
+{
+	return word_size == 8 ? load_u64(at, big_endian) : load_u32(at, big_endian);
+}
+
+/*
+ * Takes frames for as long as nothing is unusual, and leaves the first other one untouched for the
+ * interpreter, which alone decides why a stack ends.
+ */
+static ALWAYS_INLINE void follow_fast_rules_as(struct walk *walk, unsigned word_size,
+					       bool big_endian)
+{
+	struct frame_state *frame = &walk->stepper.frame;
+	const struct unwind_abi *abi = frame->abi;
+	struct cache_line *lines = walk->view.cache->returns;
+	struct unwound_frame *first = walk->frames + walk->count, *next = first;
+	const struct unwound_frame *last = walk->frames + walk->limit - 1;
+	const u8 *copy = frame->stack.data;
+	const u64 copy_address = frame->stack_address, last_slot = frame->stack.size - word_size;
+	const u64 address_space = walk->view.address_space, address_mask = walk->address_mask;
+	const u64 without_thumb_bit = ~(u64)abi->has_thumb_bit;
+	u64 address = frame->registers[abi->program_counter];
+	u64 stack = frame->registers[abi->stack_pointer];
+	bool has_pointer = frame->known & BIT(abi->frame_pointer);
+	u64 pointer = has_pointer ? frame->registers[abi->frame_pointer] : 0;
+
+	while (next < last) {
+		struct cache_line *line = rule_cache_line(lines, address);
+
+		if (unlikely(line->address != address || line->address_space != address_space))
+			rule_cache_fill(&walk->view, address, true, line);
+
+		struct fast_rule rule = line->fast;
+		bool from_pointer = rule.base == FAST_FROM_FRAME_POINTER;
+		bool restores_pointer = rule.frame_pointer_offset != rule.return_offset;
+		u64 caller_stack = (from_pointer ? pointer : stack) + rule.distance;
+		u64 return_slot = caller_stack - copy_address + (u64)rule.return_offset;
+		u64 pointer_slot = caller_stack - copy_address + (u64)rule.frame_pointer_offset;
+
+		/* A rule that is not fast has no distance, so it fails the first test. */
+		if (unlikely(caller_stack <= stack || return_slot > last_slot ||
+			     pointer_slot > last_slot || from_pointer > has_pointer))
+			break;
+
+		u64 saved_pointer = load_word(copy + pointer_slot, word_size, big_endian);
+
+		*next++ = (struct unwound_frame){ address & without_thumb_bit, true };
+		address = load_word(copy + return_slot, word_size, big_endian) & address_mask;
+		pointer = restores_pointer ? saved_pointer : pointer;
+		has_pointer |= restores_pointer;
+		stack = caller_stack;
+	}
+	if (next == first)
+		return;
+	walk->count += (size_t)(next - first);
+	walk->stepper.took_shortcut = true;
+	frame->known = 0;
+	frame_set_register(frame, abi->program_counter, address);
+	frame_set_register(frame, abi->stack_pointer, stack);
+	if (has_pointer)
+		frame_set_register(frame, abi->frame_pointer, pointer);
+}
+
+static void follow_fast_rules(struct walk *walk)
+{
+	const struct frame_state *frame = &walk->stepper.frame;
+
+	if (frame->stack.size < frame->word_size ||
+	    !(frame->known & BIT(frame->abi->stack_pointer)))
+		return;
+	if (frame->word_size == 8 && frame->big_endian)
+		follow_fast_rules_as(walk, 8, true);
+	else if (frame->word_size == 8)
+		follow_fast_rules_as(walk, 8, false);
+	else if (frame->big_endian)
+		follow_fast_rules_as(walk, 4, true);
+	else
+		follow_fast_rules_as(walk, 4, false);
+}
+
+static bool finish(struct walk *walk, enum stack_end end)
+{
+	walk->end = end;
+	return false;
+}
+
+/* Whether a caller that no table vouches for is borne out by what lies at its address. */
+static bool is_confirmed(const struct walk *walk, const struct frame_rule *callee,
+			 const struct frame_rule *caller)
+{
+	const struct frame_state *frame = &walk->stepper.frame;
+	const struct unwind_abi *abi = frame->abi;
+
+	if (callee->method != STEP_FRAME_RECORD)
+		return caller->calls;
+	/* Code in a file cannot call generated code directly. */
+	if (!caller->is_generated)
+		return caller->calls & CALL_INDIRECT;
+	return frame->registers[abi->frame_pointer] >= frame->registers[abi->stack_pointer];
+}
+
+static bool needs_confirming(const struct frame_rule *rule)
+{
+	return rule && (rule->is_deduced || rule->method == STEP_FRAME_RECORD);
+}
+
+/* Adds the frame that the registers describe. `callee` is the rule that led to it, or NULL. */
+static bool add_frame(struct walk *walk, const struct frame_rule *callee,
+		      const struct frame_rule **rule)
+{
+	const struct frame_state *frame = &walk->stepper.frame;
+	u64 address = frame->registers[frame->abi->program_counter];
+	u64 plain_address = address & ~(u64)frame->abi->has_thumb_bit;
+	bool is_return = walk->stepper.is_return;
+
+	*rule = rule_cache_find(&walk->view, is_return ? address : plain_address, is_return);
+	if (needs_confirming(callee) && !is_confirmed(walk, callee, *rule))
+		return finish(walk, STACK_NO_RULE);
+	if (is_return && !address)
+		return finish(walk, STACK_ROOT_REACHED);
+	if (walk->count && (*rule)->end == STACK_BAD_ADDRESS)
+		return finish(walk, STACK_BAD_ADDRESS);
+	if (walk->count == walk->limit)
+		return finish(walk, STACK_DEPTH_LIMIT);
+	walk->frames[walk->count++] = (struct unwound_frame){ plain_address, is_return };
+	return true;
+}
+
+/* The child of clone() comes back from the system call into code that describes its parent. */
+static bool is_new_thread(const struct walk *walk, const struct frame_rule *rule)
+{
+	const struct frame_state *frame = &walk->stepper.frame;
+	const struct unwind_abi *abi = frame->abi;
+	u64 registers[MAX_REGISTERS];
+
+	if (!rule->follows_system_call || !abi->is_new_thread)
+		return false;
+	for (u8 i = 0; i < MAX_REGISTERS; i++)
+		registers[i] = frame->known & BIT(i) ? frame->registers[i] : UINT64_MAX;
+	return abi->is_new_thread(registers, rule->has_cfi);
+}
+
+static bool leave_frame(struct walk *walk, const struct frame_rule *rule)
+{
+	struct stepper *stepper = &walk->stepper;
+
+	if (is_new_thread(walk, rule))
+		return finish(walk, STACK_ROOT_REACHED);
+	if (rule->method == STEP_NONE)
+		return finish(walk, rule->end);
+	switch (step_to_caller(stepper, rule)) {
+	case STEP_DONE:
+		stepper->frame.registers[stepper->frame.abi->program_counter] &= walk->address_mask;
+		return true;
+	case STEP_AT_ROOT:
+		return finish(walk, STACK_ROOT_REACHED);
+	case STEP_NEEDS_REGISTER:
+		walk->needs_every_register = stepper->took_shortcut;
+		return finish(walk, stepper->lost_to_copy ? STACK_COPY_EXHAUSTED : STACK_NO_RULE);
+	case STEP_OUTSIDE_COPY:
+		return finish(walk, STACK_COPY_EXHAUSTED);
+	case STEP_STUCK:
+		return finish(walk, STACK_NO_PROGRESS);
+	default:
+		return finish(walk, STACK_NO_RULE);
+	}
+}
+
+static void walk_frames(struct walk *walk)
+{
+	const struct frame_rule *rule = NULL;
+
+	while (add_frame(walk, rule, &rule) && leave_frame(walk, rule)) {
+		if (walk->use_fast_rules && walk->stepper.is_return && !needs_confirming(rule))
+			follow_fast_rules(walk);
+	}
+}
+
+/* The narrowest address space that holds the sample's own addresses and is wider than `mask`. */
+static u64 next_address_mask(const struct frame_state *frame, u64 mask)
+{
+	u64 seen = frame->stack_address | frame->registers[frame->abi->program_counter];
+
+	for (size_t i = 0; frame->abi->signs_pointers && i < ARRAY_SIZE(address_widths); i++) {
+		u64 candidate = BIT(address_widths[i]) - 1;
+
+		if (candidate > mask && candidate >= seen)
+			return candidate;
+	}
+	return UINT64_MAX;
+}
+
+/* One attempt, with a mask wider than `mask`. */
+static void walk_stack(struct walk *walk, u64 mask)
+{
+	struct stepper *stepper = &walk->stepper;
+
+	walk->count = 0;
+	walk->end = STACK_NOT_UNWOUND;
+	walk->needs_every_register = false;
+	stepper->is_return = stepper->lost_to_copy = stepper->took_shortcut = false;
+	if (!load_registers(&stepper->frame, walk->view.request, walk->view.arch))
+		return;
+	walk->address_mask = next_address_mask(&stepper->frame, mask);
+	walk_frames(walk);
+}
+
+static size_t run(struct unwinder *unwinder, const struct unwind_request *request,
+		  bool use_fast_rules, struct unwound_frame *frames, size_t limit,
+		  enum stack_end *end)
+{
+	const struct arch *arch = task_arch(request);
+	struct walk walk; /* its registers are too many to clear for each sample */
+	u64 failed_mask = 0;
+
+	*end = STACK_NOT_UNWOUND;
+	if (!arch || !request->registers)
+		return 0;
+	/* While it calls execve(), a task can have the registers of the other word size. */
+	walk.view = (struct cache_view){ &unwinder->cache, request, arch,
+					 request->address_space_version ^
+						 (arch == request->arch ? 0 : BIT(63)) };
+	walk.use_fast_rules = use_fast_rules;
+	walk.frames = frames;
+	walk.limit = limit;
+	for (;;) {
+		walk_stack(&walk, failed_mask);
+		if (walk.needs_every_register)
+			walk.use_fast_rules = false;
+		else if (walk.end == STACK_BAD_ADDRESS && walk.address_mask != UINT64_MAX)
+			failed_mask = walk.address_mask;
+		else
+			break;
+	}
+	*end = walk.end;
+	return walk.count;
+}
+
+size_t unwinder_run(struct unwinder *unwinder, const struct unwind_request *request,
+		    struct unwound_frame *frames, size_t limit, enum stack_end *end)
+{
+	return run(unwinder, request, true, frames, limit, end);
+}
+
+size_t unwinder_interpret(struct unwinder *unwinder, const struct unwind_request *request,
+			  struct unwound_frame *frames, size_t limit, enum stack_end *end)
+{
+	return run(unwinder, request, false, frames, limit, end);
+}
