@@ -1,0 +1,48 @@
+# CMake does the building. Each target first installs the Debian or Ubuntu packages that it lacks.
+#   make          build/afar
+#   make demo     the report of a recording from an ARM board
+#   make test     unit and command tests
+#   make lint     formatting, static checks and layers
+#   make fuzz     each fuzz target for FUZZ_SECONDS
+#   make clean
+# The files in mk/ add further targets.
+
+BUILD ?= build
+CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 10
+
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+
+.PHONY: all demo test lint fuzz clean
+.NOTPARALLEL:
+
+all:
+	@scripts/install-packages build
+	@$(CONFIGURE) -B $(BUILD)
+	@cmake --build $(BUILD) --target afar
+
+demo: all
+	PERF_PAGER=cat $(BUILD)/afar report --stdio -i examples/mandelbrot-armhf.data \
+		--symfs examples/sysroot --kallsyms examples/kallsyms --percent-limit 2
+
+test:
+	@scripts/install-packages build test
+	@$(CONFIGURE) -B $(BUILD) -DAFAR_TESTS=ON
+	@cmake --build $(BUILD)
+	@scripts/run-tests $(BUILD)
+
+lint:
+	@scripts/install-packages build test lint
+	@$(CONFIGURE) -B $(BUILD) -DAFAR_TESTS=ON
+	@scripts/lint $(BUILD)
+
+fuzz:
+	@scripts/install-packages build test sanitizers
+	@CC=clang $(CONFIGURE) -B $(BUILD)/asan -DAFAR_FUZZ=ON -DAFAR_SANITIZE=address,undefined
+	@cmake --build $(BUILD)/asan
+	@scripts/run-fuzzers $(BUILD)/asan $(FUZZ_SECONDS)
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard mk/*.mk)
