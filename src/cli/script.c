@@ -7,6 +7,8 @@
 #include "output/header.h"
 #include "output/script.h"
 
+extern const struct command script_command;
+
 struct script_settings {
 	struct reading_settings reading;
 	struct script_options script;
