@@ -11,7 +11,9 @@ struct bytes printable_copy(struct arena *arena, struct bytes text)
 	for (char *at = line; (at = strpbrk(at, "\t\n"));)
 		*at = ' ';
 	buffer_name(&safe, line, 0);
-	text = (struct bytes){ arena_copy(arena, safe.data, safe.size), safe.size };
+	text.size = safe.size;
+	buffer_repeat(&safe, '\0', PRINTABLE_SLACK);
+	text.data = arena_copy(arena, safe.data, safe.size);
 	buffer_free(&safe);
 	return text;
 }

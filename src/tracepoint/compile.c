@@ -106,6 +106,16 @@ static bool suits(enum conversion conversion, enum value_kind kind)
 	return kind == (conversion == CONVERT_POINTEE ? VALUE_MEMORY : VALUE_NUMBER);
 }
 
+/* The two commonest conversions get a shorter way when they have no flag, width or precision. */
+static enum conversion plain_conversion(const struct print_step *step)
+{
+	if (step->conversion == CONVERT_DECIMAL && step->type.is_signed)
+		return CONVERT_PLAIN_INT;
+	if (step->conversion == CONVERT_STRING && step->value->operation == OP_STORAGE)
+		return CONVERT_PLAIN_STRING;
+	return step->conversion;
+}
+
 /* From after the percent sign. */
 static void compile_conversion(struct compiler *compiler, struct print_step *step)
 {
@@ -136,6 +146,8 @@ static void compile_conversion(struct compiler *compiler, struct print_step *ste
 		compile_integer(compiler, step, flags, letter);
 	if (suits(step->conversion, step->value->kind)) {
 		compiler->fields_shown |= step->value->fields_used;
+		if (!step->width && !step->width_value && step->precision == NO_PRECISION)
+			step->conversion = plain_conversion(step);
 	} else {
 		step->conversion = CONVERT_UNKNOWN;
 		compiler->fields_lost |= step->value->fields_used;

@@ -54,18 +54,10 @@ static u64 calculate(enum operation operation, u64 left, u64 right, bool is_sign
 	}
 }
 
-/* Most operands are fields and constants, which then cost no call. */
 static inline u64 operand(const struct expression *parent, int index,
 			  const struct trace_sample *sample)
 {
-	const struct expression *child = parent->operands[index];
-
-	if (child->operation == OP_CONSTANT)
-		return child->constant;
-	if (child->operation == OP_FIELD)
-		return load_integer(sample->raw, child->field->offset, child->type,
-				    sample->kernel->big_endian);
-	return evaluate_number(child, sample);
+	return number_of(parent->operands[index], sample);
 }
 
 static const struct expression *chosen(const struct expression *choice,
@@ -89,10 +81,8 @@ u64 evaluate_number(const struct expression *expression, const struct trace_samp
 
 	switch (expression->operation) {
 	case OP_CONSTANT:
-		return expression->constant;
 	case OP_FIELD:
-		return load_integer(sample->raw, expression->field->offset, type,
-				    sample->kernel->big_endian);
+		return number_of(expression, sample);
 	case OP_ELEMENT:
 		return load_integer(evaluate_memory(expression->operands[0], sample),
 				    operand(expression, 1, sample) * type.size, type,
@@ -124,11 +114,6 @@ struct bytes evaluate_memory(const struct expression *expression, const struct t
 	return (struct bytes){ whole.data + skipped, whole.size - skipped };
 }
 
-static void add_bytes(struct buffer *out, struct bytes bytes)
-{
-	buffer_add(out, bytes.data, bytes.size);
-}
-
 static u64 without_extension(u64 value, struct integer_type type)
 {
 	return convert_integer(value, (struct integer_type){ type.size, false });
@@ -138,20 +123,21 @@ static void add_flags(const struct expression *call, const struct trace_sample *
 		      struct buffer *out)
 {
 	u64 left = without_extension(operand(call, 0, sample), call->operands[0]->type);
-	struct bytes separator = { 0 };
+	size_t start = out->size;
 
 	for (size_t i = 0; left && i < call->table.count; i++) {
 		const struct named_value *flag = &call->table.items[i];
 
 		if (!flag->value || (left & flag->value) != flag->value)
 			continue;
-		add_bytes(out, separator);
-		add_bytes(out, flag->name);
-		separator = call->operands[1]->literal;
+		if (out->size > start)
+			add_printable(out, call->operands[1]->literal);
+		add_printable(out, flag->name);
 		left &= ~flag->value;
 	}
 	if (left) {
-		add_bytes(out, separator);
+		if (out->size > start)
+			add_printable(out, call->operands[1]->literal);
 		render_prefixed_hex(out, left);
 	}
 }
@@ -163,7 +149,7 @@ static void add_symbolic(const struct expression *call, const struct trace_sampl
 
 	for (size_t i = 0; i < call->table.count; i++) {
 		if (call->table.items[i].value == key) {
-			add_bytes(out, call->table.items[i].name);
+			add_printable(out, call->table.items[i].name);
 			return;
 		}
 	}
@@ -203,22 +189,26 @@ static void add_rendered_memory(const struct expression *call, const struct trac
 void evaluate_text(const struct expression *expression, const struct trace_sample *sample,
 		   size_t limit, struct buffer *out)
 {
+	size_t start = out->size;
+
 	while (expression->operation == OP_CHOOSE)
 		expression = chosen(expression, sample);
 	if (expression->kind == VALUE_MEMORY) {
 		struct bytes memory = evaluate_memory(expression, sample);
-		const char *text = (const char *)memory.data;
 
-		render_string(out, text, strnlen(text, MIN(memory.size, limit)));
-	} else if (expression->kind == VALUE_NUMBER) {
-		add_kernel_string(evaluate_number(expression, sample), sample, out);
-	} else if (expression->operation == OP_LITERAL) {
-		buffer_add(out, expression->literal.data, MIN(expression->literal.size, limit));
-	} else if (expression->operation == OP_FLAGS) {
-		add_flags(expression, sample, out);
-	} else if (expression->operation == OP_SYMBOLIC) {
-		add_symbolic(expression, sample, out);
-	} else {
-		add_rendered_memory(expression, sample, out);
+		memory.size = MIN(memory.size, limit);
+		render_string(out, memory);
+		return;
 	}
+	if (expression->kind == VALUE_NUMBER)
+		add_kernel_string(evaluate_number(expression, sample), sample, out);
+	else if (expression->operation == OP_LITERAL)
+		add_printable(out, expression->literal);
+	else if (expression->operation == OP_FLAGS)
+		add_flags(expression, sample, out);
+	else if (expression->operation == OP_SYMBOLIC)
+		add_symbolic(expression, sample, out);
+	else
+		add_rendered_memory(expression, sample, out);
+	out->size = start + MIN(out->size - start, limit);
 }

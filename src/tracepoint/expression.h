@@ -4,6 +4,20 @@
 #include "tracepoint/format.h"
 #include "tracepoint/integer.h"
 
+/* Text from a format is followed by this many readable bytes, for add_printable(). */
+#define PRINTABLE_SLACK 32
+
+static inline void add_printable(struct buffer *out, struct bytes text)
+{
+	/* A copy of fixed size needs no call. */
+	if (likely(text.size <= PRINTABLE_SLACK)) {
+		memcpy(buffer_room(out, PRINTABLE_SLACK), text.data, PRINTABLE_SLACK);
+		out->size += text.size;
+	} else {
+		buffer_add(out, text.data, text.size);
+	}
+}
+
 enum value_kind {
 	VALUE_UNKNOWN, /* needs what no recording holds, such as a variable of the kernel */
 	VALUE_NUMBER,
@@ -83,8 +97,20 @@ struct trace_sample {
 };
 
 u64 evaluate_number(const struct expression *expression, const struct trace_sample *sample);
+
+/* The same. Most values are fields and constants, which then cost no call. */
+static inline u64 number_of(const struct expression *expression, const struct trace_sample *sample)
+{
+	if (expression->operation == OP_CONSTANT)
+		return expression->constant;
+	if (expression->operation == OP_FIELD)
+		return load_integer(sample->raw, expression->field->offset, expression->type,
+				    sample->kernel->big_endian);
+	return evaluate_number(expression, sample);
+}
+
 struct bytes evaluate_memory(const struct expression *expression,
 			     const struct trace_sample *sample);
-/* Appends what "%s" makes of a value of any kind, of at most `limit` bytes if it is in memory. */
+/* Appends what "%.*s" makes of a value of any kind. */
 void evaluate_text(const struct expression *expression, const struct trace_sample *sample,
 		   size_t limit, struct buffer *out);

@@ -25,9 +25,9 @@ static void pad_with_zeros(struct buffer *out, size_t start)
 	}
 }
 
-static u64 number_of(const struct print_step *step, const struct trace_sample *sample)
+static inline u64 argument_of(const struct print_step *step, const struct trace_sample *sample)
 {
-	return convert_integer(evaluate_number(step->value, sample), step->type);
+	return convert_integer(number_of(step->value, sample), step->type);
 }
 
 static void print_integer(const struct print_step *step, u64 value, int width, struct buffer *out)
@@ -55,15 +55,13 @@ static void run_conversion(const struct print_step *step, const struct trace_sam
 	if (step->left_aligned)
 		width = -abs(width);
 	switch (step->conversion) {
-	case CONVERT_NOTHING:
-		return;
 	case CONVERT_DECIMAL:
 	case CONVERT_HEX:
-		print_integer(step, number_of(step, sample), width, out);
+		print_integer(step, argument_of(step, sample), width, out);
 		return;
 	case CONVERT_BY_PRINTF:
 		buffer_printf(out, step->detail, width, precision,
-			      (unsigned long long)number_of(step, sample));
+			      (unsigned long long)argument_of(step, sample));
 		return;
 	case CONVERT_POINTEE:
 		render_pointee(out, step->detail, width, evaluate_memory(step->value, sample),
@@ -73,7 +71,7 @@ static void run_conversion(const struct print_step *step, const struct trace_sam
 		buffer_char(out, '?');
 		break;
 	case CONVERT_CHARACTER:
-		character = (char)number_of(step, sample);
+		character = (char)argument_of(step, sample);
 		buffer_untrusted(out, &character, character ? 1 : 0);
 		break;
 	case CONVERT_STRING:
@@ -81,11 +79,26 @@ static void run_conversion(const struct print_step *step, const struct trace_sam
 			      out);
 		break;
 	case CONVERT_POINTER:
-		render_pointer(out, step->detail, number_of(step, sample), sample->namer);
+		render_pointer(out, step->detail, argument_of(step, sample), sample->namer);
 		break;
+	default:
+		return;
 	}
 	if (width)
 		buffer_pad(out, start, width);
+}
+
+static void run_step(const struct print_step *step, const struct trace_sample *sample,
+		     struct buffer *out)
+{
+	add_printable(out, step->text);
+	if (step->conversion == CONVERT_PLAIN_INT)
+		buffer_signed(out, (s64)argument_of(step, sample), 0);
+	else if (step->conversion == CONVERT_PLAIN_STRING)
+		render_string(out, field_storage(step->value->field, sample->raw,
+						 sample->kernel->big_endian));
+	else
+		run_conversion(step, sample, out);
 }
 
 static void print_field_value(const struct trace_format *format, const struct trace_field *field,
@@ -95,7 +108,7 @@ static void print_field_value(const struct trace_format *format, const struct tr
 	u64 number = trace_field_number(format, field, sample->raw);
 
 	if (field->is_string)
-		render_string(out, (const char *)bytes.data, bytes.size);
+		render_string(out, bytes);
 	else if (field->element_size || !is_integer_size(field->size))
 		render_array(out, bytes, bytes.size, field->element_size, sample->kernel);
 	else if (strchr(field->type, '*'))
@@ -138,10 +151,6 @@ void trace_format_print(const struct trace_format *view, struct bytes raw,
 		print_each_field(view, &sample, out);
 		return;
 	}
-	for (size_t i = 0; i < format->program->count; i++) {
-		const struct print_step *step = &format->program->steps[i];
-
-		buffer_add(out, step->text.data, step->text.size);
-		run_conversion(step, &sample, out);
-	}
+	for (size_t i = 0; i < format->program->count; i++)
+		run_step(&format->program->steps[i], &sample, out);
 }

@@ -9,6 +9,8 @@
 enum conversion {
 	CONVERT_NOTHING,
 	CONVERT_UNKNOWN,
+	CONVERT_PLAIN_INT,    /* "%d" */
+	CONVERT_PLAIN_STRING, /* "%s" of a field */
 	CONVERT_DECIMAL,
 	CONVERT_HEX,
 	CONVERT_BY_PRINTF, /* an integer with rarer flags */

@@ -10,9 +10,22 @@
 #define SOCKADDR_IN6_SIZE 28
 #define FLOW_INFO_MASK 0x0fffffff
 
-void render_string(struct buffer *out, const char *text, size_t length)
+void render_string(struct buffer *out, struct bytes text)
 {
-	buffer_untrusted(out, text, length - (length && text[length - 1] == '\n'));
+	char *room = buffer_room(out, text.size);
+	size_t plain = 0;
+
+	/* One pass serves the usual case, which is short and all ASCII. */
+	for (; plain < text.size && text.data[plain] >= ' ' && text.data[plain] <= '~'; plain++)
+		room[plain] = (char)text.data[plain];
+	out->size += plain;
+	if (likely(plain == text.size || !text.data[plain]))
+		return;
+
+	const char *rest = (const char *)text.data + plain;
+	size_t length = strnlen(rest, text.size - plain);
+
+	buffer_untrusted(out, rest, length - (rest[length - 1] == '\n'));
 }
 
 void render_prefixed_hex(struct buffer *out, u64 value)
@@ -252,9 +265,10 @@ void render_pointer(struct buffer *out, const char *extension, u64 address,
 		    const struct kernel_address_namer *namer)
 {
 	const char *name = NULL, *module = NULL;
+	bool wants_symbol = extension[0] && strchr("sSfFB", extension[0]);
 	u64 start = address;
 
-	if (namer && extension[0] && strchr("sSfFB", extension[0]))
+	if (namer && wants_symbol)
 		name = namer->name(namer->context, address, &start, &module);
 	if (name) {
 		buffer_name(out, name, 0);
@@ -262,7 +276,7 @@ void render_pointer(struct buffer *out, const char *extension, u64 address,
 			buffer_char(out, '+');
 			render_prefixed_hex(out, address - start);
 		}
-	} else if (address) {
+	} else if (address || wants_symbol) {
 		render_prefixed_hex(out, address);
 	} else {
 		buffer_string(out, "(nil)");

@@ -3,8 +3,8 @@
 
 #include "tracepoint/format.h"
 
-/* Text from a sample, without the newline that messages often end in. */
-void render_string(struct buffer *out, const char *text, size_t length);
+/* Text from a sample, up to a NUL, without the newline that messages often end in. */
+void render_string(struct buffer *out, struct bytes text);
 void render_prefixed_hex(struct buffer *out, u64 value);
 /* `separator` may be NUL, for none. */
 void render_hex_bytes(struct buffer *out, struct bytes bytes, char separator);

@@ -1,0 +1,31 @@
+"""scripts/check-layers, on small trees."""
+
+import sys
+
+import pytest
+from harness import ROOT, run
+
+
+def check(folder, includes, status):
+    for name, header in includes.items():
+        path = folder / "src" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f'#include <stdio.h>\n#include "{header}"\n')
+    return run(sys.executable, ROOT / "scripts/check-layers", folder / "src", status=status).err
+
+
+def test_earlier_layers_and_the_same_layer_are_allowed(tmp_path):
+    assert check(tmp_path, {"cli/a.c": "base/vec.h", "elf/a.c": "arch/arch.h", "arch/a.c": "arch/arch.h"}, 0) == ""
+
+
+@pytest.mark.parametrize(
+    ("includes", "message"),
+    [
+        ({"elf/a.c": "dwarf/a.h"}, "src/elf/a.c:2: elf includes dwarf/a.h, of a later layer"),
+        ({"elf/a.c": "sys/a.h", "sys/a.h": "arch/a.h", "arch/a.h": "elf/a.h"}, "src/sys/a.h:2: sys includes arch"),
+        ({"elf/a.c": "elf/../cli/a.h"}, "as a path from src/"),
+        ({"extras/a.c": "base/vec.h"}, "extras is in no layer"),
+    ],
+)
+def test_faults_are_named(tmp_path, includes, message):
+    assert message in check(tmp_path, includes, 1)
