@@ -102,15 +102,15 @@ static struct error *read_all(struct cursor *cursor, struct tracing_data *data)
 	return cursor->failed ? cut_short("its kernel strings") : NULL;
 }
 
-struct error *tracing_data_parse(struct bytes bytes, struct tracing_data **result)
+struct error *tracing_data_parse(struct bytes bytes, struct tracing_data **data)
 {
-	struct tracing_data *data = NEW(struct tracing_data);
+	struct tracing_data *parsed = NEW(struct tracing_data);
 	struct cursor cursor = cursor_over(bytes, false);
-	struct error *error = read_all(&cursor, data);
+	struct error *error = read_all(&cursor, parsed);
 
 	if (error)
-		tracing_data_free(data);
-	*result = error ? NULL : data;
+		tracing_data_free(parsed);
+	*data = error ? NULL : parsed;
 	return error_wrap(error, "tracing data");
 }
 

@@ -28,7 +28,7 @@ static inline struct event_format *event_format_of(const struct trace_format *fo
 }
 
 struct error *event_format_parse(struct bytes text, const char *system,
-				 const struct traced_kernel *kernel, struct event_format **format);
+				 const struct traced_kernel *kernel, struct event_format **result);
 void event_format_free(struct event_format *format);
 
 /* The size of a kernel's long, from its header_page file. 0 if the file does not tell. */

@@ -137,20 +137,20 @@ static void print_each_field(const struct trace_format *format, const struct tra
 	}
 }
 
-void trace_format_print(const struct trace_format *view, struct bytes raw,
+void trace_format_print(const struct trace_format *format, struct bytes raw,
 			const struct kernel_address_namer *namer, struct buffer *out)
 {
-	struct event_format *format = event_format_of(view);
-	struct trace_sample sample = { raw, format->kernel, namer };
+	struct event_format *event = event_format_of(format);
+	struct trace_sample sample = { raw, event->kernel, namer };
 
-	if (once_begin(&format->compiled)) {
-		format->program = print_program_compile(format);
-		once_end(&format->compiled);
+	if (once_begin(&event->compiled)) {
+		event->program = print_program_compile(event);
+		once_end(&event->compiled);
 	}
-	if (!format->program) {
-		print_each_field(view, &sample, out);
+	if (!event->program) {
+		print_each_field(format, &sample, out);
 		return;
 	}
-	for (size_t i = 0; i < format->program->count; i++)
-		run_step(&format->program->steps[i], &sample, out);
+	for (size_t i = 0; i < event->program->count; i++)
+		run_step(&event->program->steps[i], &sample, out);
 }
