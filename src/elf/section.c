@@ -121,11 +121,11 @@ static bool is_compressed(const struct elf_section *section, struct bytes raw)
 
 static bool needs_relocation(const struct elf_file *elf, const struct elf_section *section)
 {
-	bool is_debug =
-		starts_with(section->name, ".debug_") || starts_with(section->name, ".zdebug_");
+	bool is_read = starts_with(section->name, ".debug_") ||
+		       starts_with(section->name, ".zdebug_") || !strcmp(section->name, ".opd");
 
 	/* The type keeps the tables that relocation itself reads from waiting for it. */
-	return elf->type == ET_REL && section->type == SHT_PROGBITS && is_debug &&
+	return elf->type == ET_REL && section->type == SHT_PROGBITS && is_read &&
 	       elf_relocations_of(elf, section);
 }
 

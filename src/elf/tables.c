@@ -125,23 +125,19 @@ struct elf_symbol elf_symbol_at(const struct elf_symbols *symbols, size_t index)
 	return symbol;
 }
 
-static size_t relocation_size(const struct elf_file *elf, bool has_addends)
-{
-	return elf_word_size(elf) * (has_addends ? 3 : 2);
-}
-
 struct elf_relocations elf_relocations_over(const struct elf_file *elf, struct bytes bytes,
 					    bool has_addends)
 {
-	return (struct elf_relocations){ elf, bytes.data,
-					 bytes.size / relocation_size(elf, has_addends),
-					 has_addends };
+	struct elf_relocations relocations = { elf, bytes.data, .has_addends = has_addends };
+
+	relocations.count = bytes.size / elf_relocation_size(&relocations);
+	return relocations;
 }
 
 struct elf_relocation elf_relocation_at(const struct elf_relocations *relocations, size_t index)
 {
 	const struct elf_file *elf = relocations->elf;
-	size_t size = relocation_size(elf, relocations->has_addends);
+	size_t size = elf_relocation_size(relocations);
 	struct cursor cursor = cursor_over(
 		(struct bytes){ relocations->entries + index * size, size }, elf->big_endian);
 	u64 place = cursor_uint(&cursor, elf_word_size(elf));

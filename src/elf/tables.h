@@ -43,6 +43,11 @@ struct elf_relocations {
 	bool has_addends;
 };
 
+static inline size_t elf_relocation_size(const struct elf_relocations *relocations)
+{
+	return elf_word_size(relocations->elf) * (relocations->has_addends ? 3 : 2);
+}
+
 struct elf_relocations elf_relocations_over(const struct elf_file *elf, struct bytes bytes,
 					    bool has_addends);
 struct elf_relocation elf_relocation_at(const struct elf_relocations *relocations, size_t index);

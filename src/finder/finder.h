@@ -11,8 +11,11 @@ struct search_paths {
 	const char *symfs;
 	const char *kallsyms;
 	const char *vmlinux;
-	const char *build_id_dir; /* default: SYMFS/.debug and ~/.debug */
+	const char *build_id_dir; /* default: SYMFS/.debug, and $PERF_BUILDID_DIR or ~/.debug */
 };
+
+/* An error if one of them is not there, which is a mistake on the command line. */
+struct error *search_paths_check(const struct search_paths *paths);
 
 /* What a recording says of its machine. Any may be unknown (NULL or empty). */
 struct origin {
@@ -34,6 +37,7 @@ struct binary_query {
 	enum binary_kind kind;
 	const char *path; /* as recorded: may end in " (deleted)", or be "[vdso]" or "[zram]" */
 	struct build_id build_id;
+	bool is_compat; /* mapped by a 32-bit task of a 64-bit kernel, which has its own vdso */
 };
 
 /* A path that was tried. */
@@ -47,6 +51,8 @@ struct binary {
 	const struct elf_file *image; /* code, program headers, .dynsym, .eh_frame, .ARM.exidx */
 	const struct elf_file *debug; /* .symtab and DWARF; may be `image` */
 	VEC(struct attempt) attempts;
+	/* If a refusal left it without names: the file, the reason and the remedy. Else NULL. */
+	const char *complaint;
 };
 
 struct finder;
@@ -56,7 +62,13 @@ struct finder *finder_new(const struct search_paths *paths, const struct origin 
 			  struct notes *notes);
 void finder_free(struct finder *finder);
 
-/* Never NULL. If only a wrong file is there, adds one note with its name, why, and the remedy. */
+const struct search_paths *finder_paths(const struct finder *finder);
+const struct origin *finder_origin(const struct finder *finder);
+
+/*
+ * Never NULL; equal queries give the same pointer. The complaint about a program, library or vdso
+ * becomes a note. That about the kernel or a module does not, as kallsyms may still name it.
+ */
 const struct binary *finder_find(struct finder *finder, const struct binary_query *query);
 
 /*
@@ -68,3 +80,33 @@ const struct elf_file *finder_find_companion(struct finder *finder, const struct
 
 /* The ELF address of an offset in the file that was mapped, even if only a debug file is here. */
 bool binary_address(const struct binary *binary, u64 file_offset, u64 *address);
+
+/* The file with the .symtab, or NULL. */
+const struct elf_file *binary_symbol_file(const struct binary *binary);
+
+enum kallsyms_kind {
+	KALLSYMS_GIVEN,   /* by --kallsyms */
+	KALLSYMS_CACHED,  /* of the recorded build, but perhaps of another boot */
+	KALLSYMS_RUNNING, /* of this machine, which runs the recorded kernel */
+	KALLSYMS_SYSROOT  /* a copy at SYMFS/proc/kallsyms */
+};
+
+#define MAX_KALLSYMS_PLACES 3
+
+struct kallsyms_place {
+	enum kallsyms_kind kind;
+	char *path; /* the caller frees it */
+};
+
+/* The symbol tables that may be of the recorded kernel, cheapest first. Gives their number. */
+size_t finder_find_kallsyms(struct finder *finder, const struct build_id *build_id,
+			    struct kallsyms_place places[MAX_KALLSYMS_PLACES]);
+/* The build id of a module that is loaded on this machine; empty if it cannot be had. */
+struct build_id running_module_build_id(const char *name);
+/* "snd_hda" from "[snd_hda]" or from "/lib/snd-hda.ko.xz". The caller frees it. */
+char *kernel_module_name(const char *path);
+/* The value of a key, such as "vermagic", in a module's .modinfo; "" if it has none. */
+const char *kernel_module_info(const struct elf_file *module, const char *key);
+
+/* Where a process's perf-PID.map would be, for the caller to free; NULL if it cannot be there. */
+char *finder_find_perf_map(struct finder *finder, s32 pid);

@@ -34,6 +34,8 @@ struct namer *namer_for_file(struct naming *naming, const struct binary *binary)
  */
 struct namer *namer_for_kernel(struct naming *naming, const struct build_id *build_id,
 			       const char *reference, u64 reference_address);
+/* Before any look-up: where the kernel's mapping ends, which tells builds at one address apart. */
+void namer_set_kernel_end(struct namer *kernel, u64 end);
 
 /*
  * A kernel module, recorded as the path of its file or as "[name]". Offsets are run-time

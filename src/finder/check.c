@@ -1,0 +1,212 @@
+/* Whether a file is the one that was recorded: by build id, else by what else there is. */
+#include "base/cursor.h"
+#include "base/text.h"
+#include "finder/search.h"
+
+#define CRC32_POLYNOMIAL 0xedb88320u
+#define CRC32_SLICES 8
+#define KERNEL_BANNER "Linux version "
+
+static const struct refusal accepted;
+
+static u32 crc32_of(struct bytes bytes)
+{
+	u32 table[CRC32_SLICES][256], crc = UINT32_MAX;
+
+	for (u32 byte = 0; byte < 256; byte++) {
+		u32 value = byte;
+
+		for (unsigned bit = 1; bit <= 8 * CRC32_SLICES; bit++) {
+			value = value >> 1 ^ (value & 1 ? CRC32_POLYNOMIAL : 0);
+			if (bit % 8 == 0)
+				table[bit / 8 - 1][byte] = value;
+		}
+	}
+	for (; bytes.size >= CRC32_SLICES; bytes.data += CRC32_SLICES, bytes.size -= CRC32_SLICES) {
+		u64 word = load_u64(bytes.data, false) ^ crc;
+
+		crc = 0;
+#pragma GCC unroll 8
+		for (unsigned i = 0; i < CRC32_SLICES; i++)
+			crc ^= table[CRC32_SLICES - 1 - i][(u8)(word >> 8 * i)];
+	}
+	for (size_t i = 0; i < bytes.size; i++)
+		crc = crc >> 8 ^ table[0][(u8)(crc ^ bytes.data[i])];
+	return ~crc;
+}
+
+/* A section that cannot be read counts as absent: it is evidence, and nothing is named from it. */
+static struct bytes section_content(const struct elf_file *elf, const char *name)
+{
+	struct bytes bytes;
+
+	error_free(elf_section_bytes(elf, elf_find_section(elf, name), &bytes));
+	return bytes;
+}
+
+struct debug_link debug_link_of(const struct elf_file *elf)
+{
+	struct cursor cursor = cursor_over(section_content(elf, ".gnu_debuglink"), elf->big_endian);
+	struct debug_link link = { cursor_string(&cursor) };
+
+	cursor_seek(&cursor, ROUND_UP(cursor_offset(&cursor), sizeof(u32)));
+	link.crc = cursor_u32(&cursor);
+	return cursor.failed || !*link.name ? (struct debug_link){ 0 } : link;
+}
+
+const char *kernel_module_info(const struct elf_file *module, const char *key)
+{
+	struct cursor cursor = cursor_over(section_content(module, ".modinfo"), false);
+	size_t length = strlen(key);
+
+	while (cursor_left(&cursor)) {
+		const char *entry = cursor_string(&cursor);
+
+		if (starts_with(entry, key) && entry[length] == '=')
+			return entry + length + 1;
+	}
+	return "";
+}
+
+static const char *remedy_for(const struct search *search)
+{
+	switch (search->query.kind) {
+	case BINARY_KERNEL:
+		return "give the recorded kernel's --vmlinux or --kallsyms";
+	default:
+		return "give --symfs a copy of the recorded files, or bring that machine's "
+		       "~/.debug";
+	}
+}
+
+PRINTF_LIKE(2, 3) static struct refusal refuse(struct search *search, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *reason = xvasprintf(format, arguments);
+	va_end(arguments);
+
+	return (struct refusal){ arena_strdup(&search->arena, reason), remedy_for(search) };
+}
+
+static struct refusal check_machine(struct search *search, const struct elf_file *elf)
+{
+	const struct origin *origin = search->finder->origin;
+	const struct arch *arch = origin->arch;
+
+	if (!arch)
+		return accepted;
+	if (elf->machine != arch->elf_machine &&
+	    !(arch->compat && elf->machine == arch->compat->elf_machine)) {
+		const struct arch *own = arch_by_elf_machine(elf->machine, elf->is_64_bit);
+
+		return refuse(search, "is built for %s, but the recording is from %s",
+			      own ? own->name : "another architecture", arch->name);
+	}
+	if (elf->big_endian != origin->big_endian)
+		return refuse(search, "has another byte order than the recording");
+	return accepted;
+}
+
+/* The text that starts with the release a kernel or module was built as; "" if there is none. */
+static const char *release_in(const struct elf_file *elf)
+{
+	if (elf->type == ET_REL)
+		return kernel_module_info(elf, "vermagic");
+
+	struct bytes data = elf_string_table(section_content(elf, ".rodata"));
+	const char *banner =
+		data.size ? memmem(data.data, data.size, KERNEL_BANNER, strlen(KERNEL_BANNER))
+			  : NULL;
+
+	return banner && banner[strlen(KERNEL_BANNER)] != '%' ? banner + strlen(KERNEL_BANNER) : "";
+}
+
+static struct refusal check_release(struct search *search, const struct elf_file *elf)
+{
+	const char *recorded = search->finder->origin->release;
+
+	if (!is_known(recorded))
+		return accepted;
+
+	const char *own = release_in(elf);
+	size_t length = strcspn(own, " ");
+
+	if (!length || (length == strlen(recorded) && starts_with(own, recorded)))
+		return accepted;
+	return refuse(search, "is of kernel %.*s, but the recording is of %s",
+		      (int)MIN(length, sizeof(search->finder->host.release)), own, recorded);
+}
+
+/* The first file, when the recording has no build id. */
+static struct refusal check_without_build_id(struct search *search, const struct elf_file *elf)
+{
+	const struct finder *finder = search->finder;
+	struct refusal refusal = check_machine(search, elf);
+
+	if (refusal.reason || search->query.kind == BINARY_VDSO)
+		return refusal;
+	if (search->query.kind != BINARY_USER)
+		return check_release(search, elf);
+	if (search->was_deleted)
+		return (struct refusal){
+			"replaced the recorded file, which was deleted and has no recorded build "
+			"id",
+			"record with --buildid-mmap, and keep the old file in the build-id cache"
+		};
+	if (!is_known(finder->paths->symfs) && recorded_elsewhere(finder))
+		return (struct refusal){ "cannot be checked, as the recording is from another "
+					 "machine and has no build id for it",
+					 "give --symfs a copy of that machine's files, or --symfs "
+					 "/ if they are the same" };
+	return accepted;
+}
+
+static const struct elf_section *text_header(const struct elf_file *elf)
+{
+	for (size_t i = 0; i < elf->section_count; i++)
+		if (!strcmp(elf->sections[i].name, ".text"))
+			return &elf->sections[i];
+	return NULL;
+}
+
+/* A debug file, when it or the file that was taken has no build id. */
+static struct refusal check_against_taken(const struct elf_file *taken, const struct elf_file *elf)
+{
+	const char *remedy = "install the debug file of the same build";
+	struct debug_link link = debug_link_of(taken);
+	const struct elf_section *text = text_header(taken), *own_text = text_header(elf);
+	bool same;
+
+	if (link.name)
+		return crc32_of(elf->bytes) == link.crc
+			       ? accepted
+			       : (struct refusal){
+					 "does not have the checksum that the debug link gives",
+					 remedy
+				 };
+	same = !taken->build_id.size && !elf->build_id.size && taken->machine == elf->machine &&
+	       text && own_text && text->address == own_text->address &&
+	       text->size == own_text->size;
+	return same ? accepted : (struct refusal){ "describes another build", remedy };
+}
+
+struct refusal check_candidate(struct search *search, const struct elf_file *elf)
+{
+	const struct binary *binary = &search->binary;
+	const struct elf_file *taken = binary->image ? binary->image : binary->debug;
+
+	if (build_id_equal(&search->wanted, &elf->build_id))
+		return accepted;
+	if (search->wanted.size && elf->build_id.size)
+		return refuse(search, "has build id %s, not the recorded %s",
+			      build_id_format(&elf->build_id).hex,
+			      build_id_format(&search->wanted).hex);
+	if (taken)
+		return check_against_taken(taken, elf);
+	if (search->wanted.size)
+		return refuse(search, "has no build id, but the recorded file has %s",
+			      build_id_format(&search->wanted).hex);
+	return check_without_build_id(search, elf);
+}

@@ -1,0 +1,351 @@
+/* Runs the chain of sources for each binary, once, and keeps the best of what they offer. */
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "finder/jail.h"
+#include "finder/search.h"
+
+#define DELETED_SUFFIX " (deleted)"
+#define NOT_FOUND "not found"
+
+#define FOR_USER (1u << BINARY_USER)
+#define FOR_VDSO (1u << BINARY_VDSO)
+#define FOR_KERNEL (1u << BINARY_KERNEL)
+#define FOR_MODULE (1u << BINARY_KERNEL_MODULE)
+#define FOR_ALL (FOR_USER | FOR_VDSO | FOR_KERNEL | FOR_MODULE)
+
+/* Those that can tell the build id, where the recording has none, come first. */
+static const struct {
+	file_source *offer;
+	unsigned kinds;
+} chain[] = {
+	{ offer_given_vmlinux, FOR_KERNEL },
+	{ offer_recorded_path, FOR_USER },
+	{ offer_module_files, FOR_MODULE },
+	{ offer_running_vdso, FOR_VDSO },
+	{ offer_caches, FOR_ALL },
+	{ offer_installed_vmlinux, FOR_KERNEL },
+	{ offer_installed_vdso, FOR_VDSO },
+	{ offer_flat_sysroot, FOR_USER | FOR_MODULE },
+	{ offer_debug_by_build_id, FOR_ALL },
+	{ offer_debug_link, FOR_USER | FOR_MODULE },
+	{ offer_debug_by_path, FOR_USER | FOR_MODULE },
+};
+
+struct error *search_paths_check(const struct search_paths *paths)
+{
+	struct stat status;
+
+	if (is_known(paths->symfs)) {
+		if (stat(paths->symfs, &status))
+			return error_system("--symfs %s", paths->symfs);
+		if (!S_ISDIR(status.st_mode))
+			return error_new("--symfs %s: not a folder", paths->symfs);
+	}
+	if (paths->kallsyms && access(paths->kallsyms, R_OK))
+		return error_system("--kallsyms %s", paths->kallsyms);
+	if (paths->vmlinux && access(paths->vmlinux, R_OK))
+		return error_system("--vmlinux %s", paths->vmlinux);
+	return NULL;
+}
+
+char *resolve_in(const char *root, const char *path)
+{
+	return *root ? jail_resolve(root, path) : xstrdup(path);
+}
+
+static void add_cache(struct finder *finder, const char *root, const char *folder)
+{
+	AUTO_FREE char *path = resolve_in(root, folder);
+
+	if (path && !access(path, X_OK))
+		finder->caches[finder->cache_count++] =
+			(struct cache){ root, arena_strdup(&finder->settings, folder) };
+}
+
+static void add_caches(struct finder *finder)
+{
+	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+
+	if (finder->paths->build_id_dir) {
+		add_cache(finder, "", finder->paths->build_id_dir);
+		return;
+	}
+	if (*finder->root)
+		add_cache(finder, finder->root, "/.debug");
+	if (is_known(chosen))
+		add_cache(finder, "", chosen);
+	else if (is_known(home))
+		add_cache(finder, "", arena_printf(&finder->settings, "%s/.debug", home));
+}
+
+struct finder *finder_new(const struct search_paths *paths, const struct origin *origin,
+			  struct notes *notes)
+{
+	struct finder *finder = NEW(struct finder);
+	const char *symfs = paths->symfs ? paths->symfs : "";
+	size_t length = strlen(symfs);
+
+	while (length && symfs[length - 1] == '/')
+		length--;
+	finder->paths = paths;
+	finder->origin = origin;
+	finder->notes = notes;
+	finder->root = arena_text(&finder->settings, symfs, length);
+	pthread_mutex_init(&finder->lock, NULL);
+	uname(&finder->host);
+	add_caches(finder);
+	return finder;
+}
+
+static void search_free(struct search *search)
+{
+	vec_for_each(file, &search->files)
+		elf_close(*file);
+	vec_free(&search->files);
+	vec_free(&search->binary.attempts);
+	arena_free(&search->arena);
+	free(search);
+}
+
+void finder_free(struct finder *finder)
+{
+	if (!finder)
+		return;
+	vec_for_each(search, &finder->searches)
+		search_free(*search);
+	vec_for_each(file, &finder->companions)
+		elf_close(*file);
+	vec_free(&finder->searches);
+	vec_free(&finder->companions);
+	vec_free(&finder->modules);
+	interner_free(&finder->queries);
+	arena_free(&finder->module_names);
+	arena_free(&finder->settings);
+	pthread_mutex_destroy(&finder->lock);
+	free(finder);
+}
+
+const struct search_paths *finder_paths(const struct finder *finder)
+{
+	return finder->paths;
+}
+
+const struct origin *finder_origin(const struct finder *finder)
+{
+	return finder->origin;
+}
+
+/* A separate debug file keeps the headers of the code sections, but not their content. */
+static bool has_code(const struct elf_file *elf)
+{
+	bool emptied = false;
+
+	for (size_t i = 0; i < elf->section_count; i++) {
+		const struct elf_section *section = &elf->sections[i];
+
+		if (!(section->flags & SHF_EXECINSTR) || !section->size)
+			continue;
+		if (section->type != SHT_NOBITS)
+			return true;
+		emptied = true;
+	}
+	return !emptied;
+}
+
+static unsigned richness(const struct elf_file *elf)
+{
+	static const char *const best_first[] = { ".debug_info", ".debug_line", ".debug_frame",
+						  ".symtab" };
+	unsigned score = 0;
+
+	for (size_t i = 0; elf && i < ARRAY_SIZE(best_first); i++)
+		score = score << 1 | !!elf_find_section(elf, best_first[i]);
+	return score;
+}
+
+bool search_is_complete(const struct search *search)
+{
+	const struct binary *binary = &search->binary;
+
+	return binary->image && binary_symbol_file(binary) &&
+	       elf_find_section(binary->debug, ".debug_info");
+}
+
+static void add_attempt(struct search *search, const char *path, const char *refusal)
+{
+	vec_push(&search->binary.attempts,
+		 (struct attempt){ arena_strdup(&search->arena, path), refusal });
+}
+
+void search_refuse(struct search *search, const char *path, const char *reason, const char *remedy)
+{
+	add_attempt(search, path, arena_strdup(&search->arena, reason));
+	if (!search->binary.complaint)
+		search->binary.complaint =
+			arena_printf(&search->arena, "%s: %s; %s", path, reason, remedy);
+}
+
+void search_try_file(struct search *search, struct elf_file *elf)
+{
+	struct binary *binary = &search->binary;
+	struct refusal refusal = check_candidate(search, elf);
+
+	if (refusal.reason) {
+		search_refuse(search, elf->path, refusal.reason, refusal.remedy);
+		elf_close(elf);
+		return;
+	}
+	if (elf->build_id.size)
+		search->wanted = elf->build_id;
+	if (!binary->image && has_code(elf))
+		binary->image = elf;
+	if (richness(elf) > richness(binary->debug))
+		binary->debug = elf;
+	if (binary->image != elf && binary->debug != elf) {
+		add_attempt(search, elf->path, "adds nothing to the files already found");
+		elf_close(elf);
+		return;
+	}
+	add_attempt(search, elf->path, NULL);
+	vec_push(&search->files, elf);
+}
+
+static bool was_tried(struct search *search, const char *path)
+{
+	vec_for_each(attempt, &search->binary.attempts)
+		if (!strcmp(attempt->path, path))
+			return true;
+	return false;
+}
+
+static void refuse_unreadable(struct search *search, const char *path, const struct error *error)
+{
+	size_t length = strlen(path);
+
+	if (error->system_code == ENOENT || error->system_code == ENOTDIR) {
+		add_attempt(search, path, NOT_FOUND);
+		return;
+	}
+	/* The message starts with the path, which the complaint has already. */
+	search_refuse(search, path,
+		      starts_with(error->message, path) ? error->message + length + strlen(": ")
+							: error->message,
+		      "put a whole and readable copy there");
+}
+
+void search_try_in(struct search *search, const char *root, const char *path)
+{
+	if (search_is_complete(search))
+		return;
+
+	AUTO_FREE char *resolved = resolve_in(root, path);
+	struct elf_file *elf;
+
+	if (!resolved) {
+		AUTO_FREE char *joined = xasprintf("%s%s", root, path);
+
+		add_attempt(search, joined, NOT_FOUND);
+		return;
+	}
+	if (was_tried(search, resolved))
+		return;
+
+	struct error *error = elf_open(resolved, &elf);
+
+	if (error)
+		refuse_unreadable(search, resolved, error);
+	else
+		search_try_file(search, elf);
+	error_free(error);
+}
+
+void search_try(struct search *search, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *path = xvasprintf(format, arguments);
+	va_end(arguments);
+
+	search_try_in(search, search->finder->root, path);
+}
+
+/* A file with no .symtab is all there is of a vdso, and often of a library. */
+static bool refusal_cost_names(const struct search *search, bool refused_before_image)
+{
+	const struct binary *binary = &search->binary;
+
+	if (binary_symbol_file(binary))
+		return false;
+	return !binary->image || !refused_before_image;
+}
+
+static void run_chain(struct search *search)
+{
+	struct binary *binary = &search->binary;
+	unsigned kind = 1u << search->query.kind;
+	bool refused_before_image = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(chain) && !search_is_complete(search); i++) {
+		bool had_image = binary->image;
+
+		if (chain[i].kinds & kind)
+			chain[i].offer(search);
+		if (!had_image)
+			refused_before_image = binary->complaint;
+	}
+	if (!refusal_cost_names(search, refused_before_image))
+		binary->complaint = NULL;
+	if (binary->complaint && kind & (FOR_USER | FOR_VDSO))
+		notes_add(search->finder->notes, "%s", binary->complaint);
+}
+
+static struct search *search_new(struct finder *finder, const struct binary_query *query)
+{
+	struct search *search = NEW(struct search);
+	size_t length = strlen(query->path);
+
+	search->finder = finder;
+	search->query = *query;
+	search->wanted = query->build_id;
+	search->was_deleted = ends_with(query->path, DELETED_SUFFIX);
+	if (search->was_deleted)
+		length -= strlen(DELETED_SUFFIX);
+	search->query.path = arena_text(&search->arena, query->path, length);
+	return search;
+}
+
+const struct binary *finder_find(struct finder *finder, const struct binary_query *query)
+{
+	CLEANUP(buffer_free) struct buffer key = { 0 };
+
+	buffer_char(&key, (char)query->kind);
+	buffer_char(&key, (char)(query->kind == BINARY_VDSO && query->is_compat));
+	buffer_add(&key, query->build_id.bytes, BUILD_ID_MAX_SIZE);
+	buffer_string(&key, query->path);
+
+	pthread_mutex_lock(&finder->lock);
+	struct search **slot =
+		vec_slot(&finder->searches, interner_add(&finder->queries, key.data, key.size));
+	if (!*slot)
+		*slot = search_new(finder, query);
+	struct search *search = *slot;
+	pthread_mutex_unlock(&finder->lock);
+
+	if (once_begin(&search->done)) {
+		run_chain(search);
+		once_end(&search->done);
+	}
+	return &search->binary;
+}
+
+char *finder_find_perf_map(struct finder *finder, s32 pid)
+{
+	AUTO_FREE char *path = xasprintf("/tmp/perf-%d.map", pid);
+
+	return resolve_in(finder->root, path);
+}

@@ -1,0 +1,8 @@
+/* Paths as a process would see them after chroot(). */
+#pragma once
+
+/*
+ * The host's path for `path` when `root` is "/": no symlink and no ".." leads out of it. The caller
+ * frees the result. NULL, with errno set, if there is no such file. `root` has no last slash.
+ */
+char *jail_resolve(const char *root, const char *path);

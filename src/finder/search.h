@@ -1,0 +1,101 @@
+/* One search for the files of a binary: what the finder, its sources and its checks share. */
+#pragma once
+
+#include <sys/utsname.h>
+
+#include "base/once.h"
+#include "finder/finder.h"
+
+#define MAX_CACHES 2
+
+/* A build-id cache: `folder` inside `root`. */
+struct cache {
+	const char *root, *folder;
+};
+
+/* A module in /lib/modules/RELEASE. */
+struct installed_module {
+	const char *name, *path;
+};
+
+struct finder {
+	const struct search_paths *paths;
+	const struct origin *origin;
+	struct notes *notes;
+	struct utsname host;
+	const char *root; /* --symfs without a last slash; "" if there is none */
+	struct cache caches[MAX_CACHES];
+	size_t cache_count;
+	struct arena settings;
+
+	pthread_mutex_t lock; /* for the next three */
+	struct interner queries;
+	VEC(struct search *) searches; /* by query */
+	VEC(struct elf_file *) companions;
+
+	struct once modules_listed;
+	VEC(struct installed_module) modules;
+	struct arena module_names;
+};
+
+struct search {
+	struct binary binary;
+	struct finder *finder;
+	struct binary_query query; /* its path has lost " (deleted)" */
+	bool was_deleted;
+	struct build_id wanted; /* the recorded one, else that of the first file taken */
+	struct once done;
+	VEC(struct elf_file *) files;
+	struct arena arena;
+};
+
+/* Each offers the files it knows of to search_try(). They are asked in order. */
+typedef void file_source(struct search *search);
+
+file_source offer_given_vmlinux, offer_recorded_path, offer_module_files, offer_running_vdso,
+	offer_caches, offer_debug_by_build_id, offer_debug_link, offer_debug_by_path,
+	offer_installed_vmlinux, offer_installed_vdso, offer_flat_sysroot;
+
+/* True once no further file could add anything. */
+bool search_is_complete(const struct search *search);
+/* Takes the file at a path inside `root` if it is the right one and adds something. */
+void search_try_in(struct search *search, const char *root, const char *path);
+/* The same inside --symfs. */
+void search_try(struct search *search, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The same for an open file, which the search then owns. */
+void search_try_file(struct search *search, struct elf_file *elf);
+void search_refuse(struct search *search, const char *path, const char *reason, const char *remedy);
+
+struct refusal {
+	const char *reason; /* NULL if the file is the right one */
+	const char *remedy;
+};
+
+struct refusal check_candidate(struct search *search, const struct elf_file *elf);
+
+/* What .gnu_debuglink says. */
+struct debug_link {
+	const char *name; /* NULL if there is none */
+	u32 crc;
+};
+
+struct debug_link debug_link_of(const struct elf_file *elf);
+
+/* The host's path of `path` inside `root`, for the caller to free; NULL if it cannot exist. */
+char *resolve_in(const char *root, const char *path);
+/* ".build-id/ab/cdef" */
+struct build_id_path {
+	char text[sizeof(".build-id//") + 2 * BUILD_ID_MAX_SIZE];
+};
+
+struct build_id_path build_id_path(const struct build_id *id);
+
+static inline bool is_known(const char *text)
+{
+	return text && *text;
+}
+
+/* By build id; without one, by architecture, kernel release and host name. */
+bool runs_recorded_kernel(const struct finder *finder, const struct build_id *build_id);
+/* The recording names another host and another kernel release, so no container explains it. */
+bool recorded_elsewhere(const struct finder *finder);

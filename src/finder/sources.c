@@ -1,0 +1,134 @@
+/* The places where the files of programs and libraries are kept. */
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "finder/search.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+struct build_id_path build_id_path(const struct build_id *id)
+{
+	struct build_id_text text = build_id_format(id);
+	struct build_id_path path;
+
+	snprintf(path.text, sizeof(path.text), ".build-id/%.2s/%.38s", text.hex, text.hex + 2);
+	return path;
+}
+
+/* The id without the zeros with which old recordings pad those of 8 and 16 bytes. */
+static struct build_id without_padding(struct build_id id)
+{
+	static const u8 zeros[BUILD_ID_MAX_SIZE];
+
+	for (u8 size = 8; size < id.size; size += 8)
+		if (!memcmp(id.bytes + size, zeros, id.size - size))
+			id.size = size;
+	return id;
+}
+
+void offer_recorded_path(struct search *search)
+{
+	if (search->query.path[0] == '/')
+		search_try(search, "%s", search->query.path);
+}
+
+/* An entry is the file itself in the old layout, and a folder in the current one. */
+static void offer_cache_entry(struct search *search, const struct cache *cache,
+			      const struct build_id *id)
+{
+	AUTO_FREE char *entry = xasprintf("%s/%s", cache->folder, build_id_path(id).text);
+	AUTO_FREE char *resolved = resolve_in(cache->root, entry);
+	const char *names[] = { search->query.kind == BINARY_VDSO ? "vdso" : "elf", "debug" };
+	struct stat status;
+
+	if (!resolved || stat(resolved, &status) || !S_ISDIR(status.st_mode)) {
+		search_try_in(search, cache->root, entry);
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		AUTO_FREE char *path = xasprintf("%s/%s", entry, names[i]);
+
+		search_try_in(search, cache->root, path);
+	}
+}
+
+void offer_caches(struct search *search)
+{
+	const struct finder *finder = search->finder;
+	struct build_id id = search->query.build_id.size ? search->query.build_id : search->wanted;
+	struct build_id short_id = without_padding(id);
+
+	for (size_t i = 0; id.size && i < finder->cache_count; i++) {
+		offer_cache_entry(search, &finder->caches[i], &id);
+		if (short_id.size != id.size)
+			offer_cache_entry(search, &finder->caches[i], &short_id);
+	}
+}
+
+/* A folder into which the files were simply copied. Only a build id makes that safe. */
+void offer_flat_sysroot(struct search *search)
+{
+	if (*search->finder->root && search->wanted.size && !search->binary.image)
+		search_try(search, "/%s", path_base_name(search->query.path));
+}
+
+void offer_debug_by_build_id(struct search *search)
+{
+	struct build_id id = without_padding(search->wanted);
+
+	if (id.size)
+		search_try(search, DEBUG_ROOT "/%s.debug", build_id_path(&id).text);
+}
+
+/* Where /lib is a link to /usr/lib, debug files may be installed under either name. */
+static void try_under_debug_root(struct search *search, const char *path, const char *suffix)
+{
+	search_try(search, DEBUG_ROOT "%s%s", path, suffix);
+	if (starts_with(path, "/usr/"))
+		search_try(search, DEBUG_ROOT "%s%s", path + strlen("/usr"), suffix);
+	else if (starts_with(path, "/lib") || starts_with(path, "/bin/") ||
+		 starts_with(path, "/sbin/"))
+		search_try(search, DEBUG_ROOT "/usr%s%s", path, suffix);
+}
+
+static void try_beside(struct search *search, const char *path, const char *name)
+{
+	int folder = (int)(path_base_name(path) - path);
+	AUTO_FREE char *beside = xasprintf("%.*s%s", folder, path, name);
+
+	if (path[0] != '/')
+		return;
+	search_try(search, "%s", beside);
+	search_try(search, "%.*s.debug/%s", folder, path, name);
+	try_under_debug_root(search, beside, "");
+}
+
+void offer_debug_link(struct search *search)
+{
+	const struct elf_file *image = search->binary.image;
+	const char *name = image ? debug_link_of(image).name : NULL, *root = search->finder->root;
+
+	if (!name)
+		return;
+	try_beside(search, search->query.path, name);
+	/* A symlink may have led to another folder. */
+	if (*root && starts_with(image->path, root) &&
+	    strcmp(image->path + strlen(root), search->query.path))
+		try_beside(search, image->path + strlen(root), name);
+}
+
+void offer_debug_by_path(struct search *search)
+{
+	const char *path = search->query.path, *name = path_base_name(path);
+	const char *module_end = search->query.kind == BINARY_USER ? NULL : strstr(name, ".ko.");
+	AUTO_FREE char *plain = xstrndup(
+		path, module_end ? (size_t)(module_end - path) + strlen(".ko") : strlen(path));
+
+	/* With neither a build id nor the file itself, nothing could vouch for a debug file. */
+	if (path[0] != '/' || (!search->wanted.size && !search->binary.image))
+		return;
+	try_under_debug_root(search, plain, ".debug");
+	try_under_debug_root(search, plain, "");
+	search_try(search, "%.*s.debug/%s", (int)(name - path), path, name);
+}

@@ -1,0 +1,147 @@
+#include "symbols/elf_symbols.h"
+
+#include "elf/tables.h"
+
+/* In the first ppc64 ABI a function's symbol is at a descriptor, which starts with its address. */
+struct descriptors {
+	u64 address;
+	struct bytes bytes;
+};
+
+static struct error *find_descriptors(const struct elf_file *image, struct descriptors *descriptors)
+{
+	const struct elf_section *section =
+		image && image->machine == EM_PPC64 ? elf_find_section(image, ".opd") : NULL;
+
+	if (!section)
+		return NULL;
+	descriptors->address = section->address;
+	return elf_section_bytes(image, section, &descriptors->bytes);
+}
+
+/* NULL if the file has lost its section headers, or the index is not that of a section. */
+static const struct elf_section *section_of(const struct elf_file *elf,
+					    const struct elf_symbol *symbol)
+{
+	return symbol->section < elf->section_count ? &elf->sections[symbol->section] : NULL;
+}
+
+static bool is_wanted(const struct elf_file *elf, const struct elf_symbol *symbol)
+{
+	const struct elf_section *section = section_of(elf, symbol);
+
+	if (symbol->section == SHN_UNDEF || symbol->section == ELF_NO_SECTION)
+		return false;
+	if (section ? !(section->flags & SHF_ALLOC) : !symbol->size)
+		return false;
+	if (symbol->type != STT_NOTYPE)
+		return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC ||
+		       symbol->type == STT_OBJECT;
+	/* Labels in assembly, but not mapping symbols ($t) nor the assembler's own (.L1). */
+	return section && section->flags & SHF_EXECINSTR && !strchr("$.", symbol->name[0]);
+}
+
+static u32 traits_of(const struct elf_symbol *symbol)
+{
+	return (symbol->size ? SYMBOL_SIZED : 0) | (symbol->type != STT_NOTYPE ? SYMBOL_TYPED : 0) |
+	       (symbol->type == STT_GNU_IFUNC ? SYMBOL_INDIRECT : 0) |
+	       (symbol->binding != STB_WEAK ? SYMBOL_STRONG : 0) |
+	       (symbol->binding == STB_GLOBAL ? SYMBOL_GLOBAL : 0);
+}
+
+static void add_symbol(struct symbol_table *table, const struct elf_file *elf,
+		       const struct elf_symbol *symbol, const struct descriptors *descriptors)
+{
+	const struct elf_section *section = section_of(elf, symbol);
+	struct symbol_entry entry = { symbol->value, 0, symbol->name, 0, traits_of(symbol) };
+	u64 descriptor = symbol->value - descriptors->address;
+
+	if (elf->machine == EM_ARM && (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC))
+		entry.start &= ~(u64)1; /* the Thumb bit */
+	if (descriptor < descriptors->bytes.size &&
+	    descriptors->bytes.size - descriptor >= sizeof(u64)) {
+		entry.start = load_u64(descriptors->bytes.data + descriptor, elf->big_endian);
+		if (!symbol->size)
+			return;
+	}
+	entry.end = symbol->size ? entry.start + symbol->size : section->address + section->size;
+	if (entry.end > entry.start)
+		vec_push(&table->entries, entry);
+}
+
+static void add_symbols(struct symbol_table *table, const struct elf_symbols *symbols,
+			const struct descriptors *descriptors)
+{
+	vec_reserve(&table->entries, symbols->count);
+	for (size_t i = 1; i < symbols->count; i++) {
+		struct elf_symbol symbol = elf_symbol_at(symbols, i);
+
+		if (is_wanted(symbols->elf, &symbol))
+			add_symbol(table, symbols->elf, &symbol, descriptors);
+	}
+}
+
+static struct error *open_symtab(const struct elf_file *elf, struct elf_symbols *symbols)
+{
+	return elf_symbols_open(elf, elf ? elf_find_section_of_type(elf, SHT_SYMTAB) : NULL,
+				symbols);
+}
+
+static struct error *open_mini_debug_info(const struct elf_file *image, struct elf_file **mini)
+{
+	struct bytes packed;
+
+	TRY(elf_section_bytes(image, elf_find_section(image, ".gnu_debugdata"), &packed));
+	if (!packed.size)
+		return NULL;
+
+	AUTO_FREE char *path = xasprintf("%s: section .gnu_debugdata", image->path);
+
+	return elf_open_bytes(path, packed, mini);
+}
+
+void binary_symbols_read(struct binary_symbols *symbols, const struct binary *binary,
+			 struct notes *notes)
+{
+	const struct elf_file *image = binary->image, *full = binary_symbol_file(binary);
+	struct descriptors descriptors = { 0 };
+	struct elf_symbols table;
+
+	notes_add_error(notes, find_descriptors(image, &descriptors));
+	if (!full && image) {
+		notes_add_error(notes, open_mini_debug_info(image, &symbols->mini_debug_info));
+		full = symbols->mini_debug_info;
+	}
+	notes_add_error(notes, open_symtab(full, &table));
+	add_symbols(&symbols->table, &table, &descriptors);
+	if (image) {
+		notes_add_error(notes, elf_dynamic_symbols_open(image, &table));
+		add_symbols(&symbols->table, &table, &descriptors);
+	}
+	symbol_table_finish(&symbols->table);
+}
+
+void binary_symbols_free(struct binary_symbols *symbols)
+{
+	symbol_table_free(&symbols->table);
+	elf_close(symbols->mini_debug_info);
+	symbols->mini_debug_info = NULL;
+}
+
+bool binary_symbol_value(const struct binary *binary, const char *name, u64 *value)
+{
+	struct elf_symbols table;
+
+	/* binary_symbols_read() makes the note. */
+	error_free(open_symtab(binary_symbol_file(binary), &table));
+	/* Backwards, because global symbols come last. */
+	for (size_t i = table.count; i--;) {
+		struct elf_symbol symbol = elf_symbol_at(&table, i);
+
+		if (symbol.section != SHN_UNDEF && !strcmp(symbol.name, name)) {
+			*value = symbol.value;
+			return true;
+		}
+	}
+	return false;
+}

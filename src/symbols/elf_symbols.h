@@ -1,0 +1,18 @@
+/* From ELF symbol tables to a symbol_table of ELF addresses. */
+#pragma once
+
+#include "finder/finder.h"
+#include "symbols/table.h"
+
+struct binary_symbols {
+	struct symbol_table table;
+	struct elf_file *mini_debug_info; /* holds some of the names; or NULL */
+};
+
+/* Reads .symtab, MiniDebugInfo and .dynsym. One that is malformed becomes a note. */
+void binary_symbols_read(struct binary_symbols *symbols, const struct binary *binary,
+			 struct notes *notes);
+void binary_symbols_free(struct binary_symbols *symbols);
+
+/* The value of a defined symbol in .symtab, of any type. */
+bool binary_symbol_value(const struct binary *binary, const char *name, u64 *value);

@@ -1,0 +1,104 @@
+/* Names in a program, library or vdso. */
+#include "symbols/elf_symbols.h"
+#include "symbols/plt.h"
+#include "symbols/private.h"
+
+struct file_namer {
+	struct namer namer;
+	const struct binary *binary;
+	struct binary_symbols symbols;
+	struct shown_symbols shown;
+	u64 plt_start, plt_end; /* around all sections of stubs */
+
+	struct once stubs_read;
+	struct symbol_table stubs;
+	struct arena stub_names;
+	struct shown_symbols shown_stubs;
+};
+
+static void load(struct namer *namer)
+{
+	struct file_namer *file = (struct file_namer *)namer;
+	const struct elf_file *image = file->binary->image;
+
+	binary_symbols_read(&file->symbols, file->binary, namer->naming->notes);
+	shown_symbols_init(&file->shown, &file->symbols.table);
+	file->plt_start = UINT64_MAX;
+	for (size_t i = 0; image && i < image->section_count; i++) {
+		const struct elf_section *section = &image->sections[i];
+
+		if (is_plt_section(section)) {
+			file->plt_start = MIN(file->plt_start, section->address);
+			file->plt_end = MAX(file->plt_end, section->address + section->size);
+		}
+	}
+}
+
+static const struct symbol *stub_at(struct file_namer *file, u64 address, u64 offset)
+{
+	if (once_begin(&file->stubs_read)) {
+		plt_read(file->binary->image, &file->symbols.table, &file->stub_names,
+			 &file->stubs);
+		shown_symbols_init(&file->shown_stubs, &file->stubs);
+		once_end(&file->stubs_read);
+	}
+	return shown_symbol_at(&file->namer, &file->shown_stubs, address, offset);
+}
+
+static const struct symbol *find_symbol(struct namer *namer, u64 offset)
+{
+	struct file_namer *file = (struct file_namer *)namer;
+	const struct elf_file *image = file->binary->image;
+	const struct symbol *symbol = NULL;
+	u64 address;
+
+	if (!binary_address(file->binary, offset, &address))
+		return NULL;
+	if (address >= file->plt_start && address < file->plt_end)
+		symbol = stub_at(file, address, offset);
+	if (!symbol)
+		symbol = shown_symbol_at(namer, &file->shown, address, offset);
+	if (!symbol && image && has_stubs_in_text(image))
+		symbol = stub_at(file, address, offset);
+	return symbol;
+}
+
+static const struct binary *binary_of(struct namer *namer)
+{
+	return ((struct file_namer *)namer)->binary;
+}
+
+static bool elf_address(struct namer *namer, u64 offset, u64 *address)
+{
+	return binary_address(binary_of(namer), offset, address);
+}
+
+static void release(struct namer *namer)
+{
+	struct file_namer *file = (struct file_namer *)namer;
+
+	shown_symbols_free(&file->shown);
+	shown_symbols_free(&file->shown_stubs);
+	binary_symbols_free(&file->symbols);
+	symbol_table_free(&file->stubs);
+	arena_free(&file->stub_names);
+}
+
+struct namer *namer_for_file(struct naming *naming, const struct binary *binary)
+{
+	static const struct namer_kind kind = { .load = load,
+						.symbol = find_symbol,
+						.binary = binary_of,
+						.elf_address = elf_address,
+						.release = release };
+
+	pthread_mutex_lock(&naming->lock);
+	struct file_namer *file = map_get(&naming->by_binary, (uintptr_t)binary);
+	if (!file) {
+		file = namer_new(naming, &kind, sizeof(*file));
+		file->binary = binary;
+		map_put(&naming->by_binary, (uintptr_t)binary, file);
+	}
+	pthread_mutex_unlock(&naming->lock);
+	return &file->namer;
+}

@@ -1,0 +1,85 @@
+/* Names for code that no file holds: that of a JIT compiler, and BPF programs. */
+#include <errno.h>
+
+#include "base/file.h"
+#include "symbols/perf_map.h"
+#include "symbols/private.h"
+
+struct generated_namer {
+	struct namer namer;
+	s32 pid;
+	struct file_content map;
+	struct symbol_table table;
+	struct shown_symbols shown;
+};
+
+static void load_map(struct namer *namer)
+{
+	struct generated_namer *generated = (struct generated_namer *)namer;
+	AUTO_FREE char *path = finder_find_perf_map(namer->naming->finder, generated->pid);
+	struct error *error = path ? file_map(path, &generated->map) : NULL;
+
+	if (generated->map.bytes.size)
+		error = perf_map_parse(path, generated->map.bytes, &generated->table);
+	if (error && error->system_code == ENOENT)
+		error_free(error);
+	else
+		notes_add_error(namer->naming->notes, error);
+	shown_symbols_init(&generated->shown, &generated->table);
+}
+
+static void load_one(struct namer *namer)
+{
+	struct generated_namer *generated = (struct generated_namer *)namer;
+
+	symbol_table_finish(&generated->table);
+	shown_symbols_init(&generated->shown, &generated->table);
+}
+
+static const struct symbol *find_symbol(struct namer *namer, u64 address)
+{
+	return shown_symbol_at(namer, &((struct generated_namer *)namer)->shown, address, address);
+}
+
+static void release(struct namer *namer)
+{
+	struct generated_namer *generated = (struct generated_namer *)namer;
+
+	shown_symbols_free(&generated->shown);
+	symbol_table_free(&generated->table);
+	file_release(&generated->map);
+}
+
+struct namer *namer_for_jit(struct naming *naming, s32 pid)
+{
+	static const struct namer_kind kind = { .load = load_map,
+						.symbol = find_symbol,
+						.release = release };
+
+	pthread_mutex_lock(&naming->lock);
+	struct generated_namer *generated = map_get(&naming->by_pid, (u32)pid);
+	if (!generated) {
+		generated = namer_new(naming, &kind, sizeof(*generated));
+		generated->pid = pid;
+		map_put(&naming->by_pid, (u32)pid, generated);
+	}
+	pthread_mutex_unlock(&naming->lock);
+	return &generated->namer;
+}
+
+struct namer *namer_for_one_symbol(struct naming *naming, const char *name, u64 start, u64 size)
+{
+	static const struct namer_kind kind = {
+		.is_kernel = true, .load = load_one, .symbol = find_symbol, .release = release
+	};
+
+	pthread_mutex_lock(&naming->lock);
+	struct generated_namer *generated = namer_new(naming, &kind, sizeof(*generated));
+	pthread_mutex_unlock(&naming->lock);
+
+	vec_push(&generated->table.entries,
+		 (struct symbol_entry){ start, start + MIN(size, UINT64_MAX - start),
+					arena_strdup(&generated->namer.arena, name),
+					.traits = SYMBOL_SIZED });
+	return &generated->namer;
+}

@@ -1,0 +1,30 @@
+/* The kernel's symbol table as text, also System.map: "ADDRESS TYPE name [module]". */
+#pragma once
+
+#include "base/error.h"
+#include "base/interner.h"
+#include "symbols/table.h"
+
+#define SMALLEST_PAGE 4096
+
+struct module_symbol {
+	struct symbol_entry entry; /* SYMBOL_TYPED marks code; it ends where the next one starts */
+	u32 module;
+};
+
+/* A zeroed one is empty. Names point into the text. */
+struct kallsyms {
+	struct symbol_table core;
+	VEC(struct module_symbol) module_symbols; /* by address */
+	struct interner modules;                  /* as "[name]" */
+	size_t address_digits;
+};
+
+/* Refuses the whole text for one bad line: a symbol left out would give its code another's name. */
+struct error *kallsyms_parse(const char *path, struct bytes text, struct kallsyms *kallsyms);
+void kallsyms_free(struct kallsyms *kallsyms);
+
+/* The address of a symbol of the core kernel. */
+bool kallsyms_address(const struct kallsyms *kallsyms, const char *name, u64 *address);
+/* Where a symbol is taken to end when nothing says: it gets at least one page. */
+u64 kallsyms_guessed_end(u64 start);

@@ -1,0 +1,217 @@
+#include "symbols/plt.h"
+
+#include "base/sort.h"
+#include "base/text.h"
+#include "elf/tables.h"
+#include "symbols/stubs.h"
+
+#define PPC64_TOC_BIAS 0x8000
+/* Each stub holds a copy of its name, so this bounds the memory that a file can ask for. */
+#define NAME_LIMIT (4 * KIB)
+
+/* A GOT slot, and what the dynamic linker fills it from. */
+struct slot {
+	u64 address;
+	u64 resolver;
+	u32 symbol; /* 0 if it is filled by calling `resolver` */
+};
+
+struct plt_reader {
+	const struct elf_file *image;
+	const struct stub_kind *kind;
+	const struct symbol_table *functions;
+	struct elf_symbols imports;
+	struct elf_relocations lazy_relocations;
+	VEC(struct slot) slots;
+	struct arena *names;
+	struct symbol_table *stubs;
+};
+
+bool is_plt_section(const struct elf_section *section)
+{
+	return section->type == SHT_PROGBITS && section->flags & SHF_EXECINSTR &&
+	       (starts_with(section->name, ".plt") || !strcmp(section->name, ".iplt"));
+}
+
+static u64 word_at(const struct elf_file *elf, u64 address)
+{
+	struct cursor cursor = cursor_over(elf_bytes_at(elf, address), elf->big_endian);
+
+	return cursor_uint(&cursor, elf_word_size(elf));
+}
+
+/* Most relocations of a large library are relative ones, which come first and name nothing. */
+static u64 leading_relative_count(const struct elf_file *image, const struct elf_section *section)
+{
+	bool has_addends = section->type == SHT_RELA;
+
+	if (elf_dynamic_value(image, has_addends ? DT_RELA : DT_REL) != section->address)
+		return 0;
+	return elf_dynamic_value(image, has_addends ? DT_RELACOUNT : DT_RELCOUNT);
+}
+
+static void add_slots(struct plt_reader *reader, const struct elf_section *section)
+{
+	const struct elf_file *image = reader->image;
+	struct elf_relocations table =
+		elf_relocations_over(image, elf_file_range(image, section->offset, section->size),
+				     section->type == SHT_RELA);
+
+	for (u64 i = leading_relative_count(image, section); i < table.count; i++) {
+		struct elf_relocation relocation = elf_relocation_at(&table, (size_t)i);
+		struct slot slot = { relocation.place, .symbol = relocation.symbol };
+
+		if (!slot.symbol && relocation.type != reader->kind->irelative)
+			continue;
+		if (!slot.symbol)
+			slot.resolver = table.has_addends ? (u64)relocation.addend
+							  : word_at(image, slot.address);
+		vec_push(&reader->slots, slot);
+	}
+}
+
+static void read_slots(struct plt_reader *reader)
+{
+	static const char *const names[] = { ".rela.dyn", ".rela.plt", ".rela.iplt",
+					     ".rel.dyn",  ".rel.plt",  ".rel.iplt" };
+	const struct elf_file *image = reader->image;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		const struct elf_section *section = elf_find_section(image, names[i]);
+
+		if (section && (section->type == SHT_RELA || section->type == SHT_REL))
+			add_slots(reader, section);
+	}
+	vec_sort_by_key(&reader->slots);
+	reader->lazy_relocations =
+		elf_relocations_over(image, elf_dynamic_table(image, DT_JMPREL, DT_PLTRELSZ),
+				     elf_dynamic_value(image, DT_PLTREL) == DT_RELA);
+}
+
+static const struct slot *slot_of(const struct plt_reader *reader, const struct stub *stub)
+{
+	u64 address = reader->image->is_64_bit ? stub->slot : (u32)stub->slot;
+
+	if (stub->binds_lazily) {
+		const struct elf_relocations *table = &reader->lazy_relocations;
+		u64 index = stub->relocation_offset / elf_relocation_size(table);
+
+		if (index >= table->count)
+			return NULL;
+		address = elf_relocation_at(table, (size_t)index).place;
+	}
+
+	size_t count = vec_count_keys_up_to(&reader->slots, address);
+
+	return count && reader->slots.items[count - 1].address == address
+		       ? &reader->slots.items[count - 1]
+		       : NULL;
+}
+
+static struct bytes target_name(const struct plt_reader *reader, const struct slot *slot)
+{
+	if (slot->symbol)
+		return bytes_of(slot->symbol < reader->imports.count
+					? elf_symbol_at(&reader->imports, slot->symbol).name
+					: "");
+
+	u64 resolver = reader->image->machine == EM_ARM ? slot->resolver & ~(u64)1 : slot->resolver;
+	u32 entry = symbol_table_find(reader->functions, resolver);
+
+	if (entry == NO_SYMBOL_ENTRY || reader->functions->entries.items[entry].start != resolver)
+		return bytes_of("");
+	return symbol_table_name(reader->functions, entry);
+}
+
+static const char *stub_name(const struct plt_reader *reader, const struct slot *slot, u64 offset)
+{
+	struct bytes name = target_name(reader, slot);
+
+	if (!name.size || name.size > NAME_LIMIT)
+		return arena_printf(reader->names, "offset_%#" PRIx64 "@plt", offset);
+
+	const char *text = (const char *)name.data;
+
+	return arena_printf(reader->names, "%.*s@plt", (int)strcspn(text, "@"), text);
+}
+
+static u64 got_pointer(const struct elf_file *image)
+{
+	const struct elf_section *got = elf_find_section(image, ".got");
+	const struct elf_section *lazy_got = elf_find_section(image, ".got.plt");
+
+	if (image->machine != EM_PPC64)
+		return lazy_got ? lazy_got->address : got ? got->address : 0;
+	/* With several tables of contents, nothing says which one a stub uses. */
+	if (!got || elf_dynamic_value(image, DT_PPC64_OPT) & PPC64_OPT_MULTI_TOC)
+		return 0;
+	return got->address + PPC64_TOC_BIAS;
+}
+
+/* In a PLT each stub reaches to the next one. Among functions it ends with its branch. */
+static void scan_section(struct plt_reader *reader, const struct elf_section *section)
+{
+	const struct elf_file *image = reader->image;
+	struct bytes bytes = elf_file_range(image, section->offset, section->size);
+	struct stub_site site = { image, .got_pointer = got_pointer(image) };
+	bool is_plt = is_plt_section(section);
+
+	for (size_t at = 0, step; at < bytes.size; at += step) {
+		struct cursor code = cursor_over((struct bytes){ bytes.data + at, bytes.size - at },
+						 image->big_endian);
+		struct stub stub = { 0 };
+
+		site.address = section->address + at;
+		step = reader->kind->alignment;
+		if (!reader->kind->decode(&site, &code, &stub) || code.failed)
+			continue;
+
+		const struct slot *slot = slot_of(reader, &stub);
+		u64 end = is_plt ? section->address + section->size
+				 : site.address + cursor_offset(&code);
+
+		step = ROUND_UP(cursor_offset(&code), step);
+		if (slot)
+			vec_push(&reader->stubs->entries,
+				 (struct symbol_entry){
+					 site.address, end,
+					 stub_name(reader, slot, section->offset + at),
+					 .traits = SYMBOL_TYPED });
+		/* A jump through an unknown slot must not pass for a part of the stub before it. */
+		else if (is_plt && reader->stubs->entries.count &&
+			 vec_last(&reader->stubs->entries).traits)
+			vec_push(&reader->stubs->entries,
+				 (struct symbol_entry){ site.address, end, section->name });
+	}
+}
+
+void plt_read(const struct elf_file *image, const struct symbol_table *functions,
+	      struct arena *names, struct symbol_table *stubs)
+{
+	struct plt_reader reader = { image, stub_kind_of(image), functions, .names = names,
+				     .stubs = stubs };
+	u64 unread = image->bytes.size; /* sections that overlap would be read over and over */
+
+	/* Reading `functions` has made the note. */
+	error_free(elf_dynamic_symbols_open(image, &reader.imports));
+	if (reader.kind)
+		read_slots(&reader);
+	for (size_t i = 0; i < image->section_count; i++) {
+		const struct elf_section *section = &image->sections[i];
+		bool is_text = section->type == SHT_PROGBITS && section->flags & SHF_EXECINSTR;
+
+		if (!(has_stubs_in_text(image) ? is_text : is_plt_section(section)) ||
+		    section->size > unread)
+			continue;
+		unread -= section->size;
+		if (is_plt_section(section))
+			vec_push(&stubs->entries,
+				 (struct symbol_entry){ section->address,
+							section->address + section->size,
+							section->name });
+		if (reader.kind)
+			scan_section(&reader, section);
+	}
+	vec_free(&reader.slots);
+	symbol_table_finish(stubs);
+}

@@ -1,0 +1,224 @@
+#include "symbols/table.h"
+
+#include "base/sort.h"
+
+/* Turns symbols that overlap into ranges that do not, going up through the addresses. */
+struct sweep {
+	struct symbol_table *table;
+	bool later_name_wins;
+	VEC(u32) open; /* a heap of the symbols that have started, with the winner on top */
+};
+
+static bool beats(const struct sweep *sweep, u32 left, u32 right)
+{
+	const struct symbol_entry *entries = sweep->table->entries.items;
+
+	return sweep->later_name_wins ? entries[left].name > entries[right].name : left > right;
+}
+
+static void push_open(struct sweep *sweep, u32 entry)
+{
+	size_t at = sweep->open.count;
+
+	vec_push(&sweep->open, entry);
+	for (; at && beats(sweep, entry, sweep->open.items[(at - 1) / 2]); at = (at - 1) / 2)
+		sweep->open.items[at] = sweep->open.items[(at - 1) / 2];
+	sweep->open.items[at] = entry;
+}
+
+static void pop_open(struct sweep *sweep)
+{
+	u32 *heap = sweep->open.items, moved = heap[--sweep->open.count];
+	size_t at = 0;
+
+	for (size_t child = 1; child < sweep->open.count; at = child, child = 2 * at + 1) {
+		if (child + 1 < sweep->open.count && beats(sweep, heap[child + 1], heap[child]))
+			child++;
+		if (!beats(sweep, heap[child], moved))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = moved;
+}
+
+static u64 end_of_winner(const struct sweep *sweep)
+{
+	return sweep->table->entries.items[sweep->open.items[0]].end;
+}
+
+static void start_range(struct sweep *sweep, u64 start)
+{
+	struct symbol_table *table = sweep->table;
+
+	if (table->ranges.count && vec_last(&table->ranges).start == start)
+		table->ranges.count--;
+	vec_push(&table->ranges,
+		 (struct symbol_range){ start, sweep->open.count ? sweep->open.items[0]
+								 : NO_SYMBOL_ENTRY });
+}
+
+static void close_up_to(struct sweep *sweep, u64 address)
+{
+	while (sweep->open.count && end_of_winner(sweep) <= address) {
+		u64 end = end_of_winner(sweep);
+
+		while (sweep->open.count && end_of_winner(sweep) <= end)
+			pop_open(sweep);
+		start_range(sweep, end);
+	}
+}
+
+static struct sweep begin_sweep(struct symbol_table *table, bool later_name_wins)
+{
+	vec_sort_by_key(&table->entries);
+	vec_reserve(&table->ranges, 2 * table->entries.count);
+	return (struct sweep){ table, later_name_wins };
+}
+
+static void end_sweep(struct sweep *sweep)
+{
+	close_up_to(sweep, UINT64_MAX);
+	vec_free(&sweep->open);
+}
+
+/* Sized before unsized, then the larger: a smaller alias names only the start of the code. */
+static int compare_extents(const struct symbol_entry *left, const struct symbol_entry *right)
+{
+	int order = COMPARE(left->traits & SYMBOL_SIZED, right->traits & SYMBOL_SIZED);
+
+	return order || !(left->traits & SYMBOL_SIZED) ? order : COMPARE(left->end, right->end);
+}
+
+void symbol_table_finish(struct symbol_table *table)
+{
+	struct sweep sweep = begin_sweep(table, false);
+	struct symbol_entry *entries = table->entries.items;
+	size_t count = table->entries.count, next;
+
+	for (size_t first = 0; first < count; first = next) {
+		struct symbol_entry *entry = &entries[first];
+
+		for (next = first + 1; next < count && entries[next].start == entry->start;
+		     next++) {
+			if (compare_extents(&entries[next], entry) > 0) {
+				struct symbol_entry wider = entries[next];
+
+				entries[next] = *entry;
+				*entry = wider;
+			}
+		}
+		close_up_to(&sweep, entry->start);
+		if (!(entry->traits & SYMBOL_SIZED)) {
+			if (sweep.open.count)
+				continue;
+			if (next < count)
+				entry->end = MIN(entry->end, entries[next].start);
+		}
+		if (entry->end > entry->start) {
+			push_open(&sweep, (u32)first);
+			start_range(&sweep, entry->start);
+		}
+	}
+	end_sweep(&sweep);
+}
+
+void symbol_table_finish_as_log(struct symbol_table *table)
+{
+	struct sweep sweep = begin_sweep(table, true);
+
+	table->is_log = true;
+	for (size_t i = 0; i < table->entries.count; i++) {
+		close_up_to(&sweep, table->entries.items[i].start);
+		push_open(&sweep, (u32)i);
+		start_range(&sweep, table->entries.items[i].start);
+	}
+	end_sweep(&sweep);
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+	vec_free(&table->entries);
+	vec_free(&table->ranges);
+}
+
+u32 symbol_table_find(const struct symbol_table *table, u64 address)
+{
+	size_t count = vec_count_keys_up_to(&table->ranges, address);
+
+	return count ? table->ranges.items[count - 1].entry : NO_SYMBOL_ENTRY;
+}
+
+static bool has_suffix(struct bytes name, const char *suffix)
+{
+	size_t length = strlen(suffix);
+
+	return name.size >= length && !memcmp(name.data + name.size - length, suffix, length);
+}
+
+static bool is_exactly(struct bytes name, const char *text)
+{
+	return name.size == strlen(text) && has_suffix(name, text);
+}
+
+static bool marks_end(struct bytes name)
+{
+	return is_exactly(name, "_etext") || is_exactly(name, "_einittext") ||
+	       is_exactly(name, "_edata") || is_exactly(name, "_end") ||
+	       is_exactly(name, "etext") || is_exactly(name, "__etext");
+}
+
+static size_t leading_underscores(struct bytes name)
+{
+	size_t count = 0;
+
+	while (count < name.size && name.data[count] == '_')
+		count++;
+	return count;
+}
+
+/* Linker scripts name the edges of sections, as in __sched_text_start. */
+static bool marks_edge(struct bytes name)
+{
+	return marks_end(name) || is_exactly(name, "_text") || is_exactly(name, "_stext") ||
+	       is_exactly(name, "_sinittext") ||
+	       (leading_underscores(name) >= 2 &&
+		(has_suffix(name, "_start") || has_suffix(name, "_end") ||
+		 has_suffix(name, "_begin")));
+}
+
+static bool names_code(const struct symbol_entry *entry, struct bytes name)
+{
+	return name.size && (entry->traits & SYMBOL_SIZED || !marks_edge(name));
+}
+
+static bool is_better_alias(const struct symbol_entry *entry, const struct symbol_entry *best)
+{
+	struct bytes name = symbol_entry_name(entry), best_name = symbol_entry_name(best);
+	const int orders[] = {
+		COMPARE(names_code(entry, name), names_code(best, best_name)),
+		compare_extents(entry, best),
+		COMPARE(entry->traits, best->traits),
+		COMPARE(leading_underscores(best_name), leading_underscores(name)),
+		COMPARE(name.size, best_name.size),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(orders); i++)
+		if (orders[i])
+			return orders[i] > 0;
+	return false;
+}
+
+struct bytes symbol_table_name(const struct symbol_table *table, u32 entry)
+{
+	const struct symbol_entry *best = &table->entries.items[entry];
+	const struct symbol_entry *end = table->entries.items + table->entries.count;
+
+	for (const struct symbol_entry *alias = best + 1;
+	     !table->is_log && alias < end && alias->start == best->start; alias++)
+		if (is_better_alias(alias, best))
+			best = alias;
+
+	struct bytes name = symbol_entry_name(best);
+
+	return !(best->traits & SYMBOL_SIZED) && marks_end(name) ? (struct bytes){ 0 } : name;
+}
