@@ -119,13 +119,17 @@ void coverage_read_unlisted(struct coverage *coverage, struct dwarf_file *file,
 			    const struct coverage *listed)
 {
 	range_list ranges = { 0 };
+	u64 released = 0;
 
 	for (size_t i = 0; i < file->runs.count; i++) {
 		struct unit_run *run = dwarf_file_run(file, i);
 
-		vec_for_each(unit, &run->units)
+		vec_for_each(unit, &run->units) {
+			sections_release_behind(&file->sections, SECTION_INFO, &released,
+						unit->offset);
 			if (!is_listed(listed, unit))
 				add_unit(coverage, unit, &ranges);
+		}
 	}
 	coverage->by_address = range_map_build(&ranges, LATEST_START_WINS);
 }

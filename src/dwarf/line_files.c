@@ -110,13 +110,8 @@ static const char *folder_name(const struct line_files *list, u64 index)
 static const char *compilation_folder(const struct line_files *list)
 {
 	const char *listed = folder_name(list, 0);
-	struct die root;
 
-	if (listed && *listed)
-		return listed;
-	return die_read_at(list->unit, list->unit->root_offset, &root)
-		       ? die_string(list->unit, &root, SLOT_COMP_DIR)
-		       : NULL;
+	return listed && *listed ? listed : unit_string(list->unit, SECTION_INFO, list->comp_dir);
 }
 
 /* An absolute `part` starts the path anew. */

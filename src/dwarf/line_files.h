@@ -14,6 +14,7 @@ typedef VEC(struct line_file) line_file_list;
 /* Both lists are indexed as the table's version does it. */
 struct line_files {
 	const struct unit *unit;
+	struct value comp_dir; /* zeroed if the unit has none */
 	line_file_list folders, files;
 };
 

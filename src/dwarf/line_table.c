@@ -221,6 +221,8 @@ void line_table_read(struct line_table *table, const struct unit *unit)
 		pass_begin(&unit->file->sections, SECTION_LINE, die_number(&root, SLOT_STMT_LIST));
 
 	table->files.unit = unit;
+	if (die_has(&root, SLOT_COMP_DIR))
+		table->files.comp_dir = root.values[SLOT_COMP_DIR];
 	read_header(&machine, &pass);
 	if (pass.cursor.failed) {
 		line_files_free(&table->files);

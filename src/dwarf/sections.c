@@ -1,9 +1,11 @@
 #include "dwarf/sections.h"
 
 #include "base/alloc.h"
+#include "elf/pages.h"
 
 #define MOST_PASSES_PER_BYTE 8
 #define FREE_BYTES (64 * KIB)
+#define RELEASE_STEP (8 * MIB)
 
 #define LENGTH_IS_64_BIT 0xffffffff
 
@@ -66,10 +68,21 @@ static struct bytes up_to_last_nul(struct bytes bytes)
 	return (struct bytes){ bytes.data, nul ? (size_t)(nul + 1 - bytes.data) : 0 };
 }
 
+/* Until they are linked, type units are in sections of their own, before the real one. */
+static const struct elf_section *find_section(const struct elf_file *elf, const char *name)
+{
+	const struct elf_section *found = elf_find_section(elf, name);
+
+	for (const struct elf_section *later = found;
+	     later && later < elf->sections + elf->section_count; later++)
+		if (!(later->flags & SHF_GROUP) && !strcmp(later->name, found->name))
+			found = later;
+	return found;
+}
+
 static struct bytes load_section(struct sections *sections, enum section_id id)
 {
-	const struct elf_section *section =
-		elf_find_section(sections->elf, section_name(sections, id));
+	const struct elf_section *section = find_section(sections->elf, section_name(sections, id));
 	struct bytes bytes;
 	struct error *error = elf_section_bytes(sections->elf, section, &bytes);
 
@@ -101,6 +114,18 @@ bool sections_narrow(struct sections *view, enum section_id id, u64 offset, u64 
 	view->content[id].bytes = cursor_bytes(&cursor, size);
 	view->content[id].start = offset;
 	return !cursor.failed;
+}
+
+void sections_release_behind(struct sections *sections, enum section_id id, u64 *released,
+			     u64 offset)
+{
+	struct bytes bytes = sections_get(sections, id);
+
+	if (offset < *released + RELEASE_STEP || offset > bytes.size)
+		return;
+	elf_release_pages(sections->elf,
+			  (struct bytes){ bytes.data + *released, offset - *released });
+	*released = offset;
 }
 
 const char *sections_string(struct sections *sections, enum section_id id, u64 offset)

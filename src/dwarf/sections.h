@@ -45,6 +45,12 @@ struct sections {
 struct bytes sections_get(struct sections *sections, enum section_id id);
 /* Limits a view, before its first use, to a part of a section. False if there is no such part. */
 bool sections_narrow(struct sections *view, enum section_id id, u64 offset, u64 size);
+/*
+ * For a sweep that reads a little here and there, each time mapping many pages. Now and then gives
+ * back those from `*released` up to `offset`, and moves `*released` on.
+ */
+void sections_release_behind(struct sections *sections, enum section_id id, u64 *released,
+			     u64 offset);
 /* NULL, with a complaint, if `offset` is outside the section. */
 const char *sections_string(struct sections *sections, enum section_id id, u64 offset);
 

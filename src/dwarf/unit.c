@@ -84,7 +84,8 @@ static void walk_run(struct dwarf_file *file, size_t index)
 
 	if (index + 1 < file->runs.count)
 		end = MIN(end, run[1].offset);
-	for (u64 offset = run->offset; offset < end;) {
+	for (u64 offset = run->offset, released = offset; offset < end;) {
+		sections_release_behind(&file->sections, SECTION_INFO, &released, offset);
 		offset = add_unit(file, run, offset);
 		if (!offset)
 			break;

@@ -1,0 +1,8 @@
+/* Keeping a sweep over a large file from making all of it resident. */
+#pragma once
+
+#include "elf/elf.h"
+
+/* Unmaps the pages of `part` until they are next read. Bytes that were unpacked stay as they are.
+ */
+void elf_release_pages(const struct elf_file *elf, struct bytes part);
