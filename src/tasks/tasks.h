@@ -6,11 +6,13 @@
 
 /* One life of a tid. Lives as long as its table. */
 struct task {
-	s32 tid;
+	s32 pid, tid;
 	u32 index;              /* in order of appearance */
 	const char *name;       /* its latest; ":TID" until `first_name` is set */
 	const char *first_name; /* NULL while the recording has not named it */
+
 	struct process *process;
+	bool has_exited, exited_long_ago;
 };
 
 struct tasks;
@@ -20,6 +22,9 @@ void tasks_free(struct tasks *tasks);
 
 /* Applies an mmap, comm, fork, exit, ksymbol or build-id record. False if it is malformed. */
 bool tasks_apply(struct tasks *tasks, const struct record *record, const struct event *event);
+
+/* For the build ids that a recording lists apart from its records. */
+void tasks_add_build_id(struct tasks *tasks, const struct build_id_entry *entry);
 
 /* Makes the task if it is new. */
 struct task *tasks_find(struct tasks *tasks, s32 pid, s32 tid);

@@ -1,0 +1,86 @@
+#include "perfdata/chunks.h"
+
+#include <sys/mman.h>
+
+/* A file without rounds is queued whole. Past this, pages are dropped and later faulted in again. */
+#define MOST_RESIDENT (96 * MIB)
+
+static struct chunk *add_chunk(struct chunks *chunks, void *data, size_t size, bool is_mapped)
+{
+	struct chunk *chunk = NEW(struct chunk);
+
+	*chunk = (struct chunk){ .data = data, .size = size, .is_mapped = is_mapped, .in_use = true };
+	vec_push(&chunks->live, chunk);
+	return chunk;
+}
+
+struct chunk *chunks_allocate(struct chunks *chunks, size_t size)
+{
+	return add_chunk(chunks, xmalloc(size), size, false);
+}
+
+static void drop_oldest_pages(struct chunks *chunks, size_t chunk_size)
+{
+	while ((chunks->live.count - chunks->trimmed) * (u64)chunk_size > MOST_RESIDENT) {
+		struct chunk *old = chunks->live.items[chunks->trimmed++];
+
+		if (old->is_mapped)
+			madvise(old->data, old->size, MADV_DONTNEED);
+	}
+}
+
+struct chunk *chunks_map(struct chunks *chunks, int fd, u64 offset, size_t size)
+{
+	void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, (off_t)offset);
+
+	if (data == MAP_FAILED)
+		return NULL;
+	drop_oldest_pages(chunks, size);
+	return add_chunk(chunks, data, size, true);
+}
+
+void chunks_retire(struct chunks *chunks, u64 oldest_queued, u64 given)
+{
+	size_t kept = 0, trimmed = chunks->trimmed;
+
+	for (size_t i = 0; i < chunks->live.count; i++) {
+		struct chunk *chunk = chunks->live.items[i];
+
+		if (chunk->in_use || chunk->newest_time >= oldest_queued) {
+			chunks->live.items[kept++] = chunk;
+			continue;
+		}
+		chunk->last_record = given;
+		chunks->trimmed -= i < trimmed;
+		vec_push(&chunks->retired, chunk);
+	}
+	chunks->live.count = kept;
+}
+
+static void free_chunk(struct chunk *chunk)
+{
+	if (chunk->is_mapped)
+		munmap(chunk->data, chunk->size);
+	else
+		free(chunk->data);
+	free(chunk);
+}
+
+void chunks_release(struct chunks *chunks, u64 count)
+{
+	size_t freed = 0;
+
+	while (freed < chunks->retired.count && chunks->retired.items[freed]->last_record <= count)
+		free_chunk(chunks->retired.items[freed++]);
+	vec_drop_front(&chunks->retired, freed);
+}
+
+void chunks_free(struct chunks *chunks)
+{
+	chunks_release(chunks, UINT64_MAX);
+	vec_for_each(chunk, &chunks->live)
+		free_chunk(*chunk);
+	vec_free(&chunks->live);
+	vec_free(&chunks->retired);
+	chunks->trimmed = 0;
+}

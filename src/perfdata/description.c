@@ -1,0 +1,288 @@
+#include "perfdata/description.h"
+
+#define EVENT_UPDATE_NAME 2
+#define BUILD_ID_PID_SIZE 4
+
+const char *feature_string(struct cursor *cursor)
+{
+	u32 size = cursor_u32(cursor);
+	struct cursor text = cursor_part(cursor, size);
+	const char *string = size ? cursor_string(&text) : "";
+
+	if (text.failed)
+		cursor_fail(cursor);
+	return string;
+}
+
+static bool decode_build_id(struct cursor *cursor, bool has_pid, struct build_id_entry *entry)
+{
+	cursor_skip(cursor, 4);
+
+	u16 misc = cursor_u16(cursor), size = cursor_u16(cursor);
+	struct cursor in = cursor_part(cursor, size >= RECORD_HEADER_SIZE ? size - RECORD_HEADER_SIZE : UINT64_MAX);
+
+	entry->mode = misc & MISC_CPU_MODE;
+	entry->pid = has_pid ? (s32)cursor_u32(&in) : -1;
+
+	struct bytes id = cursor_bytes(&in, BUILD_ID_MAX_SIZE);
+	u8 id_size = cursor_u8(&in);
+
+	if (misc & MISC_BUILD_ID_SIZE)
+		id.size = MIN(id.size, id_size);
+	entry->id = build_id_from(id);
+	cursor_skip(&in, 3);
+	entry->path = cursor_string(&in);
+	return !in.failed;
+}
+
+bool build_id_entry_decode(struct cursor *cursor, struct build_id_entry *entry)
+{
+	return decode_build_id(cursor, true, entry);
+}
+
+static void parse_build_ids(struct recording *recording, struct cursor *in, bool has_pid)
+{
+	const struct cursor start = *in;
+	const size_t count_before = recording->build_ids.count;
+
+	while (cursor_left(in)) {
+		struct build_id_entry entry;
+
+		if (!decode_build_id(in, has_pid, &entry)) {
+			cursor_fail(in);
+			return;
+		}
+		/* The oldest entries have no pid, which shows in the kernel's name. */
+		if (has_pid && !strcmp(entry.path, &"[kernel.kallsyms]"[BUILD_ID_PID_SIZE])) {
+			recording->build_ids.count = count_before;
+			*in = start;
+			parse_build_ids(recording, in, false);
+			return;
+		}
+		entry.path = arena_strdup(&recording->arena, entry.path);
+		vec_push(&recording->build_ids, entry);
+	}
+}
+
+static void name_event(struct recording *recording, struct event *event, const char *name)
+{
+	if (event && *name) {
+		event->name = arena_strdup(&recording->arena, name);
+		event->named_by_recording = true;
+	}
+}
+
+static void parse_event_names(struct recording *recording, struct cursor *in)
+{
+	u32 count = cursor_u32(in), attr_size = cursor_u32(in);
+
+	for (u32 i = 0; i < count && !in->failed; i++) {
+		cursor_skip(in, attr_size);
+
+		u32 id_count = cursor_u32(in);
+		const char *name = feature_string(in);
+
+		cursor_take_array(in, id_count, 8);
+		if (i < recording->events.count)
+			name_event(recording, recording->events.items[i], name);
+	}
+}
+
+static void parse_groups(struct recording *recording, struct cursor *in)
+{
+	u64 next_free = 0;
+
+	for (u32 count = cursor_u32(in); count && !in->failed; count--) {
+		const char *name = feature_string(in);
+		u64 first = cursor_u32(in), size = cursor_u32(in);
+
+		if (!size || first < next_free || first + size > recording->events.count) {
+			cursor_fail(in);
+			return;
+		}
+
+		struct event **members = recording->events.items + first;
+
+		members[0]->group_size = (u32)size;
+		members[0]->group_name = strcmp(name, "{anon_group}") ? name : NULL;
+		for (u32 i = 1; i < size; i++)
+			members[i]->leader = members[0];
+		next_free = first + size;
+	}
+}
+
+static void parse_feature(struct recording *recording, enum feature feature, struct cursor *in)
+{
+	switch (feature) {
+	case FEATURE_BUILD_ID:
+		parse_build_ids(recording, in, true);
+		break;
+	case FEATURE_HOSTNAME:
+		recording->host_name = feature_string(in);
+		break;
+	case FEATURE_OSRELEASE:
+		recording->release = feature_string(in);
+		break;
+	case FEATURE_VERSION:
+		recording->version = feature_string(in);
+		break;
+	case FEATURE_ARCH:
+		recording->arch = feature_string(in);
+		break;
+	case FEATURE_NRCPUS:
+		recording->cpus_available = cursor_u32(in);
+		recording->cpus_online = cursor_u32(in);
+		break;
+	case FEATURE_CMDLINE:
+		for (u32 count = cursor_u32(in); count && !in->failed; count--)
+			vec_push(&recording->command_line, feature_string(in));
+		break;
+	case FEATURE_EVENT_DESC:
+		parse_event_names(recording, in);
+		break;
+	case FEATURE_GROUP_DESC:
+		parse_groups(recording, in);
+		break;
+	case FEATURE_SAMPLE_TIME:
+		recording->first_sample_time = cursor_u64(in);
+		recording->last_sample_time = cursor_u64(in);
+		break;
+	case FEATURE_CLOCK_DATA:
+		recording->clock.present = cursor_u32(in) == 1;
+		recording->clock.clock_id = cursor_u32(in);
+		recording->clock.wall_ns = cursor_u64(in);
+		recording->clock.clock_ns = cursor_u64(in);
+		break;
+	default:
+		break;
+	}
+}
+
+struct error *description_add_feature(struct recording *recording, u64 feature,
+				      struct bytes content, u64 offset)
+{
+	if (feature >= FEATURE_LIMIT || recording->features[feature].data)
+		return NULL;
+	content.data = arena_copy(&recording->arena, content.data, content.size);
+	recording->features[feature] = content;
+
+	struct cursor in = cursor_over(content, recording->big_endian);
+
+	/* Old recorders leave a section empty where they had nothing to say. */
+	if (content.size)
+		parse_feature(recording, (enum feature)feature, &in);
+	if (in.failed)
+		return error_at(recording->path, offset, "feature section %" PRIu64 " is malformed",
+				feature);
+	return NULL;
+}
+
+struct error *description_add_event(struct recording *recording, struct bytes attr,
+				    struct bytes ids, u64 offset)
+{
+	struct event *event = ARENA_NEW(&recording->arena, struct event);
+
+	if (recording->events.count == MAX_EVENTS)
+		return error_at(recording->path, offset, "more events than the limit of %d",
+				MAX_EVENTS);
+	event->attr = attr_decode(attr, recording->big_endian);
+	if (event->attr.sample_type & ~(u64)SAMPLE_KNOWN_BITS)
+		return error_at(recording->path, offset,
+				"an event has sample fields that this afar does not know (%#" PRIx64 ")",
+				event->attr.sample_type & ~(u64)SAMPLE_KNOWN_BITS);
+
+	AUTO_FREE char *name = attr_name(&event->attr);
+
+	event->index = (u32)recording->events.count;
+	event->name = arena_strdup(&recording->arena, name);
+	event->layout = attr_layout(&event->attr);
+	event->big_endian = recording->big_endian;
+	event->leader = event;
+	event->group_size = 1;
+	for (size_t at = 0; at + 8 <= ids.size; at += 8) {
+		vec_push(&event->ids, load_u64(ids.data + at, recording->big_endian));
+		map_put(&recording->events_by_id, vec_last(&event->ids), event);
+	}
+	vec_push(&recording->events, event);
+	return NULL;
+}
+
+static struct error *add_attr_record(struct recording *recording, struct cursor *in, u64 offset)
+{
+	struct cursor head = *in;
+
+	cursor_skip(&head, 4);
+
+	u32 size = cursor_u32(&head) ?: ATTR_SMALLEST_SIZE;
+	struct bytes attr = cursor_bytes(in, size);
+
+	if (attr.size < ATTR_SMALLEST_SIZE)
+		return error_at(recording->path, offset, "an event's attr has the bad size %u", size);
+	return description_add_event(recording, attr, cursor_bytes(in, cursor_left(in)), offset);
+}
+
+struct error *description_add_record(struct recording *recording, const struct record *record)
+{
+	struct cursor whole = cursor_over((struct bytes){ record->bytes, record->size }, recording->big_endian);
+	struct cursor in = whole;
+
+	cursor_skip(&in, RECORD_HEADER_SIZE);
+	switch (record->type) {
+	case RECORD_HEADER_ATTR:
+		return add_attr_record(recording, &in, record->offset);
+	case RECORD_HEADER_TRACING_DATA:
+		cursor_seek(&in, load_u16(record->bytes + 6, recording->big_endian));
+		return description_add_feature(recording, FEATURE_TRACING_DATA,
+					       cursor_bytes(&in, cursor_left(&in)), record->offset);
+	case RECORD_HEADER_FEATURE: {
+		u64 feature = cursor_u64(&in);
+
+		/* An empty one ends the features, whatever its number. */
+		if (!cursor_left(&in))
+			return NULL;
+		return description_add_feature(recording, feature,
+					       cursor_bytes(&in, cursor_left(&in)), record->offset);
+	}
+	case RECORD_HEADER_BUILD_ID:
+		parse_build_ids(recording, &whole, true);
+		return NULL;
+	case RECORD_EVENT_UPDATE:
+		if (cursor_u64(&in) == EVENT_UPDATE_NAME) {
+			struct event *event = map_get(&recording->events_by_id, cursor_u64(&in));
+
+			name_event(recording, event, cursor_string(&in));
+		}
+		return NULL;
+	default:
+		return NULL;
+	}
+}
+
+struct error *description_finish(struct recording *recording)
+{
+	if (!recording->events.count)
+		return error_at(recording->path, recording->data_offset, "no event is described");
+
+	struct event **events = recording->events.items;
+
+	for (size_t i = 1; i < recording->events.count; i++) {
+		if (!events[i]->layout.sample_id ||
+		    events[i]->layout.sample_id != events[0]->layout.sample_id ||
+		    events[i]->layout.trailer_id != events[0]->layout.trailer_id)
+			return error_at(recording->path, recording->data_offset,
+					"the records of %s and %s have no id in a common place, so they cannot be told apart",
+					events[0]->name, events[i]->name);
+	}
+	vec_for_each(event, &recording->events) {
+		if ((*event)->attr.branch_sample_type & BRANCH_COUNTERS)
+			events[(*event)->leader->index]->has_branch_counters = true;
+	}
+	vec_for_each(event, &recording->events)
+		(*event)->has_branch_counters = (*event)->leader->has_branch_counters;
+	return NULL;
+}
+
+const struct event *recording_event_by_id(const struct recording *recording, u64 id)
+{
+	return map_get(&recording->events_by_id, id);
+}

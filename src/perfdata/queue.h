@@ -1,0 +1,40 @@
+/*
+ * Records in order of time, and of arrival where times are equal. Each ring buffer yields a long
+ * ascending run, so the queue keeps runs as they are and merges only their heads.
+ */
+#pragma once
+
+#include "perfdata/record.h"
+
+struct queue_run {
+	u64 time; /* of `next` */
+	u64 number; /* in order of arrival */
+	struct record *records, *next, *end;
+};
+
+/* Zeroed when empty. */
+struct queue {
+	VEC(struct queue_run) heap;
+	VEC(struct record) open_run;
+	u64 runs_made;
+};
+
+/* Puts the records pushed so far among those that can be popped. */
+void queue_seal(struct queue *queue);
+
+static inline void queue_push(struct queue *queue, const struct record *record)
+{
+	if (queue->open_run.count && record->time < vec_last(&queue->open_run).time)
+		queue_seal(queue);
+	vec_push(&queue->open_run, *record);
+}
+
+/* All ones if there is no record. */
+static inline u64 queue_oldest_time(const struct queue *queue)
+{
+	return queue->heap.count ? queue->heap.items[0].time : UINT64_MAX;
+}
+
+/* The queue must not be empty. */
+struct record queue_pop(struct queue *queue);
+void queue_free(struct queue *queue);

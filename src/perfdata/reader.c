@@ -1,0 +1,437 @@
+#include "perfdata/reader.h"
+
+#include <unistd.h>
+
+#include "perfdata/deferred.h"
+#include "perfdata/description.h"
+#include "perfdata/queue.h"
+#include "perfdata/stream.h"
+
+/* Records scanned at one go. */
+#define SLICE 2048
+#define MAP_SIZE (8 * MIB)
+#define DIRECTORY_MAP_SIZE MIB
+/* Records in buffers cannot be paged out, so this many bytes without a round count as one. */
+#define LARGEST_BUFFERED_ROUND (512 * MIB)
+
+struct source {
+	struct stream stream;
+	/*
+	 * A directory has no rounds. Instead its files are scanned ahead, for the oldest time in each
+	 * slice and all that follow it.
+	 */
+	VEC(u64) floors;
+	size_t next_slice;
+};
+
+typedef VEC(struct source) source_list;
+
+struct reader {
+	source_list sources;
+	struct chunks chunks;
+	bool is_describing, is_ordered, has_deferred_chains;
+
+	record_list timeless; /* these go ahead of the queue */
+	size_t next_timeless;
+	struct queue queue;
+	u64 due; /* queued records before this time can go */
+	u64 newest_queued, newest_at_last_round;
+	u64 buffered_since_round;
+
+	struct deferred deferred;
+	record_list joined; /* what came out of `deferred` */
+	size_t next_joined;
+
+	bool ended;
+	struct error *failure; /* told once the records before it are out */
+	u64 given, newest_given;
+};
+
+struct reader *reader_new(void)
+{
+	return NEW(struct reader);
+}
+
+void reader_add_source(struct reader *reader, const struct record_source *source)
+{
+	vec_add(&reader->sources)->stream = (struct stream){
+		.path = source->path,
+		.fd = source->fd,
+		.is_file = source->is_file,
+		.may_be_cut = source->may_be_cut,
+		.start = source->start,
+		.end = source->end,
+		.chunks = &reader->chunks,
+	};
+}
+
+static inline const struct event *event_with_id_at(const struct recording *recording, const u8 *at)
+{
+	u64 id = load_u64(at, recording->big_endian);
+
+	/* The records that a recorder makes up have the id 0. */
+	return id ? map_get(&recording->events_by_id, id) : recording->events.items[0];
+}
+
+/* Sets the event and time of a kernel record. False for a sample of no known event. */
+static inline bool classify(const struct recording *recording, struct record *record)
+{
+	const struct event *event = recording->events.items[0];
+	const bool is_sample = record->type == RECORD_SAMPLE;
+	const u32 size = record->size;
+	u32 id_at = is_sample ? event->layout.sample_id : size - event->layout.trailer_id;
+
+	if (recording->events.count > 1 && id_at >= RECORD_HEADER_SIZE && id_at <= size - 8) {
+		const struct event *owner = event_with_id_at(recording, record->bytes + id_at);
+
+		if (!owner && is_sample)
+			return false;
+		event = owner ?: event;
+	}
+
+	u32 time_at = is_sample ? event->layout.sample_time : size - event->layout.trailer_time;
+
+	record->event = (u16)event->index;
+	if (time_at >= RECORD_HEADER_SIZE && time_at <= size - 8)
+		record->time = load_u64(record->bytes + time_at, recording->big_endian);
+	if (record->time == UINT64_MAX)
+		record->time = 0;
+	return true;
+}
+
+static void count_losses(struct recording *recording, const struct record *record)
+{
+	struct lost_fields lost;
+
+	if (!lost_decode(record, recording->events.items[record->event], &lost))
+		return;
+	if (record->type == RECORD_LOST)
+		recording->counts.lost_records += lost.count;
+	else if (!(record_misc(record, recording->big_endian) & MISC_LOST_SAMPLES_BPF))
+		recording->counts.lost_samples += lost.count;
+}
+
+static inline void enqueue(struct reader *reader, struct chunk *chunk, const struct record *record)
+{
+	if (!record->time || !reader->is_ordered) {
+		vec_push(&reader->timeless, *record);
+		return;
+	}
+	queue_push(&reader->queue, record);
+	chunk->newest_time = MAX(chunk->newest_time, record->time);
+	reader->newest_queued = MAX(reader->newest_queued, record->time);
+	reader->buffered_since_round += chunk->is_mapped ? 0 : record->size;
+}
+
+/* Every buffer was drained since the last round, so nothing from before that one can still come. */
+static void end_round(struct reader *reader)
+{
+	reader->due = reader->newest_at_last_round + 1;
+	reader->newest_at_last_round = reader->newest_queued;
+	reader->buffered_since_round = 0;
+}
+
+static struct error *describe(struct recording *recording, const struct record *record)
+{
+	struct reader *reader = recording->reader;
+
+	if (record->type < RECORD_FIRST_FROM_TOOL && !recording->events.count)
+		return error_at(recording->path, record->offset,
+				"a record comes before any event is described");
+	if (record->type == RECORD_SAMPLE || record->type == RECORD_FINISHED_INIT)
+		reader->is_describing = false;
+	TRY(description_add_record(recording, record));
+	if (recording->events.count)
+		reader->is_ordered = recording->events.items[0]->layout.trailer_time;
+	return NULL;
+}
+
+static inline void accept_record(struct recording *recording, struct chunk *chunk,
+				 struct record *record)
+{
+	recording->counts.by_type[record->type]++;
+	if (unlikely(record->type != RECORD_SAMPLE && !record_type_name(record->type))) {
+		recording->counts.unknown_type++;
+		return;
+	}
+	if (record->type < RECORD_FIRST_FROM_TOOL && !classify(recording, record)) {
+		recording->counts.unknown_event++;
+		return;
+	}
+	if (unlikely(record->type == RECORD_LOST || record->type == RECORD_LOST_SAMPLES))
+		count_losses(recording, record);
+	enqueue(recording->reader, chunk, record);
+}
+
+static struct error *scan_slice(struct recording *recording, struct source *source)
+{
+	struct reader *reader = recording->reader;
+	struct stream *stream = &source->stream;
+	const u8 file = (u8)MIN(source - reader->sources.items, UINT8_MAX);
+	const bool has_rounds = reader->sources.count == 1;
+
+	source->next_slice++;
+	for (size_t count = 0; count < SLICE; count++) {
+		struct record record;
+
+		if (unlikely(!stream->is_file) && count && stream_must_wait(stream))
+			break;
+		TRY(stream_next(stream, &record));
+		if (unlikely(stream->ended))
+			break;
+		record.file = file;
+		if (unlikely(reader->is_describing))
+			TRY(describe(recording, &record));
+		accept_record(recording, stream->source, &record);
+		if (unlikely(record.type == RECORD_FINISHED_ROUND ||
+			     reader->buffered_since_round > LARGEST_BUFFERED_ROUND) && has_rounds) {
+			end_round(reader);
+			break;
+		}
+	}
+	return NULL;
+}
+
+static u64 floor_of(const struct source *source)
+{
+	if (source->stream.ended)
+		return UINT64_MAX;
+	return source->next_slice < source->floors.count ? source->floors.items[source->next_slice] : 0;
+}
+
+/* NULL once all have ended. */
+static struct source *most_behind(struct reader *reader)
+{
+	struct source *found = NULL;
+
+	vec_for_each(source, &reader->sources) {
+		if (!source->stream.ended && (!found || floor_of(source) < floor_of(found)))
+			found = source;
+	}
+	return found;
+}
+
+static void end_reading(struct recording *recording)
+{
+	struct reader *reader = recording->reader;
+
+	reader->ended = true;
+	reader->due = UINT64_MAX;
+	vec_for_each(source, &reader->sources) {
+		if (source->stream.was_cut && !recording->is_incomplete) {
+			notes_add(recording->notes,
+				  "%s: cut off at offset %#" PRIx64 "; every whole sample before that is shown",
+				  source->stream.path, source->stream.offset);
+			recording->is_incomplete = true;
+		}
+		stream_stop(&source->stream);
+	}
+}
+
+static void scan(struct recording *recording)
+{
+	struct reader *reader = recording->reader;
+
+	reader->due = 0;
+	reader->failure = scan_slice(recording, most_behind(reader));
+	queue_seal(&reader->queue);
+
+	const struct source *next = most_behind(reader);
+
+	if (!next || reader->failure)
+		end_reading(recording);
+	else if (reader->sources.count > 1)
+		reader->due = floor_of(next);
+}
+
+/* A fault just ends the search here: it is met again, and told, when the file is really read. */
+static void find_floors(struct recording *recording, struct source *source)
+{
+	struct chunks *chunks = &recording->reader->chunks;
+	struct error *error = NULL;
+
+	for (size_t count = 0; !error && !source->stream.ended; count++) {
+		struct record record;
+
+		if (count % SLICE == 0) {
+			vec_push(&source->floors, UINT64_MAX);
+			chunks_retire(chunks, UINT64_MAX, 0);
+			chunks_release(chunks, 0);
+		}
+		error = stream_next(&source->stream, &record);
+		if (!error && !source->stream.ended && record.type < RECORD_FIRST_FROM_TOOL &&
+		    classify(recording, &record) && record.time)
+			vec_last(&source->floors) = MIN(vec_last(&source->floors), record.time);
+	}
+	error_free(error);
+	for (size_t i = source->floors.count; i-- > 1;)
+		source->floors.items[i - 1] = MIN(source->floors.items[i - 1], source->floors.items[i]);
+	stream_start(&source->stream);
+}
+
+struct error *reader_start(struct recording *recording)
+{
+	struct reader *reader = recording->reader;
+
+	vec_for_each(source, &reader->sources) {
+		source->stream.big_endian = recording->big_endian;
+		source->stream.map_size = reader->sources.count > 1 ? DIRECTORY_MAP_SIZE : MAP_SIZE;
+		stream_start(&source->stream);
+	}
+	for (reader->is_describing = recording->is_pipe; reader->is_describing && !reader->ended;)
+		scan(recording);
+	if (reader->is_describing && reader->failure) {
+		struct error *failure = reader->failure;
+
+		reader->failure = NULL;
+		return failure;
+	}
+	reader->is_describing = false;
+	TRY(description_finish(recording));
+
+	/* Without a time in every record, only the stored order keeps mappings before their samples. */
+	reader->is_ordered = recording->events.items[0]->layout.trailer_time;
+	vec_for_each(event, &recording->events)
+		reader->has_deferred_chains |= !!((*event)->attr.flags & ATTR_DEFER_CALLCHAIN);
+	for (size_t i = 1; i < reader->sources.count; i++)
+		find_floors(recording, &reader->sources.items[i]);
+	return NULL;
+}
+
+static inline bool take_listed(record_list *list, size_t *next, struct record *record)
+{
+	if (likely(!list->count))
+		return false;
+	*record = list->items[(*next)++];
+	if (*next == list->count)
+		list->count = *next = 0;
+	return true;
+}
+
+static inline bool take_in_order(struct recording *recording, struct record *record)
+{
+	struct reader *reader = recording->reader;
+
+	if (take_listed(&reader->timeless, &reader->next_timeless, record))
+		return true;
+	if (queue_oldest_time(&reader->queue) >= reader->due)
+		return false;
+	*record = queue_pop(&reader->queue);
+	recording->counts.out_of_order += record->time < reader->newest_given;
+	reader->newest_given = MAX(reader->newest_given, record->time);
+	return true;
+}
+
+static bool take_joined(struct recording *recording, struct record *record)
+{
+	struct reader *reader = recording->reader;
+
+	while (!reader->joined.count && take_in_order(recording, record))
+		deferred_filter(&reader->deferred, recording, record, &reader->chunks, &reader->joined);
+	if (!reader->joined.count && reader->ended)
+		deferred_flush(&reader->deferred, &reader->chunks, &reader->joined);
+	return take_listed(&reader->joined, &reader->next_joined, record);
+}
+
+static void retire_chunks(struct reader *reader, u64 given)
+{
+	if (!reader->timeless.count && !reader->joined.count)
+		chunks_retire(&reader->chunks, queue_oldest_time(&reader->queue), given);
+}
+
+struct error *recording_read(struct recording *recording, struct record_run *run)
+{
+	struct reader *reader = recording->reader;
+	size_t count = 0, bytes = 0;
+
+	while (count < run->capacity && bytes < run->byte_limit) {
+		struct record *record = &run->records[count];
+
+		if (reader->has_deferred_chains ? take_joined(recording, record)
+						: take_in_order(recording, record)) {
+			bytes += record->size;
+			count++;
+		} else if (reader->ended ||
+			   (count && stream_must_wait(&reader->sources.items[0].stream))) {
+			break;
+		} else {
+			retire_chunks(reader, reader->given + count);
+			scan(recording);
+		}
+	}
+	run->count = count;
+	reader->given += count;
+	retire_chunks(reader, reader->given);
+	if (count)
+		return NULL;
+
+	struct error *failure = reader->failure;
+
+	reader->failure = NULL;
+	return failure;
+}
+
+void recording_release(struct recording *recording, u64 count)
+{
+	chunks_release(&recording->reader->chunks, count);
+}
+
+double recording_progress(const struct recording *recording)
+{
+	double done = 0, total = 0;
+
+	vec_for_each(source, &recording->reader->sources) {
+		if (!source->stream.is_file)
+			return -1;
+		done += (double)(source->stream.offset - source->stream.start);
+		total += (double)(source->stream.end - source->stream.start);
+	}
+	return total > 0 ? done / total : 1;
+}
+
+const char *recording_file_name(const struct recording *recording, const struct record *record)
+{
+	return record->file < UINT8_MAX ? recording->reader->sources.items[record->file].stream.path
+					: recording->path;
+}
+
+static void drop_records(struct reader *reader)
+{
+	vec_for_each(source, &reader->sources) {
+		stream_start(&source->stream);
+		source->next_slice = 0;
+	}
+	deferred_flush(&reader->deferred, &reader->chunks, &reader->joined);
+	vec_free(&reader->joined);
+	vec_free(&reader->timeless);
+	queue_free(&reader->queue);
+	chunks_free(&reader->chunks);
+	error_free(reader->failure);
+}
+
+struct error *recording_rewind(struct recording *recording)
+{
+	struct reader *reader = recording->reader;
+
+	if (!reader->given)
+		return NULL;
+	if (!reader->sources.items[0].stream.is_file)
+		return error_new("%s: this needs two passes, and a pipe can be read only once; save it to a file first",
+				 recording->path);
+	drop_records(reader);
+	*reader = (struct reader){ .sources = reader->sources, .is_ordered = reader->is_ordered,
+				   .has_deferred_chains = reader->has_deferred_chains };
+	recording->counts = (struct record_counts){ 0 };
+	return NULL;
+}
+
+void reader_free(struct reader *reader)
+{
+	drop_records(reader);
+	vec_for_each(source, &reader->sources) {
+		close(source->stream.fd);
+		vec_free(&source->floors);
+	}
+	vec_free(&reader->sources);
+	free(reader);
+}

@@ -1,0 +1,107 @@
+#include "tasks/mappings.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+
+static u64 last_byte(u64 start, u64 size)
+{
+	return size - 1 > UINT64_MAX - start ? UINT64_MAX : start + size - 1;
+}
+
+static bool has_no_file(const char *path)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "[stack",
+						"[heap]", "/SYSV",     "[anon:",	 "[anon_shmem:" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (starts_with(path, prefixes[i]))
+			return true;
+	}
+	return !*path;
+}
+
+/* A memfd with a build id is a program that was run from memory; without one, generated code. */
+static bool is_generated_code(const struct mmap_fields *mmap)
+{
+	return mmap->executable && (has_no_file(mmap->path) ||
+				    (starts_with(mmap->path, "/memfd:") && !mmap->build_id.size));
+}
+
+bool user_mapping_from(const struct mmap_fields *mmap, struct modules *modules,
+		       struct mapping *mapping)
+{
+	struct module wanted = { .kind = MODULE_FILE, .path = mmap->path, .build_id = mmap->build_id };
+	u64 offset = mmap->file_offset;
+	char map_file[32];
+
+	if (!mmap->size)
+		return false;
+	if (is_generated_code(mmap)) {
+		snprintf(map_file, sizeof(map_file), "/tmp/perf-%d.map", mmap->pid);
+		wanted = (struct module){ .kind = MODULE_JIT, .path = map_file, .pid = mmap->pid };
+		offset = mmap->start;
+	} else if (has_no_file(mmap->path)) {
+		wanted.kind = MODULE_ANONYMOUS;
+		offset = mmap->start;
+	} else if (!strcmp(mmap->path, "[vdso]")) {
+		wanted.kind = MODULE_VDSO;
+		/* A 32-bit task has a vdso of its own, though its name is the same. */
+		wanted.is_below_4_gib = mmap->start <= UINT32_MAX;
+		offset = 0;
+	}
+	*mapping = (struct mapping){ mmap->start, last_byte(mmap->start, mmap->size), offset,
+				     modules_intern(modules, &wanted), mmap->executable };
+	return true;
+}
+
+static struct mapping identity_mapping(struct module *module, u64 start, u64 last)
+{
+	return (struct mapping){ start, last, start, module, true };
+}
+
+static struct mapping kernel_image_mapping(const struct mmap_fields *mmap, struct modules *modules)
+{
+	const char *after_name = strchr(mmap->path, ']');
+	struct module wanted = { .kind = MODULE_KERNEL, .path = KERNEL_NAME, .build_id = mmap->build_id,
+				 .start = mmap->start, .size = mmap->size };
+
+	/* Where kernel addresses were hidden from the recorder, the mapping is empty and at zero. */
+	if (after_name && after_name[1] && mmap->file_offset) {
+		wanted.reference_symbol = after_name + 1;
+		wanted.reference_address = mmap->file_offset;
+	}
+	return identity_mapping(modules_intern(modules, &wanted), mmap->start,
+				mmap->size ? last_byte(mmap->start, mmap->size) : UINT64_MAX);
+}
+
+bool kernel_mapping_from(const struct mmap_fields *mmap, struct modules *modules,
+			 struct mapping *mapping)
+{
+	if (starts_with(mmap->path, "[kernel.kallsyms")) {
+		*mapping = kernel_image_mapping(mmap, modules);
+		return true;
+	}
+	if (!mmap->size || (mmap->path[0] != '/' && mmap->path[0] != '['))
+		return false;
+
+	struct module wanted = { .kind = MODULE_KERNEL_MODULE, .path = mmap->path,
+				 .build_id = mmap->build_id, .start = mmap->start, .size = mmap->size };
+
+	*mapping = identity_mapping(modules_intern(modules, &wanted), mmap->start,
+				    last_byte(mmap->start, mmap->size));
+	return true;
+}
+
+bool symbol_mapping_from(const struct ksymbol_fields *ksymbol, struct modules *modules,
+			 struct mapping *mapping)
+{
+	struct module wanted = { .kind = MODULE_KERNEL_SYMBOL, .path = ksymbol->name,
+				 .start = ksymbol->start, .size = ksymbol->size };
+
+	if (!ksymbol->size)
+		return false;
+	*mapping = identity_mapping(modules_intern(modules, &wanted), ksymbol->start,
+				    last_byte(ksymbol->start, ksymbol->size));
+	return true;
+}

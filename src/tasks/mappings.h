@@ -1,0 +1,15 @@
+/* What a mapping record means, going by its name. */
+#pragma once
+
+#include "perfdata/record.h"
+#include "tasks/address_space.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+/* Each is false if the record maps nothing. */
+bool user_mapping_from(const struct mmap_fields *mmap, struct modules *modules,
+		       struct mapping *mapping);
+bool kernel_mapping_from(const struct mmap_fields *mmap, struct modules *modules,
+			 struct mapping *mapping);
+bool symbol_mapping_from(const struct ksymbol_fields *ksymbol, struct modules *modules,
+			 struct mapping *mapping);
