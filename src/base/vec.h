@@ -54,8 +54,9 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 #define vec_last(vec) ((vec)->items[(vec)->count - 1])
 
 /* Removes the first `dropped` items. */
-#define vec_drop_front(vec, dropped) \
-	((void)((dropped) && memmove((vec)->items, (vec)->items + (dropped), ((vec)->count -= (dropped)) * sizeof(*(vec)->items))))
+#define vec_drop_front(vec, dropped)                                         \
+	((void)((dropped) && memmove((vec)->items, (vec)->items + (dropped), \
+				     ((vec)->count -= (dropped)) * sizeof(*(vec)->items))))
 
 #define vec_sort(vec, compare)                                                             \
 	do {                                                                               \

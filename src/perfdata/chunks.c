@@ -2,14 +2,17 @@
 
 #include <sys/mman.h>
 
-/* A file without rounds is queued whole. Past this, pages are dropped and later faulted in again. */
+/* A file without rounds is queued whole. Past this, pages are dropped and later faulted in again.
+ */
 #define MOST_RESIDENT (96 * MIB)
 
 static struct chunk *add_chunk(struct chunks *chunks, void *data, size_t size, bool is_mapped)
 {
 	struct chunk *chunk = NEW(struct chunk);
 
-	*chunk = (struct chunk){ .data = data, .size = size, .is_mapped = is_mapped, .in_use = true };
+	*chunk = (struct chunk){
+		.data = data, .size = size, .is_mapped = is_mapped, .in_use = true
+	};
 	vec_push(&chunks->live, chunk);
 	return chunk;
 }

@@ -7,7 +7,7 @@ struct chunk {
 	u8 *data;
 	size_t size;
 	bool is_mapped;
-	bool in_use; /* a stream is still reading it */
+	bool in_use;     /* a stream is still reading it */
 	u64 newest_time; /* of its records that went into the queue */
 	u64 last_record; /* once retired: how many records had been given out */
 };

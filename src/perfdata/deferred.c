@@ -48,10 +48,11 @@ static struct record complete(const struct held_sample *held, struct bytes user_
 	memcpy(chunk->data, record.bytes, cookie_offset);
 	if (user_chain.size)
 		memcpy(chunk->data + cookie_offset, user_chain.data, user_chain.size);
-	memcpy(chunk->data + cookie_offset + user_chain.size, record.bytes + cookie_offset + 8, tail);
+	memcpy(chunk->data + cookie_offset + user_chain.size, record.bytes + cookie_offset + 8,
+	       tail);
 	store_u16(chunk->data + 6, (u16)MIN(chunk->size, UINT16_MAX), held->big_endian);
-	store_u64(chunk->data + held->chain_offset - 8, held->chain_length - 1 + user_chain.size / 8,
-		  held->big_endian);
+	store_u64(chunk->data + held->chain_offset - 8,
+		  held->chain_length - 1 + user_chain.size / 8, held->big_endian);
 	store_u64(chunk->data + cookie_offset - 8, CHAIN_USER, held->big_endian);
 	chunk->in_use = false;
 
@@ -67,8 +68,9 @@ static void release(held_list *waiting, u64 cookie, struct bytes user_chain, str
 	if (!waiting)
 		return;
 	vec_for_each(held, waiting)
-		vec_push(ready, complete(held, held->cookie == cookie ? user_chain : (struct bytes){ 0 },
-					 chunks));
+		vec_push(ready,
+			 complete(held, held->cookie == cookie ? user_chain : (struct bytes){ 0 },
+				  chunks));
 	vec_free(waiting);
 	free(waiting);
 }
@@ -90,8 +92,8 @@ void deferred_filter(struct deferred *deferred, const struct recording *recordin
 		release(map_remove(&deferred->waiting_by_tid, tid), cookie,
 			(struct bytes){ chain, chain ? 8 * (size_t)length : 0 }, chunks, ready);
 	} else if (record->type == RECORD_EXIT && task_decode(record, event, &task)) {
-		release(map_remove(&deferred->waiting_by_tid, (u32)task.tid), 0, (struct bytes){ 0 },
-			chunks, ready);
+		release(map_remove(&deferred->waiting_by_tid, (u32)task.tid), 0,
+			(struct bytes){ 0 }, chunks, ready);
 	}
 	vec_push(ready, *record);
 }

@@ -19,7 +19,7 @@ static bool decode_build_id(struct cursor *cursor, bool has_pid, struct build_id
 	cursor_skip(cursor, 4);
 
 	u16 misc = cursor_u16(cursor), size = cursor_u16(cursor);
-	struct cursor in = cursor_part(cursor, size >= RECORD_HEADER_SIZE ? size - RECORD_HEADER_SIZE : UINT64_MAX);
+	struct cursor in = cursor_part(cursor, (u64)size - RECORD_HEADER_SIZE);
 
 	entry->mode = misc & MISC_CPU_MODE;
 	entry->pid = has_pid ? (s32)cursor_u32(&in) : -1;
@@ -188,7 +188,8 @@ struct error *description_add_event(struct recording *recording, struct bytes at
 	event->attr = attr_decode(attr, recording->big_endian);
 	if (event->attr.sample_type & ~(u64)SAMPLE_KNOWN_BITS)
 		return error_at(recording->path, offset,
-				"an event has sample fields that this afar does not know (%#" PRIx64 ")",
+				"an event has sample fields that this afar does not know (%#" PRIx64
+				")",
 				event->attr.sample_type & ~(u64)SAMPLE_KNOWN_BITS);
 
 	AUTO_FREE char *name = attr_name(&event->attr);
@@ -217,13 +218,15 @@ static struct error *add_attr_record(struct recording *recording, struct cursor 
 	struct bytes attr = cursor_bytes(in, size);
 
 	if (attr.size < ATTR_SMALLEST_SIZE)
-		return error_at(recording->path, offset, "an event's attr has the bad size %u", size);
+		return error_at(recording->path, offset, "an event's attr has the bad size %u",
+				size);
 	return description_add_event(recording, attr, cursor_bytes(in, cursor_left(in)), offset);
 }
 
 struct error *description_add_record(struct recording *recording, const struct record *record)
 {
-	struct cursor whole = cursor_over((struct bytes){ record->bytes, record->size }, recording->big_endian);
+	struct cursor whole =
+		cursor_over((struct bytes){ record->bytes, record->size }, recording->big_endian);
 	struct cursor in = whole;
 
 	cursor_skip(&in, RECORD_HEADER_SIZE);
@@ -270,7 +273,8 @@ struct error *description_finish(struct recording *recording)
 		    events[i]->layout.sample_id != events[0]->layout.sample_id ||
 		    events[i]->layout.trailer_id != events[0]->layout.trailer_id)
 			return error_at(recording->path, recording->data_offset,
-					"the records of %s and %s have no id in a common place, so they cannot be told apart",
+					"the records of %s and %s have no id in a common place, so "
+					"they cannot be told apart",
 					events[0]->name, events[i]->name);
 	}
 	vec_for_each(event, &recording->events) {

@@ -3,7 +3,10 @@
 #include "base/cursor.h"
 
 /* The attr's fields in stored order. There is no padding but the u16 after sample_max_stack. */
-#define FIELD(name, at) { offsetof(struct event_attr, name), sizeof((struct event_attr){ 0 }.name), at }
+#define FIELD(name, at)                                                                      \
+	{                                                                                    \
+		offsetof(struct event_attr, name), sizeof((struct event_attr){ 0 }.name), at \
+	}
 
 static const struct attr_field {
 	u8 member, width, stored_at;

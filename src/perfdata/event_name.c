@@ -2,23 +2,31 @@
 #include "perfdata/event.h"
 
 static const char *const hardware_names[] = {
-	"cycles",	 "instructions", "cache-references",	    "cache-misses",
-	"branches",	 "branch-misses", "bus-cycles",		    "stalled-cycles-frontend",
-	"stalled-cycles-backend", "ref-cycles",
+	"cycles",
+	"instructions",
+	"cache-references",
+	"cache-misses",
+	"branches",
+	"branch-misses",
+	"bus-cycles",
+	"stalled-cycles-frontend",
+	"stalled-cycles-backend",
+	"ref-cycles",
 };
 
 static const char *const software_names[] = {
-	"cpu-clock",	"task-clock",	"page-faults",	    "context-switches", "cpu-migrations",
-	"minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy",
-	"bpf-output",	"cgroup-switches",
+	"cpu-clock",        "task-clock",   "page-faults",  "context-switches",
+	"cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+	"emulation-faults", "dummy",        "bpf-output",   "cgroup-switches",
 };
 
 static const char *const cache_names[] = { "L1-dcache", "L1-icache", "LLC", "dTLB",
-					   "iTLB",	"branch",    "node" };
+					   "iTLB",      "branch",    "node" };
 static const char *const cache_accesses[] = { "loads", "stores", "prefetches" };
 static const char *const cache_misses[] = { "load-misses", "store-misses", "prefetch-misses" };
 
-#define NAME_IN(names, index, otherwise) ((index) < ARRAY_SIZE(names) ? (names)[index] : (otherwise))
+#define NAME_IN(names, index, otherwise) \
+	((index) < ARRAY_SIZE(names) ? (names)[index] : (otherwise))
 
 static void add_base_name(struct buffer *name, const struct event_attr *attr)
 {

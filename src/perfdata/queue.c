@@ -13,7 +13,8 @@ void queue_seal(struct queue *queue)
 		return;
 
 	struct record *records = xmemdup(queue->open_run.items, count * sizeof(*records));
-	struct queue_run run = { records->time, queue->runs_made++, records, records, records + count };
+	struct queue_run run = { records->time, queue->runs_made++, records, records,
+				 records + count };
 
 	queue->open_run.count = 0;
 	vec_push(&queue->heap, run);

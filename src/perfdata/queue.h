@@ -7,7 +7,7 @@
 #include "perfdata/record.h"
 
 struct queue_run {
-	u64 time; /* of `next` */
+	u64 time;   /* of `next` */
 	u64 number; /* in order of arrival */
 	struct record *records, *next, *end;
 };

@@ -17,8 +17,8 @@
 struct source {
 	struct stream stream;
 	/*
-	 * A directory has no rounds. Instead its files are scanned ahead, for the oldest time in each
-	 * slice and all that follow it.
+	 * A directory has no rounds. Instead its files are scanned ahead, for the oldest time in
+	 * each slice and all that follow it.
 	 */
 	VEC(u64) floors;
 	size_t next_slice;
@@ -184,7 +184,8 @@ static struct error *scan_slice(struct recording *recording, struct source *sour
 			TRY(describe(recording, &record));
 		accept_record(recording, stream->source, &record);
 		if (unlikely(record.type == RECORD_FINISHED_ROUND ||
-			     reader->buffered_since_round > LARGEST_BUFFERED_ROUND) && has_rounds) {
+			     reader->buffered_since_round > LARGEST_BUFFERED_ROUND) &&
+		    has_rounds) {
 			end_round(reader);
 			break;
 		}
@@ -196,7 +197,8 @@ static u64 floor_of(const struct source *source)
 {
 	if (source->stream.ended)
 		return UINT64_MAX;
-	return source->next_slice < source->floors.count ? source->floors.items[source->next_slice] : 0;
+	return source->next_slice < source->floors.count ? source->floors.items[source->next_slice]
+							 : 0;
 }
 
 /* NULL once all have ended. */
@@ -220,7 +222,8 @@ static void end_reading(struct recording *recording)
 	vec_for_each(source, &reader->sources) {
 		if (source->stream.was_cut && !recording->is_incomplete) {
 			notes_add(recording->notes,
-				  "%s: cut off at offset %#" PRIx64 "; every whole sample before that is shown",
+				  "%s: cut off at offset %#" PRIx64
+				  "; every whole sample before that is shown",
 				  source->stream.path, source->stream.offset);
 			recording->is_incomplete = true;
 		}
@@ -265,7 +268,8 @@ static void find_floors(struct recording *recording, struct source *source)
 	}
 	error_free(error);
 	for (size_t i = source->floors.count; i-- > 1;)
-		source->floors.items[i - 1] = MIN(source->floors.items[i - 1], source->floors.items[i]);
+		source->floors.items[i - 1] =
+			MIN(source->floors.items[i - 1], source->floors.items[i]);
 	stream_start(&source->stream);
 }
 
@@ -289,7 +293,8 @@ struct error *reader_start(struct recording *recording)
 	reader->is_describing = false;
 	TRY(description_finish(recording));
 
-	/* Without a time in every record, only the stored order keeps mappings before their samples. */
+	/* Without a time in every record, only the stored order keeps mappings before their
+	 * samples. */
 	reader->is_ordered = recording->events.items[0]->layout.trailer_time;
 	vec_for_each(event, &recording->events)
 		reader->has_deferred_chains |= !!((*event)->attr.flags & ATTR_DEFER_CALLCHAIN);
@@ -327,7 +332,8 @@ static bool take_joined(struct recording *recording, struct record *record)
 	struct reader *reader = recording->reader;
 
 	while (!reader->joined.count && take_in_order(recording, record))
-		deferred_filter(&reader->deferred, recording, record, &reader->chunks, &reader->joined);
+		deferred_filter(&reader->deferred, recording, record, &reader->chunks,
+				&reader->joined);
 	if (!reader->joined.count && reader->ended)
 		deferred_flush(&reader->deferred, &reader->chunks, &reader->joined);
 	return take_listed(&reader->joined, &reader->next_joined, record);
@@ -416,10 +422,12 @@ struct error *recording_rewind(struct recording *recording)
 	if (!reader->given)
 		return NULL;
 	if (!reader->sources.items[0].stream.is_file)
-		return error_new("%s: this needs two passes, and a pipe can be read only once; save it to a file first",
+		return error_new("%s: this needs two passes, and a pipe can be read only once; "
+				 "save it to a file first",
 				 recording->path);
 	drop_records(reader);
-	*reader = (struct reader){ .sources = reader->sources, .is_ordered = reader->is_ordered,
+	*reader = (struct reader){ .sources = reader->sources,
+				   .is_ordered = reader->is_ordered,
 				   .has_deferred_chains = reader->has_deferred_chains };
 	recording->counts = (struct record_counts){ 0 };
 	return NULL;

@@ -7,21 +7,51 @@
 #define NAMED(type) [RECORD_##type] = #type
 
 static const char *const type_names[RECORD_TYPE_COUNT] = {
-	NAMED(MMAP), NAMED(LOST), NAMED(COMM), NAMED(EXIT), NAMED(THROTTLE), NAMED(UNTHROTTLE),
-	NAMED(FORK), NAMED(READ), NAMED(SAMPLE), NAMED(MMAP2), NAMED(AUX), NAMED(ITRACE_START),
-	NAMED(LOST_SAMPLES), NAMED(SWITCH), NAMED(SWITCH_CPU_WIDE), NAMED(NAMESPACES),
-	NAMED(KSYMBOL), NAMED(BPF_EVENT), NAMED(CGROUP), NAMED(TEXT_POKE), NAMED(AUX_OUTPUT_HW_ID),
+	NAMED(MMAP),
+	NAMED(LOST),
+	NAMED(COMM),
+	NAMED(EXIT),
+	NAMED(THROTTLE),
+	NAMED(UNTHROTTLE),
+	NAMED(FORK),
+	NAMED(READ),
+	NAMED(SAMPLE),
+	NAMED(MMAP2),
+	NAMED(AUX),
+	NAMED(ITRACE_START),
+	NAMED(LOST_SAMPLES),
+	NAMED(SWITCH),
+	NAMED(SWITCH_CPU_WIDE),
+	NAMED(NAMESPACES),
+	NAMED(KSYMBOL),
+	NAMED(BPF_EVENT),
+	NAMED(CGROUP),
+	NAMED(TEXT_POKE),
+	NAMED(AUX_OUTPUT_HW_ID),
 	NAMED(CALLCHAIN_DEFERRED),
 	[RECORD_HEADER_ATTR] = "ATTR",
 	[RECORD_HEADER_EVENT_TYPE] = "EVENT_TYPE",
 	[RECORD_HEADER_TRACING_DATA] = "TRACING_DATA",
 	[RECORD_HEADER_BUILD_ID] = "BUILD_ID",
-	NAMED(FINISHED_ROUND), NAMED(ID_INDEX), NAMED(AUXTRACE_INFO), NAMED(AUXTRACE),
-	NAMED(AUXTRACE_ERROR), NAMED(THREAD_MAP), NAMED(CPU_MAP), NAMED(STAT_CONFIG), NAMED(STAT),
-	NAMED(STAT_ROUND), NAMED(EVENT_UPDATE), NAMED(TIME_CONV),
+	NAMED(FINISHED_ROUND),
+	NAMED(ID_INDEX),
+	NAMED(AUXTRACE_INFO),
+	NAMED(AUXTRACE),
+	NAMED(AUXTRACE_ERROR),
+	NAMED(THREAD_MAP),
+	NAMED(CPU_MAP),
+	NAMED(STAT_CONFIG),
+	NAMED(STAT),
+	NAMED(STAT_ROUND),
+	NAMED(EVENT_UPDATE),
+	NAMED(TIME_CONV),
 	[RECORD_HEADER_FEATURE] = "FEATURE",
-	NAMED(COMPRESSED), NAMED(FINISHED_INIT), NAMED(COMPRESSED2), NAMED(BPF_METADATA),
-	NAMED(SCHEDSTAT_CPU), NAMED(SCHEDSTAT_DOMAIN),
+	NAMED(COMPRESSED),
+	NAMED(FINISHED_INIT),
+	NAMED(COMPRESSED2),
+	NAMED(BPF_METADATA),
+	NAMED(SCHEDSTAT_CPU),
+	NAMED(SCHEDSTAT_DOMAIN),
 };
 
 const char *record_type_name(u32 type)
@@ -32,7 +62,8 @@ const char *record_type_name(u32 type)
 /* The body with the trailer. Some recorders leave the trailer off the records that they make up. */
 static struct cursor after_header(const struct record *record, const struct event *event)
 {
-	struct bytes rest = { record->bytes + RECORD_HEADER_SIZE, record->size - RECORD_HEADER_SIZE };
+	struct bytes rest = { record->bytes + RECORD_HEADER_SIZE,
+			      record->size - RECORD_HEADER_SIZE };
 
 	return cursor_over(rest, event->big_endian);
 }
@@ -57,8 +88,8 @@ struct record_trailer record_trailer(const struct record *record, const struct e
 {
 	struct record_trailer trailer = { -1, -1, UINT64_MAX, UINT64_MAX, UINT64_MAX, NO_CPU };
 	size_t size = trailer_size(record, event);
-	struct cursor in =
-		cursor_over((struct bytes){ record->bytes + record->size - size, size }, event->big_endian);
+	struct cursor in = cursor_over((struct bytes){ record->bytes + record->size - size, size },
+				       event->big_endian);
 	u64 type = size ? event->attr.sample_type : 0;
 
 	if (type & SAMPLE_TID) {
@@ -165,7 +196,8 @@ bool switch_decode(const struct record *record, const struct event *event,
 	struct cursor in = after_header(record, event);
 	u16 misc = record_misc(record, event->big_endian);
 
-	*change = (struct switch_fields){ misc & MISC_SWITCH_OUT, misc & MISC_SWITCH_OUT_PREEMPT, -1, -1 };
+	*change = (struct switch_fields){ misc & MISC_SWITCH_OUT, misc & MISC_SWITCH_OUT_PREEMPT,
+					  -1, -1 };
 	if (record->type == RECORD_SWITCH_CPU_WIDE) {
 		change->other_pid = (s32)cursor_u32(&in);
 		change->other_tid = (s32)cursor_u32(&in);

@@ -83,7 +83,8 @@ static struct error *read_events(const struct input *input, struct section table
 	u64 id_bytes = 0;
 
 	if (slot_size < ATTR_SMALLEST_SIZE + SECTION_SIZE)
-		return error_at(input->path, 16, "an event's attr has the bad size %" PRIu64, slot_size);
+		return error_at(input->path, 16, "an event's attr has the bad size %" PRIu64,
+				slot_size);
 	TRY(read_section(input, table, "its events are described", &slots));
 	for (struct cursor in = cursor_over(content_of(&slots), recording->big_endian);
 	     cursor_left(&in) >= slot_size;) {
@@ -152,7 +153,8 @@ static struct error *read_file_header(const struct input *input, u64 header_size
 	CLEANUP(buffer_free) struct buffer header = { 0 };
 
 	if (header_size != OLD_FILE_HEADER_SIZE && header_size < FILE_HEADER_SIZE)
-		return error_at(input->path, 8, "the header has the bad size %" PRIu64, header_size);
+		return error_at(input->path, 8, "the header has the bad size %" PRIu64,
+				header_size);
 	TRY(read_section(input, (struct section){ 0, MIN(header_size, FILE_HEADER_SIZE) },
 			 "the end of its header", &header));
 
@@ -169,7 +171,8 @@ static struct error *read_file_header(const struct input *input, u64 header_size
 
 	TRY(read_events(input, attrs, slot_size));
 	if (data.offset < OLD_FILE_HEADER_SIZE || data.offset > input->size)
-		return error_at(input->path, 40, "the records are said to start at %#" PRIx64 ", outside the file",
+		return error_at(input->path, 40,
+				"the records are said to start at %#" PRIx64 ", outside the file",
 				data.offset);
 
 	source->may_be_cut = recording->is_incomplete = !data.size || !lies_in_file(input, data);
@@ -179,8 +182,12 @@ static struct error *read_file_header(const struct input *input, u64 header_size
 	if (bitmap && !source->may_be_cut)
 		TRY(read_features(input, bitmap, source->end));
 	if (recording->is_incomplete)
-		notes_add(recording->notes, "%s: %s; every whole sample is shown, but build ids and event names may be missing",
-			  input->path, data.size ? "the file is cut off" : "the recorder did not finish this file");
+		notes_add(recording->notes,
+			  "%s: %s; every whole sample is shown, but build ids and event names may "
+			  "be missing",
+			  input->path,
+			  data.size ? "the file is cut off"
+				    : "the recorder did not finish this file");
 	return NULL;
 }
 
@@ -191,7 +198,8 @@ static struct error *read_magic(const struct input *input, bool is_file, u64 *he
 
 	TRY(read_up_to(input, is_file ? 0 : -1, start, &size));
 	if (size < sizeof(start))
-		return error_at(input->path, size, "%s", size ? "too short to be a recording" : "empty");
+		return error_at(input->path, size, "%s",
+				size ? "too short to be a recording" : "empty");
 
 	bool is_version_1 = !memcmp(start, "PERFFILE", 8) || !memcmp(start, "ELIFFREP", 8);
 
@@ -229,14 +237,17 @@ static struct error *read_header(struct input *input, struct record_source *sour
 		return NULL;
 	}
 	if (!source->is_file)
-		return error_at(input->path, 8, "this recording describes itself at its end, so it cannot come through a pipe; name its file with -i");
+		return error_at(input->path, 8,
+				"this recording describes itself at its end, so it cannot come "
+				"through a pipe; name its file with -i");
 	return read_file_header(input, header_size, source);
 }
 
 static struct error *add_thread_files(struct recording *recording)
 {
 	for (unsigned number = 0;; number++) {
-		const char *path = arena_printf(&recording->arena, "%s/data.%u", recording->path, number);
+		const char *path =
+			arena_printf(&recording->arena, "%s/data.%u", recording->path, number);
 		CLEANUP(close_variable) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 		struct stat status;
 
@@ -246,8 +257,12 @@ static struct error *add_thread_files(struct recording *recording)
 			return error_system("%s", path);
 		if (!S_ISREG(status.st_mode))
 			return error_new("%s: not a regular file", path);
-		reader_add_source(recording->reader, &(struct record_source){
-			.path = path, .fd = fd, .is_file = true, .may_be_cut = true, .end = (u64)status.st_size });
+		reader_add_source(recording->reader,
+				  &(struct record_source){ .path = path,
+							   .fd = fd,
+							   .is_file = true,
+							   .may_be_cut = true,
+							   .end = (u64)status.st_size });
 		fd = -1;
 	}
 }

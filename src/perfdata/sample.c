@@ -36,7 +36,8 @@ struct counter_value sample_counter(const struct sample_fields *sample, const st
 
 	/* A lone value has its times between it and its id. */
 	if (!(format & READ_GROUP))
-		at += 8 * (size_t)__builtin_popcountll(format & (READ_TIME_ENABLED | READ_TIME_RUNNING));
+		at += 8 * (size_t)__builtin_popcountll(format &
+						       (READ_TIME_ENABLED | READ_TIME_RUNNING));
 	if (format & READ_ID)
 		counter.id = load_u64(at += 8, event->big_endian);
 	if (format & READ_LOST)
@@ -58,7 +59,8 @@ static void decode_branches(struct cursor *in, const struct event *event,
 /* `position` is where a little-endian compiler puts the field. */
 static unsigned bit_field(u64 word, unsigned position, unsigned width, bool big_endian)
 {
-	return (unsigned)(word >> (big_endian ? 64 - position - width : position) & (BIT(width) - 1));
+	return (unsigned)(word >> (big_endian ? 64 - position - width : position) &
+			  (BIT(width) - 1));
 }
 
 struct branch sample_branch(const struct sample_fields *sample, const struct event *event,
@@ -129,7 +131,7 @@ static void decode_stack(struct cursor *in, struct sample_fields *sample)
 }
 
 static void decode_later_fields(struct cursor *in, const struct event *event,
-			       struct sample_fields *sample)
+				struct sample_fields *sample)
 {
 	const u64 type = event->attr.sample_type;
 
@@ -159,7 +161,8 @@ static const struct sample_fields no_fields = {
 bool sample_decode(const struct record *record, const struct event *event,
 		   struct sample_fields *sample)
 {
-	struct cursor in = cursor_over((struct bytes){ record->bytes, record->size }, event->big_endian);
+	struct cursor in =
+		cursor_over((struct bytes){ record->bytes, record->size }, event->big_endian);
 	const u64 type = event->attr.sample_type;
 
 	*sample = no_fields;

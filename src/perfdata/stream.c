@@ -18,7 +18,8 @@ static size_t window_left(const struct window *window)
 
 static size_t window_room(const struct window *window)
 {
-	return window->chunk ? (size_t)(window->chunk->data + window->chunk->size - window->end) : 0;
+	return window->chunk ? (size_t)(window->chunk->data + window->chunk->size - window->end)
+			     : 0;
 }
 
 static void window_close(struct window *window)
@@ -103,8 +104,8 @@ static struct error *need(struct stream *stream, size_t needed)
 	if (window_left(&stream->stored) >= needed)
 		return NULL;
 
-	bool is_mid_record = window_left(&stream->stored) || window_left(&stream->unpacked) ||
-			     stream->to_skip;
+	bool is_mid_record =
+		window_left(&stream->stored) || window_left(&stream->unpacked) || stream->to_skip;
 
 	stream->ended = true;
 	if (is_mid_record && !stream->may_be_cut)
@@ -151,7 +152,9 @@ static u8 type_in_header(const struct stream *stream, const struct window *windo
 static void take(struct stream *stream, struct window *window, size_t size, u64 offset,
 		 struct record *record)
 {
-	*record = (struct record){ .bytes = window->at, .offset = offset, .size = (u32)size,
+	*record = (struct record){ .bytes = window->at,
+				   .offset = offset,
+				   .size = (u32)size,
 				   .type = type_in_header(stream, window) };
 	stream->source = window->chunk;
 	window->at += size;
@@ -159,7 +162,8 @@ static void take(struct stream *stream, struct window *window, size_t size, u64 
 
 static struct error *too_small(const struct stream *stream, u64 offset, size_t size)
 {
-	return error_at(stream->path, offset, "a record of %zu bytes is too small for its header", size);
+	return error_at(stream->path, offset, "a record of %zu bytes is too small for its header",
+			size);
 }
 
 /* Clears `is_unpacking` if the compressed records so far hold no further whole record. */
@@ -197,7 +201,8 @@ static struct error *next_unpacked(struct stream *stream, struct record *record)
 /* Some records have more after them than their size says, or more records in them. */
 static struct error *note_payload(struct stream *stream, size_t *size)
 {
-	struct cursor in = cursor_over((struct bytes){ stream->stored.at, *size }, stream->big_endian);
+	struct cursor in =
+		cursor_over((struct bytes){ stream->stored.at, *size }, stream->big_endian);
 	u8 type = type_in_header(stream, &stream->stored);
 
 	cursor_skip(&in, RECORD_HEADER_SIZE);

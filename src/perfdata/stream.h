@@ -16,14 +16,14 @@ struct stream {
 	const char *path;
 	int fd;
 	bool big_endian;
-	bool is_file; /* it can be mapped, and read again */
+	bool is_file;    /* it can be mapped, and read again */
 	bool may_be_cut; /* else a record that runs past `end` is an error */
-	u64 start, end; /* of the records; a pipe's `end` is all ones */
+	u64 start, end;  /* of the records; a pipe's `end` is all ones */
 	size_t map_size;
 	struct chunks *chunks;
 
 	bool ended, was_cut;
-	u64 offset; /* of the next stored record */
+	u64 offset;  /* of the next stored record */
 	u64 to_skip; /* AUX data that follows the last record */
 	struct window stored, unpacked;
 	struct chunk *source; /* of the last record given */
@@ -55,8 +55,12 @@ static inline struct error *stream_next(struct stream *stream, struct record *re
 		u32 type = load_u32(at, stream->big_endian);
 		u16 size = load_u16(at + 6, stream->big_endian);
 
-		if (likely(type < RECORD_FIRST_FROM_TOOL && size >= RECORD_HEADER_SIZE && size <= left)) {
-			*record = (struct record){ .bytes = at, .offset = stream->offset, .size = size, .type = (u8)type };
+		if (likely(type < RECORD_FIRST_FROM_TOOL && size >= RECORD_HEADER_SIZE &&
+			   size <= left)) {
+			*record = (struct record){ .bytes = at,
+						   .offset = stream->offset,
+						   .size = size,
+						   .type = (u8)type };
 			stream->source = stream->stored.chunk;
 			stream->stored.at += size;
 			stream->offset += size;

@@ -11,8 +11,9 @@ static u64 last_byte(u64 start, u64 size)
 
 static bool has_no_file(const char *path)
 {
-	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "[stack",
-						"[heap]", "/SYSV",     "[anon:",	 "[anon_shmem:" };
+	static const char *const prefixes[] = { "//anon", "/dev/zero",   "/anon_hugepage",
+						"[stack", "[heap]",      "/SYSV",
+						"[anon:", "[anon_shmem:" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
 		if (starts_with(path, prefixes[i]))
@@ -31,7 +32,9 @@ static bool is_generated_code(const struct mmap_fields *mmap)
 bool user_mapping_from(const struct mmap_fields *mmap, struct modules *modules,
 		       struct mapping *mapping)
 {
-	struct module wanted = { .kind = MODULE_FILE, .path = mmap->path, .build_id = mmap->build_id };
+	struct module wanted = { .kind = MODULE_FILE,
+				 .path = mmap->path,
+				 .build_id = mmap->build_id };
 	u64 offset = mmap->file_offset;
 	char map_file[32];
 
@@ -63,10 +66,14 @@ static struct mapping identity_mapping(struct module *module, u64 start, u64 las
 static struct mapping kernel_image_mapping(const struct mmap_fields *mmap, struct modules *modules)
 {
 	const char *after_name = strchr(mmap->path, ']');
-	struct module wanted = { .kind = MODULE_KERNEL, .path = KERNEL_NAME, .build_id = mmap->build_id,
-				 .start = mmap->start, .size = mmap->size };
+	struct module wanted = { .kind = MODULE_KERNEL,
+				 .path = KERNEL_NAME,
+				 .build_id = mmap->build_id,
+				 .start = mmap->start,
+				 .size = mmap->size };
 
-	/* Where kernel addresses were hidden from the recorder, the mapping is empty and at zero. */
+	/* Where kernel addresses were hidden from the recorder, the mapping is empty and at zero.
+	 */
 	if (after_name && after_name[1] && mmap->file_offset) {
 		wanted.reference_symbol = after_name + 1;
 		wanted.reference_address = mmap->file_offset;
@@ -85,8 +92,11 @@ bool kernel_mapping_from(const struct mmap_fields *mmap, struct modules *modules
 	if (!mmap->size || (mmap->path[0] != '/' && mmap->path[0] != '['))
 		return false;
 
-	struct module wanted = { .kind = MODULE_KERNEL_MODULE, .path = mmap->path,
-				 .build_id = mmap->build_id, .start = mmap->start, .size = mmap->size };
+	struct module wanted = { .kind = MODULE_KERNEL_MODULE,
+				 .path = mmap->path,
+				 .build_id = mmap->build_id,
+				 .start = mmap->start,
+				 .size = mmap->size };
 
 	*mapping = identity_mapping(modules_intern(modules, &wanted), mmap->start,
 				    last_byte(mmap->start, mmap->size));
@@ -96,8 +106,10 @@ bool kernel_mapping_from(const struct mmap_fields *mmap, struct modules *modules
 bool symbol_mapping_from(const struct ksymbol_fields *ksymbol, struct modules *modules,
 			 struct mapping *mapping)
 {
-	struct module wanted = { .kind = MODULE_KERNEL_SYMBOL, .path = ksymbol->name,
-				 .start = ksymbol->start, .size = ksymbol->size };
+	struct module wanted = { .kind = MODULE_KERNEL_SYMBOL,
+				 .path = ksymbol->name,
+				 .start = ksymbol->start,
+				 .size = ksymbol->size };
 
 	if (!ksymbol->size)
 		return false;

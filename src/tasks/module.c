@@ -32,8 +32,8 @@ static const char *short_name_of(struct arena *arena, const struct module *modul
 
 static void describe_identity(struct buffer *key, const struct module *module)
 {
-	u64 numbers[] = { module->kind, (u64)module->pid, module->start, module->size,
-			  module->reference_address, module->is_below_4_gib };
+	u64 numbers[] = { module->kind, (u64)module->pid,          module->start,
+			  module->size, module->reference_address, module->is_below_4_gib };
 
 	buffer_add(key, numbers, sizeof(numbers));
 	buffer_add(key, module->build_id.bytes, sizeof(module->build_id.bytes));
@@ -56,7 +56,8 @@ struct module *modules_intern(struct modules *modules, const struct module *want
 		made->path = arena_strdup(&modules->arena, wanted->path);
 		made->short_name = short_name_of(&modules->arena, made);
 		if (wanted->reference_symbol)
-			made->reference_symbol = arena_strdup(&modules->arena, wanted->reference_symbol);
+			made->reference_symbol =
+				arena_strdup(&modules->arena, wanted->reference_symbol);
 		atomic_init(&made->state, NULL);
 		vec_push(&modules->all, made);
 	}

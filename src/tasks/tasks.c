@@ -126,7 +126,9 @@ static struct task *start_task(struct tasks *tasks, s32 pid, s32 tid)
 	if (earlier)
 		leave_process(tasks, earlier);
 	snprintf(number, sizeof(number), ":%d", tid);
-	*task = (struct task){ .pid = pid, .tid = tid, .index = tasks->task_count++,
+	*task = (struct task){ .pid = pid,
+			       .tid = tid,
+			       .index = tasks->task_count++,
 			       .name = interner_string(&tasks->names, number) };
 	if (!tid)
 		set_name(tasks, task, "swapper");
@@ -247,7 +249,8 @@ static bool apply_mmap(struct tasks *tasks, const struct record *record, const s
 			apply_kernel_mapping(tasks, &mapping);
 	} else if (mode != CPU_MODE_GUEST_KERNEL && mode != CPU_MODE_GUEST_USER) {
 		if (user_mapping_from(&mmap, tasks->modules, &mapping))
-			add_mapping(tasks, tasks_find(tasks, mmap.pid, mmap.tid)->process, &mapping);
+			add_mapping(tasks, tasks_find(tasks, mmap.pid, mmap.tid)->process,
+				    &mapping);
 	}
 	return true;
 }
@@ -275,7 +278,8 @@ static bool apply_ksymbol(struct tasks *tasks, const struct record *record,
 static bool apply_build_id(struct tasks *tasks, const struct record *record,
 			   const struct event *event)
 {
-	struct cursor in = cursor_over((struct bytes){ record->bytes, record->size }, event->big_endian);
+	struct cursor in =
+		cursor_over((struct bytes){ record->bytes, record->size }, event->big_endian);
 	struct build_id_entry entry;
 
 	if (!build_id_entry_decode(&in, &entry))
@@ -291,7 +295,8 @@ void tasks_add_build_id(struct tasks *tasks, const struct build_id_entry *entry)
 			strstr(entry->path, "vmlinu") && !strstr(entry->path, ".ko");
 
 	if (entry->mode != CPU_MODE_GUEST_KERNEL && entry->mode != CPU_MODE_GUEST_USER)
-		modules_add_build_id(tasks->modules, is_image ? KERNEL_NAME : entry->path, &entry->id);
+		modules_add_build_id(tasks->modules, is_image ? KERNEL_NAME : entry->path,
+				     &entry->id);
 }
 
 bool tasks_apply(struct tasks *tasks, const struct record *record, const struct event *event)
@@ -319,7 +324,8 @@ bool tasks_apply(struct tasks *tasks, const struct record *record, const struct 
 		if (record->type == RECORD_EXIT)
 			apply_exit(tasks, &task);
 		else
-			apply_fork(tasks, &task, !(record_misc(record, event->big_endian) & MISC_FORK_EXEC));
+			apply_fork(tasks, &task,
+				   !(record_misc(record, event->big_endian) & MISC_FORK_EXEC));
 		return true;
 	default:
 		return true;
@@ -357,7 +363,8 @@ void tasks_release_epochs(struct tasks *tasks, u64 count)
 {
 	size_t freed = 0;
 
-	for (; freed < tasks->outdated.count && tasks->outdated.items[freed].last_epoch < count; freed++) {
+	for (; freed < tasks->outdated.count && tasks->outdated.items[freed].last_epoch < count;
+	     freed++) {
 		release_trees(tasks->outdated.items[freed].space);
 		free(tasks->outdated.items[freed].space);
 	}

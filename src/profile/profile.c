@@ -1,0 +1,136 @@
+#include "profile/profile.h"
+
+#include "base/parallel.h"
+#include "profile/pipeline.h"
+#include "profile/places.h"
+#include "tasks/mappings.h"
+
+static struct error *read_formats(struct profile *profile)
+{
+	struct recording *recording = profile->recording;
+	struct bytes formats = recording->features[FEATURE_TRACING_DATA];
+
+	if (formats.size)
+		TRY(error_wrap(tracing_data_parse(formats, &profile->tracing), "%s",
+			       recording->path));
+	vec_for_each(event, &recording->events) {
+		const struct trace_format *format = profile_trace_format(profile, *event);
+
+		if (format && !(*event)->named_by_recording)
+			(*event)->name = arena_printf(&recording->arena, "%s:%s", format->system,
+						      format->name);
+	}
+	return NULL;
+}
+
+static void restart_tasks(struct profile *profile)
+{
+	tasks_free(profile->tasks);
+	profile->tasks = tasks_new(&profile->modules);
+	vec_for_each(entry, &profile->recording->build_ids)
+		tasks_add_build_id(profile->tasks, entry);
+}
+
+static struct origin origin_of(struct profile *profile)
+{
+	const struct recording *recording = profile->recording;
+	const struct module kernel = { .path = KERNEL_NAME };
+
+	return (struct origin){
+		.arch = recording->arch ? arch_by_name(recording->arch) : NULL,
+		.big_endian = recording->big_endian,
+		.host_name = recording->host_name,
+		.release = recording->release,
+		.kernel_build_id = modules_build_id(&profile->modules, &kernel),
+	};
+}
+
+struct error *profile_new(struct recording *recording, const struct profile_options *options,
+			  struct profile **result)
+{
+	struct profile *profile = NEW(struct profile);
+
+	profile->recording = recording;
+	profile->options = *options;
+	profile->options.jobs = MIN(options->jobs ?: parallel_default_jobs(), MAX_JOBS);
+	profile->notes = recording->notes;
+	restart_tasks(profile);
+	profile->origin = origin_of(profile);
+	profile->finder = finder_new(&profile->options.paths, &profile->origin, profile->notes);
+	profile->naming = naming_new(profile->finder, &profile->options.naming, profile->notes);
+	profile->places = places_new(profile);
+
+	struct error *error =
+		read_formats(profile) ?: filter_new(&options->filter, recording, &profile->filter);
+
+	if (error)
+		profile_free(profile);
+	*result = error ? NULL : profile;
+	return error;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	if (profile->filter)
+		filter_free(profile->filter);
+	if (profile->tracing)
+		tracing_data_free(profile->tracing);
+	places_free(profile->places);
+	naming_free(profile->naming);
+	finder_free(profile->finder);
+	tasks_free(profile->tasks);
+	modules_free(&profile->modules);
+	recording_close(profile->recording);
+	free(profile);
+}
+
+const struct trace_format *profile_trace_format(const struct profile *profile,
+						const struct event *event)
+{
+	if (!profile->tracing || event->attr.type != EVENT_TRACEPOINT)
+		return NULL;
+	return tracing_data_format(profile->tracing, event->attr.config);
+}
+
+struct namer *profile_namer(struct profile *profile, const struct module *module)
+{
+	return places_namer(profile->places, module);
+}
+
+static void note_what_was_missed(const struct profile *profile)
+{
+	const struct record_counts *counts = &profile->recording->counts;
+	const char *path = profile->recording->path;
+	u64 lost = MAX(counts->lost_records, counts->lost_samples);
+
+	if (lost)
+		notes_add(profile->notes,
+			  "%s: %" PRIu64 " records were lost while recording, beside %" PRIu64
+			  " samples kept; record with a larger -m or a lower -F",
+			  path, lost, counts->by_type[RECORD_SAMPLE]);
+	if (counts->unknown_type)
+		notes_add(profile->notes,
+			  "%s: skipped %" PRIu64 " records of types that this afar does not know",
+			  path, counts->unknown_type);
+	if (counts->unknown_event)
+		notes_add(profile->notes,
+			  "%s: skipped %" PRIu64 " samples whose id belongs to no event", path,
+			  counts->unknown_event);
+	if (counts->by_type[RECORD_AUXTRACE])
+		notes_add(profile->notes,
+			  "%s: skipped its AUX trace data, which afar does not decode", path);
+}
+
+struct error *profile_run(struct profile *profile, const struct pass *pass)
+{
+	unsigned needs = pass->needs | (filter_needs_symbols(profile->filter) ? NEED_SYMBOLS : 0);
+
+	TRY(recording_rewind(profile->recording));
+	restart_tasks(profile);
+	places_begin_pass(profile->places, needs);
+	TRY(pipeline_run(profile, pass, needs));
+	note_what_was_missed(profile);
+	return NULL;
+}

@@ -1,0 +1,40 @@
+/* The serial stage: reads records in order, and notes the task and the memory that each one saw. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* What a record's place in time decides. */
+struct moment {
+	u32 record; /* index in the parcel */
+	u16 event;
+	bool comm_is_known;
+	u64 counted; /* the period of a sampled read; else 0 */
+	const struct task *task;
+	const char *comm;
+	const struct address_space *user_space, *kernel_space;
+};
+
+#define PARCEL_RECORDS 1024
+
+/* Consecutive records. Each parcel is one epoch of the tasks. */
+struct parcel {
+	struct record records[PARCEL_RECORDS];
+	size_t record_count; /* 0 at the end */
+	VEC(struct moment) moments;
+	const struct arch *arch;
+};
+
+struct replay {
+	struct profile *profile;
+	bool wants_records;
+	const struct arch *arch;
+	unsigned arch_guesses;
+	struct interner counters; /* (id, tid) */
+	VEC(u64) counts;          /* the last value of each */
+};
+
+/* After an error, the parcel holds what came before it. */
+struct error *replay_next(struct replay *replay, struct parcel *parcel);
+void replay_free(struct replay *replay);
+
+struct error *malformed_record(const struct recording *recording, const struct record *record);

@@ -1,0 +1,239 @@
+#include "profile/resolver.h"
+
+/* In the cache, these keys stand for modules, and the others for address spaces. */
+#define MODULE_KEY BIT(43)
+#define RECENT_MODULES 16
+
+struct resolver *resolver_new(struct profile *profile, unsigned needs, u32 max_stack)
+{
+	struct resolver *resolver = NEW(struct resolver);
+
+	resolver->profile = profile;
+	resolver->places = profile->places;
+	resolver->needs = needs;
+	resolver->max_stack = max_stack;
+	return resolver;
+}
+
+void resolver_free(struct resolver *resolver)
+{
+	if (resolver->unwinder)
+		unwinder_free(resolver->unwinder);
+	free(resolver->unwound);
+	free(resolver);
+}
+
+void resolved_free(struct resolved *resolved)
+{
+	vec_free(&resolved->samples);
+	vec_free(&resolved->frames);
+	vec_free(&resolved->unnamed);
+}
+
+/* Many processes map one file at different addresses; this spares them its lock. */
+static const struct location *find_in_module(struct resolver *resolver, const struct module *module,
+					     u64 offset, bool is_return)
+{
+	u64 key = MODULE_KEY + 2 * (u64)module->id + is_return;
+	struct cached_location *slot = resolver_slot(resolver, key, offset);
+
+	if (slot->address != offset || slot->space != key)
+		*slot = (struct cached_location){
+			offset, key, places_location(resolver->places, module, offset, is_return)
+		};
+	return slot->location;
+}
+
+const struct location *resolver_find_slowly(struct resolver *resolver,
+					    const struct address_space *space, bool in_kernel,
+					    u64 address, bool is_return)
+{
+	const struct mapping *mapping = address_space_find(space, address);
+	const struct module *module = NULL;
+
+	if (mapping)
+		return find_in_module(resolver, mapping->module,
+				      address - mapping->start + mapping->offset, is_return);
+	if (in_kernel)
+		module = places_unmapped_kernel_module(resolver->places, address);
+	return module ? find_in_module(resolver, module, address, is_return)
+		      : &resolver->places->unmapped;
+}
+
+void resolver_note_unnamed(struct resolver *resolver, const struct location *location)
+{
+	if (!resolver->into)
+		return;
+
+	typeof(resolver->into->unnamed) *unnamed = &resolver->into->unnamed;
+	struct module_state *state = places_state(location->module);
+
+	/* A module that is listed twice does no harm. */
+	for (size_t i = unnamed->count; i && unnamed->count - i < RECENT_MODULES; i--) {
+		if (unnamed->items[i - 1] == state)
+			return;
+	}
+	vec_push(unnamed, state);
+}
+
+static inline void start_sample(const struct resolver *resolver, const struct record *record,
+				const struct moment *moment, struct sample *sample)
+{
+	*sample = (struct sample){
+		.record = *record,
+		.event = resolver->profile->recording->events.items[moment->event],
+		.comm_is_known = moment->comm_is_known,
+		.comm = moment->comm,
+		.task = moment->task,
+		.ip.location = &resolver->places->unmapped,
+		.user_space = moment->user_space,
+		.kernel_space = moment->kernel_space,
+	};
+}
+
+static void add_other_record(struct resolver *resolver, const struct record *record,
+			     const struct moment *moment)
+{
+	struct sample *sample = vec_add(&resolver->into->samples);
+
+	start_sample(resolver, record, moment, sample);
+
+	struct record_trailer trailer = record_trailer(record, sample->event);
+
+	sample->time = record->time;
+	sample->pid = trailer.pid;
+	sample->tid = trailer.tid;
+	sample->cpu = trailer.cpu;
+	sample->mode = record_misc(record, sample->event->big_endian) & MISC_CPU_MODE;
+}
+
+static inline bool add_sample(struct resolver *resolver, const struct parcel *parcel,
+			      const struct moment *moment)
+{
+	const struct profile *profile = resolver->profile;
+	const struct record *record = &parcel->records[moment->record];
+	struct sample_fields fields;
+
+	if (unlikely(!sample_decode(record, profile->recording->events.items[record->event],
+				    &fields)))
+		return false;
+	if (!filter_admits(profile->filter, fields.time, fields.cpu))
+		return true;
+
+	enum cpu_mode mode = fields.misc & MISC_CPU_MODE;
+	bool hidden = mode == CPU_MODE_GUEST_KERNEL || mode == CPU_MODE_GUEST_USER ||
+		      !filter_shows_thread(profile->filter, fields.pid, fields.tid, moment->comm);
+
+	if (hidden && !(resolver->needs & NEED_HIDDEN))
+		return true;
+
+	struct sample *sample = &resolver->into->samples.items[resolver->into->samples.count++];
+
+	start_sample(resolver, record, moment, sample);
+	sample->time = fields.time;
+	sample->period = moment->counted ?: fields.period;
+	sample->pid = fields.pid;
+	sample->tid = fields.tid;
+	sample->cpu = fields.cpu;
+	sample->mode = (u8)mode;
+	sample->hidden = hidden;
+	sample->raw = fields.raw;
+	sample->ip = (struct frame){ fields.ip,
+				     resolver_find(resolver, sample, mode, fields.ip, false) };
+	if (resolver->needs & NEED_STACKS)
+		resolver_add_stack(resolver, parcel->arch, &fields, sample);
+	return true;
+}
+
+struct error *resolver_unwind(struct resolver *resolver, const struct parcel *parcel,
+			      struct resolved *resolved)
+{
+	struct error *error = NULL;
+
+	resolved->samples.count = resolved->frames.count = resolved->unnamed.count = 0;
+	vec_reserve(&resolved->samples, parcel->moments.count);
+	resolver->into = resolved;
+	for (size_t i = 0; !error && i < parcel->moments.count; i++) {
+		const struct moment *moment = &parcel->moments.items[i];
+		const struct record *record = &parcel->records[moment->record];
+
+		if (unlikely(record->type != RECORD_SAMPLE))
+			add_other_record(resolver, record, moment);
+		else if (!add_sample(resolver, parcel, moment))
+			error = malformed_record(resolver->profile->recording, record);
+	}
+	resolver->into = NULL;
+
+	/* Only now do the frames stay where they are. */
+	size_t first = 0;
+
+	vec_for_each(sample, &resolved->samples) {
+		sample->frames = sample->frame_count ? resolved->frames.items + first : NULL;
+		first += sample->frame_count;
+	}
+	return error;
+}
+
+static void filter_by_name(const struct resolver *resolver, struct resolved *resolved)
+{
+	size_t kept = 0;
+
+	vec_for_each(sample, &resolved->samples) {
+		if (sample->record.type == RECORD_SAMPLE &&
+		    !filter_shows_frame(resolver->profile->filter, &sample->ip))
+			sample->hidden = true;
+		if (!sample->hidden || resolver->needs & NEED_HIDDEN)
+			resolved->samples.items[kept++] = *sample;
+	}
+	resolved->samples.count = kept;
+}
+
+void resolver_name(struct resolver *resolver, struct resolved *resolved)
+{
+	const struct filter_options *filter = &resolver->profile->options.filter;
+
+	if (resolved->unnamed.count) {
+		vec_for_each(sample, &resolved->samples)
+			places_name(resolver->places, sample->ip.location);
+		vec_for_each(frame, &resolved->frames) {
+			if (!once_is_done(&frame->location->named))
+				places_name(resolver->places, frame->location);
+		}
+	}
+	if (filter->dsos || filter->symbols)
+		filter_by_name(resolver, resolved);
+}
+
+struct frame batch_locate(struct batch *batch, const struct sample *sample, u64 address)
+{
+	const struct location *location =
+		resolver_find(batch->resolver, sample, CPU_MODE_USER, address, false);
+
+	if (!location->module)
+		location = resolver_find(batch->resolver, sample, CPU_MODE_KERNEL, address, false);
+	places_name(batch->resolver->places, location);
+	return (struct frame){ address, location };
+}
+
+static const char *name_kernel_address(void *context, u64 address, u64 *symbol_start,
+				       const char **module_name)
+{
+	struct resolver *resolver = context;
+	struct places *places = resolver->places;
+	const struct mapping *mapping = address_space_find(resolver->kernel_space, address);
+	const struct module *module = mapping ? mapping->module : places->kernel;
+	const struct symbol *symbol =
+		module ? namer_symbol(places_namer(places, module), address) : NULL;
+
+	if (!symbol)
+		return NULL;
+	*symbol_start = symbol->start;
+	*module_name = module->kind == MODULE_KERNEL_MODULE ? module->short_name : NULL;
+	return symbol->name;
+}
+
+struct kernel_address_namer batch_kernel_namer(struct batch *batch, const struct sample *sample)
+{
+	batch->resolver->kernel_space = sample->kernel_space;
+	return (struct kernel_address_namer){ name_kernel_address, batch->resolver };
+}

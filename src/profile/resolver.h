@@ -1,0 +1,84 @@
+/* The parallel stages: from a parcel to samples with stacks, and then to their names. */
+#pragma once
+
+#include "profile/places.h"
+#include "profile/replay.h"
+
+/* A parcel's samples. It can be reused. */
+struct resolved {
+	VEC(struct sample) samples;
+	VEC(struct frame) frames;
+	/* The modules of the locations that had no names yet. */
+	VEC(struct module_state *) unnamed;
+};
+
+#define LOCATION_CACHE_SIZE 16384
+
+struct cached_location {
+	u64 address, space;
+	const struct location *location;
+};
+
+/* One worker's caches. */
+struct resolver {
+	struct profile *profile;
+	struct places *places;
+	unsigned needs;
+	u32 max_stack;
+	struct resolved *into;
+
+	struct unwinder *unwinder;
+	struct unwound_frame *unwound;
+	const struct address_space *kernel_space; /* for batch_kernel_namer() */
+	struct cached_location cache[LOCATION_CACHE_SIZE];
+};
+
+struct resolver *resolver_new(struct profile *profile, unsigned needs, u32 max_stack);
+void resolver_free(struct resolver *resolver);
+
+/* After an error, `resolved` holds what came before it. */
+struct error *resolver_unwind(struct resolver *resolver, const struct parcel *parcel,
+			      struct resolved *resolved);
+/* Also applies the filters that need names. */
+void resolver_name(struct resolver *resolver, struct resolved *resolved);
+void resolved_free(struct resolved *resolved);
+
+/* For stacks.c. */
+
+const struct location *resolver_find_slowly(struct resolver *resolver,
+					    const struct address_space *space, bool in_kernel,
+					    u64 address, bool is_return);
+void resolver_note_unnamed(struct resolver *resolver, const struct location *location);
+
+static inline struct cached_location *resolver_slot(struct resolver *resolver, u64 space,
+						    u64 address)
+{
+	return &resolver->cache[hash_add(space << 20, address) >> 40 & (LOCATION_CACHE_SIZE - 1)];
+}
+
+static inline const struct location *resolver_find(struct resolver *resolver,
+						   const struct sample *sample, enum cpu_mode mode,
+						   u64 address, bool is_return)
+{
+	if (unlikely(mode != CPU_MODE_USER && mode != CPU_MODE_KERNEL))
+		return &resolver->places->unmapped;
+
+	const struct address_space *space =
+		mode == CPU_MODE_USER ? sample->user_space : sample->kernel_space;
+	u64 key = 2 * space->version + is_return;
+	struct cached_location *slot = resolver_slot(resolver, key, address);
+
+	if (unlikely(slot->address != address || slot->space != key)) {
+		const struct location *found = resolver_find_slowly(
+			resolver, space, mode == CPU_MODE_KERNEL, address, is_return);
+
+		*slot = (struct cached_location){ address, key, found };
+	}
+	if (unlikely(!once_is_done(&slot->location->named)))
+		resolver_note_unnamed(resolver, slot->location);
+	return slot->location;
+}
+
+/* Appends the sample's frames to those of `resolver->into`, and counts them in the sample. */
+void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
+			const struct sample_fields *fields, struct sample *sample);

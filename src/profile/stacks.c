@@ -1,0 +1,152 @@
+/* A sample's frames: the chain that the kernel made, and what only we can add to it. */
+#include "profile/resolver.h"
+
+/* The sample whose stack is being built. */
+struct stack {
+	struct resolver *resolver;
+	const struct arch *arch;
+	const struct sample_fields *fields;
+	struct sample *sample;
+	struct frame *frames;
+	u32 count;
+	u32 user_start; /* where the user frames begin; `count` if there are none */
+};
+
+static inline void add_frame(struct stack *stack, enum cpu_mode mode, u64 address, bool is_return)
+{
+	stack->frames[stack->count++] =
+		(struct frame){ address, resolver_find(stack->resolver, stack->sample, mode,
+						       address, is_return) };
+}
+
+static enum cpu_mode mode_after(u64 marker)
+{
+	switch (marker) {
+	case CHAIN_KERNEL:
+		return CPU_MODE_KERNEL;
+	case CHAIN_USER:
+		return CPU_MODE_USER;
+	case CHAIN_HYPERVISOR:
+		return CPU_MODE_HYPERVISOR;
+	default:
+		return CPU_MODE_UNKNOWN;
+	}
+}
+
+static void add_chain(struct stack *stack)
+{
+	const struct sample_fields *fields = stack->fields;
+	const bool big_endian = stack->sample->event->big_endian;
+	const u32 limit = stack->resolver->max_stack;
+	enum cpu_mode mode = CPU_MODE_USER;
+	bool is_return = false;
+
+	for (u64 i = 0; i < fields->chain_length && stack->count < limit; i++) {
+		u64 address = load_u64(fields->chain + 8 * i, big_endian);
+
+		if (likely(address < CHAIN_FIRST_MARKER)) {
+			add_frame(stack, mode, address, is_return);
+			is_return = true;
+			if (mode != CPU_MODE_USER)
+				stack->user_start = stack->count;
+			continue;
+		}
+		/* What follows any other marker is a guest's, or a cookie, or a stray word's doing.
+		 */
+		if ((mode = mode_after(address)) == CPU_MODE_UNKNOWN)
+			break;
+		is_return = false;
+	}
+}
+
+/* The hardware's own call stack: where the newest call went, then where each one came from. */
+static void add_branch_stack(struct stack *stack)
+{
+	const struct event *event = stack->sample->event;
+	const u32 limit = stack->resolver->max_stack;
+
+	stack->count = stack->user_start;
+	if (stack->count < limit)
+		add_frame(stack, CPU_MODE_USER, sample_branch(stack->fields, event, 0).to, false);
+	for (u64 i = 0; i < stack->fields->branch_count && stack->count < limit; i++)
+		add_frame(stack, CPU_MODE_USER, sample_branch(stack->fields, event, i).from, false);
+}
+
+static bool find_code(void *context, u64 address, struct code_range *range)
+{
+	const struct stack *stack = context;
+	const struct mapping *mapping = address_space_find(stack->sample->user_space, address);
+
+	if (!mapping || !mapping->executable)
+		return false;
+	*range = (struct code_range){
+		.start = mapping->start,
+		.end = mapping->last + (mapping->last != UINT64_MAX),
+		.file_offset = mapping->offset,
+		.name = mapping->module->path,
+		.tables = places_unwind_tables(stack->resolver->places, mapping->module),
+	};
+	return true;
+}
+
+static size_t unwind(struct stack *stack, const struct registers *registers, struct bytes copy,
+		     size_t limit, enum stack_end *end)
+{
+	struct resolver *resolver = stack->resolver;
+	struct unwind_request request = {
+		.arch = stack->arch,
+		.big_endian = stack->sample->event->big_endian,
+		.task_is_32_bit = registers->abi & REGISTERS_32_BIT,
+		.register_mask = registers->mask,
+		.registers = registers->values,
+		.stack = copy,
+		.address_space_version = stack->sample->user_space->version,
+		.find_code = find_code,
+		.context = stack,
+	};
+
+	if (unlikely(!resolver->unwinder)) {
+		resolver->unwinder = unwinder_new();
+		resolver->unwound = xcalloc(resolver->max_stack + 1, sizeof(*resolver->unwound));
+	}
+	return unwinder_run(resolver->unwinder, &request, resolver->unwound, limit, end);
+}
+
+static void add_unwound(struct stack *stack)
+{
+	enum stack_end end = stack->arch ? STACK_DEPTH_LIMIT : STACK_NO_RULE;
+	size_t room = stack->resolver->max_stack - stack->user_start, count = 0;
+
+	if (stack->arch && room)
+		count = unwind(stack, &stack->fields->user_registers, stack->fields->stack, room,
+			       &end);
+	if (count)
+		stack->count = stack->user_start;
+	for (size_t i = 0; i < count; i++) {
+		struct unwound_frame frame = stack->resolver->unwound[i];
+
+		add_frame(stack, CPU_MODE_USER, frame.address - frame.is_return, false);
+	}
+	stack->sample->stack_end = (u8)end;
+}
+
+void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
+			const struct sample_fields *fields, struct sample *sample)
+{
+	const struct event_attr *attr =
+		&resolver->profile->recording->events.items[sample->record.event]->attr;
+	typeof(resolver->into->frames) *frames = &resolver->into->frames;
+
+	vec_reserve(frames, resolver->max_stack + 1);
+
+	struct stack stack = { resolver, arch, fields, sample, frames->items + frames->count };
+
+	add_chain(&stack);
+	if (fields->branch_count && attr->branch_sample_type & BRANCH_CALL_STACK)
+		add_branch_stack(&stack);
+	else if (fields->user_registers.values && attr->sample_type & SAMPLE_STACK_USER &&
+		 (fields->stack.size || stack.user_start == stack.count))
+		add_unwound(&stack);
+	sample->frame_count = stack.count;
+	frames->count += stack.count;
+}
