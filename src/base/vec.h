@@ -13,9 +13,8 @@
 	}
 
 /* `item` is declared as a pointer to each element in turn. */
-#define vec_for_each(item, vec)                            \
-	for (typeof(&(vec)->items[0]) item = (vec)->items; \
-	     item && item < (vec)->items + (vec)->count; item++)
+#define vec_for_each(item, vec) \
+	for (__auto_type item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
