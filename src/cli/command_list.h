@@ -4,5 +4,6 @@
  * Whoever includes this file defines both macros.
  */
 
+COMMAND(script)
 COMMAND(help)
 COMMAND(version)

@@ -141,7 +141,6 @@ static void print_record(struct job *job, struct printer *printer, const struct 
 		return;
 	if (record->type < RECORD_FIRST_FROM_TOOL)
 		print_heading(printer, &job->script.formats[record->event], sample);
-	record_describe(job->script.profile->recording, record, printer->out.buffer);
 }
 
 static void print_sample_to_file(struct event_file *file, struct printer *printer,
