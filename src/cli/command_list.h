@@ -5,5 +5,6 @@
  */
 
 COMMAND(script)
+COMMAND(evlist)
 COMMAND(help)
 COMMAND(version)

@@ -24,7 +24,7 @@ struct use {
 	bool negated, by_letter;
 };
 
-static const struct listed_option *find_letter(option_list *list, char letter)
+static const struct listed_option *find_letter(const option_list *list, char letter)
 {
 	vec_for_each(listed, list)
 		if (listed->letter == letter)
@@ -32,7 +32,7 @@ static const struct listed_option *find_letter(option_list *list, char letter)
 	return NULL;
 }
 
-static const struct listed_option *find_name(option_list *list, const char *name)
+static const struct listed_option *find_name(const option_list *list, const char *name)
 {
 	vec_for_each(listed, list)
 		if (listed->name && !strcmp(listed->name, name))
@@ -200,7 +200,7 @@ static _Noreturn void show_help(const struct command *command)
 	_exit(terminal_finish(terminal_write(&text), EXIT_SUCCESS));
 }
 
-static struct error *unknown_option(struct parser *parser, const char *name)
+static struct error *unknown_option(const struct parser *parser, const char *name)
 {
 	const char *command = parser->command->name;
 	string_list names = { 0 };
@@ -252,8 +252,8 @@ static bool have_same_effect(struct use left, struct use right)
 }
 
 /* Leaves `found` alone if nothing matches. */
-static struct error *search(struct parser *parser, const char *typed, bool whole, bool negated,
-			    struct use *found)
+static struct error *search(const struct parser *parser, const char *typed, bool whole,
+			    bool negated, struct use *found)
 {
 	vec_for_each(listed, &parser->options) {
 		struct use use = { listed, negated };

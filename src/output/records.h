@@ -10,3 +10,7 @@
  */
 void record_describe(const struct recording *recording, const struct record *record,
 		     struct buffer *out);
+
+/* For record_describe(): what follows the name of a record that the recorder made. */
+void tool_record_describe(const struct recording *recording, const struct record *record,
+			  struct cursor *body, struct buffer *out);

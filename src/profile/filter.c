@@ -186,8 +186,10 @@ static struct error *find_sample_times(struct recording *recording, struct time_
 	*span = (struct time_range){ recording->first_sample_time, recording->last_sample_time };
 	if (span->first && span->first <= span->last)
 		return NULL;
-	/* Rewinding first refuses a live pipe at once, and not after it has been drained. */
-	TRY(error_wrap(recording_rewind(recording), "percentages need two passes"));
+	if (recording_progress(recording) < 0)
+		return error_new("%s: percentages need two passes, and a pipe can be read only "
+				 "once; save it to a file first",
+				 recording->path);
 	TRY(scan_sample_times(recording, span));
 	return recording_rewind(recording);
 }
@@ -258,16 +260,16 @@ bool filter_needs_symbols(const struct filter *filter)
 /* As in perf, a record that has no time or no CPU is not judged by it. */
 static bool admits_time(const struct filter *filter, u64 time)
 {
-	for (size_t i = 0; i < filter->times.count; i++)
-		if (time >= filter->times.items[i].first && time <= filter->times.items[i].last)
+	vec_for_each(range, &filter->times)
+		if (time >= range->first && time <= range->last)
 			return true;
 	return !filter->times.count || !time;
 }
 
 static bool admits_cpu(const struct filter *filter, u32 cpu)
 {
-	for (size_t i = 0; i < filter->cpus.count; i++)
-		if (cpu >= filter->cpus.items[i].first && cpu <= filter->cpus.items[i].last)
+	vec_for_each(range, &filter->cpus)
+		if (cpu >= range->first && cpu <= range->last)
 			return true;
 	return !filter->cpus.count || cpu == NO_CPU;
 }

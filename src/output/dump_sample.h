@@ -1,0 +1,8 @@
+/* The decoded fields of a sample record, for -D. */
+#pragma once
+
+#include "base/buffer.h"
+#include "profile/profile.h"
+
+/* Appends the lines from "PERF_RECORD_SAMPLE(IP, ..." to the sample's thread and file. */
+void dump_sample(const struct profile *profile, const struct sample *sample, struct buffer *out);
