@@ -4,6 +4,7 @@
  * Whoever includes this file defines both macros.
  */
 
+COMMAND(report)
 COMMAND(script)
 COMMAND(evlist)
 COMMAND(help)

@@ -1,0 +1,157 @@
+#include "analysis/call_tree.h"
+
+/* How many sites all of these stacks start with. They are known to share the first. */
+static u32 common_length(const struct stack *stacks, size_t count)
+{
+	const u32 *first = stacks[0].sites;
+	u32 common = UINT32_MAX;
+
+	for (size_t i = count; i-- && common > 1;) {
+		const u32 *sites = stacks[i].sites;
+		u32 same = 1;
+
+		while (same < common && sites[same] == first[same] && sites[same] != NO_SITE)
+			same++;
+		common = same;
+	}
+	return common;
+}
+
+/* Appends a node for each site that follows `parent`; its `end` is the number of its stacks. */
+static void add_children(struct call_tree *tree, u32 index)
+{
+	struct call_node parent = tree->nodes.items[index];
+	const struct stack *stacks = tree->sides[parent.side].items;
+	u32 *child_of_site = tree->child_of_site.items;
+	struct weight own = { 0 };
+
+	for (u32 i = parent.begin; i < parent.end; i++) {
+		const u32 *next = stacks[i].sites + parent.site_count;
+
+		if (*next == NO_SITE) {
+			weight_add(&own, stacks[i].weight);
+			continue;
+		}
+		if (!child_of_site[*next]) {
+			child_of_site[*next] = (u32)tree->nodes.count;
+			vec_push(&tree->nodes, (struct call_node){ .sites = next,
+								   .parent = index,
+								   .side = !parent.side });
+		}
+
+		struct call_node *child = &tree->nodes.items[child_of_site[*next]];
+
+		weight_add(&child->total, stacks[i].weight);
+		child->end++;
+	}
+	tree->nodes.items[index].own = own;
+}
+
+static bool reaches_threshold(const struct table *table, const struct call_node *parent,
+			      const struct call_node *child)
+{
+	const struct graph_options *graph = &table->tables->query->options.graph;
+
+	if (graph->style != GRAPH_FRACTAL)
+		return child->total.period >= table_graph_threshold(table);
+	return (double)child->total.period >=
+	       (double)(parent->total.period - parent->own.period) * (graph->threshold / 100);
+}
+
+static int compare_children(const void *left_node, const void *right_node, void *sites)
+{
+	const struct call_node *left = left_node, *right = right_node;
+
+	return COMPARE(right->total.period, left->total.period)
+		       ?: site_compare(sites_get(sites, *left->sites),
+				       sites_get(sites, *right->sites));
+}
+
+/* Drops the light ones among the newest nodes, and sorts the rest. */
+static void prune_children(struct call_tree *tree, const struct table *table,
+			   struct call_node *parent)
+{
+	struct call_node *children = tree->nodes.items + parent->first_child;
+	size_t count = tree->nodes.count - parent->first_child;
+
+	for (size_t i = 0; i < count; i++) {
+		tree->child_of_site.items[*children[i].sites] = 0;
+		if (reaches_threshold(table, parent, &children[i]))
+			children[parent->child_count++] = children[i];
+	}
+	tree->nodes.count = parent->first_child + parent->child_count;
+	qsort_r(children, parent->child_count, sizeof(*children), compare_children,
+		(void *)table->tables->sites);
+}
+
+/* Each child gets its stacks on the other side, within the place that the parent's take. */
+static void hand_down_stacks(struct call_tree *tree, const struct call_node *parent)
+{
+	const struct stack *from = tree->sides[parent->side].items;
+	struct stack *to = tree->sides[!parent->side].items;
+	struct call_node *nodes = tree->nodes.items;
+	u32 *child_of_site = tree->child_of_site.items;
+	u32 place = parent->begin;
+
+	for (u32 i = parent->first_child; i < tree->nodes.count; i++) {
+		nodes[i].begin = place;
+		place += nodes[i].end;
+		nodes[i].end = nodes[i].begin;
+		child_of_site[*nodes[i].sites] = i;
+		vec_push(&tree->unfinished, i);
+	}
+	for (u32 i = parent->begin; i < parent->end; i++) {
+		const u32 *next = from[i].sites + parent->site_count;
+
+		if (*next != NO_SITE && child_of_site[*next])
+			to[nodes[child_of_site[*next]].end++] =
+				(struct stack){ next, from[i].weight };
+	}
+	for (u32 i = parent->first_child; i < tree->nodes.count; i++)
+		child_of_site[*nodes[i].sites] = 0;
+}
+
+static void finish_node(struct call_tree *tree, const struct table *table, u32 index)
+{
+	struct call_node *node = &tree->nodes.items[index];
+
+	if (index)
+		node->site_count = common_length(tree->sides[node->side].items + node->begin,
+						 node->end - node->begin);
+	node->first_child = (u32)tree->nodes.count;
+	add_children(tree, index);
+	node = &tree->nodes.items[index];
+	prune_children(tree, table, node);
+	if (node->child_count)
+		hand_down_stacks(tree, node);
+}
+
+void call_tree_build(struct call_tree *tree, const struct table *table, const struct row *row)
+{
+	struct call_node root = { .end = row->chain_count };
+
+	vec_slot(&tree->child_of_site, sites_count(table->tables->sites));
+	vec_reserve(&tree->sides[0], row->chain_count);
+	vec_reserve(&tree->sides[1], row->chain_count);
+	for (u32 i = 0; i < row->chain_count; i++) {
+		struct stack stack = table->tables->stacks.items[row->chains[i].stack];
+
+		stack.sites += row->chains[i].start;
+		tree->sides[0].items[i] = stack;
+		weight_add(&root.total, stack.weight);
+	}
+	tree->nodes.count = 0;
+	vec_push(&tree->nodes, root);
+	vec_push(&tree->unfinished, 0);
+	while (tree->unfinished.count)
+		finish_node(tree, table, tree->unfinished.items[--tree->unfinished.count]);
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+	vec_free(&tree->nodes);
+	vec_free(&tree->sides[0]);
+	vec_free(&tree->sides[1]);
+	vec_free(&tree->child_of_site);
+	vec_free(&tree->unfinished);
+}

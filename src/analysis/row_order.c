@@ -1,0 +1,101 @@
+/* The order of rows. It depends on their content alone, never on an id or an address. */
+#include "analysis/table.h"
+
+const struct site *row_site(const struct table *table, const struct row *row, const struct key *key)
+{
+	if (!key_has_slot(key))
+		return row->site;
+	return sites_get(table->tables->sites, (u32)row->values[key->slot].number);
+}
+
+static int compare_sums(const struct table *table, enum sum sum, const struct row *left,
+			const struct row *right)
+{
+	u32 first = table->tables->query->options.sort_member;
+	int order = 0;
+
+	if (first < table->event_count)
+		order = COMPARE(right->sums[first][sum], left->sums[first][sum]);
+	for (u32 i = 0; i < table->event_count && !order; i++)
+		order = COMPARE(right->sums[i][sum], left->sums[i][sum]);
+	return order;
+}
+
+/* Of two rows with the same children, the caller comes first. */
+static int compare_depths(const struct table *table, const struct row *left,
+			  const struct row *right)
+{
+	int order = COMPARE(left->longest_chain, right->longest_chain);
+
+	return table->tables->query->options.graph.order == GRAPH_CALLER_FIRST ? -order : order;
+}
+
+static int compare_sites(enum value_kind kind, const struct site *left, const struct site *right)
+{
+	switch (kind) {
+	case VALUE_MODULE:
+		return compare_names(left->module, right->module);
+	case VALUE_FUNCTION:
+		return site_compare_functions(left, right);
+	case VALUE_FUNCTION_OFFSET:
+		return site_compare_offsets(left, right);
+	case VALUE_FUNCTION_SIZE:
+		return COMPARE(right->size, left->size);
+	case VALUE_LINE:
+		return site_compare_lines(left, right);
+	default:
+		return compare_names(left->file, right->file);
+	}
+}
+
+static int compare_values(enum value_kind kind, union key_value left, union key_value right)
+{
+	if (left.number == right.number)
+		return 0;
+	switch (kind) {
+	case VALUE_NAME:
+	case VALUE_TRACE:
+		return strcmp(left.name, right.name);
+	case VALUE_TRACE_FIELD:
+		return strverscmp(left.name, right.name);
+	case VALUE_TASK:
+		return COMPARE(left.task->tid, right.task->tid)
+			       ?: COMPARE(left.task->index, right.task->index);
+	default:
+		return COMPARE(left.number, right.number);
+	}
+}
+
+int rows_compare_by(const struct table *table, const struct key *key, const struct row *left,
+		    const struct row *right)
+{
+	const struct key_type *type = key->type;
+
+	if (type->source == SOURCE_SUM) {
+		int order = compare_sums(table, type->sum, left, right);
+
+		return order || type->sum != SUM_CHILDREN ? order
+							  : compare_depths(table, left, right);
+	}
+	if (key_facets(key))
+		return compare_sites(type->kind, row_site(table, left, key),
+				     row_site(table, right, key));
+	return compare_values(type->kind, left->values[key->slot], right->values[key->slot]);
+}
+
+int rows_compare(const struct table *table, const struct row *left, const struct row *right)
+{
+	const struct query *query = table->tables->query;
+	int order = 0;
+
+	for (size_t i = 0; i < query->order.count && !order; i++)
+		order = rows_compare_by(table, query->order.items[i], left, right);
+	for (size_t i = 0; i < query->keys.count && !order; i++) {
+		const struct key *key = query->keys.items[i];
+
+		if (key_facets(key))
+			order = site_compare(row_site(table, left, key),
+					     row_site(table, right, key));
+	}
+	return order;
+}

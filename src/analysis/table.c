@@ -1,0 +1,351 @@
+#include "analysis/table.h"
+
+#include "base/sort.h"
+
+/* Buckets with the same table and values share a context, in which a site stands for one row. */
+struct ordered_bucket {
+	u64 context;
+	u32 index;
+	u32 stack;
+};
+
+struct site_slot {
+	struct row *row; /* in the present context */
+	u64 visit;       /* the last in which the site was met */
+};
+
+struct builder {
+	struct tables *tables;
+	const struct tally *tally;
+	u32 *table_of_event;
+	struct interner contexts; /* a table's index, then the values */
+	struct site_slot *slots;  /* by site */
+	u64 *expansion_visits;    /* by expansion, as in a slot */
+	u64 visit;
+
+	struct table *table;
+	const union key_value *values;
+	VEC(u32) used_sites;
+};
+
+struct weight table_total(const struct table *table)
+{
+	struct weight total = { 0 };
+
+	for (u32 i = 0; i < table->event_count; i++)
+		weight_add(&total, table->totals[i]);
+	return total;
+}
+
+bool table_shows(const struct table *table, const struct row *row)
+{
+	const struct query_options *options = &table->tables->query->options;
+	u32 member = options->sort_member < table->event_count ? options->sort_member : 0;
+
+	return percent_of(row->sums[member][SUM_CHILDREN], table->totals[member].period) >=
+	       options->percent_limit;
+}
+
+u64 table_graph_threshold(const struct table *table)
+{
+	u64 total = table->totals[0].period;
+	double least = (double)total * (table->tables->query->options.graph.threshold / 100);
+
+	return least < (double)total ? (u64)least : total;
+}
+
+struct row *row_new(const struct table *table, struct arena *arena)
+{
+	return arena_alloc(arena, sizeof(struct row) + table->event_count * sizeof(u64[SUM_COUNT]));
+}
+
+static u32 events_in_table(const struct query *query, size_t first)
+{
+	const struct recording *recording = query->profile->recording;
+	const struct event *event = recording->events.items[first];
+	size_t left = recording->events.count - first;
+
+	if (query->options.one_group)
+		return (u32)left;
+	if (query->options.recorded_groups && event->leader == event)
+		return (u32)MIN(MAX(event->group_size, 1), left);
+	return 1;
+}
+
+static void make_tables(struct builder *builder)
+{
+	struct tables *tables = builder->tables;
+	const struct recording *recording = tables->query->profile->recording;
+	const struct buckets *buckets = &builder->tally->buckets;
+
+	builder->table_of_event = xcalloc(recording->events.count, sizeof(u32));
+	for (size_t event = 0; event < recording->events.count;) {
+		struct table *table = vec_add(&tables->all);
+
+		table->tables = tables;
+		table->events = &recording->events.items[event];
+		table->event_count = events_in_table(tables->query, event);
+		table->is_recorded_group = table->event_count > 1 &&
+					   table->event_count == table->events[0]->group_size;
+		table->totals =
+			arena_alloc(&tables->arena, table->event_count * sizeof(struct weight));
+		for (u32 member = 0; member < table->event_count; member++, event++) {
+			builder->table_of_event[event] = (u32)tables->all.count - 1;
+			if (event < buckets->totals.count)
+				table->totals[member] = buckets->totals.items[event];
+		}
+	}
+}
+
+/* `context` is room for the table's index and the values. */
+static u32 find_context(struct builder *builder, const struct bucket_key *key,
+			union key_value *context)
+{
+	const key_list *valued = &builder->tables->query->valued;
+	union key_value *values = context + 1;
+
+	context->number = builder->table_of_event[key->event];
+	for (size_t i = 0; i < valued->count; i++) {
+		values[i] = key->values[i];
+		if (key->lacks_comm && valued->items[i]->type->source == SOURCE_COMM) {
+			const struct task *task = values[i].task;
+
+			values[i].name = task->first_name ?: task->name;
+		}
+	}
+	return interner_add(&builder->contexts, context, (valued->count + 1) * sizeof(*context));
+}
+
+static struct ordered_bucket *order_buckets(struct builder *builder, size_t count)
+{
+	struct ordered_bucket *ordered = xcalloc(count, sizeof(*ordered));
+	AUTO_FREE union key_value *context =
+		xcalloc(builder->tables->query->valued.count + 1, sizeof(*context));
+
+	for (size_t i = 0; i < count; i++) {
+		ordered[i].index = (u32)i;
+		ordered[i].context =
+			find_context(builder, tally_bucket(builder->tally, i).key, context);
+	}
+	sort_by_key(ordered, count, sizeof(*ordered));
+	return ordered;
+}
+
+static void add_row(struct builder *builder, u32 site)
+{
+	struct row *row = row_new(builder->table, &builder->tables->arena);
+
+	row->values = builder->values;
+	row->site = sites_get(builder->tables->sites, site);
+	builder->slots[site].row = row;
+	vec_push(&builder->table->rows, row);
+	vec_push(&builder->used_sites, site);
+}
+
+static inline struct row *row_at(struct builder *builder, u32 site)
+{
+	if (unlikely(!builder->slots[site].row))
+		add_row(builder, site);
+	return builder->slots[site].row;
+}
+
+/* What a walk over one stack does to each row that it meets. */
+struct walk {
+	bool lists_chains; /* else it sums and counts them */
+	bool has_chain;
+	u32 member, stack, length;
+	u64 period;
+};
+
+static inline void meet_row(struct row *row, const struct walk *walk, u32 start)
+{
+	if (walk->lists_chains) {
+		if (row->chains)
+			row->chains[row->chain_count++] = (struct chain){ walk->stack, start };
+		return;
+	}
+	row->sums[walk->member][SUM_CHILDREN] += walk->period;
+	if (walk->has_chain) {
+		row->chain_count++;
+		row->longest_chain = MAX(row->longest_chain, walk->length - start);
+	}
+}
+
+/* Meets each row once, however deep the recursion. The sample's own row gets the whole stack. */
+static inline void walk_rows(struct builder *builder, const struct bucket *bucket,
+			     const struct walk *walk)
+{
+	u64 visit = ++builder->visit;
+	u32 position = 0;
+
+	builder->slots[bucket->key->site].visit = visit;
+	meet_row(row_at(builder, bucket->key->site), walk, 0);
+	if (!builder->tables->query->options.children)
+		return;
+	for (size_t frame = 0; frame < bucket->frame_count; frame++) {
+		u32 id = bucket->frames[frame];
+		struct expansion calls = tally_expansion(builder->tally, id);
+		u32 unseen = builder->expansion_visits[id] == visit ? 0 : calls.count;
+
+		builder->expansion_visits[id] = visit;
+		for (u32 i = 0; i < unseen; i++) {
+			u32 site = calls.rows[i];
+
+			if (site == NO_SITE || builder->slots[site].visit == visit)
+				continue;
+			builder->slots[site].visit = visit;
+			meet_row(row_at(builder, site), walk, position + i);
+		}
+		position += calls.count;
+	}
+}
+
+/* Gives its length. */
+static u32 add_stack(struct builder *builder, const struct bucket *bucket)
+{
+	size_t length = 0;
+
+	for (size_t i = 0; i < bucket->frame_count; i++)
+		length += tally_expansion(builder->tally, bucket->frames[i]).count;
+
+	u32 *sites = arena_alloc(&builder->tables->arena, (length + 1) * sizeof(*sites));
+
+	vec_push(&builder->tables->stacks, (struct stack){ sites, bucket->weight });
+	for (size_t i = 0; i < bucket->frame_count; i++) {
+		struct expansion calls = tally_expansion(builder->tally, bucket->frames[i]);
+
+		for (u32 call = 0; call < calls.count; call++)
+			*sites++ = calls.nodes[call];
+	}
+	*sites = NO_SITE;
+	return (u32)length;
+}
+
+static void add_own_sums(u64 *sums, const struct bucket *bucket)
+{
+	static const enum sum by_mode[MISC_CPU_MODE + 1] = {
+		[CPU_MODE_KERNEL] = SUM_KERNEL,
+		[CPU_MODE_USER] = SUM_USER,
+		[CPU_MODE_GUEST_KERNEL] = SUM_GUEST_KERNEL,
+		[CPU_MODE_GUEST_USER] = SUM_GUEST_USER,
+	};
+	enum sum mode = by_mode[bucket->key->mode & MISC_CPU_MODE];
+
+	sums[SUM_PERIOD] += bucket->weight.period;
+	sums[SUM_SAMPLES] += bucket->weight.samples;
+	if (mode != SUM_PERIOD)
+		sums[mode] += bucket->weight.period;
+}
+
+static bool has_chain(const struct builder *builder, const struct bucket *bucket)
+{
+	return builder->tables->query->node_facets &&
+	       bucket->key->event == builder->table->events[0]->index;
+}
+
+static void sum_bucket(struct builder *builder, struct ordered_bucket *ordered)
+{
+	struct bucket bucket = tally_bucket(builder->tally, ordered->index);
+	struct walk walk = { .has_chain = has_chain(builder, &bucket),
+			     .member = bucket.key->event - builder->table->events[0]->index,
+			     .period = bucket.weight.period };
+
+	if (walk.has_chain) {
+		ordered->stack = (u32)builder->tables->stacks.count;
+		walk.length = add_stack(builder, &bucket);
+	}
+	add_own_sums(row_at(builder, bucket.key->site)->sums[walk.member], &bucket);
+	walk_rows(builder, &bucket, &walk);
+}
+
+static void list_chains(struct builder *builder, const struct ordered_bucket *ordered)
+{
+	struct bucket bucket = tally_bucket(builder->tally, ordered->index);
+
+	if (has_chain(builder, &bucket))
+		walk_rows(builder, &bucket,
+			  &(struct walk){ .lists_chains = true, .stack = ordered->stack });
+}
+
+/* Says whether any row of the context can have a call graph. */
+static bool make_room_for_chains(struct builder *builder)
+{
+	bool is_fractal = builder->tables->query->options.graph.style == GRAPH_FRACTAL;
+	u64 least = is_fractal ? 0 : table_graph_threshold(builder->table);
+	bool any = false;
+
+	vec_for_each(site, &builder->used_sites) {
+		struct row *row = builder->slots[*site].row;
+
+		if (row->chain_count && row->sums[0][SUM_CHILDREN] >= least &&
+		    table_shows(builder->table, row)) {
+			row->chains = arena_alloc(&builder->tables->arena,
+						  row->chain_count * sizeof(*row->chains));
+			any = true;
+		}
+		row->chain_count = 0;
+	}
+	return any;
+}
+
+static void add_context(struct builder *builder, struct ordered_bucket *ordered, size_t count)
+{
+	struct bytes key = builder->contexts.keys.items[ordered->context];
+	const union key_value *context = arena_copy(&builder->tables->arena, key.data, key.size);
+
+	builder->table = &builder->tables->all.items[context->number];
+	builder->values = context + 1;
+	for (size_t i = 0; i < count; i++)
+		sum_bucket(builder, &ordered[i]);
+	if (make_room_for_chains(builder))
+		for (size_t i = 0; i < count; i++)
+			list_chains(builder, &ordered[i]);
+
+	vec_for_each(site, &builder->used_sites)
+		builder->slots[*site].row = NULL;
+	builder->used_sites.count = 0;
+}
+
+static int compare_row_pointers(const void *left, const void *right, void *table)
+{
+	return rows_compare(table, *(struct row *const *)left, *(struct row *const *)right);
+}
+
+void tables_build(struct tables *tables, struct tally *tally)
+{
+	struct builder builder = { .tables = tables, .tally = tally };
+
+	*tables = (struct tables){ .query = tally->query, .sites = &tally->sites };
+	tally_gather(tally);
+	make_tables(&builder);
+	builder.slots = xcalloc(sites_count(&tally->sites), sizeof(*builder.slots));
+	builder.expansion_visits = xcalloc(tally->expansions.keys.count, sizeof(u64));
+
+	size_t count = tally->buckets.weights.count;
+	AUTO_FREE struct ordered_bucket *ordered = order_buckets(&builder, count);
+
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && ordered[end].context == ordered[first].context)
+			end++;
+		add_context(&builder, &ordered[first], end - first);
+	}
+	vec_for_each(table, &tables->all)
+		if (table->rows.count)
+			qsort_r(table->rows.items, table->rows.count, sizeof(struct row *),
+				compare_row_pointers, table);
+
+	free(builder.table_of_event);
+	interner_free(&builder.contexts);
+	free(builder.slots);
+	free(builder.expansion_visits);
+	vec_free(&builder.used_sites);
+}
+
+void tables_free(struct tables *tables)
+{
+	vec_for_each(table, &tables->all)
+		vec_free(&table->rows);
+	vec_free(&tables->all);
+	vec_free(&tables->stacks);
+	arena_free(&tables->arena);
+}

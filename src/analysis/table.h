@@ -1,0 +1,70 @@
+/* The answer to a query: sorted rows for each event, or for each group of events. */
+#pragma once
+
+#include "analysis/tally.h"
+
+/* A distinct stack, as sites in the order of the call graph. NO_SITE follows the last. */
+struct stack {
+	const u32 *sites;
+	struct weight weight;
+};
+
+/* The part of a stack that belongs in a row's call graph. */
+struct chain {
+	u32 stack, start;
+};
+
+struct row {
+	const union key_value *values; /* by the slots of the query's keys */
+	const struct site *site;
+	/* Of the table's first event. NULL if no call graph would reach the threshold. */
+	struct chain *chains;
+	u32 chain_count;
+	u32 longest_chain;
+	u64 sums[][SUM_COUNT]; /* for each event of the table */
+};
+
+struct table {
+	const struct tables *tables;
+	struct event *const *events;
+	u32 event_count;
+	bool is_recorded_group;
+	struct weight *totals; /* for each event: what shares are shares of */
+	VEC(struct row *) rows;
+};
+
+struct tables {
+	const struct query *query;
+	const struct sites *sites;
+	VEC(struct table) all; /* in the order of the events, with or without samples */
+	VEC(struct stack) stacks;
+	struct arena arena;
+};
+
+/* The tally must outlive the tables, and take no samples while they are in use. */
+void tables_build(struct tables *tables, struct tally *tally);
+void tables_free(struct tables *tables);
+
+/* The sum over its events. */
+struct weight table_total(const struct table *table);
+/* Whether the row reaches the query's percent limit. */
+bool table_shows(const struct table *table, const struct row *row);
+/* The least period that a branch of a call graph needs, unless that is a fractal one. */
+u64 table_graph_threshold(const struct table *table);
+
+/* A row with no samples, which lives as long as `arena`. */
+struct row *row_new(const struct table *table, struct arena *arena);
+/* For a key whose values are sites. */
+const struct site *row_site(const struct table *table, const struct row *row,
+			    const struct key *key);
+
+/* Negative if `left` comes first. Larger sums do, and smaller values. */
+int rows_compare_by(const struct table *table, const struct key *key, const struct row *left,
+		    const struct row *right);
+/* By the query's keys, then by content. */
+int rows_compare(const struct table *table, const struct row *left, const struct row *right);
+
+static inline double percent_of(u64 part, u64 whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
