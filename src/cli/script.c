@@ -54,19 +54,31 @@ static const struct option script_options[] = {
 	  "Use narrow columns for the thread's name and the CPU" },
 	{ OPTION_FLAG, 0, "per-event-dump", FIELD(script.file_per_event), NULL,
 	  "Write each event's samples to RECORDING.EVENT.dump" },
-	{ OPTION_MISSING, 0, "header" },
-	{ OPTION_MISSING, 0, "header-only" },
-	{ OPTION_MISSING, 'I', "show-info" },
-	{ OPTION_MISSING, 'D', "dump-raw-trace" },
-	{ OPTION_MISSING, 0, "show-task-events" },
-	{ OPTION_MISSING, 0, "show-mmap-events" },
-	{ OPTION_MISSING, 0, "show-switch-events" },
-	{ OPTION_MISSING, 0, "show-lost-events" },
-	{ OPTION_MISSING, 0, "show-round-events" },
-	{ OPTION_MISSING, 0, "show-namespace-events" },
-	{ OPTION_MISSING, 0, "show-cgroup-events" },
-	{ OPTION_MISSING, 0, "show-bpf-events" },
-	{ OPTION_MISSING, 0, "show-text-poke-events" },
+	{ OPTION_FLAG, 0, "header", FIELD(header), NULL,
+	  "Start with a description of the recording" },
+	{ OPTION_FLAG, 0, "header-only", FIELD(header_only), NULL, "Print that description alone" },
+	{ OPTION_FLAG, 'I', "show-info", FIELD(show_info), NULL,
+	  "Like --header, with the layout of CPUs, caches and memory" },
+	{ OPTION_FLAG, 'D', "dump-raw-trace", FIELD(dump), NULL,
+	  "Print every record, as bytes and decoded" },
+	{ OPTION_FLAG, 0, "show-task-events", FIELD(script.show.task), NULL,
+	  "Also print when threads start, are renamed and end" },
+	{ OPTION_FLAG, 0, "show-mmap-events", FIELD(script.show.mmap), NULL,
+	  "Also print new mappings" },
+	{ OPTION_FLAG, 0, "show-switch-events", FIELD(script.show.switches), NULL,
+	  "Also print context switches" },
+	{ OPTION_FLAG, 0, "show-lost-events", FIELD(script.show.lost), NULL,
+	  "Also print where records were lost" },
+	{ OPTION_FLAG, 0, "show-round-events", FIELD(script.show.round), NULL,
+	  "Also print the end of each of the recorder's rounds" },
+	{ OPTION_FLAG, 0, "show-namespace-events", FIELD(script.show.namespaces), NULL,
+	  "Also print the namespaces of threads" },
+	{ OPTION_FLAG, 0, "show-cgroup-events", FIELD(script.show.cgroup), NULL,
+	  "Also print new cgroups" },
+	{ OPTION_FLAG, 0, "show-bpf-events", FIELD(script.show.bpf), NULL,
+	  "Also print BPF programs and their symbols" },
+	{ OPTION_FLAG, 0, "show-text-poke-events", FIELD(script.show.text_poke), NULL,
+	  "Also print changes to the kernel's code" },
 	{ OPTION_CALL, 0, "no-itrace", 0, NULL,
 	  "Do not decode hardware traces, which afar never does", .call = accept_no_itrace },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
@@ -113,6 +125,14 @@ static struct error *check_settings(const struct script_settings *settings)
 	return NULL;
 }
 
+static struct error *write_header(const struct profile *profile, bool show_info)
+{
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+
+	header_print(profile, show_info, &text);
+	return terminal_write(&text);
+}
+
 /* A screen or a pipe needs the care that terminal_write() takes. A file does not. */
 static struct script_output standard_output(void)
 {
@@ -132,6 +152,12 @@ static struct error *run_script(int argc, char **argv, int *status UNUSED)
 	TRY(check_settings(&settings));
 	TRY(reading_open(&reading, &settings.reading));
 	terminal_start_pager();
+	if (settings.header || settings.header_only || settings.show_info)
+		TRY(write_header(reading.profile, settings.show_info));
+	if (settings.header_only)
+		return NULL;
+	if (settings.dump)
+		return dump_records(reading.profile, terminal_write);
 	return script_print(reading.profile, &settings.script, standard_output());
 }
 

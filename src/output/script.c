@@ -69,7 +69,7 @@ static struct error *prepare_format(struct job *job, const struct event *event, 
 
 static struct error *prepare_formats(struct job *job)
 {
-	struct recording *recording = job->script.profile->recording;
+	const struct recording *recording = job->script.profile->recording;
 	size_t name_width = 0;
 
 	job->script.formats = xcalloc(recording->events.count, sizeof(struct event_format));
@@ -141,6 +141,7 @@ static void print_record(struct job *job, struct printer *printer, const struct 
 		return;
 	if (record->type < RECORD_FIRST_FROM_TOOL)
 		print_heading(printer, &job->script.formats[record->event], sample);
+	record_describe(job->script.profile->recording, record, printer->out.buffer);
 }
 
 static void print_sample_to_file(struct event_file *file, struct printer *printer,
@@ -218,7 +219,7 @@ static char *event_file_path(const struct recording *recording, const struct eve
 
 static struct error *open_files(struct job *job)
 {
-	struct recording *recording = job->script.profile->recording;
+	const struct recording *recording = job->script.profile->recording;
 
 	vec_reserve(&job->files, recording->events.count);
 	vec_for_each(event, &recording->events) {
