@@ -23,7 +23,8 @@ all:
 
 demo: all
 	PERF_PAGER=cat $(BUILD)/afar report --stdio -i examples/mandelbrot-armhf.data \
-		--symfs examples/sysroot --kallsyms examples/kallsyms --percent-limit 2
+		--symfs examples/sysroot --kallsyms examples/kallsyms \
+		--no-children -g graph,0.5,caller --percent-limit 0.5
 
 test:
 	@scripts/install-packages build test
