@@ -130,6 +130,7 @@ enum {
 enum {
 	DW_LNCT_path = 1,
 	DW_LNCT_directory_index = 2,
+	DW_LNCT_MD5 = 5,
 };
 
 /* Columns of a .dwp index. In version 2 of the index, column 8 is for macros. */

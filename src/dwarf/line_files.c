@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 
 #define LONGEST_PATH_PART 4096
+#define DATA16_SIZE 16
 
 static struct value read_inline_string(struct cursor *cursor, bool *is_empty)
 {
@@ -75,6 +76,8 @@ static void read_described_list(line_file_list *entries, struct pass *pass,
 				entry->name = value;
 			else if (fields[i].content == DW_LNCT_directory_index)
 				entry->folder = value.number;
+			else if (fields[i].content == DW_LNCT_MD5 && value.form == DW_FORM_data16)
+				entry->md5 = cursor->failed ? NULL : cursor->at - DATA16_SIZE;
 		}
 		if (cursor_offset(cursor) == start && !cursor->failed)
 			pass_fail(pass, "the paths of a line table have no content");
@@ -158,4 +161,12 @@ const char *line_files_path(const struct line_files *list, u64 index)
 		return joined;
 	free(joined);
 	return known;
+}
+
+const u8 *line_files_md5(const struct line_files *list, u64 index)
+{
+	static const u8 unknown[DATA16_SIZE]; /* what an assembler fills the column with */
+	const u8 *md5 = index < list->files.count ? list->files.items[index].md5 : NULL;
+
+	return md5 && memcmp(md5, unknown, sizeof(unknown)) ? md5 : NULL;
 }

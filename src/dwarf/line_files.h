@@ -6,6 +6,7 @@
 struct line_file {
 	struct value name;
 	u64 folder;
+	const u8 *md5;      /* or NULL */
 	char *_Atomic path; /* joined on first use */
 };
 
@@ -25,3 +26,5 @@ void line_files_free(struct line_files *list);
 
 /* The whole path of a file, or NULL. Thread-safe. */
 const char *line_files_path(const struct line_files *list, u64 index);
+/* The 16 bytes of its checksum, or NULL. */
+const u8 *line_files_md5(const struct line_files *list, u64 index);

@@ -197,6 +197,7 @@ static struct source_unit *find_unit(struct source_index *index, u64 address,
 static struct source_frame place_of(const struct source_unit *unit, u32 file, u32 line)
 {
 	return (struct source_frame){ .file = line_files_path(&unit->lines.files, file),
+				      .md5 = line_files_md5(&unit->lines.files, file),
 				      .line = line };
 }
 

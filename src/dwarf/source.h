@@ -8,7 +8,8 @@
 struct source_frame {
 	const char *function; /* the linkage name if there is one, else the plain one; or NULL */
 	const char *file;     /* joined with its folder and DW_AT_comp_dir; or NULL */
-	u32 line;             /* 0 if unknown */
+	const u8 *md5; /* the 16 bytes of the file's checksum, where DWARF 5 has one; or NULL */
+	u32 line;      /* 0 if unknown */
 };
 
 /* Opens a dwz, .dwo or .dwp file, which must outlive the index; NULL if it cannot be had. */
