@@ -109,6 +109,9 @@ struct event_layout attr_layout(const struct event_attr *attr)
 						 before_time | SAMPLE_TIME | SAMPLE_ADDR),
 	};
 
+	layout.sample_fixed_size =
+		(u8)(8 + 8 * __builtin_popcountll(
+				     type & (trailer | SAMPLE_IP | SAMPLE_ADDR | SAMPLE_PERIOD)));
 	if (attr->flags & ATTR_SAMPLE_ID_ALL) {
 		layout.trailer_size = (u8)(8 * __builtin_popcountll(type & trailer));
 		layout.trailer_time = place_of(type, SAMPLE_TIME, SAMPLE_ID | after_id);

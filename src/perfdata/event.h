@@ -42,6 +42,7 @@ struct event_layout {
 	u8 sample_tid, sample_time, sample_id; /* bytes from the start of a sample */
 	u8 trailer_time, trailer_id;           /* bytes before the end of another kernel record */
 	u8 trailer_size;
+	u8 sample_fixed_size; /* up to the first field whose size varies */
 };
 
 struct event_layout attr_layout(const struct event_attr *attr);

@@ -12,8 +12,11 @@ static size_t counter_size(u64 format)
 	return 8 + 8 * (size_t)__builtin_popcountll(format & (READ_ID | READ_LOST));
 }
 
-static void decode_counters(struct cursor *in, u64 format, struct counter_values *counters)
+/* Cursors go by value to the rarer parts, so that the common ones can keep theirs in registers. */
+static struct cursor decode_counters(struct cursor rest, u64 format,
+				     struct counter_values *counters)
 {
+	struct cursor *in = &rest;
 	bool is_group = format & READ_GROUP;
 
 	counters->count = word_if(in, is_group, 1);
@@ -25,6 +28,7 @@ static void decode_counters(struct cursor *in, u64 format, struct counter_values
 		counters->first = cursor_take_array(in, counters->count, counter_size(format));
 	else
 		cursor_skip(in, counter_size(format) - 8);
+	return rest;
 }
 
 struct counter_value sample_counter(const struct sample_fields *sample, const struct event *event,
@@ -98,8 +102,8 @@ static void decode_registers(struct cursor *in, u64 mask, struct registers *regi
 {
 	registers->abi = cursor_u64(in);
 	registers->mask = mask;
-	if (registers->abi)
-		registers->values = cursor_take_array(in, (u64)__builtin_popcountll(mask), 8);
+	registers->values =
+		registers->abi ? cursor_take_array(in, (u64)__builtin_popcountll(mask), 8) : NULL;
 	if (registers->abi & REGISTERS_SIMD)
 		skip_vector_registers(in);
 }
@@ -118,9 +122,9 @@ bool registers_get(const struct registers *registers, unsigned index, bool big_e
 static void decode_stack(struct cursor *in, struct sample_fields *sample)
 {
 	sample->stack_capacity = cursor_u64(in);
+	sample->stack = cursor_bytes(in, sample->stack_capacity);
 	if (!sample->stack_capacity)
 		return;
-	sample->stack = cursor_bytes(in, sample->stack_capacity);
 
 	u64 valid = cursor_u64(in);
 
@@ -130,9 +134,10 @@ static void decode_stack(struct cursor *in, struct sample_fields *sample)
 		sample->stack.size = (size_t)valid;
 }
 
-static void decode_later_fields(struct cursor *in, const struct event *event,
+static bool decode_later_fields(struct cursor rest, const struct event *event,
 				struct sample_fields *sample)
 {
+	struct cursor *in = &rest;
 	const u64 type = event->attr.sample_type;
 
 	if (type & SAMPLE_BRANCH_STACK)
@@ -152,39 +157,46 @@ static void decode_later_fields(struct cursor *in, const struct event *event,
 	sample->code_page_size = word_if(in, type & SAMPLE_CODE_PAGE_SIZE, 0);
 	if (type & SAMPLE_AUX)
 		sample->aux = cursor_bytes(in, cursor_u64(in));
+	return !in->failed;
 }
 
-static const struct sample_fields no_fields = {
-	.cpu = NO_CPU, .pid = -1, .tid = -1, .id = UINT64_MAX, .stream_id = UINT64_MAX
-};
-
-bool sample_decode(const struct record *record, const struct event *event,
-		   struct sample_fields *sample)
+/* The words up to the period, which are known to be there. */
+static inline void decode_fixed_fields(const u8 *at, const struct event *event,
+				       struct sample_fields *sample)
 {
-	struct cursor in =
-		cursor_over((struct bytes){ record->bytes, record->size }, event->big_endian);
+	const u64 type = event->attr.sample_type;
+	const bool big = event->big_endian;
+
+/* Each word is read after stepping onto it, starting from the header. */
+#define NEXT_WORD(field, otherwise) (type & (field) ? load_u64(at += 8, big) : (otherwise))
+	sample->misc = load_u16(at + 4, big);
+	sample->id = NEXT_WORD(SAMPLE_IDENTIFIER, UINT64_MAX);
+	sample->ip = NEXT_WORD(SAMPLE_IP, 0);
+	sample->pid = type & SAMPLE_TID ? (s32)load_u32(at += 8, big) : -1;
+	sample->tid = type & SAMPLE_TID ? (s32)load_u32(at + 4, big) : -1;
+	sample->time = NEXT_WORD(SAMPLE_TIME, 0);
+	sample->address = NEXT_WORD(SAMPLE_ADDR, 0);
+	sample->id = NEXT_WORD(SAMPLE_ID, sample->id);
+	sample->stream_id = NEXT_WORD(SAMPLE_STREAM_ID, UINT64_MAX);
+	sample->cpu = type & SAMPLE_CPU ? load_u32(at += 8, big) : NO_CPU;
+	sample->period = NEXT_WORD(SAMPLE_PERIOD, event->attr.sample_period);
+#undef NEXT_WORD
+}
+
+bool sample_decode_over(const struct record *record, const struct event *event,
+			struct sample_fields *sample)
+{
 	const u64 type = event->attr.sample_type;
 
-	*sample = no_fields;
-	sample->misc = record_misc(record, event->big_endian);
-	cursor_skip(&in, RECORD_HEADER_SIZE);
-	sample->id = word_if(&in, type & SAMPLE_IDENTIFIER, sample->id);
-	sample->ip = word_if(&in, type & SAMPLE_IP, 0);
-	if (type & SAMPLE_TID) {
-		sample->pid = (s32)cursor_u32(&in);
-		sample->tid = (s32)cursor_u32(&in);
-	}
-	sample->time = word_if(&in, type & SAMPLE_TIME, 0);
-	sample->address = word_if(&in, type & SAMPLE_ADDR, 0);
-	sample->id = word_if(&in, type & SAMPLE_ID, sample->id);
-	sample->stream_id = word_if(&in, type & SAMPLE_STREAM_ID, sample->stream_id);
-	if (type & SAMPLE_CPU) {
-		sample->cpu = cursor_u32(&in);
-		cursor_skip(&in, 4);
-	}
-	sample->period = word_if(&in, type & SAMPLE_PERIOD, event->attr.sample_period);
-	if (type & SAMPLE_READ)
-		decode_counters(&in, event->attr.read_format, &sample->counters);
+	if (unlikely(record->size < event->layout.sample_fixed_size))
+		return false;
+	decode_fixed_fields(record->bytes, event, sample);
+
+	struct cursor in = { record->bytes, record->bytes + event->layout.sample_fixed_size,
+			     record->bytes + record->size, event->big_endian };
+
+	if (unlikely(type & SAMPLE_READ))
+		in = decode_counters(in, event->attr.read_format, &sample->counters);
 	if (type & SAMPLE_CALLCHAIN) {
 		sample->chain_length = cursor_u64(&in);
 		sample->chain = cursor_take_array(&in, sample->chain_length, 8);
@@ -192,6 +204,13 @@ bool sample_decode(const struct record *record, const struct event *event,
 	if (type & SAMPLE_RAW)
 		sample->raw = cursor_bytes(&in, cursor_u32(&in));
 	if ((type & ~(u64)SAMPLE_IDENTIFIER) >= SAMPLE_BRANCH_STACK)
-		decode_later_fields(&in, event, sample);
+		return decode_later_fields(in, event, sample);
 	return !in.failed;
+}
+
+bool sample_decode(const struct record *record, const struct event *event,
+		   struct sample_fields *sample)
+{
+	*sample = (struct sample_fields){ 0 };
+	return sample_decode_over(record, event, sample);
 }

@@ -41,6 +41,11 @@ struct sample_fields {
 bool sample_decode(const struct record *record, const struct event *event,
 		   struct sample_fields *sample);
 
+/* Faster, where `sample` holds an earlier sample with the same fields: absent fields stay as they
+ * are. */
+bool sample_decode_over(const struct record *record, const struct event *event,
+			struct sample_fields *sample);
+
 struct counter_value {
 	u64 value, id, lost;
 };

@@ -14,7 +14,7 @@ struct moment {
 	const struct address_space *user_space, *kernel_space;
 };
 
-#define PARCEL_RECORDS 1024
+#define PARCEL_RECORDS 512
 
 /* Consecutive records. Each parcel is one epoch of the tasks. */
 struct parcel {

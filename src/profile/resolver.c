@@ -3,6 +3,8 @@
 /* In the cache, these keys stand for modules, and the others for address spaces. */
 #define MODULE_KEY BIT(43)
 #define RECENT_MODULES 16
+#define PREFETCH_DISTANCE 2
+#define CACHE_LINE 64
 
 struct resolver *resolver_new(struct profile *profile, unsigned needs, u32 max_stack)
 {
@@ -30,37 +32,7 @@ void resolved_free(struct resolved *resolved)
 	vec_free(&resolved->unnamed);
 }
 
-/* Many processes map one file at different addresses; this spares them its lock. */
-static const struct location *find_in_module(struct resolver *resolver, const struct module *module,
-					     u64 offset, bool is_return)
-{
-	u64 key = MODULE_KEY + 2 * (u64)module->id + is_return;
-	struct cached_location *slot = resolver_slot(resolver, key, offset);
-
-	if (slot->address != offset || slot->space != key)
-		*slot = (struct cached_location){
-			offset, key, places_location(resolver->places, module, offset, is_return)
-		};
-	return slot->location;
-}
-
-const struct location *resolver_find_slowly(struct resolver *resolver,
-					    const struct address_space *space, bool in_kernel,
-					    u64 address, bool is_return)
-{
-	const struct mapping *mapping = address_space_find(space, address);
-	const struct module *module = NULL;
-
-	if (mapping)
-		return find_in_module(resolver, mapping->module,
-				      address - mapping->start + mapping->offset, is_return);
-	if (in_kernel)
-		module = places_unmapped_kernel_module(resolver->places, address);
-	return module ? find_in_module(resolver, module, address, is_return)
-		      : &resolver->places->unmapped;
-}
-
-void resolver_note_unnamed(struct resolver *resolver, const struct location *location)
+static void note_unnamed(struct resolver *resolver, const struct location *location)
 {
 	if (!resolver->into)
 		return;
@@ -76,19 +48,66 @@ void resolver_note_unnamed(struct resolver *resolver, const struct location *loc
 	vec_push(unnamed, state);
 }
 
+static void remember(struct resolver *resolver, u64 key, u64 address,
+		     const struct location *location)
+{
+	struct cached_location *slots = resolver_slots(resolver, key, address);
+
+	slots[1] = slots[0];
+	slots[0] = (struct cached_location){ address, key, location };
+}
+
+/* Many processes map one file at different addresses; this spares them its lock. */
+static const struct location *find_in_module(struct resolver *resolver, const struct module *module,
+					     u64 offset, bool is_return)
+{
+	u64 key = MODULE_KEY + 2 * (u64)module->id + is_return;
+	const struct cached_location *slot = resolver_slots(resolver, key, offset);
+
+	slot += slot->address != offset;
+	if (slot->address == offset && slot->key == key)
+		return slot->location;
+
+	const struct location *location =
+		places_location(resolver->places, module, offset, is_return);
+
+	remember(resolver, key, offset, location);
+	return location;
+}
+
+const struct location *resolver_find_slowly(struct resolver *resolver,
+					    const struct address_space *space, bool in_kernel,
+					    u64 address, bool is_return)
+{
+	const struct mapping *mapping = address_space_find(space, address);
+	const struct location *location = &resolver->places->unmapped;
+	const struct module *module;
+
+	if (mapping)
+		location = find_in_module(resolver, mapping->module,
+					  address - mapping->start + mapping->offset, is_return);
+	else if (in_kernel && (module = places_unmapped_kernel_module(resolver->places, address)))
+		location = find_in_module(resolver, module, address, is_return);
+
+	if (once_is_done(&location->named))
+		remember(resolver, resolver_key(space, is_return), address, location);
+	else
+		note_unnamed(resolver, location);
+	return location;
+}
+
 static inline void start_sample(const struct resolver *resolver, const struct record *record,
 				const struct moment *moment, struct sample *sample)
 {
-	*sample = (struct sample){
-		.record = *record,
-		.event = resolver->profile->recording->events.items[moment->event],
-		.comm_is_known = moment->comm_is_known,
-		.comm = moment->comm,
-		.task = moment->task,
-		.ip.location = &resolver->places->unmapped,
-		.user_space = moment->user_space,
-		.kernel_space = moment->kernel_space,
-	};
+	sample->record = *record;
+	sample->event = resolver->profile->recording->events.items[moment->event];
+	sample->comm_is_known = moment->comm_is_known;
+	sample->comm = moment->comm;
+	sample->task = moment->task;
+	sample->user_space = moment->user_space;
+	sample->kernel_space = moment->kernel_space;
+	sample->stack_end = STACK_NOT_UNWOUND;
+	sample->frame_count = 0;
 }
 
 static void add_other_record(struct resolver *resolver, const struct record *record,
@@ -101,6 +120,7 @@ static void add_other_record(struct resolver *resolver, const struct record *rec
 	struct record_trailer trailer = record_trailer(record, sample->event);
 
 	sample->time = record->time;
+	sample->ip.location = &resolver->places->unmapped;
 	sample->pid = trailer.pid;
 	sample->tid = trailer.tid;
 	sample->cpu = trailer.cpu;
@@ -112,17 +132,21 @@ static inline bool add_sample(struct resolver *resolver, const struct parcel *pa
 {
 	const struct profile *profile = resolver->profile;
 	const struct record *record = &parcel->records[moment->record];
-	struct sample_fields fields;
+	const struct event *event = profile->recording->events.items[record->event];
+	struct sample_fields *fields = &resolver->fields;
+	bool same_shape = resolver->fields_event &&
+			  resolver->fields_event->attr.sample_type == event->attr.sample_type &&
+			  resolver->fields_event->has_branch_counters == event->has_branch_counters;
 
-	if (unlikely(!sample_decode(record, profile->recording->events.items[record->event],
-				    &fields)))
+	resolver->fields_event = event;
+	if (unlikely(!(same_shape ? sample_decode_over : sample_decode)(record, event, fields)))
 		return false;
-	if (!filter_admits(profile->filter, fields.time, fields.cpu))
+	if (!filter_admits(profile->filter, fields->time, fields->cpu))
 		return true;
 
-	enum cpu_mode mode = fields.misc & MISC_CPU_MODE;
+	enum cpu_mode mode = fields->misc & MISC_CPU_MODE;
 	bool hidden = mode == CPU_MODE_GUEST_KERNEL || mode == CPU_MODE_GUEST_USER ||
-		      !filter_shows_thread(profile->filter, fields.pid, fields.tid, moment->comm);
+		      !filter_shows_thread(profile->filter, fields->pid, fields->tid, moment->comm);
 
 	if (hidden && !(resolver->needs & NEED_HIDDEN))
 		return true;
@@ -130,19 +154,27 @@ static inline bool add_sample(struct resolver *resolver, const struct parcel *pa
 	struct sample *sample = &resolver->into->samples.items[resolver->into->samples.count++];
 
 	start_sample(resolver, record, moment, sample);
-	sample->time = fields.time;
-	sample->period = moment->counted ?: fields.period;
-	sample->pid = fields.pid;
-	sample->tid = fields.tid;
-	sample->cpu = fields.cpu;
+	sample->time = fields->time;
+	sample->period = moment->counted ?: fields->period;
+	sample->pid = fields->pid;
+	sample->tid = fields->tid;
+	sample->cpu = fields->cpu;
 	sample->mode = (u8)mode;
 	sample->hidden = hidden;
-	sample->raw = fields.raw;
-	sample->ip = (struct frame){ fields.ip,
-				     resolver_find(resolver, sample, mode, fields.ip, false) };
+	sample->raw = fields->raw;
+	sample->ip = (struct frame){ fields->ip,
+				     resolver_find(resolver, sample, mode, fields->ip, false) };
 	if (resolver->needs & NEED_STACKS)
-		resolver_add_stack(resolver, parcel->arch, &fields, sample);
+		resolver_add_stack(resolver, parcel->arch, fields, sample);
 	return true;
+}
+
+/* All of a small sample; of one with a stack copy, the registers and the top of the stack. */
+static inline void prefetch_sample(const struct record *record)
+{
+	for (size_t at = 0; at < MIN(record->size, 8 * CACHE_LINE); at += CACHE_LINE)
+		__builtin_prefetch(record->bytes + at);
+	__builtin_prefetch(record->bytes + record->size - 1);
 }
 
 struct error *resolver_unwind(struct resolver *resolver, const struct parcel *parcel,
@@ -157,6 +189,8 @@ struct error *resolver_unwind(struct resolver *resolver, const struct parcel *pa
 		const struct moment *moment = &parcel->moments.items[i];
 		const struct record *record = &parcel->records[moment->record];
 
+		if (moment->record + PREFETCH_DISTANCE < parcel->record_count)
+			prefetch_sample(record + PREFETCH_DISTANCE);
 		if (unlikely(record->type != RECORD_SAMPLE))
 			add_other_record(resolver, record, moment);
 		else if (!add_sample(resolver, parcel, moment))

@@ -15,7 +15,7 @@ struct resolved {
 #define LOCATION_CACHE_SIZE 16384
 
 struct cached_location {
-	u64 address, space;
+	u64 address, key; /* by address space, only locations that are already named are kept */
 	const struct location *location;
 };
 
@@ -26,6 +26,9 @@ struct resolver {
 	unsigned needs;
 	u32 max_stack;
 	struct resolved *into;
+
+	struct sample_fields fields;
+	const struct event *fields_event; /* whose sample is in `fields` */
 
 	struct unwinder *unwinder;
 	struct unwound_frame *unwound;
@@ -48,12 +51,17 @@ void resolved_free(struct resolved *resolved);
 const struct location *resolver_find_slowly(struct resolver *resolver,
 					    const struct address_space *space, bool in_kernel,
 					    u64 address, bool is_return);
-void resolver_note_unnamed(struct resolver *resolver, const struct location *location);
 
-static inline struct cached_location *resolver_slot(struct resolver *resolver, u64 space,
-						    u64 address)
+static inline u64 resolver_key(const struct address_space *space, bool is_return)
 {
-	return &resolver->cache[hash_add(space << 20, address) >> 40 & (LOCATION_CACHE_SIZE - 1)];
+	return 2 * space->version + is_return;
+}
+
+/* Each address has two neighbouring slots, the one filled last first. */
+static inline struct cached_location *resolver_slots(struct resolver *resolver, u64 key,
+						     u64 address)
+{
+	return &resolver->cache[hash_add(key << 20, address) >> 40 & (LOCATION_CACHE_SIZE - 2)];
 }
 
 static inline const struct location *resolver_find(struct resolver *resolver,
@@ -65,18 +73,13 @@ static inline const struct location *resolver_find(struct resolver *resolver,
 
 	const struct address_space *space =
 		mode == CPU_MODE_USER ? sample->user_space : sample->kernel_space;
-	u64 key = 2 * space->version + is_return;
-	struct cached_location *slot = resolver_slot(resolver, key, address);
+	u64 key = resolver_key(space, is_return);
+	const struct cached_location *slot = resolver_slots(resolver, key, address);
 
-	if (unlikely(slot->address != address || slot->space != key)) {
-		const struct location *found = resolver_find_slowly(
-			resolver, space, mode == CPU_MODE_KERNEL, address, is_return);
-
-		*slot = (struct cached_location){ address, key, found };
-	}
-	if (unlikely(!once_is_done(&slot->location->named)))
-		resolver_note_unnamed(resolver, slot->location);
-	return slot->location;
+	slot += slot->address != address;
+	if (likely(slot->address == address && slot->key == key))
+		return slot->location;
+	return resolver_find_slowly(resolver, space, mode == CPU_MODE_KERNEL, address, is_return);
 }
 
 /* Appends the sample's frames to those of `resolver->into`, and counts them in the sample. */
