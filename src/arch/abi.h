@@ -57,6 +57,7 @@ enum call_kind {
 
 #define CALL_WINDOW 8
 
+struct code_position;
 struct instruction;
 
 /* Lists end with a zeroed item. A member that does not apply to a target is zero. */
@@ -64,6 +65,8 @@ struct unwind_abi {
 	u8 program_counter, stack_pointer, frame_pointer;
 	u8 link_register; /* NO_REGISTER where a call pushes the return address */
 	const struct register_run *dwarf_registers;
+	/* Another number for the link register, in CIEs that make it their return column. */
+	u8 other_link_column;
 
 	u8 cfa_bias;            /* the CFA lies this far above the caller's stack pointer */
 	bool saves_below_stack; /* registers are often saved below the stack pointer */
@@ -88,8 +91,7 @@ struct unwind_abi {
 	unsigned (*calls_before)(const u8 *window, bool thumb, bool big_endian);
 	/* For the section of lazily bound stubs, which starts with the way into the resolver. */
 	struct stub_frame (*plt_frame)(struct bytes plt, size_t offset);
-	/* False if the instruction is not understood. */
-	bool (*decode)(struct bytes code, u64 address, bool thumb, struct instruction *instruction);
+	void (*decode)(const struct code_position *at, struct instruction *instruction);
 };
 
 /* NO_REGISTER for one that unwinding does not follow. */

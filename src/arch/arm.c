@@ -3,6 +3,7 @@
 
 #include <elf.h>
 
+#include "arch/instruction.h"
 #include "base/cursor.h"
 
 #define SYSTEM_CALL_CLONE 120
@@ -92,6 +93,7 @@ static const struct unwind_abi abi = {
 	.is_new_thread = is_new_thread,
 	.calls_before = calls_before,
 	.plt_frame = plt_frame,
+	.decode = decode_arm,
 };
 
 const struct arch arch_arm = {

@@ -11,3 +11,8 @@ enum arm_register {
 	ARM_PC,
 	ARM_REGISTER_COUNT
 };
+
+struct code_position;
+
+/* A sample does not hold the processor's mode, so it has to be told from the code. */
+bool arm_looks_like_thumb(const struct code_position *at);

@@ -1,11 +1,13 @@
 /* 64-bit ARM. Instructions are little-endian even where data is not. */
 #include <elf.h>
 
-#include "arch/abi.h"
+#include "arch/instruction.h"
 #include "base/cursor.h"
 
 enum {
 	X8 = 8,
+	X16 = 16,
+	X17,
 	FP = 29,
 	LR,
 	SP,
@@ -63,6 +65,83 @@ static bool is_new_thread(const u64 *registers, bool has_cfi UNUSED)
 				     (registers[X8] == SYSTEM_CALL_CLONE && registers[1]));
 }
 
+/* As data, register 31 is zero and not the stack pointer. */
+static void move_word(struct instruction *instruction, bool load, unsigned index, unsigned base,
+		      s32 offset)
+{
+	if (index != SP)
+		add_effect(instruction, load ? EFFECT_LOAD : EFFECT_STORE, index, base, offset);
+}
+
+/* Pairs, and single registers with a nine-bit offset. `mode` is 1 or 3 if the base moves. */
+static void decode_indexed(u32 word, bool is_pair, struct instruction *instruction)
+{
+	unsigned base = bit_field(word, 5, 5), mode = bit_field(word, is_pair ? 23 : 10, 2);
+	bool is_vector = word & BIT(26), load = word & BIT(22),
+	     is_wide = word >> 30 == (is_pair ? 2 : 3);
+	s32 pair_scale = is_vector ? 4 << (word >> 30) : is_wide ? 8 : 4;
+	s32 change = is_pair ? pair_scale * signed_field(word, 15, 7) : signed_field(word, 12, 9);
+	s32 offset = mode == 1 ? 0 : change;
+
+	if (is_wide && !is_vector) {
+		move_word(instruction, load, bit_field(word, 0, 5), base, offset);
+		if (is_pair)
+			move_word(instruction, load, bit_field(word, 10, 5), base, offset + 8);
+	}
+	if (mode & 1)
+		add_effect(instruction, EFFECT_SET, base, base, change);
+}
+
+static void decode_flow(u32 word, u64 address, struct instruction *instruction)
+{
+	unsigned through = bit_field(word, 5, 5);
+
+	if ((word & 0xfc000000) == 0x14000000)
+		set_jump(instruction, address, 4 * signed_field(word, 0, 26), false);
+	else if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000)
+		set_jump(instruction, address, 4 * signed_field(word, 5, 19), true);
+	else if ((word & 0x7e000000) == 0x36000000)
+		set_jump(instruction, address, 4 * signed_field(word, 5, 14), true);
+	else if ((word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000)
+		instruction->flow = FLOW_CALL;
+	else if ((word & 0xffff0000) == 0xd65f0000) /* retaa and retab name no register */
+		set_return(instruction, through == SP ? LR : through);
+	else if ((word & 0xfefff000) == 0xd61f0000) /* stubs and veneers use these two */
+		instruction->flow =
+			through == X16 || through == X17 ? FLOW_TAIL_CALL : FLOW_COMPUTED_JUMP;
+	else if ((word & 0xffe00000) == 0xd4200000 || word >> 16 == 0) /* brk, udf, no code */
+		instruction->flow = FLOW_UNKNOWN;
+}
+
+/* Those that can write the stack pointer: masking, adding a register, adding vector lengths. */
+static bool computes_address(u32 word)
+{
+	return ((word & 0x9f800000) == 0x92000000 && bit_field(word, 29, 2) != 3) ||
+	       (word & 0xbfe00000) == 0x8b200000 || (word & 0xffa0f800) == 0x04205000;
+}
+
+static void decode(const struct code_position *at, struct instruction *instruction)
+{
+	u32 word = at->code.size >= 4 ? load_u32(at->code.data, false) : 0;
+	unsigned index = bit_field(word, 0, 5), base = bit_field(word, 5, 5);
+	s32 constant = (s32)bit_field(word, 10, 12);
+
+	instruction->size = 4;
+	if ((word & 0xbf800000) == 0x91000000) /* add and sub */
+		add_effect(instruction, EFFECT_SET, index, base,
+			   constant * (word & BIT(22) ? 4096 : 1) * (word & BIT(30) ? -1 : 1));
+	else if ((word & 0xffe0ffe0) == 0xaa0003e0 && index != SP) /* mov */
+		add_effect(instruction, EFFECT_SET, index, bit_field(word, 16, 5), 0);
+	else if (computes_address(word))
+		add_clobber(instruction, index);
+	else if ((word & 0x3a000000) == 0x28000000 || (word & 0x3b200000) == 0x38000000)
+		decode_indexed(word, !(word & BIT(28)), instruction);
+	else if ((word & 0xff800000) == 0xf9000000)
+		move_word(instruction, word & BIT(22), index, base, 8 * constant);
+	else
+		decode_flow(word, at->address, instruction);
+}
+
 static const u8 signal_registers[] = {
 	0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
 	17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP, LR, SP, PC,
@@ -101,6 +180,7 @@ static const struct unwind_abi abi = {
 	.is_new_thread = is_new_thread,
 	.calls_before = calls_before,
 	.plt_frame = plt_frame,
+	.decode = decode,
 };
 
 const struct arch arch_arm64 = {

@@ -1,7 +1,7 @@
 /* PowerPC: 64-bit in both byte orders and both ELF ABIs, and 32-bit. */
 #include <elf.h>
 
-#include "arch/abi.h"
+#include "arch/instruction.h"
 #include "base/cursor.h"
 
 enum {
@@ -16,6 +16,8 @@ enum {
 };
 
 #define SYSTEM_CALL_CLONE 120
+#define MTCTR_R12 0x7d8903a6
+#define BRANCH_ALWAYS 0x14
 
 static const char *const register_names[] = {
 	"r0",    "r1",   "r2",    "r3",   "r4",      "r5",    "r6",    "r7",    "r8",    "r9",
@@ -43,19 +45,95 @@ static bool is_new_thread(const u64 *registers, bool has_cfi UNUSED)
 		(registers[0] == SYSTEM_CALL_CLONE && registers[R4] == registers[SP]));
 }
 
+static void decode_branch(u32 word, const struct code_position *at, struct instruction *instruction)
+{
+	unsigned operation = word >> 26, extended = bit_field(word, 1, 10);
+	bool to_link = extended == 16, to_counter = extended == 528;
+	s32 distance = 4 * signed_field(word, 2, operation == 18 ? 24 : 14);
+
+	if (operation == 19 && !to_link && !to_counter)
+		return;
+	instruction->is_conditional =
+		operation != 18 && (bit_field(word, 21, 5) & BRANCH_ALWAYS) != BRANCH_ALWAYS;
+	if (word & 1)
+		instruction->flow = FLOW_CALL;
+	else if (operation != 19)
+		set_jump(instruction, at->address, distance, false);
+	else if (to_link)
+		set_return(instruction, LINK);
+	else if (at->behind >= 4 && load_u32(at->code.data - 4, at->big_endian) == MTCTR_R12)
+		instruction->flow =
+			FLOW_TAIL_CALL; /* a function is entered with its address in r12 */
+	else
+		instruction->flow = FLOW_COMPUTED_JUMP;
+}
+
+static void decode_register_form(u32 word, struct instruction *instruction)
+{
+	unsigned first = bit_field(word, 21, 5), second = bit_field(word, 16, 5);
+	unsigned extended = bit_field(word, 1, 10);
+
+	if ((word & 0xfc1fffff) == 0x7c0802a6) /* mflr */
+		add_effect(instruction, EFFECT_SET, first, LINK, 0);
+	else if ((word & 0xfc1fffff) == 0x7c0803a6) /* mtlr */
+		add_effect(instruction, EFFECT_SET, LINK, first, 0);
+	else if (extended == 444 && first == bit_field(word, 11, 5)) /* mr */
+		add_effect(instruction, EFFECT_SET, second, first, 0);
+	else if (extended == 181 || extended == 266) /* stdux, add */
+		add_clobber(instruction, extended == 181 ? second : first);
+	else if (extended == 4) /* trap */
+		instruction->flow = FLOW_UNKNOWN;
+}
+
+static void decode(const struct code_position *at, struct instruction *instruction)
+{
+	u32 word = at->code.size >= 4 ? load_u32(at->code.data, at->big_endian) : 0;
+	unsigned index = bit_field(word, 21, 5), base = bit_field(word, 16, 5);
+	s32 offset = signed_field(word, 0, 16);
+
+	instruction->size = 4;
+	switch (word >> 26) {
+	case 0:
+		instruction->flow = FLOW_UNKNOWN;
+		break;
+	case 1: /* a prefix */
+		instruction->size = 8;
+		break;
+	case 14 ... 15: /* addi and addis, for which r0 reads as zero */
+		add_effect(instruction, base ? EFFECT_SET : EFFECT_CLOBBER, index, base,
+			   word & BIT(26) ? offset * 65536 : offset);
+		break;
+	case 16:
+	case 18 ... 19:
+		decode_branch(word, at, instruction);
+		break;
+	case 31:
+		decode_register_form(word, instruction);
+		break;
+	case 58:
+	case 62: /* ld and std, and ldu and stdu */
+		if (word & 2)
+			break;
+		add_effect(instruction, word & BIT(28) ? EFFECT_STORE : EFFECT_LOAD, index, base,
+			   offset & ~3);
+		if (word & 1)
+			add_effect(instruction, EFFECT_SET, base, base, offset & ~3);
+		break;
+	}
+}
+
 static const u8 signal_registers[] = {
 	0,  1,  2,  3,  4,  5,  6,   7,           8,           9,   10,   11, 12,
 	13, 14, 15, 16, 17, 18, 19,  20,          21,          22,  23,   24, 25,
 	26, 27, 28, 29, 30, 31, NIP, NO_REGISTER, NO_REGISTER, CTR, LINK,
 };
 
-/*
- * .eh_frame and .debug_frame number the link and count registers differently. The vdso's signal
- * trampolines keep the interrupted address in column 67.
- */
+/* In GCC's .debug_frame. In .eh_frame this is a vector register. */
+#define DEBUG_FRAME_LINK_COLUMN 108
+
+/* The vdso's signal trampolines keep the interrupted address in column 67. */
 static const struct register_run dwarf_registers[] = {
-	{ 0, 0, 32 },     { 65, LINK, 1 }, { 66, CTR, 1 }, { 67, NIP, 1 },
-	{ 108, LINK, 1 }, { 109, CTR, 1 }, { 0 },
+	{ 0, 0, 32 }, { 65, LINK, 1 }, { 66, CTR, 1 }, { 67, NIP, 1 }, { 0 },
 };
 
 /* "addi r1, r1, 128; li r0, 172; sc" in each byte order. */
@@ -80,6 +158,7 @@ static const struct unwind_abi abi_64 = {
 	.frame_pointer = FP,
 	.link_register = LINK,
 	.dwarf_registers = dwarf_registers,
+	.other_link_column = DEBUG_FRAME_LINK_COLUMN,
 	.saves_below_stack = true,
 	.back_chain_return_offset = 16,
 	.signal_trampolines = signal_trampolines,
@@ -89,6 +168,7 @@ static const struct unwind_abi abi_64 = {
 	.system_calls = system_calls,
 	.is_new_thread = is_new_thread,
 	.calls_before = calls_before,
+	.decode = decode,
 };
 
 /* Its signal frames are crossed by the CFI in the vdso. */
@@ -98,6 +178,7 @@ static const struct unwind_abi abi_32 = {
 	.frame_pointer = FP,
 	.link_register = LINK,
 	.dwarf_registers = dwarf_registers,
+	.other_link_column = DEBUG_FRAME_LINK_COLUMN,
 	.back_chain_return_offset = 4,
 	.system_calls = system_calls,
 	.is_new_thread = is_new_thread,

@@ -3,6 +3,8 @@
 
 #include <elf.h>
 
+#include "arch/instruction.h"
+
 #define I386_REGISTER_COUNT 16
 #define PLT_ENTRY_SIZE 16
 #define PLT_FIRST_PUSH_SIZE 6
@@ -20,6 +22,18 @@ static const char *const register_names[] = {
 	"XMM14", "XMM14", "XMM15", "XMM15",
 };
 
+/* The length of a ModRM byte with the SIB byte and displacement that it calls for. */
+static unsigned operand_size(u8 modrm, u8 sib)
+{
+	unsigned mode = modrm >> 6, has_sib = (modrm & 7) == 4;
+
+	if (mode == 3)
+		return 1;
+	if (mode == 2 || (mode == 0 && ((has_sib ? sib : modrm) & 7) == 5))
+		return 1 + has_sib + 4;
+	return 1 + has_sib + mode;
+}
+
 static unsigned calls_before(const u8 *window, bool thumb UNUSED, bool big_endian UNUSED)
 {
 	const u8 *end = window + CALL_WINDOW;
@@ -29,7 +43,7 @@ static unsigned calls_before(const u8 *window, bool thumb UNUSED, bool big_endia
 		const u8 *call = end - size;
 
 		if (call[0] == 0xff && (call[1] >> 3 & 7) == 2 &&
-		    1 + x86_operand_size(call[1], size > 2 ? call[2] : 0) == size)
+		    1 + operand_size(call[1], size > 2 ? call[2] : 0) == size)
 			kinds |= CALL_INDIRECT;
 	}
 	return kinds;
@@ -103,6 +117,7 @@ static const struct unwind_abi abi_64 = {
 	.is_new_thread = is_new_thread,
 	.calls_before = calls_before,
 	.plt_frame = plt_frame_64,
+	.decode = decode_x86_64,
 };
 
 static const u8 signal_registers_32[] = {
@@ -144,6 +159,7 @@ static const struct unwind_abi abi_32 = {
 	.is_new_thread = is_new_thread,
 	.calls_before = calls_before,
 	.plt_frame = plt_frame_32,
+	.decode = decode_i386,
 };
 
 /* A 64-bit kernel refuses to sample DS, ES, FS and GS, so neither mask has them. */

@@ -100,6 +100,8 @@ enum cfi_result {
 };
 
 enum cfi_result cfi_find(const struct cfi_table *table, u64 address, struct fde *fde);
+/* Whether its instructions are only padding. */
+bool fde_is_blank(const struct fde *fde);
 /* False if the instructions are malformed. */
 bool cfi_row_at(const struct fde *fde, const struct unwind_abi *abi, u64 address,
 		struct cfi_row *row);

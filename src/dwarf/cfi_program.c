@@ -58,9 +58,18 @@ static void copy_rules(struct cfi_row *to, const struct cfi_row *from)
 		to->registers[__builtin_ctzll(left)] = from->registers[__builtin_ctzll(left)];
 }
 
+static u8 register_of(const struct program *program, u64 column)
+{
+	const struct unwind_abi *abi = program->abi;
+
+	if (column && column == abi->other_link_column && column == program->fde->cie.return_column)
+		return abi->link_register;
+	return abi_register(abi, column);
+}
+
 static u8 read_register(struct program *program)
 {
-	return abi_register(program->abi, cursor_uleb(&program->code));
+	return register_of(program, cursor_uleb(&program->code));
 }
 
 static s32 read_offset(struct program *program, bool is_signed, s64 factor)
@@ -131,7 +140,7 @@ static struct register_rule read_register_rule(struct program *program, u8 opcod
 
 static void describe_register(struct program *program, u8 opcode, u64 number)
 {
-	u8 index = abi_register(program->abi, number);
+	u8 index = register_of(program, number);
 
 	cfi_row_set(program->row, index, read_register_rule(program, opcode, index));
 }
@@ -214,6 +223,15 @@ static bool run(struct program *program, struct bytes instructions, u64 address)
 	return !program->code.failed;
 }
 
+bool fde_is_blank(const struct fde *fde)
+{
+	for (size_t i = 0; i < fde->instructions.size; i++) {
+		if (fde->instructions.data[i] != CFA_NOP)
+			return false;
+	}
+	return true;
+}
+
 bool cfi_row_at(const struct fde *fde, const struct unwind_abi *abi, u64 address,
 		struct cfi_row *row)
 {
@@ -227,7 +245,7 @@ bool cfi_row_at(const struct fde *fde, const struct unwind_abi *abi, u64 address
 	program.remembered_count = 0;
 	row->cfa = (struct register_rule){ .kind = RULE_UNDEFINED };
 	row->described = 0;
-	row->return_register = abi_register(abi, fde->cie.return_column);
+	row->return_register = register_of(&program, fde->cie.return_column);
 	row->is_signal_frame = fde->cie.is_signal_frame;
 	if (!run(&program, fde->cie.instructions, address))
 		return false;

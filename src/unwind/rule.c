@@ -1,12 +1,12 @@
 /* Asks each source of unwinding knowledge in turn about one address. */
 #include "unwind/rule.h"
 
+#include "arch/arm.h"
 #include "base/text.h"
-#include "unwind/tables.h"
+#include "unwind/repair.h"
+#include "unwind/trace.h"
 
 #define ANY_CALL (CALL_DIRECT | CALL_INDIRECT)
-/* No pattern is longer. */
-#define LOOK_BEHIND 16
 /* Start-up code without unwind tables is shorter than this. */
 #define ENTRY_CODE_SIZE 256
 
@@ -14,10 +14,8 @@ struct compilation {
 	const struct unwind_abi *abi;
 	const struct code_site *site;
 	struct unwind_tables *tables;
-	u64 address;
+	struct code_position at;
 	u64 lookup_address; /* within the call, for a return address */
-	struct bytes code;  /* from `address` on */
-	size_t behind;      /* how many bytes before `code` can be read */
 	struct frame_rule *rule;
 	struct cfi_row row;
 };
@@ -31,10 +29,10 @@ static void end_stack(struct frame_rule *rule, enum stack_end end)
 /* Whether `pattern` starts `back` bytes before the address. */
 static bool matches(const struct compilation *work, const struct code_pattern *pattern, size_t back)
 {
-	if (back > work->behind || pattern->size > work->code.size + back)
+	if (back > work->at.behind || pattern->size > work->at.code.size + back)
 		return false;
 
-	const u8 *start = work->code.data - back;
+	const u8 *start = work->at.code.data - back;
 
 	return *start == (u8)pattern->bytes[0] && !memcmp(start, pattern->bytes, pattern->size);
 }
@@ -134,9 +132,9 @@ static bool starts_function(struct compilation *work)
 {
 	struct function_range function;
 
-	return tables_cfi_row(work->tables, CFI_EH_FRAME, work->abi, work->address, &work->row,
+	return tables_cfi_row(work->tables, CFI_EH_FRAME, work->abi, work->at.address, &work->row,
 			      &function) &&
-	       function.start == work->address;
+	       function.start == work->at.address;
 }
 
 /* This comes before CFI, which on several targets describes a trampoline as a plain function. */
@@ -178,16 +176,18 @@ static bool try_cfi(struct compilation *work, enum cfi_kind kind)
 			    &function))
 		return false;
 	work->rule->has_cfi = true;
-	if (is_entry_function(work, function))
+	if (is_entry_function(work, function)) {
 		end_stack(work->rule, STACK_ROOT_REACHED);
-	else
-		use_row(work);
+		return true;
+	}
+	work->rule->is_deduced = repair_row(work->site, &work->at, function.is_blank, &work->row);
+	use_row(work);
 	return true;
 }
 
 static bool try_stub(struct compilation *work)
 {
-	const struct elf_section *section = tables_stub_section(work->tables, work->address);
+	const struct elf_section *section = tables_stub_section(work->tables, work->at.address);
 	const struct unwind_abi *abi = work->abi;
 	struct cfi_row *row = &work->row;
 	struct stub_frame frame = { 0 };
@@ -195,8 +195,8 @@ static bool try_stub(struct compilation *work)
 	if (!section || work->site->is_return)
 		return false;
 
-	struct bytes stubs = tables_code(work->tables, section->address);
-	u64 offset = work->address - section->address;
+	struct bytes stubs = tables_code(work->tables, section->address).code;
+	u64 offset = work->at.address - section->address;
 	u8 pushed_by_call = abi->link_register == NO_REGISTER ? work->site->arch->word_size : 0;
 
 	if (section == work->tables->stub_sections[0] && abi->plt_frame && offset < stubs.size)
@@ -217,11 +217,36 @@ static bool try_stub(struct compilation *work)
 	return true;
 }
 
-static bool try_exidx(struct compilation *work)
+static bool try_exidx_at_call(struct compilation *work)
 {
-	if (!tables_exidx_row(work->tables, work->lookup_address, &work->row))
+	if (!work->site->is_return ||
+	    !tables_exidx_row(work->tables, work->lookup_address, &work->row))
 		return false;
-	work->rule->is_deduced = !work->site->is_return;
+	use_row(work);
+	return true;
+}
+
+/* EXIDX is also right in code that moves no stack pointer, or in a function without a frame. */
+static bool exidx_holds(struct compilation *work, enum trace_result trace)
+{
+	const struct cfi_row *row = &work->row;
+
+	return tables_exidx_row(work->tables, work->lookup_address, &work->row) &&
+	       (trace == TRACE_ENDLESS ||
+		(!row->described && row->cfa.base == ARM_SP && !row->cfa.offset));
+}
+
+static bool try_tracing(struct compilation *work)
+{
+	if (work->site->is_return && work->abi->back_chain_return_offset)
+		return false;
+
+	enum trace_result trace = trace_function(work->tables, work->site->arch, &work->at,
+						 work->site->is_return, &work->row);
+
+	if (trace != TRACE_FOUND && !exidx_holds(work, trace))
+		return false;
+	work->rule->is_deduced = true;
 	use_row(work);
 	return true;
 }
@@ -257,18 +282,13 @@ static void use_back_chain_or_end(const struct code_site *site, struct frame_rul
 static void look_at_code(struct compilation *work)
 {
 	const struct code_site *site = work->site;
-	struct bytes earlier = tables_code(work->tables, work->address - LOOK_BEHIND);
 
-	if (earlier.size >= LOOK_BEHIND) {
-		work->behind = LOOK_BEHIND;
-		work->code =
-			(struct bytes){ earlier.data + LOOK_BEHIND, earlier.size - LOOK_BEHIND };
-	} else {
-		work->code = tables_code(work->tables, work->address);
-	}
-	if (site->is_return && work->behind)
-		work->rule->calls = (u8)work->abi->calls_before(
-			work->code.data - CALL_WINDOW, site->thumb, work->tables->elf->big_endian);
+	if (work->abi->has_thumb_bit)
+		work->at.thumb = site->is_return ? site->thumb : arm_looks_like_thumb(&work->at);
+	if (site->is_return && work->at.behind)
+		work->rule->calls =
+			(u8)work->abi->calls_before(work->at.code.data - CALL_WINDOW, site->thumb,
+						    work->tables->elf->big_endian);
 	work->rule->follows_system_call =
 		!site->is_return && follows_any(work, work->abi->system_calls);
 }
@@ -280,14 +300,13 @@ static void compile_from_files(const struct code_site *site, u64 address, struct
 	work.abi = site->arch->abi;
 	work.site = site;
 	work.tables = site->tables;
-	work.address = address;
+	work.at = tables_code(site->tables, address);
 	work.lookup_address = address - site->is_return;
-	work.behind = 0;
 	work.rule = rule;
 	look_at_code(&work);
 	if (try_signal_trampoline(&work) || try_cfi(&work, CFI_EH_FRAME) || try_stub(&work) ||
-	    try_thread_exit(&work) || try_cfi(&work, CFI_DEBUG_FRAME) || try_exidx(&work) ||
-	    try_entry_code(&work))
+	    try_thread_exit(&work) || try_cfi(&work, CFI_DEBUG_FRAME) || try_exidx_at_call(&work) ||
+	    try_tracing(&work) || try_entry_code(&work))
 		return;
 	use_back_chain_or_end(site, rule,
 			      site->tables->binary->image ? STACK_NO_RULE : STACK_FILE_MISSING);

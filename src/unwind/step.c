@@ -149,8 +149,12 @@ static enum step_result step_by_register_rules(struct stepper *stepper,
 	if (stack > old_stack || !address || (rule->is_signal_frame && stack != old_stack))
 		return STEP_DONE;
 
+	/* On PowerPC, a function can call the vdso with no frame but the slot that its caller gave.
+	 */
 	struct register_rule returns = frame_rule_get(rule, rule->return_register);
-	bool may_have_no_frame = !stepper->is_return || !is_in_memory(&returns);
+	bool may_have_no_frame =
+		!stepper->is_return || !is_in_memory(&returns) ||
+		(abi->back_chain_return_offset && returns.offset == abi->back_chain_return_offset);
 	bool moved = address != old_address ||
 		     (!stepper->is_return && rule->return_register == abi->link_register);
 

@@ -25,7 +25,8 @@ static u64 entry_address(const struct unwind_tables *tables)
 		return elf->entry;
 
 	/* In ELFv1 it is the address of a function descriptor. */
-	struct cursor descriptor = cursor_over(tables_code(tables, elf->entry), elf->big_endian);
+	struct cursor descriptor =
+		cursor_over(tables_code(tables, elf->entry).code, elf->big_endian);
 
 	return cursor_u64(&descriptor);
 }
@@ -147,7 +148,7 @@ bool tables_cfi_row(struct unwind_tables *tables, enum cfi_kind kind, const stru
 	enum cfi_result result = cfi_find(&source->table, address, &fde);
 
 	if (result == CFI_FOUND && cfi_row_at(&fde, abi, address, row)) {
-		*function = (struct function_range){ fde.start, fde.end };
+		*function = (struct function_range){ fde.start, fde.end, fde_is_blank(&fde) };
 		return true;
 	}
 	if (result != CFI_ABSENT)
@@ -164,11 +165,23 @@ bool tables_exidx_row(struct unwind_tables *tables, u64 address, struct cfi_row 
 	return result == CFI_FOUND;
 }
 
-struct bytes tables_code(const struct unwind_tables *tables, u64 address)
+struct code_position tables_code(const struct unwind_tables *tables, u64 address)
 {
 	const struct elf_file *image = tables->binary->image;
+	struct code_position at = { .address = address, .big_endian = tables->elf->big_endian };
 
-	return image ? elf_bytes_at(image, address) : (struct bytes){ 0 };
+	if (!image)
+		return at;
+
+	struct bytes earlier = elf_bytes_at(image, address - LOOK_BEHIND);
+
+	if (earlier.size >= LOOK_BEHIND) {
+		at.behind = LOOK_BEHIND;
+		at.code = (struct bytes){ earlier.data + LOOK_BEHIND, earlier.size - LOOK_BEHIND };
+	} else {
+		at.code = elf_bytes_at(image, address);
+	}
+	return at;
 }
 
 const struct elf_section *tables_stub_section(const struct unwind_tables *tables, u64 address)

@@ -1,6 +1,7 @@
 /* What one object's files say about unwinding. Addresses are those of the ELF file. */
 #pragma once
 
+#include "arch/instruction.h"
 #include "base/once.h"
 #include "dwarf/exidx.h"
 #include "unwind/unwinder.h"
@@ -30,6 +31,7 @@ enum cfi_kind {
 /* The range of code that an FDE describes. */
 struct function_range {
 	u64 start, end;
+	bool is_blank; /* the FDE adds nothing to its CIE */
 };
 
 /* These make a note of malformed tables, and then give false. */
@@ -37,7 +39,8 @@ bool tables_cfi_row(struct unwind_tables *tables, enum cfi_kind kind, const stru
 		    u64 address, struct cfi_row *row, struct function_range *function);
 bool tables_exidx_row(struct unwind_tables *tables, u64 address, struct cfi_row *row);
 
-/* From `address` to the end of its segment; nothing without the image. */
-struct bytes tables_code(const struct unwind_tables *tables, u64 address);
+/* No code without the image. Within a segment, at least this many bytes behind can be read. */
+#define LOOK_BEHIND 16
+struct code_position tables_code(const struct unwind_tables *tables, u64 address);
 /* The section of PLT stubs that `address` lies in, or NULL. */
 const struct elf_section *tables_stub_section(const struct unwind_tables *tables, u64 address);

@@ -1,0 +1,70 @@
+#include "unwind/repair.h"
+
+#include "unwind/trace.h"
+
+/*
+ * Unless the ABI has callers reserve the room, a return address is saved below the CFA. CFI that
+ * puts it higher has forgotten what a stub pushed, as that of glibc's resolver on arm64 has.
+ */
+static void raise_low_cfa(const struct arch *arch, struct cfi_row *row)
+{
+	const struct unwind_abi *abi = arch->abi;
+	struct register_rule saved = cfi_row_get(row, row->return_register);
+
+	if (saved.kind != RULE_AT_CFA || saved.offset < 0 || saved.offset > arch->word_size ||
+	    abi->cfa_bias || abi->back_chain_return_offset ||
+	    row->described & BIT(abi->stack_pointer))
+		return;
+
+	u32 missing = (u32)saved.offset + arch->word_size;
+
+	row->cfa.offset = (s32)((u32)row->cfa.offset + missing);
+	for (u64 left = row->described; left; left &= left - 1) {
+		struct register_rule *rule = &row->registers[__builtin_ctzll(left)];
+
+		if (rule->kind == RULE_AT_CFA || rule->kind == RULE_CFA)
+			rule->offset = (s32)((u32)rule->offset - missing);
+	}
+}
+
+/* Assembly code is often wrapped in an FDE that says nothing of the frame that it builds. */
+static bool has_hidden_frame(const struct code_site *site, const struct code_position *at,
+			     const struct cfi_row *row, struct cfi_row *traced)
+{
+	/* With the instruction set unknown, tracing is wrong more often than such an entry. */
+	if (site->arch->abi->has_thumb_bit && !site->is_return)
+		return false;
+	return trace_function(site->tables, site->arch, at, site->is_return, traced) ==
+		       TRACE_FOUND &&
+	       traced->cfa.kind == RULE_REGISTER && traced->cfa.base == row->cfa.base &&
+	       traced->cfa.offset > row->cfa.offset;
+}
+
+/* Many compilers describe a function's prologue but not its epilogues. */
+static bool has_freed_frame(const struct code_site *site, const struct code_position *at,
+			    const struct cfi_row *row, struct cfi_row *traced)
+{
+	u8 stack_pointer = site->arch->abi->stack_pointer;
+
+	if (site->is_return || !trace_epilogue(site->tables, site->arch, at, traced) ||
+	    traced->cfa.kind != RULE_REGISTER || traced->cfa.base != stack_pointer)
+		return false;
+	if (row->cfa.base == stack_pointer)
+		return traced->cfa.offset < row->cfa.offset;
+	return cfi_row_get(traced, row->cfa.base).kind == RULE_SAME;
+}
+
+bool repair_row(const struct code_site *site, const struct code_position *at, bool is_blank,
+		struct cfi_row *row)
+{
+	struct cfi_row traced;
+
+	if (row->is_signal_frame || row->cfa.kind != RULE_REGISTER ||
+	    cfi_row_get(row, row->return_register).kind == RULE_UNDEFINED)
+		return false;
+	raise_low_cfa(site->arch, row);
+	if (!(is_blank ? has_hidden_frame : has_freed_frame)(site, at, row, &traced))
+		return false;
+	*row = traced;
+	return true;
+}

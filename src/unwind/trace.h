@@ -1,0 +1,21 @@
+/*
+ * Rules from machine code, for where tables have none or are wrong. The code is followed from an
+ * address to a return, or to a call that EXIDX describes, with registers and stack slots held as
+ * symbols. What the return would restore is the caller's frame.
+ */
+#pragma once
+
+#include "unwind/tables.h"
+
+enum trace_result {
+	TRACE_FOUND,
+	TRACE_ENDLESS, /* every path loops, and none touches the stack pointer */
+	TRACE_LOST
+};
+
+enum trace_result trace_function(struct unwind_tables *tables, const struct arch *arch,
+				 const struct code_position *start, bool is_return,
+				 struct cfi_row *row);
+/* Only succeeds a few instructions before a return, with no branch or call in between. */
+bool trace_epilogue(struct unwind_tables *tables, const struct arch *arch,
+		    const struct code_position *start, struct cfi_row *row);
