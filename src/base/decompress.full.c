@@ -42,15 +42,23 @@ static enum outcome unpack_deflate(enum compression kind, struct bytes input, st
 
 static enum outcome unpack_xz(struct bytes input, struct space *output)
 {
-	uint64_t memory = XZ_MEMORY_LIMIT;
-	size_t read = 0, written = 0;
-	lzma_ret result = lzma_stream_buffer_decode(&memory, 0, NULL, input.data, &read, input.size,
-						    output->data, &written, output->size);
+	lzma_stream stream = LZMA_STREAM_INIT;
 
-	output->size = written;
-	if (result == LZMA_OK)
+	if (lzma_stream_decoder(&stream, XZ_MEMORY_LIMIT, 0) != LZMA_OK)
+		abort();
+	stream.next_in = input.data;
+	stream.avail_in = input.size;
+	stream.next_out = output->data;
+	stream.avail_out = output->size;
+
+	lzma_ret result = lzma_code(&stream, LZMA_FINISH);
+	bool is_full = !stream.avail_out;
+
+	output->size -= stream.avail_out;
+	lzma_end(&stream);
+	if (result == LZMA_STREAM_END)
 		return UNPACKED;
-	return result == LZMA_BUF_ERROR ? NEEDS_ROOM : MALFORMED;
+	return result == LZMA_OK && is_full ? NEEDS_ROOM : MALFORMED;
 }
 
 static enum outcome unpack_zstd(struct bytes input, struct space *output)

@@ -324,7 +324,6 @@ const struct binary *finder_find(struct finder *finder, const struct binary_quer
 	CLEANUP(buffer_free) struct buffer key = { 0 };
 
 	buffer_char(&key, (char)query->kind);
-	buffer_char(&key, (char)(query->kind == BINARY_VDSO && query->is_compat));
 	buffer_add(&key, query->build_id.bytes, BUILD_ID_MAX_SIZE);
 	buffer_string(&key, query->path);
 

@@ -35,9 +35,10 @@ enum binary_kind {
 
 struct binary_query {
 	enum binary_kind kind;
-	const char *path; /* as recorded: may end in " (deleted)", or be "[vdso]" or "[zram]" */
+	/* As recorded: may end in " (deleted)", or be "[zram]", "[vdso]" or a 32-bit task's
+	 * "[vdso32]". */
+	const char *path;
 	struct build_id build_id;
-	bool is_compat; /* mapped by a 32-bit task of a 64-bit kernel, which has its own vdso */
 };
 
 /* A path that was tried. */

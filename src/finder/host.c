@@ -67,7 +67,7 @@ static struct bytes running_vdso(void)
 
 static bool suits_task(const struct search *search, const struct elf_file *vdso)
 {
-	bool compat = search->query.is_compat || strcmp(search->query.path, "[vdso]");
+	bool compat = strcmp(search->query.path, "[vdso]");
 
 	return vdso->is_64_bit == (search->finder->origin->arch->word_size == 8 && !compat);
 }

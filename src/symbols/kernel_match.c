@@ -158,7 +158,7 @@ struct error *match_kallsyms(const struct recorded_kernel *kernel, const struct 
 struct error *match_vmlinux(const struct recorded_kernel *kernel, const struct binary *vmlinux,
 			    bool is_same_build, u64 *slide)
 {
-	static const char *const kaslr_symbols[] = { "kaslr_get_random_long", "kaslr_early_init" };
+	static const char *const kaslr_symbols[] = { "kaslr_get_random_long", "kaslr_init" };
 	struct kernel_table table = { find_in_vmlinux, vmlinux };
 
 	for (size_t i = 0; !kernel->reference_address && i < ARRAY_SIZE(kaslr_symbols); i++)

@@ -141,8 +141,11 @@ static void load(struct namer *namer)
 			  "%s: has module %s at another address, so it is of another boot; give "
 			  "--kallsyms of the recorded boot, or --symfs with the module's file",
 			  module->other_boot, module->name);
-	else
-		kernel_note_refusal(module->kernel);
+	else if (!kernel_note_refusal(module->kernel) && module->binary->image)
+		notes_add(notes, "%s: %s; give --kallsyms of the recorded boot",
+			  module->binary->image->path,
+			  module->layout.count ? "has no symbol table"
+					       : "does not tell where the kernel put its code");
 }
 
 static bool elf_address(struct namer *namer, u64 offset, u64 *address)

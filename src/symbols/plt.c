@@ -135,28 +135,25 @@ static const char *stub_name(const struct plt_reader *reader, const struct slot 
 	return arena_printf(reader->names, "%.*s@plt", (int)strcspn(text, "@"), text);
 }
 
-static u64 got_pointer(const struct elf_file *image)
+static void add_entry(struct plt_reader *reader, u64 start, u64 end, const char *name, u32 traits)
 {
-	const struct elf_section *got = elf_find_section(image, ".got");
-	const struct elf_section *lazy_got = elf_find_section(image, ".got.plt");
-
-	if (image->machine != EM_PPC64)
-		return lazy_got ? lazy_got->address : got ? got->address : 0;
-	/* With several tables of contents, nothing says which one a stub uses. */
-	if (!got || elf_dynamic_value(image, DT_PPC64_OPT) & PPC64_OPT_MULTI_TOC)
-		return 0;
-	return got->address + PPC64_TOC_BIAS;
+	vec_push(&reader->stubs->entries, (struct symbol_entry){ start, end, name, 0, traits });
 }
 
 /* In a PLT each stub reaches to the next one. Among functions it ends with its branch. */
-static void scan_section(struct plt_reader *reader, const struct elf_section *section)
+static size_t scan_section(struct plt_reader *reader, const struct elf_section *section,
+			   u64 got_pointer)
 {
 	const struct elf_file *image = reader->image;
 	struct bytes bytes = elf_file_range(image, section->offset, section->size);
-	struct stub_site site = { image, .got_pointer = got_pointer(image) };
+	struct stub_site site = { image, .got_pointer = got_pointer };
 	bool is_plt = is_plt_section(section);
+	u64 section_end = section->address + section->size;
+	size_t named = 0;
 
-	for (size_t at = 0, step; at < bytes.size; at += step) {
+	if (is_plt)
+		add_entry(reader, section->address, section_end, section->name, 0);
+	for (size_t at = 0, step; reader->kind && at < bytes.size; at += step) {
 		struct cursor code = cursor_over((struct bytes){ bytes.data + at, bytes.size - at },
 						 image->big_endian);
 		struct stub stub = { 0 };
@@ -165,24 +162,64 @@ static void scan_section(struct plt_reader *reader, const struct elf_section *se
 		step = reader->kind->alignment;
 		if (!reader->kind->decode(&site, &code, &stub) || code.failed)
 			continue;
+		step = ROUND_UP(cursor_offset(&code), step);
 
 		const struct slot *slot = slot_of(reader, &stub);
-		u64 end = is_plt ? section->address + section->size
-				 : site.address + cursor_offset(&code);
 
-		step = ROUND_UP(cursor_offset(&code), step);
-		if (slot)
-			vec_push(&reader->stubs->entries,
-				 (struct symbol_entry){
-					 site.address, end,
-					 stub_name(reader, slot, section->offset + at),
-					 .traits = SYMBOL_TYPED });
-		/* A jump through an unknown slot must not pass for a part of the stub before it. */
-		else if (is_plt && reader->stubs->entries.count &&
-			 vec_last(&reader->stubs->entries).traits)
-			vec_push(&reader->stubs->entries,
-				 (struct symbol_entry){ site.address, end, section->name });
+		if (slot) {
+			add_entry(reader, site.address, is_plt ? section_end : site.address + step,
+				  stub_name(reader, slot, section->offset + at), SYMBOL_TYPED);
+			named++;
+		} else if (is_plt && named) {
+			/* So that it does not pass for a part of the stub before it. */
+			add_entry(reader, site.address, section_end, section->name, 0);
+		}
 	}
+	return named;
+}
+
+/* Gives how many stubs were named. */
+static size_t scan_sections(struct plt_reader *reader, u64 got_pointer)
+{
+	const struct elf_file *image = reader->image;
+	u64 unread = image->bytes.size; /* sections that overlap would be read over and over */
+	size_t named = 0;
+
+	reader->stubs->entries.count = 0;
+	for (size_t i = 0; i < image->section_count; i++) {
+		const struct elf_section *section = &image->sections[i];
+		bool is_text = section->type == SHT_PROGBITS && section->flags & SHF_EXECINSTR;
+
+		if ((has_stubs_in_text(image) ? is_text : is_plt_section(section)) &&
+		    section->size <= unread) {
+			unread -= section->size;
+			named += scan_section(reader, section, got_pointer);
+		}
+	}
+	return named;
+}
+
+static u64 address_of(const struct elf_file *image, const char *name)
+{
+	const struct elf_section *section = elf_find_section(image, name);
+
+	return section ? section->address : 0;
+}
+
+static u64 choose_got_pointer(struct plt_reader *reader)
+{
+	const struct elf_file *image = reader->image;
+	u64 got = address_of(image, ".got"), lazy_got = address_of(image, ".got.plt");
+
+	/* With several tables of contents, nothing says which one a stub uses. */
+	if (image->machine == EM_PPC64)
+		return elf_dynamic_value(image, DT_PPC64_OPT) & PPC64_OPT_MULTI_TOC
+			       ? 0
+			       : got + PPC64_TOC_BIAS;
+	if (image->machine != EM_386 || !lazy_got)
+		return got;
+	/* Linkers differ on where ebx points. With the right one, every stub has a slot. */
+	return scan_sections(reader, got) > scan_sections(reader, lazy_got) ? got : lazy_got;
 }
 
 void plt_read(const struct elf_file *image, const struct symbol_table *functions,
@@ -190,28 +227,12 @@ void plt_read(const struct elf_file *image, const struct symbol_table *functions
 {
 	struct plt_reader reader = { image, stub_kind_of(image), functions, .names = names,
 				     .stubs = stubs };
-	u64 unread = image->bytes.size; /* sections that overlap would be read over and over */
 
 	/* Reading `functions` has made the note. */
 	error_free(elf_dynamic_symbols_open(image, &reader.imports));
 	if (reader.kind)
 		read_slots(&reader);
-	for (size_t i = 0; i < image->section_count; i++) {
-		const struct elf_section *section = &image->sections[i];
-		bool is_text = section->type == SHT_PROGBITS && section->flags & SHF_EXECINSTR;
-
-		if (!(has_stubs_in_text(image) ? is_text : is_plt_section(section)) ||
-		    section->size > unread)
-			continue;
-		unread -= section->size;
-		if (is_plt_section(section))
-			vec_push(&stubs->entries,
-				 (struct symbol_entry){ section->address,
-							section->address + section->size,
-							section->name });
-		if (reader.kind)
-			scan_section(&reader, section);
-	}
+	scan_sections(&reader, choose_got_pointer(&reader));
 	vec_free(&reader.slots);
 	symbol_table_finish(stubs);
 }

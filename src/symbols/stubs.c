@@ -172,6 +172,7 @@ static bool decode_ppc64(const struct stub_site *site, struct cursor *code, stru
 	u32 word;
 
 	accept_word(code, 0xffff0000, 0xf8410000, &word); /* std r2, #(r1) */
+	accept_exactly(code, 0x60000000);                 /* nop */
 	if (!decode_ppc64_load(site, code, &stub->slot) ||
 	    !accept_exactly(code, 0x7d8903a6)) /* mtctr r12 */
 		return false;
