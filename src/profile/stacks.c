@@ -1,4 +1,5 @@
 /* A sample's frames: the chain that the kernel made, and what only we can add to it. */
+#include "arch/abi.h"
 #include "profile/resolver.h"
 
 /* The sample whose stack is being built. */
@@ -107,7 +108,7 @@ static size_t unwind(struct stack *stack, const struct registers *registers, str
 
 	if (unlikely(!resolver->unwinder)) {
 		resolver->unwinder = unwinder_new();
-		resolver->unwound = xcalloc(resolver->max_stack + 1, sizeof(*resolver->unwound));
+		resolver->unwound = xcalloc(resolver->max_stack + 2, sizeof(*resolver->unwound));
 	}
 	return unwinder_run(resolver->unwinder, &request, resolver->unwound, limit, end);
 }
@@ -130,6 +131,75 @@ static void add_unwound(struct stack *stack)
 	stack->sample->stack_end = (u8)end;
 }
 
+/*
+ * Asks the leaf's unwind rules whether its return address is still in the link register: with that
+ * register and no stack, the unwinder then gets as far as the caller.
+ */
+static size_t unwind_by_link_register(struct stack *stack, u64 link, enum stack_end *end)
+{
+	const struct unwind_abi *abi = stack->arch->abi;
+	const u64 any_stack_address = BIT(30);
+	u8 values[4 * 8];
+	struct registers registers = {
+		REGISTERS_64_BIT,
+		BIT(abi->program_counter) | BIT(abi->link_register) | BIT(abi->stack_pointer) |
+			BIT(abi->frame_pointer),
+		values,
+	};
+	u8 *at = values;
+
+	for (u64 left = registers.mask; left; left &= left - 1, at += 8) {
+		int index = __builtin_ctzll(left);
+		u64 value = index == abi->program_counter ? stack->frames[stack->user_start].address
+			    : index == abi->link_register ? link
+							  : any_stack_address;
+
+		store_u64(at, value, stack->sample->event->big_endian);
+	}
+	return unwind(stack, &registers, (struct bytes){ 0 }, 2, end);
+}
+
+/* On arm64 a leaf makes no frame record, so the kernel's chain leaves out its caller. */
+static void add_caller_of_leaf(struct stack *stack)
+{
+	const struct registers *registers = &stack->fields->user_registers;
+	struct frame *next = &stack->frames[stack->user_start + 1];
+	size_t following = stack->count - stack->user_start - 1;
+	enum stack_end end;
+	u64 link;
+
+	if (registers->abi != REGISTERS_64_BIT ||
+	    !registers_get(registers, arch_arm64.abi->link_register,
+			   stack->sample->event->big_endian, &link) ||
+	    unwind_by_link_register(stack, link, &end) < 2)
+		return;
+
+	u64 caller = stack->resolver->unwound[1].address;
+
+	if (following && next->address == caller)
+		return;
+	memmove(next + 1, next, following * sizeof(*next));
+	*next = (struct frame){ caller, resolver_find(stack->resolver, stack->sample, CPU_MODE_USER,
+						      caller, true) };
+	stack->count = MIN(stack->count + 1, stack->resolver->max_stack);
+}
+
+/* On PowerPC the kernel always adds the link register, which is stale once the leaf has saved it.
+ */
+static void drop_stale_link_register(struct stack *stack)
+{
+	struct frame *link = &stack->frames[stack->user_start + 1];
+	enum stack_end end;
+
+	if (stack->count - stack->user_start < 3)
+		return;
+	if (unwind_by_link_register(stack, link->address, &end) == 1 &&
+	    end == STACK_COPY_EXHAUSTED) {
+		memmove(link, link + 1, (stack->count - stack->user_start - 2) * sizeof(*link));
+		stack->count--;
+	}
+}
+
 void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
 			const struct sample_fields *fields, struct sample *sample)
 {
@@ -147,6 +217,10 @@ void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
 	else if (fields->user_registers.values && attr->sample_type & SAMPLE_STACK_USER &&
 		 (fields->stack.size || stack.user_start == stack.count))
 		add_unwound(&stack);
+	else if (arch == &arch_arm64 && stack.user_start < stack.count)
+		add_caller_of_leaf(&stack);
+	else if (arch == &arch_ppc64 && !(attr->sample_type & SAMPLE_STACK_USER))
+		drop_stale_link_register(&stack);
 	sample->frame_count = stack.count;
 	frames->count += stack.count;
 }

@@ -105,8 +105,14 @@ class PerfData:
 
     def add_with_trailer(self, kind, body, misc=0, pid=0, tid=0, time=None, cpu=0, event=0):
         event = self.events[event]
-        parts = {TID: self.pack("ii", pid, tid), TIME: self.words([self.tick(time)]), ID: self.words([event.id]),
-                 STREAM_ID: self.words([event.id]), CPU: self.pack("II", cpu, 0), IDENTIFIER: self.words([event.id])}  # fmt: skip
+        parts = {
+            TID: self.pack("ii", pid, tid),
+            TIME: self.words([self.tick(time)]),
+            ID: self.words([event.id]),
+            STREAM_ID: self.words([event.id]),
+            CPU: self.pack("II", cpu, 0),
+            IDENTIFIER: self.words([event.id]),
+        }
         if SAMPLE_ID_ALL in event.flags:
             body += b"".join(part for bit, part in parts.items() if event.sample_type & bit)
         self.add(kind, body, misc)
