@@ -39,7 +39,7 @@ add_library(afar_core STATIC ${sources})
 target_include_directories(afar_core PUBLIC src)
 target_compile_definitions(afar_core PUBLIC AFAR_VERSION="${PROJECT_VERSION}")
 target_link_libraries(afar_core PUBLIC PkgConfig::COMPRESSION ${DEFLATE_LIBRARY} ${IBERTY_LIBRARY}
-                                       Threads::Threads m)
+                                       Threads::Threads m ${CMAKE_DL_LIBS})
 
 add_executable(afar src/cli/main.c)
 target_link_libraries(afar PRIVATE afar_core)
