@@ -1,0 +1,43 @@
+# The board build: one static program, from nothing but make and a cross compiler.
+#   make target CROSS=arm-linux-gnueabihf-     build/arm-linux-gnueabihf/afar
+# Without CROSS it is for this machine, in build/static/. afar.debug beside it keeps the symbols.
+
+CROSS ?=
+TARGET_CFLAGS ?= -O2
+TARGET_LDFLAGS ?=
+TARGET_SIZE_LIMIT ?= 2097152
+
+# A CC from the environment is usually this machine's compiler, so only the command line's counts.
+target_cc = $(if $(filter command line,$(origin CC)),$(CC),$(if $(shell command -v ccache),ccache )$(CROSS)gcc)
+target_folder = $(BUILD)/$(or $(patsubst %-,%,$(notdir $(CROSS))),static)
+target_sources = $(filter-out %.full.c,$(sort $(wildcard src/*/*.c)))
+target_objects = $(target_sources:src/%.c=$(target_folder)/objects/%.o)
+target_flags := -std=gnu17 -Isrc $(shell cat cmake/flags.txt) -DNDEBUG -DAFAR_VERSION=\"$(shell cat VERSION)\" \
+	-fno-pie -ffunction-sections -fdata-sections -pthread
+# Some 32-bit processors leave 64-bit atomics to libatomic, which comes with the compiler.
+target_libraries = -lm $(shell $(target_cc) -print-file-name=libatomic.a | grep ^/)
+
+.PHONY: target target-program
+
+# The Makefile runs one recipe at a time, so this file is read again on its own.
+target:
+	@$(MAKE) --no-print-directory -f mk/target.mk BUILD=$(BUILD) \
+		$(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN)) target-program
+
+target-program: $(target_folder)/afar
+	@echo "$<: $$(wc -c <$<) bytes"
+
+$(target_folder)/afar: $(target_folder)/afar.debug
+	@$(CROSS)strip -o $@.new $<
+	@size=$$(wc -c <$@.new); [ $$size -le $(TARGET_SIZE_LIMIT) ] || \
+		{ echo "$@.new has $$size bytes, more than TARGET_SIZE_LIMIT=$(TARGET_SIZE_LIMIT)" >&2; exit 1; }
+	@mv $@.new $@
+
+$(target_folder)/afar.debug: $(target_objects)
+	@$(target_cc) -static -no-pie -pthread -Wl,--gc-sections,--build-id $(TARGET_LDFLAGS) -o $@ $^ $(target_libraries)
+
+$(target_folder)/objects/%.o: src/%.c cmake/flags.txt VERSION mk/target.mk
+	@mkdir -p $(@D)
+	@$(target_cc) $(target_flags) $(TARGET_CFLAGS) -MMD -MP -c -o $@ $<
+
+-include $(wildcard $(target_objects:.o=.d))
