@@ -1,0 +1,23 @@
+# Tests on real kernels under QEMU.
+#   make test-guests                          all seven targets
+#   make test-guests GUESTS="armhf s390x" GUEST_TESTS=tests/guests/test_top.py
+
+GUESTS ?= $(shell . scripts/targets.sh; echo $$TARGETS)
+GUEST_TESTS ?= tests/guests
+# How many guests run at once.
+GUEST_JOBS ?= 1
+
+.PHONY: test-guests
+test-guests: all
+	@scripts/install-packages test guests $(if $(filter-out armhf s390x,$(GUESTS)),cross)
+	@AFAR_BUILD=$(abspath $(BUILD)) GUESTS="$(GUESTS)" /usr/bin/python3 -m pytest --quiet -rsfE \
+		--numprocesses $(GUEST_JOBS) --dist loadgroup $(GUEST_TESTS)
+
+# The board build for every guest, and for two processors that have none.
+.PHONY: targets
+targets:
+	@scripts/install-packages test cross
+	@. scripts/targets.sh; \
+	for cross in $$(for name in $$TARGETS; do target $$name; echo $$cross; done) powerpc-linux-gnu sparc64-linux-gnu; do \
+		$(MAKE) --no-print-directory target CROSS=$$cross- || exit; \
+	done

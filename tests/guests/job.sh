@@ -1,0 +1,18 @@
+# shellcheck shell=sh
+# Runs in the guest: each file of /jobs in a shell and a folder of its own.
+
+# usage: step NAME COMMAND...      keeps NAME.out, NAME.err and NAME.status
+step() {
+  step_name=$1
+  shift
+  timeout -s KILL 240 "$@" >"$step_name.out" 2>"$step_name.err"
+  echo $? >"$step_name.status"
+}
+
+for job in /jobs/*; do
+  mkdir "/out/${job##*/}"
+  start=$(date +%s)
+  # shellcheck disable=SC1090
+  (cd "/out/${job##*/}" && . "$job") >"/out/${job##*/}/job.log" 2>&1
+  echo "${job##*/}: $(($(date +%s) - start)) s"
+done
