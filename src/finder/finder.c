@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "finder/jail.h"
+#include "finder/richness.h"
 #include "finder/search.h"
 
 #define DELETED_SUFFIX " (deleted)"
@@ -139,34 +140,6 @@ const struct origin *finder_origin(const struct finder *finder)
 	return finder->origin;
 }
 
-/* A separate debug file keeps the headers of the code sections, but not their content. */
-static bool has_code(const struct elf_file *elf)
-{
-	bool emptied = false;
-
-	for (size_t i = 0; i < elf->section_count; i++) {
-		const struct elf_section *section = &elf->sections[i];
-
-		if (!(section->flags & SHF_EXECINSTR) || !section->size)
-			continue;
-		if (section->type != SHT_NOBITS)
-			return true;
-		emptied = true;
-	}
-	return !emptied;
-}
-
-static unsigned richness(const struct elf_file *elf)
-{
-	static const char *const best_first[] = { ".debug_info", ".debug_line", ".debug_frame",
-						  ".symtab" };
-	unsigned score = 0;
-
-	for (size_t i = 0; elf && i < ARRAY_SIZE(best_first); i++)
-		score = score << 1 | !!elf_find_section(elf, best_first[i]);
-	return score;
-}
-
 bool search_is_complete(const struct search *search)
 {
 	const struct binary *binary = &search->binary;
@@ -201,9 +174,9 @@ void search_try_file(struct search *search, struct elf_file *elf)
 	}
 	if (elf->build_id.size)
 		search->wanted = elf->build_id;
-	if (!binary->image && has_code(elf))
+	if (!binary->image && elf_has_code(elf))
 		binary->image = elf;
-	if (richness(elf) > richness(binary->debug))
+	if (elf_richness(elf) > elf_richness(binary->debug))
 		binary->debug = elf;
 	if (binary->image != elf && binary->debug != elf) {
 		add_attempt(search, elf->path, "adds nothing to the files already found");

@@ -1,0 +1,79 @@
+#include "base/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/file.h"
+
+#define OPEN_FOLDERS 16
+
+struct error *folder_make(const char *path)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+
+	if (!mkdir(path, 0777) || errno == EEXIST)
+		return NULL;
+	for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		if (mkdir(copy, 0777) && errno != EEXIST && access(copy, F_OK))
+			break;
+		*slash = '/';
+	}
+	return mkdir(copy, 0777) && errno != EEXIST ? error_system("%s", copy) : NULL;
+}
+
+static int remove_visited(const char *path, const struct stat *status UNUSED, int kind UNUSED,
+			  struct FTW *place UNUSED)
+{
+	return remove(path);
+}
+
+struct error *folder_remove(const char *path)
+{
+	if (nftw(path, remove_visited, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) && errno != ENOENT)
+		return error_system("removing %s", path);
+	return NULL;
+}
+
+struct error *file_replace(const char *path, struct bytes content, mode_t mode)
+{
+	AUTO_FREE char *draft = xasprintf("%s.XXXXXX", path);
+	int fd = mkostemp(draft, O_CLOEXEC);
+
+	if (fd < 0)
+		return error_system("%s", path);
+
+	struct error *error = write_all(fd, content.data, content.size, path);
+
+	/* File systems without modes, such as FAT, refuse this; the file is good all the same. */
+	fchmod(fd, mode);
+	if (close(fd) && !error)
+		error = error_system("%s", path);
+	if (!error && rename(draft, path))
+		error = error_system("%s", path);
+	if (error)
+		unlink(draft);
+	return error;
+}
+
+char *path_confined(const char *path)
+{
+	CLEANUP(buffer_free) struct buffer kept = { 0 };
+
+	while (*(path += strspn(path, "/"))) {
+		size_t length = strcspn(path, "/");
+
+		if (length > 2 || strncmp(path, "..", length)) {
+			if (kept.size)
+				buffer_char(&kept, '/');
+			buffer_add(&kept, path, length);
+		}
+		path += length;
+	}
+	return xstrdup(buffer_text(&kept));
+}

@@ -1,0 +1,43 @@
+/*
+ * Changes to a build-id cache in perf's layout: ROOT/.build-id/ab/cdef is a link to the folder
+ * ROOT/NAME/abcdef, which holds `elf`, `debug`, `vdso` or `kallsyms`. Each change is atomic, and
+ * safe beside other threads and processes.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+#include "elf/elf.h"
+
+#define CACHED_KERNEL_NAME "[kernel.kallsyms]"
+
+/* $PERF_BUILDID_DIR or ~/.debug, for the caller to free. NULL if there is neither. */
+char *cache_store_default_root(void);
+
+/*
+ * Copies the file unless the cache has one of its build id that is as rich. `name` is its path in
+ * recordings, or "[vdso]".
+ */
+struct error *cache_store_add(const char *root, const char *name, const struct elf_file *elf);
+/* The same for the file at `path`, which is refused unless it has `expected`. That may be NULL. */
+struct error *cache_store_add_path(const char *root, const char *name, const char *path,
+				   const struct build_id *expected);
+/* Replaces the table of an earlier boot, unless this one has its addresses hidden. */
+struct error *cache_store_add_kallsyms(const char *root, const struct build_id *kernel,
+				       struct bytes kallsyms);
+
+/* Whether there is a sound file, or a kallsyms, of this build. */
+bool cache_store_has(const char *root, const struct build_id *id);
+/* No error if it is not there. */
+struct error *cache_store_remove(const char *root, const struct build_id *id);
+
+struct cache_entry {
+	struct build_id id;
+	const char *name;
+	bool is_dangling;
+};
+
+typedef VEC(struct cache_entry) cache_entries;
+
+/* Sorted by build id. The names are in `arena`, and the caller frees the list. */
+cache_entries cache_store_list(const char *root, struct arena *arena);

@@ -1,0 +1,29 @@
+#include "finder/richness.h"
+
+/* A separate debug file keeps the headers of the code sections, but not their content. */
+bool elf_has_code(const struct elf_file *elf)
+{
+	bool emptied = false;
+
+	for (size_t i = 0; i < elf->section_count; i++) {
+		const struct elf_section *section = &elf->sections[i];
+
+		if (!(section->flags & SHF_EXECINSTR) || !section->size)
+			continue;
+		if (section->type != SHT_NOBITS)
+			return true;
+		emptied = true;
+	}
+	return !emptied;
+}
+
+unsigned elf_richness(const struct elf_file *elf)
+{
+	static const char *const best_first[] = { ".debug_info", ".debug_line", ".debug_frame",
+						  ".symtab" };
+	unsigned score = 0;
+
+	for (size_t i = 0; elf && i < ARRAY_SIZE(best_first); i++)
+		score = score << 1 | !!elf_find_section(elf, best_first[i]);
+	return score;
+}
