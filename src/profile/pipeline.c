@@ -1,7 +1,9 @@
 /*
  * Each job is a parcel of records on its way through the stages:
  *
- *	read (one at a time) -> unwind -> name and work -> finish (one at a time, in order)
+ *	read -> unwind -> follow, if the pass asks -> name and work -> finish
+ *
+ * Reading, following and finishing take one job at a time, in order.
  *
  * No thread has a stage of its own: each takes whatever can be done next. Names need a module's
  * symbols and debug sections, which are slow to load. So that is done in steps of its own, and
@@ -14,6 +16,7 @@
 
 enum stage {
 	STAGE_READ,
+	STAGE_TO_FOLLOW,
 	STAGE_UNWOUND,
 	STAGE_WORKED,
 	STAGE_BUSY
@@ -43,7 +46,7 @@ struct pipeline {
 	pthread_cond_t changed;
 	struct job *jobs; /* a ring */
 	size_t window;
-	u64 read_count, unwinding_count, finished_count;
+	u64 read_count, unwinding_count, followed_count, finished_count;
 	u64 records_read, records_finished;
 	bool is_reading, input_ended;
 	struct error *error;
@@ -142,8 +145,26 @@ static bool try_unwind(struct pipeline *pipeline, struct resolver *resolver)
 	}
 	vec_push(&pipeline->spare_parcels, job->parcel);
 	job->parcel = NULL;
-	job->stage = STAGE_UNWOUND;
+	job->stage = pipeline->pass->follow ? STAGE_TO_FOLLOW : STAGE_UNWOUND;
 	queue_preparations(pipeline, job->resolved);
+	return true;
+}
+
+static bool try_follow(struct pipeline *pipeline)
+{
+	struct job *job = job_at(pipeline, pipeline->followed_count);
+
+	if (pipeline->followed_count == pipeline->read_count || job->stage != STAGE_TO_FOLLOW)
+		return false;
+	job->stage = STAGE_BUSY;
+	job->batch.text = take_spare(&pipeline->spare_texts, (struct buffer){ 0 });
+	leave(pipeline);
+	job->batch.samples = job->resolved->samples.items;
+	job->batch.count = job->resolved->samples.count;
+	pipeline->pass->follow(pipeline->pass->context, &job->batch);
+	come_back(pipeline);
+	job->stage = STAGE_UNWOUND;
+	pipeline->followed_count++;
 	return true;
 }
 
@@ -194,7 +215,8 @@ static bool try_work(struct pipeline *pipeline, struct resolver *resolver, unsig
 	if (!job)
 		return false;
 	job->stage = STAGE_BUSY;
-	job->batch.text = take_spare(&pipeline->spare_texts, (struct buffer){ 0 });
+	if (!job->batch.text.data)
+		job->batch.text = take_spare(&pipeline->spare_texts, (struct buffer){ 0 });
 	leave(pipeline);
 	resolver_name(resolver, job->resolved);
 	job->batch.samples = job->resolved->samples.items;
@@ -269,7 +291,8 @@ static void run_worker(void *context, size_t index, unsigned thread UNUSED)
 	come_back(pipeline);
 	while (!pipeline->error &&
 	       !(pipeline->input_ended && pipeline->finished_count == pipeline->read_count)) {
-		bool did_something = try_finish(pipeline) || try_prepare(pipeline) ||
+		bool did_something = try_finish(pipeline) || try_follow(pipeline) ||
+				     try_prepare(pipeline) ||
 				     try_work(pipeline, resolver, (unsigned)index) ||
 				     (should_read_ahead(pipeline) && try_read(pipeline)) ||
 				     try_unwind(pipeline, resolver) || try_read(pipeline);

@@ -66,6 +66,12 @@ struct batch {
 struct pass {
 	unsigned needs;
 	u32 max_stack; /* frames, before inlines are added; 0 for DEFAULT_MAX_STACK */
+	/*
+	 * Runs before `work`, one batch after another, for what depends on all that came before.
+	 * Locations have no names yet. What it leaves in the batch's `text` reaches `work`. May be
+	 * NULL.
+	 */
+	void (*follow)(void *context, struct batch *batch);
 	/* Runs on all cores and in any order, unless `sequential`: then one batch after another. */
 	struct error *(*work)(void *context, struct batch *batch);
 	bool sequential;
