@@ -1,0 +1,69 @@
+/* The events that a user asked for, in perf's syntax. */
+#pragma once
+
+#include "perfdata/event.h"
+#include "sys/pmu.h"
+#include "sys/tracefs.h"
+
+/* What an event's own terms say about sampling. They win over the command's options. */
+struct sampling_terms {
+	u64 period, frequency, stack_size, max_stack; /* 0 if not given */
+	const char *call_graph, *branch_filter;       /* NULL if not given */
+	bool inherit, no_inherit;
+};
+
+/* An event opened for one thread, one CPU or one pair of them. */
+struct counter {
+	int fd;
+	s32 tid, cpu; /* ANY_TASK, ANY_CPU */
+	u64 id;
+};
+
+struct selected_event {
+	const char *name; /* as typed, or its name= term; opening may change it, as to "cycles:u" */
+	struct event_attr attr;
+	const struct pmu *pmu;             /* NULL unless it was named through sysfs */
+	struct tracepoint_name tracepoint; /* NULLs for other events */
+	const char *unit;                  /* from sysfs, or NULL */
+	double scale;
+
+	u32 leader;     /* the index of its group's first event; its own outside a group */
+	u32 group_size; /* in a leader, counting itself; members follow it. 1 outside a group */
+	const char *group_name; /* in a leader; NULL if anonymous */
+
+	const char *filter, *cgroup; /* or NULL */
+	struct sampling_terms terms;
+	bool levels_chosen; /* :u, :k or :h */
+	bool most_precise;  /* :P */
+	bool samples_group; /* :S */
+	bool weak_group;    /* :W */
+
+	/* Filled in by counters_open(). */
+	VEC(struct counter) counters;
+	bool is_unsupported;
+};
+
+/* A zeroed selection is empty. */
+struct selection {
+	VEC(struct selected_event) events;
+	size_t latest; /* the first event of the last selection_add() */
+
+	/* Where this machine's events are described. Found on first use, unless a test sets them.
+	 */
+	const char *pmu_folder, *tracefs;
+	struct pmus pmus;
+	bool has_pmus;
+	struct arena arena;
+};
+
+/* Adds the events of one -e: "cycles:u,{cs,faults}:S,sched:*,cpu/event=0x3c,period=1000/". */
+struct error *selection_add(struct selection *selection, const char *text);
+/* --filter, for the events of the last selection_add(). Several filters must all hold. */
+struct error *selection_add_filter(struct selection *selection, const char *filter);
+/* -G: a name for each event in turn, which may be empty, or one name for all. */
+struct error *selection_set_cgroups(struct selection *selection, const char *names);
+/* Also closes the counters. */
+void selection_free(struct selection *selection);
+
+struct pmus *selection_pmus(struct selection *selection);
+struct error *selection_find_tracefs(struct selection *selection);

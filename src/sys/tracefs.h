@@ -1,0 +1,20 @@
+/* The kernel's tracepoints. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+struct tracepoint_name {
+	const char *system, *name;
+};
+
+typedef VEC(struct tracepoint_name) tracepoint_list;
+
+/* Where tracefs is mounted. The error says how to mount it or gain access. The caller frees it. */
+struct error *tracefs_find(char **folder);
+/* Appends, sorted, the tracepoints that match two shell patterns. */
+void tracefs_match(const char *folder, const char *system_pattern, const char *name_pattern,
+		   struct arena *arena, tracepoint_list *matches);
+/* The value for attr.config. */
+struct error *tracefs_id(const char *folder, const struct tracepoint_name *tracepoint, u64 *id);

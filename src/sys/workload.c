@@ -1,0 +1,100 @@
+#include "sys/workload.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define STATUS_NOT_RUN 127
+#define STATUS_SIGNAL_BASE 128
+
+/* A successful exec closes the channel; a failed one sends errno through it. */
+static _Noreturn void wait_and_run(int channel, const char *const *command, bool output_to_stderr)
+{
+	char go;
+
+	if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
+		if (output_to_stderr)
+			dup2(STDERR_FILENO, STDOUT_FILENO);
+		execvp(command[0], (char *const *)command);
+
+		int code = errno;
+
+		send(channel, &code, sizeof(code), MSG_NOSIGNAL);
+	}
+	_exit(STATUS_NOT_RUN);
+}
+
+struct error *workload_prepare(struct workload *workload, const char *const *command,
+			       bool output_to_stderr)
+{
+	int ends[2];
+
+	/* If whoever started us ignores this signal, the command's exit status would be thrown
+	 * away. */
+	signal(SIGCHLD, SIG_DFL);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return error_system("cannot start %s", command[0]);
+
+	pid_t pid = fork();
+
+	if (!pid) {
+		close(ends[0]);
+		wait_and_run(ends[1], command, output_to_stderr);
+	}
+
+	struct error *error = pid < 0 ? error_system("cannot start %s", command[0]) : NULL;
+
+	close(ends[1]);
+	if (error)
+		close(ends[0]);
+	else
+		*workload = (struct workload){ .pid = pid, .name = command[0], .channel = ends[0] };
+	return error;
+}
+
+static void close_channel(struct workload *workload)
+{
+	close(workload->channel);
+	workload->channel = -1;
+}
+
+struct error *workload_start(struct workload *workload)
+{
+	int code = 0;
+
+	if (send(workload->channel, "", 1, MSG_NOSIGNAL) != 1 ||
+	    TEMP_FAILURE_RETRY(read(workload->channel, &code, sizeof(code))) < 0)
+		code = errno;
+	close_channel(workload);
+	errno = code;
+	return code ? error_system("cannot run %s", workload->name) : NULL;
+}
+
+bool workload_reap(struct workload *workload, bool block)
+{
+	if (workload->pid && !workload->has_ended)
+		workload->has_ended =
+			TEMP_FAILURE_RETRY(wait4(workload->pid, &workload->wait_status,
+						 block ? 0 : WNOHANG, &workload->usage)) != 0;
+	return workload->has_ended;
+}
+
+int workload_exit_status(const struct workload *workload)
+{
+	int status = workload->wait_status;
+
+	return WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void workload_end(struct workload *workload)
+{
+	if (!workload->pid)
+		return;
+	if (workload->channel >= 0)
+		close_channel(workload);
+	else if (!workload_reap(workload, false))
+		kill(workload->pid, SIGTERM);
+	workload_reap(workload, true);
+}
