@@ -19,6 +19,7 @@ static struct chunk *add_chunk(struct chunks *chunks, void *data, size_t size, b
 
 struct chunk *chunks_allocate(struct chunks *chunks, size_t size)
 {
+	chunks->has_buffers = true;
 	return add_chunk(chunks, xmalloc(size), size, false);
 }
 
@@ -76,6 +77,19 @@ void chunks_release(struct chunks *chunks, u64 count)
 	while (freed < chunks->retired.count && chunks->retired.items[freed]->last_record <= count)
 		free_chunk(chunks->retired.items[freed++]);
 	vec_drop_front(&chunks->retired, freed);
+}
+
+void chunks_drop_pages(struct chunks *chunks, u64 count)
+{
+	vec_for_each(retired, &chunks->retired) {
+		struct chunk *chunk = *retired;
+
+		if (chunk->last_record > count)
+			break;
+		if (chunk->is_mapped && !chunk->was_dropped)
+			madvise(chunk->data, chunk->size, MADV_DONTNEED);
+		chunk->was_dropped = true;
+	}
 }
 
 void chunks_free(struct chunks *chunks)

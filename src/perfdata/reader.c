@@ -366,6 +366,7 @@ struct error *recording_read(struct recording *recording, struct record_run *run
 		}
 	}
 	run->count = count;
+	run->buffered_bytes = reader->chunks.has_buffers ? bytes : 0;
 	reader->given += count;
 	retire_chunks(reader, reader->given);
 	if (count)
@@ -380,6 +381,11 @@ struct error *recording_read(struct recording *recording, struct record_run *run
 void recording_release(struct recording *recording, u64 count)
 {
 	chunks_release(&recording->reader->chunks, count);
+}
+
+void recording_drop_pages(struct recording *recording, u64 count)
+{
+	chunks_drop_pages(&recording->reader->chunks, count);
 }
 
 double recording_progress(const struct recording *recording)

@@ -77,8 +77,9 @@ bool build_id_entry_decode(struct cursor *cursor, struct build_id_entry *entry);
 struct record_run {
 	struct record *records; /* the caller's array */
 	size_t capacity;
-	size_t byte_limit; /* stop once the records are this large together */
-	size_t count;      /* out: 0 only at the end */
+	size_t byte_limit;     /* stop once the records are this large together */
+	size_t count;          /* out: 0 only at the end */
+	size_t buffered_bytes; /* out: their size, unless they lie in a mapped file */
 };
 
 /*
@@ -90,6 +91,8 @@ struct error *recording_read(struct recording *recording, struct record_run *run
 
 /* Records stay in memory until this says that the first `count` of them are no longer used. */
 void recording_release(struct recording *recording, u64 count);
+/* Lets the first `count` records leave memory where they can be read back when touched. */
+void recording_drop_pages(struct recording *recording, u64 count);
 
 /* How far reading has come, from 0 to 1; negative if the size is not known. */
 double recording_progress(const struct recording *recording);

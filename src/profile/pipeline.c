@@ -7,12 +7,17 @@
  *
  * No thread has a stage of its own: each takes whatever can be done next. Names need a module's
  * symbols and debug sections, which are slow to load. So that is done in steps of its own, and
- * meanwhile the jobs that wait for it step aside while later ones are unwound.
+ * meanwhile the jobs that wait for it step aside while later ones are unwound. Where order does
+ * not matter, only the samples that wait step aside.
  */
 #include "profile/pipeline.h"
 
 #include "base/parallel.h"
 #include "profile/resolver.h"
+
+/* How far the other workers may run ahead of a job that waits for its names. */
+#define MOST_JOBS 4096
+#define MOST_HELD_BYTES (48 * MIB)
 
 enum stage {
 	STAGE_READ,
@@ -26,6 +31,8 @@ struct job {
 	enum stage stage;
 	struct parcel *parcel;
 	u64 records_through; /* how many records there are up to its end */
+	size_t buffered_bytes, held_bytes;
+	bool was_split;
 	struct resolved *resolved;
 	struct batch batch;
 	struct error *error; /* met after its last sample */
@@ -45,14 +52,16 @@ struct pipeline {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	struct job *jobs; /* a ring */
-	size_t window;
+	size_t window;    /* the most jobs under way while no module is being prepared */
+	size_t held_bytes;
+	u64 blocked_count; /* no job before this one can be worked on until a preparation ends */
 	u64 read_count, unwinding_count, followed_count, finished_count;
 	u64 records_read, records_finished;
 	bool is_reading, input_ended;
 	struct error *error;
 
 	VEC(struct preparation) preparations;
-	size_t next_preparation;
+	size_t next_preparation, preparations_done;
 
 	/* The last one used is the first reused, while it is still in the cache. */
 	VEC(struct parcel *) spare_parcels;
@@ -65,7 +74,7 @@ struct pipeline {
 
 static struct job *job_at(const struct pipeline *pipeline, u64 number)
 {
-	return &pipeline->jobs[number % pipeline->window];
+	return &pipeline->jobs[number % MOST_JOBS];
 }
 
 /* Where there was one thing to do there may be more, so another worker is woken to look. */
@@ -80,21 +89,46 @@ static void come_back(struct pipeline *pipeline)
 	pthread_mutex_lock(&pipeline->lock);
 }
 
+static bool has_room_for_job(const struct pipeline *pipeline)
+{
+	u64 under_way = pipeline->read_count - pipeline->finished_count;
+
+	return under_way < pipeline->window ||
+	       (pipeline->preparations_done < pipeline->preparations.count &&
+		under_way < MOST_JOBS && pipeline->held_bytes < MOST_HELD_BYTES);
+}
+
+/* Those of jobs that wait behind the window are unwound, and will hardly be looked at again. */
+static u64 cold_records(const struct pipeline *pipeline)
+{
+	if (pipeline->read_count - pipeline->finished_count < pipeline->window)
+		return 0;
+	return job_at(pipeline, pipeline->read_count - pipeline->window)->records_through;
+}
+
+static void note_held_bytes(struct pipeline *pipeline, struct job *job)
+{
+	pipeline->held_bytes -= job->held_bytes;
+	job->held_bytes = job->resolved ? job->buffered_bytes + resolved_size(job->resolved) : 0;
+	pipeline->held_bytes += job->held_bytes;
+}
+
 /* Each try_*() is called with the lock held, and says whether it found something to do. */
 
 static bool try_read(struct pipeline *pipeline)
 {
-	if (pipeline->is_reading || pipeline->input_ended ||
-	    pipeline->read_count - pipeline->finished_count == pipeline->window)
+	if (pipeline->is_reading || pipeline->input_ended || !has_room_for_job(pipeline))
 		return false;
 
 	struct profile *profile = pipeline->profile;
 	struct parcel *parcel = take_spare(&pipeline->spare_parcels, NEW(struct parcel));
 	u64 finished = pipeline->finished_count, records_finished = pipeline->records_finished;
+	u64 records_cold = cold_records(pipeline);
 
 	pipeline->is_reading = true;
 	leave(pipeline);
 	recording_release(profile->recording, records_finished);
+	recording_drop_pages(profile->recording, records_cold);
 	tasks_release_epochs(profile->tasks, finished);
 
 	struct error *error = replay_next(&pipeline->replay, parcel);
@@ -107,7 +141,8 @@ static bool try_read(struct pipeline *pipeline)
 	pipeline->input_ended = error || !parcel->record_count;
 	pipeline->records_read += parcel->record_count;
 	*job_at(pipeline, pipeline->read_count++) =
-		(struct job){ STAGE_READ, parcel, pipeline->records_read, .error = error };
+		(struct job){ STAGE_READ, parcel, pipeline->records_read, parcel->buffered_bytes,
+			      .error = error };
 	return true;
 }
 
@@ -131,7 +166,8 @@ static bool try_unwind(struct pipeline *pipeline, struct resolver *resolver)
 	if (pipeline->unwinding_count == pipeline->read_count)
 		return false;
 
-	struct job *job = job_at(pipeline, pipeline->unwinding_count++);
+	u64 number = pipeline->unwinding_count++;
+	struct job *job = job_at(pipeline, number);
 
 	job->resolved = take_spare(&pipeline->spare_resolved, NEW(struct resolved));
 	leave(pipeline);
@@ -146,6 +182,8 @@ static bool try_unwind(struct pipeline *pipeline, struct resolver *resolver)
 	vec_push(&pipeline->spare_parcels, job->parcel);
 	job->parcel = NULL;
 	job->stage = pipeline->pass->follow ? STAGE_TO_FOLLOW : STAGE_UNWOUND;
+	pipeline->blocked_count = MIN(pipeline->blocked_count, number);
+	note_held_bytes(pipeline, job);
 	queue_preparations(pipeline, job->resolved);
 	return true;
 }
@@ -164,6 +202,7 @@ static bool try_follow(struct pipeline *pipeline)
 	pipeline->pass->follow(pipeline->pass->context, &job->batch);
 	come_back(pipeline);
 	job->stage = STAGE_UNWOUND;
+	pipeline->blocked_count = MIN(pipeline->blocked_count, pipeline->followed_count);
 	pipeline->followed_count++;
 	return true;
 }
@@ -178,14 +217,14 @@ static bool try_prepare(struct pipeline *pipeline)
 	leave(pipeline);
 	places_prepare(pipeline->profile->places, next.module->module, next.step);
 	come_back(pipeline);
-	next.module->steps_left--;
+	pipeline->preparations_done++;
+	if (!--next.module->steps_left)
+		pipeline->blocked_count = 0;
 	return true;
 }
 
 static bool can_be_named(const struct job *job)
 {
-	if (job->stage != STAGE_UNWOUND)
-		return false;
 	vec_for_each(module, &job->resolved->unnamed) {
 		if ((*module)->steps_left)
 			return false;
@@ -193,47 +232,89 @@ static bool can_be_named(const struct job *job)
 	return true;
 }
 
-static struct job *next_to_work_on(const struct pipeline *pipeline)
+static bool can_be_split(const struct pass *pass, const struct job *job)
+{
+	return !job->was_split && !pass->follow && !pass->sequential && !pass->finish;
+}
+
+/* Gives the job's number, or all ones. */
+static u64 next_to_work_on(struct pipeline *pipeline)
 {
 	/* Output waits in memory for its turn, so only so much of it is made ahead. */
 	u64 ahead = pipeline->pass->sequential ? 1
 		    : pipeline->pass->finish   ? 4 * pipeline->workers
-					       : pipeline->window;
+					       : MOST_JOBS;
 	u64 end = MIN(pipeline->unwinding_count, pipeline->finished_count + ahead);
 
-	for (u64 number = pipeline->finished_count; number < end; number++) {
-		if (can_be_named(job_at(pipeline, number)))
-			return job_at(pipeline, number);
+	pipeline->blocked_count = MAX(pipeline->blocked_count, pipeline->finished_count);
+	for (; pipeline->blocked_count < end; pipeline->blocked_count++) {
+		const struct job *job = job_at(pipeline, pipeline->blocked_count);
+
+		if (job->stage == STAGE_UNWOUND &&
+		    (can_be_named(job) || can_be_split(pipeline->pass, job)))
+			return pipeline->blocked_count;
 	}
-	return NULL;
+	return UINT64_MAX;
 }
 
-static bool try_work(struct pipeline *pipeline, struct resolver *resolver, unsigned worker)
+static void free_resolved(struct resolved *resolved)
 {
-	struct job *job = next_to_work_on(pipeline);
+	resolved_free(resolved);
+	free(resolved);
+}
 
-	if (!job)
-		return false;
-	job->stage = STAGE_BUSY;
-	if (!job->batch.text.data)
-		job->batch.text = take_spare(&pipeline->spare_texts, (struct buffer){ 0 });
-	leave(pipeline);
+static struct error *work(const struct pass *pass, struct job *job, struct resolver *resolver,
+			  unsigned worker)
+{
 	resolver_name(resolver, job->resolved);
 	job->batch.samples = job->resolved->samples.items;
 	job->batch.count = job->resolved->samples.count;
 	job->batch.worker = worker;
 	job->batch.resolver = resolver;
+	return job->batch.count ? pass->work(pass->context, &job->batch) : NULL;
+}
 
-	struct error *error = job->batch.count
-				      ? pipeline->pass->work(pipeline->pass->context, &job->batch)
-				      : NULL;
+static void release_samples(struct pipeline *pipeline, struct job *job)
+{
+	if (job->was_split)
+		free_resolved(job->resolved);
+	else
+		vec_push(&pipeline->spare_resolved, job->resolved);
+	job->resolved = NULL;
+}
+
+static bool try_work(struct pipeline *pipeline, struct resolver *resolver, unsigned worker)
+{
+	u64 number = next_to_work_on(pipeline);
+
+	if (number == UINT64_MAX)
+		return false;
+
+	struct job *job = job_at(pipeline, number);
+	struct resolved *waiting = can_be_named(job) ? NULL : NEW(struct resolved);
+
+	job->stage = STAGE_BUSY;
+	if (!job->batch.text.data)
+		job->batch.text = take_spare(&pipeline->spare_texts, (struct buffer){ 0 });
+	leave(pipeline);
+	if (waiting)
+		resolved_split(job->resolved, waiting);
+
+	struct error *error = work(pipeline->pass, job, resolver, worker);
 
 	come_back(pipeline);
 	if (error) {
 		error_free(job->error);
 		job->error = error;
 	}
-	job->stage = STAGE_WORKED;
+	job->stage = waiting ? STAGE_UNWOUND : STAGE_WORKED;
+	if (!pipeline->pass->finish) {
+		release_samples(pipeline, job);
+		job->resolved = waiting;
+		job->was_split = waiting;
+		note_held_bytes(pipeline, job);
+		pipeline->blocked_count = MIN(pipeline->blocked_count, number);
+	}
 	return true;
 }
 
@@ -242,7 +323,8 @@ static void recycle(struct pipeline *pipeline, struct job *job)
 	if (job->parcel)
 		vec_push(&pipeline->spare_parcels, job->parcel);
 	if (job->resolved)
-		vec_push(&pipeline->spare_resolved, job->resolved);
+		release_samples(pipeline, job);
+	note_held_bytes(pipeline, job);
 	job->batch.text.size = 0;
 	if (job->batch.text.data)
 		vec_push(&pipeline->spare_texts, job->batch.text);
@@ -313,10 +395,8 @@ static void free_pipeline(struct pipeline *pipeline)
 		vec_free(&(*parcel)->moments);
 		free(*parcel);
 	}
-	vec_for_each(resolved, &pipeline->spare_resolved) {
-		resolved_free(*resolved);
-		free(*resolved);
-	}
+	vec_for_each(resolved, &pipeline->spare_resolved)
+		free_resolved(*resolved);
 	vec_for_each(text, &pipeline->spare_texts)
 		buffer_free(text);
 	vec_free(&pipeline->spare_parcels);
@@ -337,10 +417,10 @@ struct error *pipeline_run(struct profile *profile, const struct pass *pass, uns
 		.replay = { profile, needs & NEED_RECORDS, profile->origin.arch },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
-		.window = 56 + 4 * profile->options.jobs,
+		.window = MIN(56 + 4 * profile->options.jobs, MOST_JOBS),
 	};
 
-	pipeline.jobs = xcalloc(pipeline.window, sizeof(*pipeline.jobs));
+	pipeline.jobs = xcalloc(MOST_JOBS, sizeof(*pipeline.jobs));
 	parallel_for(pipeline.workers, pipeline.workers, run_worker, &pipeline);
 	free_pipeline(&pipeline);
 	return pipeline.error;

@@ -15,9 +15,9 @@ struct module_state {
 	struct map locations[2]; /* by offset; [1] has the return addresses */
 	struct arena arena;
 
-	/* The pipeline's, under its lock. */
+	/* The pipeline changes these, under its lock. */
 	bool preparation_queued;
-	unsigned steps_left;
+	atomic_uint steps_left;
 };
 
 struct places {

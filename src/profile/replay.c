@@ -151,6 +151,7 @@ struct error *replay_next(struct replay *replay, struct parcel *parcel)
 	struct error *error = recording_read(recording, &run);
 
 	parcel->record_count = run.count;
+	parcel->buffered_bytes = run.buffered_bytes;
 	parcel->moments.count = 0;
 	for (u32 i = 0; !error && i < run.count; i++) {
 		if (i + PREFETCH_DISTANCE < run.count)

@@ -32,6 +32,51 @@ void resolved_free(struct resolved *resolved)
 	vec_free(&resolved->unnamed);
 }
 
+size_t resolved_size(const struct resolved *resolved)
+{
+	return resolved->samples.count * sizeof(struct sample) +
+	       resolved->frames.count * sizeof(struct frame);
+}
+
+/* For when the frames have stopped moving. */
+static void point_at_frames(struct resolved *resolved)
+{
+	size_t first = 0;
+
+	vec_for_each(sample, &resolved->samples) {
+		sample->frames = sample->frame_count ? resolved->frames.items + first : NULL;
+		first += sample->frame_count;
+	}
+}
+
+static inline bool must_wait(const struct location *location)
+{
+	return !once_is_done(&location->named) && places_state(location->module)->steps_left;
+}
+
+void resolved_split(struct resolved *resolved, struct resolved *waiting)
+{
+	size_t kept = 0;
+
+	vec_for_each(sample, &resolved->samples) {
+		bool waits = must_wait(sample->ip.location);
+
+		for (u32 i = 0; !waits && i < sample->frame_count; i++)
+			waits = must_wait(sample->frames[i].location);
+		if (waits) {
+			vec_push(&waiting->samples, *sample);
+			for (u32 i = 0; i < sample->frame_count; i++)
+				vec_push(&waiting->frames, sample->frames[i]);
+		} else {
+			resolved->samples.items[kept++] = *sample;
+		}
+	}
+	resolved->samples.count = kept;
+	point_at_frames(waiting);
+	vec_for_each(module, &resolved->unnamed)
+		vec_push(&waiting->unnamed, *module);
+}
+
 static void note_unnamed(struct resolver *resolver, const struct location *location)
 {
 	if (!resolver->into)
@@ -197,14 +242,7 @@ struct error *resolver_unwind(struct resolver *resolver, const struct parcel *pa
 			error = malformed_record(resolver->profile->recording, record);
 	}
 	resolver->into = NULL;
-
-	/* Only now do the frames stay where they are. */
-	size_t first = 0;
-
-	vec_for_each(sample, &resolved->samples) {
-		sample->frames = sample->frame_count ? resolved->frames.items + first : NULL;
-		first += sample->frame_count;
-	}
+	point_at_frames(resolved);
 	return error;
 }
 
@@ -222,16 +260,21 @@ static void filter_by_name(const struct resolver *resolver, struct resolved *res
 	resolved->samples.count = kept;
 }
 
+static inline void name_frame(struct resolver *resolver, const struct frame *frame)
+{
+	if (!once_is_done(&frame->location->named))
+		places_name(resolver->places, frame->location);
+}
+
 void resolver_name(struct resolver *resolver, struct resolved *resolved)
 {
 	const struct filter_options *filter = &resolver->profile->options.filter;
 
 	if (resolved->unnamed.count) {
-		vec_for_each(sample, &resolved->samples)
-			places_name(resolver->places, sample->ip.location);
-		vec_for_each(frame, &resolved->frames) {
-			if (!once_is_done(&frame->location->named))
-				places_name(resolver->places, frame->location);
+		vec_for_each(sample, &resolved->samples) {
+			name_frame(resolver, &sample->ip);
+			for (u32 i = 0; i < sample->frame_count; i++)
+				name_frame(resolver, &sample->frames[i]);
 		}
 	}
 	if (filter->dsos || filter->symbols)

@@ -44,6 +44,9 @@ struct error *resolver_unwind(struct resolver *resolver, const struct parcel *pa
 			      struct resolved *resolved);
 /* Also applies the filters that need names. */
 void resolver_name(struct resolver *resolver, struct resolved *resolved);
+/* Moves the samples that touch a module which is still being prepared to the empty `waiting`. */
+void resolved_split(struct resolved *resolved, struct resolved *waiting);
+size_t resolved_size(const struct resolved *resolved);
 void resolved_free(struct resolved *resolved);
 
 /* For stacks.c. */
