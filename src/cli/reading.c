@@ -52,6 +52,15 @@ const struct option reading_options[] = {
 	{ 0 },
 };
 
+const struct option time_options[] = {
+	{ OPTION_STRING, 0, "time", FIELD(profile.filter.time), "RANGES",
+	  "Only these times: START,STOP in seconds, as times of day (14:03:07.25) or as ISO dates; "
+	  "the second tenth as 10%/2; or 0%-25%" },
+	{ OPTION_FLAG, 0, "utc", FIELD(profile.filter.utc), NULL,
+	  "Read and print times of day in UTC, not in the recorded machine's zone" },
+	{ 0 },
+};
+
 const struct option filter_options[] = {
 	{ OPTION_STRING, 'c', "comms", FIELD(profile.filter.comms), "LIST",
 	  "Only threads with these names. A list has commas; file://PATH stands for the lines of "
@@ -64,8 +73,7 @@ const struct option filter_options[] = {
 	{ OPTION_STRING, 0, "tid", FIELD(profile.filter.tids), "LIST", "Only these threads" },
 	{ OPTION_STRING, 'C', "cpu", FIELD(profile.filter.cpus), "LIST",
 	  "Only these CPUs, such as 0,2-3" },
-	{ OPTION_STRING, 0, "time", FIELD(profile.filter.time), "RANGES",
-	  "Only these times: START,STOP in seconds, the second tenth as 10%/2, or 0%-25%" },
+	{ OPTION_GROUP, .group = time_options },
 	{ 0 },
 };
 

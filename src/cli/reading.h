@@ -26,6 +26,7 @@ struct reading_settings {
 /* For OPTION_GROUP, all over a struct reading_settings. */
 extern const struct option input_options[];   /* -i -f */
 extern const struct option reading_options[]; /* -i -f -v -j, where files are, demangling */
+extern const struct option time_options[];    /* --time --utc */
 extern const struct option filter_options[];  /* --comms --dsos --symbols --pid --tid -C --time */
 
 struct reading {

@@ -77,6 +77,12 @@ static struct error *prepare_formats(struct job *job)
 		name_width = MAX(name_width, strnlen((*event)->name, WIDEST_EVENT_COLUMN));
 	vec_for_each(event, &recording->events)
 		TRY(prepare_format(job, *event, (int)name_width));
+	if (!(job->all_fields & FIELD_TIME_OF_DAY))
+		return NULL;
+	TRY(error_wrap(wall_clock_of(recording, job->script.profile->options.filter.utc,
+				     &job->script.clock),
+		       "cannot print 'tod'"));
+	wall_clock_note_zone(&job->script.clock, recording);
 	return NULL;
 }
 

@@ -245,16 +245,12 @@ static struct error *drop_unsampled(const struct event *event, u32 required, u32
 	return NULL;
 }
 
-static struct error *check_companions(u32 asked, u32 fields, const struct recording *recording)
+static struct error *check_companions(u32 asked, u32 fields)
 {
 	if (asked & FIELD_SYMBOL_OFFSET && !(fields & FIELD_SYMBOL))
 		return error_new("cannot print 'symoff' without 'sym'");
 	if (asked & FIELD_SOURCE_LINE && !(fields & FIELD_IP))
 		return error_new("cannot print 'srcline' without 'ip'");
-	if (fields & FIELD_TIME_OF_DAY && !recording->clock.present)
-		return error_new("cannot print 'tod': %s does not tie its clock to the time of "
-				 "day; record with -k CLOCK_MONOTONIC",
-				 recording->path);
 	return NULL;
 }
 
@@ -271,7 +267,7 @@ struct error *field_request_settle(const struct field_request *request,
 
 	*fields = (defaults | choice->added) & ~choice->removed & ~foreign_fields(class);
 	/* "+srcline" is meant for the events that show an address at all. */
-	TRY(check_companions(choice->replaces_defaults ? choice->added : 0, *fields, recording));
+	TRY(check_companions(choice->replaces_defaults ? choice->added : 0, *fields));
 	TRY(drop_unsampled(event, may_lack ? 0 : choice->added, fields));
 	if (!is_software(event, SOFTWARE_BPF_OUTPUT))
 		*fields &= ~FIELD_BPF_OUTPUT;

@@ -115,22 +115,9 @@ static void print_fraction(u64 time, bool nanoseconds, struct buffer *out)
 
 static void print_time_of_day(struct printer *printer, u64 time)
 {
-	const struct clock_reference *clock = &printer->script->profile->recording->clock;
-	u64 wall = clock->wall_ns + (time - clock->clock_ns);
-	time_t second = (time_t)(wall / NS_PER_SECOND);
-	struct buffer *out = printer->out.buffer;
-
-	if (second != printer->calendar_second || !printer->calendar_text[0]) {
-		struct tm calendar = { 0 };
-
-		localtime_r(&second, &calendar);
-		strftime(printer->calendar_text, sizeof(printer->calendar_text), "%F %T",
-			 &calendar);
-		printer->calendar_second = second;
-	}
-	buffer_string(out, printer->calendar_text);
-	print_fraction(wall, printer->script->options->nanoseconds, out);
-	buffer_char(out, ' ');
+	buffer_time_of_day(printer->out.buffer, &printer->script->clock, time,
+			   printer->script->options->nanoseconds, &printer->calendar);
+	buffer_char(printer->out.buffer, ' ');
 }
 
 /* Records that the recorder made up have no time, so nothing counts from them. */

@@ -1,9 +1,8 @@
 /* What the parts of script share. */
 #pragma once
 
-#include <time.h>
-
 #include "output/script_frames.h"
+#include "output/time_text.h"
 
 /* How the samples of one event are printed. */
 struct event_format {
@@ -27,6 +26,7 @@ struct script {
 	struct profile *profile;
 	const struct script_options *options;
 	struct event_format *formats; /* by event */
+	struct wall_clock clock;      /* with FIELD_TIME_OF_DAY */
 	struct history history;
 };
 
@@ -46,8 +46,7 @@ struct printer {
 		struct buffer text;
 	} task_columns[TASK_COLUMN_COUNT];
 
-	time_t calendar_second;
-	char calendar_text[32];
+	struct calendar_cache calendar;
 };
 
 /* The task, CPU and time with which the line of a sample or another record starts. */

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "profile/time_ranges.h"
 
 #define FILE_PREFIX "file://"
 #define LARGEST_LIST_FILE (64 * MIB)
@@ -194,21 +193,37 @@ static struct error *find_sample_times(struct recording *recording, struct time_
 	return recording_rewind(recording);
 }
 
-static struct error *parse_times(const char *text, struct recording *recording,
+/* The clock data is taken as a recording starts, and stands in where no sample times are stored. */
+static struct error *parse_wall_times(const struct filter_options *options,
+				      const struct recording *recording, struct filter *filter)
+{
+	struct time_range span = { recording->first_sample_time, recording->last_sample_time };
+	struct wall_clock clock;
+
+	TRY(wall_clock_of(recording, options->utc, &clock));
+	if (!span.first || span.first > span.last)
+		span = (struct time_range){ clock.sample_ns, clock.sample_ns };
+	wall_clock_note_zone(&clock, recording);
+	return time_ranges_parse(options->time, span, &clock, &filter->times);
+}
+
+static struct error *parse_times(const struct filter_options *options, struct recording *recording,
 				 struct filter *filter)
 {
+	const char *text = options->time;
 	struct time_range span = { 0 };
 
 	if (!text)
 		return NULL;
-	TRY(time_ranges_parse(text, span, &filter->times));
+	TRY(time_ranges_need_clock(text) ? parse_wall_times(options, recording, filter)
+					 : time_ranges_parse(text, span, NULL, &filter->times));
 	TRY(require_field(recording, SAMPLE_TIME, "time", "-T"));
 	if (!time_ranges_are_relative(text))
 		return NULL;
 	/* Only now that the text is known to be good is it worth reading the recording. */
 	TRY(find_sample_times(recording, &span));
 	filter->times.count = 0;
-	return time_ranges_parse(text, span, &filter->times);
+	return time_ranges_parse(text, span, NULL, &filter->times);
 }
 
 static struct error *parse_options(const struct filter_options *options,
@@ -220,7 +235,7 @@ static struct error *parse_options(const struct filter_options *options,
 	TRY(error_wrap(parse_ids(options->pids, &filter->pids), "--pid"));
 	TRY(error_wrap(parse_ids(options->tids, &filter->tids), "--tid"));
 	TRY(error_wrap(parse_cpus(options->cpus, recording, filter), "--cpu"));
-	return error_wrap(parse_times(options->time, recording, filter), "--time");
+	return error_wrap(parse_times(options, recording, filter), "--time");
 }
 
 struct error *filter_new(const struct filter_options *options, struct recording *recording,
@@ -257,13 +272,15 @@ bool filter_needs_symbols(const struct filter *filter)
 	return !is_empty(&filter->symbols);
 }
 
+const time_range_list *filter_times(const struct filter *filter)
+{
+	return &filter->times;
+}
+
 /* As in perf, a record that has no time or no CPU is not judged by it. */
 static bool admits_time(const struct filter *filter, u64 time)
 {
-	vec_for_each(range, &filter->times)
-		if (time >= range->first && time <= range->last)
-			return true;
-	return !filter->times.count || !time;
+	return !filter->times.count || !time || time_ranges_contain(&filter->times, time);
 }
 
 static bool admits_cpu(const struct filter *filter, u32 cpu)

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "profile/sample.h"
+#include "profile/time_ranges.h"
 
 /* The options' texts; NULL for no limit. Lists have commas, and "file://PATH" for one in a file. */
 struct filter_options {
 	const char *comms, *dsos, *symbols, *pids, *tids;
 	const char *cpus; /* "0,2-3" */
-	const char *time; /* "START,STOP" in seconds, several with spaces; "10%/2", "0%-10%" */
+	const char *time; /* "START,STOP", several with spaces; "10%/2", "0%-10%" */
+	bool utc;         /* times of day, here and in output, are in UTC */
 };
 
 struct filter;
@@ -18,6 +20,7 @@ struct error *filter_new(const struct filter_options *options, struct recording 
 void filter_free(struct filter *filter);
 
 bool filter_needs_symbols(const struct filter *filter);
+const time_range_list *filter_times(const struct filter *filter);
 /* By time and CPU. A sample that fails does not exist, not even for totals. */
 bool filter_admits(const struct filter *filter, u64 time, u32 cpu);
 /* By thread. A sample that fails this or the next is hidden. */

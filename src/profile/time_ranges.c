@@ -2,7 +2,9 @@
 
 #include <ctype.h>
 
+#include "base/sort.h"
 #include "base/text.h"
+#include "profile/civil_time.h"
 
 #define DECIMALS 9
 #define ONE NS_PER_SECOND /* in what take_decimal() gives */
@@ -39,20 +41,60 @@ static bool take_decimal(const char **text, u64 *value)
 	return digits;
 }
 
-static struct error *parse_seconds(const char *text, struct time_range *range)
-{
-	const char *at = text;
-	bool valid = *at == ',' || take_decimal(&at, &range->first);
+/* One end of a range. */
+struct bound {
+	bool is_wall;
+	u64 time;
+	struct civil_time civil; /* if `is_wall` */
+};
 
-	if (valid && take(&at, ',') && *at)
-		valid = take_decimal(&at, &range->last);
-	if (!valid || *at)
-		return error_new("'%s' is not START,STOP in seconds, with at most %d decimals",
-				 text, DECIMALS);
-	/* As in perf, a stop of 0 is no stop. */
-	if (!range->last)
-		range->last = UINT64_MAX;
-	return range->first > range->last ? error_new("'%s' stops before it starts", text) : NULL;
+static bool take_bound(const char **text, struct bound *bound)
+{
+	if (!**text || **text == ',' || **text == ' ')
+		return true;
+	bound->is_wall = civil_time_take(text, &bound->civil);
+	return bound->is_wall || take_decimal(text, &bound->time);
+}
+
+static void settle_bounds(struct bound *start, struct bound *stop, struct time_range whole,
+			  const struct wall_clock *clock)
+{
+	if (start->is_wall)
+		start->time = civil_time_nearest(&start->civil, clock, whole.first, whole.last);
+	if (stop->is_wall && !stop->civil.has_date && start->is_wall && start->civil.has_date)
+		stop->time = civil_time_nearest(&stop->civil, clock, start->time, UINT64_MAX);
+	else if (stop->is_wall)
+		stop->time = civil_time_nearest(&stop->civil, clock, whole.first, whole.last);
+	else if (!stop->time)
+		stop->time = UINT64_MAX; /* as in perf, a stop of 0 is no stop */
+}
+
+static struct error *take_range(const char **text, struct time_range whole,
+				const struct wall_clock *clock, struct time_range *range)
+{
+	const char *begin = *text;
+	struct bound start = { 0 }, stop = { 0 };
+	bool valid = take_bound(text, &start) && (!take(text, ',') || take_bound(text, &stop));
+
+	if (!valid || (**text && **text != ' '))
+		return error_new(
+			"'%s' is not START,STOP, each in seconds with at most %d decimals, "
+			"a time of day such as 14:03:07.25, or a date such as "
+			"2024-03-01T14:03:07+01:00",
+			begin, DECIMALS);
+	settle_bounds(&start, &stop, whole, clock);
+	*range = (struct time_range){ start.time, stop.time };
+	if (start.time > stop.time)
+		return error_new("'%.*s' stops before it starts", (int)(*text - begin), begin);
+	return NULL;
+}
+
+static struct error *parse_absolute(const char *text, struct time_range whole,
+				    const struct wall_clock *clock, time_range_list *ranges)
+{
+	while (*(text += strspn(text, " ")))
+		TRY(take_range(&text, whole, clock, vec_add(ranges)));
+	return NULL;
 }
 
 static bool take_percent(const char **text, u64 *percent)
@@ -110,22 +152,80 @@ bool time_ranges_are_relative(const char *text)
 	return strchr(text, '%');
 }
 
-struct error *time_ranges_parse(const char *text, struct time_range whole, time_range_list *ranges)
+bool time_ranges_need_clock(const char *text)
+{
+	for (const char *at = text; *at; at++) {
+		const char *rest = at;
+		struct civil_time civil;
+
+		if (civil_time_take(&rest, &civil))
+			return true;
+	}
+	return false;
+}
+
+static struct error *parse_relative(const char *text, struct time_range whole,
+				    time_range_list *ranges)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	bool is_relative = time_ranges_are_relative(text);
 	string_list parts = { 0 };
 	struct error *error = NULL;
 
-	text_split(text, is_relative ? ',' : ' ', &arena, &parts);
-	if (!parts.count)
-		error = error_new("no range is given");
-	for (size_t i = 0; !error && i < parts.count; i++) {
-		struct time_range *range = vec_add(ranges);
-
-		error = is_relative ? parse_part(parts.items[i], whole, range)
-				    : parse_seconds(parts.items[i], range);
-	}
+	text_split(text, ',', &arena, &parts);
+	for (size_t i = 0; !error && i < parts.count; i++)
+		error = parse_part(parts.items[i], whole, vec_add(ranges));
 	vec_free(&parts);
 	return error;
+}
+
+static void merge_overlapping(time_range_list *ranges)
+{
+	size_t kept = 1;
+
+	vec_sort_by_key(ranges);
+	for (size_t i = 1; i < ranges->count; i++) {
+		struct time_range *previous = &ranges->items[kept - 1];
+
+		if (ranges->items[i].first <= previous->last)
+			previous->last = MAX(previous->last, ranges->items[i].last);
+		else
+			ranges->items[kept++] = ranges->items[i];
+	}
+	ranges->count = kept;
+}
+
+struct error *time_ranges_parse(const char *text, struct time_range whole,
+				const struct wall_clock *clock, time_range_list *ranges)
+{
+	TRY(time_ranges_are_relative(text) ? parse_relative(text, whole, ranges)
+					   : parse_absolute(text, whole, clock, ranges));
+	if (!ranges->count)
+		return error_new("no range is given");
+	merge_overlapping(ranges);
+	return NULL;
+}
+
+bool time_ranges_contain(const time_range_list *ranges, u64 time)
+{
+	size_t started = vec_count_keys_up_to(ranges, time);
+
+	return started ? time <= ranges->items[started - 1].last : !ranges->count;
+}
+
+u64 time_ranges_overlap(const time_range_list *ranges, u64 start, u64 *end)
+{
+	const u64 stop = *end;
+	u64 overlap = 0;
+
+	if (!ranges->count)
+		return stop > start ? stop - start : 0;
+	vec_for_each(range, ranges) {
+		u64 from = MAX(start, range->first), to = MIN(stop, range->last);
+
+		if (from < to) {
+			overlap += to - from;
+			*end = to;
+		}
+	}
+	return overlap;
 }

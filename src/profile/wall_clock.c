@@ -1,0 +1,72 @@
+#include "profile/wall_clock.h"
+
+#include <time.h>
+
+/* Linux's number for it, which is the same on every architecture. */
+#define REALTIME_CLOCK_ID 0
+
+static bool samples_have_wall_time(const struct recording *recording)
+{
+	const struct event_attr *attr = &recording->events.items[0]->attr;
+
+	return attr->flags & ATTR_USE_CLOCKID && attr->clockid == REALTIME_CLOCK_ID;
+}
+
+struct error *wall_clock_of(const struct recording *recording, bool utc, struct wall_clock *clock)
+{
+	*clock = (struct wall_clock){ recording->clock.wall_ns, recording->clock.clock_ns };
+	if (!recording->clock.present) {
+		if (!samples_have_wall_time(recording))
+			return error_new("%s has no clock data, so the time of day of its samples "
+					 "is unknown; record with -k CLOCK_MONOTONIC, or with afar",
+					 recording->path);
+		clock->unix_ns = clock->sample_ns = recording->first_sample_time;
+	}
+	if (utc)
+		clock->zone = ZONE_UTC;
+	tzset();
+	return NULL;
+}
+
+void wall_clock_note_zone(const struct wall_clock *clock, const struct recording *recording)
+{
+	if (clock->zone != ZONE_OF_READER)
+		return;
+
+	time_t second = (time_t)(clock->unix_ns / NS_PER_SECOND);
+	struct tm calendar;
+	char name[32] = "";
+
+	if (localtime_r(&second, &calendar))
+		strftime(name, sizeof(name), "%Z, %z", &calendar);
+	notes_add(recording->notes,
+		  "%s: does not tell its time zone, so times of day are in this machine's (%s); "
+		  "set TZ or use --utc for another",
+		  recording->path, name);
+}
+
+u64 wall_clock_sample_time(const struct wall_clock *clock, s64 unix_seconds, u32 nanoseconds)
+{
+	u64 unix_ns, time;
+
+	if (unix_seconds < 0)
+		return 0;
+	if (__builtin_mul_overflow(unix_seconds, NS_PER_SECOND, &unix_ns) ||
+	    __builtin_add_overflow(unix_ns, nanoseconds, &unix_ns))
+		return UINT64_MAX;
+	if (unix_ns < clock->unix_ns)
+		return clock->sample_ns - MIN(clock->sample_ns, clock->unix_ns - unix_ns);
+	return __builtin_add_overflow(clock->sample_ns, unix_ns - clock->unix_ns, &time)
+		       ? UINT64_MAX
+		       : time;
+}
+
+s32 wall_clock_utc_offset(const struct wall_clock *clock, s64 unix_seconds)
+{
+	time_t second = (time_t)unix_seconds;
+	struct tm calendar;
+
+	if (clock->zone != ZONE_OF_READER)
+		return clock->utc_offset;
+	return localtime_r(&second, &calendar) ? (s32)calendar.tm_gmtoff : 0;
+}

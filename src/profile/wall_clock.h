@@ -1,0 +1,33 @@
+/* Between the times of samples and the wall clock. Thread-safe. */
+#pragma once
+
+#include "perfdata/recording.h"
+
+enum zone_source {
+	ZONE_OF_READER, /* the recording does not tell its zone, so this machine's stands in */
+	ZONE_OF_RECORDING,
+	ZONE_UTC
+};
+
+struct wall_clock {
+	u64 unix_ns, sample_ns; /* one moment, by both clocks */
+	enum zone_source zone;
+	s32 utc_offset; /* seconds east; not for ZONE_OF_READER */
+};
+
+/* The error says that the recording has no clock data. */
+struct error *wall_clock_of(const struct recording *recording, bool utc, struct wall_clock *clock);
+/* For output with times of day: a note, if their zone is only a guess. */
+void wall_clock_note_zone(const struct wall_clock *clock, const struct recording *recording);
+
+/* Nanoseconds since 1970, UTC. */
+static inline u64 wall_clock_unix_ns(const struct wall_clock *clock, u64 sample_time)
+{
+	return clock->unix_ns + (sample_time - clock->sample_ns);
+}
+
+/* The reverse. What lies outside the range of sample times gives 0 or UINT64_MAX. */
+u64 wall_clock_sample_time(const struct wall_clock *clock, s64 unix_seconds, u32 nanoseconds);
+
+/* Seconds east of UTC at a moment. */
+s32 wall_clock_utc_offset(const struct wall_clock *clock, s64 unix_seconds);
