@@ -123,6 +123,14 @@ bool recording_has_branches(const struct recording *recording)
 	return false;
 }
 
+bool recording_has_groups(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if ((*event)->group_size > 1)
+			return true;
+	return false;
+}
+
 /* The dummy event takes no samples, so it has no say. */
 static bool has_only_tracepoints(const struct profile *profile)
 {

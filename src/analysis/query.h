@@ -97,3 +97,4 @@ unsigned query_needs(const struct query *query);
 
 bool recording_has_stacks(const struct recording *recording);
 bool recording_has_branches(const struct recording *recording);
+bool recording_has_groups(const struct recording *recording);

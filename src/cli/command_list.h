@@ -5,6 +5,7 @@
  */
 
 COMMAND(report)
+FULL_COMMAND(annotate, "annotate")
 COMMAND(script)
 COMMAND(evlist)
 COMMAND(help)

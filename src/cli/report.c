@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
+#include "cli/view_options.h"
 #include "output/header.h"
 
 #define WIDEST_COLUMN 4096
@@ -34,12 +35,9 @@ static struct error *parse_graph(void *field, const char *value)
 static struct error *parse_percent_limit(void *field, const char *value)
 {
 	struct query_options *query = field;
-	char *end;
-	double limit = strtod(value, &end);
 
-	if (end == value || *end || !(limit >= 0 && limit <= 100))
-		return error_new("'%s' is not a number from 0 to 100", value);
-	query->percent_limit = query->graph.threshold = limit;
+	TRY(parse_percent(&query->percent_limit, value));
+	query->graph.threshold = query->percent_limit;
 	return NULL;
 }
 
@@ -48,21 +46,6 @@ static struct error *parse_percentage(void *field, const char *value)
 	if (strcmp(value, "relative") && strcmp(value, "absolute"))
 		return error_new("'%s' is neither relative nor absolute", value);
 	*(bool *)field = !strcmp(value, "relative");
-	return NULL;
-}
-
-static struct error *parse_colour(void *field, const char *value)
-{
-	enum choice *colour = field;
-
-	if (!value || !strcmp(value, "always"))
-		*colour = CHOICE_YES;
-	else if (!strcmp(value, "never"))
-		*colour = CHOICE_NO;
-	else if (!strcmp(value, "auto"))
-		*colour = CHOICE_DEFAULT;
-	else
-		return error_new("'%s' is none of always, never and auto", value);
 	return NULL;
 }
 
@@ -224,14 +207,6 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-static bool has_groups(const struct recording *recording)
-{
-	vec_for_each(event, &recording->events)
-		if ((*event)->group_size > 1)
-			return true;
-	return false;
-}
-
 /* Decides what the options left to the recording. */
 static struct error *settle(struct settings *settings, const struct recording *recording)
 {
@@ -250,15 +225,14 @@ static struct error *settle(struct settings *settings, const struct recording *r
 	if (query->branches && settings->asks_for_graph)
 		return error_new("branches have no call graphs; use either -b or -g");
 	query->recorded_groups = settings->groups != CHOICE_NO;
-	query->one_group = settings->groups == CHOICE_YES && !has_groups(recording);
+	query->one_group = settings->groups == CHOICE_YES && !recording_has_groups(recording);
 	query->children &= !style->hierarchy;
 	if (settings->inverted)
 		query->graph.order = GRAPH_CALLER_FIRST;
 
 	style->quiet = settings->reading.quiet;
 	style->verbose = query->full_module_paths = settings->reading.verbose && !style->quiet;
-	style->colour = settings->colour == CHOICE_DEFAULT ? terminal_wants_colour()
-							   : settings->colour == CHOICE_YES;
+	style->colour = wants_colour(settings->colour);
 	return NULL;
 }
 

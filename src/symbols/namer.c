@@ -134,6 +134,11 @@ const struct binary *namer_binary(struct namer *namer)
 	return namer->kind->binary ? namer->kind->binary(namer) : NULL;
 }
 
+bool namer_elf_address(struct namer *namer, u64 offset, u64 *address)
+{
+	return namer_binary(namer) && namer->kind->elf_address(namer, offset, address);
+}
+
 static const struct elf_file *open_companion(void *finder, const struct elf_file *referrer,
 					     const char *path, const struct build_id *build_id)
 {

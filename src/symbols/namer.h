@@ -63,6 +63,8 @@ bool namer_source_line(struct namer *namer, u64 offset, struct source_frame *pla
 
 /* The files in use, and the paths tried. NULL for generated code. */
 const struct binary *namer_binary(struct namer *namer);
+/* Where an offset lies in those files. False if they are missing or do not hold it. */
+bool namer_elf_address(struct namer *namer, u64 offset, u64 *address);
 
 /*
  * The module, as "[name]", to which kallsyms gives an address that the recording has no mapping

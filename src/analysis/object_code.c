@@ -1,0 +1,84 @@
+#include "analysis/object_code.h"
+
+static const char *remedy_for(const struct module *module)
+{
+	switch (module->kind) {
+	case MODULE_KERNEL:
+		return "give --vmlinux the recorded kernel's vmlinux";
+	case MODULE_JIT:
+		return "have the runtime write a jitdump file";
+	case MODULE_VDSO:
+		return "bring it along with 'afar archive'";
+	default:
+		return "give --symfs a copy of the recorded machine's files";
+	}
+}
+
+static struct error *explain_missing_file(const struct module *module, const struct binary *binary)
+{
+	if (module->kind == MODULE_ANONYMOUS || module->kind == MODULE_KERNEL_SYMBOL)
+		return error_new("%s: no file holds its code", module->path);
+	if (binary && binary->complaint)
+		return error_new("%s", binary->complaint);
+	if (binary && binary->debug)
+		return error_new("%s: only its debug file was found, which holds no code; %s",
+				 module->path, remedy_for(module));
+	return error_new("%s: no file with its code was found; %s", module->path,
+			 remedy_for(module));
+}
+
+/* A kernel module has no segments. */
+static struct error *read_from_section(const struct elf_file *image, struct object_code *code)
+{
+	for (size_t i = 0; i < image->section_count; i++) {
+		const struct elf_section *section = &image->sections[i];
+		u64 skipped = code->address - section->address;
+		struct bytes all;
+
+		if (!(section->flags & SHF_ALLOC) || skipped >= section->size)
+			continue;
+		TRY(elf_section_bytes(image, section, &all));
+		if (skipped < all.size) {
+			code->bytes =
+				(struct bytes){ all.data + skipped, all.size - (size_t)skipped };
+			code->section = section;
+			break;
+		}
+	}
+	return NULL;
+}
+
+static bool has_big_endian_code(const struct object_code *code, u32 elf_flags)
+{
+	if (code->arch == &arch_arm64 || (code->arch == &arch_arm && elf_flags & EF_ARM_BE8))
+		return false;
+	return code->big_endian;
+}
+
+struct error *object_code_read(struct profile *profile, const struct module *module, u64 offset,
+			       struct object_code *code)
+{
+	struct namer *namer = profile_namer(profile, module);
+	const struct binary *binary = namer ? namer_binary(namer) : NULL;
+	const struct elf_file *image = binary ? binary->image : NULL;
+
+	*code = (struct object_code){ .binary = binary };
+	if (!image)
+		return explain_missing_file(module, binary);
+	if (!namer_elf_address(namer, offset, &code->address))
+		return error_new("%s: cannot be matched with the addresses in the recording",
+				 image->path);
+	code->arch = arch_by_elf_machine(image->machine, image->is_64_bit);
+	if (!code->arch)
+		return error_new("%s: is for an unknown machine (%u)", image->path, image->machine);
+	code->big_endian = image->big_endian;
+	code->big_endian_code = has_big_endian_code(code, image->flags);
+	if (image->type == ET_REL)
+		TRY(read_from_section(image, code));
+	else
+		code->bytes = elf_bytes_at(image, code->address);
+	if (!code->bytes.size)
+		return error_new("%s: holds no code at some sampled addresses; %s", image->path,
+				 remedy_for(module));
+	return NULL;
+}

@@ -1,0 +1,18 @@
+/* The options of the commands that show annotated code. */
+#pragma once
+
+#include "cli/options.h"
+#include "output/annotation_lines.h"
+
+struct annotation_settings {
+	struct annotation_options options;
+	struct annotation_style style;
+	bool no_source;
+};
+
+/* For OPTION_GROUP, over a struct annotation_settings. */
+extern const struct option annotation_option_group[];
+
+/* After parsing: refuses what does not go together, and fills in the rest. */
+struct error *annotation_settings_settle(struct annotation_settings *settings);
+void annotation_settings_free(struct annotation_settings *settings);
