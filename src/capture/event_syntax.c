@@ -194,6 +194,18 @@ static struct error *add_breakpoint(struct selection *selection, const struct ev
 	return complete_event(selection, event, text->terms, rest ? rest : text->modifiers);
 }
 
+static struct error *add_tool_event(struct selection *selection, enum tool_event tool)
+{
+	if (!selection->takes_tool_events)
+		return error_new("it can be counted, but not sampled");
+
+	struct selected_event *event = new_event(selection, tool_event_names[tool]);
+
+	event->tool = tool;
+	event->attr = (struct event_attr){ .type = EVENT_SOFTWARE, .config = SOFTWARE_DUMMY };
+	return complete_event(selection, event, NULL, "u");
+}
+
 static struct error *add_event(struct selection *selection, struct event_text *text, bool in_group)
 {
 	size_t before = selection->events.count;
@@ -201,6 +213,9 @@ static struct error *add_event(struct selection *selection, struct event_text *t
 
 	if (starts_with(text->head, BREAKPOINT_PREFIX))
 		return add_breakpoint(selection, text);
+	for (enum tool_event tool = TOOL_DURATION; tool < TOOL_EVENT_LIMIT; tool++)
+		if (!strcmp(text->whole, tool_event_names[tool]))
+			return add_tool_event(selection, tool);
 
 	char *rest = text->head;
 	const char *first = strsep(&rest, ":"), *second = strsep(&rest, ":");

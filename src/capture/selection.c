@@ -2,6 +2,9 @@
 
 #include "capture/counters.h"
 
+const char *const tool_event_names[TOOL_EVENT_LIMIT] = { NULL, "duration_time", "user_time",
+							 "system_time" };
+
 struct pmus *selection_pmus(struct selection *selection)
 {
 	if (!selection->has_pmus)

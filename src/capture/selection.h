@@ -12,6 +12,17 @@ struct sampling_terms {
 	bool inherit, no_inherit;
 };
 
+/* Times that the tool measures itself. The kernel sees a dummy event. */
+enum tool_event {
+	TOOL_NONE,
+	TOOL_DURATION,
+	TOOL_USER_TIME,
+	TOOL_SYSTEM_TIME,
+	TOOL_EVENT_LIMIT
+};
+
+extern const char *const tool_event_names[TOOL_EVENT_LIMIT];
+
 /* An event opened for one thread, one CPU or one pair of them. */
 struct counter {
 	int fd;
@@ -26,6 +37,7 @@ struct selected_event {
 	struct tracepoint_name tracepoint; /* NULLs for other events */
 	const char *unit;                  /* from sysfs, or NULL */
 	double scale;
+	enum tool_event tool;
 
 	u32 leader;     /* the index of its group's first event; its own outside a group */
 	u32 group_size; /* in a leader, counting itself; members follow it. 1 outside a group */
@@ -47,6 +59,7 @@ struct selected_event {
 struct selection {
 	VEC(struct selected_event) events;
 	size_t latest; /* the first event of the last selection_add() */
+	bool takes_tool_events;
 
 	/* Where this machine's events are described. Found on first use, unless a test sets them.
 	 */

@@ -92,3 +92,22 @@ void target_threads(const struct target *target, id_set *tids)
 			id_set_add(tids, *task);
 	}
 }
+
+static bool any_is_alive(const id_set *tids)
+{
+	vec_for_each(tid, tids)
+		if (proc_is_alive(*tid))
+			return true;
+	return false;
+}
+
+bool target_has_ended(const struct target *target)
+{
+	CLEANUP(id_set_free) id_set tids = { 0 };
+
+	if (!target->tasks.count || any_is_alive(&target->tasks))
+		return false;
+	/* A process outlives its first thread. */
+	target_threads(target, &tids);
+	return !any_is_alive(&tids);
+}

@@ -36,3 +36,5 @@ void target_free(struct target *target);
 
 /* Adds the threads that it has now. None for TARGET_CPUS. */
 void target_threads(const struct target *target, id_set *tids);
+/* Whether all the processes or threads that were named have ended. Never for a user or CPUs. */
+bool target_has_ended(const struct target *target);

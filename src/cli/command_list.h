@@ -4,6 +4,8 @@
  * Whoever includes this file defines both macros.
  */
 
+COMMAND(stat)
+COMMAND(list)
 COMMAND(report)
 FULL_COMMAND(annotate, "annotate")
 COMMAND(script)

@@ -4,6 +4,8 @@
 #include "base/buffer.h"
 #include "base/notes.h"
 
+#define CLEAR_SCREEN "\033[H\033[2J"
+
 /* From now on, standard output goes through the user's pager if it is a terminal. */
 void terminal_start_pager(void);
 /* Waits until the user has left the pager. */

@@ -73,6 +73,14 @@ bool proc_status(s32 tid, struct task_status *status)
 	return true;
 }
 
+bool proc_is_alive(s32 tid)
+{
+	AUTO_FREE char *text = kernel_file_text("/proc/%d/status", tid);
+	const char *state = text ? kernel_text_value(text, "State") : NULL;
+
+	return state && !strchr("ZX", state[strspn(state, " \t")]);
+}
+
 static bool parse_mapping(const char *line, struct arena *arena, struct proc_mapping *mapping)
 {
 	char access[5] = "";

@@ -29,6 +29,8 @@ bool proc_threads(s32 pid, id_set *tids);
 bool proc_status(s32 tid, struct task_status *status);
 bool proc_mappings(s32 tid, struct arena *arena, proc_mapping_list *mappings);
 bool proc_read_memory(s32 tid, u64 address, void *data, size_t size);
+/* False for a zombie, too. */
+bool proc_is_alive(s32 tid);
 
 /* A number, or a name in /etc/passwd. */
 struct error *user_id_of(const char *user, u32 *id);

@@ -12,11 +12,15 @@
 /* A successful exec closes the channel; a failed one sends errno through it. */
 static _Noreturn void wait_and_run(int channel, const char *const *command, bool output_to_stderr)
 {
+	sigset_t none;
 	char go;
 
 	if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
 		if (output_to_stderr)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
+		/* A command that is run again is forked while signals are held. */
+		sigemptyset(&none);
+		sigprocmask(SIG_SETMASK, &none, NULL);
 		execvp(command[0], (char *const *)command);
 
 		int code = errno;
