@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/spelling.h"
 #include "cli/terminal.h"
@@ -167,6 +168,16 @@ static struct error *store(const struct option *option, void *field, bool negate
 	}
 }
 
+static struct error *missing_option(const struct command *command, const struct option *option,
+				    const char *spelling)
+{
+	bool is_top = command == &program_command;
+
+	return error_new("%s is an option of perf%s%s that afar does not have%s%s", spelling,
+			 is_top ? "" : " ", is_top ? "" : command->name, option->help ? ": " : "",
+			 option->help ? option->help : "");
+}
+
 /* `value` is what the option's own word held, or NULL. */
 static struct error *apply(struct parser *parser, struct use use, const char *value)
 {
@@ -175,9 +186,7 @@ static struct error *apply(struct parser *parser, struct use use, const char *va
 	AUTO_FREE char *spelling = spell(use);
 
 	if (option->kind == OPTION_MISSING)
-		return error_new("%s is an option of perf %s that afar does not have%s%s", spelling,
-				 parser->command->name, option->help ? ": " : "",
-				 option->help ? option->help : "");
+		return missing_option(parser->command, option, spelling);
 	if (value && !wants_value)
 		return error_new("%s takes no value", spelling);
 	if (wants_value && !value) {

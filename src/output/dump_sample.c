@@ -111,10 +111,10 @@ static void dump_registers(const struct profile *profile, const char *kind,
 			   const struct registers *registers, struct buffer *out)
 {
 	const struct arch *arch = profile->origin.arch;
-	const char *abi = registers->abi & REGISTERS_64_BIT ? "64-bit" : "32-bit";
+	const char *abi = registers->abi & REGISTERS_64_BIT ? "64-bit"
+			  : registers->abi                  ? "32-bit"
+							    : "none";
 
-	if (!registers->abi)
-		return;
 	buffer_printf(out, "... %s regs: mask 0x%" PRIx64 " ABI %s\n", kind, registers->mask, abi);
 	for (unsigned index = 0; index < 64; index++) {
 		const char *name =
@@ -208,8 +208,10 @@ void dump_sample(const struct profile *profile, const struct sample *sample, str
 		dump_branch_calls(&fields, event, out);
 	else if (type & SAMPLE_BRANCH_STACK)
 		dump_branches(&fields, event, out);
-	dump_registers(profile, "user", &fields.user_registers, out);
-	dump_registers(profile, "intr", &fields.interrupt_registers, out);
+	if (type & SAMPLE_REGS_USER)
+		dump_registers(profile, "user", &fields.user_registers, out);
+	if (type & SAMPLE_REGS_INTR)
+		dump_registers(profile, "intr", &fields.interrupt_registers, out);
 	if (type & SAMPLE_STACK_USER)
 		buffer_printf(out, "... ustack: size %zu, offset 0x%zx\n", fields.stack.size,
 			      fields.stack.data
