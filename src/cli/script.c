@@ -115,8 +115,13 @@ static const struct option script_options[] = {
 	{ 0 },
 };
 
-static struct error *check_settings(const struct script_settings *settings)
+static struct error *check_settings(const struct script_settings *settings,
+				    const struct script_options *defaults)
 {
+	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): one began as the other's bytes */
+	if (settings->dump && memcmp(&settings->script, defaults, sizeof(*defaults)) != 0)
+		return error_new("-D has one layout, so it takes no option that shapes the lines "
+				 "of samples");
 	if (settings->script.relative_time && settings->script.delta_time)
 		return error_new("--reltime and --deltatime cannot be used together");
 	if (settings->script.max_stack > LARGEST_MAX_STACK)
@@ -145,11 +150,13 @@ static struct script_output standard_output(void)
 
 static struct error *run_script(int argc, char **argv, int *status UNUSED)
 {
-	struct script_settings settings = { .script.max_stack = DEFAULT_MAX_STACK };
+	static const struct script_options defaults = { .max_stack = DEFAULT_MAX_STACK };
+	struct script_settings settings = { 0 };
 	CLEANUP(reading_close) struct reading reading = { 0 };
 
+	memcpy(&settings.script, &defaults, sizeof(defaults));
 	TRY(options_parse(&script_command, argc, argv, &settings, NULL));
-	TRY(check_settings(&settings));
+	TRY(check_settings(&settings, &defaults));
 	TRY(reading_open(&reading, &settings.reading));
 	terminal_start_pager();
 	if (settings.header || settings.header_only || settings.show_info)

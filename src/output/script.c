@@ -145,8 +145,12 @@ static void print_record(struct job *job, struct printer *printer, const struct 
 		remember_cgroup(&job->script, sample);
 	if (!job->shown_types[record->type])
 		return;
-	if (record->type < RECORD_FIRST_FROM_TOOL)
+	if (record->type < RECORD_FIRST_FROM_TOOL) {
+		/* As in perf, -C is the only filter that applies to these. */
+		if (!filter_admits(job->script.profile->filter, 0, sample->cpu))
+			return;
 		print_heading(printer, &job->script.formats[record->event], sample);
+	}
 	record_describe(job->script.profile->recording, record, printer->out.buffer);
 }
 
