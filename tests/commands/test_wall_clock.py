@@ -19,20 +19,24 @@ def recording(afar, start, step=1, count=6):
     return data
 
 
+def script(afar, *arguments, **options):
+    return afar("script", "-i", "perf.data", *arguments, **options)
+
+
 def seconds(afar, *arguments, env=None):
-    return [int(float(word[:-1])) for word in afar("script", "-F", "time", *arguments, env=env).out.split()]
+    return [int(float(word[:-1])) for word in script(afar, "-F", "time", *arguments, env=env).out.split()]
 
 
 def test_a_recording_without_a_zone_is_shown_in_ours_with_a_note(afar):
     recording(afar, "2024-03-01T13:00:00+00:00", count=1)
-    done = afar("script", "-F", "tod", env=BERLIN)
+    done = script(afar, "-F", "tod", env=BERLIN)
     assert done.out == "2024-03-01 14:00:00.000250 \n"
     assert "does not tell its time zone" in done.err and "CET, +0100" in done.err
 
 
 def test_utc_is_labelled(afar):
     recording(afar, "2024-03-01T13:00:00+00:00", count=1)
-    done = afar("script", "-F", "tod", "--utc", "--ns", env=BERLIN)
+    done = script(afar, "-F", "tod", "--utc", "--ns", env=BERLIN)
     assert (done.out, done.err) == ("2024-03-01 13:00:00.000250000Z \n", "")
 
 
@@ -61,7 +65,7 @@ def test_time_takes_the_wall_clock(afar, text, expected):
 def test_utc_changes_how_time_is_read(afar):
     recording(afar, "2024-03-01T13:00:00+00:00")
     assert seconds(afar, "--utc", "--time", "13:00:01,13:00:02", env=BERLIN) == [101]
-    assert "Samples: 2 " in afar("report", "--stdio", "--utc", "--time", "13:00:01,13:00:03").out
+    assert "Samples: 2 " in afar("report", "-i", "perf.data", "--stdio", "--utc", "--time", "13:00:01,13:00:03").out
 
 
 def test_a_range_may_cross_midnight(afar):
@@ -79,12 +83,12 @@ def test_our_zone_may_change_to_summer_time_midway(afar):
 )
 def test_a_bad_time_is_refused(afar, text):
     recording(afar, "2024-03-01T13:00:00+00:00")
-    assert f"--time: '{text}' is not START,STOP" in afar("script", "--time", text, status=1).err
+    assert f"--time: '{text}' is not START,STOP" in script(afar, "--time", text, status=1).err
 
 
 def test_a_backward_range_is_refused(afar):
     recording(afar, "2024-03-01T13:00:00+00:00")
-    assert "stops before it starts" in afar("script", "--utc", "--time", "13:00:03,13:00:01", status=1).err
+    assert "stops before it starts" in script(afar, "--utc", "--time", "13:00:03,13:00:01", status=1).err
 
 
 @pytest.mark.parametrize("arguments", [("-F", "+tod"), ("--time", "14:00,")])
@@ -92,4 +96,4 @@ def test_a_recording_without_clock_data_says_so(afar, arguments):
     data = PerfData()
     data.sample(7, 0x1000)
     data.write(afar.folder / "perf.data")
-    assert "perf.data has no clock data" in afar("script", *arguments, status=1).err
+    assert "perf.data has no clock data" in script(afar, *arguments, status=1).err
