@@ -29,13 +29,15 @@ void resolved_free(struct resolved *resolved)
 {
 	vec_free(&resolved->samples);
 	vec_free(&resolved->frames);
+	vec_free(&resolved->to_name);
 	vec_free(&resolved->unnamed);
 }
 
 size_t resolved_size(const struct resolved *resolved)
 {
 	return resolved->samples.count * sizeof(struct sample) +
-	       resolved->frames.count * sizeof(struct frame);
+	       resolved->frames.count * sizeof(struct frame) +
+	       resolved->to_name.count * sizeof(struct location *);
 }
 
 /* For when the frames have stopped moving. */
@@ -54,22 +56,31 @@ static inline bool must_wait(const struct location *location)
 	return !once_is_done(&location->named) && places_state(location->module)->steps_left;
 }
 
+static bool has_frame_that_waits(const struct sample *sample)
+{
+	bool waits = must_wait(sample->ip.location);
+
+	for (u32 i = 0; !waits && i < sample->frame_count; i++)
+		waits = must_wait(sample->frames[i].location);
+	return waits;
+}
+
 void resolved_split(struct resolved *resolved, struct resolved *waiting)
 {
 	size_t kept = 0;
 
+	vec_for_each(location, &resolved->to_name) {
+		if (must_wait(*location))
+			vec_push(&waiting->to_name, *location);
+	}
 	vec_for_each(sample, &resolved->samples) {
-		bool waits = must_wait(sample->ip.location);
-
-		for (u32 i = 0; !waits && i < sample->frame_count; i++)
-			waits = must_wait(sample->frames[i].location);
-		if (waits) {
-			vec_push(&waiting->samples, *sample);
-			for (u32 i = 0; i < sample->frame_count; i++)
-				vec_push(&waiting->frames, sample->frames[i]);
-		} else {
+		if (!has_frame_that_waits(sample)) {
 			resolved->samples.items[kept++] = *sample;
+			continue;
 		}
+		vec_push(&waiting->samples, *sample);
+		for (u32 i = 0; i < sample->frame_count; i++)
+			vec_push(&waiting->frames, sample->frames[i]);
 	}
 	resolved->samples.count = kept;
 	point_at_frames(waiting);
@@ -85,7 +96,7 @@ static void note_unnamed(struct resolver *resolver, const struct location *locat
 	typeof(resolver->into->unnamed) *unnamed = &resolver->into->unnamed;
 	struct module_state *state = places_state(location->module);
 
-	/* A module that is listed twice does no harm. */
+	vec_push(&resolver->into->to_name, location);
 	for (size_t i = unnamed->count; i && unnamed->count - i < RECENT_MODULES; i--) {
 		if (unnamed->items[i - 1] == state)
 			return;
@@ -227,7 +238,8 @@ struct error *resolver_unwind(struct resolver *resolver, const struct parcel *pa
 {
 	struct error *error = NULL;
 
-	resolved->samples.count = resolved->frames.count = resolved->unnamed.count = 0;
+	resolved->samples.count = resolved->frames.count = 0;
+	resolved->to_name.count = resolved->unnamed.count = 0;
 	vec_reserve(&resolved->samples, parcel->moments.count);
 	resolver->into = resolved;
 	for (size_t i = 0; !error && i < parcel->moments.count; i++) {
@@ -260,22 +272,13 @@ static void filter_by_name(const struct resolver *resolver, struct resolved *res
 	resolved->samples.count = kept;
 }
 
-static inline void name_frame(struct resolver *resolver, const struct frame *frame)
-{
-	if (!once_is_done(&frame->location->named))
-		places_name(resolver->places, frame->location);
-}
-
 void resolver_name(struct resolver *resolver, struct resolved *resolved)
 {
 	const struct filter_options *filter = &resolver->profile->options.filter;
 
-	if (resolved->unnamed.count) {
-		vec_for_each(sample, &resolved->samples) {
-			name_frame(resolver, &sample->ip);
-			for (u32 i = 0; i < sample->frame_count; i++)
-				name_frame(resolver, &sample->frames[i]);
-		}
+	vec_for_each(location, &resolved->to_name) {
+		if (!once_is_done(&(*location)->named) && !must_wait(*location))
+			places_name(resolver->places, *location);
 	}
 	if (filter->dsos || filter->symbols)
 		filter_by_name(resolver, resolved);

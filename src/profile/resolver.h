@@ -8,7 +8,8 @@
 struct resolved {
 	VEC(struct sample) samples;
 	VEC(struct frame) frames;
-	/* The modules of the locations that had no names yet. */
+	/* The locations that had no names yet, and their modules. Both lists have repeats. */
+	VEC(const struct location *) to_name;
 	VEC(struct module_state *) unnamed;
 };
 
