@@ -1,0 +1,84 @@
+"""How long afar takes to read recordings: beside its peers, by threads, and by size."""
+
+from __future__ import annotations
+
+import shutil
+from dataclasses import dataclass
+
+from recordings import count_samples, recording, size_of
+from timing import NEW_PERF, Cost, measure, measure_own, print_heading, print_row
+
+FLAT = "report --stdio --no-children -g none --no-inline"
+ADDRESSES = "script --no-inline -F tid,ip"
+DEEP = "report --stdio --max-stack 1100"
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    source: str
+    arguments: str
+    samply_does_it: bool = False
+
+    def words(self) -> list[str]:
+        return [*self.arguments.split(), "-i", recording(self.source)]
+
+
+JOBS = [
+    Job("C++, DWARF: `report`", "cxx-dwarf", "report --stdio"),
+    Job("C++, DWARF: `script`", "cxx-dwarf", "script"),
+    Job("C++, DWARF: unwinding alone", "cxx-dwarf", ADDRESSES, samply_does_it=True),
+    Job("CPython, DWARF: `report`", "python-dwarf", "report --stdio"),
+    Job("CPython, DWARF: unwinding alone", "python-dwarf", ADDRESSES, samply_does_it=True),
+    Job("120 compiler runs, DWARF: `report`", "build-dwarf", "report --stdio"),
+    Job("Frame pointers: `report`", "cxx-fp", "report --stdio --no-inline"),
+    Job("Frame pointers: flat", "cxx-fp", FLAT),
+    Job("Frame pointers: by source line", "cxx-fp", f"{FLAT} --sort srcline"),
+    Job("Scheduler: `script`", "sched", "script"),
+]
+OTHER_JOBS = [
+    Job("A thousand samples: `report`", "small-user", "report --stdio"),
+    Job("The same, some in the running kernel", "small", "report --stdio"),
+]
+# Title, the smaller and the ten times larger recording, arguments.
+GROWTH = [
+    ("C++, DWARF, 8 s and 80 s: `report`", "cxx-dwarf", "cxx-dwarf-long", "report --stdio"),
+    ("The same: `script`", "cxx-dwarf", "cxx-dwarf-long", "script"),
+    ("Frame pointers, 20 s and 200 s: `report`", "cxx-fp", "cxx-fp-long", "report --stdio --no-inline"),
+    ("1,000 and 10,000 processes", "processes-1000", "processes-10000", "report --stdio --sort pid,dso,sym"),
+    ("10,000 and 100,000 mappings", "mappings-10000", "mappings-100000", "report --stdio"),
+    ("Stacks 100 and 1,000 deep", "depth-100", "depth-1000", DEEP),
+]
+
+
+def beside_peers(afar: str) -> None:
+    samply = shutil.which("samply")
+    print_heading("Job", "Recording", "Installed perf", "Newest perf", "samply", "afar", "Times as fast")
+    for job in JOBS + OTHER_JOBS:
+        data = recording(job.source)
+        peers: list[Cost | str | None] = [measure([perf, *job.words()]) for perf in ("perf", NEW_PERF)]
+        use_samply = samply and job.samply_does_it
+        peers.append(measure([str(samply), "import", "--save-only", "-o", "out.json", data]) if use_samply else "")
+        own = measure_own([afar, *job.words()])
+        fastest = min(peer.seconds for peer in peers if isinstance(peer, Cost))
+        described = f"{size_of(data)}, {count_samples(afar, data):,} samples"
+        print_row(job.title, described, *peers, own, f"{fastest / own.seconds:.1f}")
+
+
+def by_threads(afar: str) -> None:
+    """Amdahl's law, solved for the serial share. Waiting and moving data between cores count as serial."""
+    print_heading("Job", "One thread", "Two threads", "Gain", "Serial share", "Predicted gain on 16 cores")
+    for job in JOBS:
+        one, two = (measure_own([afar, *job.words(), "--jobs", count]) for count in ("1", "2"))
+        gain = one.seconds / two.seconds
+        serial = min(max(2 / gain - 1, 0), 1)
+        print_row(job.title, one, two, f"{gain:.2f}", f"{serial:.0%}", f"{1 / (serial + (1 - serial) / 16):.1f}")
+
+
+def by_size(afar: str) -> None:
+    print_heading("Job", "Smaller", "Larger", "File grows", "Time grows", "Memory grows")
+    for title, *sources, arguments in GROWTH:
+        files = [recording(source) for source in sources]
+        small, large = (measure_own([afar, *arguments.split(), "-i", data]) for data in files)
+        growths = (large.seconds / small.seconds, large.mebibytes / small.mebibytes)
+        print_row(title, small, large, " to ".join(map(size_of, files)), *(f"{growth:.1f}" for growth in growths))

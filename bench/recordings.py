@@ -1,0 +1,69 @@
+"""The recordings that are analysed. perf makes each once, of processes that are started here."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from timing import ROOT, bare_environment
+
+FOLDER = Path(os.environ.get("BENCH_DIR", Path.home() / ".cache/afar-bench"))
+PROGRAMS = {
+    "templates": "g++ -O2 -g -pthread templates.cpp",
+    "templates-fp": "g++ -O2 -g -pthread -fno-omit-frame-pointer templates.cpp",
+    "shapes": "gcc -O2 -g -fno-omit-frame-pointer shapes.c",
+}
+DWARF = "-e cpu-clock --call-graph dwarf"
+CHAINS = "-e cpu-clock -g"
+RECORDINGS = {
+    "cxx-dwarf": f"{DWARF} -F 4999 -- ./templates 8",
+    "cxx-dwarf-long": f"{DWARF} -F 4999 -- ./templates 80",
+    "python-dwarf": f"{DWARF},16384 -F 4999 -- /usr/bin/python3.11 interpreter.py 8",
+    "build-dwarf": f"{DWARF} -F 2999 -- sh -c 'for i in $(seq 120); do gcc -O2 -c shapes.c; done'",
+    "cxx-fp": f"{CHAINS} -F 25000 -- ./templates-fp 20",
+    "cxx-fp-long": f"{CHAINS} -F 25000 -- ./templates-fp 200",
+    "small-user": "-e cpu-clock:u -F 500 -- ./templates-fp 1",
+    "small": "-e cpu-clock -F 500 -- ./templates-fp 1",
+    "sched": "-e sched:sched_switch -e sched:sched_waking -- perf bench sched pipe -l 250000",
+    **{f"processes-{n}": f"{CHAINS} -F 9999 -- ./shapes processes {n}" for n in (1000, 10000)},
+    **{f"mappings-{n}": f"{CHAINS} -F 9999 -- ./shapes mappings {n}" for n in (10000, 100000)},
+    **{f"depth-{n}": f"{DWARF},65528 -F 1999 -- ./shapes depth {n}" for n in (100, 1000)},
+}
+
+
+def run_in_folder(command: str) -> None:
+    subprocess.run(
+        shlex.split(command), cwd=FOLDER, env=bare_environment(FOLDER), stdout=subprocess.DEVNULL, check=True
+    )
+
+
+def build_loads() -> None:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    for source in (ROOT / "bench/loads").iterdir():
+        shutil.copyfile(source, FOLDER / source.name)
+    for name, command in PROGRAMS.items():
+        if not (FOLDER / name).exists():
+            run_in_folder(f"{command} -o {name}")
+
+
+def recording(name: str) -> str:
+    data = FOLDER / f"{name}.data"
+    if not data.exists():
+        print(f"bench: recording {name}", file=sys.stderr)
+        build_loads()
+        run_in_folder(f"perf record -q -N -m 4096 -o partial.data {RECORDINGS[name]}")
+        (FOLDER / "partial.data").rename(data)
+    return str(data)
+
+
+def size_of(data: str) -> str:
+    return f"{Path(data).stat().st_size / 2**20:,.0f} MiB"
+
+
+def count_samples(afar: str, data: str) -> int:
+    lines = subprocess.run([afar, "script", "-G", "-F", "tid", "-i", data], capture_output=True, check=True).stdout
+    return lines.count(b"\n")

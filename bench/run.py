@@ -1,0 +1,34 @@
+"""Measures afar beside its peers, and prints the tables of docs/performance.md."""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import analysis
+from timing import NEW_PERF
+
+TABLES: dict[str, Callable[[str], None]] = {
+    "peers": analysis.beside_peers,
+    "threads": analysis.by_threads,
+    "size": analysis.by_size,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("afar", type=Path)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"any of: {', '.join(TABLES)} (default: all)")
+    arguments = parser.parse_args()
+    for name in set(arguments.tables) - set(TABLES):
+        parser.error(f"there is no table {name}")
+    for perf in ("perf", NEW_PERF):
+        subprocess.run([perf, "version"], check=True)
+    for name in arguments.tables or TABLES:
+        TABLES[name](str(arguments.afar.resolve()))
+
+
+if __name__ == "__main__":
+    main()

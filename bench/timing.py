@@ -1,0 +1,80 @@
+"""Timing of whole commands, and tables of the results."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+NEW_PERF = str(ROOT / "scripts/new-perf")
+LIMIT_SECONDS = 60
+# No further run of a command starts once its runs have taken this long.
+BUDGET_SECONDS = 8
+MOST_RUNS = 7
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    mebibytes: float
+
+    def __str__(self) -> str:
+        over = ">" if self.seconds >= LIMIT_SECONDS else ""
+        return f"{over}{self.seconds:.{3 if self.seconds < 1 else 2}f} s, {self.mebibytes:.0f} MiB"
+
+
+def bare_environment(home: str | Path) -> dict[str, str]:
+    """Nothing private, which a stack copy would hold, and no cache but that of scripts/new-perf."""
+    guests = os.environ.get("LAB", str(Path.home() / ".cache/afar-guests"))
+    return {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": str(home), "LAB": guests}
+
+
+def run_once(command: Sequence[str], folder: Path | None = None) -> Cost | None:
+    """None if it fails. A run that is stopped at the limit counts as the limit."""
+    with tempfile.TemporaryDirectory() as home:
+        start = time.perf_counter()
+        child = subprocess.Popen(
+            ["timeout", "--kill-after=2", str(LIMIT_SECONDS), *command],
+            cwd=folder or home,
+            env=bare_environment(home),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        _, child.returncode, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+    return None if child.returncode and seconds < LIMIT_SECONDS else Cost(seconds, usage.ru_maxrss / 1024)
+
+
+def measure(command: Sequence[str], folder: Path | None = None) -> Cost | None:
+    """The median wall time and the highest peak of memory."""
+    costs: list[Cost] = []
+    while len(costs) < MOST_RUNS and sum(cost.seconds for cost in costs) < BUDGET_SECONDS:
+        cost = run_once(command, folder)
+        if not cost:
+            return None
+        costs.append(cost)
+    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+
+
+def measure_own(command: Sequence[str], folder: Path | None = None) -> Cost:
+    cost = measure(command, folder)
+    if not cost:
+        raise SystemExit(f"bench: failed: {' '.join(command)}")
+    return cost
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join("fails" if cell is None else str(cell) for cell in cells), "|", flush=True)
+
+
+def print_heading(*titles: str) -> None:
+    print()
+    print_row(*titles)
+    print("|" + "---|" * len(titles))

@@ -1,0 +1,5 @@
+#   make bench    afar beside perf and samply; TABLES="peers threads" picks tables
+.PHONY: bench
+bench: all
+	@scripts/install-packages guests bench
+	/usr/bin/python3 -B bench/run.py $(BUILD)/afar $(TABLES)
