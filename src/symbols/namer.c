@@ -154,6 +154,8 @@ static struct source_index *source_of(struct namer *namer)
 			namer->source =
 				source_index_new(binary->debug, open_companion,
 						 namer->naming->finder, namer->naming->notes);
+		if (namer->source && binary->image)
+			source_index_set_image(namer->source, binary->image);
 		once_end(&namer->source_opened);
 	}
 	return namer->source;

@@ -1,11 +1,13 @@
 """Names in programs and libraries: which files are taken, and which names in them."""
 
 import os
+import platform
 import re
 
 import pytest
 from harness import run
 from naming import UNKNOWN, addresses, ask, assert_refused, build, build_id, library, need, offset_of, offsets, put
+from perfdata import USER, PerfData
 
 SOURCE = """static __attribute__((noinline)) int hidden(int x) { return x * 3; }
 int shown(int x) { return hidden(x) + 1; }
@@ -180,6 +182,20 @@ def test_compressed_debug_sections(tmp_path, split, packing):
     assert ask(split.places, file=tmp_path / "lib.so", lines=1).rows[1][2] == "whole.so.src:2"
 
 
+def test_split_dwarf_is_sought_beside_the_program_too(afar, tmp_path):
+    inlined = "static inline int tripled(int x) { return x * 3; }\nint shown(int x) { return tripled(x); }\n"
+    run("gcc", "-O1", "-g", "-gsplit-dwarf", "-c", put(tmp_path / "built/lib.c", inlined), cwd=tmp_path / "built")
+    root = put(tmp_path / "root/lib.dwo", tmp_path / "built/lib.dwo").parent
+    whole = library(tmp_path / "whole.so", "", tmp_path / "built/lib.o")
+    run("objcopy", "--strip-all", whole, root / "lib.so")
+    put(root / "usr/lib/debug/lib.so", whole)
+    data = PerfData(arch=platform.machine())
+    data.mmap(7, 0, 0x100000, "/lib.so")
+    data.sample(7, 0, chain=[USER, *offsets(whole, "shown")])
+    done = afar("script", "-i", data.write(tmp_path / "perf.data"), "--symfs", root, "--inline", "-F", "ip,sym")
+    assert re.findall("tripled|shown", done.out) == ["tripled", "shown"]
+
+
 def test_aliases_labels_and_gaps(tmp_path):
     source = """.text
         .globl __inner_name, public; .weak a_weak_and_long_name
@@ -197,6 +213,12 @@ def test_aliases_labels_and_gaps(tmp_path):
         *("public 0", "public 8", "nested 0", "public 24"),
         *(f"{UNKNOWN} 0", "bare 15", f"{UNKNOWN} 0"),
     ]
+
+
+def test_the_labels_of_a_switch_do_not_split_their_function(tmp_path):
+    source = ".text; .type switches, @function; switches: .skip 8; .L531: .skip 8; .size switches, 16"
+    path = library(tmp_path / "lib.so", source, "-Wa,--keep-locals", "-Wl,--discard-none", language="assembler")
+    assert ask(offsets(path, ".L531"), file=path).rows == [["switches", "8"]]
 
 
 def test_a_versioned_name(tmp_path):
