@@ -90,27 +90,37 @@ static bool find_code(void *context, u64 address, struct code_range *range)
 	return true;
 }
 
-static size_t unwind(struct stack *stack, const struct registers *registers, struct bytes copy,
-		     size_t limit, enum stack_end *end)
+static struct unwind_request request_for(struct stack *stack)
 {
-	struct resolver *resolver = stack->resolver;
-	struct unwind_request request = {
+	return (struct unwind_request){
 		.arch = stack->arch,
 		.big_endian = stack->sample->event->big_endian,
-		.task_is_32_bit = registers->abi & REGISTERS_32_BIT,
-		.register_mask = registers->mask,
-		.registers = registers->values,
-		.stack = copy,
 		.address_space_version = stack->sample->user_space->version,
 		.find_code = find_code,
 		.context = stack,
 	};
+}
 
+static struct unwinder *unwinder_of(struct resolver *resolver)
+{
 	if (unlikely(!resolver->unwinder)) {
 		resolver->unwinder = unwinder_new();
 		resolver->unwound = xcalloc(resolver->max_stack + 2, sizeof(*resolver->unwound));
 	}
-	return unwinder_run(resolver->unwinder, &request, resolver->unwound, limit, end);
+	return resolver->unwinder;
+}
+
+static size_t unwind(struct stack *stack, const struct registers *registers, struct bytes copy,
+		     size_t limit, enum stack_end *end)
+{
+	struct unwinder *unwinder = unwinder_of(stack->resolver);
+	struct unwind_request request = request_for(stack);
+
+	request.task_is_32_bit = registers->abi & REGISTERS_32_BIT;
+	request.register_mask = registers->mask;
+	request.registers = registers->values;
+	request.stack = copy;
+	return unwinder_run(unwinder, &request, stack->resolver->unwound, limit, end);
 }
 
 static void add_unwound(struct stack *stack)
@@ -184,20 +194,23 @@ static void add_caller_of_leaf(struct stack *stack)
 	stack->count = MIN(stack->count + 1, stack->resolver->max_stack);
 }
 
-/* On PowerPC the kernel always adds the link register, which is stale once the leaf has saved it.
+/*
+ * On PowerPC the kernel gives the link register, and then the slot in which each frame's callee
+ * saves it. Once the leaf has a frame, both stand for its caller, and only one of them is current.
  */
-static void drop_stale_link_register(struct stack *stack)
+static void drop_stale_caller(struct stack *stack)
 {
-	struct frame *link = &stack->frames[stack->user_start + 1];
-	enum stack_end end;
-
 	if (stack->count - stack->user_start < 3)
 		return;
-	if (unwind_by_link_register(stack, link->address, &end) == 1 &&
-	    end == STACK_COPY_EXHAUSTED) {
-		memmove(link, link + 1, (stack->count - stack->user_start - 2) * sizeof(*link));
-		stack->count--;
-	}
+
+	struct unwind_request request = request_for(stack);
+	struct leaf_state leaf = unwinder_leaf_state(unwinder_of(stack->resolver), &request,
+						     stack->frames[stack->user_start].address);
+	u32 stale = stack->user_start + (leaf.saved_return ? 1 : 2);
+
+	if (leaf.is_known && leaf.has_frame)
+		memmove(&stack->frames[stale], &stack->frames[stale + 1],
+			(--stack->count - stale) * sizeof(*stack->frames));
 }
 
 void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
@@ -220,7 +233,7 @@ void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
 	else if (arch == &arch_arm64 && stack.user_start < stack.count)
 		add_caller_of_leaf(&stack);
 	else if (arch == &arch_ppc64 && !(attr->sample_type & SAMPLE_STACK_USER))
-		drop_stale_link_register(&stack);
+		drop_stale_caller(&stack);
 	sample->frame_count = stack.count;
 	frames->count += stack.count;
 }

@@ -29,12 +29,14 @@ static void raise_low_cfa(const struct arch *arch, struct cfi_row *row)
 
 /* Assembly code is often wrapped in an FDE that says nothing of the frame that it builds. */
 static bool has_hidden_frame(const struct code_site *site, const struct code_position *at,
-			     const struct cfi_row *row, struct cfi_row *traced)
+			     struct function_range function, const struct cfi_row *row,
+			     struct cfi_row *traced)
 {
 	/* With the instruction set unknown, tracing is wrong more often than such an entry. */
 	if (site->arch->abi->has_thumb_bit && !site->is_return)
 		return false;
-	return trace_function(site->tables, site->arch, at, site->is_return, traced) ==
+	return trace_sees_stack_move(site->tables, site->arch, at->thumb, function) &&
+	       trace_function(site->tables, site->arch, at, site->is_return, traced) ==
 		       TRACE_FOUND &&
 	       traced->cfa.kind == RULE_REGISTER && traced->cfa.base == row->cfa.base &&
 	       traced->cfa.offset > row->cfa.offset;
@@ -54,8 +56,8 @@ static bool has_freed_frame(const struct code_site *site, const struct code_posi
 	return cfi_row_get(traced, row->cfa.base).kind == RULE_SAME;
 }
 
-bool repair_row(const struct code_site *site, const struct code_position *at, bool is_blank,
-		struct cfi_row *row)
+bool repair_row(const struct code_site *site, const struct code_position *at,
+		struct function_range function, struct cfi_row *row)
 {
 	struct cfi_row traced;
 
@@ -63,7 +65,8 @@ bool repair_row(const struct code_site *site, const struct code_position *at, bo
 	    cfi_row_get(row, row->return_register).kind == RULE_UNDEFINED)
 		return false;
 	raise_low_cfa(site->arch, row);
-	if (!(is_blank ? has_hidden_frame : has_freed_frame)(site, at, row, &traced))
+	if (!(function.is_blank ? has_hidden_frame(site, at, function, row, &traced)
+				: has_freed_frame(site, at, row, &traced)))
 		return false;
 	*row = traced;
 	return true;

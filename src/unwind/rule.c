@@ -180,7 +180,7 @@ static bool try_cfi(struct compilation *work, enum cfi_kind kind)
 		end_stack(work->rule, STACK_ROOT_REACHED);
 		return true;
 	}
-	work->rule->is_deduced = repair_row(work->site, &work->at, function.is_blank, &work->row);
+	work->rule->is_deduced = repair_row(work->site, &work->at, function, &work->row);
 	use_row(work);
 	return true;
 }
@@ -264,6 +264,12 @@ static bool try_entry_code(struct compilation *work)
 	u64 entry = work->tables->entry;
 
 	if (!entry || work->lookup_address - entry >= ENTRY_CODE_SIZE)
+		return false;
+
+	const struct function_bounds *function =
+		bounds_at(&work->tables->bounds, work->tables->binary, work->lookup_address);
+
+	if (function && function->start > entry)
 		return false;
 	end_stack(work->rule, STACK_ROOT_REACHED);
 	return true;

@@ -69,6 +69,7 @@ void unwind_tables_free(struct unwind_tables *tables)
 		return;
 	cfi_table_free(&tables->eh_frame.table);
 	cfi_table_free(&tables->debug_frame.table);
+	bounds_table_free(&tables->bounds);
 	free(tables);
 }
 

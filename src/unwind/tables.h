@@ -4,6 +4,7 @@
 #include "arch/instruction.h"
 #include "base/once.h"
 #include "dwarf/exidx.h"
+#include "unwind/bounds.h"
 #include "unwind/unwinder.h"
 
 struct cfi_source {
@@ -18,6 +19,7 @@ struct unwind_tables {
 	struct notes *notes;
 	struct cfi_source eh_frame, debug_frame;
 	struct exidx_table exidx;
+	struct bounds_table bounds;
 	const struct elf_section *stub_sections[5]; /* any may be NULL; the first is .plt */
 	u64 entry;                                  /* 0 if there is none */
 	bool is_program;

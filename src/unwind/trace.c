@@ -21,9 +21,10 @@ struct slot {
 
 struct path {
 	u64 address;
-	unsigned calls;              /* how many it takes to have returned */
-	struct symbol stack_at_call; /* the highest at any of them */
-	u64 literal;                 /* the nearest data ahead that it has read, or 0 */
+	const struct function_bounds *function; /* the one that it is in, or NULL */
+	unsigned calls;                         /* how many it takes to have returned */
+	struct symbol stack_at_call;            /* the highest at any of them */
+	u64 literal;                            /* the nearest data ahead that it has read, or 0 */
 	u8 conditional_left;
 	bool skipped_stack_change; /* in the run of conditional instructions that it is in */
 	u8 slot_count;
@@ -38,6 +39,10 @@ struct tracer {
 	bool thumb;
 	bool is_endless; /* as far as has been seen */
 	struct cfi_row *row;
+	u64 goal;            /* if not 0, the search is for this address and not for a return */
+	bool goal_is_return; /* so it counts only if reached through the call before it */
+	struct symbol stack_at_goal;
+	bool passed_call; /* on the path that gave the row */
 };
 
 struct search {
@@ -140,12 +145,11 @@ static void pass_call(const struct tracer *tracer, struct path *path)
 static bool ran_into_other_function(const struct tracer *tracer, const struct path *path)
 {
 	struct symbol stack = path->registers[tracer->abi->stack_pointer];
-	s32 least = tracer->abi->link_register == NO_REGISTER ? tracer->arch->word_size : 0;
 
-	return path->calls && stack.kind == RULE_REGISTER &&
-	       path->stack_at_call.kind == RULE_REGISTER &&
-	       stack.base == path->stack_at_call.base &&
-	       stack.offset - path->stack_at_call.offset <= least;
+	/* On x86 it can, and is_borne_out() has a better test. */
+	return tracer->abi->link_register != NO_REGISTER && path->calls &&
+	       stack.kind == RULE_REGISTER && path->stack_at_call.kind == RULE_REGISTER &&
+	       stack.base == path->stack_at_call.base && stack.offset <= path->stack_at_call.offset;
 }
 
 static struct register_rule rule_of(struct symbol symbol)
@@ -156,7 +160,7 @@ static struct register_rule rule_of(struct symbol symbol)
 }
 
 /* Makes the row of a path that returns to `target`, unless that makes no sense. */
-static bool conclude(const struct tracer *tracer, struct path *path, struct symbol target)
+static bool conclude(struct tracer *tracer, struct path *path, struct symbol target)
 {
 	const struct unwind_abi *abi = tracer->abi;
 	struct symbol stack = path->registers[abi->stack_pointer];
@@ -167,6 +171,7 @@ static bool conclude(const struct tracer *tracer, struct path *path, struct symb
 	    (stack.base == abi->stack_pointer && stack.offset < 0) ||
 	    ran_into_other_function(tracer, path))
 		return false;
+	tracer->passed_call = path->calls;
 	row->cfa = rule_of(stack);
 	row->return_register =
 		abi->link_register == NO_REGISTER ? abi->program_counter : abi->link_register;
@@ -190,7 +195,7 @@ static struct symbol evaluate(const struct path *path, struct register_rule rule
 }
 
 /* The frame is whole at a call, so from there EXIDX leads to the caller. */
-static bool conclude_by_exidx(const struct tracer *tracer, const struct path *path,
+static bool conclude_by_exidx(struct tracer *tracer, const struct path *path,
 			      const struct cfi_row *exidx)
 {
 	struct path caller = *path;
@@ -204,7 +209,7 @@ static bool conclude_by_exidx(const struct tracer *tracer, const struct path *pa
 	return conclude(tracer, &caller, caller.registers[exidx->return_register]);
 }
 
-static bool conclude_tail_call(const struct tracer *tracer, struct path *path)
+static bool conclude_tail_call(struct tracer *tracer, struct path *path)
 {
 	const struct unwind_abi *abi = tracer->abi;
 
@@ -219,7 +224,7 @@ static bool conclude_tail_call(const struct tracer *tracer, struct path *path)
 }
 
 /* For an instruction that leaves the function, or may. */
-static bool conclude_at_exit(const struct tracer *tracer, struct path *path,
+static bool conclude_at_exit(struct tracer *tracer, struct path *path,
 			     const struct instruction *instruction)
 {
 	u8 link = tracer->abi->link_register;
@@ -246,8 +251,9 @@ static void fetch(const struct tracer *tracer, struct path *path, struct instruc
 	at.thumb = tracer->thumb;
 	memset(instruction, 0, offsetof(struct instruction, effects));
 	tracer->abi->decode(&at, instruction);
-	/* Data follows many a call that does not return. */
-	if (path->literal - path->address < instruction->size)
+	/* Data or another function follows many a call that does not return. */
+	if (path->literal - path->address < instruction->size ||
+	    (path->function && path->address >= path->function->end))
 		instruction->flow = FLOW_UNKNOWN;
 	if (instruction->literal &&
 	    (path->literal < path->address || instruction->literal < path->literal))
@@ -308,6 +314,32 @@ static bool follows_thunk_call(const struct tracer *tracer, u64 address)
 	return path.address == address && calls_thunk(tracer, &call);
 }
 
+static const struct function_bounds *function_at(const struct tracer *tracer, u64 address)
+{
+	return bounds_at(&tracer->tables->bounds, tracer->tables->binary, address);
+}
+
+/* False for a jump that is never taken: compilers aim those at whatever follows the function. */
+static bool jump(const struct tracer *tracer, struct path *path, u64 target)
+{
+	const struct function_bounds *from = path->function;
+
+	path->address = target;
+	if (from && target >= from->start && target < from->end)
+		return true;
+
+	const struct function_bounds *to = path->function = function_at(tracer, target);
+
+	if (from && to && are_parts_of_one_function(from, to))
+		return true;
+	if (tracer->goal || (to && is_cold_part(to) && from))
+		return false;
+	/* A tail call, or assembly code that shares its end with another function. */
+	return !from ||
+	       (target != from->end && (to || tables_stub_section(tracer->tables, target) ||
+					!binary_symbol_file(tracer->tables->binary)));
+}
+
 /* Carries out an instruction that ends a straight run of code. True if that gave the row. */
 static bool take(struct tracer *tracer, struct search *search, struct path *path,
 		 const struct instruction *instruction)
@@ -317,16 +349,17 @@ static bool take(struct tracer *tracer, struct search *search, struct path *path
 	apply_effects(tracer, path, instruction);
 	path->conditional_left = 0;
 	if (instruction->flow == FLOW_JUMP) {
-		path->address = instruction->target;
-		if (visit(search, path->address))
+		if (!jump(tracer, path, instruction->target))
+			tracer->is_endless = false;
+		else if (visit(search, path->address))
 			postpone(search, path);
 		return false;
 	}
 	tracer->is_endless = false;
 	if (instruction->flow != FLOW_CALL)
-		return conclude_at_exit(tracer, path, instruction);
+		return !tracer->goal && conclude_at_exit(tracer, path, instruction);
 	/* If it did not describe an earlier call, the path has strayed into another function. */
-	if (tables_exidx_row(tracer->tables, path->address - 1, &exidx))
+	if (!tracer->goal && tables_exidx_row(tracer->tables, path->address - 1, &exidx))
 		return !path->calls && conclude_by_exidx(tracer, path, &exidx);
 	if (!calls_thunk(tracer, instruction))
 		pass_call(tracer, path);
@@ -341,7 +374,14 @@ static bool follow(struct tracer *tracer, struct search *search, struct path *pa
 	struct instruction instruction;
 
 	for (; search->instructions_left; search->instructions_left--) {
+		u64 address = path->address;
+
 		fetch(tracer, path, &instruction);
+		if (tracer->goal &&
+		    tracer->goal == (tracer->goal_is_return ? path->address : address)) {
+			tracer->stack_at_goal = path->registers[tracer->abi->stack_pointer];
+			return true;
+		}
 
 		bool moves = moves_stack(tracer, &instruction);
 
@@ -382,28 +422,86 @@ static struct path next_path(struct search *search)
 	return path;
 }
 
+static bool search_from(struct tracer *tracer, const struct path *start)
+{
+	struct search search; /* its waiting paths are too large to clear */
+
+	memset(search.visited, 0, sizeof(search.visited));
+	search.instructions_left = MAX_INSTRUCTIONS;
+	search.waiting_count = 1;
+	search.waiting[0] = *start;
+	while (search.waiting_count && search.instructions_left) {
+		struct path path = next_path(&search);
+
+		if (follow(tracer, &search, &path))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * On x86 any code can seem to return, and the stack pointer moves between calls. So a path that
+ * went on after a call, which might not return, must agree with a path from the function's start.
+ */
+static bool is_borne_out(struct tracer *tracer, const struct path *start, bool is_return)
+{
+	const struct function_bounds *function = start->function;
+	struct register_rule cfa = tracer->row->cfa;
+	struct path entry;
+
+	if (!tracer->passed_call || tracer->abi->link_register != NO_REGISTER)
+		return true;
+	if (!function || is_cold_part(function))
+		return false;
+	if (cfa.base != tracer->abi->stack_pointer)
+		return true;
+	start_path(&entry, function->start);
+	entry.function = function;
+	tracer->goal = start->address;
+	tracer->goal_is_return = is_return;
+	if (!search_from(tracer, &entry))
+		return false;
+
+	struct symbol stack = tracer->stack_at_goal;
+
+	return cfa.kind == RULE_REGISTER && stack.kind == RULE_REGISTER && stack.base == cfa.base &&
+	       stack.offset + cfa.offset == tracer->arch->word_size;
+}
+
 enum trace_result trace_function(struct unwind_tables *tables, const struct arch *arch,
 				 const struct code_position *start, bool is_return,
 				 struct cfi_row *row)
 {
 	struct tracer tracer = { tables, arch, arch->abi, start->thumb, true, row };
-	struct search search; /* its waiting paths are too large to clear */
+	struct path path;
 
 	if (!arch->abi->decode)
 		return TRACE_LOST;
-	memset(search.visited, 0, sizeof(search.visited));
-	search.instructions_left = MAX_INSTRUCTIONS;
-	search.waiting_count = 1;
-	start_path(&search.waiting[0], start->address);
+	start_path(&path, start->address);
+	path.function = function_at(&tracer, start->address - is_return);
 	if (is_return && !follows_thunk_call(&tracer, start->address))
-		pass_call(&tracer, &search.waiting[0]);
-	while (search.waiting_count && search.instructions_left) {
-		struct path path = next_path(&search);
+		pass_call(&tracer, &path);
+	if (!search_from(&tracer, &path))
+		return tracer.is_endless ? TRACE_ENDLESS : TRACE_LOST;
+	return is_borne_out(&tracer, &path, is_return) ? TRACE_FOUND : TRACE_LOST;
+}
 
-		if (follow(&tracer, &search, &path))
-			return TRACE_FOUND;
+bool trace_sees_stack_move(struct unwind_tables *tables, const struct arch *arch, bool thumb,
+			   struct function_range range)
+{
+	struct tracer tracer = { tables, arch, arch->abi, thumb };
+	struct instruction instruction;
+	struct path path;
+
+	start_path(&path, range.start);
+	for (unsigned i = 0; arch->abi->decode && i < MAX_INSTRUCTIONS && path.address < range.end;
+	     i++) {
+		fetch(&tracer, &path, &instruction);
+		if (instruction.flow == FLOW_UNKNOWN ||
+		    (instruction.flow == FLOW_NEXT && moves_stack(&tracer, &instruction)))
+			return true;
 	}
-	return tracer.is_endless ? TRACE_ENDLESS : TRACE_LOST;
+	return path.address < range.end;
 }
 
 bool trace_epilogue(struct unwind_tables *tables, const struct arch *arch,

@@ -205,6 +205,8 @@ static bool add_frame(struct walk *walk, const struct frame_rule *callee,
 		return finish(walk, STACK_BAD_ADDRESS);
 	if (walk->count == walk->limit)
 		return finish(walk, STACK_DEPTH_LIMIT);
+	/* Nothing called a signal trampoline, so what lies before it is another function. */
+	is_return &= (*rule)->method != STEP_SIGNAL_CONTEXT;
 	walk->frames[walk->count++] = (struct unwound_frame){ plain_address, is_return };
 	return true;
 }
@@ -288,6 +290,15 @@ static void walk_stack(struct walk *walk, u64 mask)
 	walk_frames(walk);
 }
 
+static struct cache_view view_of(struct unwinder *unwinder, const struct unwind_request *request,
+				 const struct arch *arch)
+{
+	/* While it calls execve(), a task can have the registers of the other word size. */
+	return (struct cache_view){ &unwinder->cache, request, arch,
+				    request->address_space_version ^
+					    (arch == request->arch ? 0 : BIT(63)) };
+}
+
 static size_t run(struct unwinder *unwinder, const struct unwind_request *request,
 		  bool use_fast_rules, struct unwound_frame *frames, size_t limit,
 		  enum stack_end *end)
@@ -299,10 +310,7 @@ static size_t run(struct unwinder *unwinder, const struct unwind_request *reques
 	*end = STACK_NOT_UNWOUND;
 	if (!arch || !request->registers)
 		return 0;
-	/* While it calls execve(), a task can have the registers of the other word size. */
-	walk.view = (struct cache_view){ &unwinder->cache, request, arch,
-					 request->address_space_version ^
-						 (arch == request->arch ? 0 : BIT(63)) };
+	walk.view = view_of(unwinder, request, arch);
 	walk.use_fast_rules = use_fast_rules;
 	walk.frames = frames;
 	walk.limit = limit;
@@ -323,6 +331,26 @@ size_t unwinder_run(struct unwinder *unwinder, const struct unwind_request *requ
 		    struct unwound_frame *frames, size_t limit, enum stack_end *end)
 {
 	return run(unwinder, request, true, frames, limit, end);
+}
+
+struct leaf_state unwinder_leaf_state(struct unwinder *unwinder,
+				      const struct unwind_request *request, u64 address)
+{
+	const struct arch *arch = task_arch(request);
+
+	if (!arch)
+		return (struct leaf_state){ 0 };
+
+	struct cache_view view = view_of(unwinder, request, arch);
+	const struct frame_rule *rule = rule_cache_find(&view, address, false);
+	u8 returns = frame_rule_get(rule, rule->return_register).kind;
+
+	return (struct leaf_state){
+		.is_known = rule->method == STEP_REGISTER_RULES && !rule->is_signal_frame,
+		.has_frame = rule->cfa.kind != RULE_REGISTER ||
+			     rule->cfa.base != arch->abi->stack_pointer || rule->cfa.offset,
+		.saved_return = returns != RULE_SAME && returns != RULE_REGISTER,
+	};
 }
 
 size_t unwinder_interpret(struct unwinder *unwinder, const struct unwind_request *request,

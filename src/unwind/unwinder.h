@@ -49,7 +49,7 @@ struct unwind_request {
 
 struct unwound_frame {
 	u64 address;    /* without the Thumb bit or a pointer signature */
-	bool is_return; /* false for the leaf and for the frame that a signal interrupted */
+	bool is_return; /* false for the leaf, a signal trampoline and the frame it interrupted */
 };
 
 /* One thread's caches. Tables that it has seen must stay alive while it is in use. */
@@ -61,6 +61,17 @@ void unwinder_free(struct unwinder *unwinder);
 /* Fills in at most `limit` frames, the leaf first, and says how many. */
 size_t unwinder_run(struct unwinder *unwinder, const struct unwind_request *request,
 		    struct unwound_frame *frames, size_t limit, enum stack_end *end);
-/* The same answer without the fast rules: their oracle in tests. */
+/* What the rules at one instruction say, for mending a chain that the kernel made. */
+struct leaf_state {
+	bool is_known;
+	bool has_frame;
+	bool saved_return; /* so the link register may hold anything by now */
+};
+
+/* Uses neither the registers nor the stack of the request. */
+struct leaf_state unwinder_leaf_state(struct unwinder *unwinder,
+				      const struct unwind_request *request, u64 address);
+
+/* The same answer as unwinder_run() without the fast rules: their oracle in tests. */
 size_t unwinder_interpret(struct unwinder *unwinder, const struct unwind_request *request,
 			  struct unwound_frame *frames, size_t limit, enum stack_end *end);

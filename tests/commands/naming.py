@@ -76,3 +76,21 @@ def offset_of(path, address):
 def offsets(path, *names):
     table = addresses(path)
     return [offset_of(path, table[name]) for name in names]
+
+
+def tool_counts(tool, *arguments, **options):
+    """The "NAME NUMBER" pairs of the tool's last line, and under "details" the first lines before it."""
+    *details, last = run(BUILD / "tests" / tool, *arguments, **options).out.splitlines()
+    words = last.split()
+    return {"details": details[:12], **dict(zip(words[::2], map(int, words[1::2])))}
+
+
+def record_with_perf(folder, *arguments):
+    """Records user space alone, which needs the least privilege, and skips the test where even that is denied."""
+    need("perf")
+    record = ["perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-F", "999", "-o", folder / "perf.data"]
+    done = run(*record, *arguments, cwd=folder, status=None)
+    if done.returncode and run(*record, "true", cwd=folder, status=None).returncode:
+        pytest.skip("perf cannot record here")
+    assert done.returncode == 0, done.err
+    return folder / "perf.data"

@@ -1,17 +1,18 @@
 /*
  * compare_traced_rules IMAGE [DEBUG] < ADDRESSES
  *
- * Holds the rules traced from machine code against the compiler's own CFI. Each line of input is
+ * Holds traced rules, and those of EXIDX, against the compiler's own CFI. Each line of input is
  * the hexadecimal address of an instruction, with the Thumb bit, and then 1 if it follows a call,
  * else 0. Prints a line for each difference, and then the counts.
  */
 #include <stdio.h>
 
 #include "arch/arm.h"
+#include "support/unwinding.h"
 #include "unwind/trace.h"
 
 struct counts {
-	unsigned agree, differ, lost, wrong_mode, epilogues_differ;
+	unsigned agree, differ, lost, wrong_mode, epilogues_differ, exidx_agree, exidx_differ;
 };
 
 /* Where the return address is, as a distance from the CFA; 0 if it is in a register. */
@@ -35,6 +36,25 @@ static bool rows_differ(const struct cfi_row *cfi, const struct cfi_row *traced,
 	       (compare_places && return_place(cfi) != return_place(traced));
 }
 
+/* At a call, both must find the same registers in the same slots. */
+static void compare_exidx(const struct cfi_row *cfi, const struct cfi_row *exidx, u64 address,
+			  struct counts *counts)
+{
+	bool same = exidx->cfa.base == cfi->cfa.base && exidx->cfa.offset == cfi->cfa.offset &&
+		    return_place(exidx) == return_place(cfi);
+
+	for (u8 index = ARM_R7; index < ARM_SP; index++) {
+		struct register_rule slot = cfi_row_get(cfi, index);
+
+		if (slot.kind == RULE_AT_CFA)
+			same &= cfi_row_get(exidx, index).offset - exidx->cfa.offset == slot.offset;
+	}
+	counts->exidx_agree += same;
+	counts->exidx_differ += !same;
+	if (!same)
+		printf("exidx %" PRIx64 "\n", address);
+}
+
 static void compare(struct unwind_tables *tables, const struct arch *arch, u64 address,
 		    bool is_return, struct counts *counts)
 {
@@ -48,6 +68,8 @@ static void compare(struct unwind_tables *tables, const struct arch *arch, u64 a
 	     !tables_cfi_row(tables, CFI_DEBUG_FRAME, arch->abi, inside, &cfi, &function)) ||
 	    cfi.cfa.kind != RULE_REGISTER || cfi.is_signal_frame)
 		return;
+	if (is_return && tables_exidx_row(tables, inside, &traced))
+		compare_exidx(&cfi, &traced, address, counts);
 	at.thumb = thumb;
 	if (arch->abi->has_thumb_bit && arm_looks_like_thumb(&at) != thumb) {
 		counts->wrong_mode++;
@@ -77,26 +99,21 @@ int main(int count, char **arguments)
 	u64 address;
 	int is_return;
 
-	for (int i = 1; i < count && i <= 2; i++) {
-		struct error *error = elf_open(arguments[i], &files[i - 1]);
-
-		if (error) {
-			fprintf(stderr, "%s\n", error->message);
-			error_free(error);
-			return 1;
-		}
-	}
+	for (int i = 1; i < count && i <= 2; i++)
+		files[i - 1] = open_elf_or_exit(arguments[i]);
 	if (!files[0])
 		return 2;
 
-	struct binary binary = { .image = files[0], .debug = files[1] };
+	struct binary binary = { .image = files[0], .debug = files[1] ?: files[0] };
 	struct unwind_tables *tables = unwind_tables_new(&binary, NULL);
 	const struct arch *arch = arch_by_elf_machine(files[0]->machine, files[0]->is_64_bit);
 
 	while (scanf("%" SCNx64 " %d", &address, &is_return) == 2)
 		compare(tables, arch, address, is_return, &counts);
-	printf("agree %u differ %u lost %u wrong_mode %u epilogues_differ %u\n", counts.agree,
-	       counts.differ, counts.lost, counts.wrong_mode, counts.epilogues_differ);
+	printf("agree %u differ %u lost %u wrong_mode %u epilogues_differ %u exidx_agree %u "
+	       "exidx_differ %u\n",
+	       counts.agree, counts.differ, counts.lost, counts.wrong_mode, counts.epilogues_differ,
+	       counts.exidx_agree, counts.exidx_differ);
 	unwind_tables_free(tables);
 	elf_close(files[0]);
 	elf_close(files[1]);

@@ -1,0 +1,185 @@
+"""Made-up samples in small assembly programs: why stacks end, and what each target needs on top."""
+
+import struct
+
+import pytest
+from harness import BUILD, run
+from naming import addresses, build, offset_of
+from perfdata import CALLCHAIN, REGS_USER, STACK_USER, USER, USUAL, Event, PerfData
+
+BASE, STACK, NO_FILE, GENERATED, SIGNAL_PAGE = 0x10000000, 0x70000000, 0x20000000, 0x30000000, 0x40000000
+
+
+def function(name, body, cfi=True):
+    body = f".cfi_startproc; {body}; .cfi_endproc" if cfi else body
+    return f".globl {name}; .type {name}, %function; {name}: {body}; .size {name}, . - {name}\n"
+
+
+class Program:
+    """Labels that start with a dot name places without naming functions."""
+
+    def __init__(self, folder, target, arch, source, registers):
+        self.folder, self.arch, self.registers = folder, arch, registers
+        self.path = build(folder / "program", f".text; .fill 16, 1, 0\n{source}", f"--target={target}", "-fuse-ld=lld",
+                          "-nostdlib", "-static", compiler="clang", language="assembler")  # fmt: skip
+        self.labels = addresses(self.path)
+
+    def at(self, place):
+        return BASE + offset_of(self.path, self.labels[place]) if isinstance(place, str) else place
+
+    def record(self, sample_type, registers, **sample):
+        values = dict(sorted((self.registers[name], self.at(value)) for name, value in registers.items()))
+        event = Event(sample_type=sample_type, user_registers=sum(1 << index for index in values))
+        data = PerfData(event, arch=self.arch)
+        data.mmap(7, BASE, 0x100000, "/program")
+        for start, name in [(NO_FILE, "/missing.so"), (GENERATED, "//anon"), (SIGNAL_PAGE, "[sigpage]")]:
+            data.mmap(7, start, 0x1000, name)
+        data.sample(7, 0, registers=list(values.values()), **sample)
+        return data.write(self.folder / "perf.data")
+
+    def unwind(self, words, **registers):
+        """Why the stack ends, and then its functions."""
+        narrow = self.arch == "armv7l"
+        stack = struct.pack(f"<{len(words)}{'I' if narrow else 'Q'}", *map(self.at, words))
+        sample_type = USUAL | CALLCHAIN | REGS_USER | STACK_USER
+        path = self.record(sample_type, {"sp": STACK, **registers}, stack=stack, abi=2 - narrow)
+        end, frames = run(BUILD / "tests/print_stack_ends", path, self.folder).out.split("\t")
+        return " ".join([f"{end}:", *(frame.split("@")[0] for frame in frames.split())])
+
+    def chain(self, afar, places, **registers):
+        """What becomes of a chain that the kernel made."""
+        sample_type = USUAL | CALLCHAIN | (REGS_USER if registers else 0)
+        path = self.record(sample_type, registers, chain=[USER, *map(self.at, places)])
+        printed = afar("script", "-i", path, "--symfs", self.folder, "-F", "ip,sym").out
+        return [int(line.split()[0], 16) for line in printed.splitlines() if line.strip()]
+
+
+X86 = (
+    function("_start", ".cfi_undefined rip; call middle; .in_start: hlt")
+    + function("middle", "push %rax; .cfi_adjust_cfa_offset 8; call *%rax; .in_middle: call leaf; ud2")
+    + function("leaf", "ret")
+    + function("with_pointer", ".cfi_def_cfa rbp, 16; .cfi_offset rbp, -16; call leaf; .in_with_pointer: ud2")
+    + function("with_register", ".cfi_def_cfa rbx, 8; call leaf; .in_with_register: ud2")
+    + function("saver", ".cfi_def_cfa_offset 16; .cfi_offset rbx, -16; call leaf; .in_saver: ud2")
+    + function("bare", "ud2", cfi=False)
+    + function("hides_frame", "push %rbx; .in_hides_frame: pop %rbx; ret")
+    + function("has_dead_jump", "ja .in_hides_frame; jmp *%rax")
+    + function("never_returns", "push %rax; call leaf; .in_never_returns: nop", cfi=False)
+    + function("follower", "add $24, %rsp; ret", cfi=False)
+)
+ROOT = [0, ".in_start"]
+
+
+@pytest.fixture(scope="module")
+def x86(tmp_path_factory):
+    return Program(tmp_path_factory.mktemp("x86"), "x86_64-linux", "x86_64", X86, {"bp": 6, "sp": 7, "ip": 8})
+
+
+@pytest.mark.parametrize(
+    ("ip", "bp", "words", "expected"),
+    [
+        ("leaf", 0, [".in_middle", *ROOT], "root reached: leaf middle _start"),
+        ("leaf", 0, [".in_middle", 0], "copy exhausted: leaf middle"),
+        ("bare", 0, [".in_middle", *ROOT], "no rule: bare"),
+        ("leaf", 0, [NO_FILE + 9, *ROOT], "file missing: leaf ?"),
+        ("leaf", 0, [".in_middle", 0, 0x1234], "bad address: leaf middle"),
+        ("leaf", STACK + 8, [".in_with_pointer", STACK + 8, ".in_with_pointer"],
+         "no progress: leaf with_pointer with_pointer"),
+        # The fast path forgets %rbx, so the interpreter has to start again.
+        ("leaf", 0, [".in_saver", STACK + 32, ".in_with_register", 0, ".in_start"],
+         "root reached: leaf saver with_register _start"),
+        (GENERATED + 9, STACK, [0, ".in_middle", *ROOT], "root reached: ? middle _start"),
+        (GENERATED + 9, STACK, [0, "leaf", *ROOT], "no rule: ?"),
+        (".in_hides_frame", 0, [".in_start", ".in_middle", *ROOT], "root reached: hides_frame middle _start"),
+        ("has_dead_jump", 0, [".in_middle", ".in_start", ".in_start"], "root reached: has_dead_jump middle _start"),
+        ("leaf", 0, [".in_never_returns", 0, 0, 0, ".in_start"], "no rule: leaf never_returns"),
+    ],
+)  # fmt: skip
+def test_ends(x86, ip, bp, words, expected):
+    assert x86.unwind(words, ip=ip, bp=bp) == expected
+
+
+def test_the_depth_limit(afar, x86):
+    assert x86.unwind([".in_middle", 0] * 9 + [".in_start"], ip="leaf").count("middle") == 9
+    printed = afar("script", "-i", x86.folder / "perf.data", "--symfs", x86.folder, "-F", "ip,sym", "--max-stack", "3")
+    assert printed.out.split()[1::2] == ["leaf", "middle", "middle"]
+
+
+ARM = (
+    ".cfi_sections .debug_frame; .syntax unified\n"
+    + function("_start", ".fnstart; .cantunwind; bl by_cfi; .in_start: udf #0; .fnend", cfi=False)
+    + ".fill 256, 1, 0\n"
+    + function("by_cfi", ".fnstart; .cantunwind; push {r4, lr}; .cfi_def_cfa_offset 8; .cfi_offset lr, -4; "
+               "blx by_exidx; .in_by_cfi: udf #0; .fnend")
+    + ".thumb\n"
+    + function("by_exidx", ".fnstart; .save {r7, lr}; push {r7, lr}; .pad #8; sub sp, #8; .after_prologue: "
+               "bl leaf; .in_by_exidx: add sp, #8; pop {r7, pc}; .fnend", cfi=False)
+    + function("leaf", ".fnstart; adds r0, #1; adds r1, #1; bx lr; .fnend", cfi=False)
+    + function("__aeabi_unwind_cpp_pr0", "bx lr", cfi=False)
+)  # fmt: skip
+
+
+def test_arm_mixes_its_tables_and_crosses_signal_frames(tmp_path):
+    arm = Program(tmp_path, "armv7a-linux-gnueabihf", "armv7l", ARM, {"sp": 13, "lr": 14, "pc": 15})
+    leaf, link, entry = arm.at("leaf") - 1, arm.at(".in_by_exidx") | 1, arm.at("by_exidx") - 1
+    outer = [0, ".in_start"]
+    frames = [0, 0, 0, ".in_by_cfi", *outer]
+    assert arm.unwind(frames, pc=leaf, lr=link) == "root reached: leaf by_exidx by_cfi _start"
+    # EXIDX describes neither a prologue nor an epilogue.
+    assert arm.unwind(outer, pc=entry, lr=".in_by_cfi") == "root reached: by_exidx by_cfi _start"
+    assert arm.unwind(frames[2:], pc=link + 1, lr=link) == "root reached: by_exidx by_cfi _start"
+
+    for head in ([0x5AC3C35A] + [0] * 7, [0] * 40):  # without SA_SIGINFO, and with it
+        context = [*head, *[0] * 13, STACK + 4 * (len(head) + 16), ".in_by_cfi", entry]
+        assert arm.unwind(context + outer, pc=leaf, lr=SIGNAL_PAGE + 8) == "root reached: leaf ? by_exidx by_cfi _start"
+
+
+ARM64 = (
+    function("_start", ".cfi_undefined x30; bl middle; .in_start: brk #0")
+    + function("middle", "stp x29, x30, [sp, #-16]!; .cfi_def_cfa_offset 16; .cfi_offset x30, -8; "
+               ".cfi_offset x29, -16; bl leaf; .in_middle: brk #0")
+    + function("leaf", "ret")
+    + function("trampoline", "mov x8, #139; svc #0", cfi=False)
+)  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def arm64(tmp_path_factory):
+    return Program(tmp_path_factory.mktemp("arm64"), "aarch64-linux", "aarch64", ARM64, {"lr": 30, "sp": 31, "pc": 32})
+
+
+def test_arm64_takes_signatures_off_and_crosses_signal_frames(arm64):
+    signed = arm64.at(".in_start") | 0x2A << 48
+    assert arm64.unwind([0, signed], pc="leaf", lr=".in_middle") == "root reached: leaf middle _start"
+    context = [*[0] * (39 + 30), ".in_start", STACK + 0x1000, "middle"]
+    assert arm64.unwind(context, pc="leaf", lr="trampoline") == "root reached: leaf trampoline middle _start"
+
+
+@pytest.mark.parametrize(
+    ("chain", "expected"),
+    [
+        (["leaf", ".in_start"], ["leaf", ".in_middle", ".in_start"]),
+        ([".in_middle", ".in_start"], [".in_middle", ".in_start"]),
+    ],
+)
+def test_arm64_chains_get_the_caller_of_a_leaf(afar, arm64, chain, expected):
+    assert arm64.chain(afar, chain, lr=".in_middle") == [arm64.at(place) for place in expected]
+
+
+POWERPC = (
+    ".abiversion 2\n"
+    + function("_start", "bl caller; .in_start: trap")
+    + function("caller", "bl leaf; .in_caller: bl leaf; .stale: trap")
+    + function("leaf", "stdu 1, -48(1); .cfi_def_cfa_offset 48; .with_frame: mflr 0; std 0, 64(1); "
+               ".cfi_offset lr, 16; .link_saved: trap")
+)  # fmt: skip
+
+
+def test_powerpc_chains_lose_the_stale_caller(afar, tmp_path):
+    powerpc = Program(tmp_path, "powerpc64le-linux", "ppc64le", POWERPC, {})
+    for chain in (
+        ["leaf", ".in_caller", ".in_start"],
+        [".with_frame", ".in_caller", ".stale", ".in_start"],
+        [".link_saved", ".stale", ".in_caller", ".in_start"],
+    ):
+        assert powerpc.chain(afar, chain) == [powerpc.at(place) for place in chain if place != ".stale"]
