@@ -201,6 +201,11 @@ static struct error *open_event(struct opening *opening, struct selected_event *
 		fd = open_or_cut_down(opening, event, cgroup_fd);
 	if (fd >= 0)
 		return add_counter(opening, event, fd);
+	/* Version 2 gives cgroups this controller only once some other has been switched on. */
+	if (fd == -ENOENT && event->cgroup && attr_can_be_opened(&event->attr))
+		return error_new("cgroup %s lacks the perf_event controller: write +pids to "
+				 "cgroup.subtree_control at the top of the cgroup file system",
+				 event->cgroup);
 	/* Some of a user's processes, such as a key agent, forbid being watched. */
 	opening->thread_is_gone = fd == -ESRCH || (opening->target->kind == TARGET_USER &&
 						   refusal_is_about_permission(-fd));

@@ -51,8 +51,8 @@ def test_default_layout(afar):
     assert re.search(r"^[ \d]{18}      page-faults {22}# +\d+\.\d{3} [KM]/sec", text, re.M)
     assert re.search(f"\n\n{number}seconds time elapsed\n\n{number}seconds user\n{number}seconds sys\n\n\n$", text)
     names = [line[24:56].strip() for line in text.splitlines() if len(line) > 80 and not line.startswith("afar")]
-    assert [name for name in names if name and not name.startswith("stalled")] == (
-        ["task-clock", "context-switches", "cpu-migrations", "page-faults", "cycles", "instructions", "branches", "branch-misses"]
+    assert " ".join(name for name in names if name and not name.startswith("stalled")) == (
+        "task-clock context-switches cpu-migrations page-faults cycles instructions branches branch-misses"
     )
 
 

@@ -9,6 +9,11 @@ step() {
   echo $? >"$step_name.status"
 }
 
+CGROUPS=/sys/fs/cgroup
+mount -t cgroup2 none $CGROUPS
+# Until some controller is switched on, new cgroups lack that of perf_event too.
+echo +pids >$CGROUPS/cgroup.subtree_control
+
 for job in /jobs/*; do
   mkdir "/out/${job##*/}"
   start=$(date +%s)
