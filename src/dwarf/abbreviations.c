@@ -119,6 +119,7 @@ static void compile_table(struct abbreviation_table *table, struct sections *sec
 			.has_children = cursor_u8(cursor),
 		};
 
+		abbreviation.attributes_offset = cursor_offset(cursor);
 		compile_attributes(table, &abbreviation, cursor, encoding);
 		if (!cursor->failed)
 			vec_push(&table->by_code, abbreviation);

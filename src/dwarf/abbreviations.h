@@ -47,7 +47,8 @@ struct abbreviation {
 	u64 code;
 	u32 first_step, step_count;
 	u32 final_skip;
-	u32 slots; /* a bit for each that it fills */
+	u32 attributes_offset; /* of its list in the section, for entry.h */
+	u32 slots;             /* a bit for each that it fills */
 	u16 tag;
 	bool has_children;
 };

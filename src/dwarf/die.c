@@ -104,11 +104,6 @@ bool die_walk_next(struct die_walk *walk, struct die *die)
 	return false;
 }
 
-static bool is_unit_reference(u16 form)
-{
-	return form >= DW_FORM_ref1 && form <= DW_FORM_ref_udata;
-}
-
 bool die_walk_skip_children(struct die_walk *walk, const struct die *die)
 {
 	if (!die->has_children || !die_has(die, SLOT_SIBLING) ||
@@ -216,8 +211,7 @@ const char *die_string(const struct unit *unit, const struct die *die, enum slot
 	return die_has(die, slot) ? unit_string(unit, SECTION_INFO, die->values[slot]) : NULL;
 }
 
-/* Gives the unit that `reference` leads to, or NULL, and the offset in that unit's file. */
-static const struct unit *follow(const struct unit *unit, struct value reference, u64 *offset)
+const struct unit *unit_follow(const struct unit *unit, struct value reference, u64 *offset)
 {
 	struct dwarf_file *supplement;
 
@@ -258,7 +252,7 @@ const char *die_function_name(const struct unit *unit, u64 offset)
 					  MOST_NAME_REFERENCES);
 			break;
 		}
-		unit = follow(unit, die.values[next], &offset);
+		unit = unit_follow(unit, die.values[next], &offset);
 	}
 	return plain_name;
 }

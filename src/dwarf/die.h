@@ -31,6 +31,8 @@ const char *die_function_name(const struct unit *unit, u64 offset);
 
 /* For a value that was read from section `source`. NULL if it cannot be had. */
 const char *unit_string(const struct unit *unit, enum section_id source, struct value value);
+/* Gives the unit that `reference` leads to, or NULL, and the offset in that unit's file. */
+const struct unit *unit_follow(const struct unit *unit, struct value reference, u64 *offset);
 bool is_address_form(u16 form);
 /* These give a tombstone for an address that cannot be had. */
 u64 unit_address(const struct unit *unit, struct value value);

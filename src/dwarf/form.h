@@ -22,6 +22,11 @@ int form_size(u64 form, struct encoding encoding);
 /* Reads a value of any form. Blocks are passed over. */
 struct value form_read(struct pass *pass, u64 form, struct encoding encoding);
 
+static inline bool is_unit_reference(u16 form)
+{
+	return form >= DW_FORM_ref1 && form <= DW_FORM_ref_udata;
+}
+
 static inline bool is_address_size(u64 size)
 {
 	return size == 2 || size == 4 || size == 8;

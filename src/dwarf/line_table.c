@@ -6,6 +6,7 @@
 
 struct line_header {
 	u8 instruction_size;
+	bool starts_with_statement;
 	s8 line_base;
 	u8 line_range, opcode_base;
 	const u8 *operand_counts; /* from opcode 1 */
@@ -25,6 +26,7 @@ struct line_machine {
 	range_list ranges;
 	size_t first_row; /* of the open sequence */
 	bool is_dropped;  /* by the linker */
+	bool is_statement;
 };
 
 static const struct line_row initial_row = { .file = 1, .line = 1 };
@@ -36,7 +38,7 @@ static void read_parameters(struct pass *pass, struct line_header *header, u16 v
 	header->instruction_size = cursor_u8(cursor);
 	if (version >= 4)
 		cursor_u8(cursor); /* operations per instruction: 1 but on VLIW machines */
-	cursor_u8(cursor);         /* default_is_stmt */
+	header->starts_with_statement = cursor_u8(cursor);
 	header->line_base = (s8)cursor_u8(cursor);
 	header->line_range = cursor_u8(cursor);
 	header->opcode_base = cursor_u8(cursor);
@@ -91,7 +93,10 @@ static inline void add_row(struct line_machine *machine, struct line_row row)
 {
 	struct line_table *table = machine->table;
 
-	if (likely(table->rows.count > machine->first_row)) {
+	if (unlikely(table->lists_statements)) {
+		if (!machine->is_statement)
+			return;
+	} else if (likely(table->rows.count > machine->first_row)) {
 		struct line_row *last = &vec_last(&table->rows);
 
 		if (row.address == last->address)
@@ -144,6 +149,7 @@ static struct line_row run_extended_opcode(struct line_machine *machine, struct 
 	case DW_LNE_end_sequence:
 		end_sequence(machine, row.address);
 		machine->is_dropped = machine->unit->file->code.lowest_address > 0;
+		machine->is_statement = machine->header.starts_with_statement;
 		return initial_row;
 	case DW_LNE_set_address:
 		if (is_address_size(size - 1))
@@ -162,6 +168,7 @@ static void run_program(struct line_machine *machine, struct cursor *cursor)
 	const struct line_header header = machine->header;
 	struct line_row row = initial_row;
 
+	machine->is_statement = header.starts_with_statement;
 	while (cursor_left(cursor)) {
 		u8 opcode = *cursor->at++;
 
@@ -191,6 +198,7 @@ static void run_program(struct line_machine *machine, struct cursor *cursor)
 			read_small_uleb(cursor);
 			break;
 		case DW_LNS_negate_stmt:
+			machine->is_statement = !machine->is_statement;
 			break;
 		case DW_LNS_const_add_pc:
 			row.address += machine->specials[LAST_OPCODE].address;

@@ -16,6 +16,8 @@ struct line_sequence {
 
 /* Zeroed when empty. */
 struct line_table {
+	/* Set before reading, to get every row that starts a statement, and no others. */
+	bool lists_statements;
 	struct line_files files;
 	VEC(struct line_row) rows;
 	VEC(struct line_sequence) sequences;

@@ -77,6 +77,8 @@ static enum section_id section_of_column(const struct package_index *index, u32 
 		return SECTION_INFO;
 	case DW_SECT_ABBREV:
 		return SECTION_ABBREV;
+	case DW_SECT_LOCLISTS:
+		return index->version == STANDARD_VERSION ? SECTION_LOCLISTS : SECTION_LOC;
 	case DW_SECT_STR_OFFSETS:
 		return SECTION_STR_OFFSETS;
 	case DW_SECT_RNGLISTS:

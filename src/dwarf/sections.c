@@ -21,6 +21,8 @@ static const struct {
 	[SECTION_ADDR] = { ".debug_addr" },
 	[SECTION_RANGES] = { ".debug_ranges" },
 	[SECTION_RNGLISTS] = { ".debug_rnglists", ".debug_rnglists.dwo" },
+	[SECTION_LOC] = { ".debug_loc", ".debug_loc.dwo" },
+	[SECTION_LOCLISTS] = { ".debug_loclists", ".debug_loclists.dwo" },
 	[SECTION_ARANGES] = { ".debug_aranges" },
 	[SECTION_CU_INDEX] = { ".debug_cu_index" },
 	[SECTION_SUP] = { ".debug_sup" },
@@ -150,6 +152,11 @@ struct pass pass_begin(struct sections *sections, enum section_id id, u64 offset
 	if (pass.cursor.failed)
 		pass.cursor.at = pass.cursor.end = pass.cursor.start;
 	return pass;
+}
+
+void sections_forget_passes(struct sections *sections)
+{
+	whole_file(sections)->bytes_decoded = 0;
 }
 
 u8 pass_enter_contribution(struct pass *pass)

@@ -16,6 +16,8 @@ enum section_id {
 	SECTION_ADDR,
 	SECTION_RANGES,
 	SECTION_RNGLISTS,
+	SECTION_LOC,
+	SECTION_LOCLISTS,
 	SECTION_ARANGES,
 	SECTION_CU_INDEX,
 	SECTION_SUP,
@@ -71,6 +73,8 @@ struct pass {
 };
 
 struct pass pass_begin(struct sections *sections, enum section_id id, u64 offset);
+/* Starts the count anew, for a caller that reads the same tables again on purpose. */
+void sections_forget_passes(struct sections *sections);
 /* Reads an initial length and ends the cursor there. Gives the size of offsets: 4 or 8. */
 u8 pass_enter_contribution(struct pass *pass);
 /* Complains about the place where the cursor is, and fails it. */

@@ -32,19 +32,6 @@ struct source_index {
 	struct split_files split_files;
 };
 
-static struct code_rules code_rules_of(const struct elf_file *elf)
-{
-	u64 lowest = UINT64_MAX;
-
-	for (size_t i = 0; i < elf->section_count; i++)
-		if (elf->sections[i].flags & SHF_EXECINSTR && elf->sections[i].flags & SHF_ALLOC)
-			lowest = MIN(lowest, elf->sections[i].address);
-	return (struct code_rules){
-		.lowest_address = lowest == UINT64_MAX ? 0 : lowest,
-		.address_mask = elf->machine == EM_ARM ? ~BIT(0) : UINT64_MAX,
-	};
-}
-
 struct source_index *source_index_new(const struct elf_file *elf, companion_opener *open_companion,
 				      void *context, struct notes *notes)
 {

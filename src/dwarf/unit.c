@@ -6,6 +6,19 @@
 #define OLDEST_VERSION 2
 #define NEWEST_VERSION 5
 
+struct code_rules code_rules_of(const struct elf_file *elf)
+{
+	u64 lowest = UINT64_MAX;
+
+	for (size_t i = 0; i < elf->section_count; i++)
+		if (elf->sections[i].flags & SHF_EXECINSTR && elf->sections[i].flags & SHF_ALLOC)
+			lowest = MIN(lowest, elf->sections[i].address);
+	return (struct code_rules){
+		.lowest_address = lowest == UINT64_MAX ? 0 : lowest,
+		.address_mask = elf->machine == EM_ARM ? ~BIT(0) : UINT64_MAX,
+	};
+}
+
 struct dwarf_file *dwarf_file_new(const struct elf_file *elf, struct notes *notes)
 {
 	struct dwarf_file *file = NEW(struct dwarf_file);

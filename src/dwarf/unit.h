@@ -33,6 +33,8 @@ struct code_rules {
 	u64 address_mask;   /* clears the Thumb bit */
 };
 
+struct code_rules code_rules_of(const struct elf_file *elf);
+
 struct companion_finder {
 	companion_opener *open; /* may be NULL */
 	void *context;

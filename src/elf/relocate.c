@@ -114,7 +114,7 @@ static struct error *apply_table(const struct elf_file *elf, const struct elf_se
 		const struct rule *rule = find_rule(elf->machine, relocation.type);
 		struct cursor field = cursor_over(content, elf->big_endian);
 
-		/* The others locate variables, which nothing here reads. */
+		/* The others locate thread-local variables, which nothing here reads. */
 		if (!rule)
 			continue;
 		if (relocation.symbol >= symbols.count)

@@ -111,11 +111,13 @@ struct elf_symbol elf_symbol_at(const struct elf_symbols *symbols, size_t index)
 		symbol.size = load_u64(entry + offsetof(Elf64_Sym, st_size), big_endian);
 		section = load_u16(entry + offsetof(Elf64_Sym, st_shndx), big_endian);
 		info = entry[offsetof(Elf64_Sym, st_info)];
+		symbol.other = entry[offsetof(Elf64_Sym, st_other)];
 	} else {
 		symbol.value = load_u32(entry + offsetof(Elf32_Sym, st_value), big_endian);
 		symbol.size = load_u32(entry + offsetof(Elf32_Sym, st_size), big_endian);
 		section = load_u16(entry + offsetof(Elf32_Sym, st_shndx), big_endian);
 		info = entry[offsetof(Elf32_Sym, st_info)];
+		symbol.other = entry[offsetof(Elf32_Sym, st_other)];
 	}
 	symbol.section = section_index(symbols, index, section);
 	symbol.type = ELF64_ST_TYPE(info);

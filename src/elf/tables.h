@@ -8,7 +8,7 @@ struct elf_symbol {
 	const char *name;
 	u64 value, size; /* in a relocatable file, `value` includes its section's address */
 	u32 section;     /* an index, or ELF_NO_SECTION if absolute or common */
-	u8 type, binding;
+	u8 type, binding, other;
 };
 
 #define ELF_NO_SECTION UINT32_MAX

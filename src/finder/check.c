@@ -109,8 +109,7 @@ static struct refusal check_machine(struct search *search, const struct elf_file
 	return accepted;
 }
 
-/* The text that starts with the release a kernel or module was built as; "" if there is none. */
-static const char *release_in(const struct elf_file *elf)
+const char *kernel_release_in(const struct elf_file *elf)
 {
 	if (elf->type == ET_REL)
 		return kernel_module_info(elf, "vermagic");
@@ -130,7 +129,7 @@ static struct refusal check_release(struct search *search, const struct elf_file
 	if (!is_known(recorded))
 		return accepted;
 
-	const char *own = release_in(elf);
+	const char *own = kernel_release_in(elf);
 	size_t length = strcspn(own, " ");
 
 	if (!length || (length == strlen(recorded) && starts_with(own, recorded)))

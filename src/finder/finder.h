@@ -102,12 +102,15 @@ struct kallsyms_place {
 /* The symbol tables that may be of the recorded kernel, cheapest first. Gives their number. */
 size_t finder_find_kallsyms(struct finder *finder, const struct build_id *build_id,
 			    struct kallsyms_place places[MAX_KALLSYMS_PLACES]);
-/* The build id of a module that is loaded on this machine; empty if it cannot be had. */
+/* The build ids of this machine's kernel and of a loaded module; empty if they cannot be had. */
+struct build_id running_kernel_build_id(void);
 struct build_id running_module_build_id(const char *name);
 /* "snd_hda" from "[snd_hda]" or from "/lib/snd-hda.ko.xz". The caller frees it. */
 char *kernel_module_name(const char *path);
 /* The value of a key, such as "vermagic", in a module's .modinfo; "" if it has none. */
 const char *kernel_module_info(const struct elf_file *module, const char *key);
+/* The text that starts with the release a kernel or module was built as; "" if there is none. */
+const char *kernel_release_in(const struct elf_file *elf);
 
 /* Where a process's perf-PID.map would be, for the caller to free; NULL if it cannot be there. */
 char *finder_find_perf_map(struct finder *finder, s32 pid);

@@ -15,6 +15,11 @@ static struct build_id build_id_in_notes(const char *path)
 	return elf_notes_build_id(notes.bytes, HOST_BIG_ENDIAN, sizeof(u32));
 }
 
+struct build_id running_kernel_build_id(void)
+{
+	return build_id_in_notes("/sys/kernel/notes");
+}
+
 struct build_id running_module_build_id(const char *name)
 {
 	AUTO_FREE char *path = xasprintf("/sys/module/%s/notes/.note.gnu.build-id", name);
@@ -32,7 +37,7 @@ bool runs_recorded_kernel(const struct finder *finder, const struct build_id *bu
 	const struct origin *origin = finder->origin;
 
 	if (build_id->size) {
-		struct build_id own = build_id_in_notes("/sys/kernel/notes");
+		struct build_id own = running_kernel_build_id();
 
 		if (own.size)
 			return build_id_equal(build_id, &own);
