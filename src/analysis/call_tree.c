@@ -58,13 +58,25 @@ static bool reaches_threshold(const struct table *table, const struct call_node 
 	       (double)(parent->total.period - parent->own.period) * (graph->threshold / 100);
 }
 
-static int compare_children(const void *left_node, const void *right_node, void *sites)
+/* As in perf, of two equally heavy calls in one file, that at the higher address comes first. */
+static int compare_calls(const struct site *left, const struct site *right)
+{
+	int order =
+		compare_names(left->module, right->module) ?: COMPARE(right->start, left->start);
+
+	return order ?: COMPARE(right->offset, left->offset) ?: site_compare(left, right);
+}
+
+static int compare_children(const void *left_node, const void *right_node, void *context)
 {
 	const struct call_node *left = left_node, *right = right_node;
+	const struct tables *tables = context;
 
-	return COMPARE(right->total.period, left->total.period)
-		       ?: site_compare(sites_get(sites, *left->sites),
-				       sites_get(sites, *right->sites));
+	if (left->total.period != right->total.period &&
+	    !graph_lists_stacks(&tables->query->options.graph))
+		return COMPARE(right->total.period, left->total.period);
+	return compare_calls(sites_get(tables->sites, *left->sites),
+			     sites_get(tables->sites, *right->sites));
 }
 
 /* Drops the light ones among the newest nodes, and sorts the rest. */
@@ -81,7 +93,7 @@ static void prune_children(struct call_tree *tree, const struct table *table,
 	}
 	tree->nodes.count = parent->first_child + parent->child_count;
 	qsort_r(children, parent->child_count, sizeof(*children), compare_children,
-		(void *)table->tables->sites);
+		(void *)table->tables);
 }
 
 /* Each child gets its stacks on the other side, within the place that the parent's take. */

@@ -8,7 +8,8 @@ struct call_node {
 	const u32 *sites;
 	u32 site_count;
 	u32 parent;
-	u32 first_child, child_count; /* those that reach the threshold, heaviest first */
+	/* Those that reach the threshold; heaviest first, unless the graph lists stacks. */
+	u32 first_child, child_count;
 	struct weight total;
 	struct weight own; /* of the stacks that end here */
 

@@ -55,6 +55,44 @@ static const struct key_type key_types[] = {
 	{ "addr_to", "Target Address", SOURCE_BRANCH_TO, VALUE_FUNCTION_OFFSET },
 };
 
+static const char *const keys_of_perf_alone[] = {
+	"latency",
+	"latency_children",
+	"parallelism",
+	"weight1",
+	"weight2",
+	"weight3",
+	"op",
+	"cache",
+	"memory",
+	"snoop",
+	"dtlb",
+	"comm_nodigit",
+	"socket",
+	"transaction",
+	"dso_size",
+	"cgroup",
+	"cgroup_id",
+	"ipc_null",
+	"ipc_lbr",
+	"simd",
+	"type",
+	"typeoff",
+	"typecln",
+	"callchain_branch_predicted",
+	"callchain_branch_abort",
+	"callchain_branch_cycles",
+	"symbol_daddr",
+	"symbol_iaddr",
+	"dso_daddr",
+	"phys_daddr",
+	"locked",
+	"tlb",
+	"mem",
+	"dcacheline",
+	"blocked",
+};
+
 static const struct key_type trace_field_type = { "", "", SOURCE_TRACE_FIELD, VALUE_TRACE_FIELD };
 
 static struct key *add_key(key_list *keys, const struct key_type *type, bool is_raw)
@@ -149,6 +187,9 @@ static struct error *unknown_key(const char *word)
 {
 	CLEANUP(buffer_free) struct buffer names = { 0 };
 
+	for (size_t i = 0; i < ARRAY_SIZE(keys_of_perf_alone); i++)
+		if (!strcasecmp(word, keys_of_perf_alone[i]))
+			return error_new("'%s' is a key of perf that afar does not have", word);
 	for (size_t i = 0; i < ARRAY_SIZE(key_types); i++)
 		buffer_printf(&names, "%s ", key_types[i].name);
 	return error_new("unknown key '%s'; afar has %sand the fields of recorded tracepoints",

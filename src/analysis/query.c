@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 
-#define SOFTWARE_DUMMY 9
 #define DEFAULT_THRESHOLD 0.5
 #define DEFAULT_TIME_QUANTUM (NS_PER_SECOND / 10)
 #define DEFAULT_PARENT "^sys_|^do_page_fault"
@@ -83,7 +82,10 @@ struct error *graph_options_parse(struct graph_options *graph, const char *text)
 	for (size_t i = 0; i < words.count && !error; i++) {
 		const char *word = words.items[i];
 
-		if (!parse_graph_word(graph, word) && !parse_graph_number(graph, word, numbers++))
+		if (!strcmp(word, "branch"))
+			error = error_new("'branch' is a word of perf that afar does not have");
+		else if (!parse_graph_word(graph, word) &&
+			 !parse_graph_number(graph, word, numbers++))
 			error = error_new(
 				"'%s' is none of: graph, fractal, flat, folded, none; a threshold "
 				"up to 100, then a limit; caller, callee; function, address, "
@@ -131,16 +133,11 @@ bool recording_has_groups(const struct recording *recording)
 	return false;
 }
 
-/* The dummy event takes no samples, so it has no say. */
 static bool has_only_tracepoints(const struct profile *profile)
 {
-	vec_for_each(event, &profile->recording->events) {
-		const struct event_attr *attr = &(*event)->attr;
-		bool is_dummy = attr->type == EVENT_SOFTWARE && attr->config == SOFTWARE_DUMMY;
-
-		if (!is_dummy && !profile_trace_format(profile, *event))
+	vec_for_each(event, &profile->recording->events)
+		if (!profile_trace_format(profile, *event))
 			return false;
-	}
 	return profile->tracing;
 }
 
@@ -148,7 +145,9 @@ static const char *default_keys(const struct query *query)
 {
 	if (query->options.branches)
 		return DEFAULT_BRANCH_KEYS;
-	return has_only_tracepoints(query->profile) ? "trace" : DEFAULT_KEYS;
+	if (!has_only_tracepoints(query->profile))
+		return DEFAULT_KEYS;
+	return query->options.raw_trace ? "trace_fields" : "trace";
 }
 
 static void add_once(key_list *list, struct key *key)
@@ -200,7 +199,7 @@ static struct error *add_keys(struct query *query, key_list *list, const char *t
 	return error;
 }
 
-static bool replaces_default(const char *list)
+bool replaces_default(const char *list)
 {
 	return list && list[0] != '+';
 }
@@ -305,25 +304,26 @@ static void find_fixed_columns(struct query *query)
 	query->columns.count = kept;
 }
 
-static struct error *compile_parent(struct query *query)
+static struct error *compile(const char *pattern, regex_t *compiled, bool *is_compiled)
 {
-	const char *pattern = query->options.parent ?: DEFAULT_PARENT;
-	int failure = regcomp(&query->parent, pattern, REG_EXTENDED | REG_NOSUB);
+	int failure = regcomp(compiled, pattern, REG_EXTENDED | REG_NOSUB);
 	char reason[128];
 
-	query->has_parent = !failure;
+	*is_compiled = !failure;
 	if (!failure)
 		return NULL;
-	regerror(failure, &query->parent, reason, sizeof(reason));
+	regerror(failure, compiled, reason, sizeof(reason));
 	return error_new("bad regular expression '%s': %s", pattern, reason);
 }
 
 static void settle_options(struct query_options *options, const struct recording *recording)
 {
-	if (options->branches || !options->max_stack || !recording_has_stacks(recording)) {
+	if (options->branches || !recording_has_stacks(recording)) {
 		options->children = false;
 		options->graph.style = GRAPH_NONE;
 	}
+	if (!options->max_stack)
+		options->graph.style = GRAPH_NONE;
 	if (options->graph.order == GRAPH_ORDER_DEFAULT)
 		options->graph.order = options->children ? GRAPH_CALLER_FIRST : GRAPH_CALLEE_FIRST;
 	options->max_stack = MIN(options->max_stack, LARGEST_MAX_STACK);
@@ -359,14 +359,20 @@ struct error *query_init(struct query *query, struct profile *profile,
 		if (type->source == SOURCE_FRAME)
 			query->row_facets |= key_facets(*key);
 		if (type->source == SOURCE_PARENT)
-			TRY(compile_parent(query));
+			TRY(compile(options->parent ?: DEFAULT_PARENT, &query->parent,
+				    &query->has_parent));
 		query->decodes_fields |= type->source >= SOURCE_WEIGHT;
 	}
+	if (options->leaf && !recording_has_stacks(profile->recording))
+		return error_new("callees are found in call stacks: record with -g");
+	if (options->leaf)
+		TRY(compile(options->leaf, &query->leaf, &query->ignores_callees));
 	find_fixed_columns(query);
 	query->decodes_fields |= options->branches;
 	query->node_facets = graph_facets(&query->options.graph);
-	query->needs_stacks = query->node_facets || (query->has_parent && options->max_stack) ||
-			      (query->options.children && query->row_facets);
+	query->needs_stacks = options->max_stack &&
+			      (query->node_facets || query->has_parent || query->ignores_callees ||
+			       (query->options.children && query->row_facets));
 	return NULL;
 }
 
@@ -381,6 +387,8 @@ void query_free(struct query *query)
 	vec_free(&query->fixed_columns);
 	if (query->has_parent)
 		regfree(&query->parent);
+	if (query->ignores_callees)
+		regfree(&query->leaf);
 }
 
 unsigned query_needs(const struct query *query)
@@ -394,7 +402,7 @@ unsigned query_needs(const struct query *query)
 
 	if (query->needs_stacks)
 		needs |= NEED_STACKS;
-	if (facets & ~(FACET_MODULE | FACET_FILE) || query->has_parent ||
+	if (facets & ~(FACET_MODULE | FACET_FILE) || query->has_parent || query->ignores_callees ||
 	    options->hide_unresolved || filter_needs_symbols(query->profile->filter))
 		needs |= NEED_SYMBOLS;
 	if (facets & (FACET_FILE | FACET_LINE | FACET_LINE_OR_OFFSET))

@@ -40,6 +40,11 @@ struct graph_options {
 	u32 limit;        /* of branches shown side by side; 0 for none */
 };
 
+static inline bool graph_lists_stacks(const struct graph_options *graph)
+{
+	return graph->style == GRAPH_FLAT || graph->style == GRAPH_FOLDED;
+}
+
 /* Changes what the value of -g mentions. */
 struct error *graph_options_parse(struct graph_options *graph, const char *text);
 
@@ -52,10 +57,12 @@ struct query_options {
 	struct graph_options graph;
 	const char *parent; /* a regular expression */
 	bool needs_parent;  /* hides the samples that have none */
+	const char *leaf;   /* a regular expression for the functions whose callees are ignored */
 
 	bool branches; /* count the branches in samples, instead of the samples */
 	bool recorded_groups, one_group;
-	u32 sort_member; /* which event of a group orders the rows */
+	bool keeps_empty; /* events without samples get a table or a column, too */
+	u32 sort_member;  /* which event of a group orders the rows */
 
 	double percent_limit;
 	bool relative; /* what filters hide does not count toward the total */
@@ -65,6 +72,8 @@ struct query_options {
 };
 
 struct query_options query_defaults(void);
+/* Whether `sort` or `fields` was given, and without a '+'. */
+bool replaces_default(const char *list);
 
 /* A column that a filter has left with one value. */
 struct fixed_column {
@@ -84,8 +93,8 @@ struct query {
 	unsigned row_facets, node_facets;
 	bool filters_callers; /* rows for callers must pass the filter on files and symbols, too */
 	bool decodes_fields, needs_stacks;
-	bool has_parent;
-	regex_t parent;
+	bool has_parent, ignores_callees;
+	regex_t parent, leaf;
 };
 
 /* Free the query after a failure, too. */

@@ -11,11 +11,9 @@ const struct site *row_site(const struct table *table, const struct row *row, co
 static int compare_sums(const struct table *table, enum sum sum, const struct row *left,
 			const struct row *right)
 {
-	u32 first = table->tables->query->options.sort_member;
-	int order = 0;
+	u32 first = table->sort_member;
+	int order = COMPARE(right->sums[first][sum], left->sums[first][sum]);
 
-	if (first < table->event_count)
-		order = COMPARE(right->sums[first][sum], left->sums[first][sum]);
 	for (u32 i = 0; i < table->event_count && !order; i++)
 		order = COMPARE(right->sums[i][sum], left->sums[i][sum]);
 	return order;
@@ -61,6 +59,8 @@ static int compare_values(enum value_kind kind, union key_value left, union key_
 	case VALUE_TASK:
 		return COMPARE(left.task->tid, right.task->tid)
 			       ?: COMPARE(left.task->index, right.task->index);
+	case VALUE_ADDRESS:
+		return COMPARE((s64)left.number, (s64)right.number);
 	default:
 		return COMPARE(left.number, right.number);
 	}
@@ -77,9 +77,13 @@ int rows_compare_by(const struct table *table, const struct key *key, const stru
 		return order || type->sum != SUM_CHILDREN ? order
 							  : compare_depths(table, left, right);
 	}
-	if (key_facets(key))
-		return compare_sites(type->kind, row_site(table, left, key),
-				     row_site(table, right, key));
+	if (key_facets(key)) {
+		int order = compare_sites(type->kind, row_site(table, left, key),
+					  row_site(table, right, key));
+
+		/* perf lists the files at the ends of branches from Z to A. */
+		return key_has_slot(key) && type->kind == VALUE_MODULE ? -order : order;
+	}
 	return compare_values(type->kind, left->values[key->slot], right->values[key->slot]);
 }
 

@@ -14,10 +14,15 @@ struct site_slot {
 	u64 visit;       /* the last in which the site was met */
 };
 
+/* Where an event's sums go. */
+struct seat {
+	u32 table, member;
+};
+
 struct builder {
 	struct tables *tables;
 	const struct tally *tally;
-	u32 *table_of_event;
+	struct seat *seats;       /* by event */
 	struct interner contexts; /* a table's index, then the values */
 	struct site_slot *slots;  /* by site */
 	u64 *expansion_visits;    /* by expansion, as in a slot */
@@ -39,11 +44,10 @@ struct weight table_total(const struct table *table)
 
 bool table_shows(const struct table *table, const struct row *row)
 {
-	const struct query_options *options = &table->tables->query->options;
-	u32 member = options->sort_member < table->event_count ? options->sort_member : 0;
+	u32 member = table->sort_member;
 
 	return percent_of(row->sums[member][SUM_CHILDREN], table->totals[member].period) >=
-	       options->percent_limit;
+	       table->tables->query->options.percent_limit;
 }
 
 u64 table_graph_threshold(const struct table *table)
@@ -72,29 +76,50 @@ static u32 events_in_table(const struct query *query, size_t first)
 	return 1;
 }
 
-static void make_tables(struct builder *builder)
+static struct weight event_total(const struct tally *tally, size_t event)
+{
+	return event < tally->buckets.totals.count ? tally->buckets.totals.items[event]
+						   : (struct weight){ 0 };
+}
+
+/* For `count` events from `first`. If none has samples, the first stands for them. */
+static void add_table(struct builder *builder, size_t first, u32 count)
 {
 	struct tables *tables = builder->tables;
-	const struct recording *recording = tables->query->profile->recording;
-	const struct buckets *buckets = &builder->tally->buckets;
+	const struct query_options *options = &tables->query->options;
+	struct event *const *members = &tables->query->profile->recording->events.items[first];
+	struct event **shown = arena_alloc(&tables->arena, count * sizeof(struct event *));
+	struct table *table = vec_add(&tables->all);
 
-	builder->table_of_event = xcalloc(recording->events.count, sizeof(u32));
-	for (size_t event = 0; event < recording->events.count;) {
-		struct table *table = vec_add(&tables->all);
+	table->tables = tables;
+	table->events = shown;
+	table->is_group = count > 1;
+	table->is_recorded_group = count > 1 && count == members[0]->group_size;
+	table->totals = arena_alloc(&tables->arena, count * sizeof(struct weight));
+	shown[0] = members[0];
+	for (u32 i = 0; i < count; i++) {
+		struct weight total = event_total(builder->tally, first + i);
 
-		table->tables = tables;
-		table->events = &recording->events.items[event];
-		table->event_count = events_in_table(tables->query, event);
-		table->is_recorded_group = table->event_count > 1 &&
-					   table->event_count == table->events[0]->group_size;
-		table->totals =
-			arena_alloc(&tables->arena, table->event_count * sizeof(struct weight));
-		for (u32 member = 0; member < table->event_count; member++, event++) {
-			builder->table_of_event[event] = (u32)tables->all.count - 1;
-			if (event < buckets->totals.count)
-				table->totals[member] = buckets->totals.items[event];
-		}
+		if (!total.samples && !options->keeps_empty)
+			continue;
+		if (i == options->sort_member)
+			table->sort_member = table->event_count;
+		builder->seats[first + i] =
+			(struct seat){ (u32)tables->all.count - 1, table->event_count };
+		table->totals[table->event_count] = total;
+		shown[table->event_count++] = members[i];
 	}
+	table->event_count = MAX(table->event_count, 1);
+}
+
+static void make_tables(struct builder *builder)
+{
+	const struct query *query = builder->tables->query;
+	size_t count = query->profile->recording->events.count;
+
+	builder->seats = xcalloc(count, sizeof(*builder->seats));
+	for (size_t event = 0; event < count; event += events_in_table(query, event))
+		add_table(builder, event, events_in_table(query, event));
 }
 
 /* `context` is room for the table's index and the values. */
@@ -104,7 +129,7 @@ static u32 find_context(struct builder *builder, const struct bucket_key *key,
 	const key_list *valued = &builder->tables->query->valued;
 	union key_value *values = context + 1;
 
-	context->number = builder->table_of_event[key->event];
+	context->number = builder->seats[key->event].table;
 	for (size_t i = 0; i < valued->count; i++) {
 		values[i] = key->values[i];
 		if (key->lacks_comm && valued->items[i]->type->source == SOURCE_COMM) {
@@ -247,7 +272,7 @@ static void sum_bucket(struct builder *builder, struct ordered_bucket *ordered)
 {
 	struct bucket bucket = tally_bucket(builder->tally, ordered->index);
 	struct walk walk = { .has_chain = has_chain(builder, &bucket),
-			     .member = bucket.key->event - builder->table->events[0]->index,
+			     .member = builder->seats[bucket.key->event].member,
 			     .period = bucket.weight.period };
 
 	if (walk.has_chain) {
@@ -334,7 +359,7 @@ void tables_build(struct tables *tables, struct tally *tally)
 			qsort_r(table->rows.items, table->rows.count, sizeof(struct row *),
 				compare_row_pointers, table);
 
-	free(builder.table_of_event);
+	free(builder.seats);
 	interner_free(&builder.contexts);
 	free(builder.slots);
 	free(builder.expansion_visits);

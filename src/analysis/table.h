@@ -26,9 +26,10 @@ struct row {
 
 struct table {
 	const struct tables *tables;
-	struct event *const *events;
+	struct event *const *events; /* of a group, those that have samples; at least one */
 	u32 event_count;
-	bool is_recorded_group;
+	u32 sort_member; /* which of them orders the rows */
+	bool is_group, is_recorded_group;
 	struct weight *totals; /* for each event: what shares are shares of */
 	VEC(struct row *) rows;
 };

@@ -14,6 +14,21 @@ struct known_frame {
 	u32 site, expansion;
 };
 
+/* Whether a function's callees are ignored. */
+enum leaf_answer {
+	LEAF_UNKNOWN,
+	LEAF_NO,
+	LEAF_YES
+};
+
+/* Keys that wait to be looked up together. */
+struct waiting_keys {
+	struct buffer bytes;              /* each key starts at a multiple of 8 */
+	struct bytes keys[INTERNER_MANY]; /* only their sizes, since `bytes` may move */
+	struct weight weights[INTERNER_MANY];
+	size_t count;
+};
+
 struct tally_worker {
 	struct tally *tally;
 	struct site_cache sites;
@@ -24,8 +39,10 @@ struct tally_worker {
 	struct interner unmapped; /* address and mode */
 	VEC(struct known_frame) by_unmapped;
 	string_list parents; /* by location; NULL until known */
+	VEC(u8) leaves;      /* by location: enum leaf_answer */
 
-	struct buffer key, printed, text;
+	struct waiting_keys waiting;
+	struct buffer printed, text;
 	VEC(u32) calls;
 	u8 padding[CACHE_LINE]; /* keeps the next worker's fields out of this one's cache lines */
 };
@@ -119,32 +136,48 @@ static u32 expand(struct tally_worker *worker, const struct sample *sample,
 	return id;
 }
 
+static u32 find_expansion(struct tally_worker *worker, const struct sample *sample,
+			  const struct frame *frame)
+{
+	struct known_frame *known = find_frame(worker, sample, frame);
+
+	if (!known->expansion)
+		known->expansion = 1 + expand(worker, sample, frame);
+	return known->expansion - 1;
+}
+
 static inline void add_frames(struct tally_worker *worker, const struct sample *sample, u32 *ids)
 {
 	bool backwards = worker->tally->query->options.graph.order == GRAPH_CALLER_FIRST;
-	u32 count = sample->frame_count;
+	const struct frame *frame = sample->frames, *end = frame + sample->frame_count;
+	ptrdiff_t step = backwards ? -1 : 1;
 
-	for (u32 i = 0; i < count; i++) {
-		const struct frame *frame = &sample->frames[i];
-		struct known_frame *known = find_frame(worker, sample, frame);
+	for (ids += backwards ? (ptrdiff_t)sample->frame_count - 1 : 0; frame < end;
+	     frame++, ids += step) {
+		u32 id = frame->location->id;
 
-		if (unlikely(!known->expansion))
-			known->expansion = 1 + expand(worker, sample, frame);
-		ids[backwards ? count - 1 - i : i] = known->expansion - 1;
+		/* The location of unmapped addresses never gets an expansion of its own. */
+		if (likely(id < worker->by_location.count &&
+			   worker->by_location.items[id].expansion))
+			*ids = worker->by_location.items[id].expansion - 1;
+		else
+			*ids = find_expansion(worker, sample, frame);
 	}
+}
+
+static bool names_function(const regex_t *pattern, const struct location *location)
+{
+	return location->symbol && !regexec(pattern, location->symbol->name, 0, NULL, 0);
 }
 
 static const char *frame_as_parent(struct tally_worker *worker, const struct location *location)
 {
 	const char **known = vec_slot(&worker->parents, location->id);
-	const struct symbol *symbol = location->symbol;
 
-	if (!*known) {
-		bool matches =
-			symbol && !regexec(&worker->tally->query->parent, symbol->name, 0, NULL, 0);
-
-		*known = matches ? site_cache_name(&worker->sites, symbol->name) : no_parent;
-	}
+	if (!*known)
+		*known = names_function(&worker->tally->query->parent, location)
+				 ? site_cache_name(&worker->sites, location->symbol->name)
+				 : no_parent;
 	return *known;
 }
 
@@ -159,6 +192,32 @@ static const char *find_parent(struct tally_worker *worker, const struct sample 
 		parent = frame_as_parent(worker,
 					 sample->frames[backwards ? count - 1 - i : i].location);
 	return parent;
+}
+
+static bool counts_as_leaf(struct tally_worker *worker, const struct location *location)
+{
+	const regex_t *pattern = &worker->tally->query->leaf;
+	u8 *state = vec_slot(&worker->leaves, location->id);
+
+	if (*state == LEAF_UNKNOWN)
+		*state = names_function(pattern, location) ? LEAF_YES : LEAF_NO;
+	return *state == LEAF_YES;
+}
+
+/* As if it had fallen in the outermost function whose callees are ignored. */
+static struct sample without_callees(struct tally_worker *worker, const struct sample *sample)
+{
+	struct sample shortened = *sample;
+
+	for (u32 i = sample->frame_count; i--;) {
+		if (counts_as_leaf(worker, sample->frames[i].location)) {
+			shortened.ip = sample->frames[i];
+			shortened.frames += i;
+			shortened.frame_count -= i;
+			break;
+		}
+	}
+	return shortened;
 }
 
 /* Printed at most once for each sample. */
@@ -295,10 +354,27 @@ static size_t key_size(const struct query *query)
 	return sizeof(struct bucket_key) + query->valued.count * sizeof(union key_value);
 }
 
-static inline void add_to_bucket(struct buckets *buckets, const void *key, size_t size,
-				 struct weight weight)
+static void add_to_buckets(struct buckets *buckets, const struct bytes *keys,
+			   const struct weight *weights, size_t count)
 {
-	weight_add(vec_slot(&buckets->weights, interner_add(&buckets->keys, key, size)), weight);
+	u32 ids[INTERNER_MANY];
+
+	interner_add_many(&buckets->keys, keys, count, ids);
+	for (size_t i = 0; i < count; i++)
+		weight_add(vec_slot(&buckets->weights, ids[i]), weights[i]);
+}
+
+static void add_waiting_keys(struct tally_worker *worker)
+{
+	struct waiting_keys *waiting = &worker->waiting;
+	const u8 *at = (const u8 *)waiting->bytes.data;
+
+	for (size_t i = 0; i < waiting->count; i++) {
+		waiting->keys[i].data = at;
+		at += ROUND_UP(waiting->keys[i].size, sizeof(u64));
+	}
+	add_to_buckets(&worker->buckets, waiting->keys, waiting->weights, waiting->count);
+	waiting->count = waiting->bytes.size = 0;
 }
 
 static inline void add_subject(struct tally_worker *worker, const struct subject *subject,
@@ -308,7 +384,8 @@ static inline void add_subject(struct tally_worker *worker, const struct subject
 	const struct sample *sample = subject->sample;
 	bool has_frames = query->node_facets || (query->options.children && query->row_facets);
 	size_t size = key_size(query) + (has_frames ? sample->frame_count * sizeof(u32) : 0);
-	struct bucket_key *key = (void *)buffer_room(&worker->key, size);
+	struct waiting_keys *waiting = &worker->waiting;
+	struct bucket_key *key = (void *)buffer_room(&waiting->bytes, ROUND_UP(size, sizeof(u64)));
 
 	*key = (struct bucket_key){ .event = (u16)sample->event->index,
 				    .mode = sample->mode,
@@ -317,7 +394,12 @@ static inline void add_subject(struct tally_worker *worker, const struct subject
 		read_value(worker, subject, query->valued.items[i], key);
 	if (has_frames)
 		add_frames(worker, sample, (void *)&key->values[query->valued.count]);
-	add_to_bucket(&worker->buckets, key, size, (struct weight){ period, 1 });
+
+	waiting->bytes.size += ROUND_UP(size, sizeof(u64));
+	waiting->keys[waiting->count].size = size;
+	waiting->weights[waiting->count] = (struct weight){ period, 1 };
+	if (++waiting->count == INTERNER_MANY)
+		add_waiting_keys(worker);
 }
 
 /* Each branch counts once, whatever the period. Says how many count toward the total. */
@@ -371,12 +453,19 @@ static inline void add_sample(struct tally_worker *worker, struct subject *subje
 static struct error *add_batch(void *context, struct batch *batch)
 {
 	struct tally *tally = context;
+	struct tally_worker *worker = &tally->workers[batch->worker];
 	struct subject subject = { .batch = batch };
+	struct sample shortened;
 
 	for (size_t i = 0; i < batch->count; i++) {
 		subject.sample = &batch->samples[i];
-		add_sample(&tally->workers[batch->worker], &subject);
+		if (unlikely(tally->query->ignores_callees)) {
+			shortened = without_callees(worker, subject.sample);
+			subject.sample = &shortened;
+		}
+		add_sample(worker, &subject);
 	}
+	add_waiting_keys(worker);
 	return NULL;
 }
 
@@ -421,11 +510,9 @@ static void buckets_merge(struct buckets *into, struct buckets *from)
 		*from = *into;
 		*into = larger;
 	}
-	for (size_t i = 0; i < from->weights.count; i++) {
-		struct bytes key = from->keys.keys.items[i];
-
-		add_to_bucket(into, key.data, key.size, from->weights.items[i]);
-	}
+	for (size_t i = 0; i < from->weights.count; i += INTERNER_MANY)
+		add_to_buckets(into, &from->keys.keys.items[i], &from->weights.items[i],
+			       MIN(from->weights.count - i, INTERNER_MANY));
 	for (size_t i = 0; i < from->totals.count; i++)
 		weight_add(vec_slot(&into->totals, i), from->totals.items[i]);
 	buckets_free(from);
@@ -456,7 +543,8 @@ static void worker_free(struct tally_worker *worker)
 	interner_free(&worker->unmapped);
 	vec_free(&worker->by_unmapped);
 	vec_free(&worker->parents);
-	buffer_free(&worker->key);
+	vec_free(&worker->leaves);
+	buffer_free(&worker->waiting.bytes);
 	buffer_free(&worker->printed);
 	buffer_free(&worker->text);
 	vec_free(&worker->calls);

@@ -7,8 +7,8 @@ struct interner_slot {
 	u32 id_plus_one; /* 0 in a free slot */
 };
 
-static struct interner_slot *probe(const struct interner *interner, u32 hash, const void *key,
-				   size_t size)
+static inline struct interner_slot *probe(const struct interner *interner, u32 hash,
+					  const void *key, size_t size)
 {
 	for (size_t at = hash;; at++) {
 		struct interner_slot *slot = &interner->slots[at & (interner->capacity - 1)];
@@ -44,12 +44,11 @@ static void grow(struct interner *interner)
 	interner->capacity = capacity;
 }
 
-u32 interner_add(struct interner *interner, const void *key, size_t size)
+static inline u32 add_hashed(struct interner *interner, u32 hash, const void *key, size_t size)
 {
 	if (unlikely(2 * interner->keys.count >= interner->capacity))
 		grow(interner);
 
-	u32 hash = (u32)hash_bytes(key, size);
 	struct interner_slot *slot = probe(interner, hash, key, size);
 
 	if (!slot->id_plus_one) {
@@ -59,6 +58,47 @@ u32 interner_add(struct interner *interner, const void *key, size_t size)
 		*slot = (struct interner_slot){ hash, (u32)interner->keys.count };
 	}
 	return slot->id_plus_one - 1;
+}
+
+u32 interner_add(struct interner *interner, const void *key, size_t size)
+{
+	return add_hashed(interner, (u32)hash_bytes(key, size), key, size);
+}
+
+/* The first key with this hash, which is nearly always the one sought; or NULL. */
+static inline const struct bytes *likely_key(const struct interner *interner, u32 hash)
+{
+	for (size_t at = hash;; at++) {
+		const struct interner_slot *slot = &interner->slots[at & (interner->capacity - 1)];
+
+		if (!slot->id_plus_one)
+			return NULL;
+		if (slot->hash == hash)
+			return &interner->keys.items[slot->id_plus_one - 1];
+	}
+}
+
+void interner_add_many(struct interner *interner, const struct bytes *keys, size_t count, u32 *ids)
+{
+	const struct bytes *known[INTERNER_MANY];
+	u32 *hashes = ids;
+
+	if (!interner->capacity)
+		grow(interner);
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = (u32)hash_bytes(keys[i].data, keys[i].size);
+		__builtin_prefetch(&interner->slots[hashes[i] & (interner->capacity - 1)]);
+	}
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(known[i] = likely_key(interner, hashes[i]));
+	for (size_t i = 0; i < count; i++) {
+		if (known[i]) {
+			__builtin_prefetch(known[i]->data);
+			__builtin_prefetch(known[i]->data + known[i]->size);
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		ids[i] = add_hashed(interner, hashes[i], keys[i].data, keys[i].size);
 }
 
 u32 interner_find(const struct interner *interner, const void *key, size_t size)

@@ -8,6 +8,7 @@
 #include "base/vec.h"
 
 #define INTERNER_ABSENT UINT32_MAX
+#define INTERNER_MANY 32
 
 struct interner {
 	VEC(struct bytes) keys; /* by id; each is aligned to 8 bytes and followed by a NUL */
@@ -18,6 +19,8 @@ struct interner {
 
 /* The key is new if its id equals what `keys.count` was before the call. */
 u32 interner_add(struct interner *interner, const void *key, size_t size);
+/* As interner_add() for up to INTERNER_MANY keys in turn, but their cache misses overlap. */
+void interner_add_many(struct interner *interner, const struct bytes *keys, size_t count, u32 *ids);
 u32 interner_find(const struct interner *interner, const void *key, size_t size);
 /* The lasting copy, so that equal strings are equal pointers. */
 const char *interner_string(struct interner *interner, const char *text);

@@ -133,6 +133,8 @@ static const struct option options[] = {
 	  "Tell samples apart by the function in their stack that matches" },
 	{ OPTION_FLAG, 'x', "exclude-other", FIELD(query.needs_parent), NULL,
 	  "Hide the samples that have no such function" },
+	{ OPTION_STRING, 0, "ignore-callees", FIELD(query.leaf), "REGEX",
+	  "Count all that the matching functions call as their own time" },
 	{ OPTION_FLAG, 'U', "hide-unresolved", FIELD(query.hide_unresolved), NULL,
 	  "Leave out samples and frames that have no symbol" },
 	{ OPTION_CALL, 0, "percent-limit", FIELD(query), "PERCENT",
@@ -145,6 +147,8 @@ static const struct option options[] = {
 	  "Show events side by side (the default for those recorded as a group)" },
 	{ OPTION_UNSIGNED, 0, "group-sort-idx", FIELD(query.sort_member), "N",
 	  "Order a group's rows by its event number N, from 0" },
+	{ OPTION_FLAG, 0, "no-skip-empty", FIELD(query.keeps_empty), NULL,
+	  "Give events without samples a table or a column, too" },
 	{ OPTION_CHOICE, 'b', "branch-stack", FIELD(branches), NULL,
 	  "Count branches instead of samples (the default where they were recorded)" },
 	{ OPTION_CALL, 0, "time-quantum", FIELD(query.time_quantum), "TIME",
@@ -176,7 +180,6 @@ static const struct option options[] = {
 	{ OPTION_MISSING, 0, "disable-order" },
 	{ OPTION_MISSING, 'M', "disassembler-style" },
 	{ OPTION_MISSING, 0, "gtk" },
-	{ OPTION_MISSING, 0, "ignore-callees" },
 	{ OPTION_MISSING, 0, "ignore-vmlinux" },
 	{ OPTION_MISSING, 0, "itrace" },
 	{ OPTION_MISSING, 0, "latency" },
@@ -192,7 +195,6 @@ static const struct option options[] = {
 	{ OPTION_MISSING, 0, "samples" },
 	{ OPTION_MISSING, 0, "show-on-off-events" },
 	{ OPTION_MISSING, 0, "show-ref-call-graph" },
-	{ OPTION_MISSING, 0, "skip-empty" },
 	{ OPTION_MISSING, 0, "socket-filter" },
 	{ OPTION_MISSING, 0, "source" },
 	{ OPTION_MISSING, 0, "stitch-lbr" },
@@ -284,6 +286,8 @@ static struct error *report(struct settings *settings, struct profile *profile)
 
 static struct error *describe(const struct settings *settings, struct profile *profile)
 {
+	if (settings->query.keeps_empty && !settings->header_only)
+		return error_new("--no-skip-empty applies to tables, and not to --stats or -D");
 	terminal_start_pager();
 	TRY(print_header(settings, profile));
 	if (settings->header_only)

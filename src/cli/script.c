@@ -20,7 +20,8 @@ static struct error *add_fields(void *field, const char *value)
 	return field_request_add(field, value);
 }
 
-static struct error *accept_no_itrace(void *field UNUSED, const char *value UNUSED)
+/* For the flags that ask for what afar always does. */
+static struct error *accept_default(void *field UNUSED, const char *value UNUSED)
 {
 	return NULL;
 }
@@ -80,7 +81,11 @@ static const struct option script_options[] = {
 	{ OPTION_FLAG, 0, "show-text-poke-events", FIELD(script.show.text_poke), NULL,
 	  "Also print changes to the kernel's code" },
 	{ OPTION_CALL, 0, "no-itrace", 0, NULL,
-	  "Do not decode hardware traces, which afar never does", .call = accept_no_itrace },
+	  "Do not decode hardware traces, which afar never does", .call = accept_default },
+	{ OPTION_CALL, 0, "merge-callchains", 0, NULL,
+	  "Join deferred user stacks to their samples, which afar always does",
+	  .call = accept_default },
+	{ OPTION_MISSING, 0, "no-merge-callchains" },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = filter_options },
 	{ OPTION_MISSING, 'a', "all-cpus" },
@@ -105,7 +110,6 @@ static const struct option script_options[] = {
 	{ OPTION_MISSING, 0, "itrace" },
 	{ OPTION_MISSING, 0, "list-dlfilters" },
 	{ OPTION_MISSING, 0, "max-blocks" },
-	{ OPTION_MISSING, 0, "merge-callchains" },
 	{ OPTION_MISSING, 0, "show-on-off-events" },
 	{ OPTION_MISSING, 0, "stitch-lbr" },
 	{ OPTION_MISSING, 0, "switch-off" },

@@ -54,7 +54,7 @@ static void print_sample_count(u64 count, struct buffer *out)
 static void print_event_names(const struct table *table, struct buffer *out)
 {
 	if (table->is_recorded_group) {
-		buffer_name(out, table->events[0]->group_name ?: "anon group", 0);
+		buffer_name(out, table->events[0]->leader->group_name ?: "anon group", 0);
 		buffer_string(out, " { ");
 	}
 	for (u32 i = 0; i < table->event_count; i++) {
@@ -72,7 +72,8 @@ static void print_totals(const struct table *table, struct buffer *out)
 
 	buffer_string(out, "# Samples: ");
 	print_sample_count(total.samples, out);
-	buffer_string(out, table->event_count > 1 ? " of events '" : " of event '");
+	buffer_string(out, table->is_group || table->events[0]->group_size > 1 ? " of events '"
+									       : " of event '");
 	print_event_names(table, out);
 	buffer_char(out, '\'');
 	if (slices)
@@ -294,7 +295,7 @@ struct error *report_print(const struct tables *tables, const struct report_styl
 	if (!style->quiet)
 		print_preamble(tables->query, &workers[0]->text);
 	vec_for_each(table, &tables->all)
-		if (!error && table_total(table).samples)
+		if (!error && (table_total(table).samples || tables->query->options.keeps_empty))
 			error = print_table(table, style, workers, write);
 	if (!error)
 		error = write(&workers[0]->text);

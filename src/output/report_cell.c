@@ -408,10 +408,11 @@ static void fit_column(void *context, size_t index, unsigned worker UNUSED)
 /* NULL for a field that none of the table's events has. */
 static const char *heading_of(const struct table *table, const struct key *key)
 {
+	const struct query_options *options = &table->tables->query->options;
 	const struct key_type *type = key->type;
 
-	if (type->kind == VALUE_SHARE && type->sum == SUM_PERIOD &&
-	    table->tables->query->options.children)
+	if (type->kind == VALUE_SHARE && type->sum == SUM_PERIOD && options->children &&
+	    !replaces_default(options->fields))
 		return "Self";
 	if (type->kind != VALUE_TRACE_FIELD)
 		return type->heading;

@@ -251,13 +251,27 @@ static void print_whole_stack(struct graph_printer *printer, u32 index)
 	buffer_char(out, '\n');
 }
 
+/* Walks the tree so that a node comes after its children, which is perf's order for equal weights.
+ */
+static u32 next_node(const struct call_node *nodes, u32 index)
+{
+	const struct call_node *parent = &nodes[nodes[index].parent];
+
+	if (index && ++index == parent->first_child + parent->child_count)
+		return (u32)(parent - nodes);
+	while (nodes[index].child_count)
+		index = nodes[index].first_child;
+	return index;
+}
+
 static void print_whole_stacks(struct graph_printer *printer)
 {
+	const struct call_node *nodes = printer->tree.nodes.items;
 	u64 least = table_graph_threshold(printer->table);
 
 	printer->endings.count = 0;
-	for (u32 i = 1; i < printer->tree.nodes.count; i++) {
-		struct weight own = printer->tree.nodes.items[i].own;
+	for (u32 i = next_node(nodes, 0); i; i = next_node(nodes, i)) {
+		struct weight own = nodes[i].own;
 
 		if (own.samples && own.period >= least)
 			vec_push(&printer->endings, (struct ending){ UINT64_MAX - own.period, i });
@@ -274,7 +288,7 @@ void print_graph(struct graph_printer *printer, const struct table *table, const
 	printer->options = &table->tables->query->options.graph;
 	printer->out = out;
 	call_tree_build(&printer->tree, table, row);
-	if (printer->options->style == GRAPH_FLAT || printer->options->style == GRAPH_FOLDED)
+	if (graph_lists_stacks(printer->options))
 		print_whole_stacks(printer);
 	else
 		print_tree(printer, row);
