@@ -62,6 +62,28 @@ struct error *command_find(const struct command *parent, const char *name,
 	return unknown_command(parent, name);
 }
 
+struct error *command_run_subcommand(const struct command *parent, void *scratch, int argc,
+				     char **argv, int *status)
+{
+	const struct command *command = NULL;
+	string_list words = { 0 };
+	struct error *error = options_parse(parent, argc, argv, scratch, &words);
+	int name_at = argc - (int)words.count;
+
+	vec_free(&words);
+	TRY(error);
+	if (name_at == argc)
+		return error_new("%s needs a command; see 'afar help %s'", parent->name,
+				 parent->name);
+	TRY(command_find(parent, argv[name_at], &command));
+
+	char *name = argv[name_at];
+
+	memmove(argv + 2, argv + 1, (size_t)(name_at - 1) * sizeof(*argv));
+	argv[1] = name;
+	return command->run(argc - 1, argv + 1, status);
+}
+
 struct program_settings {
 	bool help, list_commands, paginate, no_pager;
 	unsigned version;

@@ -19,3 +19,10 @@ extern const struct command program_command;
 /* A subcommand of `parent`. The error tells a typo from a command that is not in this build. */
 struct error *command_find(const struct command *parent, const char *name,
 			   const struct command **command);
+
+/*
+ * The `run` of a command that has subcommands. As in perf, the parent's options may come before
+ * the subcommand's name; they are passed on to it, and here only parsed into `scratch`.
+ */
+struct error *command_run_subcommand(const struct command *parent, void *scratch, int argc,
+				     char **argv, int *status);

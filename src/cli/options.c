@@ -25,6 +25,11 @@ struct use {
 	bool negated, by_letter;
 };
 
+static const char *title_of(const struct command *command)
+{
+	return command->title ?: command->name;
+}
+
 static const struct listed_option *find_letter(const option_list *list, char letter)
 {
 	vec_for_each(listed, list)
@@ -174,8 +179,8 @@ static struct error *missing_option(const struct command *command, const struct 
 	bool is_top = command == &program_command;
 
 	return error_new("%s is an option of perf%s%s that afar does not have%s%s", spelling,
-			 is_top ? "" : " ", is_top ? "" : command->name, option->help ? ": " : "",
-			 option->help ? option->help : "");
+			 is_top ? "" : " ", is_top ? "" : title_of(command),
+			 option->help ? ": " : "", option->help ? option->help : "");
 }
 
 /* `value` is what the option's own word held, or NULL. */
@@ -205,13 +210,13 @@ static _Noreturn void show_help(const struct command *command)
 {
 	struct buffer text = { 0 };
 
-	help_describe(command, command->name, &text);
+	help_describe(command, title_of(command), &text);
 	_exit(terminal_finish(terminal_write(&text), EXIT_SUCCESS));
 }
 
 static struct error *unknown_option(const struct parser *parser, const char *name)
 {
-	const char *command = parser->command->name;
+	const char *command = title_of(parser->command);
 	string_list names = { 0 };
 	bool negated = starts_with(name, NEGATION);
 
@@ -309,7 +314,7 @@ static struct error *parse_letters(struct parser *parser, const char *letters)
 			show_help(parser->command);
 		if (!use.listed)
 			return error_new("%s has no option -%s; -h lists its options",
-					 parser->command->name,
+					 title_of(parser->command),
 					 (u8)*at < 0x80 ? (char[]){ *at, 0 } : at);
 		if (takes_value(use.listed->option))
 			return apply(parser, use, at[1] ? at + 1 : NULL);
@@ -326,7 +331,7 @@ static struct error *parse_words(struct parser *parser, string_list *operands)
 		if (options_ended || word[0] != '-' || !word[1]) {
 			if (!operands)
 				return error_new("%s takes only options, and '%s' is not one",
-						 parser->command->name, word);
+						 title_of(parser->command), word);
 			vec_push(operands, word);
 			options_ended |= parser->command->options_come_first;
 		} else if (!strcmp(word, "--")) {

@@ -41,6 +41,7 @@ struct option {
 
 struct command {
 	const char *name;
+	const char *title;   /* of a subcommand, as it is typed: "sched map". Else NULL */
 	const char *summary; /* one line */
 	const char *usage;   /* what follows the name: "[OPTIONS] [--] COMMAND..." */
 	const struct option *options;

@@ -271,7 +271,7 @@ static struct error *work(const struct pass *pass, struct job *job, struct resol
 	job->batch.count = job->resolved->samples.count;
 	job->batch.worker = worker;
 	job->batch.resolver = resolver;
-	return job->batch.count ? pass->work(pass->context, &job->batch) : NULL;
+	return job->batch.count && pass->work ? pass->work(pass->context, &job->batch) : NULL;
 }
 
 static void release_samples(struct pipeline *pipeline, struct job *job)

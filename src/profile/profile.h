@@ -51,6 +51,7 @@ enum {
 	NEED_INLINES = 1 << 3,
 	NEED_RECORDS = 1 << 4, /* those that are not samples, too */
 	NEED_HIDDEN = 1 << 5,
+	NEED_UNFILTERED = 1 << 6, /* the filters on time, CPU and thread are left to the pass */
 };
 
 /* Consecutive samples. Where one batch ends and the next begins must not show in any output. */
@@ -72,7 +73,8 @@ struct pass {
 	 * NULL.
 	 */
 	void (*follow)(void *context, struct batch *batch);
-	/* Runs on all cores and in any order, unless `sequential`: then one batch after another. */
+	/* Runs on all cores and in any order, unless `sequential`: then one batch after another.
+	 * May be NULL after `follow`. */
 	struct error *(*work)(void *context, struct batch *batch);
 	bool sequential;
 	/* Runs after `work`, one batch after another. May be NULL. */

@@ -197,12 +197,16 @@ static inline bool add_sample(struct resolver *resolver, const struct parcel *pa
 	resolver->fields_event = event;
 	if (unlikely(!(same_shape ? sample_decode_over : sample_decode)(record, event, fields)))
 		return false;
-	if (!filter_admits(profile->filter, fields->time, fields->cpu))
+
+	bool filters = !(resolver->needs & NEED_UNFILTERED);
+
+	if (filters && !filter_admits(profile->filter, fields->time, fields->cpu))
 		return true;
 
 	enum cpu_mode mode = fields->misc & MISC_CPU_MODE;
 	bool hidden = mode == CPU_MODE_GUEST_KERNEL || mode == CPU_MODE_GUEST_USER ||
-		      !filter_shows_thread(profile->filter, fields->pid, fields->tid, moment->comm);
+		      (filters && !filter_shows_thread(profile->filter, fields->pid, fields->tid,
+						       moment->comm));
 
 	if (hidden && !(resolver->needs & NEED_HIDDEN))
 		return true;

@@ -1,0 +1,184 @@
+#include "analysis/timeline.h"
+
+/* Spans are merged as they come, at this many to a pixel of the time so far or more. */
+#define GRAINS_PER_PIXEL 2
+
+static const struct time_range forever = { 0, UINT64_MAX };
+static const time_range_list all_time = { (struct time_range *)&forever, 1 };
+
+static inline void merge(struct span *into, const struct span *span)
+{
+	if (unlikely(into->level != span->level)) {
+		double old = (double)into->in_state[THREAD_RUNNING];
+		double added = (double)span->in_state[THREAD_RUNNING];
+
+		into->level = (into->level * old + span->level * added) / (old + added);
+	}
+	for (int state = 0; state < THREAD_STATE_COUNT; state++)
+		into->in_state[state] += span->in_state[state];
+	into->end = span->end;
+	into->is_mixed = true;
+}
+
+static inline void add(span_list *spans, const struct span *span, u64 grain)
+{
+	struct span *last = spans->count ? &vec_last(spans) : NULL;
+
+	if (last && last->end - last->start < grain && span->end - span->start < grain &&
+	    span->start - last->end < grain)
+		merge(last, span);
+	else
+		vec_push(spans, *span);
+}
+
+void spans_add(span_list *spans, const struct span *span, u64 grain)
+{
+	add(spans, span, grain);
+}
+
+static inline u64 chart_start(const struct timeline *timeline)
+{
+	return MAX(timeline->start, timeline->schedule->first_time);
+}
+
+static inline u64 grain_at(const struct timeline *timeline, u64 time)
+{
+	return (time - MIN(time, chart_start(timeline))) >> timeline->grain_shift;
+}
+
+/* Adds the parts of `span` that are within --time, and gives their length. */
+static inline u64 add_visible(const struct timeline *timeline, span_list *spans, struct span span,
+			      enum thread_state state)
+{
+	const u64 start = span.start, end = span.end;
+	u64 length = 0;
+
+	vec_for_each(range, timeline->times) {
+		span.start = MAX(start, range->first);
+		span.end = MIN(end, range->last);
+		if (span.start >= span.end)
+			continue;
+		length += span.in_state[state] = span.end - span.start;
+		add(spans, &span, grain_at(timeline, span.end));
+	}
+	return length;
+}
+
+static void add_state(void *context, struct sched_thread *thread, u64 start, u64 end)
+{
+	struct timeline *timeline = context;
+
+	if (!thread->tid)
+		return;
+
+	struct thread_track *track = vec_slot(&timeline->threads, thread->index);
+	struct span span = { start, end };
+
+	track->in_state[thread->state] += add_visible(timeline, &track->spans, span, thread->state);
+	if (thread->state != THREAD_RUNNING)
+		return;
+	span.owner = thread->label ?: sched_thread_label(&timeline->schedule->threads, thread);
+	add_visible(timeline, &vec_slot(&timeline->cpus, thread->cpu)->work, span, THREAD_RUNNING);
+}
+
+static void end_level(const struct timeline *timeline, struct level_track *track, u64 time)
+{
+	struct span span = { track->since, time, .level = (double)track->level };
+
+	if (track->since && add_visible(timeline, &track->spans, span, THREAD_RUNNING))
+		track->highest = MAX(track->highest, track->level);
+	track->since = 0;
+}
+
+static void change_level(struct timeline *timeline, enum step_kind kind,
+			 const struct sched_step *step, u64 time)
+{
+	struct cpu_track *cpu = vec_slot(&timeline->cpus, step->to_cpu);
+	struct level_track *track = kind == STEP_IDLE ? &cpu->idle : &cpu->frequency;
+
+	end_level(timeline, track, time);
+	if (kind == STEP_FREQUENCY || step->value != LEAVES_IDLE) {
+		track->since = time;
+		track->level = step->value;
+	}
+}
+
+static void add_gap(struct timeline *timeline, const struct sched_gap *gap)
+{
+	struct cpu_track *cpu = vec_slot(&timeline->cpus, gap->cpu);
+
+	end_level(timeline, &cpu->idle, gap->start);
+	end_level(timeline, &cpu->frequency, gap->start);
+}
+
+static inline void add_wakeup(struct timeline *timeline, const struct sched_step *step, u64 time)
+{
+	struct thread_track *track = vec_slot(&timeline->threads, step->other->index);
+	const struct sched_thread *waker = step->in_interrupt ? step->other : step->thread;
+
+	if (time - track->last_wakeup < grain_at(timeline, time) ||
+	    !time_ranges_contain(timeline->times, time))
+		return;
+	track->last_wakeup = time;
+	vec_push(&timeline->wakeups, (struct wakeup){ time, waker->index, step->other->index });
+}
+
+static void follow_batch(void *context, struct batch *batch)
+{
+	struct timeline *timeline = context;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct sample *sample = &batch->samples[i];
+		struct sched_step step;
+		enum step_kind kind = schedule_step(timeline->schedule, sample, &step);
+
+		if (kind == STEP_WAKEUP)
+			add_wakeup(timeline, &step, sample->time);
+		else if (kind == STEP_IDLE || kind == STEP_FREQUENCY)
+			change_level(timeline, kind, &step, sample->time);
+		else if (kind == STEP_GAP)
+			add_gap(timeline, &vec_last(&timeline->schedule->gaps));
+	}
+}
+
+struct error *timeline_build(struct timeline *timeline, struct schedule *schedule, u32 pixels)
+{
+	const time_range_list *times = filter_times(schedule->profile->filter);
+	struct pass pass = { .needs = SCHEDULE_NEEDS, .follow = follow_batch, .context = timeline };
+
+	*timeline = (struct timeline){ schedule, times->count ? times : &all_time };
+	timeline->start = timeline->times->items[0].first;
+	while (BIT(timeline->grain_shift) < (u64)pixels * GRAINS_PER_PIXEL)
+		timeline->grain_shift++;
+	schedule->on_state = add_state;
+	schedule->context = timeline;
+	TRY(profile_run(schedule->profile, &pass));
+	schedule_finish(schedule);
+	if (schedule->cpus.count)
+		vec_slot(&timeline->cpus, schedule->cpus.count - 1);
+	vec_for_each(cpu, &timeline->cpus) {
+		end_level(timeline, &cpu->idle, schedule->last_time);
+		end_level(timeline, &cpu->frequency, schedule->last_time);
+	}
+	timeline->start = chart_start(timeline);
+	timeline->end = MIN(vec_last(timeline->times).last, schedule->last_time);
+	if (timeline->start >= timeline->end)
+		return error_new("%s: has no stretch of scheduler or power events to draw%s",
+				 schedule->profile->recording->path,
+				 times->count ? " within --time" : "");
+	return NULL;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+	vec_for_each(track, &timeline->threads)
+		vec_free(&track->spans);
+	vec_for_each(cpu, &timeline->cpus) {
+		vec_free(&cpu->work);
+		vec_free(&cpu->idle.spans);
+		vec_free(&cpu->frequency.spans);
+	}
+	vec_free(&timeline->threads);
+	vec_free(&timeline->cpus);
+	vec_free(&timeline->wakeups);
+}

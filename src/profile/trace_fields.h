@@ -1,0 +1,40 @@
+/* Tracepoints and their fields by name, for analyses that read millions of them. */
+#pragma once
+
+#include "profile/profile.h"
+#include "tracepoint/integer.h"
+
+/* Zeroed if the format has no such field, which then reads as 0. */
+struct number_field {
+	u32 offset;
+	struct integer_type type;
+	bool big_endian;
+};
+
+struct number_field number_field_named(const struct trace_format *format, const char *name);
+
+static inline u64 number_field_read(const struct number_field *field, struct bytes raw)
+{
+	return field->type.size ? load_integer(raw, field->offset, field->type, field->big_endian)
+				: 0;
+}
+
+/* The event's format, if it is the tracepoint `system`:`name` and its samples have fields. */
+const struct trace_format *profile_tracepoint_named(const struct profile *profile,
+						    const struct event *event, const char *system,
+						    const char *name);
+
+/* The letters of sched_switch's prev_state, whose bits differ between kernels. */
+struct state_letters {
+	const struct trace_format *format;
+	struct number_field field;
+	struct {
+		u64 value;
+		char letter;
+	} known[16];
+	unsigned count;
+};
+
+struct state_letters state_letters_of(const struct trace_format *sched_switch);
+/* As ps shows it: R, S, D, I, T, Z, X and so on. */
+char state_letter_read(struct state_letters *letters, struct bytes raw);
