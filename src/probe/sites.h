@@ -1,0 +1,38 @@
+/* From a probe point to the addresses that it stands for. */
+#pragma once
+
+#include "probe/syntax.h"
+#include "probe/target.h"
+
+struct probe_site {
+	u64 address;               /* in the ELF file, or in kallsyms */
+	const struct entry *scope; /* the function or inlined call whose variables count; or NULL */
+	const char *function;      /* or NULL */
+	bool is_entry;             /* of a function that is not inlined: nothing of it has run */
+	const struct marker *marker;
+};
+
+typedef VEC(struct probe_site) site_list;
+
+void site_list_free(site_list *sites);
+void entry_list_free(entry_list *entries);
+
+/*
+ * At least one site, each once. With `wants_variables`, one at the entry of an unoptimized
+ * function moves past the code that stores the parameters.
+ */
+struct error *probe_find_sites(struct probe_target *target, const struct probe_point *point,
+			       bool wants_variables, site_list *sites);
+
+/* The functions and inlined calls of that name, if they are defined in `file` or that is NULL. */
+void find_instances(struct probe_target *target, const char *function, const char *file,
+		    entry_list *instances);
+/* Says that nothing has that name, and what may be missing. */
+struct error *explain_missing_function(struct probe_target *target, const char *function,
+				       const char *file);
+/* Whether `path` ends in all of the folders and the name of `ending`. */
+bool path_has_ending(const char *path, const char *ending);
+/* The innermost function or inlined call at `address`, within `function`. */
+const struct entry *innermost_instance(const struct entry *function, u64 address);
+/* Whether all of a function's variables stay in its frame. */
+bool is_unoptimized(const struct entry *function);
