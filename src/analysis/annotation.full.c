@@ -31,6 +31,7 @@ struct annotator *annotator_new(struct profile *profile, const struct annotation
 	annotator->options = *options;
 	annotator->disassembler = (struct disassembler){ options->disassembler, profile->notes };
 	paths->symfs = paths->symfs ?: profile->options.paths.symfs;
+	paths->finder = profile->finder;
 	annotator->sources = source_finder_new(paths, profile->notes);
 	return annotator;
 }

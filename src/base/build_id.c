@@ -41,3 +41,13 @@ bool build_id_parse(const char *hex, struct build_id *id)
 	}
 	return true;
 }
+
+struct build_id build_id_without_padding(struct build_id id)
+{
+	static const u8 zeros[BUILD_ID_MAX_SIZE];
+
+	for (u8 size = 8; size < id.size; size += 8)
+		if (!memcmp(id.bytes + size, zeros, id.size - size))
+			id.size = size;
+	return id;
+}

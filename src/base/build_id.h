@@ -19,3 +19,5 @@ struct build_id build_id_from(struct bytes bytes);
 bool build_id_equal(const struct build_id *left, const struct build_id *right);
 struct build_id_text build_id_format(const struct build_id *id);
 bool build_id_parse(const char *hex, struct build_id *id);
+/* The id without the zeros with which old recordings pad those of 8 and 16 bytes. */
+struct build_id build_id_without_padding(struct build_id id);

@@ -78,6 +78,14 @@ void file_release(struct file_content *content)
 	*content = (struct file_content){ 0 };
 }
 
+bool is_same_file(const char *left, const char *right)
+{
+	struct stat one, other;
+
+	return !stat(left, &one) && !stat(right, &other) && one.st_dev == other.st_dev &&
+	       one.st_ino == other.st_ino;
+}
+
 struct error *write_all(int fd, const void *data, size_t size, const char *name)
 {
 	for (const u8 *at = data; size;) {

@@ -14,6 +14,8 @@ struct error *file_map(const char *path, struct file_content *content);
 struct error *file_read(const char *path, size_t limit, struct file_content *content);
 void file_release(struct file_content *content);
 
+bool is_same_file(const char *left, const char *right);
+
 /* `name` is for the message. */
 struct error *write_all(int fd, const void *data, size_t size, const char *name);
 

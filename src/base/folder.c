@@ -12,6 +12,15 @@
 
 #define OPEN_FOLDERS 16
 
+struct error *folder_check(const char *flag, const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return error_system("%s %s", flag, path);
+	return S_ISDIR(status.st_mode) ? NULL : error_new("%s %s: not a folder", flag, path);
+}
+
 struct error *folder_make(const char *path)
 {
 	AUTO_FREE char *copy = xstrdup(path);

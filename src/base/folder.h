@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+/* An error, which starts with `flag`, unless `path` is a folder. */
+struct error *folder_check(const char *flag, const char *path);
 /* As mkdir -p. */
 struct error *folder_make(const char *path);
 /* As rm -rf: links are removed, not followed, and a missing path is no error. */

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/defaults.h"
 #include "cli/reading.h"
 #include "cli/spelling.h"
 #include "cli/terminal.h"
@@ -121,6 +122,30 @@ static struct error *list_commands(void)
 	return terminal_write(&text);
 }
 
+static struct error *run_with_defaults(const struct command *command, int argc, char **argv,
+				       int *status)
+{
+	CLEANUP(config_free) struct config config = { 0 };
+	string_list words = { 0 };
+
+	TRY(defaults_read(&config));
+
+	const char *cache = defaults_path(&config, "buildid.dir");
+
+	if (cache && setenv(BUILD_ID_DIR_VARIABLE, cache, false))
+		return error_system("buildid.dir");
+	vec_push(&words, argv[0]);
+
+	struct error *error = defaults_as_flags(&config, command, &words);
+
+	for (int i = 1; i <= argc; i++)
+		vec_push(&words, argv[i]);
+	if (!error)
+		error = command->run((int)words.count - 1, (char **)words.items, status);
+	vec_free(&words);
+	return error;
+}
+
 static struct error *dispatch(const struct program_settings *settings, int argc, char **argv,
 			      int *status)
 {
@@ -139,7 +164,7 @@ static struct error *dispatch(const struct program_settings *settings, int argc,
 		return help_command.run(argc + 1, argv - 1, status);
 	}
 	TRY(command_find(&program_command, argv[0], &command));
-	return command->run(argc, argv, status);
+	return run_with_defaults(command, argc, argv, status);
 }
 
 static struct error *run_program(int argc, char **argv, int *status)

@@ -193,7 +193,7 @@ static struct error *check_options(const struct probe_options *options)
 	if (options->is_quiet && options->verbosity)
 		return error_new("-q cannot be combined with -v");
 	TRY(check_modifiers(options));
-	TRY(search_paths_check(&settings->paths));
+	TRY(search_paths_check(&settings->paths, NULL));
 	return source_paths_check(&settings->sources);
 }
 

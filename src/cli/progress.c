@@ -15,6 +15,7 @@
 struct progress {
 	char *name;
 	atomic_int percent;
+	atomic_uint downloads, downloaded_kib;
 	pthread_t thread;
 	pthread_mutex_t lock;
 	pthread_cond_t stopping;
@@ -50,6 +51,9 @@ static void draw(struct progress *progress, unsigned ticks)
 	buffer_printf(&line, "Reading %s: ", progress->name);
 	if (percent != UNKNOWN_PERCENT)
 		buffer_printf(&line, "%d%%, ", percent);
+	if (progress->downloads)
+		buffer_printf(&line, "debuginfod: %u on the way, %.1f MiB so far, ",
+			      progress->downloads, progress->downloaded_kib / 1024.0);
 	buffer_printf(&line, "%.1f s", (double)ticks / TICKS_PER_SECOND);
 	terminal_show_status(buffer_text(&line));
 }
@@ -105,6 +109,16 @@ void progress_update(void *context, double done)
 
 	if (progress)
 		atomic_store(&progress->percent, done < 0 ? UNKNOWN_PERCENT : (int)(done * 100));
+}
+
+void progress_update_downloads(void *context, unsigned files, u64 bytes)
+{
+	struct progress *progress = context;
+
+	if (!progress)
+		return;
+	progress->downloads = files;
+	progress->downloaded_kib = (unsigned)(bytes / KIB);
 }
 
 void progress_stop(struct progress *progress)

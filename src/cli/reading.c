@@ -5,12 +5,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "archive/unpacked.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "cli/defaults.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 
-#define DEFAULT_INPUT "perf.data"
 #define STANDARD_INPUT "-"
 #define FIELD(name) offsetof(struct reading_settings, name)
 
@@ -24,19 +25,23 @@ static struct error *parse_jobs(void *field, const char *value)
 	return NULL;
 }
 
+static struct error *parse_debug_dir(void *field, const char *value)
+{
+	return debug_dirs_add(field, value);
+}
+
 const struct option input_options[] = {
 	{ OPTION_STRING, 'i', "input", FIELD(input), "FILE",
-	  "The recording, or - for standard input (default: perf.data, unless standard input is a "
+	  "The recording or its archive, or - for standard input (default: perf.data, unless "
+	  "standard input is a "
 	  "pipe)" },
 	{ OPTION_FLAG, 'f', "force", FIELD(force), NULL,
 	  "Read a recording that another user left in a folder open to all, such as /tmp" },
 	{ 0 },
 };
 
-const struct option reading_options[] = {
+const struct option finding_options[] = {
 	{ OPTION_GROUP, .group = input_options },
-	{ OPTION_COUNT, 'v', "verbose", FIELD(verbose), NULL,
-	  "Show more, such as the parameters of C++ functions" },
 	{ OPTION_CALL, 'j', "jobs", FIELD(profile.jobs), "N",
 	  "Work on N threads (default: one for each core)", .call = parse_jobs },
 	{ OPTION_STRING, 0, "symfs", FIELD(profile.paths.symfs), "DIR",
@@ -45,6 +50,16 @@ const struct option reading_options[] = {
 	  "A copy of the recorded machine's /proc/kallsyms" },
 	{ OPTION_STRING, 'k', "vmlinux", FIELD(profile.paths.vmlinux), "FILE",
 	  "The recorded machine's kernel, with symbols" },
+	{ OPTION_CALL, 0, "debug-dir", FIELD(profile.paths.debug_dirs), "DIR",
+	  "Find files by build id anywhere under DIR, such as a build tree. Can be repeated",
+	  .call = parse_debug_dir },
+	{ 0 },
+};
+
+const struct option reading_options[] = {
+	{ OPTION_GROUP, .group = finding_options },
+	{ OPTION_COUNT, 'v', "verbose", FIELD(verbose), NULL,
+	  "Show more, such as the parameters of C++ functions" },
 	{ OPTION_FLAG, 0, "no-demangle", FIELD(profile.naming.no_demangle), NULL,
 	  "Show C++ and Rust names as the linker spells them" },
 	{ OPTION_FLAG, 0, "demangle-kernel", FIELD(profile.naming.demangle_kernel), NULL,
@@ -103,66 +118,49 @@ static struct error *check_owner(const char *path)
 		path, (unsigned)file.st_uid);
 }
 
-static struct error *open_input(const struct reading_settings *settings, struct notes *notes,
-				struct recording **recording)
+static struct error *choose_input(const struct reading_settings *settings, const char **path)
 {
-	const char *path = settings->input && *settings->input ? settings->input : NULL;
+	bool is_named = settings->input && *settings->input;
 
-	if (!path && stdin_is_pipe())
-		return error_wrap(recording_open(STANDARD_INPUT, notes, recording),
-				  "without -i, a pipe is read in place of " DEFAULT_INPUT);
-	if (path && !strcmp(path, STANDARD_INPUT)) {
-		if (isatty(STDIN_FILENO))
-			return error_new("standard input is a terminal; pipe a recording into it");
-		return recording_open(path, notes, recording);
-	}
-	if (!path && access(DEFAULT_INPUT, F_OK) && errno == ENOENT)
+	*path = is_named ? settings->input : stdin_is_pipe() ? STANDARD_INPUT : DEFAULT_INPUT;
+	if (!strcmp(*path, STANDARD_INPUT))
+		return isatty(STDIN_FILENO)
+			       ? error_new("standard input is a terminal; pipe a recording into it")
+			       : NULL;
+	if (!is_named && access(DEFAULT_INPUT, F_OK) && errno == ENOENT)
 		return error_new("there is no " DEFAULT_INPUT " here; name a recording with -i, or "
 				 "make one with 'afar record'");
-	if (!path)
-		path = DEFAULT_INPUT;
-	if (!settings->force)
-		TRY(check_owner(path));
-	return recording_open(path, notes, recording);
-}
-
-/* A mistyped path would otherwise show only as missing names. */
-static struct error *check_search_paths(const struct search_paths *paths, struct notes *notes)
-{
-	if (paths->kallsyms && access(paths->kallsyms, R_OK))
-		return error_system("--kallsyms: %s", paths->kallsyms);
-	if (paths->vmlinux && !paths->symfs && access(paths->vmlinux, R_OK))
-		return error_system("--vmlinux: %s", paths->vmlinux);
-	if (paths->symfs && *paths->symfs && !strchr(paths->symfs, ',') &&
-	    access(paths->symfs, X_OK))
-		notes_add_error(notes, error_system("--symfs: %s", paths->symfs));
-	return NULL;
+	return settings->force ? NULL : check_owner(*path);
 }
 
 struct error *reading_open(struct reading *reading, const struct reading_settings *settings)
 {
 	struct profile_options options = settings->profile;
-	const char *build_id_dir = getenv(BUILD_ID_DIR_VARIABLE);
-	struct recording *recording = NULL;
+	const char *build_id_dir = getenv(BUILD_ID_DIR_VARIABLE), *path;
 
 	*reading = (struct reading){ .quiet = settings->quiet };
-	TRY(check_search_paths(&options.paths, &reading->notes));
-	TRY(open_input(settings, &reading->notes, &recording));
+	TRY(choose_input(settings, &path));
+
+	bool is_piped = !strcmp(path, STANDARD_INPUT);
+
+	TRY(defaults_read(&reading->config));
+	TRY(defaults_for_reading(&reading->config, !is_piped && is_archive(path), &options));
 	if (!settings->quiet) {
-		reading->progress = progress_start(recording->path);
+		reading->progress = progress_start(is_piped ? "standard input" : path);
 		terminal_set_parting_notes(&reading->notes);
 	}
 	if (!options.paths.build_id_dir && build_id_dir && *build_id_dir)
 		options.paths.build_id_dir = build_id_dir;
 	options.naming.parameter_lists |= settings->verbose > 0;
 	options.progress = progress_update;
-	options.progress_context = reading->progress;
+	options.paths.watch_downloads = progress_update_downloads;
+	options.progress_context = options.paths.watcher_context = reading->progress;
 
-	struct profile *profile = NULL;
+	struct error *error = profile_open(path, &options, &reading->notes, &reading->profile);
 
-	TRY(profile_new(recording, &options, &profile));
-	reading->profile = profile;
-	return NULL;
+	if (error && is_piped && !settings->input && starts_with(error->message, "standard input"))
+		return error_wrap(error, "without -i, a pipe is read in place of " DEFAULT_INPUT);
+	return error;
 }
 
 void reading_close(struct reading *reading)
@@ -177,6 +175,9 @@ void reading_close(struct reading *reading)
 		if (reading->profile)
 			profile_free(reading->profile);
 		notes_free(&reading->notes);
+		config_free(&reading->config);
+	} else if (reading->profile) {
+		profile_remove_unpacked(reading->profile);
 	}
 	reading->profile = NULL;
 }

@@ -1,8 +1,11 @@
 /* What all commands that read a recording share: options, opening, progress, pager and warnings. */
 #pragma once
 
+#include "base/config.h"
 #include "cli/options.h"
 #include "profile/profile.h"
+
+#define DEFAULT_INPUT "perf.data"
 
 /* As in perf, this is how `afar --buildid-dir DIR COMMAND` reaches the command. */
 #define BUILD_ID_DIR_VARIABLE "PERF_BUILDID_DIR"
@@ -25,13 +28,15 @@ struct reading_settings {
 
 /* For OPTION_GROUP, all over a struct reading_settings. */
 extern const struct option input_options[];   /* -i -f */
-extern const struct option reading_options[]; /* -i -f -v -j, where files are, demangling */
+extern const struct option finding_options[]; /* -i -f -j, where files are */
+extern const struct option reading_options[]; /* those, -v and demangling */
 extern const struct option time_options[];    /* --time --utc */
 extern const struct option filter_options[];  /* --comms --dsos --symbols --pid --tid -C --time */
 
 struct reading {
 	struct profile *profile;
 	struct notes notes;
+	struct config config;
 	struct progress *progress;
 	bool quiet; /* the notes are not said */
 };

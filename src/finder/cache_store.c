@@ -23,7 +23,7 @@ char *cache_store_default_root(void)
 	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
 
 	if (is_known(chosen))
-		return xstrdup(chosen);
+		return strcmp(chosen, "/dev/null") ? xstrdup(chosen) : NULL;
 	return is_known(home) ? xasprintf("%s/.debug", home) : NULL;
 }
 
@@ -55,7 +55,12 @@ static char *linked_entry(const char *root, const struct build_id *id)
 	return path_confined(target);
 }
 
-static char *entry_for(const char *name, const struct build_id *id)
+char *cache_link_name(const struct build_id *id)
+{
+	return xstrdup(build_id_path(id).text);
+}
+
+char *cache_entry_name(const char *name, const struct build_id *id)
 {
 	AUTO_FREE char *joined = xasprintf("%s/%s", name, build_id_format(id).hex);
 
@@ -158,7 +163,8 @@ static bool exists_in(const char *root, const char *entry)
 	return !access(path, F_OK);
 }
 
-struct error *cache_store_add(const char *root, const char *name, const struct elf_file *elf)
+static struct error *store(const char *root, const char *name, const struct elf_file *elf,
+			   bool replaces)
 {
 	const char *slot = starts_with(name, "[vdso") ? "vdso" : "elf";
 	CLEANUP(close_variable) int lock = -1;
@@ -170,12 +176,24 @@ struct error *cache_store_add(const char *root, const char *name, const struct e
 
 	AUTO_FREE char *linked = linked_entry(root, &elf->build_id);
 	bool is_linked = linked && exists_in(root, linked);
-	AUTO_FREE char *entry = is_linked ? xstrdup(linked) : entry_for(name, &elf->build_id);
+	AUTO_FREE char *entry =
+		is_linked ? xstrdup(linked) : cache_entry_name(name, &elf->build_id);
 	AUTO_FREE char *folder = xasprintf("%s/%s", root, entry);
 
 	TRY(make_entry_folder(folder, slot));
-	TRY(keep_richest(folder, slot, elf));
+	TRY(replaces ? put_file(folder, elf_has_code(elf) ? slot : "debug", elf)
+		     : keep_richest(folder, slot, elf));
 	return is_linked ? NULL : set_link(root, &elf->build_id, entry);
+}
+
+struct error *cache_store_add(const char *root, const char *name, const struct elf_file *elf)
+{
+	return store(root, name, elf, false);
+}
+
+struct error *cache_store_replace(const char *root, const char *name, const struct elf_file *elf)
+{
+	return store(root, name, elf, true);
 }
 
 struct error *cache_store_add_path(const char *root, const char *name, const char *path,
@@ -218,7 +236,7 @@ struct error *cache_store_add_kallsyms(const char *root, const struct build_id *
 
 	AUTO_FREE char *linked = linked_entry(root, kernel);
 	bool is_linked = linked && exists_in(root, linked);
-	AUTO_FREE char *entry = entry_for(CACHED_KERNEL_NAME, kernel);
+	AUTO_FREE char *entry = cache_entry_name(CACHED_KERNEL_NAME, kernel);
 	AUTO_FREE char *folder = xasprintf("%s/%s", root, entry);
 	AUTO_FREE char *path = xasprintf("%s/kallsyms", folder);
 
@@ -231,7 +249,7 @@ bool cache_store_has(const char *root, const struct build_id *id)
 {
 	static const char *const slots[] = { "elf", "vdso", "debug", NULL };
 	AUTO_FREE char *link = link_path(root, id);
-	AUTO_FREE char *kernel = entry_for(CACHED_KERNEL_NAME, id);
+	AUTO_FREE char *kernel = cache_entry_name(CACHED_KERNEL_NAME, id);
 
 	for (size_t i = 0; i < ARRAY_SIZE(slots); i++)
 		if (examine(link, slots[i], id).is_sound)
@@ -263,7 +281,7 @@ struct error *cache_store_remove(const char *root, const struct build_id *id)
 	TRY(lock_cache(root, &lock));
 
 	AUTO_FREE char *linked = linked_entry(root, id);
-	AUTO_FREE char *kernel = entry_for(CACHED_KERNEL_NAME, id);
+	AUTO_FREE char *kernel = cache_entry_name(CACHED_KERNEL_NAME, id);
 
 	/* The link goes first, so that it never dangles. */
 	TRY(remove_inside(root, build_id_path(id).text));
@@ -290,7 +308,7 @@ static void list_prefix(const char *root, u8 prefix, struct arena *arena, cache_
 		const char *name =
 			arena_printf(arena, "%s%.*s", entry[0] == '[' ? "" : "/", length, entry);
 
-		vec_push(entries, (struct cache_entry){ id, name, !exists_in(root, entry) });
+		vec_push(entries, (struct cache_entry){ id, name });
 	}
 	closedir(listing);
 }

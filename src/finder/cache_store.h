@@ -10,8 +10,9 @@
 #include "elf/elf.h"
 
 #define CACHED_KERNEL_NAME "[kernel.kallsyms]"
+#define NO_CACHE_MESSAGE "there is no build-id cache; set HOME, or give afar --buildid-dir DIR"
 
-/* $PERF_BUILDID_DIR or ~/.debug, for the caller to free. NULL if there is neither. */
+/* $PERF_BUILDID_DIR or ~/.debug, for the caller to free. NULL if neither, or for /dev/null. */
 char *cache_store_default_root(void);
 
 /*
@@ -22,6 +23,8 @@ struct error *cache_store_add(const char *root, const char *name, const struct e
 /* The same for the file at `path`, which is refused unless it has `expected`. That may be NULL. */
 struct error *cache_store_add_path(const char *root, const char *name, const char *path,
 				   const struct build_id *expected);
+/* As cache_store_add(), but it takes the place of the program or debug file that is there. */
+struct error *cache_store_replace(const char *root, const char *name, const struct elf_file *elf);
 /* Replaces the table of an earlier boot, unless this one has its addresses hidden. */
 struct error *cache_store_add_kallsyms(const char *root, const struct build_id *kernel,
 				       struct bytes kallsyms);
@@ -31,10 +34,13 @@ bool cache_store_has(const char *root, const struct build_id *id);
 /* No error if it is not there. */
 struct error *cache_store_remove(const char *root, const struct build_id *id);
 
+/* ".build-id/ab/cdef" and "NAME/abcdef", for the caller to free. */
+char *cache_link_name(const struct build_id *id);
+char *cache_entry_name(const char *name, const struct build_id *id);
+
 struct cache_entry {
 	struct build_id id;
 	const char *name;
-	bool is_dangling;
 };
 
 typedef VEC(struct cache_entry) cache_entries;

@@ -74,8 +74,8 @@ static const char *remedy_for(const struct search *search)
 	case BINARY_KERNEL:
 		return "give the recorded kernel's --vmlinux or --kallsyms";
 	default:
-		return "give --symfs a copy of the recorded files, or bring that machine's "
-		       "~/.debug";
+		return "give --debug-dir the build that was recorded, or --symfs a copy of the "
+		       "recorded files";
 	}
 }
 
@@ -144,7 +144,9 @@ static struct refusal check_without_build_id(struct search *search, const struct
 	const struct finder *finder = search->finder;
 	struct refusal refusal = check_machine(search, elf);
 
-	if (refusal.reason || search->query.kind == BINARY_VDSO)
+	/* What an archive holds was checked when it was packed. */
+	if (refusal.reason || search->query.kind == BINARY_VDSO ||
+	    (!search->was_deleted && finder_is_archived(finder, elf->path)))
 		return refusal;
 	if (search->query.kind != BINARY_USER)
 		return check_release(search, elf);

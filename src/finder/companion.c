@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "finder/archived.h"
 #include "finder/search.h"
 
 struct companion_search {
@@ -54,11 +55,34 @@ static void try_beside(struct companion_search *search, const char *referrer, co
 	try_path(search, jailed ? root : "", joined);
 }
 
+static void try_far_away(struct companion_search *search, const char *path)
+{
+	struct finder *finder = search->finder;
+	const char *in_tree = debug_dirs_companion(finder, path, search->build_id);
+
+	if (in_tree)
+		try_path(search, "", in_tree);
+	if (search->found || !search->build_id || !finder->servers)
+		return;
+
+	AUTO_FREE char *served =
+		servers_fetch(finder->servers, SERVED_DEBUG_FILE, search->build_id, NULL).path;
+
+	if (served)
+		try_path(search, "", served);
+}
+
 const struct elf_file *finder_find_companion(struct finder *finder, const struct elf_file *referrer,
 					     const char *path, const struct build_id *build_id)
 {
 	struct companion_search search = { finder, build_id && build_id->size ? build_id : NULL };
+	AUTO_FREE char *archived =
+		finder->paths->archive
+			? archived_find(finder->paths->archive, archived_companion(referrer, path))
+			: NULL;
 
+	if (archived)
+		try_path(&search, "", archived);
 	if (path[0] == '/')
 		try_path(&search, finder->root, path);
 	else
@@ -72,8 +96,12 @@ const struct elf_file *finder_find_companion(struct finder *finder, const struct
 	/* It may have been copied along with the file that refers to it. */
 	if (!search.found && strchr(path, '/'))
 		try_beside(&search, referrer->path, path_base_name(path));
+	if (!search.found)
+		try_far_away(&search, path);
 
 	if (search.found) {
+		finder_remember_side_file(finder, archived_companion(referrer, path),
+					  search.found->path);
 		pthread_mutex_lock(&finder->lock);
 		vec_push(&finder->companions, search.found);
 		pthread_mutex_unlock(&finder->lock);

@@ -1,10 +1,12 @@
 /* Runs the chain of sources for each binary, once, and keeps the best of what they offer. */
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/folder.h"
 #include "base/text.h"
+#include "finder/archived.h"
+#include "finder/cache_store.h"
 #include "finder/jail.h"
 #include "finder/richness.h"
 #include "finder/search.h"
@@ -24,6 +26,7 @@ static const struct {
 	unsigned kinds;
 } chain[] = {
 	{ offer_given_vmlinux, FOR_KERNEL },
+	{ offer_archived, FOR_ALL },
 	{ offer_recorded_path, FOR_USER },
 	{ offer_module_files, FOR_MODULE },
 	{ offer_running_vdso, FOR_VDSO },
@@ -34,22 +37,23 @@ static const struct {
 	{ offer_debug_by_build_id, FOR_ALL },
 	{ offer_debug_link, FOR_USER | FOR_MODULE },
 	{ offer_debug_by_path, FOR_USER | FOR_MODULE },
+	{ offer_debug_dirs, FOR_ALL },
+	{ offer_served, FOR_ALL },
 };
 
-struct error *search_paths_check(const struct search_paths *paths)
+struct error *search_paths_check(const struct search_paths *paths, struct notes *notes)
 {
-	struct stat status;
-
-	if (is_known(paths->symfs)) {
-		if (stat(paths->symfs, &status))
-			return error_system("--symfs %s", paths->symfs);
-		if (!S_ISDIR(status.st_mode))
-			return error_new("--symfs %s: not a folder", paths->symfs);
-	}
+	vec_for_each(folder, &paths->debug_dirs)
+		TRY(folder_check("--debug-dir", *folder));
+	if (!notes && is_known(paths->symfs))
+		TRY(folder_check("--symfs", paths->symfs));
 	if (paths->kallsyms && access(paths->kallsyms, R_OK))
-		return error_system("--kallsyms %s", paths->kallsyms);
-	if (paths->vmlinux && access(paths->vmlinux, R_OK))
-		return error_system("--vmlinux %s", paths->vmlinux);
+		return error_system("--kallsyms: %s", paths->kallsyms);
+	if (paths->vmlinux && !paths->symfs && access(paths->vmlinux, R_OK))
+		return error_system("--vmlinux: %s", paths->vmlinux);
+	if (paths->symfs && *paths->symfs && !strchr(paths->symfs, ',') &&
+	    access(paths->symfs, X_OK))
+		notes_add_error(notes, error_system("--symfs: %s", paths->symfs));
 	return NULL;
 }
 
@@ -69,18 +73,18 @@ static void add_cache(struct finder *finder, const char *root, const char *folde
 
 static void add_caches(struct finder *finder)
 {
-	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+	AUTO_FREE char *own = cache_store_default_root();
 
+	if (finder->paths->archive)
+		add_cache(finder, finder->paths->archive, "/" ARCHIVED_CACHE);
 	if (finder->paths->build_id_dir) {
 		add_cache(finder, "", finder->paths->build_id_dir);
 		return;
 	}
 	if (*finder->root)
 		add_cache(finder, finder->root, "/.debug");
-	if (is_known(chosen))
-		add_cache(finder, "", chosen);
-	else if (is_known(home))
-		add_cache(finder, "", arena_printf(&finder->settings, "%s/.debug", home));
+	if (own)
+		add_cache(finder, "", own);
 }
 
 struct finder *finder_new(const struct search_paths *paths, const struct origin *origin,
@@ -99,6 +103,7 @@ struct finder *finder_new(const struct search_paths *paths, const struct origin 
 	pthread_mutex_init(&finder->lock, NULL);
 	uname(&finder->host);
 	add_caches(finder);
+	finder->servers = servers_new(notes, paths->watch_downloads, paths->watcher_context);
 	return finder;
 }
 
@@ -123,6 +128,11 @@ void finder_free(struct finder *finder)
 	vec_free(&finder->searches);
 	vec_free(&finder->companions);
 	vec_free(&finder->modules);
+	vec_free(&finder->side_files);
+	arena_free(&finder->side_names);
+	vec_free(&finder->tree.files);
+	arena_free(&finder->tree.paths);
+	servers_free(finder->servers);
 	interner_free(&finder->queries);
 	arena_free(&finder->module_names);
 	arena_free(&finder->settings);
@@ -138,6 +148,21 @@ const struct search_paths *finder_paths(const struct finder *finder)
 const struct origin *finder_origin(const struct finder *finder)
 {
 	return finder->origin;
+}
+
+struct servers *finder_servers(const struct finder *finder)
+{
+	return finder->servers;
+}
+
+void finder_want_kernel_lines(struct finder *finder)
+{
+	finder->wants_kernel_lines = true;
+}
+
+bool finder_is_archived(const struct finder *finder, const char *path)
+{
+	return finder->paths->archive && starts_with(path, finder->paths->archive);
 }
 
 bool search_is_complete(const struct search *search)
@@ -195,6 +220,12 @@ static bool was_tried(struct search *search, const char *path)
 	return false;
 }
 
+void search_miss(struct search *search, const char *place, const char *reason)
+{
+	if (!was_tried(search, place))
+		add_attempt(search, place, reason);
+}
+
 static void refuse_unreadable(struct search *search, const char *path, const struct error *error)
 {
 	size_t length = strlen(path);
@@ -221,7 +252,7 @@ void search_try_in(struct search *search, const char *root, const char *path)
 	if (!resolved) {
 		AUTO_FREE char *joined = xasprintf("%s%s", root, path);
 
-		add_attempt(search, joined, NOT_FOUND);
+		search_miss(search, joined, NOT_FOUND);
 		return;
 	}
 	if (was_tried(search, resolved))
@@ -284,6 +315,7 @@ static struct search *search_new(struct finder *finder, const struct binary_quer
 
 	search->finder = finder;
 	search->query = *query;
+	search->binary.query = &search->query;
 	search->wanted = query->build_id;
 	search->was_deleted = ends_with(query->path, DELETED_SUFFIX);
 	if (search->was_deleted)
@@ -313,11 +345,4 @@ const struct binary *finder_find(struct finder *finder, const struct binary_quer
 		once_end(&search->done);
 	}
 	return &search->binary;
-}
-
-char *finder_find_perf_map(struct finder *finder, s32 pid)
-{
-	AUTO_FREE char *path = xasprintf("/tmp/perf-%d.map", pid);
-
-	return resolve_in(finder->root, path);
 }

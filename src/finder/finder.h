@@ -5,6 +5,17 @@
 #include "base/notes.h"
 #include "base/vec.h"
 #include "elf/elf.h"
+#include "finder/servers.h"
+
+#define MAX_DEBUG_DIRS 64
+
+/* Trees in which files are found by build id. */
+struct debug_dirs {
+	const char *items[MAX_DEBUG_DIRS];
+	size_t count;
+};
+
+struct error *debug_dirs_add(struct debug_dirs *dirs, const char *folder);
 
 /* Where the user told us to look. Any may be NULL. */
 struct search_paths {
@@ -12,10 +23,15 @@ struct search_paths {
 	const char *kallsyms;
 	const char *vmlinux;
 	const char *build_id_dir; /* default: SYMFS/.debug, and $PERF_BUILDID_DIR or ~/.debug */
+	struct debug_dirs debug_dirs;
+	const char *archive; /* the folder in which the recording's archive lies unpacked */
+	download_watcher *watch_downloads;
+	void *watcher_context;
 };
 
-/* An error if one of them is not there, which is a mistake on the command line. */
-struct error *search_paths_check(const struct search_paths *paths);
+/* A mistyped path would otherwise show only as missing names. With `notes`, a --symfs that is not
+ * there is a note. */
+struct error *search_paths_check(const struct search_paths *paths, struct notes *notes);
 
 /* What a recording says of its machine. Any may be unknown (NULL or empty). */
 struct origin {
@@ -49,6 +65,7 @@ struct attempt {
 
 /* The files that describe one mapped object. Any may be NULL. The finder owns them. */
 struct binary {
+	const struct binary_query *query;
 	const struct elf_file *image; /* code, program headers, .dynsym, .eh_frame, .ARM.exidx */
 	const struct elf_file *debug; /* .symtab and DWARF; may be `image` */
 	VEC(struct attempt) attempts;
@@ -65,6 +82,12 @@ void finder_free(struct finder *finder);
 
 const struct search_paths *finder_paths(const struct finder *finder);
 const struct origin *finder_origin(const struct finder *finder);
+
+/* NULL unless $DEBUGINFOD_URLS names some. */
+struct servers *finder_servers(const struct finder *finder);
+/* The kernel's debug files are huge, so without this they are fetched only if no kallsyms is here.
+ */
+void finder_want_kernel_lines(struct finder *finder);
 
 /*
  * Never NULL; equal queries give the same pointer. The complaint about a program, library or vdso
@@ -88,7 +111,7 @@ const struct elf_file *binary_symbol_file(const struct binary *binary);
 enum kallsyms_kind {
 	KALLSYMS_GIVEN,   /* by --kallsyms */
 	KALLSYMS_CACHED,  /* of the recorded build, but perhaps of another boot */
-	KALLSYMS_RUNNING, /* of this machine, which runs the recorded kernel */
+	KALLSYMS_RUNNING, /* of this machine or the archive's, running the recorded kernel */
 	KALLSYMS_SYSROOT  /* a copy at SYMFS/proc/kallsyms */
 };
 
@@ -112,5 +135,20 @@ const char *kernel_module_info(const struct elf_file *module, const char *key);
 /* The text that starts with the release a kernel or module was built as; "" if there is none. */
 const char *kernel_release_in(const struct elf_file *elf);
 
+/* A file that is neither a binary nor a kallsyms and has been in use, for an archive to hold. */
+struct side_file {
+	const char *archived_name, *path;
+};
+
+typedef VEC(struct side_file) side_files;
+
+/* Not while another thread finds files. */
+const side_files *finder_side_files(const struct finder *finder);
+
+/*
+ * Where a file that the recorded program wrote, such as a JIT's map, would be: in the archive, else
+ * under --symfs. The caller frees it. NULL if it cannot be there.
+ */
+char *finder_find_written_file(struct finder *finder, const char *recorded_path);
 /* Where a process's perf-PID.map would be, for the caller to free; NULL if it cannot be there. */
 char *finder_find_perf_map(struct finder *finder, s32 pid);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "finder/archived.h"
 #include "finder/search.h"
 
 #define MAX_FOLDER_DEPTH 16
@@ -167,23 +168,35 @@ static char *cached_kallsyms(const struct finder *finder, const struct build_id 
 	return found;
 }
 
+static char *local_kallsyms(struct finder *finder, enum kallsyms_kind kind,
+			    const struct build_id *id)
+{
+	if (kind == KALLSYMS_CACHED)
+		return cached_kallsyms(finder, id);
+	if (kind == KALLSYMS_SYSROOT)
+		return *finder->root ? regular_file(finder->root, "/proc/kallsyms") : NULL;
+	return runs_recorded_kernel(finder, id) ? xstrdup("/proc/kallsyms") : NULL;
+}
+
 size_t finder_find_kallsyms(struct finder *finder, const struct build_id *build_id,
 			    struct kallsyms_place places[MAX_KALLSYMS_PLACES])
 {
+	static const enum kallsyms_kind kinds[MAX_KALLSYMS_PLACES] = { KALLSYMS_CACHED,
+								       KALLSYMS_SYSROOT,
+								       KALLSYMS_RUNNING };
 	size_t count = 0;
-	char *path;
 
 	if (finder->paths->kallsyms) {
 		places[0] =
 			(struct kallsyms_place){ KALLSYMS_GIVEN, xstrdup(finder->paths->kallsyms) };
 		return 1;
 	}
-	if ((path = cached_kallsyms(finder, build_id)))
-		places[count++] = (struct kallsyms_place){ KALLSYMS_CACHED, path };
-	if (*finder->root && (path = regular_file(finder->root, "/proc/kallsyms")))
-		places[count++] = (struct kallsyms_place){ KALLSYMS_SYSROOT, path };
-	if (runs_recorded_kernel(finder, build_id))
-		places[count++] =
-			(struct kallsyms_place){ KALLSYMS_RUNNING, xstrdup("/proc/kallsyms") };
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		char *path = archived_find(finder->paths->archive, archived_kallsyms(kinds[i]))
+				     ?: local_kallsyms(finder, kinds[i], build_id);
+
+		if (path)
+			places[count++] = (struct kallsyms_place){ kinds[i], path };
+	}
 	return count;
 }

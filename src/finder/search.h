@@ -6,7 +6,7 @@
 #include "base/once.h"
 #include "finder/finder.h"
 
-#define MAX_CACHES 2
+#define MAX_CACHES 3
 
 /* A build-id cache: `folder` inside `root`. */
 struct cache {
@@ -16,6 +16,19 @@ struct cache {
 /* A module in /lib/modules/RELEASE. */
 struct installed_module {
 	const char *name, *path;
+};
+
+/* A file under --debug-dir. */
+struct tree_file {
+	const char *path;
+	struct build_id build_id;
+	bool is_elf;
+};
+
+struct tree_index {
+	struct once made;
+	VEC(struct tree_file) files;
+	struct arena paths;
 };
 
 struct finder {
@@ -28,10 +41,16 @@ struct finder {
 	size_t cache_count;
 	struct arena settings;
 
-	pthread_mutex_t lock; /* for the next three */
+	pthread_mutex_t lock; /* for the next five */
 	struct interner queries;
 	VEC(struct search *) searches; /* by query */
 	VEC(struct elf_file *) companions;
+	side_files side_files;
+	struct arena side_names;
+
+	struct tree_index tree;
+	struct servers *servers;
+	atomic_bool wants_kernel_lines;
 
 	struct once modules_listed;
 	VEC(struct installed_module) modules;
@@ -54,7 +73,8 @@ typedef void file_source(struct search *search);
 
 file_source offer_given_vmlinux, offer_recorded_path, offer_module_files, offer_running_vdso,
 	offer_caches, offer_debug_by_build_id, offer_debug_link, offer_debug_by_path,
-	offer_installed_vmlinux, offer_installed_vdso, offer_flat_sysroot;
+	offer_installed_vmlinux, offer_installed_vdso, offer_flat_sysroot, offer_archived,
+	offer_debug_dirs, offer_served;
 
 /* True once no further file could add anything. */
 bool search_is_complete(const struct search *search);
@@ -65,6 +85,16 @@ void search_try(struct search *search, const char *format, ...) PRINTF_LIKE(2, 3
 /* The same for an open file, which the search then owns. */
 void search_try_file(struct search *search, struct elf_file *elf);
 void search_refuse(struct search *search, const char *path, const char *reason, const char *remedy);
+/* A place that has no such file, which is no cause for complaint. */
+void search_miss(struct search *search, const char *place, const char *reason);
+void search_try_cache(struct search *search, const struct cache *cache);
+
+/* By build id, or without one by the longest ending of `path`. NULL if there is none. */
+const char *debug_dirs_companion(struct finder *finder, const char *path,
+				 const struct build_id *id);
+/* Frees `archived_name`. */
+void finder_remember_side_file(struct finder *finder, char *archived_name, const char *path);
+bool finder_is_archived(const struct finder *finder, const char *path);
 
 struct refusal {
 	const char *reason; /* NULL if the file is the right one */

@@ -1,8 +1,8 @@
 #include <errno.h>
 #include <limits.h>
-#include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "base/folder.h"
 #include "base/text.h"
 #include "finder/md5.h"
 #include "finder/search.h"
@@ -13,10 +13,8 @@
 
 /* What the user said comes first. */
 static source_place *const places[] = {
-	offer_under_prefix,
-	offer_in_source_folders,
-	offer_under_sysroot,
-	offer_compiled_path,
+	offer_under_prefix,  offer_in_source_folders, offer_archived_source,
+	offer_under_sysroot, offer_compiled_path,     offer_served_source,
 };
 
 struct source_finder {
@@ -27,22 +25,13 @@ struct source_finder {
 	VEC(struct source_search *) searches; /* by query */
 };
 
-static struct error *check_folder(const char *flag, const char *path)
-{
-	struct stat status;
-
-	if (stat(path, &status))
-		return error_system("%s %s", flag, path);
-	return S_ISDIR(status.st_mode) ? NULL : error_new("%s %s: not a folder", flag, path);
-}
-
 struct error *source_paths_check(const struct source_paths *paths)
 {
 	vec_for_each(folder, &paths->folders)
-		TRY(check_folder("--source-dir", *folder));
+		TRY(folder_check("--source-dir", *folder));
 	if (paths->prefix_strip && !paths->prefix)
 		return error_new("--prefix-strip needs --prefix");
-	return paths->prefix ? check_folder("--prefix", paths->prefix) : NULL;
+	return paths->prefix ? folder_check("--prefix", paths->prefix) : NULL;
 }
 
 char *path_simplified(const char *path)

@@ -9,6 +9,7 @@ struct source_paths {
 	string_list folders;   /* --source-dir: each is tried with the longest ending of the path */
 	const char *prefix;    /* --prefix: put before absolute paths ... */
 	unsigned prefix_strip; /* ... after --prefix-strip has taken off so many folders */
+	struct finder *finder; /* for its archive and its debuginfod servers */
 };
 
 /* An error if a folder is not there, which is a mistake on the command line. */

@@ -1,4 +1,5 @@
 /* The places on this machine where a source file may be. */
+#include "finder/archived.h"
 #include "finder/source_search.h"
 
 static void try_joined(struct source_search *search, const char *folder, const char *rest)
@@ -59,4 +60,34 @@ void offer_under_sysroot(struct source_search *search)
 void offer_compiled_path(struct source_search *search)
 {
 	try_both_spellings(search, "");
+}
+
+void offer_archived_source(struct source_search *search)
+{
+	const struct finder *finder = search->paths->finder;
+	AUTO_FREE char *path = archived_find(finder ? finder_paths(finder)->archive : NULL,
+					     archived_source(search->query.path));
+
+	if (path)
+		source_search_try(search, "", path);
+}
+
+void offer_served_source(struct source_search *search)
+{
+	const struct source_query *query = &search->query;
+	struct servers *servers =
+		search->paths->finder ? finder_servers(search->paths->finder) : NULL;
+
+	/* The protocol has no way to ask for a relative path. */
+	if (!servers || !query->build_id.size || query->path[0] != '/')
+		return;
+
+	struct served_file file =
+		servers_fetch(servers, SERVED_SOURCE, &query->build_id, query->path);
+
+	if (file.path)
+		source_search_try(search, "", file.path);
+	else
+		vec_push(&search->file.attempts, (struct attempt){ "debuginfod", file.refusal });
+	free(file.path);
 }

@@ -18,7 +18,8 @@ struct source_search {
 /* Each offers the files it knows of to source_search_try(). They are asked in order. */
 typedef void source_place(struct source_search *search);
 
-source_place offer_under_prefix, offer_in_source_folders, offer_under_sysroot, offer_compiled_path;
+source_place offer_under_prefix, offer_in_source_folders, offer_under_sysroot, offer_compiled_path,
+	offer_archived_source, offer_served_source;
 
 /*
  * Considers the file at `path` inside `root`, which is "" for the host's. The first file that can

@@ -16,17 +16,6 @@ struct build_id_path build_id_path(const struct build_id *id)
 	return path;
 }
 
-/* The id without the zeros with which old recordings pad those of 8 and 16 bytes. */
-static struct build_id without_padding(struct build_id id)
-{
-	static const u8 zeros[BUILD_ID_MAX_SIZE];
-
-	for (u8 size = 8; size < id.size; size += 8)
-		if (!memcmp(id.bytes + size, zeros, id.size - size))
-			id.size = size;
-	return id;
-}
-
 void offer_recorded_path(struct search *search)
 {
 	if (search->query.path[0] == '/')
@@ -53,17 +42,59 @@ static void offer_cache_entry(struct search *search, const struct cache *cache,
 	}
 }
 
+void search_try_cache(struct search *search, const struct cache *cache)
+{
+	struct build_id id = search->query.build_id.size ? search->query.build_id : search->wanted;
+	struct build_id short_id = build_id_without_padding(id);
+
+	if (id.size)
+		offer_cache_entry(search, cache, &id);
+	if (short_id.size != id.size)
+		offer_cache_entry(search, cache, &short_id);
+}
+
 void offer_caches(struct search *search)
 {
-	const struct finder *finder = search->finder;
-	struct build_id id = search->query.build_id.size ? search->query.build_id : search->wanted;
-	struct build_id short_id = without_padding(id);
+	for (size_t i = 0; i < search->finder->cache_count; i++)
+		search_try_cache(search, &search->finder->caches[i]);
+}
 
-	for (size_t i = 0; id.size && i < finder->cache_count; i++) {
-		offer_cache_entry(search, &finder->caches[i], &id);
-		if (short_id.size != id.size)
-			offer_cache_entry(search, &finder->caches[i], &short_id);
-	}
+static void try_served(struct search *search, enum served_kind kind, const char *place)
+{
+	struct build_id id = build_id_without_padding(search->wanted);
+	struct served_file file = servers_fetch(search->finder->servers, kind, &id, NULL);
+
+	if (file.path)
+		search_try_in(search, "", file.path);
+	else
+		search_miss(search, place, file.refusal);
+	free(file.path);
+}
+
+static bool has_kallsyms(struct finder *finder)
+{
+	struct kallsyms_place places[MAX_KALLSYMS_PLACES];
+	size_t count = finder_find_kallsyms(finder, &finder->origin->kernel_build_id, places);
+
+	for (size_t i = 0; i < count; i++)
+		free(places[i].path);
+	return count;
+}
+
+void offer_served(struct search *search)
+{
+	struct finder *finder = search->finder;
+	const struct binary *binary = &search->binary;
+	bool in_kernel =
+		search->query.kind == BINARY_KERNEL || search->query.kind == BINARY_KERNEL_MODULE;
+
+	if (!finder->servers || !search->wanted.size ||
+	    (in_kernel && !finder->wants_kernel_lines && has_kallsyms(finder)))
+		return;
+	if (!binary->debug || !elf_find_section(binary->debug, ".debug_info"))
+		try_served(search, SERVED_DEBUG_FILE, "debuginfod's debug file");
+	if (!binary->image)
+		try_served(search, SERVED_EXECUTABLE, "debuginfod's executable");
 }
 
 /* A folder into which the files were simply copied. Only a build id makes that safe. */
@@ -75,7 +106,7 @@ void offer_flat_sysroot(struct search *search)
 
 void offer_debug_by_build_id(struct search *search)
 {
-	struct build_id id = without_padding(search->wanted);
+	struct build_id id = build_id_without_padding(search->wanted);
 
 	if (id.size)
 		search_try(search, DEBUG_ROOT "/%s.debug", build_id_path(&id).text);

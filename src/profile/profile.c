@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "base/parallel.h"
+#include "profile/hits.h"
 #include "profile/pipeline.h"
 #include "profile/places.h"
 #include "tasks/mappings.h"
@@ -83,6 +84,7 @@ void profile_free(struct profile *profile)
 	tasks_free(profile->tasks);
 	modules_free(&profile->modules);
 	recording_close(profile->recording);
+	profile_remove_unpacked(profile);
 	free(profile);
 }
 
@@ -123,14 +125,27 @@ static void note_what_was_missed(const struct profile *profile)
 			  "%s: skipped its AUX trace data, which afar does not decode", path);
 }
 
-struct error *profile_run(struct profile *profile, const struct pass *pass)
+struct error *profile_run_quietly(struct profile *profile, const struct pass *pass)
 {
 	unsigned needs = pass->needs | (filter_needs_symbols(profile->filter) ? NEED_SYMBOLS : 0);
 
 	TRY(recording_rewind(profile->recording));
 	restart_tasks(profile);
 	places_begin_pass(profile->places, needs);
-	TRY(pipeline_run(profile, pass, needs));
+	return pipeline_run(profile, pass, needs);
+}
+
+struct error *profile_run(struct profile *profile, const struct pass *pass)
+{
+	if (pass->needs & NEED_LINES)
+		finder_want_kernel_lines(profile->finder);
+	if (pass->needs & (NEED_STACKS | NEED_SYMBOLS | NEED_LINES | NEED_INLINES) &&
+	    finder_servers(profile->finder) && !profile->recording->is_pipe &&
+	    !profile->has_prefetched) {
+		profile->has_prefetched = true;
+		profile_prefetch_files(profile);
+	}
+	TRY(profile_run_quietly(profile, pass));
 	note_what_was_missed(profile);
 	return NULL;
 }

@@ -11,7 +11,8 @@ struct profile_options {
 	struct search_paths paths;
 	struct naming_options naming;
 	struct filter_options filter;
-	unsigned jobs; /* 0 for all cores */
+	unsigned jobs;         /* 0 for all cores */
+	u64 archive_limit_mib; /* 0 for the default */
 	/* Called now and then from any one thread, as recording_progress(). May be NULL. */
 	void (*progress)(void *context, double done);
 	void *progress_context;
@@ -30,7 +31,15 @@ struct profile {
 	struct finder *finder;
 	struct naming *naming;
 	struct places *places;
+	struct unpacked *archive; /* NULL unless the recording came in one */
+	bool has_prefetched;
 };
+
+/* `path` is a recording, an archive that holds one, or "-". `notes` must outlive the profile. */
+struct error *profile_open(const char *path, const struct profile_options *options,
+			   struct notes *notes, struct profile **profile);
+/* For a program that is about to end without profile_free(). */
+void profile_remove_unpacked(struct profile *profile);
 
 /* Takes over `recording`, also on failure. The strings in `options` must outlive the profile. */
 struct error *profile_new(struct recording *recording, const struct profile_options *options,

@@ -26,6 +26,15 @@ const struct mapping *mapping_tree_find(const struct mapping_tree *tree, u64 add
 	return NULL;
 }
 
+void mapping_tree_visit(const struct mapping_tree *tree,
+			void (*visit)(void *context, const struct mapping *mapping), void *context)
+{
+	for (; tree; tree = tree->higher) {
+		mapping_tree_visit(tree->lower, visit, context);
+		visit(context, &tree->mapping);
+	}
+}
+
 struct mapping_tree *mapping_tree_hold(struct mapping_tree *tree)
 {
 	if (tree)

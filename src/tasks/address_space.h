@@ -14,6 +14,9 @@ struct mapping {
 struct mapping_tree;
 
 const struct mapping *mapping_tree_find(const struct mapping_tree *tree, u64 address);
+/* In the order of addresses. Thread-safe, too. */
+void mapping_tree_visit(const struct mapping_tree *tree,
+			void (*visit)(void *context, const struct mapping *mapping), void *context);
 /* These take over the caller's reference and give a new one. Other holders see no change. */
 struct mapping_tree *mapping_tree_add(struct mapping_tree *tree, const struct mapping *mapping);
 struct mapping_tree *mapping_tree_remove(struct mapping_tree *tree, u64 start, u64 last);

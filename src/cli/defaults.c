@@ -1,0 +1,166 @@
+#include "cli/defaults.h"
+
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/terminal.h"
+
+/* The section of each key is the command's name. */
+static const struct {
+	const char *key, *flag;
+} flag_keys[] = {
+	{ "annotate.objdump", "objdump" },
+	{ "annotate.disassembler_style", "disassembler-style" },
+	{ "annotate.show_nr_samples", "show-nr-samples" },
+	{ "annotate.show_total_period", "show-total-period" },
+	{ "diff.compute", "compute" },
+	{ "diff.order", "order" },
+	{ "report.children", "children" },
+	{ "report.group", "group" },
+	{ "report.percent-limit", "percent-limit" },
+	{ "report.sort_order", "sort" },
+	{ "stat.big-num", "big-num" },
+	{ "top.children", "children" },
+};
+
+static const char *const other_keys[] = {
+	"archive.max-mib", "buildid.dir",      "symbols.debug-dir",
+	"symbols.symfs",   "symbols.kallsyms", "symbols.vmlinux",
+};
+
+char *defaults_user_path(void)
+{
+	const char *chosen = getenv("PERF_CONFIG"), *home = getenv("HOME");
+
+	if (chosen && *chosen)
+		return xstrdup(chosen);
+	return home && *home ? xasprintf("%s/.perfconfig", home) : NULL;
+}
+
+struct error *defaults_read_file(struct config *config, const char *path)
+{
+	CLEANUP(file_release) struct file_content content = { 0 };
+	struct stat status;
+
+	/* Under sudo it could otherwise choose the programs that root runs. */
+	if (!path || stat(path, &status) || (status.st_uid && status.st_uid != geteuid()))
+		return NULL;
+	TRY(file_read(path, LARGEST_CONFIG, &content));
+	return config_parse(config, path, content.bytes);
+}
+
+struct error *defaults_read(struct config *config)
+{
+	AUTO_FREE char *user = defaults_user_path();
+
+	if (!getenv("PERF_CONFIG"))
+		TRY(defaults_read_file(config, SYSTEM_CONFIG));
+	return defaults_read_file(config, user);
+}
+
+bool defaults_know_key(const char *key)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(flag_keys); i++)
+		if (!strcasecmp(key, flag_keys[i].key))
+			return true;
+	for (size_t i = 0; i < ARRAY_SIZE(other_keys); i++)
+		if (!strcasecmp(key, other_keys[i]))
+			return true;
+	return false;
+}
+
+static const char *with_home(struct config *config, const char *path)
+{
+	const char *home = getenv("HOME");
+
+	return home && starts_with(path, "~/")
+		       ? arena_printf(&config->arena, "%s%s", home, path + 1)
+		       : path;
+}
+
+const char *defaults_path(struct config *config, const char *key)
+{
+	const struct config_entry *entry = config_find(config, key);
+
+	return entry && *entry->value ? with_home(config, entry->value) : NULL;
+}
+
+static const struct option *option_named(const struct command *command, const char *name)
+{
+	option_list options = options_list(command);
+	const struct option *found = NULL;
+
+	vec_for_each(each, &options)
+		if (each->name && !strcmp(each->name, name) && each->option->kind != OPTION_MISSING)
+			found = each->option;
+	vec_free(&options);
+	return found;
+}
+
+struct error *defaults_as_flags(struct config *config, const struct command *command,
+				string_list *flags)
+{
+	const char *section = arena_printf(&config->arena, "%s.", command->name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(flag_keys); i++) {
+		const struct config_entry *entry = config_find(config, flag_keys[i].key);
+		const struct option *option =
+			entry && *entry->value && starts_with(flag_keys[i].key, section)
+				? option_named(command, flag_keys[i].flag)
+				: NULL;
+		bool is_on = false;
+
+		if (option && option->value) {
+			vec_push(flags, arena_printf(&config->arena, "--%s=%s", option->name,
+						     entry->value));
+		} else if (option) {
+			TRY(config_to_bool(entry, &is_on));
+			vec_push(flags, arena_printf(&config->arena, "--%s%s", is_on ? "" : "no-",
+						     option->name));
+		}
+	}
+	return NULL;
+}
+
+static struct error *add_debug_dirs(struct config *config, struct debug_dirs *dirs)
+{
+	const struct config_entry *entry = config_find(config, "symbols.debug-dir");
+	string_list folders = { 0 };
+	struct error *error = NULL;
+
+	if (entry)
+		text_split(entry->value, ':', &config->arena, &folders);
+	/* A build tree comes and goes, and must not stop every command while it is gone. */
+	for (size_t i = 0; i < folders.count && !error; i++) {
+		const char *folder = with_home(config, folders.items[i]);
+
+		if (access(folder, F_OK))
+			terminal_say("%s: line %zu: the folder %s is not there", entry->path,
+				     entry->line, folder);
+		else
+			error = debug_dirs_add(dirs, folder);
+	}
+	vec_free(&folders);
+	return error;
+}
+
+struct error *defaults_for_reading(struct config *config, bool is_archive,
+				   struct profile_options *options)
+{
+	const struct config_entry *limit = config_find(config, "archive.max-mib");
+	struct search_paths *paths = &options->paths;
+
+	if (limit && !text_to_u64(limit->value, &options->archive_limit_mib))
+		return error_new("%s: line %zu: %s is '%s', but must be a number", limit->path,
+				 limit->line, limit->key, limit->value);
+	paths->symfs = paths->symfs ?: defaults_path(config, "symbols.symfs");
+	/* The two describe one kernel, so a flag for either sets both defaults aside. */
+	if (!is_archive && !paths->kallsyms && !paths->vmlinux) {
+		paths->kallsyms = defaults_path(config, "symbols.kallsyms");
+		paths->vmlinux = defaults_path(config, "symbols.vmlinux");
+	}
+	return add_debug_dirs(config, &paths->debug_dirs);
+}

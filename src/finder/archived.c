@@ -1,0 +1,92 @@
+#include "finder/archived.h"
+
+#include "base/folder.h"
+#include "base/text.h"
+#include "finder/jail.h"
+#include "finder/md5.h"
+#include "finder/search.h"
+#include "finder/source_files.h"
+
+#define BYTES_THAT_IDENTIFY (64 * KIB)
+
+static char *name_under(const char *folder, const char *path, const char *suffix)
+{
+	AUTO_FREE char *simple = path_simplified(path);
+	AUTO_FREE char *confined = path_confined(simple);
+
+	return xasprintf("%s/%s%s", folder, confined, suffix);
+}
+
+char *archived_by_path(const char *recorded_path)
+{
+	return name_under(ARCHIVED_FILES, recorded_path, "");
+}
+
+char *archived_debug_by_path(const char *recorded_path)
+{
+	return name_under(ARCHIVED_FILES "/usr/lib/debug", recorded_path, ".debug");
+}
+
+static struct build_id identity_of(const struct elf_file *elf)
+{
+	if (elf->build_id.size)
+		return elf->build_id;
+
+	struct md5 sum = md5_of(
+		(struct bytes){ elf->bytes.data, MIN(elf->bytes.size, BYTES_THAT_IDENTIFY) });
+
+	return build_id_from((struct bytes){ sum.bytes, MD5_SIZE });
+}
+
+char *archived_companion(const struct elf_file *referrer, const char *path)
+{
+	struct build_id id = identity_of(referrer);
+	AUTO_FREE char *folder = xasprintf(ARCHIVED_COMPANIONS "/%s", build_id_format(&id).hex);
+
+	/* A package is named after its referrer, which has another name in the archive. */
+	return name_under(folder, ends_with(path, ".dwp") ? "package.dwp" : path, "");
+}
+
+char *archived_kallsyms(enum kallsyms_kind kind)
+{
+	static const char *const names[] = { [KALLSYMS_GIVEN] = "given",
+					     [KALLSYMS_CACHED] = "cached",
+					     [KALLSYMS_RUNNING] = "running",
+					     [KALLSYMS_SYSROOT] = "sysroot" };
+
+	return name_under("kallsyms", names[kind], "");
+}
+
+char *archived_source(const char *path)
+{
+	return name_under(ARCHIVED_SOURCES, path, "");
+}
+
+char *archived_find(const char *folder, char *name)
+{
+	char *found = folder ? jail_resolve(folder, name) : NULL;
+
+	free(name);
+	return found;
+}
+
+static void try_member(struct search *search, char *name)
+{
+	AUTO_FREE char *path = archived_find(search->finder->paths->archive, name);
+
+	if (path)
+		search_try_in(search, "", path);
+}
+
+void offer_archived(struct search *search)
+{
+	if (!search->finder->paths->archive)
+		return;
+	if (search->query.build_id.size) {
+		search_try_cache(search, &(struct cache){ search->finder->paths->archive,
+							  "/" ARCHIVED_CACHE });
+		return;
+	}
+	try_member(search, archived_by_path(search->query.path));
+	try_member(search, archived_debug_by_path(search->query.path));
+}

@@ -1,0 +1,282 @@
+#include "finder/servers.h"
+
+#include <dirent.h>
+#include <elfutils/debuginfod.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/library.h"
+#include "base/once.h"
+#include "base/text.h"
+#include "finder/search.h"
+
+#define DEFAULT_PATIENCE_SECONDS 10
+/* A transfer must bring this much in each such wait, as debuginfod's own rule has it. */
+#define LEAST_PROGRESS (100 * KIB)
+
+#define CLIENT_FUNCTIONS(F)           \
+	F(debuginfod_begin)           \
+	F(debuginfod_end)             \
+	F(debuginfod_find_debuginfo)  \
+	F(debuginfod_find_executable) \
+	F(debuginfod_find_source)     \
+	F(debuginfod_set_progressfn)
+
+struct client_library {
+	CLIENT_FUNCTIONS(LIBRARY_POINTER)
+};
+
+struct servers {
+	char *urls, *cache;
+	u64 patience_seconds;
+	struct notes *notes;
+	download_watcher *watcher;
+	void *context;
+
+	struct once loaded;
+	struct client_library library;
+	atomic_bool has_given_up, has_warned;
+
+	pthread_mutex_t lock; /* for the rest */
+	unsigned transfers;
+	u64 bytes;
+	VEC(debuginfod_client *) idle_clients; /* each keeps its connections open */
+};
+
+struct transfer {
+	struct servers *servers;
+	u64 bytes, bytes_at_progress;
+	double time_of_progress;
+	bool was_cancelled;
+};
+
+/* The progress function gets only the client, and needs the library to get anything from that. */
+static _Thread_local struct transfer *current_transfer;
+
+/* By the rules of debuginfod-client-config(7). */
+static char *cache_folder(void)
+{
+	const char *chosen = getenv(DEBUGINFOD_CACHE_PATH_ENV_VAR), *home = getenv("HOME") ?: "";
+	const char *caches = getenv("XDG_CACHE_HOME");
+
+	if (chosen)
+		return xstrdup(chosen);
+
+	AUTO_FREE char *old = xasprintf("%s/.debuginfod_client_cache", home);
+
+	if (!access(old, F_OK))
+		return xstrdup(old);
+	return is_known(caches) ? xasprintf("%s/debuginfod_client", caches)
+				: xasprintf("%s/.cache/debuginfod_client", home);
+}
+
+struct servers *servers_new(struct notes *notes, download_watcher *watcher, void *context)
+{
+	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR) ?: "";
+	const char *timeout = getenv(DEBUGINFOD_TIMEOUT_ENV_VAR);
+
+	urls += strspn(urls, " ");
+	if (!*urls)
+		return NULL;
+
+	struct servers *servers = NEW(struct servers);
+
+	*servers = (struct servers){ .urls = xstrdup(urls),
+				     .cache = cache_folder(),
+				     .notes = notes,
+				     .watcher = watcher,
+				     .context = context };
+	while (ends_with(servers->urls, " "))
+		*strrchr(servers->urls, ' ') = '\0';
+	if (!timeout || !text_to_u64(timeout, &servers->patience_seconds) ||
+	    !servers->patience_seconds)
+		servers->patience_seconds = DEFAULT_PATIENCE_SECONDS;
+	pthread_mutex_init(&servers->lock, NULL);
+	return servers;
+}
+
+void servers_free(struct servers *servers)
+{
+	if (!servers)
+		return;
+	vec_for_each(client, &servers->idle_clients)
+		servers->library.debuginfod_end(*client);
+	vec_free(&servers->idle_clients);
+	pthread_mutex_destroy(&servers->lock);
+	free(servers->urls);
+	free(servers->cache);
+	free(servers);
+}
+
+static double seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / NS_PER_SECOND;
+}
+
+static void count(struct servers *servers, int transfers, u64 bytes)
+{
+	pthread_mutex_lock(&servers->lock);
+	servers->transfers += (unsigned)transfers;
+	servers->bytes += bytes;
+	if (servers->watcher)
+		servers->watcher(servers->context, servers->transfers, servers->bytes);
+	pthread_mutex_unlock(&servers->lock);
+}
+
+/* Called at least once a second. Anything but 0 cancels the transfer. */
+static int watch_transfer(debuginfod_client *client UNUSED, long bytes, long total UNUSED)
+{
+	struct transfer *transfer = current_transfer;
+	struct servers *servers = transfer->servers;
+	double now = seconds_now();
+
+	if (bytes > 0 && (u64)bytes > transfer->bytes) {
+		count(servers, 0, (u64)bytes - transfer->bytes);
+		transfer->bytes = (u64)bytes;
+	}
+	if (transfer->bytes - transfer->bytes_at_progress >= LEAST_PROGRESS) {
+		transfer->bytes_at_progress = transfer->bytes;
+		transfer->time_of_progress = now;
+	}
+	transfer->was_cancelled |=
+		now - transfer->time_of_progress >= (double)servers->patience_seconds ||
+		(servers->has_given_up && !transfer->bytes_at_progress);
+	return transfer->was_cancelled;
+}
+
+static void warn_once(struct servers *servers, const char *reason, const char *remedy)
+{
+	if (!atomic_exchange(&servers->has_warned, true))
+		notes_add(servers->notes, "debuginfod at %s: %s, so some names may be missing; %s",
+			  servers->urls, reason, remedy);
+}
+
+static void load_library(struct servers *servers)
+{
+	if (!once_begin(&servers->loaded))
+		return;
+
+	struct error *error = library_load("libdebuginfod.so.1", CLIENT_FUNCTIONS(LIBRARY_NAME),
+					   &servers->library);
+
+	if (error) {
+		servers->has_given_up = true;
+		notes_add_error(servers->notes, error_wrap(error, DEBUGINFOD_URLS_ENV_VAR));
+	}
+	once_end(&servers->loaded);
+}
+
+static debuginfod_client *take_client(struct servers *servers)
+{
+	debuginfod_client *client = NULL;
+
+	pthread_mutex_lock(&servers->lock);
+	if (servers->idle_clients.count)
+		client = servers->idle_clients.items[--servers->idle_clients.count];
+	else if ((client = servers->library.debuginfod_begin()))
+		servers->library.debuginfod_set_progressfn(client, watch_transfer);
+	pthread_mutex_unlock(&servers->lock);
+	return client;
+}
+
+/* Gives 0 or an errno. */
+static int run_transfer(struct transfer *transfer, enum served_kind kind, const struct build_id *id,
+			const char *source_path, char **path)
+{
+	struct servers *servers = transfer->servers;
+	const struct client_library *library = &servers->library;
+	debuginfod_client *client = take_client(servers);
+	int fd;
+
+	if (!client)
+		return ENOMEM;
+	current_transfer = transfer;
+	count(servers, 1, 0);
+	if (kind == SERVED_SOURCE)
+		fd = library->debuginfod_find_source(client, id->bytes, id->size, source_path,
+						     path);
+	else if (kind == SERVED_EXECUTABLE)
+		fd = library->debuginfod_find_executable(client, id->bytes, id->size, path);
+	else
+		fd = library->debuginfod_find_debuginfo(client, id->bytes, id->size, path);
+	count(servers, -1, 0);
+	current_transfer = NULL;
+
+	pthread_mutex_lock(&servers->lock);
+	vec_push(&servers->idle_clients, client);
+	pthread_mutex_unlock(&servers->lock);
+	if (fd >= 0)
+		close(fd);
+	return fd < 0 ? -fd : 0;
+}
+
+/*
+ * The library remembers a miss as an empty file for ten minutes, and before 0.189 takes a cancelled
+ * transfer for a miss. The next run would then neither ask nor warn.
+ */
+static void forget_misses(const char *entry)
+{
+	DIR *listing = opendir(entry);
+	struct stat status;
+
+	if (!listing)
+		return;
+	for (struct dirent *file; (file = readdir(listing));)
+		if (!fstatat(dirfd(listing), file->d_name, &status, AT_SYMLINK_NOFOLLOW) &&
+		    S_ISREG(status.st_mode) && !status.st_size)
+			unlinkat(dirfd(listing), file->d_name, 0);
+	closedir(listing);
+}
+
+static const char *explain_failure(struct servers *servers, int code)
+{
+	if (code == ENOENT)
+		return "not on the server";
+	if (code == EFBIG)
+		return "larger than " DEBUGINFOD_MAXSIZE_ENV_VAR;
+	if (code == ETIME) {
+		AUTO_FREE char *reason = xasprintf("gave up after waiting for %" PRIu64 " s",
+						   servers->patience_seconds);
+
+		warn_once(servers, reason, "raise DEBUGINFOD_TIMEOUT, or unset DEBUGINFOD_URLS");
+		servers->has_given_up = true;
+		return "the server is too slow";
+	}
+	warn_once(servers, strerror(code), "correct or unset DEBUGINFOD_URLS");
+	/* Such a failure comes quickly, and another server of the list may be well. */
+	if (!strchr(servers->urls, ' '))
+		servers->has_given_up = true;
+	return "the server cannot be reached";
+}
+
+struct served_file servers_fetch(struct servers *servers, enum served_kind kind,
+				 const struct build_id *id, const char *source_path)
+{
+	AUTO_FREE char *entry = xasprintf("%s/%s", servers->cache, build_id_format(id).hex);
+	AUTO_FREE char *cached =
+		xasprintf("%s/%s", entry, kind == SERVED_EXECUTABLE ? "executable" : "debuginfo");
+	struct served_file file = { 0 };
+	struct stat status;
+
+	/* This spares a run that has all its files the loading of the library. */
+	if (kind != SERVED_SOURCE && !stat(cached, &status) && status.st_size)
+		return (struct served_file){ xstrdup(cached) };
+	load_library(servers);
+	if (servers->has_given_up)
+		return (struct served_file){ .refusal = "not asked, after an earlier failure" };
+
+	struct transfer transfer = { servers, .time_of_progress = seconds_now() };
+	int code = run_transfer(&transfer, kind, id, source_path, &file.path);
+
+	if (code && transfer.was_cancelled) {
+		forget_misses(entry);
+		code = ETIME;
+	}
+	return code ? (struct served_file){ .refusal = explain_failure(servers, code) } : file;
+}

@@ -1,0 +1,17 @@
+#include "finder/servers.h"
+
+struct servers *servers_new(struct notes *notes UNUSED, download_watcher *watcher UNUSED,
+			    void *context UNUSED)
+{
+	return NULL;
+}
+
+void servers_free(struct servers *servers UNUSED)
+{
+}
+
+struct served_file servers_fetch(struct servers *servers UNUSED, enum served_kind kind UNUSED,
+				 const struct build_id *id UNUSED, const char *source_path UNUSED)
+{
+	return (struct served_file){ .refusal = "not in the board build" };
+}

@@ -1,0 +1,233 @@
+#include "profile/hits.h"
+
+#include "base/parallel.h"
+#include "profile/pipeline.h"
+
+#define DEEPEST_STACK 1024
+#define PREFETCH_SAMPLES 100000
+#define PARALLEL_DOWNLOADS 8
+
+/* One worker's. Both lists are by id, with gaps. */
+struct seen {
+	struct hits by_id;
+	struct map walked_spaces;
+};
+
+struct search {
+	struct profile *profile;
+	const struct hits_options *options;
+	struct seen *workers;
+	u64 samples;
+	bool has_enough;
+};
+
+static void see_module(struct seen *seen, const struct module *module)
+{
+	*vec_slot(&seen->by_id.modules, module->id) = module;
+}
+
+static void see(struct seen *seen, const struct location *location)
+{
+	if (!location->module)
+		return;
+	*vec_slot(&seen->by_id.locations, location->id) = location;
+	see_module(seen, location->module);
+}
+
+static void see_if_code(void *seen, const struct mapping *mapping)
+{
+	if (mapping->executable)
+		see_module(seen, mapping->module);
+}
+
+static void see_possible_callers(struct seen *seen, const struct sample *sample)
+{
+	if (sample->stack_end == STACK_NOT_UNWOUND || sample->stack_end == STACK_ROOT_REACHED ||
+	    sample->stack_end == STACK_COPY_EXHAUSTED ||
+	    map_get(&seen->walked_spaces, sample->user_space->version))
+		return;
+	map_put(&seen->walked_spaces, sample->user_space->version, seen);
+	mapping_tree_visit(sample->user_space->mappings, see_if_code, seen);
+}
+
+static void see_recorded_addresses(const struct search *search, struct batch *batch,
+				   const struct sample *sample)
+{
+	struct seen *seen = &search->workers[batch->worker];
+	const struct event *event = search->profile->recording->events.items[sample->record.event];
+	struct sample_fields fields;
+
+	sample_all_fields(sample, search->profile->recording, &fields);
+	for (u64 i = 0; !(search->options->needs & NEED_STACKS) && i < fields.chain_length; i++) {
+		u64 address = load_u64(fields.chain + 8 * i, event->big_endian);
+
+		if (address < CHAIN_FIRST_MARKER)
+			see(seen, batch_locate(batch, sample, address).location);
+	}
+	for (u64 i = 0; i < fields.branch_count; i++) {
+		struct branch branch = sample_branch(&fields, event, i);
+
+		see(seen, batch_locate(batch, sample, branch.from).location);
+		see(seen, batch_locate(batch, sample, branch.to).location);
+	}
+
+	const struct mapping *data =
+		address_space_find(sample->user_space, fields.address)
+			?: address_space_find(sample->kernel_space, fields.address);
+
+	if (fields.address && data)
+		see_module(seen, data->module);
+}
+
+static struct error *see_batch(void *context, struct batch *batch)
+{
+	const struct search *search = context;
+	struct seen *seen = &search->workers[batch->worker];
+
+	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
+	     sample++) {
+		see(seen, sample->ip.location);
+		for (u32 i = 0; i < sample->frame_count; i++)
+			see(seen, sample->frames[i].location);
+		see_recorded_addresses(search, batch, sample);
+		if (search->options->includes_possible_callers)
+			see_possible_callers(seen, sample);
+	}
+	return NULL;
+}
+
+/* An error is the only way to end a pass early. */
+static struct error *stop_at_limit(void *context, struct batch *batch)
+{
+	struct search *search = context;
+
+	search->samples += batch->count;
+	search->has_enough = search->samples >= search->options->sample_limit;
+	return search->has_enough ? error_new("enough samples") : NULL;
+}
+
+static int compare_modules(const void *left_item, const void *right_item)
+{
+	const struct module *left = *(const struct module *const *)left_item;
+	const struct module *right = *(const struct module *const *)right_item;
+
+	return strcmp(left->path, right->path)
+		       ?: memcmp(left->build_id.bytes, right->build_id.bytes, BUILD_ID_MAX_SIZE)
+		       ?: COMPARE(left->start, right->start)
+		       ?: COMPARE(left->is_below_4_gib, right->is_below_4_gib);
+}
+
+static void merge(struct search *search, struct hits *hits)
+{
+	struct seen all = { 0 };
+
+	for (unsigned i = 0; i < search->profile->options.jobs; i++) {
+		struct seen *seen = &search->workers[i];
+
+		vec_for_each(location, &seen->by_id.locations)
+			if (*location)
+				see(&all, *location);
+		vec_for_each(module, &seen->by_id.modules)
+			if (*module)
+				see_module(&all, *module);
+		hits_free(&seen->by_id);
+		map_free(&seen->walked_spaces);
+	}
+	vec_for_each(location, &all.by_id.locations)
+		if (*location)
+			vec_push(&hits->locations, *location);
+	vec_for_each(module, &all.by_id.modules)
+		if (*module)
+			vec_push(&hits->modules, *module);
+	vec_sort(&hits->modules, compare_modules);
+	hits_free(&all.by_id);
+}
+
+struct error *hits_find(struct profile *profile, const struct hits_options *options,
+			struct hits *hits)
+{
+	AUTO_FREE struct seen *workers = xcalloc(profile->options.jobs, sizeof(*workers));
+	struct search search = { profile, options, workers };
+	struct pass pass = { .needs = options->needs,
+			     .max_stack = DEEPEST_STACK,
+			     .work = see_batch,
+			     .finish = options->sample_limit ? stop_at_limit : NULL,
+			     .context = &search };
+	struct error *error = options->sample_limit ? profile_run_quietly(profile, &pass)
+						    : profile_run(profile, &pass);
+
+	merge(&search, hits);
+	if (!search.has_enough)
+		return error;
+	error_free(error);
+	return NULL;
+}
+
+void hits_free(struct hits *hits)
+{
+	vec_free(&hits->modules);
+	vec_free(&hits->locations);
+}
+
+struct error *profile_list_build_ids(struct profile *profile, bool only_hits, build_id_list *list)
+{
+	CLEANUP(hits_free) struct hits hits = { 0 };
+
+	if (!only_hits && !profile->recording->is_pipe && profile->recording->build_ids.count) {
+		vec_for_each(entry, &profile->recording->build_ids)
+			vec_push(list, *entry);
+		return NULL;
+	}
+	TRY(hits_find(profile, &(struct hits_options){ 0 }, &hits));
+	vec_for_each(each, &hits.modules) {
+		const struct module *module = *each;
+		struct build_id_entry entry = { module->path,
+						modules_build_id(&profile->modules, module), -1,
+						module_is_in_kernel(module) ? CPU_MODE_KERNEL
+									    : CPU_MODE_USER };
+		bool is_repeated = list->count && !strcmp(vec_last(list).path, entry.path) &&
+				   !memcmp(&vec_last(list).id, &entry.id, sizeof(entry.id));
+
+		if (!is_repeated && module->kind != MODULE_ANONYMOUS &&
+		    module->kind != MODULE_JIT && module->kind != MODULE_KERNEL_SYMBOL)
+			vec_push(list, entry);
+	}
+	return NULL;
+}
+
+void build_id_list_free(build_id_list *list)
+{
+	vec_free(list);
+}
+
+const struct binary *profile_binary(struct profile *profile, const struct module *module)
+{
+	struct namer *namer = profile_namer(profile, module);
+
+	return namer ? namer_binary(namer) : NULL;
+}
+
+struct prefetch {
+	struct profile *profile;
+	struct hits hits;
+};
+
+static void fetch_module(void *context, size_t index, unsigned worker UNUSED)
+{
+	struct prefetch *prefetch = context;
+	const struct module *module = prefetch->hits.modules.items[index];
+
+	if (module->kind == MODULE_FILE || module->kind == MODULE_VDSO)
+		profile_binary(prefetch->profile, module);
+}
+
+void profile_prefetch_files(struct profile *profile)
+{
+	struct prefetch prefetch = { profile };
+
+	/* The pass that follows meets the same damage, and reports it. */
+	error_free(hits_find(profile, &(struct hits_options){ .sample_limit = PREFETCH_SAMPLES },
+			     &prefetch.hits));
+	parallel_for(PARALLEL_DOWNLOADS, prefetch.hits.modules.count, fetch_module, &prefetch);
+	hits_free(&prefetch.hits);
+}

@@ -1,0 +1,17 @@
+/* Which of the kernel's symbol tables were read, and why each was refused. */
+#pragma once
+
+#include "symbols/namer.h"
+
+struct kallsyms_attempt {
+	enum kallsyms_kind kind;
+	const char *path;
+	struct bytes text;
+	const char *refusal; /* starts with the path; NULL if it is the recorded kernel's */
+};
+
+/* `kernel` is from namer_for_kernel(). Not while another thread looks up names. */
+size_t kernel_kallsyms_attempts(struct namer *kernel,
+				struct kallsyms_attempt attempts[MAX_KALLSYMS_PLACES]);
+/* Why a vmlinux that the finder took does not fit the recording, after its path; or NULL. */
+const char *kernel_vmlinux_refusal(struct namer *kernel);
