@@ -5,6 +5,9 @@
 #include "elf/tables.h"
 #include "symbols/demangle.h"
 
+/* In instructions, from the one that completes an address. */
+#define FARTHEST_UPPER_HALF 16
+
 struct target_namer {
 	struct annotation *annotation;
 	struct namer *namer;
@@ -120,10 +123,11 @@ static void name_from_table(const struct elf_symbols *symbols, struct instructio
 {
 	for (size_t i = 1; i < symbols->count && !target->name; i++) {
 		struct elf_symbol symbol = elf_symbol_at(symbols, i);
+		u64 start = symbols->elf->machine == EM_ARM ? symbol.value & ~(u64)1 : symbol.value;
 
-		if (symbol.type == STT_FUNC && target->address - symbol.value < symbol.size) {
+		if (symbol.type == STT_FUNC && target->address - start < symbol.size) {
 			target->name = symbol.name;
-			target->distance = target->address - symbol.value;
+			target->distance = target->address - start;
 		}
 	}
 }
@@ -175,6 +179,27 @@ static void name_slot(const struct target_namer *context, struct instruction_tar
 									  : slot.symbol.name);
 }
 
+/* objdump adds up what follows RISC-V's lui, which in code that can be moved is only a number. */
+static bool is_plain_number(const struct target_namer *context, u32 index)
+{
+	const struct annotated_instruction *all = context->annotation->instructions.items;
+
+	if (context->code->arch != &arch_riscv64 || all[index].is_direct ||
+	    !all[index].target.has_address || !context->image || context->image->type == ET_EXEC)
+		return false;
+
+	const char *sources = all[index].operands + strcspn(all[index].operands, ",(");
+
+	for (u32 i = index; i-- && index - i <= FARTHEST_UPPER_HALF;) {
+		size_t length = strcspn(all[i].operands, ",");
+
+		if (!strcmp(all[i].mnemonic, "auipc") &&
+		    memmem(sources, strlen(sources), all[i].operands, length))
+			return false;
+	}
+	return true;
+}
+
 static void name_target(const struct target_namer *context, u32 index)
 {
 	struct annotated_instruction *instruction = &context->annotation->instructions.items[index];
@@ -188,6 +213,8 @@ static void name_target(const struct target_namer *context, u32 index)
 	} else if (is_module && index && instruction->branch != BRANCH_KIND_NONE &&
 		   !instruction->is_direct && !strcmp(instruction[-1].mnemonic, "auipc")) {
 		*target = instruction[-1].target; /* RISC-V relocates the pair as one */
+	} else if (is_plain_number(context, index)) {
+		target->has_address = false;
 	} else {
 		name_address(context, target);
 		if (!target->name && target->has_address && !is_module)

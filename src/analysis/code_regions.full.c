@@ -87,8 +87,13 @@ static void follow_mapping_symbols(const struct object_code *code, const region_
 
 	for (u64 at = code->address; at < end; next++) {
 		u64 stop = next < symbols->count ? MIN(symbols->items[next].start, end) : end;
+		enum region_kind kind = symbols->items[next - 1].kind;
 
-		add_region(regions, at, stop, symbols->items[next - 1].kind);
+		/* Two pieces of data stay apart, such as a table and the padding after it. */
+		if (kind == REGION_DATA && at < stop)
+			vec_push(regions, (struct code_region){ at, stop, kind });
+		else
+			add_region(regions, at, stop, kind);
 		at = stop;
 	}
 }
@@ -129,13 +134,23 @@ static struct span thumb_literal(u32 word, u64 base)
 	return word >> 28 == 0xe ? wide_literal(word, base) : (struct span){ 0 };
 }
 
-/* The table after a tbb or tbh ends where its nearest case begins. */
-static struct span branch_table(const struct object_code *code, size_t start, unsigned entry_size)
+struct scan {
+	const struct object_code *code;
+	bool thumb;
+	u32 case_count; /* by the latest comparison with a constant, which guards a switch; or 0 */
+};
+
+/* The table after a tbb or tbh has an entry for each case, and ends before the nearest of them. */
+static struct span branch_table(const struct scan *scan, size_t start, unsigned entry_size)
 {
-	struct cursor cursor = cursor_over(code->bytes, code->big_endian);
-	u64 size = code->bytes.size - start;
+	struct cursor cursor = cursor_over(scan->code->bytes, scan->code->big_endian);
 
 	cursor_seek(&cursor, start);
+
+	u64 size = cursor_left(&cursor);
+
+	if (scan->case_count)
+		size = MIN(size, ROUND_UP(scan->case_count * entry_size, 2));
 	for (u64 at = 0; at + entry_size <= size; at += entry_size) {
 		u64 distance = 2 * cursor_uint(&cursor, entry_size);
 
@@ -146,13 +161,13 @@ static struct span branch_table(const struct object_code *code, size_t start, un
 }
 
 /* Gives the instruction's size, and the data that it reads. */
-static size_t scan_instruction(const struct object_code *code, size_t at, bool thumb,
-			       struct span *data)
+static size_t scan_instruction(struct scan *scan, size_t at, struct span *data)
 {
+	const struct object_code *code = scan->code;
 	struct cursor cursor = cursor_over(code->bytes, code->big_endian_code);
 
 	cursor_seek(&cursor, at);
-	if (!thumb) {
+	if (!scan->thumb) {
 		*data = arm_literal(cursor_u32(&cursor), at + 8);
 		return 4;
 	}
@@ -161,8 +176,12 @@ static size_t scan_instruction(const struct object_code *code, size_t at, bool t
 	bool is_wide = word >> 27 >= 0x1d;
 
 	word |= is_wide ? cursor_u16(&cursor) : 0;
-	if ((word & 0xffffffe0) == 0xe8dff000)
-		*data = branch_table(code, at + 4, word & BIT(4) ? 2 : 1);
+	if (word >> 27 == 0x05) /* cmp */
+		scan->case_count = bit_field(word, 16, 8) + 1;
+	else if ((word & 0xfbf08f00) == 0xf1b00f00) /* cmp.w */
+		scan->case_count = word & 0x04007000 ? 0 : (word & 0xff) + 1;
+	else if ((word & 0xffffffe0) == 0xe8dff000)
+		*data = branch_table(scan, at + 4, word & BIT(4) ? 2 : 1);
 	else
 		*data = thumb_literal(word, (code->address + at + 4) / 4 * 4 - code->address);
 	return is_wide ? 4 : 2;
@@ -172,13 +191,14 @@ static size_t scan_instruction(const struct object_code *code, size_t at, bool t
 static void find_literal_pools(const struct object_code *code, enum region_kind kind,
 			       region_list *regions)
 {
+	struct scan scan = { code, kind == REGION_THUMB };
 	size_t size = code->bytes.size;
 	AUTO_FREE bool *is_data = xcalloc(size, sizeof(*is_data));
 
 	for (size_t at = 0, step; at < size; at += step) {
 		struct span data = { 0 };
 
-		step = is_data[at] ? 1 : scan_instruction(code, at, kind == REGION_THUMB, &data);
+		step = is_data[at] ? 1 : scan_instruction(&scan, at, &data);
 		if (data.size && data.start < size)
 			memset(is_data + data.start, true, MIN(data.size, size - data.start));
 		add_region(regions, code->address + at, code->address + MIN(at + step, size),

@@ -83,17 +83,20 @@ struct error *disassemble(struct disassembler *disassembler, const struct object
 {
 	struct disassembly found = { .arena = result->arena };
 	struct error *error = find_instructions(disassembler, code, regions, &found);
-	u64 at = code->address;
+	size_t next = 0;
 
-	for (size_t i = 0; !error && i < found.lines.count; i++) {
-		const struct decoded *line = &found.lines.items[i];
+	for (size_t i = 0; !error && i < regions->count; i++) {
+		u64 at = regions->items[i].start, end = regions->items[i].end;
 
-		add_data(code, at, line->address, result);
-		vec_push(&result->lines, *line);
-		at = line->address + line->size;
+		for (; next < found.lines.count && found.lines.items[next].address < end; next++) {
+			const struct decoded *line = &found.lines.items[next];
+
+			add_data(code, at, line->address, result);
+			vec_push(&result->lines, *line);
+			at = line->address + line->size;
+		}
+		add_data(code, at, end, result);
 	}
-	if (!error)
-		add_data(code, at, code->address + code->bytes.size, result);
 	vec_free(&found.lines);
 	return error;
 }

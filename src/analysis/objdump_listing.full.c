@@ -105,6 +105,8 @@ bool objdump_listing_parse(struct bytes listing, const region_list *regions,
 			continue;
 		if (before)
 			before->size = (u32)MIN(before->size, line.address - before->address);
+		if (strchr("@;<", *text)) /* a remark that it is no instruction */
+			continue;
 		line.size = (u32)(region->end - line.address);
 		parse_instruction(text, result->arena, &line);
 		vec_push(&result->lines, line);

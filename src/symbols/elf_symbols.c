@@ -145,3 +145,24 @@ bool binary_symbol_value(const struct binary *binary, const char *name, u64 *val
 	}
 	return false;
 }
+
+bool binary_function_address(const struct binary *binary, const char *name, u64 distance,
+			     u64 *address)
+{
+	struct elf_symbols table;
+	size_t count = 0;
+	u64 size = 0;
+
+	error_free(open_symtab(binary_symbol_file(binary), &table));
+	for (size_t i = 1; i < table.count; i++) {
+		struct elf_symbol symbol = elf_symbol_at(&table, i);
+
+		if (symbol.type != STT_FUNC || !symbol.size || strcmp(symbol.name, name))
+			continue;
+		*address = (table.elf->machine == EM_ARM ? symbol.value & ~(u64)1 : symbol.value) +
+			   distance;
+		size = symbol.size;
+		count++;
+	}
+	return count == 1 && distance < size;
+}

@@ -16,3 +16,6 @@ void binary_symbols_free(struct binary_symbols *symbols);
 
 /* The value of a defined symbol in .symtab, of any type. */
 bool binary_symbol_value(const struct binary *binary, const char *name, u64 *value);
+/* The address so far into the function of that name. False unless there is just one that long. */
+bool binary_function_address(const struct binary *binary, const char *name, u64 distance,
+			     u64 *address);

@@ -148,19 +148,28 @@ static void load(struct namer *namer)
 					       : "does not tell where the kernel put its code");
 }
 
-static bool elf_address(struct namer *namer, u64 offset, u64 *address)
-{
-	return module_layout_address(&((struct module_namer *)namer)->layout, offset, address);
-}
-
 static const struct symbol *find_symbol(struct namer *namer, u64 offset)
 {
 	struct module_namer *module = (struct module_namer *)namer;
 	u64 address = offset;
 
-	if (!module->named_by_kallsyms && !elf_address(namer, offset, &address))
+	if (!module->named_by_kallsyms && !module_layout_address(&module->layout, offset, &address))
 		return NULL;
 	return shown_symbol_at(namer, &module->shown, address, offset);
+}
+
+/* Where the layout is not certain, a name that kallsyms and the file share tells the place. */
+static bool elf_address(struct namer *namer, u64 offset, u64 *address)
+{
+	struct module_namer *module = (struct module_namer *)namer;
+
+	if (module_layout_address(&module->layout, offset, address))
+		return true;
+
+	const struct symbol *symbol = namer_symbol(namer, offset);
+
+	return symbol && binary_function_address(find_file(namer), symbol->name,
+						 offset - symbol->start, address);
 }
 
 static void release(struct namer *namer)
