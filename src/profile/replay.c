@@ -134,6 +134,7 @@ static bool replay_other(struct replay *replay, struct parcel *parcel, u32 index
 			profile->places->kernel = tasks_kernel(profile->tasks);
 		if (!replay->arch && replay->arch_guesses < MOST_ARCH_GUESSES)
 			guess_arch(replay, record, event);
+		jit_replay_notice(&replay->jit, profile, record, event);
 	}
 	if (replay->wants_records) {
 		struct record_trailer trailer = record_trailer(record, event);
@@ -156,6 +157,8 @@ struct error *replay_next(struct replay *replay, struct parcel *parcel)
 	for (u32 i = 0; !error && i < run.count; i++) {
 		if (i + PREFETCH_DISTANCE < run.count)
 			__builtin_prefetch(run.records[i + PREFETCH_DISTANCE].bytes + 16);
+		if (unlikely(jit_replay_is_due(&replay->jit, run.records[i].time)))
+			jit_replay_up_to(&replay->jit, replay->profile->tasks, run.records[i].time);
 		if (!(likely(run.records[i].type == RECORD_SAMPLE)
 			      ? replay_sample(replay, parcel, i)
 			      : replay_other(replay, parcel, i)))
@@ -170,4 +173,5 @@ void replay_free(struct replay *replay)
 {
 	interner_free(&replay->counters);
 	vec_free(&replay->counts);
+	vec_free(&replay->jit.streams);
 }

@@ -1,7 +1,7 @@
 /* The serial stage: reads records in order, and notes the task and the memory that each one saw. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/jit_replay.h"
 
 /* What a record's place in time decides. */
 struct moment {
@@ -30,6 +30,7 @@ struct replay {
 	bool wants_records;
 	const struct arch *arch;
 	unsigned arch_guesses;
+	struct jit_replay jit;
 	struct interner counters; /* (id, tid) */
 	VEC(u64) counts;          /* the last value of each */
 };

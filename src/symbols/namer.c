@@ -191,11 +191,21 @@ static const char *function_as_shown(struct namer *namer, const char *function)
 	return shown;
 }
 
+static bool jitted_line(struct namer *namer, u64 offset, struct source_frame *place)
+{
+	const struct symbol *symbol = namer_symbol(namer, offset);
+
+	*place = (struct source_frame){ .function = symbol ? symbol->name : NULL };
+	return jitdump_line_at(namer_jitdump(namer), offset, &place->file, &place->line);
+}
+
 size_t namer_source_frames(struct namer *namer, u64 offset, struct source_frame *frames,
 			   size_t limit)
 {
 	u64 address;
 
+	if (namer_jitdump(namer))
+		return limit && jitted_line(namer, offset, frames);
 	if (!source_of(namer) || !namer->kind->elf_address(namer, offset, &address))
 		return 0;
 
@@ -210,6 +220,8 @@ bool namer_source_line(struct namer *namer, u64 offset, struct source_frame *pla
 {
 	u64 address;
 
+	if (namer_jitdump(namer))
+		return jitted_line(namer, offset, place);
 	return source_of(namer) && namer->kind->elf_address(namer, offset, &address) &&
 	       source_index_line(namer->source, address, place);
 }

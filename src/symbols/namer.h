@@ -3,6 +3,7 @@
 
 #include "dwarf/source.h"
 #include "finder/finder.h"
+#include "symbols/jitdump.h"
 
 /* There is one for each function, so they can be compared by pointer. */
 struct symbol {
@@ -46,6 +47,11 @@ struct namer *namer_for_kernel_module(struct naming *naming, struct namer *kerne
 
 /* Generated code, named by /tmp/perf-PID.map. Offsets are run-time addresses. */
 struct namer *namer_for_jit(struct naming *naming, s32 pid);
+
+/* Generated code that a jit-PID.dump holds. Offsets are those of the code in that file. */
+struct namer *namer_for_jitdump(struct naming *naming, const char *recorded_path);
+/* NULL for any other kind of namer. Empty, with a note made, if the file could not be used. */
+const struct jitdump *namer_jitdump(struct namer *namer);
 
 /* One symbol that the recording itself names, such as a BPF program. */
 struct namer *namer_for_one_symbol(struct naming *naming, const char *name, u64 start, u64 size);

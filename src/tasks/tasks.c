@@ -41,6 +41,7 @@ static void release_trees(struct address_space *space)
 {
 	mapping_tree_release(space->mappings);
 	mapping_tree_release(space->before_exec);
+	mapping_tree_release(space->jitted);
 }
 
 static void withdraw_space(struct tasks *tasks, struct process *process)
@@ -61,7 +62,7 @@ static struct address_space *next_version(struct tasks *tasks, struct process *p
 static struct address_space copy_space(const struct address_space *space)
 {
 	return (struct address_space){ space->version, mapping_tree_hold(space->mappings),
-				       mapping_tree_hold(space->before_exec) };
+				       mapping_tree_hold(space->before_exec), mapping_tree_hold(space->jitted) };
 }
 
 static const struct address_space *give_space(struct process *process)
@@ -210,7 +211,8 @@ static void apply_comm(struct tasks *tasks, const struct comm_fields *comm)
 		task->has_exited = task->exited_long_ago = false;
 		mapping_tree_release(space->before_exec);
 		space->before_exec = space->mappings;
-		space->mappings = NULL;
+		mapping_tree_release(space->jitted);
+		space->mappings = space->jitted = NULL;
 	}
 }
 
@@ -297,6 +299,20 @@ void tasks_add_build_id(struct tasks *tasks, const struct build_id_entry *entry)
 	if (entry->mode != CPU_MODE_GUEST_KERNEL && entry->mode != CPU_MODE_GUEST_USER)
 		modules_add_build_id(tasks->modules, is_image ? KERNEL_NAME : entry->path,
 				     &entry->id);
+}
+
+void tasks_add_jitted(struct tasks *tasks, s32 pid, const struct mapping *mapping)
+{
+	struct address_space *space = next_version(tasks, tasks_find(tasks, pid, pid)->process);
+
+	space->jitted = mapping_tree_add(space->jitted, mapping);
+}
+
+void tasks_remove_jitted(struct tasks *tasks, s32 pid, u64 start, u64 last)
+{
+	struct address_space *space = next_version(tasks, tasks_find(tasks, pid, pid)->process);
+
+	space->jitted = mapping_tree_remove(space->jitted, start, last);
 }
 
 bool tasks_apply(struct tasks *tasks, const struct record *record, const struct event *event)

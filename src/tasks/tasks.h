@@ -26,6 +26,10 @@ bool tasks_apply(struct tasks *tasks, const struct record *record, const struct 
 /* For the build ids that a recording lists apart from its records. */
 void tasks_add_build_id(struct tasks *tasks, const struct build_id_entry *entry);
 
+/* For the functions that a jitdump places in a process. */
+void tasks_add_jitted(struct tasks *tasks, s32 pid, const struct mapping *mapping);
+void tasks_remove_jitted(struct tasks *tasks, s32 pid, u64 start, u64 last);
+
 /* Makes the task if it is new. */
 struct task *tasks_find(struct tasks *tasks, s32 pid, s32 tid);
 

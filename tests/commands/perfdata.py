@@ -60,6 +60,7 @@ class Event:
     branch_sample_type: int = 0
     user_registers: int = 0
     size: int = 128
+    clock_id: int = 0
     id: int = field(default=0, init=False)
 
 
@@ -224,8 +225,9 @@ class PerfData:
 
     def attr(self, event):
         flags = sum(self.bit_field(1, bit, 1) for bit in event.flags) | self.bit_field(event.precise, 15, 2)
-        fields = self.pack("IIQQQQQ24xQQI", event.type, event.size, event.config, event.period, event.sample_type,
-                           event.read_format, flags, event.branch_sample_type, event.user_registers, 0)  # fmt: skip
+        fields = self.pack("IIQQQQQ24xQQIi", event.type, event.size, event.config, event.period, event.sample_type,
+                           event.read_format, flags, event.branch_sample_type, event.user_registers, 0,
+                           event.clock_id)  # fmt: skip
         return fields.ljust(event.size, b"\0")[: event.size]
 
     def all_features(self):

@@ -1,0 +1,109 @@
+#include "profile/jit_replay.h"
+
+#include "base/sort.h"
+
+/* CLOCK_MONOTONIC on every target, and the clock that JIT compilers use. */
+#define MONOTONIC_CLOCK_ID 1
+
+static struct mapping mapping_of(const struct jit_stream *stream,
+				 const struct jit_placement *placement)
+{
+	const struct jit_function *function = &stream->dump->functions.items[placement->function];
+
+	return (struct mapping){ placement->address, placement->address + function->size - 1,
+				 function->offset, stream->module, true };
+}
+
+static void place(const struct jit_stream *stream, struct tasks *tasks,
+		  const struct jit_placement *placement)
+{
+	struct mapping mapping = mapping_of(stream, placement);
+
+	if (placement->former_address)
+		tasks_remove_jitted(tasks, stream->module->pid, placement->former_address,
+				    placement->former_address + (mapping.last - mapping.start));
+	tasks_add_jitted(tasks, stream->module->pid, &mapping);
+}
+
+void jit_replay_up_to(struct jit_replay *replay, struct tasks *tasks, u64 time)
+{
+	size_t kept = 0;
+
+	replay->next_time = UINT64_MAX;
+	vec_for_each(stream, &replay->streams) {
+		const struct jit_placement *all = stream->dump->placements.items;
+		const size_t count = stream->dump->placements.count;
+
+		while (stream->next < count && all[stream->next].time <= time)
+			place(stream, tasks, &all[stream->next++]);
+		if (stream->next == count)
+			continue;
+		replay->next_time = MIN(replay->next_time, all[stream->next].time);
+		replay->streams.items[kept++] = *stream;
+	}
+	replay->streams.count = kept;
+}
+
+/* Without a common clock, only a function whose place no other ever had is sure. False if not all. */
+static bool place_for_all_time(const struct jit_stream *stream, struct tasks *tasks)
+{
+	VEC(struct mapping) mappings = { 0 };
+	size_t placed = 0;
+	u64 highest = 0;
+
+	vec_for_each(placement, &stream->dump->placements)
+		vec_push(&mappings, mapping_of(stream, placement));
+	vec_sort_by_key(&mappings);
+	vec_for_each(mapping, &mappings) {
+		if (mapping->start > highest &&
+		    (mapping == &vec_last(&mappings) || mapping->last < mapping[1].start)) {
+			tasks_add_jitted(tasks, stream->module->pid, mapping);
+			placed++;
+		}
+		highest = MAX(highest, mapping->last);
+	}
+	vec_free(&mappings);
+	return placed == stream->dump->placements.count;
+}
+
+static bool has_monotonic_times(const struct event *event)
+{
+	return event->attr.sample_type & SAMPLE_TIME && event->attr.flags & ATTR_USE_CLOCKID &&
+	       event->attr.clockid == MONOTONIC_CLOCK_ID;
+}
+
+static void add_stream(struct jit_replay *replay, struct jit_stream added)
+{
+	vec_for_each(stream, &replay->streams) {
+		if (stream->module == added.module)
+			return;
+	}
+	vec_push(&replay->streams, added);
+	replay->next_time = 0;
+}
+
+void jit_replay_notice(struct jit_replay *replay, struct profile *profile,
+		       const struct record *record, const struct event *event)
+{
+	struct mmap_fields mmap;
+
+	if (!mmap_decode(record, event, &mmap) || !is_jitdump_path(mmap.path))
+		return;
+
+	struct module wanted = {
+		.kind = MODULE_JIT, .path = mmap.path, .pid = mmap.pid, .is_jitdump = true
+	};
+	struct jit_stream stream = { modules_intern(&profile->modules, &wanted) };
+
+	stream.dump = namer_jitdump(profile_namer(profile, stream.module));
+	if (has_monotonic_times(event) && !stream.dump->has_processor_clock)
+		add_stream(replay, stream);
+	else if (!place_for_all_time(&stream, profile->tasks))
+		notes_add(profile->notes,
+			  "%s: its clock is not the recording's, so code that shared an address has "
+			  "no name; %s",
+			  mmap.path,
+			  stream.dump->has_processor_clock
+				  ? "have the program use the monotonic clock"
+				  : "record with -k mono");
+}

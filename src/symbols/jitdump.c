@@ -1,0 +1,226 @@
+#include "symbols/jitdump.h"
+
+#include "base/cursor.h"
+#include "base/map.h"
+#include "base/sort.h"
+#include "base/text.h"
+
+#define MAGIC 0x4a695444
+#define NEWEST_VERSION 2
+#define HEADER_SIZE 40
+#define RECORD_HEADER_SIZE 16
+#define FLAG_PROCESSOR_CLOCK 1
+#define SAME_FILE_AGAIN "\xff"
+
+/* V8 marks the header's padding, and adds the size of an ELF header to the address of each line. */
+#define V8_PADDING 0xdeadbeef
+#define V8_LINE_ADDRESS_BIAS 64
+
+enum record_kind {
+	CODE_LOAD,
+	CODE_MOVE,
+	CODE_DEBUG_INFO
+};
+
+struct parser {
+	struct jitdump *dump;
+	struct map by_code_index; /* one more than the function's index */
+	struct map waiting_lines; /* by address: the debug record that came ahead of its load */
+};
+
+bool is_jitdump_path(const char *path)
+{
+	const char *name = path_base_name(path);
+	size_t digits = starts_with(name, "jit-") ? strspn(name + strlen("jit-"), "0123456789") : 0;
+
+	return digits && ends_with(name, ".dump");
+}
+
+static struct error *read_header(const char *path, struct cursor *file, struct jitdump *dump)
+{
+	if (cursor_left(file) < HEADER_SIZE)
+		return error_new("%s: ends inside its header; let the program exit by itself", path);
+	file->big_endian = dump->big_endian = load_u32(file->at, true) == MAGIC;
+	if (cursor_u32(file) != MAGIC)
+		return error_new("%s: is not a jitdump file", path);
+
+	u32 version = cursor_u32(file), size = cursor_u32(file);
+
+	dump->elf_machine = (u16)cursor_u32(file);
+	dump->line_address_bias = cursor_u32(file) == V8_PADDING ? V8_LINE_ADDRESS_BIAS : 0;
+	cursor_skip(file, sizeof(u32) + sizeof(u64)); /* the process and the time */
+	dump->has_processor_clock = cursor_u64(file) & FLAG_PROCESSOR_CLOCK;
+	if (version > NEWEST_VERSION)
+		return error_new("%s: is of jitdump version %" PRIu32 ", and afar reads up to %d",
+				 path, version, NEWEST_VERSION);
+	cursor_seek(file, size);
+	if (size < HEADER_SIZE || file->failed)
+		return error_new("%s: its header cannot be %" PRIu32 " bytes long", path, size);
+	return NULL;
+}
+
+static struct bytes take_waiting_lines(struct parser *parser, u64 address)
+{
+	const u8 *record = map_remove(&parser->waiting_lines, address);
+
+	if (!record)
+		return (struct bytes){ 0 };
+	return (struct bytes){ record + RECORD_HEADER_SIZE,
+			       load_u32(record + sizeof(u32), parser->dump->big_endian) -
+				       RECORD_HEADER_SIZE };
+}
+
+static bool is_in_memory(u64 address, u64 size)
+{
+	return address && size <= UINT64_MAX - address;
+}
+
+/* Loads and moves start with the process, the thread and an address that repeats the next. */
+static void skip_owner(struct cursor *body)
+{
+	cursor_skip(body, 2 * sizeof(u32) + sizeof(u64));
+}
+
+static void read_load(struct parser *parser, struct cursor *body, u64 time)
+{
+	struct jitdump *dump = parser->dump;
+	struct jit_function function;
+
+	skip_owner(body);
+	function.address = cursor_u64(body);
+	function.size = cursor_u64(body);
+
+	u64 code_index = cursor_u64(body);
+
+	function.name = cursor_string(body);
+	function.lines = take_waiting_lines(parser, function.address);
+
+	const u8 *code = cursor_take(body, function.size);
+
+	if (body->failed || !function.size || !is_in_memory(function.address, function.size))
+		return;
+	function.offset = (u64)(code - dump->bytes.data);
+	vec_push(&dump->placements,
+		 (struct jit_placement){ time, function.address, 0, dump->functions.count });
+	vec_push(&dump->functions, function);
+	map_put(&parser->by_code_index, code_index, (void *)dump->functions.count);
+}
+
+static void read_move(struct parser *parser, struct cursor *body, u64 time)
+{
+	struct jitdump *dump = parser->dump;
+	struct jit_placement move = { time };
+
+	skip_owner(body);
+	move.former_address = cursor_u64(body);
+	move.address = cursor_u64(body);
+	cursor_skip(body, sizeof(u64)); /* the size, which cannot change */
+
+	uintptr_t number = (uintptr_t)map_get(&parser->by_code_index, cursor_u64(body));
+
+	if (body->failed || !number)
+		return;
+	move.function = number - 1;
+
+	u64 size = dump->functions.items[move.function].size;
+
+	if (is_in_memory(move.address, size) && is_in_memory(move.former_address, size))
+		vec_push(&dump->placements, move);
+}
+
+static struct error *read_record(const char *path, struct cursor *file, struct parser *parser)
+{
+	const u8 *start = file->at;
+	size_t offset = cursor_offset(file);
+	u32 kind = cursor_u32(file), size = cursor_u32(file);
+	u64 time = cursor_u64(file);
+
+	if (!file->failed && size < RECORD_HEADER_SIZE)
+		return error_at(path, offset,
+				"a record cannot be %" PRIu32 " bytes long; later code has no names",
+				size);
+
+	struct cursor body = cursor_part(file, size - RECORD_HEADER_SIZE);
+
+	if (file->failed)
+		return error_at(path, offset,
+				"cut inside a record, so later code has no names; let the program "
+				"exit by itself");
+	if (kind == CODE_LOAD)
+		read_load(parser, &body, time);
+	else if (kind == CODE_MOVE)
+		read_move(parser, &body, time);
+	else if (kind == CODE_DEBUG_INFO)
+		map_put(&parser->waiting_lines, cursor_u64(&body), (void *)start);
+	if (body.failed)
+		return error_at(path, offset,
+				"the fields of a record do not fit in its %" PRIu32
+				" bytes; later code has no names",
+				size);
+	return NULL;
+}
+
+struct error *jitdump_parse(const char *path, struct bytes bytes, struct jitdump *dump)
+{
+	struct cursor file = cursor_over(bytes, false);
+	struct parser parser = { dump };
+
+	dump->bytes = bytes;
+
+	struct error *error = read_header(path, &file, dump);
+
+	while (!error && cursor_left(&file))
+		error = read_record(path, &file, &parser);
+	vec_sort_by_key(&dump->placements);
+	map_free(&parser.by_code_index);
+	map_free(&parser.waiting_lines);
+	return error;
+}
+
+void jitdump_free(struct jitdump *dump)
+{
+	vec_free(&dump->functions);
+	vec_free(&dump->placements);
+}
+
+const struct jit_function *jitdump_function_at(const struct jitdump *dump, u64 offset)
+{
+	size_t count = vec_count_keys_up_to(&dump->functions, offset);
+	const struct jit_function *last = count ? &dump->functions.items[count - 1] : NULL;
+
+	return last && offset - last->offset < last->size ? last : NULL;
+}
+
+/* Every entry is read, since Node.js 20 garbles some records, and none of such a one is sound. */
+bool jitdump_line_at(const struct jitdump *dump, u64 offset, const char **file, u32 *line)
+{
+	const struct jit_function *function = jitdump_function_at(dump, offset);
+
+	if (!function)
+		return false;
+
+	struct cursor entries = cursor_over(function->lines, dump->big_endian);
+	u64 start = cursor_u64(&entries) + dump->line_address_bias, best = 0;
+	const char *entry_file = "";
+
+	*line = 0;
+	for (u64 left = cursor_u64(&entries); left; left--) {
+		u64 distance = cursor_u64(&entries) - start;
+		u32 entry_line = cursor_u32(&entries);
+
+		cursor_skip(&entries, sizeof(u32)); /* the column */
+
+		const char *name = cursor_string(&entries);
+
+		if (entries.failed || distance > function->size || !*name)
+			return false;
+		if (strcmp(name, SAME_FILE_AGAIN))
+			entry_file = name;
+		if (distance >= best && distance <= offset - function->offset) {
+			best = distance;
+			*file = entry_file;
+			*line = entry_line;
+		}
+	}
+	return *line && **file;
+}

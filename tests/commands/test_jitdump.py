@@ -1,0 +1,163 @@
+"""Generated code, named from jit-PID.dump with no inject step."""
+
+import re
+import struct
+from pathlib import Path
+
+import pytest
+from harness import ROOT
+from naming import UNKNOWN, need, put, record_with_perf
+from perfdata import SAMPLE_ID_ALL, USUAL, Event, PerfData
+
+USE_CLOCKID, MONOTONIC = 25, 1
+EM_X86_64, EM_S390 = 62, 22
+CODE, PID = 0x5000, 7
+
+
+class Dump:
+    def __init__(self, big_endian=False, machine=EM_X86_64, padding=0, flags=0, version=1):
+        self.order = ">" if big_endian else "<"
+        self.bytes = self.pack("6IQQ", 0x4A695444, version, 40, machine, padding, PID, 0, flags)
+
+    def pack(self, layout, *values):
+        return struct.pack(self.order + layout, *values)
+
+    def add(self, kind, time, body):
+        self.bytes += self.pack("IIQ", kind, 16 + len(body), time) + body
+        return self
+
+    def load(self, time, name, address, index, code=bytes(32)):
+        fields = self.pack("II4Q", PID, PID, address, address, len(code), index)
+        return self.add(0, time, fields + name.encode() + b"\0" + code)
+
+    def move(self, time, old, new, index):
+        return self.add(1, time, self.pack("II5Q", PID, PID, new, old, new, 32, index))
+
+    def lines(self, address, *entries):
+        rows = b"".join(self.pack("QII", address + at, line, 0) + name + b"\0" for at, name, line in entries)
+        return self.add(2, 0, self.pack("QQ", address, len(entries)) + rows)
+
+
+def recording(monotonic=True, **machine):
+    flags = (SAMPLE_ID_ALL, USE_CLOCKID) if monotonic else (SAMPLE_ID_ALL,)
+    data = PerfData(Event(sample_type=USUAL, flags=flags, clock_id=MONOTONIC), **machine)
+    data.mmap(PID, 0x1000, 0x1000, "/work/jit-7.dump", time=1)
+    data.mmap(PID, CODE, 0x1000, "//anon", time=2)
+    return data
+
+
+def read(afar, data, dump, *command):
+    if dump:
+        put(afar.folder / "work/jit-7.dump", "").write_bytes(dump.bytes)
+    return afar(*command, "-i", data.write(afar.folder / "perf.data"), "--symfs", afar.folder)
+
+
+def names(afar, data, dump, samples, fields="ip,sym"):
+    for time, address in samples:
+        data.sample(PID, address, time=time)
+    done = read(afar, data, dump, "script", "-F", fields)
+    return [line.split()[-1] for line in done.out.splitlines()], done.err
+
+
+def busy_dump(**options):
+    dump = Dump(**options).load(10, "first", CODE, 1).load(11, "steady", CODE + 0x200, 2).add(99, 12, b"of a new kind")
+    return dump.move(20, CODE, CODE + 0x100, 1).load(30, "second", CODE + 16, 3).load(31, "empty", CODE, 4, b"")
+
+
+@pytest.mark.parametrize("big_endian", [False, True])
+def test_loads_moves_and_reuse_apply_from_their_time_on(afar, big_endian):
+    data = recording(big_endian=big_endian, arch="s390x" if big_endian else "x86_64")
+    data.mmap(PID, CODE, 0x1000, "//anon", time=16)  # as after mprotect()
+    expected = {
+        (5, CODE + 20): UNKNOWN,
+        (15, CODE + 20): "first+0x14",
+        (17, CODE + 20): "first+0x14",
+        (18, CODE + 0x104): UNKNOWN,
+        (25, CODE + 20): UNKNOWN,
+        (26, CODE + 0x104): "first+0x4",
+        (35, CODE + 20): "second+0x4",
+        (36, CODE + 48): UNKNOWN,
+    }
+    dump = busy_dump(big_endian=big_endian, machine=EM_S390 if big_endian else EM_X86_64)
+    assert names(afar, data, dump, expected, "ip,sym,symoff") == (list(expected.values()), "")
+
+
+def test_a_child_inherits_the_code_and_exec_drops_it(afar):
+    data = recording()
+    data.fork(8, PID, time=15)
+    data.sample(8, CODE, time=40)
+    data.comm(8, "other", exec=True, time=41)
+    data.sample(8, CODE, time=42)
+    assert names(afar, data, busy_dump(), []) == (["first", UNKNOWN], "")
+
+
+@pytest.mark.parametrize(("monotonic", "flags", "remedy"), [(False, 0, "-k mono"), (True, 1, "monotonic clock")])
+def test_without_a_common_clock_only_unshared_addresses_are_named(afar, monotonic, flags, remedy):
+    samples = [(5, CODE + 20), (6, CODE + 0x200)]
+    found, notes = names(afar, recording(monotonic), busy_dump(flags=flags), samples)
+    assert found == [UNKNOWN, "steady"]
+    assert remedy in notes
+
+
+@pytest.mark.parametrize(("padding", "bias"), [(0, 0), (0xDEADBEEF, 64)])
+def test_source_lines(afar, padding, bias):
+    dump = Dump(padding=padding)
+    dump.lines(CODE, (bias, b"a.js", 3), (bias + 8, b"\xff", 4), (bias + 16, b"b.js", 9)).load(10, "f", CODE, 1)
+    dump.lines(CODE, (bias, b"c.js", 5), (1 << 40, b"garbled", 6)).load(20, "g", CODE, 2)
+    samples = [(11, CODE + 7), (12, CODE + 8), (13, CODE + 31), (21, CODE)]
+    found, _ = names(afar, recording(), dump, samples, "ip,srcline")
+    assert [word for word in found if ".js" in word] == ["a.js:3", "a.js:4", "b.js:9"]
+
+
+def test_a_cut_file_names_what_came_before_the_cut(afar):
+    dump = Dump().load(10, "whole", CODE, 1).load(11, "cut", CODE + 32, 2)
+    dump.bytes = dump.bytes[:-5]
+    found, notes = names(afar, recording(), dump, [(20, CODE), (21, CODE + 32)])
+    assert found == ["whole", UNKNOWN]
+    assert "jit-7.dump: offset 134: cut inside a record" in notes
+
+
+@pytest.mark.parametrize(
+    ("dump", "cause"),
+    [
+        (None, "keep it with the recording"),
+        (busy_dump(machine=EM_S390), "another machine"),
+        (busy_dump(version=9), "version 9"),
+        (Dump().add(0, 10, b"short"), "do not fit in its 21 bytes"),
+    ],
+)
+def test_an_unusable_dump_leaves_the_names_to_the_map(afar, dump, cause):
+    put(afar.folder / "tmp/perf-7.map", f"{CODE:x} 20 mapped\n")
+    found, notes = names(afar, recording(), dump, [(15, CODE)])
+    assert found == ["mapped"]
+    assert cause in notes
+
+
+def test_annotate_shows_the_dumped_code(afar):
+    data = recording()
+    data.sample(PID, CODE + 2, time=20)
+    done = read(afar, data, Dump().load(10, "clears", CODE, 1, bytes.fromhex("31c0c3")), "annotate", "--stdio")
+    assert re.search(r"5000:\s+xor.*\n.*100\.00.*5002:\s+ret", done.out)
+
+
+def record_node(afar, flag, *options):
+    need("node")
+    return record_with_perf(afar.folder, *options, "node", flag, "--no-turbo-inlining", ROOT / "tests/programs/hot.js")
+
+
+@pytest.mark.parametrize("stacks", ["fp", "dwarf"])
+def test_node_with_a_dump(afar, stacks):
+    record_node(afar, "--perf-prof", "-k", "mono", "--call-graph", stacks)
+    done = afar("script", "-F", "ip,sym,srcline", "--no-inline")
+    optimized = re.findall(r"\n\s+\w+ \w*:\*hot .*\n\s+(.*)\n\s+\w+ (.*)", done.out)
+    assert optimized
+    assert {line for line, _ in optimized} <= {f"hot.js:{line}" for line in range(1, 7)}
+    assert {"hot.js:3", "hot.js:4"} & {line for line, _ in optimized}
+    assert any("outer" in caller for _, caller in optimized)
+
+
+def test_node_with_a_map(afar):
+    record_node(afar, "--perf-basic-prof")
+    done = afar("script", "-F", "pid,ip,sym")
+    Path(f"/tmp/perf-{done.out.split()[0]}.map").unlink()
+    assert re.search(r":\*hot .*hot\.js:1", done.out)

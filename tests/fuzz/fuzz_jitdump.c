@@ -1,0 +1,31 @@
+#include <stdlib.h>
+
+#include "symbols/jitdump.h"
+
+#define FUNCTIONS_ASKED 64
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+
+static void check_function(const struct jitdump *dump, const struct jit_placement *placement)
+{
+	const struct jit_function *function = &dump->functions.items[placement->function];
+	u64 last = function->offset + function->size - 1;
+	const char *file;
+	u32 line;
+
+	if (last >= dump->bytes.size || placement->address + function->size <= placement->address ||
+	    jitdump_function_at(dump, last) != function ||
+	    (jitdump_line_at(dump, last, &file, &line) && (!strlen(file) || !line)))
+		abort();
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	struct jitdump dump = { 0 };
+
+	error_free(jitdump_parse("dump", (struct bytes){ data, size }, &dump));
+	for (size_t i = 0; i < MIN(dump.placements.count, FUNCTIONS_ASKED); i++)
+		check_function(&dump, &dump.placements.items[i]);
+	jitdump_free(&dump);
+	return 0;
+}
