@@ -62,13 +62,14 @@ struct lines lines_of(struct bytes text)
 
 	if (text.size >= sizeof(mark) && !memcmp(text.data, mark, sizeof(mark)))
 		text = (struct bytes){ text.data + sizeof(mark), text.size - sizeof(mark) };
-	return (struct lines){ text, 0 };
+	return (struct lines){ text, 0,
+			       text.size && memchr(text.data, '\n', text.size) ? '\n' : '\r' };
 }
 
 bool lines_next(struct lines *lines, struct bytes *line)
 {
 	while (lines->rest.size) {
-		*line = take_part(&lines->rest, '\n');
+		*line = take_part(&lines->rest, lines->ending);
 		lines->number++;
 		if (line->size)
 			return true;

@@ -30,10 +30,11 @@ void text_split(const char *text, char separator, struct arena *arena, string_li
 /* The whole of `text` as a number: decimal, or hexadecimal after 0x. */
 bool text_to_u64(const char *text, u64 *value);
 
-/* The lines of a text file as people save it: CRLF, a byte-order mark, no last newline. */
+/* The lines of a text file as people save it: CRLF or CR, a byte-order mark, no last newline. */
 struct lines {
 	struct bytes rest;
 	size_t number; /* of the line last given, from 1 */
+	char ending;
 };
 
 struct lines lines_of(struct bytes text);

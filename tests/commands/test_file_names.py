@@ -303,3 +303,9 @@ def test_a_perf_map(tmp_path):
     assert "perf-7.map: offset 0x32: line 4" in answer.err
     absent = ask([0x1000], jit=8, symfs=tmp_path)
     assert (absent.names, absent.notes) == ([UNKNOWN], [])
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_perf_map_with_any_line_ending(tmp_path, ending):
+    put(tmp_path / "tmp/perf-7.map", f"1000 10 first{ending}1010 10 second{ending}")
+    assert ask([0x1000, 0x1010], jit=7, symfs=tmp_path).names == ["first", "second"]
