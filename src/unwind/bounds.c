@@ -27,8 +27,8 @@ static void load(struct bounds_table *table, const struct binary *binary)
 		if ((symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC) && symbol.size &&
 		    symbol.section != SHN_UNDEF)
 			vec_push(&table->functions,
-				 (struct function_bounds){ start, start + symbol.size,
-							   symbol.name });
+				 (struct function_bounds){ start, start + symbol.size, symbol.name,
+							   start != symbol.value });
 	}
 	vec_sort_by_key(&table->functions);
 }

@@ -7,6 +7,7 @@
 struct function_bounds {
 	u64 start, end;
 	const char *name;
+	bool is_thumb;
 };
 
 /* Zeroed when fresh. Thread-safe; the symbols are read on first use. */

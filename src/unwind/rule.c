@@ -285,12 +285,21 @@ static void use_back_chain_or_end(const struct code_site *site, struct frame_rul
 		end_stack(rule, end);
 }
 
+/* A sample does not say which instruction set it interrupted. */
+static bool is_thumb_at_leaf(const struct compilation *work)
+{
+	const struct function_bounds *function =
+		bounds_at(&work->tables->bounds, work->tables->binary, work->at.address);
+
+	return function ? function->is_thumb : arm_looks_like_thumb(&work->at);
+}
+
 static void look_at_code(struct compilation *work)
 {
 	const struct code_site *site = work->site;
 
 	if (work->abi->has_thumb_bit)
-		work->at.thumb = site->is_return ? site->thumb : arm_looks_like_thumb(&work->at);
+		work->at.thumb = site->is_return ? site->thumb : is_thumb_at_leaf(work);
 	if (site->is_return && work->at.behind)
 		work->rule->calls =
 			(u8)work->abi->calls_before(work->at.code.data - CALL_WINDOW, site->thumb,

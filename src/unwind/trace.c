@@ -334,6 +334,9 @@ static bool jump(const struct tracer *tracer, struct path *path, u64 target)
 		return true;
 	if (tracer->goal || (to && is_cold_part(to) && from))
 		return false;
+	/* Nor is a jump into another function's middle, if it may be data that follows a call. */
+	if (path->calls && to && target != to->start && from)
+		return false;
 	/* A tail call, or assembly code that shares its end with another function. */
 	return !from ||
 	       (target != from->end && (to || tables_stub_section(tracer->tables, target) ||
@@ -440,19 +443,20 @@ static bool search_from(struct tracer *tracer, const struct path *start)
 }
 
 /*
- * On x86 any code can seem to return, and the stack pointer moves between calls. So a path that
- * went on after a call, which might not return, must agree with a path from the function's start.
+ * A path that went on after a call, which might not return, must agree with a path from the
+ * function's start. On x86, where any code can seem to return, there must also be such a path.
  */
 static bool is_borne_out(struct tracer *tracer, const struct path *start, bool is_return)
 {
 	const struct function_bounds *function = start->function;
+	const bool has_link = tracer->abi->link_register != NO_REGISTER;
 	struct register_rule cfa = tracer->row->cfa;
 	struct path entry;
 
-	if (!tracer->passed_call || tracer->abi->link_register != NO_REGISTER)
+	if (!tracer->passed_call)
 		return true;
 	if (!function || is_cold_part(function))
-		return false;
+		return has_link;
 	if (cfa.base != tracer->abi->stack_pointer)
 		return true;
 	start_path(&entry, function->start);
@@ -460,12 +464,13 @@ static bool is_borne_out(struct tracer *tracer, const struct path *start, bool i
 	tracer->goal = start->address;
 	tracer->goal_is_return = is_return;
 	if (!search_from(tracer, &entry))
-		return false;
+		return has_link;
 
 	struct symbol stack = tracer->stack_at_goal;
 
-	return cfa.kind == RULE_REGISTER && stack.kind == RULE_REGISTER && stack.base == cfa.base &&
-	       stack.offset + cfa.offset == tracer->arch->word_size;
+	if (cfa.kind != RULE_REGISTER || stack.kind != RULE_REGISTER || stack.base != cfa.base)
+		return has_link;
+	return stack.offset + cfa.offset == (has_link ? 0 : tracer->arch->word_size);
 }
 
 enum trace_result trace_function(struct unwind_tables *tables, const struct arch *arch,
