@@ -61,12 +61,14 @@ static struct error *read_jitted(const struct module *module, const struct jitdu
 	const struct jit_function *function = jitdump_function_at(dump, offset);
 
 	if (!function || !recorded)
-		return error_new("%s: the code at some sampled addresses is not known", module->path);
+		return error_new("%s: the code at some sampled addresses is not known",
+				 module->path);
 
 	u64 skipped = offset - function->offset;
 	bool is_compat = recorded->compat && recorded->compat->elf_machine == dump->elf_machine;
 
-	code->bytes = (struct bytes){ dump->bytes.data + offset, (size_t)(function->size - skipped) };
+	code->bytes =
+		(struct bytes){ dump->bytes.data + offset, (size_t)(function->size - skipped) };
 	code->address = function->address + skipped;
 	code->arch = is_compat ? recorded->compat : recorded;
 	code->big_endian = dump->big_endian;
@@ -83,7 +85,8 @@ struct error *object_code_read(struct profile *profile, const struct module *mod
 
 	*code = (struct object_code){ .binary = binary };
 	if (module->is_jitdump)
-		return read_jitted(module, namer_jitdump(namer), profile->origin.arch, offset, code);
+		return read_jitted(module, namer_jitdump(namer), profile->origin.arch, offset,
+				   code);
 	if (!image)
 		return explain_missing_file(module, binary);
 	if (!namer_elf_address(namer, offset, &code->address))

@@ -44,7 +44,8 @@ void jit_replay_up_to(struct jit_replay *replay, struct tasks *tasks, u64 time)
 	replay->streams.count = kept;
 }
 
-/* Without a common clock, only a function whose place no other ever had is sure. False if not all. */
+/* Without a common clock, only a function whose place no other ever had is sure. False if not all.
+ */
 static bool place_for_all_time(const struct jit_stream *stream, struct tasks *tasks)
 {
 	VEC(struct mapping) mappings = { 0 };
@@ -99,11 +100,12 @@ void jit_replay_notice(struct jit_replay *replay, struct profile *profile,
 	if (has_monotonic_times(event) && !stream.dump->has_processor_clock)
 		add_stream(replay, stream);
 	else if (!place_for_all_time(&stream, profile->tasks))
-		notes_add(profile->notes,
-			  "%s: its clock is not the recording's, so code that shared an address has "
-			  "no name; %s",
-			  mmap.path,
-			  stream.dump->has_processor_clock
-				  ? "have the program use the monotonic clock"
-				  : "record with -k mono");
+		notes_add(
+			profile->notes,
+			"%s: its clock is not the recording's, so code that shared an address has "
+			"no name; %s",
+			mmap.path,
+			stream.dump->has_processor_clock
+				? "have the program use the monotonic clock"
+				: "record with -k mono");
 }

@@ -9,6 +9,8 @@
 #define NEWEST_VERSION 2
 #define HEADER_SIZE 40
 #define RECORD_HEADER_SIZE 16
+#define LINES_HEADER_SIZE 16
+#define LINE_ENTRY_SIZE 16
 #define FLAG_PROCESSOR_CLOCK 1
 #define SAME_FILE_AGAIN "\xff"
 
@@ -39,7 +41,8 @@ bool is_jitdump_path(const char *path)
 static struct error *read_header(const char *path, struct cursor *file, struct jitdump *dump)
 {
 	if (cursor_left(file) < HEADER_SIZE)
-		return error_new("%s: ends inside its header; let the program exit by itself", path);
+		return error_new("%s: ends inside its header; let the program exit by itself",
+				 path);
 	file->big_endian = dump->big_endian = load_u32(file->at, true) == MAGIC;
 	if (cursor_u32(file) != MAGIC)
 		return error_new("%s: is not a jitdump file", path);
@@ -68,6 +71,32 @@ static struct bytes take_waiting_lines(struct parser *parser, u64 address)
 	return (struct bytes){ record + RECORD_HEADER_SIZE,
 			       load_u32(record + sizeof(u32), parser->dump->big_endian) -
 				       RECORD_HEADER_SIZE };
+}
+
+/*
+ * Node.js 20 often writes other bytes of its heap in place of an entry's file name, though as many.
+ * The name is also in that of the function, "f SCRIPT:LINE:COLUMN", and the record's size tells
+ * whether all entries have it.
+ */
+static const char *script_of(struct jitdump *dump, const struct jit_function *function)
+{
+	const char *name = function->name, *end = name + strlen(name);
+
+	if (!dump->line_address_bias || function->lines.size < LINES_HEADER_SIZE)
+		return NULL;
+	for (int i = 0; end && i < 2; i++)
+		end = memrchr(name, ':', (size_t)(end - name));
+
+	u64 count = load_u64(function->lines.data + sizeof(u64), dump->big_endian);
+	u64 room = function->lines.size - LINES_HEADER_SIZE;
+
+	for (const char *space = name; end && count <= room && space < end; space++) {
+		size_t length = (size_t)(end - space - 1);
+
+		if (*space == ' ' && room - count * (LINE_ENTRY_SIZE + length + 1) < sizeof(u64))
+			return arena_text(&dump->scripts, space + 1, length);
+	}
+	return NULL;
 }
 
 static bool is_in_memory(u64 address, u64 size)
@@ -99,6 +128,7 @@ static void read_load(struct parser *parser, struct cursor *body, u64 time)
 
 	if (body->failed || !function.size || !is_in_memory(function.address, function.size))
 		return;
+	function.script = script_of(dump, &function);
 	function.offset = (u64)(code - dump->bytes.data);
 	vec_push(&dump->placements,
 		 (struct jit_placement){ time, function.address, 0, dump->functions.count });
@@ -136,9 +166,9 @@ static struct error *read_record(const char *path, struct cursor *file, struct p
 	u64 time = cursor_u64(file);
 
 	if (!file->failed && size < RECORD_HEADER_SIZE)
-		return error_at(path, offset,
-				"a record cannot be %" PRIu32 " bytes long; later code has no names",
-				size);
+		return error_at(
+			path, offset,
+			"a record cannot be %" PRIu32 " bytes long; later code has no names", size);
 
 	struct cursor body = cursor_part(file, size - RECORD_HEADER_SIZE);
 
@@ -181,6 +211,7 @@ void jitdump_free(struct jitdump *dump)
 {
 	vec_free(&dump->functions);
 	vec_free(&dump->placements);
+	arena_free(&dump->scripts);
 }
 
 const struct jit_function *jitdump_function_at(const struct jitdump *dump, u64 offset)
@@ -191,7 +222,18 @@ const struct jit_function *jitdump_function_at(const struct jitdump *dump, u64 o
 	return last && offset - last->offset < last->size ? last : NULL;
 }
 
-/* Every entry is read, since Node.js 20 garbles some records, and none of such a one is sound. */
+static const char *read_file_name(struct cursor *entries, const char *script)
+{
+	if (!script)
+		return cursor_string(entries);
+
+	size_t length = strlen(script);
+	const char *written = (const char *)cursor_take(entries, length + 1);
+
+	return written && strnlen(written, length + 1) == length ? written : script;
+}
+
+/* Every entry is read, since one that makes no sense discredits the others. */
 bool jitdump_line_at(const struct jitdump *dump, u64 offset, const char **file, u32 *line)
 {
 	const struct jit_function *function = jitdump_function_at(dump, offset);
@@ -210,7 +252,7 @@ bool jitdump_line_at(const struct jitdump *dump, u64 offset, const char **file, 
 
 		cursor_skip(&entries, sizeof(u32)); /* the column */
 
-		const char *name = cursor_string(&entries);
+		const char *name = read_file_name(&entries, function->script);
 
 		if (entries.failed || distance > function->size || !*name)
 			return false;

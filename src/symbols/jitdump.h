@@ -1,6 +1,7 @@
 /* The jit-PID.dump in which a JIT compiler logs its code, with names and source lines. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/vec.h"
 
@@ -10,6 +11,7 @@ struct jit_function {
 	u64 address; /* at which it was loaded */
 	const char *name;
 	struct bytes lines; /* the body of its debug record, or none */
+	const char *script; /* if set, the file that each entry there was meant to name */
 };
 
 /* From `time` on, a function is at `address`. */
@@ -29,6 +31,7 @@ struct jitdump {
 	u8 line_address_bias;
 	VEC(struct jit_function) functions;   /* by offset */
 	VEC(struct jit_placement) placements; /* by time */
+	struct arena scripts;
 };
 
 bool is_jitdump_path(const char *path);

@@ -29,7 +29,8 @@ struct address_space {
 	struct mapping_tree *mappings;
 	/* Until a new program runs, the user registers in its samples are still the old one's. */
 	struct mapping_tree *before_exec;
-	/* Functions from a jitdump. They lie over generated code, however often that is remapped. */
+	/* Functions from a jitdump. They lie over `mappings`, and only a newer file ends them.
+	 */
 	struct mapping_tree *jitted;
 };
 
@@ -38,7 +39,7 @@ static inline const struct mapping *address_space_find(const struct address_spac
 {
 	const struct mapping *mapping = mapping_tree_find(space->mappings, address);
 
-	if (unlikely(space->jitted) && (!mapping || mapping->module->kind == MODULE_JIT))
+	if (unlikely(space->jitted))
 		mapping = mapping_tree_find(space->jitted, address) ?: mapping;
 	return mapping ? mapping : mapping_tree_find(space->before_exec, address);
 }

@@ -25,7 +25,7 @@ struct module {
 	const char *short_name; /* as report shows it: "libc.so.6", "[zram]", "[JIT] tid 7" */
 	struct build_id build_id;     /* from its mapping; see modules_build_id() */
 	s32 pid;                      /* MODULE_JIT */
-	bool is_jitdump; /* MODULE_JIT: `path` is the dump, and offsets are in it */
+	bool is_jitdump;              /* MODULE_JIT: `path` is the dump, and offsets are in it */
 	bool is_below_4_gib;          /* MODULE_VDSO: so it belongs to a 32-bit task */
 	u64 start, size;              /* the three kinds in the kernel */
 	const char *reference_symbol; /* MODULE_KERNEL: "_text", or NULL */

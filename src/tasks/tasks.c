@@ -62,7 +62,8 @@ static struct address_space *next_version(struct tasks *tasks, struct process *p
 static struct address_space copy_space(const struct address_space *space)
 {
 	return (struct address_space){ space->version, mapping_tree_hold(space->mappings),
-				       mapping_tree_hold(space->before_exec), mapping_tree_hold(space->jitted) };
+				       mapping_tree_hold(space->before_exec),
+				       mapping_tree_hold(space->jitted) };
 }
 
 static const struct address_space *give_space(struct process *process)
@@ -79,6 +80,8 @@ static void add_mapping(struct tasks *tasks, struct process *process, const stru
 	struct address_space *space = next_version(tasks, process);
 
 	space->mappings = mapping_tree_add(space->mappings, mapping);
+	if (space->jitted && mapping->module->kind == MODULE_FILE)
+		space->jitted = mapping_tree_remove(space->jitted, mapping->start, mapping->last);
 }
 
 static void leave_process(struct tasks *tasks, struct task *task)

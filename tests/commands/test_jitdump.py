@@ -46,6 +46,12 @@ def recording(monotonic=True, **machine):
     return data
 
 
+def recording_with_sample(address):
+    data = recording()
+    data.sample(PID, address, time=20)
+    return data
+
+
 def read(afar, data, dump, *command):
     if dump:
         put(afar.folder / "work/jit-7.dump", "").write_bytes(dump.bytes)
@@ -109,12 +115,25 @@ def test_source_lines(afar, padding, bias):
     assert [word for word in found if ".js" in word] == ["a.js:3", "a.js:4", "b.js:9"]
 
 
+def test_file_names_that_v8_garbled(afar):
+    dump = Dump(padding=0xDEADBEEF).lines(CODE, (64, b"\0\0x\1\0\7\0", 3), (72, b"q\0x\1\0\7\0", 4))
+    dump.load(10, "JS:get f /a b.js:1:13", CODE, 1)
+    done = read(afar, recording_with_sample(CODE + 8), dump, "script", "-F", "ip,srcline")
+    assert "a b.js:4" in done.out
+
+
+def test_a_file_that_is_mapped_later_ends_the_code_below_it(afar):
+    data = recording()
+    data.mmap(PID, CODE, 0x1000, "/lib.so", time=12)
+    assert names(afar, data, busy_dump(), [(13, CODE)])[0] == [UNKNOWN]
+
+
 def test_a_cut_file_names_what_came_before_the_cut(afar):
     dump = Dump().load(10, "whole", CODE, 1).load(11, "cut", CODE + 32, 2)
     dump.bytes = dump.bytes[:-5]
     found, notes = names(afar, recording(), dump, [(20, CODE), (21, CODE + 32)])
     assert found == ["whole", UNKNOWN]
-    assert "jit-7.dump: offset 134: cut inside a record" in notes
+    assert "jit-7.dump: offset 0x86: cut inside a record" in notes
 
 
 @pytest.mark.parametrize(
@@ -134,30 +153,29 @@ def test_an_unusable_dump_leaves_the_names_to_the_map(afar, dump, cause):
 
 
 def test_annotate_shows_the_dumped_code(afar):
-    data = recording()
-    data.sample(PID, CODE + 2, time=20)
-    done = read(afar, data, Dump().load(10, "clears", CODE, 1, bytes.fromhex("31c0c3")), "annotate", "--stdio")
+    dump = Dump().load(10, "clears", CODE, 1, bytes.fromhex("31c0c3"))
+    done = read(afar, recording_with_sample(CODE + 2), dump, "annotate", "--stdio")
     assert re.search(r"5000:\s+xor.*\n.*100\.00.*5002:\s+ret", done.out)
 
 
 def record_node(afar, flag, *options):
     need("node")
-    return record_with_perf(afar.folder, *options, "node", flag, "--no-turbo-inlining", ROOT / "tests/programs/hot.js")
+    record_with_perf(afar.folder, *options, "node", flag, "--no-turbo-inlining", ROOT / "tests/programs/hot.js")
 
 
 @pytest.mark.parametrize("stacks", ["fp", "dwarf"])
 def test_node_with_a_dump(afar, stacks):
     record_node(afar, "--perf-prof", "-k", "mono", "--call-graph", stacks)
-    done = afar("script", "-F", "ip,sym,srcline", "--no-inline")
-    optimized = re.findall(r"\n\s+\w+ \w*:\*hot .*\n\s+(.*)\n\s+\w+ (.*)", done.out)
+    done = afar("script", "-i", "perf.data", "-F", "ip,sym,srcline", "--no-inline")
+    optimized = re.findall(r"\n\s+\w+ \w*:\*hot .*\n\s+(.*)", done.out)
     assert optimized
-    assert {line for line, _ in optimized} <= {f"hot.js:{line}" for line in range(1, 7)}
-    assert {"hot.js:3", "hot.js:4"} & {line for line, _ in optimized}
-    assert any("outer" in caller for _, caller in optimized)
+    assert set(optimized) <= {f"hot.js:{line}" for line in range(1, 7)}
+    assert {"hot.js:3", "hot.js:4"} & set(optimized)
+    assert any("*hot" in sample and " node::Start" in sample for sample in done.out.split("\n\n"))
 
 
 def test_node_with_a_map(afar):
     record_node(afar, "--perf-basic-prof")
-    done = afar("script", "-F", "pid,ip,sym")
+    done = afar("script", "-i", "perf.data", "-F", "pid,ip,sym")
     Path(f"/tmp/perf-{done.out.split()[0]}.map").unlink()
     assert re.search(r":\*hot .*hot\.js:1", done.out)

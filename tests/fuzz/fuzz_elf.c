@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 static void read_symbols(const struct elf_file *elf)
 {
-	struct binary binary = { elf, elf };
+	struct binary binary = { .image = elf, .debug = elf };
 	struct binary_symbols symbols = { 0 };
 	struct symbol_table stubs = { 0 };
 	struct arena names = { 0 };

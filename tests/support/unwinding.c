@@ -124,7 +124,7 @@ size_t unwind_random_stacks(const struct elf_file *elf, unsigned count)
 	if (!process.arch || !process.arch->abi)
 		return frames;
 
-	struct binary binary = { elf, elf };
+	struct binary binary = { .image = elf, .debug = elf };
 	struct unwinder *unwinder = unwinder_new();
 	u8 registers[8 * MAX_REGISTERS], stack[STACK_SIZE];
 	struct unwind_request request = {

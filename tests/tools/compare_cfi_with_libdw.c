@@ -102,7 +102,7 @@ int main(int count, char **arguments)
 	struct elf_file *ours = open_elf_or_exit(arguments[1]);
 	const struct elf_section *text = elf_find_section(ours, ".text");
 	u64 stride = strtoull(arguments[2], NULL, 10);
-	struct binary binary = { ours, ours };
+	struct binary binary = { .image = ours, .debug = ours };
 	struct comparison comparison = { unwind_tables_new(&binary, NULL),
 					 arch_by_elf_machine(ours->machine, ours->is_64_bit)->abi };
 	int fd = open(arguments[1], O_RDONLY);

@@ -76,7 +76,7 @@ static void add_object(struct tracee *tracee, const char *line)
 			error_free(elf_open_bytes("[vdso]", (struct bytes){ object->vdso, size },
 						  &elf));
 	}
-	object->binary = (struct binary){ elf, elf };
+	object->binary = (struct binary){ .image = elf, .debug = elf };
 	range->name = object->name;
 	range->tables = unwind_tables_new(&object->binary, NULL);
 	tracee->object_count++;
