@@ -3,6 +3,7 @@
 #include "analysis/trace_text.h"
 
 #define CACHE_LINE 128
+#define PREFETCH_DISTANCE ((size_t)4)
 #define KERNEL_ADDRESSES UINT64_C(0xffff000000000000)
 
 /* Values are compared by address, so each of these must exist once. */
@@ -450,6 +451,17 @@ static inline void add_sample(struct tally_worker *worker, struct subject *subje
 	weight_add(vec_slot(&worker->buckets.totals, sample->event->index), weight);
 }
 
+/* Sampled addresses are more varied than callers, and seldom still in the processor's cache. */
+static inline void prefetch_ahead(const struct tally_worker *worker, const struct sample *sample)
+{
+	const struct sample *soon = sample + PREFETCH_DISTANCE, *later = soon + PREFETCH_DISTANCE;
+	u32 id = soon->ip.location->id;
+
+	__builtin_prefetch(later->ip.location);
+	if (id < worker->by_location.count)
+		__builtin_prefetch(&worker->by_location.items[id]);
+}
+
 static struct error *add_batch(void *context, struct batch *batch)
 {
 	struct tally *tally = context;
@@ -459,6 +471,8 @@ static struct error *add_batch(void *context, struct batch *batch)
 
 	for (size_t i = 0; i < batch->count; i++) {
 		subject.sample = &batch->samples[i];
+		if (i + 2 * PREFETCH_DISTANCE < batch->count)
+			prefetch_ahead(worker, subject.sample);
 		if (unlikely(tally->query->ignores_callees)) {
 			shortened = without_callees(worker, subject.sample);
 			subject.sample = &shortened;
