@@ -6,15 +6,23 @@ static u32 common_length(const struct stack *stacks, size_t count)
 	const u32 *first = stacks[0].sites;
 	u32 common = UINT32_MAX;
 
-	for (size_t i = count; i-- && common > 1;) {
+	for (size_t i = count > 1; i < count && common > 1; i++) {
 		const u32 *sites = stacks[i].sites;
-		u32 same = 1;
+		u32 same = MAX(MIN(stacks[i].shared, common), 1);
 
 		while (same < common && sites[same] == first[same] && sites[same] != NO_SITE)
 			same++;
 		common = same;
 	}
 	return common;
+}
+
+/* What is left of a stack after `count` sites. */
+static inline struct stack stack_from(struct stack stack, u32 count)
+{
+	stack.sites += count;
+	stack.shared -= MIN(stack.shared, count);
+	return stack;
 }
 
 /* Appends a node for each site that follows `parent`; its `end` is the number of its stacks. */
@@ -117,7 +125,7 @@ static void hand_down_stacks(struct call_tree *tree, const struct call_node *par
 
 		if (*next != NO_SITE && child_of_site[*next])
 			to[nodes[child_of_site[*next]].end++] =
-				(struct stack){ next, from[i].weight };
+				stack_from(from[i], parent->site_count);
 	}
 	for (u32 i = parent->first_child; i < tree->nodes.count; i++)
 		child_of_site[*nodes[i].sites] = 0;
@@ -146,9 +154,12 @@ void call_tree_build(struct call_tree *tree, const struct table *table, const st
 	vec_reserve(&tree->sides[0], row->chain_count);
 	vec_reserve(&tree->sides[1], row->chain_count);
 	for (u32 i = 0; i < row->chain_count; i++) {
-		struct stack stack = table->tables->stacks.items[row->chains[i].stack];
+		const struct chain *chain = &row->chains[i];
+		struct stack stack =
+			stack_from(table->tables->stacks.items[chain->stack], chain->start);
 
-		stack.sites += row->chains[i].start;
+		if (!i || chain[-1].stack + 1 != chain->stack || chain[-1].start != chain->start)
+			stack.shared = 0;
 		tree->sides[0].items[i] = stack;
 		weight_add(&root.total, stack.weight);
 	}

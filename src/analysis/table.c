@@ -225,6 +225,13 @@ static inline void walk_rows(struct builder *builder, const struct bucket *bucke
 	}
 }
 
+static void note_shared_sites(struct stack *stack, const struct stack *before)
+{
+	while (stack->sites[stack->shared] == before->sites[stack->shared] &&
+	       stack->sites[stack->shared] != NO_SITE)
+		stack->shared++;
+}
+
 /* Gives its length. */
 static u32 add_stack(struct builder *builder, const struct bucket *bucket)
 {
@@ -243,6 +250,11 @@ static u32 add_stack(struct builder *builder, const struct bucket *bucket)
 			*sites++ = calls.nodes[call];
 	}
 	*sites = NO_SITE;
+	if (builder->tables->stacks.count > 1) {
+		struct stack *stack = &vec_last(&builder->tables->stacks);
+
+		note_shared_sites(stack, stack - 1);
+	}
 	return (u32)length;
 }
 
@@ -313,6 +325,32 @@ static bool make_room_for_chains(struct builder *builder)
 	return any;
 }
 
+static int compare_frames(const void *left_bucket, const void *right_bucket, void *tally)
+{
+	struct bucket left =
+		tally_bucket(tally, ((const struct ordered_bucket *)left_bucket)->index);
+	struct bucket right =
+		tally_bucket(tally, ((const struct ordered_bucket *)right_bucket)->index);
+
+	return memcmp(left.frames, right.frames,
+		      MIN(left.frame_count, right.frame_count) * sizeof(u32))
+		       ?: COMPARE(left.frame_count, right.frame_count);
+}
+
+/*
+ * Each call of a deep stack has a row, whose graph would compare all stacks from there on. Between
+ * neighbours that is done once. For stacks of the usual depth, sorting costs more than it saves.
+ */
+static void bring_like_stacks_together(struct builder *builder, struct ordered_bucket *ordered,
+				       size_t count)
+{
+	const struct query *query = builder->tables->query;
+
+	if (query->node_facets && query->options.children &&
+	    query->options.max_stack > DEFAULT_MAX_STACK)
+		qsort_r(ordered, count, sizeof(*ordered), compare_frames, (void *)builder->tally);
+}
+
 static void add_context(struct builder *builder, struct ordered_bucket *ordered, size_t count)
 {
 	struct bytes key = builder->contexts.keys.items[ordered->context];
@@ -320,6 +358,7 @@ static void add_context(struct builder *builder, struct ordered_bucket *ordered,
 
 	builder->table = &builder->tables->all.items[context->number];
 	builder->values = context + 1;
+	bring_like_stacks_together(builder, ordered, count);
 	for (size_t i = 0; i < count; i++)
 		sum_bucket(builder, &ordered[i]);
 	if (make_room_for_chains(builder))

@@ -7,6 +7,7 @@
 struct stack {
 	const u32 *sites;
 	struct weight weight;
+	u32 shared; /* at least this many sites are also the first of the stack listed before it */
 };
 
 /* The part of a stack that belongs in a row's call graph. */
