@@ -46,6 +46,18 @@ static int compare_sites(enum value_kind kind, const struct site *left, const st
 	}
 }
 
+/* perf lists their files from Z to A, and their functions by address. */
+static int compare_branch_ends(enum value_kind kind, const struct site *left,
+			       const struct site *right)
+{
+	if (kind == VALUE_MODULE)
+		return compare_sites(kind, right, left);
+	if (kind == VALUE_FUNCTION && left->function && right->function &&
+	    left->start != right->start)
+		return COMPARE(left->start, right->start);
+	return compare_sites(kind, left, right);
+}
+
 static int compare_values(enum value_kind kind, union key_value left, union key_value right)
 {
 	if (left.number == right.number)
@@ -77,13 +89,9 @@ int rows_compare_by(const struct table *table, const struct key *key, const stru
 		return order || type->sum != SUM_CHILDREN ? order
 							  : compare_depths(table, left, right);
 	}
-	if (key_facets(key)) {
-		int order = compare_sites(type->kind, row_site(table, left, key),
-					  row_site(table, right, key));
-
-		/* perf lists the files at the ends of branches from Z to A. */
-		return key_has_slot(key) && type->kind == VALUE_MODULE ? -order : order;
-	}
+	if (key_facets(key))
+		return (key_has_slot(key) ? compare_branch_ends : compare_sites)(
+			type->kind, row_site(table, left, key), row_site(table, right, key));
 	return compare_values(type->kind, left->values[key->slot], right->values[key->slot]);
 }
 

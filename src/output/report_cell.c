@@ -314,7 +314,9 @@ void print_cell(const struct layout *layout, const struct column *column, const 
 		return;
 	}
 	print_content(layout, column->key, row, out);
-	cut_to(out, start, column->width);
+	/* The start of an address would be another address. */
+	if (!shows_function(column->key) || row_site(layout->table, row, column->key)->function)
+		cut_to(out, start, column->width);
 	if (is_marked_inlined(layout, column->key, row))
 		buffer_string(out, inlined_mark);
 	replace_separator(out, start, layout->style->separator);
