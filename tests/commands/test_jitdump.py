@@ -171,7 +171,7 @@ def test_node_with_a_dump(afar, stacks):
     assert optimized
     assert set(optimized) <= {f"hot.js:{line}" for line in range(1, 7)}
     assert {"hot.js:3", "hot.js:4"} & set(optimized)
-    assert any("*hot" in sample and " node::Start" in sample for sample in done.out.split("\n\n"))
+    assert any("*hot" in sample and "JSEntry" in sample for sample in done.out.split("\n\n"))
 
 
 def test_node_with_a_map(afar):

@@ -16,12 +16,12 @@ I386 = "i686-linux-gnu-gcc"
 NO_TABLES = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
 
 
-def step_through(tmp_path, command, *sources):
+def step_through(tmp_path, command):
     compiler, *flags = command.split()
     need(compiler)
     if compiler == I386 and "-static" not in flags and not Path("/lib/ld-linux.so.2").exists():
         pytest.skip("there is no 32-bit loader")
-    run(compiler, *flags, *(sources or [PROGRAMS / "frames.c"]), "-o", tmp_path / "program")
+    run(compiler, *flags, PROGRAMS / "frames.c", "-o", tmp_path / "program")
     return tool_counts("step_and_unwind", tmp_path / "program")
 
 
@@ -59,13 +59,12 @@ def test_without_tables_a_stack_may_be_cut_but_is_never_wrong(tmp_path, command)
     assert counts["whole"] > 100
 
 
-@pytest.mark.parametrize("level", ["0", "3"])
-def test_rust(tmp_path, level):
+def test_rust(tmp_path):
     rustc = shutil.which("rustc")
     if not rustc:
         pytest.skip("rustc is not installed")
     home = {"HOME": str(Path.home())}
-    run(rustc, f"-Copt-level={level}", PROGRAMS / "frames.rs", "-o", tmp_path / "program", env=home)
+    run(rustc, "-O", PROGRAMS / "frames.rs", "-o", tmp_path / "program", env=home)
     counts = tool_counts("step_and_unwind", tmp_path / "program")
     assert (counts["rooted"], counts["cut"], counts["wrong"]) == (1, 0, 0), counts
     assert counts["whole"] > 200

@@ -30,10 +30,10 @@ def compiled(tmp_path, command):
     return tmp_path / "program"
 
 
-def instructions(compiler, program, *limits):
+def instructions(compiler, program):
     """The input of compare_traced_rules: every instruction, and every return address."""
-    objdump = re.sub("gcc|clang", "objdump", compiler)
-    listing = run(objdump, "-d", "-j", ".text", *limits, program).out
+    objdump = compiler.replace("gcc", "objdump")
+    listing = run(objdump, "-d", "-j", ".text", program).out
     lines, follows_call = [], False
     for address, code, text in re.findall(r"(?m)^ *(\w+):\t(\w+)[^\t]*\t(.*)", listing):
         address = int(address, 16) + (compiler == ARM and len(code) == 4)

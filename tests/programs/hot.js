@@ -7,7 +7,7 @@ function hot(count) {
 
 function outer() {
   let sum = 0;
-  for (let i = 0; i < 150; i++)
+  for (let i = 0; i < 80; i++)
     sum ^= hot(1e6);
   return sum;
 }

@@ -43,7 +43,8 @@ static void compare_exidx(const struct cfi_row *cfi, const struct cfi_row *exidx
 	bool same = exidx->cfa.base == cfi->cfa.base && exidx->cfa.offset == cfi->cfa.offset &&
 		    return_place(exidx) == return_place(cfi);
 
-	for (u8 index = ARM_R7; index < ARM_SP; index++) {
+	for (int number = ARM_R7; number < ARM_SP; number++) {
+		u8 index = (u8)number;
 		struct register_rule slot = cfi_row_get(cfi, index);
 
 		if (slot.kind == RULE_AT_CFA)
