@@ -25,8 +25,10 @@ def descriptions(dump):
 # Type, misc, layout and values of the body, and its text.
 RECORDS = [
     (1, 0x2002, "iiQQQ8s", (7, 8, 4096, 16, 0, b"/a\n"), r"MMAP 7/8: [0x1000(0x10) @ 0]: r /a\x0a"),
-    (10, 2, "iiQQQIIQQII8s", (7, 8, 4096, 16, 32, 8, 1, 3, 4, 7, 1, b"/a"), "MMAP2 7/8: [0x1000(0x10) @ 0x20 08:01 3 4]: rwxs /a"),
-    (10, 0x4002, "iiQQQB3x20sII8s", (7, 8, 4096, 16, 0, 2, b"\xab\xcd", 5, 2, b"/a"), "MMAP2 7/8: [0x1000(0x10) @ 0 <abcd>]: r-xp /a"),
+    (10, 2, "iiQQQIIQQII8s", (7, 8, 4096, 16, 32, 8, 1, 3, 4, 7, 1, b"/a"),
+     "MMAP2 7/8: [0x1000(0x10) @ 0x20 08:01 3 4]: rwxs /a"),
+    (10, 0x4002, "iiQQQB3x20sII8s", (7, 8, 4096, 16, 0, 2, b"\xab\xcd", 5, 2, b"/a"),
+     "MMAP2 7/8: [0x1000(0x10) @ 0 <abcd>]: r-xp /a"),
     (2, 0, "QQ", (5, 9), "LOST: id:5: lost:9"),
     (3, 0x2000, "ii8s", (7, 8, b"sh"), "COMM exec: sh:7/8"),
     (7, 0, "iiiiQ", (9, 7, 10, 8, 0), "FORK(9:10):(7:8)"),
@@ -40,7 +42,8 @@ RECORDS = [
     (15, 0x6000, "ii", (1, 2), "SWITCH_CPU_WIDE OUT preempt  next pid/tid:     1/2    "),
     (15, 0, "ii", (1, 2), "SWITCH_CPU_WIDE IN           prev pid/tid:     1/2    "),
     (16, 0, "iiQ10Q", (7, 8, 5, *range(10)),
-     "NAMESPACES 7/8 - nr_namespaces: 5\n\t\t[0/net: 0/0x1, 1/uts: 2/0x3, 2/ipc: 4/0x5, 3/pid: 6/0x7, \n\t\t 4/user: 8/0x9]"),
+     "NAMESPACES 7/8 - nr_namespaces: 5\n"
+     "\t\t[0/net: 0/0x1, 1/uts: 2/0x3, 2/ipc: 4/0x5, 3/pid: 6/0x7, \n\t\t 4/user: 8/0x9]"),
     (17, 0, "QIHH8s", (4096, 32, 1, 1, b"bpf_x"), "KSYMBOL addr 1000 len 32 type 1 flags 0x1 name bpf_x"),
     (18, 0, "HHI8x", (1, 0, 12), "BPF_EVENT type 1, flags 0, id 12"),
     (19, 0, "Q8s", (1, b"/"), "CGROUP cgroup: 1 /"),
@@ -53,7 +56,8 @@ RECORDS = [
     (69, 0, "7Q", (1, 5, 0, 1, 2, 3, 4), "ID_INDEX nr: 1\n ... id: 5  idx: 0  cpu: 1  tid: 2  machine_pid: 3  vcpu: 4"),
     (70, 0, "II", (1, 0), "AUXTRACE_INFO type: 1"),
     (71, 0, "QQQ4I", (0, 2, 3, 4, 5, 6, 0), "AUXTRACE size: 0  offset: 0x2  ref: 0x3  idx: 4  tid: 5  cpu: 6"),
-    (72, 0, "6IQQ8s", (1, 2, 3, 4, 5, 1, 16, 9, b"oops"), "AUXTRACE_ERROR type 1 time 9 cpu 3 pid 4 tid 5 ip 0x10 code 2: oops"),
+    (72, 0, "6IQQ8s", (1, 2, 3, 4, 5, 1, 16, 9, b"oops"),
+     "AUXTRACE_ERROR type 1 time 9 cpu 3 pid 4 tid 5 ip 0x10 code 2: oops"),
     (73, 0, "QQ16xQ16x", (2, 7, 8), "THREAD_MAP nr: 2 threads: 7, 8"),
     (74, 0, "5H6x", (0, 3, 0, 2, 3), "CPU_MAP: 0,2-3"),
     (74, 0, "3H2x", (0, 1, 65535), "CPU_MAP: -1"),
@@ -149,7 +153,7 @@ def test_a_groups_counters_are_one_record_and_a_sample_of_each(afar, big_endian)
         "..... id 0000000000000064, value 0000000000000003",
         "..... id 0000000000000065, value 0000000000000004",
     ]
-    assert read.split() == "READ: 7 7 a group nr 2 ... value : 3 ... id : 100 ... value : 4 ... id : 101".split()
+    assert " ".join(read.split()) == "READ: 7 7 a group nr 2 ... value : 3 ... id : 100 ... value : 4 ... id : 101"
     assert re.findall(r"(\w) stats:\n +SAMPLE events: +1\n", dump) == ["a", "b"]
 
 

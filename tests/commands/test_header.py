@@ -71,8 +71,8 @@ def with_every_feature(big_endian):
 
 def event_line(name, number, config):
     return (
-        f"# event : name = {name}, , id = {{ {number} }}, type = 1 (PERF_TYPE_SOFTWARE), size = 128, config = {config}, "
-        "{ sample_period, sample_freq } = 1000, sample_type = IDENTIFIER, sample_id_all = 1"
+        f"# event : name = {name}, , id = {{ {number} }}, type = 1 (PERF_TYPE_SOFTWARE), size = 128, "
+        f"config = {config}, {{ sample_period, sample_freq }} = 1000, sample_type = IDENTIFIER, sample_id_all = 1"
     )
 
 

@@ -370,7 +370,7 @@ def test_a_sampled_read_weighs_what_each_counter_gained(report):
     data.group(0, 2)
     data.sample(7, address_in("copy"), mode=pd.IN_KERNEL, counts=[10, 1])
     data.sample(7, address_in("hash"), mode=pd.IN_KERNEL, counts=[40, 8])
-    assert report(data, "-q", "-F", "period,sym").split() == "30 7 [k] hash 10 1 [k] copy".split()
+    assert " ".join(report(data, "-q", "-F", "period,sym").split()) == "30 7 [k] hash 10 1 [k] copy"
 
 
 def wakeups():
@@ -471,6 +471,16 @@ def test_names_stay_text(report):
     data.sample(7, USER_ADDRESS)
     assert "of event 'ev\\x1b[2J'" in report.run(data).out
     assert report(data, "-q", "-s", "comm", "-t", ",") == "\n 100.00%,a.b\\x1b[31m\\x0a\n"
+
+
+def test_the_strings_of_a_tracepoint_stay_text(report):
+    data = recording(flat("t:wake", pd.RAW, type=2, config=5))
+    fields = WAKE_FORMAT.split("\tfield:int pid")[0] + "\tfield:char name[8];\toffset:8;\tsize:8;\tsigned:0;\n"
+    data.tracepoints({"t": [fields + '\nprint fmt: "\x07name=%s", REC->name\n']})
+    data.sample(7, USER_ADDRESS, raw=data.pack("H6x8s", 5, b"\x1b[2J\r"))
+    assert report(data, "-q", "-F", "trace") == "\n  \\x07name=\\x1b[2J\\x0d\n"
+    assert report(data, "-q", "-F", "name") == "\n  \\x1b[2J\\x0d\n"
+    assert report.afar("script", "-i", "perf.data", "-F", "trace").out == "\\x07name=\\x1b[2J\\x0d\n"
 
 
 def test_colour_marks_large_shares(report):

@@ -67,6 +67,21 @@ def test_a_stack_can_stop_at_an_inlined_function(afar, folder):
     assert stack == [("folded_leaf", "inlined"), ("folded_caller", "inlined")]
 
 
+def test_report_shows_the_same_inlined_calls_and_lines(afar, folder):
+    def report(*arguments):
+        return afar("report", "-i", folder / "dwarf", "-q", *arguments).out
+
+    graph = ["--no-children", "-S", "host", "-s", "sym", "-g", "folded,caller"]
+    assert ";main;outer;host;folded_caller (inlined);folded_leaf (inlined)\n" in report(*graph)
+    assert ";main;outer;host\n" in report(*graph, "--no-inline")
+    assert re.search(r"%  +0\.00%  \[\.\] folded_leaf \(inlined\)\n", report("-s", "sym", "-g", "none"))
+
+    hot = 1 + SOURCE.read_text().split("the hot line")[0].count("\n")
+    _, file, line = report("--no-children", "-s", "srcfile,srcline", "-g", "none").split()[:3]
+    assert file == SOURCE.name
+    assert line in (f"{file}:{hot}", f"{file}:{hot - 1}")
+
+
 @pytest.mark.parametrize(
     ("name", "arguments"),
     [
