@@ -5,7 +5,7 @@
 
 #define LINE_WIDTH 80
 #define OPTION_HELP_COLUMN 30
-#define COMMAND_HELP_COLUMN 14
+#define COMMAND_HELP_COLUMN 17
 
 /* Continues the line that began at `line_start`, with `text` wrapped from `column` on. */
 static void add_wrapped(struct buffer *out, size_t line_start, size_t column, const char *text)
