@@ -123,10 +123,13 @@ static bool has_file(const struct sweep *sweep, const struct listed_unit *listed
 	bool found = false;
 
 	line_table_read(&table, listed->unit);
-	vec_for_each(file, &table.files.files) {
-		const char *name = unit_string(listed->unit, SECTION_LINE, file->name);
+	for (size_t i = 0; i < table.files.files.count && !found; i++) {
+		const char *name =
+			unit_string(listed->unit, SECTION_LINE, table.files.files.items[i].name);
 
-		found |= name && !strcmp(path_base_name(name), sweep->context);
+		if (name && !strcmp(path_base_name(name), sweep->context))
+			vec_for_each(row, &table.rows)
+				found |= row->file == i;
 	}
 	line_table_free(&table);
 	return found;

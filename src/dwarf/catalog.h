@@ -18,7 +18,7 @@ typedef bool name_test(const void *context, const char *name);
 
 /*
  * The units, in the file's order, that may have code of a function whose plain or linkage name
- * passes the test; and those that use a source file whose base name does. The caller frees them.
+ * passes the test; and those with code from a source file of that base name. The caller frees them.
  */
 unit_list catalog_units_with_function(struct catalog *catalog, name_test *test,
 				      const void *context);

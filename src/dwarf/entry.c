@@ -202,6 +202,9 @@ static bool has_own_entry_address(const struct entry *entry, u64 *address)
 	const struct unit *unit = entry->tree->unit;
 	struct attribute attribute = entry_own_attribute(entry, DW_AT_entry_pc);
 
+	/* A call whose instructions were all moved away keeps only an empty range. */
+	if (!attribute.owner && !entry->range_count)
+		attribute = entry_own_attribute(entry, DW_AT_low_pc);
 	if (!attribute.owner || !is_address_form(attribute.value.form))
 		return false;
 	*address = unit_address(unit, attribute.value) & unit->file->code.address_mask;

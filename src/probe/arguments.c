@@ -63,9 +63,8 @@ static struct error *build_cell(struct probe_target *target, const struct probe_
 	if (!variable)
 		return error_new("no variable %s is in scope; -V lists those that are",
 				 argument->variable);
-	TRY(variable_object(target, site, variable, &object));
-	for (size_t i = 0; i < argument->access_count; i++)
-		TRY(object_access(&object, &argument->accesses[i], target->elf->big_endian));
+	TRY(variable_object(target, site, variable, argument->accesses, argument->access_count,
+			    &object));
 	TRY(object_write_type(&object, argument->cast, &type));
 	if (argument->is_in_user_memory && !object.fetch.is_address)
 		return error_new("@user is for what a pointer leads to, and this is not in memory");

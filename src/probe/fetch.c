@@ -204,9 +204,6 @@ static struct error *run_operation(struct machine *machine, u8 operation)
 			return error_new(
 				"its value has been overwritten here; probe the function's entry");
 		return push_result(machine, cursor_bytes(code, cursor_uleb(code)), 0);
-	case DW_OP_piece:
-		return error_new(
-			"it is split over several places here, which the kernel cannot join");
 	case DW_OP_form_tls_address:
 	case DW_OP_GNU_push_tls_address:
 		return error_new("it is thread-local, which the kernel cannot follow");
@@ -215,30 +212,67 @@ static struct error *run_operation(struct machine *machine, u8 operation)
 	}
 }
 
+/* Runs up to the end or the next DW_OP_piece, and leaves the stack empty. */
+static struct error *run_piece(struct machine *machine, struct fetch *fetch)
+{
+	while (cursor_left(&machine->code) && *machine->code.at != DW_OP_piece)
+		TRY(run_operation(machine, cursor_u8(&machine->code)));
+	if (machine->code.failed || machine->depth > 1)
+		return error_new("its location in the debug information is malformed");
+	if (!machine->depth)
+		return error_new("it is optimized out here");
+	*fetch = machine->stack[--machine->depth];
+	fetch->is_address = !machine->is_value;
+	machine->is_value = false;
+	return NULL;
+}
+
 static struct error *evaluate(const struct machine *outer, struct bytes expression,
 			      struct fetch *fetch)
 {
 	struct machine machine = { outer->target, outer->site, outer->unit, outer->nesting + 1,
-				   cursor_over(expression, outer->target->elf->big_endian) };
+				   cursor_over(expression, outer->code.big_endian) };
 
-	if (!expression.size)
-		return error_new("it is optimized out here");
-	if (machine.nesting > DEEPEST_REFERENCE)
-		return too_involved();
-	while (cursor_left(&machine.code))
-		TRY(run_operation(&machine, cursor_u8(&machine.code)));
-	if (machine.code.failed || machine.depth != 1)
-		return error_new("its location in the debug information is malformed");
-	*fetch = machine.stack[0];
-	fetch->is_address = !machine.is_value;
-	return NULL;
+	return machine.nesting > DEEPEST_REFERENCE ? too_involved() : run_piece(&machine, fetch);
+}
+
+/* Leaves `part` as what it is of the piece that holds it. */
+static struct error *find_piece(struct machine *machine, struct part *part, struct fetch *fetch)
+{
+	for (bool is_first = true;; is_first = false) {
+		bool is_empty = cursor_left(&machine->code) && *machine->code.at == DW_OP_piece;
+
+		if (!is_empty)
+			TRY(run_piece(machine, fetch));
+		if (is_first && !cursor_left(&machine->code))
+			return NULL;
+		cursor_u8(&machine->code);
+
+		u64 size = cursor_uleb(&machine->code);
+
+		if (part->offset >= size) {
+			part->offset -= size;
+			continue;
+		}
+		if (part->size > size - part->offset)
+			return error_new("it is split over several places here, which the kernel "
+					 "cannot join");
+		part->is_whole = part->size == size;
+		return is_empty ? error_new("it is optimized out here") : NULL;
+	}
 }
 
 struct error *fetch_from_expression(struct probe_target *target, const struct probe_site *site,
 				    const struct unit *unit, struct bytes expression,
-				    struct fetch *fetch)
+				    struct part part, struct fetch *fetch)
 {
-	TRY(evaluate(&(struct machine){ target, site, unit }, expression, fetch));
+	struct machine machine = { target, site, unit, 1,
+				   cursor_over(expression, target->elf->big_endian) };
+
+	TRY(find_piece(&machine, &part, fetch));
+	if (!fetch->is_address && !part.is_whole)
+		return error_new("it shares a register with other members here");
+	fetch_add(fetch, (s64)part.offset);
 	if (site->is_entry && fetch->is_address && fetch->base == FROM_REGISTER &&
 	    !fetch->load_count && fetch->register_index == target->arch->abi->stack_pointer &&
 	    fetch->addend < 0)
@@ -280,10 +314,10 @@ static struct error *write_program_address(const struct probe_target *target,
 }
 
 static struct error *write_kernel_address(const struct probe_target *target, u64 address,
-					  struct buffer *out)
+					  const char *name, struct buffer *out)
 {
 	const struct elf_section *section = probe_section_at(target, address);
-	const struct symbol_entry *symbol = probe_symbol_for_kernel(target, address, NULL);
+	const struct symbol_entry *symbol = probe_symbol_for_kernel(target, address, name);
 
 	if (section && strstr(section->name, "percpu"))
 		return error_new("each processor has its own, which the kernel cannot fetch");
@@ -317,7 +351,7 @@ struct error *fetch_write(struct probe_target *target, const struct probe_site *
 	else if (fetch.base == FROM_FILE)
 		TRY(target->kind == TARGET_PROGRAM
 			    ? write_program_address(target, site, (u64)fetch.offsets[0], out)
-			    : write_kernel_address(target, (u64)fetch.offsets[0], out));
+			    : write_kernel_address(target, (u64)fetch.offsets[0], fetch.name, out));
 	else if (!register_write(target->arch, fetch.register_index, out))
 		return too_involved();
 	buffer_repeat(out, ')', fetch.load_count - innermost);

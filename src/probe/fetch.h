@@ -19,7 +19,8 @@ struct fetch {
 	u8 load_count;     /* more than MOST_LOADS if there were too many */
 	s64 offsets[MOST_LOADS];
 	s64 addend;
-	bool is_address; /* the object lies there; else this is its value */
+	const char *name; /* of the variable, which wins among the symbols at its address */
+	bool is_address;  /* the object lies there; else this is its value */
 };
 
 static inline void fetch_add(struct fetch *fetch, s64 offset)
@@ -29,10 +30,17 @@ static inline void fetch_add(struct fetch *fetch, s64 offset)
 
 /* Makes it the object's value, if it is its address. */
 void fetch_load(struct fetch *fetch);
+
+/* Some of the bytes of a variable, which may be spread over several places. */
+struct part {
+	u64 offset, size;
+	bool is_whole;
+};
+
 /* Errors here say what is the matter with "it", a variable. */
 struct error *fetch_from_expression(struct probe_target *target, const struct probe_site *site,
 				    const struct unit *unit, struct bytes expression,
-				    struct fetch *fetch);
+				    struct part part, struct fetch *fetch);
 /* In the kernel's syntax. `is_user` marks loads that a kprobe makes from user memory. */
 struct error *fetch_write(struct probe_target *target, const struct probe_site *site,
 			  struct fetch fetch, bool is_user, struct buffer *out);

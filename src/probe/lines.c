@@ -25,6 +25,13 @@ struct subject {
 
 typedef VEC(struct subject) subject_list;
 
+/* What one unit's line table has of a subject's file. */
+struct own_part {
+	bool *is_own_file; /* by file number */
+	size_t file_count;
+	VEC(const struct line_row *) rows;
+};
+
 static void subject_list_free(subject_list *subjects)
 {
 	vec_for_each(subject, subjects)
@@ -55,17 +62,37 @@ static bool continues_line(const struct line_table *lines, const struct line_row
 	       entry_holds(function, row[-1].address) && is_unoptimized(function);
 }
 
+static struct own_part own_part_of(const struct subject *subject, const struct line_table *lines)
+{
+	size_t count = lines->files.files.count;
+	struct own_part own = { xcalloc(count + 1, sizeof(*own.is_own_file)), count };
+
+	for (size_t i = 0; i < count; i++)
+		own.is_own_file[i] = is_same_path(line_files_path(&lines->files, i), subject->path);
+	vec_for_each(row, &lines->rows)
+		if (row->file < count && own.is_own_file[row->file] &&
+		    row->line >= MAX(subject->origin, 1))
+			vec_push(&own.rows, row);
+	return own;
+}
+
+static void own_part_free(struct own_part *own)
+{
+	free(own->is_own_file);
+	vec_free(&own->rows);
+}
+
 /* `within` is an instance of the subject, or else a function of the unit. */
 static void add_statements(struct subject *subject, const struct entry *within,
-			   const bool *is_own_file)
+			   const struct own_part *own)
 {
 	const struct line_table *lines = tree_statements(within->tree);
 	const struct entry *function = entry_function(within);
 
-	vec_for_each(row, &lines->rows) {
-		if (row->file < lines->files.files.count && is_own_file[row->file] &&
-		    row->line >= MAX(subject->origin, 1) && entry_holds(within, row->address) &&
-		    !continues_line(lines, row, function))
+	vec_for_each(each, &own->rows) {
+		const struct line_row *row = *each;
+
+		if (entry_holds(within, row->address) && !continues_line(lines, row, function))
 			vec_push(&subject->stops,
 				 (struct stop){ row->address, row->line, function,
 						subject->function ? within : NULL });
@@ -91,11 +118,9 @@ static bool has_stop(const struct subject *subject, size_t from, u32 line,
 }
 
 /* A line with nothing but an inlined call, or a function's heading, may start no statement. */
-static void add_calls(struct subject *subject, const struct entry *within, const bool *is_own_file,
-		      size_t first_stop)
+static void add_calls(struct subject *subject, const struct entry *within,
+		      const struct own_part *own, size_t first_stop)
 {
-	size_t file_count = tree_statements(within->tree)->files.files.count;
-
 	for_each_descendant(call, within) {
 		if (call->tag != DW_TAG_inlined_subroutine || !entry_is_instance(call))
 			continue;
@@ -104,8 +129,8 @@ static void add_calls(struct subject *subject, const struct entry *within, const
 		u32 line = entry_number(call, DW_AT_call_line);
 		const struct entry *caller = caller_of(call);
 
-		if (file < file_count && is_own_file[file] && line >= MAX(subject->origin, 1) &&
-		    !has_stop(subject, first_stop, line, caller))
+		if (file < own->file_count && own->is_own_file[file] &&
+		    line >= MAX(subject->origin, 1) && !has_stop(subject, first_stop, line, caller))
 			vec_push(&subject->stops, (struct stop){ entry_start(call), line,
 								 entry_function(call), caller });
 	}
@@ -118,16 +143,6 @@ static void add_heading(struct subject *subject, const struct entry *instance, s
 	if (line && !has_stop(subject, first_stop, line, instance))
 		vec_push(&subject->stops, (struct stop){ entry_start(instance), line,
 							 entry_function(instance), instance });
-}
-
-/* By the file numbers of `lines`. The caller frees it. */
-static bool *own_files(const struct subject *subject, const struct line_table *lines)
-{
-	bool *is_own = xcalloc(lines->files.files.count + 1, sizeof(*is_own));
-
-	for (size_t i = 0; i < lines->files.files.count; i++)
-		is_own[i] = is_same_path(line_files_path(&lines->files, i), subject->path);
-	return is_own;
 }
 
 /* The function, among those at the address, that starts closest above the line. */
@@ -177,18 +192,19 @@ static void add_instance(const struct entry *instance, subject_list *subjects)
 		return;
 
 	struct subject *subject = subject_for(subjects, wanted);
-	AUTO_FREE bool *is_own_file = own_files(subject, lines);
+	CLEANUP(own_part_free) struct own_part own = own_part_of(subject, lines);
 	size_t first_stop = subject->stops.count;
 
-	add_statements(subject, instance, is_own_file);
-	add_calls(subject, instance, is_own_file, first_stop);
+	add_statements(subject, instance, &own);
+	add_calls(subject, instance, &own, first_stop);
 	drop_foreign_stops(subject, first_stop);
 	add_heading(subject, instance, first_stop);
 }
 
 static void add_functions_of_unit(struct subject *subject, const struct entry *root)
 {
-	AUTO_FREE bool *is_own_file = own_files(subject, tree_statements(root->tree));
+	CLEANUP(own_part_free)
+	struct own_part own = own_part_of(subject, tree_statements(root->tree));
 
 	for_each_descendant(function, root) {
 		if (function->tag != DW_TAG_subprogram || !entry_is_instance(function))
@@ -196,8 +212,8 @@ static void add_functions_of_unit(struct subject *subject, const struct entry *r
 
 		size_t first_stop = subject->stops.count;
 
-		add_statements(subject, function, is_own_file);
-		add_calls(subject, function, is_own_file, first_stop);
+		add_statements(subject, function, &own);
+		add_calls(subject, function, &own, first_stop);
 		if (is_same_path(entry_file(function, DW_AT_decl_file), subject->path))
 			add_heading(subject, function, first_stop);
 	}
@@ -226,7 +242,7 @@ static struct error *find_subjects(struct probe_target *target, const char *func
 	if (function) {
 		CLEANUP(entry_list_free) entry_list instances = { 0 };
 
-		find_instances(target, function, file, &instances);
+		find_instances(target, function, file, SIZE_MAX, &instances);
 		vec_for_each(instance, &instances)
 			add_instance(*instance, subjects);
 		return subjects->count ? NULL : explain_missing_function(target, function, file);
@@ -242,7 +258,7 @@ static struct error *find_subjects(struct probe_target *target, const char *func
 	}
 	vec_free(&units);
 	return subjects->count ? NULL
-			       : error_new("%s was not built from a file %s",
+			       : error_new("%s has no code from a file %s",
 					   probe_target_name(target), file);
 }
 

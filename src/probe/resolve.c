@@ -239,6 +239,14 @@ static void avoid_earlier_names(struct arena *arena, const definition_list *defi
 	}
 }
 
+static bool has_address(const site_list *sites, u64 address)
+{
+	vec_for_each(site, sites)
+		if (site->address == address)
+			return true;
+	return false;
+}
+
 static struct error *define_events(struct probe_target *target, const struct probe_request *request,
 				   const site_list *sites, definition_list *definitions)
 {
@@ -262,7 +270,8 @@ static struct error *define_events(struct probe_target *target, const struct pro
 		if (!is_first_of_event(&(definition_list){ named, sites->count }, &named[i]))
 			continue;
 		for (size_t j = i; j < sites->count; j++)
-			if (is_same_event(&named[i], &named[j]))
+			if (is_same_event(&named[i], &named[j]) &&
+			    !has_address(&own, sites->items[j].address))
 				vec_push(&own, sites->items[j]);
 		avoid_earlier_names(&target->arena, definitions, &common);
 		TRY(define_event(target, request, &own, common, definitions));

@@ -60,14 +60,14 @@ static void find_instances_by_symbol(struct probe_target *target,
 }
 
 void find_instances(struct probe_target *target, const char *function, const char *file,
-		    entry_list *instances)
+		    size_t enough, entry_list *instances)
 {
 	struct name_pattern pattern = name_pattern_of(target, function);
 	unit_list units =
 		catalog_units_with_function(target->catalog, name_pattern_matches, &pattern);
 
-	vec_for_each(unit, &units) {
-		const struct entry *root = catalog_root(target->catalog, *unit);
+	for (size_t i = 0; i < units.count && instances->count <= enough; i++) {
+		const struct entry *root = catalog_root(target->catalog, units.items[i]);
 
 		if (!root)
 			continue;
@@ -107,10 +107,22 @@ const struct entry *innermost_instance(const struct entry *function, u64 address
 	return innermost;
 }
 
+/* gcc lists its options there, and the last -O counts. */
+static bool producer_optimized(const struct entry *root)
+{
+	const char *producer = entry_string(root, DW_AT_producer), *level = NULL;
+
+	for (const char *at = producer; at && (at = strstr(at, " -O"));)
+		level = at += strlen(" -O");
+	return level && *level != '0';
+}
+
 bool is_unoptimized(const struct entry *function)
 {
 	bool has_frame_variable = false;
 
+	if (producer_optimized(function->tree->entries.items))
+		return false;
 	for_each_descendant(entry, function) {
 		if (entry->tag != DW_TAG_formal_parameter && entry->tag != DW_TAG_variable)
 			continue;
@@ -207,16 +219,30 @@ static struct error *move_by_offset(struct probe_target *target, u64 offset,
 	return NULL;
 }
 
+static struct error *too_many_sites(const struct probe_target *target)
+{
+	return error_new("it stands for more places than the limit of %u; raise --max-probes, or "
+			 "narrow it with @FILE or --no-inlines",
+			 target->settings.most_sites);
+}
+
 static struct error *find_function_sites(struct probe_target *target,
 					 const struct probe_point *point, site_list *sites)
 {
 	CLEANUP(entry_list_free) entry_list instances = { 0 };
 	bool takes_inlined = point->kind == POINT_ENTRY;
+	/* Few instances fall away later, so a pattern that is far too wide can be given up early.
+	 */
+	size_t enough = takes_inlined
+				? (size_t)MIN(2 * (u64)target->settings.most_sites + 1, SIZE_MAX)
+				: SIZE_MAX;
 
 	if (point->file)
 		TRY(probe_target_require_dwarf(target));
 	if (probe_target_catalog(target))
-		find_instances(target, point->function, point->file, &instances);
+		find_instances(target, point->function, point->file, enough, &instances);
+	if (instances.count > enough)
+		return too_many_sites(target);
 	add_instance_sites(target, &instances, takes_inlined, false, sites);
 	if (!sites->count)
 		add_instance_sites(target, &instances, takes_inlined, true, sites);
@@ -271,16 +297,17 @@ static void settle_at_entry(struct probe_target *target, bool wants_variables,
 {
 	const struct entry *function = site->scope ? entry_function(site->scope) : NULL;
 	const struct symbol_entry *symbol = probe_symbol_at(target, site->address, site->function);
+	const struct symbol_entry *indirect = indirect_function_at(target, site->address);
 	u64 start = site->address;
 
 	if (function ? start != entry_start(function) : !symbol || start != symbol->start)
 		return;
-	if (symbol && symbol->traits & SYMBOL_INDIRECT)
+	if (indirect)
 		notes_add(
 			target->notes,
 			"%s: an indirect function, so the probe is hit only when an implementation "
 			"is chosen; probe the implementations, which -F lists with --filter '*%s*'",
-			symbol->name, symbol->name);
+			indirect->name, indirect->name);
 	if (wants_variables && function && is_unoptimized(function))
 		site->address = after_prologue(function, start);
 	site->is_entry = site->address == start;
@@ -288,19 +315,21 @@ static void settle_at_entry(struct probe_target *target, bool wants_variables,
 		site->address += local_entry_offset(target, start);
 }
 
+/* A function and a call inlined at its start share an address, and may be two events. */
 static void drop_repeats(site_list *sites)
 {
-	struct map seen = { 0 };
+	CLEANUP(interner_free) struct interner seen = { 0 };
 	size_t kept = 0;
 
 	vec_for_each(site, sites) {
-		if (map_get(&seen, site->address))
-			continue;
-		map_put(&seen, site->address, site);
-		sites->items[kept++] = *site;
+		AUTO_FREE char *key =
+			xasprintf("%" PRIx64 " %s", site->address,
+				  site->scope && site->function ? site->function : "");
+
+		if (interner_add(&seen, key, strlen(key)) == kept)
+			sites->items[kept++] = *site;
 	}
 	sites->count = kept;
-	map_free(&seen);
 }
 
 static struct error *find_sites(struct probe_target *target, const struct probe_point *point,
@@ -338,9 +367,5 @@ struct error *probe_find_sites(struct probe_target *target, const struct probe_p
 		own.kind = POINT_ENTRY;
 	TRY(find_sites(target, &own, wants_variables, sites));
 	drop_repeats(sites);
-	if (sites->count > target->settings.most_sites)
-		return error_new("it stands for %zu places, more than the limit of %u; "
-				 "raise --max-probes, or narrow it with @FILE or --no-inlines",
-				 sites->count, target->settings.most_sites);
-	return NULL;
+	return sites->count > target->settings.most_sites ? too_many_sites(target) : NULL;
 }

@@ -18,15 +18,18 @@ void site_list_free(site_list *sites);
 void entry_list_free(entry_list *entries);
 
 /*
- * At least one site, each once. With `wants_variables`, one at the entry of an unoptimized
- * function moves past the code that stores the parameters.
+ * At least one site, each once for its function. With `wants_variables`, one at the entry of an
+ * unoptimized function moves past the code that stores the parameters.
  */
 struct error *probe_find_sites(struct probe_target *target, const struct probe_point *point,
 			       bool wants_variables, site_list *sites);
 
-/* The functions and inlined calls of that name, if they are defined in `file` or that is NULL. */
+/*
+ * The functions and inlined calls of that name, if they are defined in `file` or that is NULL. The
+ * search ends early once it has more than `enough`.
+ */
 void find_instances(struct probe_target *target, const char *function, const char *file,
-		    entry_list *instances);
+		    size_t enough, entry_list *instances);
 /* Says that nothing has that name, and what may be missing. */
 struct error *explain_missing_function(struct probe_target *target, const char *function,
 				       const char *file);
@@ -34,5 +37,5 @@ struct error *explain_missing_function(struct probe_target *target, const char *
 bool path_has_ending(const char *path, const char *ending);
 /* The innermost function or inlined call at `address`, within `function`. */
 const struct entry *innermost_instance(const struct entry *function, u64 address);
-/* Whether all of a function's variables stay in its frame. */
+/* Whether it was compiled with -O0, by what the compiler says and by where its variables are. */
 bool is_unoptimized(const struct entry *function);

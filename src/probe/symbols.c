@@ -95,6 +95,17 @@ const struct symbol_entry *probe_symbol_named(const struct probe_target *target,
 	return found;
 }
 
+const struct symbol_entry *indirect_function_at(const struct probe_target *target, u64 address)
+{
+	const struct symbol_table *table = &target->symbols.table;
+
+	for (size_t i = symbol_table_find(table, address);
+	     i < table->entries.count && table->entries.items[i].start == address; i++)
+		if (table->entries.items[i].traits & SYMBOL_INDIRECT)
+			return &table->entries.items[i];
+	return NULL;
+}
+
 const struct elf_section *probe_section_at(const struct probe_target *target, u64 address)
 {
 	for (size_t i = 0; target->elf && i < target->elf->section_count; i++) {

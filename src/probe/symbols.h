@@ -20,6 +20,8 @@ const struct symbol_entry *probe_symbol_at(const struct probe_target *target, u6
 					   const char *preferred);
 /* NULL unless exactly one address has that name. */
 const struct symbol_entry *probe_symbol_named(const struct probe_target *target, const char *name);
+/* The STT_GNU_IFUNC whose resolver starts at `address`, or NULL. */
+const struct symbol_entry *indirect_function_at(const struct probe_target *target, u64 address);
 bool is_function_symbol(const struct probe_target *target, const struct symbol_entry *symbol);
 /* NULL if there is none, or only kallsyms. */
 const struct elf_section *probe_section_at(const struct probe_target *target, u64 address);

@@ -132,6 +132,17 @@ static u64 size_of(const struct entry *type, unsigned dimension)
 	return type ? factor * entry_number(type, DW_AT_byte_size) : 0;
 }
 
+u64 object_size(const struct object *object)
+{
+	return size_of(object->type, object->dimension);
+}
+
+bool object_contains(const struct object *object, const struct access *access)
+{
+	return access->kind == ACCESS_INDEX ? has_tag(object->type, DW_TAG_array_type)
+					    : is_record(object->type);
+}
+
 static void follow_pointer(struct object *object)
 {
 	fetch_load(&object->fetch);
@@ -234,9 +245,6 @@ static struct error *access_member(struct object *object, const struct access *a
 
 	if (!member)
 		return type_error(object->type, "has no member ", access->member);
-	if (!object->fetch.is_address)
-		return type_error(object->type,
-				  "is in a register here, so its members cannot be fetched", "");
 	fetch_add(&object->fetch, (s64)offset);
 	object->type = plain_type_of(member);
 	return narrow_to_bits(object, member, big_endian);
@@ -248,15 +256,12 @@ static struct error *access_element(struct object *object, s64 index)
 		follow_pointer(object);
 	} else if (!has_tag(object->type, DW_TAG_array_type)) {
 		return type_error(object->type, "is neither an array nor a pointer", "");
-	} else if (!object->fetch.is_address) {
-		return type_error(object->type,
-				  "is in a register here, so its elements cannot be fetched", "");
 	} else if (++object->dimension >= dimension_count(object->type)) {
 		object->type = plain_type_of(object->type);
 		object->dimension = 0;
 	}
 
-	u64 size = size_of(object->type, object->dimension);
+	u64 size = object_size(object);
 
 	if (!size && index)
 		return type_error(object->type, "has no known size", "");

@@ -107,7 +107,7 @@ static struct bytes location_after_patch(struct attribute attribute, u64 address
 }
 
 static struct error *locate_declared(struct probe_target *target, const struct entry *variable,
-				     struct fetch *fetch)
+				     struct part part, struct fetch *fetch)
 {
 	const char *linkage_name = entry_string(variable, DW_AT_linkage_name);
 	const struct symbol_entry *symbol =
@@ -116,7 +116,8 @@ static struct error *locate_declared(struct probe_target *target, const struct e
 	if (!symbol)
 		return error_new("it is declared here, but %s has no single symbol for it",
 				 probe_target_name(target));
-	*fetch = (struct fetch){ FROM_FILE, .addend = (s64)symbol->start, .is_address = true };
+	*fetch = (struct fetch){ FROM_FILE, .addend = (s64)(symbol->start + part.offset),
+				 .is_address = true };
 	return NULL;
 }
 
@@ -129,22 +130,18 @@ static bool is_number(struct attribute attribute)
 	       form == DW_FORM_implicit_const;
 }
 
-struct error *variable_object(struct probe_target *target, const struct probe_site *site,
-			      const struct entry *variable, struct object *object)
+static struct error *locate(struct probe_target *target, const struct probe_site *site,
+			    const struct entry *variable, struct part part, struct fetch *fetch)
 {
 	struct attribute location = entry_attribute(variable, DW_AT_location);
 	struct attribute constant = entry_attribute(variable, DW_AT_const_value);
 
-	*object = object_of(variable);
-	if (!object->type)
-		return error_new(
-			"its type is missing, or lies in a type unit, which afar does not read");
-	if (!location.owner && is_number(constant)) {
-		object->fetch.addend = (s64)constant.value.number;
+	if (!location.owner && is_number(constant) && part.is_whole) {
+		*fetch = (struct fetch){ FROM_CONSTANT, .addend = (s64)constant.value.number };
 		return NULL;
 	}
 	if (!location.owner && entry_attribute(variable, DW_AT_declaration).owner)
-		return locate_declared(target, variable, &object->fetch);
+		return locate_declared(target, variable, part, fetch);
 
 	struct bytes expression = location_at(location, site->address);
 
@@ -153,7 +150,36 @@ struct error *variable_object(struct probe_target *target, const struct probe_si
 		expression = location_after_patch(location, site->address);
 	return fetch_from_expression(target, site,
 				     (location.owner ? location.owner : variable)->tree->unit,
-				     expression, &object->fetch);
+				     expression, part, fetch);
+}
+
+struct error *variable_object(struct probe_target *target, const struct probe_site *site,
+			      const struct entry *variable, const struct access *accesses,
+			      size_t access_count, struct object *object)
+{
+	bool big_endian = target->elf->big_endian;
+	size_t done = 0;
+
+	*object = object_of(variable);
+	if (!object->type)
+		return error_new(
+			"its type is missing, or lies in a type unit, which afar does not read");
+
+	u64 whole_size = object_size(object);
+
+	/* Each member may have a place of its own, so the member is settled first. */
+	object->fetch.is_address = true;
+	while (done < access_count && object_contains(object, &accesses[done]))
+		TRY(object_access(object, &accesses[done++], big_endian));
+
+	struct part part = { (u64)object->fetch.addend, object_size(object) };
+
+	part.is_whole = !part.offset && part.size == whole_size;
+	TRY(locate(target, site, variable, part, &object->fetch));
+	object->fetch.name = entry_name(variable);
+	while (done < access_count)
+		TRY(object_access(object, &accesses[done++], big_endian));
+	return NULL;
 }
 
 bool variable_is_available(struct probe_target *target, const struct probe_site *site,
@@ -161,7 +187,7 @@ bool variable_is_available(struct probe_target *target, const struct probe_site 
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 	struct object object;
-	struct error *error = variable_object(target, site, variable, &object);
+	struct error *error = variable_object(target, site, variable, NULL, 0, &object);
 
 	if (!error)
 		error = fetch_write(target, site, object.fetch, false, &text);

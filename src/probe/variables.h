@@ -14,9 +14,10 @@ void variables_in_scope(const struct probe_site *site, enum variable_reach reach
 			entry_list *variables);
 /* NULL if none of that name is in scope. */
 const struct entry *variable_named(const struct probe_site *site, const char *name);
-/* The error says why "it" cannot be had there. */
+/* What the accesses lead to from the variable. The error says why "it" cannot be had there. */
 struct error *variable_object(struct probe_target *target, const struct probe_site *site,
-			      const struct entry *variable, struct object *object);
+			      const struct entry *variable, const struct access *accesses,
+			      size_t access_count, struct object *object);
 /* Whether a probe at the site can record it. */
 bool variable_is_available(struct probe_target *target, const struct probe_site *site,
 			   const struct entry *variable);

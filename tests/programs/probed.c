@@ -46,6 +46,11 @@ OPAQUE long many(long a, long b, long c, long d, long e, long f, long g, long h,
 	return a + b + c + d + e + f + g + h + i;
 }
 
+OPAQUE long across(struct point point)
+{
+	return point.x * point.y;
+}
+
 int main(int argc, char **argv)
 {
 	struct shape square = { .sides = 4, .name = "square" };
