@@ -26,6 +26,7 @@ static const struct {
 	unsigned kinds;
 } chain[] = {
 	{ offer_given_vmlinux, FOR_KERNEL },
+	{ offer_attached, FOR_USER | FOR_VDSO },
 	{ offer_archived, FOR_ALL },
 	{ offer_recorded_path, FOR_USER },
 	{ offer_module_files, FOR_MODULE },
@@ -103,7 +104,9 @@ struct finder *finder_new(const struct search_paths *paths, const struct origin 
 	pthread_mutex_init(&finder->lock, NULL);
 	uname(&finder->host);
 	add_caches(finder);
-	finder->servers = servers_new(notes, paths->watch_downloads, paths->watcher_context);
+	if (!paths->no_servers)
+		finder->servers =
+			servers_new(notes, paths->watch_downloads, paths->watcher_context);
 	return finder;
 }
 

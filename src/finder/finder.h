@@ -6,6 +6,7 @@
 #include "base/vec.h"
 #include "elf/elf.h"
 #include "finder/servers.h"
+#include "perfdata/attachments.h"
 
 #define MAX_DEBUG_DIRS 64
 
@@ -27,6 +28,7 @@ struct search_paths {
 	const char *archive; /* the folder in which the recording's archive lies unpacked */
 	download_watcher *watch_downloads;
 	void *watcher_context;
+	bool no_servers; /* for whoever cannot wait for a download */
 };
 
 /* A mistyped path would otherwise show only as missing names. With `notes`, a --symfs that is not
@@ -40,6 +42,7 @@ struct origin {
 	const char *host_name;
 	const char *release;
 	struct build_id kernel_build_id;
+	const struct attachments *attachments;
 };
 
 enum binary_kind {
@@ -128,6 +131,8 @@ size_t finder_find_kallsyms(struct finder *finder, const struct build_id *build_
 /* The build ids of this machine's kernel and of a loaded module; empty if they cannot be had. */
 struct build_id running_kernel_build_id(void);
 struct build_id running_module_build_id(const char *name);
+/* The vdso of this process; no bytes if it has none. */
+struct bytes running_vdso(void);
 /* "snd_hda" from "[snd_hda]" or from "/lib/snd-hda.ko.xz". The caller frees it. */
 char *kernel_module_name(const char *path);
 /* The value of a key, such as "vermagic", in a module's .modinfo; "" if it has none. */

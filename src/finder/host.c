@@ -56,7 +56,7 @@ bool recorded_elsewhere(const struct finder *finder)
 }
 
 /* The kernel maps the whole file, which ends with its section headers. */
-static struct bytes running_vdso(void)
+struct bytes running_vdso(void)
 {
 	const u8 *start = (const u8 *)getauxval(AT_SYSINFO_EHDR);
 	const Elf64_Ehdr *wide = (const void *)start;

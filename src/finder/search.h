@@ -74,7 +74,7 @@ typedef void file_source(struct search *search);
 file_source offer_given_vmlinux, offer_recorded_path, offer_module_files, offer_running_vdso,
 	offer_caches, offer_debug_by_build_id, offer_debug_link, offer_debug_by_path,
 	offer_installed_vmlinux, offer_installed_vdso, offer_flat_sysroot, offer_archived,
-	offer_debug_dirs, offer_served;
+	offer_attached, offer_debug_dirs, offer_served;
 
 /* True once no further file could add anything. */
 bool search_is_complete(const struct search *search);

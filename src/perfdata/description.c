@@ -2,6 +2,7 @@
 
 #define EVENT_UPDATE_NAME 2
 #define BUILD_ID_PID_SIZE 4
+#define LARGEST_PIECED_FEATURE (256 * MIB)
 
 const char *feature_string(struct cursor *cursor)
 {
@@ -111,6 +112,16 @@ static void parse_groups(struct recording *recording, struct cursor *in)
 	}
 }
 
+static void parse_attachments(struct recording *recording, struct cursor *in)
+{
+	attachments_parse(in, &recording->attachments);
+	if (!in->failed && recording->attachments.version != ATTACHMENTS_VERSION)
+		notes_add(recording->notes,
+			  "%s: carries its kernel symbols and other files in a layout of version "
+			  "%u; read it with a newer afar",
+			  recording->path, recording->attachments.version);
+}
+
 static void parse_feature(struct recording *recording, enum feature feature, struct cursor *in)
 {
 	switch (feature) {
@@ -152,6 +163,9 @@ static void parse_feature(struct recording *recording, enum feature feature, str
 		recording->clock.clock_id = cursor_u32(in);
 		recording->clock.wall_ns = cursor_u64(in);
 		recording->clock.clock_ns = cursor_u64(in);
+		break;
+	case FEATURE_AFAR:
+		parse_attachments(recording, in);
 		break;
 	default:
 		break;
@@ -223,6 +237,32 @@ static struct error *add_attr_record(struct recording *recording, struct cursor 
 	return description_add_event(recording, attr, cursor_bytes(in, cursor_left(in)), offset);
 }
 
+static struct error *add_feature_piece(struct recording *recording, struct cursor *in, u64 offset)
+{
+	struct buffer *pieces = &recording->feature_pieces;
+
+	if (cursor_u64(in) != FEATURE_PIECE_MAGIC)
+		return NULL;
+	cursor_skip(in, 2);
+
+	u16 feature = cursor_u16(in), more_follow = cursor_u16(in);
+	struct bytes piece = cursor_bytes(in, cursor_u16(in));
+
+	if (in->failed || pieces->size > LARGEST_PIECED_FEATURE)
+		return error_at(recording->path, offset, "a piece of feature section %u %s",
+				feature,
+				in->failed ? "is malformed" : "makes it larger than 256 MiB");
+	buffer_add(pieces, piece.data, piece.size);
+	if (more_follow)
+		return NULL;
+
+	struct bytes content = { (const u8 *)buffer_text(pieces), pieces->size };
+	struct error *error = description_add_feature(recording, feature, content, offset);
+
+	buffer_free(pieces);
+	return error;
+}
+
 struct error *description_add_record(struct recording *recording, const struct record *record)
 {
 	struct cursor whole =
@@ -246,6 +286,8 @@ struct error *description_add_record(struct recording *recording, const struct r
 		return description_add_feature(recording, feature,
 					       cursor_bytes(&in, cursor_left(&in)), record->offset);
 	}
+	case RECORD_HEADER_EVENT_TYPE:
+		return add_feature_piece(recording, &in, record->offset);
 	case RECORD_HEADER_BUILD_ID:
 		parse_build_ids(recording, &whole, true);
 		return NULL;

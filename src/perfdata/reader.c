@@ -282,9 +282,11 @@ struct error *reader_start(struct recording *recording)
 		source->stream.map_size = reader->sources.count > 1 ? DIRECTORY_MAP_SIZE : MAP_SIZE;
 		stream_start(&source->stream);
 	}
-	for (reader->is_describing = recording->is_pipe; reader->is_describing && !reader->ended;)
+	reader->is_describing =
+		recording->is_pipe || (recording->is_incomplete && !recording->is_directory);
+	while (reader->is_describing && !reader->ended)
 		scan(recording);
-	if (reader->is_describing && reader->failure) {
+	if (reader->is_describing && reader->failure && recording->is_pipe) {
 		struct error *failure = reader->failure;
 
 		reader->failure = NULL;

@@ -23,6 +23,7 @@ struct input {
 	const char *path;
 	int fd;
 	u64 size;
+	bool was_finished;
 };
 
 static struct section take_section(struct cursor *in)
@@ -146,7 +147,7 @@ static struct error *read_features(const struct input *input, const u8 *bitmap, 
 	return NULL;
 }
 
-static struct error *read_file_header(const struct input *input, u64 header_size,
+static struct error *read_file_header(struct input *input, u64 header_size,
 				      struct record_source *source)
 {
 	struct recording *recording = input->recording;
@@ -175,19 +176,13 @@ static struct error *read_file_header(const struct input *input, u64 header_size
 				"the records are said to start at %#" PRIx64 ", outside the file",
 				data.offset);
 
+	input->was_finished = data.size;
 	source->may_be_cut = recording->is_incomplete = !data.size || !lies_in_file(input, data);
 	source->start = recording->data_offset = data.offset;
 	source->end = source->may_be_cut ? input->size : data.offset + data.size;
 	recording->data_size = source->end - source->start;
 	if (bitmap && !source->may_be_cut)
 		TRY(read_features(input, bitmap, source->end));
-	if (recording->is_incomplete)
-		notes_add(recording->notes,
-			  "%s: %s; every whole sample is shown, but build ids and event names may "
-			  "be missing",
-			  input->path,
-			  data.size ? "the file is cut off"
-				    : "the recorder did not finish this file");
 	return NULL;
 }
 
@@ -267,6 +262,19 @@ static struct error *add_thread_files(struct recording *recording)
 	}
 }
 
+/* afar's recorder describes a file at its start too. */
+static void note_incomplete(const struct input *input)
+{
+	const struct recording *recording = input->recording;
+
+	notes_add(recording->notes, "%s: %s; every whole sample is shown, but %s may be missing",
+		  input->path,
+		  input->was_finished ? "the file is cut off"
+				      : "the recorder did not finish this file",
+		  recording->attachments.version ? "the names of kernel and JIT code"
+						 : "build ids and event names");
+}
+
 /* `file` is the one with the header, which `fd` reads. */
 static struct error *open_recording(int fd, const char *name, const char *file, struct notes *notes,
 				    struct recording **result)
@@ -287,6 +295,8 @@ static struct error *open_recording(int fd, const char *name, const char *file, 
 		error = add_thread_files(recording);
 	if (!error)
 		error = reader_start(recording);
+	if (!error && recording->is_incomplete && !recording->is_pipe)
+		note_incomplete(&input);
 	if (error)
 		recording_close(recording);
 	*result = error ? NULL : recording;
@@ -330,6 +340,8 @@ void recording_close(struct recording *recording)
 	map_free(&recording->events_by_id);
 	vec_free(&recording->command_line);
 	vec_free(&recording->build_ids);
+	vec_free(&recording->attachments.all);
+	buffer_free(&recording->feature_pieces);
 	arena_free(&recording->arena);
 	free(recording);
 }

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "base/notes.h"
+#include "perfdata/attachments.h"
 #include "perfdata/record.h"
 
 #define MAX_EVENTS UINT16_MAX
@@ -49,6 +50,8 @@ struct recording {
 	u64 first_sample_time, last_sample_time;
 	struct clock_reference clock;
 	VEC(struct build_id_entry) build_ids;
+	struct attachments attachments;
+	struct buffer feature_pieces; /* of the section that is arriving in records */
 
 	struct record_counts counts;
 

@@ -120,7 +120,7 @@ static struct namer *make_namer(struct places *places, const struct module *modu
 	case MODULE_VDSO:
 		return namer_for_file(naming, places_binary(places, module));
 	case MODULE_JIT:
-		return module->is_jitdump ? namer_for_jitdump(naming, module->path)
+		return module->is_jitdump ? namer_for_jitdump(naming, module->path, module->pid)
 					  : namer_for_jit(naming, module->pid);
 	case MODULE_KERNEL:
 		return namer_for_kernel(naming, &id, module->reference_symbol,

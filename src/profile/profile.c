@@ -43,6 +43,7 @@ static struct origin origin_of(struct profile *profile)
 		.host_name = recording->host_name,
 		.release = recording->release,
 		.kernel_build_id = modules_build_id(&profile->modules, &kernel),
+		.attachments = &recording->attachments,
 	};
 }
 

@@ -1,6 +1,8 @@
 /* A sample's frames: the chain that the kernel made, and what only we can add to it. */
 #include "arch/abi.h"
+#include "perfdata/rewrite.h"
 #include "profile/resolver.h"
+#include "unwind/code_range.h"
 
 /* The sample whose stack is being built. */
 struct stack {
@@ -34,7 +36,9 @@ static enum cpu_mode mode_after(u64 marker)
 	}
 }
 
-static void add_chain(struct stack *stack)
+/* A tool that unwinds for the kernel stores addresses inside the calls, and not those after them.
+ */
+static void add_chain(struct stack *stack, bool is_tools_work)
 {
 	const struct sample_fields *fields = stack->fields;
 	const bool big_endian = stack->sample->event->big_endian;
@@ -47,7 +51,7 @@ static void add_chain(struct stack *stack)
 
 		if (likely(address < CHAIN_FIRST_MARKER)) {
 			add_frame(stack, mode, address, is_return);
-			is_return = true;
+			is_return = !is_tools_work || mode != CPU_MODE_USER;
 			if (mode != CPU_MODE_USER)
 				stack->user_start = stack->count;
 			continue;
@@ -58,6 +62,15 @@ static void add_chain(struct stack *stack)
 			break;
 		is_return = false;
 	}
+}
+
+static enum stack_end end_of_stored_chain(const struct stack *stack)
+{
+	enum chain_end end = unwound_chain_end(stack->fields, stack->sample->event->big_endian);
+
+	if (end == CHAIN_END_DEPTH_LIMIT || stack->count == stack->resolver->max_stack)
+		return STACK_DEPTH_LIMIT;
+	return end == CHAIN_END_ROOT ? STACK_ROOT_REACHED : STACK_COPY_EXHAUSTED;
 }
 
 /* The hardware's own call stack: where the newest call went, then where each one came from. */
@@ -80,13 +93,8 @@ static bool find_code(void *context, u64 address, struct code_range *range)
 
 	if (!mapping || !mapping->executable)
 		return false;
-	*range = (struct code_range){
-		.start = mapping->start,
-		.end = mapping->last + (mapping->last != UINT64_MAX),
-		.file_offset = mapping->offset,
-		.name = mapping->module->path,
-		.tables = places_unwind_tables(stack->resolver->places, mapping->module),
-	};
+	*range = mapping_code_range(mapping,
+				    places_unwind_tables(stack->resolver->places, mapping->module));
 	return true;
 }
 
@@ -224,12 +232,14 @@ void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
 
 	struct stack stack = { resolver, arch, fields, sample, frames->items + frames->count };
 
-	add_chain(&stack);
+	add_chain(&stack, attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
 	if (fields->branch_count && attr->branch_sample_type & BRANCH_CALL_STACK)
 		add_branch_stack(&stack);
 	else if (fields->user_registers.values && attr->sample_type & SAMPLE_STACK_USER &&
 		 (fields->stack.size || stack.user_start == stack.count))
 		add_unwound(&stack);
+	else if (attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER && stack.user_start < stack.count)
+		sample->stack_end = (u8)end_of_stored_chain(&stack);
 	else if (arch == &arch_arm64 && stack.user_start < stack.count)
 		add_caller_of_leaf(&stack);
 	else if (arch == &arch_ppc64 && !(attr->sample_type & SAMPLE_STACK_USER))

@@ -4,6 +4,7 @@
 
 /* Linux's number for it, which is the same on every architecture. */
 #define REALTIME_CLOCK_ID 0
+#define LARGEST_UTC_OFFSET 86400
 
 static bool samples_have_wall_time(const struct recording *recording)
 {
@@ -22,8 +23,16 @@ struct error *wall_clock_of(const struct recording *recording, bool utc, struct 
 					 recording->path);
 		clock->unix_ns = clock->sample_ns = recording->first_sample_time;
 	}
-	if (utc)
+
+	const struct attachment *zone =
+		attachments_find(&recording->attachments, ATTACHMENT_TIME_ZONE, NULL);
+
+	if (utc) {
 		clock->zone = ZONE_UTC;
+	} else if (zone && llabs((s32)zone->key) < LARGEST_UTC_OFFSET) {
+		clock->zone = ZONE_OF_RECORDING;
+		clock->utc_offset = (s32)zone->key;
+	}
 	tzset();
 	return NULL;
 }

@@ -13,14 +13,30 @@ struct generated_namer {
 	struct shown_symbols shown;
 };
 
+static struct error *read_map(struct generated_namer *generated)
+{
+	struct finder *finder = generated->namer.naming->finder;
+	const struct attachment *attached =
+		attachments_find(finder_origin(finder)->attachments, ATTACHMENT_JIT_MAP,
+				 &(u64){ (u32)generated->pid });
+
+	if (attached)
+		return perf_map_parse(attached->name, attached->content, &generated->table);
+
+	AUTO_FREE char *path = finder_find_perf_map(finder, generated->pid);
+
+	if (path)
+		TRY(file_map(path, &generated->map));
+	return generated->map.bytes.size
+		       ? perf_map_parse(path, generated->map.bytes, &generated->table)
+		       : NULL;
+}
+
 static void load_map(struct namer *namer)
 {
 	struct generated_namer *generated = (struct generated_namer *)namer;
-	AUTO_FREE char *path = finder_find_perf_map(namer->naming->finder, generated->pid);
-	struct error *error = path ? file_map(path, &generated->map) : NULL;
+	struct error *error = read_map(generated);
 
-	if (generated->map.bytes.size)
-		error = perf_map_parse(path, generated->map.bytes, &generated->table);
 	if (error && error->system_code == ENOENT)
 		error_free(error);
 	else

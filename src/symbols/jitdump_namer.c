@@ -5,6 +5,7 @@
 struct jitdump_namer {
 	struct namer namer;
 	const char *recorded_path;
+	u64 pid;
 	struct file_content content;
 	struct jitdump dump;
 	struct symbol_table table;
@@ -15,9 +16,13 @@ static struct error *read_dump(struct jitdump_namer *jit)
 {
 	struct finder *finder = jit->namer.naming->finder;
 	const struct arch *arch = finder_origin(finder)->arch;
-	AUTO_FREE char *path = finder_find_written_file(finder, jit->recorded_path);
-	struct error *error = path ? file_map(path, &jit->content)
-				   : error_new("%s: not found", jit->recorded_path);
+	const struct attachment *attached = attachments_find(finder_origin(finder)->attachments,
+							     ATTACHMENT_JIT_DUMP, &jit->pid);
+	AUTO_FREE char *path = attached ? xstrdup(attached->name)
+					: finder_find_written_file(finder, jit->recorded_path);
+	struct error *error = attached ? NULL
+			      : path   ? file_map(path, &jit->content)
+				       : error_new("%s: not found", jit->recorded_path);
 
 	if (error) {
 		notes_add(jit->namer.naming->notes,
@@ -26,7 +31,7 @@ static struct error *read_dump(struct jitdump_namer *jit)
 		error_free(error);
 		return NULL;
 	}
-	error = jitdump_parse(path, jit->content.bytes, &jit->dump);
+	error = jitdump_parse(path, attached ? attached->content : jit->content.bytes, &jit->dump);
 
 	u16 machine = jit->dump.elf_machine;
 
@@ -70,12 +75,13 @@ static void release(struct namer *namer)
 
 static const struct namer_kind kind = { .load = load, .symbol = find_symbol, .release = release };
 
-struct namer *namer_for_jitdump(struct naming *naming, const char *recorded_path)
+struct namer *namer_for_jitdump(struct naming *naming, const char *recorded_path, s32 pid)
 {
 	pthread_mutex_lock(&naming->lock);
 	struct jitdump_namer *jit = namer_new(naming, &kind, sizeof(*jit));
 	pthread_mutex_unlock(&naming->lock);
 
+	jit->pid = (u32)pid;
 	jit->recorded_path = arena_strdup(&jit->namer.arena, recorded_path);
 	return &jit->namer;
 }

@@ -2,6 +2,7 @@
 #include "symbols/kernel_namer.h"
 
 #include "base/sort.h"
+#include "symbols/attached_symbols.h"
 
 #define KALLSYMS_LIMIT (256 * MIB)
 #define KERNEL_PATH "[kernel.kallsyms]"
@@ -138,6 +139,16 @@ static bool use_kallsyms(struct kernel_namer *kernel)
 	return false;
 }
 
+static bool use_attached(struct kernel_namer *kernel)
+{
+	if (!attached_symbols_load(finder_origin(kernel->namer.naming->finder), KERNEL_PATH,
+				   kernel->recorded.reference_address, &kernel->build_id,
+				   &kernel->attached))
+		return false;
+	shown_symbols_init(&kernel->shown, &kernel->attached);
+	return true;
+}
+
 /* A file that the user gave is not quietly replaced by another. */
 static void load(struct namer *namer)
 {
@@ -148,7 +159,8 @@ static void load(struct namer *namer)
 		kernel_note_refusal(kernel);
 	if (paths->vmlinux && !note_vmlinux_refusal(kernel) && !kernel->shown.table)
 		use_vmlinux(kernel);
-	if (paths->kallsyms || paths->vmlinux || use_vmlinux(kernel) || use_kallsyms(kernel))
+	if (paths->kallsyms || paths->vmlinux || use_vmlinux(kernel) || use_attached(kernel) ||
+	    use_kallsyms(kernel))
 		return;
 	if (!kernel_note_refusal(kernel) && !note_vmlinux_refusal(kernel))
 		notes_add(namer->naming->notes,
@@ -184,6 +196,7 @@ static void release(struct namer *namer)
 	map_free(&kernel->unmapped_modules);
 	error_free(kernel->vmlinux_refusal);
 	binary_symbols_free(&kernel->vmlinux_symbols);
+	symbol_table_free(&kernel->attached);
 	shown_symbols_free(&kernel->shown);
 }
 

@@ -33,6 +33,7 @@ struct kernel_namer {
 	struct error *vmlinux_refusal;
 	struct binary_symbols vmlinux_symbols;
 
+	struct symbol_table attached;
 	struct shown_symbols shown;
 	u64 slide; /* of the table that `shown` has */
 };

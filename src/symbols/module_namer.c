@@ -1,4 +1,5 @@
 /* Names in a kernel module, from a kallsyms of the recorded boot or from the module's file. */
+#include "symbols/attached_symbols.h"
 #include "symbols/kernel_namer.h"
 #include "symbols/module_layout.h"
 
@@ -103,6 +104,14 @@ static bool use_kallsyms_of_kind(struct module_namer *module, enum kallsyms_kind
 	return use_kallsyms(module, kernel_kallsyms(module->kernel, kind));
 }
 
+static bool use_attached(struct module_namer *module)
+{
+	module->named_by_kallsyms = attached_symbols_load(
+		finder_origin(module->namer.naming->finder), module->query.path, module->start,
+		&module->query.build_id, &module->symbols.table);
+	return module->named_by_kallsyms;
+}
+
 static bool was_rebuilt_and_reloaded(const struct module_namer *module)
 {
 	struct build_id running = running_module_build_id(module->name);
@@ -118,7 +127,7 @@ static bool was_rebuilt_and_reloaded(const struct module_namer *module)
 static bool use_best_source(struct module_namer *module)
 {
 	return use_kallsyms(module, kernel_unmapped_module(module->kernel, module->start)) ||
-	       use_kallsyms_of_kind(module, KALLSYMS_GIVEN) ||
+	       use_kallsyms_of_kind(module, KALLSYMS_GIVEN) || use_attached(module) ||
 	       (module->query.build_id.size && use_file(module)) ||
 	       use_kallsyms_of_kind(module, KALLSYMS_SYSROOT) ||
 	       (!was_rebuilt_and_reloaded(module) &&

@@ -49,7 +49,7 @@ struct namer *namer_for_kernel_module(struct naming *naming, struct namer *kerne
 struct namer *namer_for_jit(struct naming *naming, s32 pid);
 
 /* Generated code that a jit-PID.dump holds. Offsets are those of the code in that file. */
-struct namer *namer_for_jitdump(struct naming *naming, const char *recorded_path);
+struct namer *namer_for_jitdump(struct naming *naming, const char *recorded_path, s32 pid);
 /* NULL for any other kind of namer. Empty, with a note made, if the file could not be used. */
 const struct jitdump *namer_jitdump(struct namer *namer);
 

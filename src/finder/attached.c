@@ -1,0 +1,41 @@
+/* The files that a recording carries. */
+#include "finder/search.h"
+
+static bool is_wanted(const struct search *search, const struct attachment *file)
+{
+	const char *path = search->query.path;
+
+	if (file->kind != ATTACHMENT_FILE)
+		return false;
+	if (file->build_id.size || search->query.build_id.size)
+		return build_id_equal(&file->build_id, &search->query.build_id);
+	return !strcmp(file->name, path);
+}
+
+void offer_attached(struct search *search)
+{
+	const struct attachments *attachments = search->finder->origin->attachments;
+
+	for (size_t i = 0; attachments && i < attachments->all.count; i++) {
+		const struct attachment *file = &attachments->all.items[i];
+		struct elf_file *elf;
+
+		if (!is_wanted(search, file))
+			continue;
+
+		const char *name = arena_printf(&search->arena, "%s in the recording", file->name);
+		struct error *error = elf_open_bytes(name, file->content, &elf);
+
+		if (error) {
+			search_refuse(search, name, "is damaged", "give --symfs a copy");
+			error_free(error);
+			continue;
+		}
+		/* The recorder makes one up for a file that has none and that its path does not
+		 * find. */
+		if (!elf->build_id.size)
+			elf->build_id = file->build_id;
+		search_try_file(search, elf);
+		return;
+	}
+}

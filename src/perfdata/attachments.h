@@ -1,0 +1,55 @@
+/* afar's own feature section: what a recording needs of its machine. See docs/recording.md. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/build_id.h"
+#include "base/cursor.h"
+
+#define ATTACHMENTS_VERSION 1
+/* Opens the records that carry pieces of a feature section: "AFARPART" when little-endian. */
+#define FEATURE_PIECE_MAGIC UINT64_C(0x5452415052414641)
+
+enum attachment_kind {
+	ATTACHMENT_TIME_ZONE = 1,  /* key: seconds east of UTC, signed. name: such as "CET" */
+	ATTACHMENT_KERNEL_SYMBOLS, /* key: the start of the kernel or module. name: as mapped */
+	ATTACHMENT_FILE,           /* name: as mapped. content: the vdso or another ELF file */
+	ATTACHMENT_JIT_MAP,        /* key: the pid. content: its perf-PID.map */
+	ATTACHMENT_JIT_DUMP,       /* key: the pid. name: as mapped. content: its jitdump */
+	ATTACHMENT_END_TIME,       /* key: when measuring stopped, by the samples' clock */
+};
+
+struct attachment {
+	u32 kind;
+	u64 key;
+	struct build_id build_id;
+	const char *name;
+	struct bytes content;
+};
+
+/* Zeroed when there are none. */
+struct attachments {
+	u32 version;
+	bool big_endian;
+	VEC(struct attachment) all; /* they point into the section */
+};
+
+/* Fails the cursor if the section is malformed. One of another version has no attachments. */
+void attachments_parse(struct cursor *section, struct attachments *attachments);
+/* The first of a kind; with a `key`, the first with that key. NULL if there is none. Takes NULL. */
+const struct attachment *attachments_find(const struct attachments *attachments,
+					  enum attachment_kind kind, const u64 *key);
+
+struct attached_symbol {
+	u64 start;
+	u32 size;
+	const char *name;
+};
+
+/* Reads the next from the content of an ATTACHMENT_KERNEL_SYMBOLS. False at its end. */
+bool attached_symbol_next(struct cursor *content, struct attached_symbol *symbol);
+
+struct encoder;
+
+/* Appends to the section, and starts it if it is empty. */
+void encode_attachment(struct encoder *section, const struct attachment *attachment);
+void encode_attached_symbol(struct encoder *content, u64 start, u32 size, struct bytes name);

@@ -1,0 +1,42 @@
+/* Building records and feature sections, in either byte order. */
+#pragma once
+
+#include "perfdata/recording.h"
+
+#define LARGEST_RECORD 65528
+
+struct encoder {
+	struct buffer out;
+	bool big_endian;
+};
+
+#define HOST_ENCODER ((struct encoder){ .big_endian = HOST_BIG_ENDIAN })
+
+static inline struct bytes encoder_bytes(const struct encoder *encoder)
+{
+	return (struct bytes){ (const u8 *)encoder->out.data, encoder->out.size };
+}
+
+/* Fit for CLEANUP. */
+void encoder_free(struct encoder *encoder);
+
+void encode_u16(struct encoder *encoder, u16 value);
+void encode_u32(struct encoder *encoder, u32 value);
+void encode_u64(struct encoder *encoder, u64 value);
+void encode_bytes(struct encoder *encoder, struct bytes bytes);
+/* The text, a NUL, and more of them up to a multiple of `unit` bytes. */
+void encode_text(struct encoder *encoder, const char *text, size_t unit);
+/* What feature_string() reads. */
+void encode_feature_string(struct encoder *encoder, const char *text);
+/* What build_id_entry_decode() reads. */
+void encode_build_id_entry(struct encoder *encoder, const struct build_id_entry *entry);
+
+/* Gives the record's start, for encode_record_end(), which fills in its size. */
+size_t encode_record_start(struct encoder *encoder, enum record_type type, u16 misc);
+void encode_record_end(struct encoder *encoder, size_t start);
+/* The sample_id_all fields that the event's records end with. */
+void encode_trailer(struct encoder *encoder, const struct event *event,
+		    const struct record_trailer *trailer);
+
+/* Puts a build id in the place of the device and inode of an MMAP2 record. */
+void mmap2_set_build_id(u8 *record, const struct build_id *id, bool big_endian);

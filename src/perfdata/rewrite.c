@@ -1,0 +1,65 @@
+#include "perfdata/rewrite.h"
+
+#define WORD sizeof(u64)
+
+static void copy_range(struct encoder *encoder, const u8 *from, const u8 *to)
+{
+	buffer_add(&encoder->out, from, (size_t)(to - from));
+}
+
+/* An empty copy has no count of valid bytes after it. */
+static const u8 *after_stack(const struct sample_fields *fields)
+{
+	return fields->stack.data + (fields->stack_capacity ? fields->stack_capacity + WORD : 0);
+}
+
+void encode_trimmed_sample(struct encoder *encoder, const struct record *record,
+			   const struct sample_fields *fields)
+{
+	size_t start = encoder->out.size, valid = fields->stack.size, kept = ROUND_UP(valid, WORD);
+
+	copy_range(encoder, record->bytes, fields->stack.data - WORD);
+	encode_u64(encoder, kept);
+	if (valid) {
+		encode_bytes(encoder, fields->stack);
+		buffer_repeat(&encoder->out, 0, kept - valid);
+		encode_u64(encoder, valid);
+	}
+	copy_range(encoder, after_stack(fields), record->bytes + record->size);
+	encode_record_end(encoder, start);
+}
+
+void encode_unwound_sample(struct encoder *encoder, const struct record *record,
+			   const struct sample_fields *fields, struct unwound_chain user)
+{
+	const u8 *after_chain = fields->chain + fields->chain_length * WORD;
+	const u8 *registers = fields->user_registers.values - WORD;
+	size_t start = encoder->out.size;
+	size_t kept = record->size - (size_t)(after_stack(fields) - registers) + 2 * WORD;
+	size_t room = (LARGEST_RECORD - kept) / WORD - 1 - CHAIN_END_DEPTH_LIMIT;
+
+	if (user.count > room)
+		user = (struct unwound_chain){ user.addresses, room, CHAIN_END_DEPTH_LIMIT };
+	copy_range(encoder, record->bytes, fields->chain - WORD);
+	encode_u64(encoder, fields->chain_length + 1 + user.count + user.end);
+	copy_range(encoder, fields->chain, after_chain);
+	encode_u64(encoder, CHAIN_USER);
+	for (size_t i = 0; i < user.count + user.end; i++)
+		encode_u64(encoder, i < user.count ? user.addresses[i] : CHAIN_USER);
+	copy_range(encoder, after_chain, registers);
+	encode_u64(encoder, REGISTERS_NONE);
+	encode_u64(encoder, 0);
+	copy_range(encoder, after_stack(fields), record->bytes + record->size);
+	encode_record_end(encoder, start);
+}
+
+enum chain_end unwound_chain_end(const struct sample_fields *fields, bool big_endian)
+{
+	u64 markers = 0;
+
+	while (markers < MIN(fields->chain_length, CHAIN_END_DEPTH_LIMIT) &&
+	       load_u64(fields->chain + (fields->chain_length - 1 - markers) * WORD, big_endian) ==
+		       CHAIN_USER)
+		markers++;
+	return (enum chain_end)markers;
+}

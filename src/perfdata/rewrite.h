@@ -1,0 +1,31 @@
+/* Smaller forms of a sample that has a stack copy. `fields` are those of `record`. */
+#pragma once
+
+#include "perfdata/encoder.h"
+#include "perfdata/sample.h"
+
+/* Appends the sample with only the valid bytes of its copy. */
+void encode_trimmed_sample(struct encoder *encoder, const struct record *record,
+			   const struct sample_fields *fields);
+
+/* Why an unwound chain ends. It is stored as that many CHAIN_USER markers after the frames. */
+enum chain_end {
+	CHAIN_END_ROOT,
+	CHAIN_END_COPY_EXHAUSTED,
+	CHAIN_END_DEPTH_LIMIT,
+};
+
+struct unwound_chain {
+	const u64 *addresses; /* the leaf, then an address inside each call */
+	size_t count;
+	enum chain_end end;
+};
+
+/*
+ * Appends the sample with `user` after its call chain, and with neither registers nor copy. It must
+ * have all three. The event's ATTR_EXCLUDE_CALLCHAIN_USER tells readers whose work the frames are.
+ */
+void encode_unwound_sample(struct encoder *encoder, const struct record *record,
+			   const struct sample_fields *fields, struct unwound_chain user);
+/* Of a sample that encode_unwound_sample() made. */
+enum chain_end unwound_chain_end(const struct sample_fields *fields, bool big_endian);

@@ -1,0 +1,39 @@
+/* Writes a recording as a perf.data file or in the pipe format. */
+#pragma once
+
+#include "perfdata/destination.h"
+#include "perfdata/encoder.h"
+
+/* What is pointed to must outlive the writer. All bytes given to it are in its byte order. */
+struct writer_options {
+	struct destination destination; /* it stays the caller's */
+	bool big_endian;
+	unsigned compression_level; /* 0 for none */
+	struct event *const *events;
+	size_t event_count;
+};
+
+struct writer;
+
+struct error *writer_new(const struct writer_options *options, struct writer **writer);
+/* A file that was not finished can still be read. Takes NULL. */
+void writer_free(struct writer *writer);
+
+/*
+ * Copies `content`, in place of any earlier. The writer itself makes the features that describe
+ * events, groups and compression. A pipe has only those that were set before writer_start().
+ */
+void writer_set_feature(struct writer *writer, enum feature feature, struct bytes content);
+/* Writes the header. A file gets the features so far too, in case it is never finished. */
+struct error *writer_start(struct writer *writer);
+
+/* Takes whole records. A failure to write them is told by the next of the two calls below. */
+void writer_add(struct writer *writer, struct bytes records);
+/* Adds a record of the recorder's own that has no body, such as RECORD_FINISHED_ROUND. */
+void writer_add_mark(struct writer *writer, enum record_type type);
+/* Hands all records to the kernel, so that they outlast this process. */
+struct error *writer_flush(struct writer *writer);
+struct error *writer_finish(struct writer *writer);
+
+/* The bytes so far, with those that wait; but not those that wait to be compressed. */
+u64 writer_size(const struct writer *writer);

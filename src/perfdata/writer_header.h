@@ -1,0 +1,20 @@
+/* The parts of a recording that are not its records. For writer.c. */
+#pragma once
+
+#include "perfdata/writer.h"
+
+/* `features` has FEATURE_LIMIT entries; `data` is NULL in those that are absent. */
+
+/* The two sections that describe events. That of the groups stays empty if there are none. */
+void encode_event_names(struct encoder *out, const struct writer_options *options);
+void encode_groups(struct encoder *out, const struct writer_options *options);
+
+struct error *encode_pipe_header(struct encoder *out, const struct writer_options *options,
+				 const struct bytes *features);
+/* All that lies before a file's records. It is unfinished while `data_size` is 0. */
+void encode_file_header(struct encoder *out, const struct writer_options *options,
+			const struct bytes *features, u64 data_size);
+/* The table that follows a file's records, if it starts at `offset`. The sections come after. */
+void encode_feature_table(struct encoder *out, const struct bytes *features, u64 offset);
+/* A section as records that other readers pass over. */
+void encode_feature_pieces(struct encoder *out, unsigned feature, struct bytes content);
