@@ -183,8 +183,10 @@ static struct error *add_counter(const struct opening *opening, struct selected_
 
 static bool can_count_here(const struct opening *opening, const struct selected_event *event)
 {
-	return !event->is_unsupported &&
-	       (!event->pmu || !event->pmu->cpus.count || opening->cpu == ANY_CPU ||
+	if (event->is_unsupported || opening->cpu == ANY_CPU || event->on_every_cpu)
+		return !event->is_unsupported;
+	return id_set_has(&opening->target->cpus, opening->cpu) &&
+	       (!event->pmu || !event->pmu->cpus.count ||
 		id_set_has(&event->pmu->cpus, opening->cpu));
 }
 
@@ -223,8 +225,8 @@ static struct error *open_thread(struct opening *opening, s32 tid)
 
 	opening->tid = tid;
 	opening->thread_is_gone = false;
-	for (size_t i = 0; i < (per_cpu ? target->cpus.count : 1); i++) {
-		opening->cpu = per_cpu ? target->cpus.items[i] : ANY_CPU;
+	for (size_t i = 0; i < (per_cpu ? target->online.count : 1); i++) {
+		opening->cpu = per_cpu ? target->online.items[i] : ANY_CPU;
 		vec_for_each(event, &opening->selection->events)
 			if (!opening->thread_is_gone && can_count_here(opening, event))
 				TRY(open_event(opening, event));
@@ -258,7 +260,7 @@ static struct error *check_target_suits(const struct selected_event *event,
 static struct error *check_opened(const struct selection *selection, const struct target *target)
 {
 	vec_for_each(event, &selection->events)
-		if (event->counters.count || event->is_unsupported)
+		if ((event->counters.count && !event->on_every_cpu) || event->is_unsupported)
 			return NULL;
 	if (target->kind == TARGET_USER)
 		return error_new("user %u has no process that you may measure", target->user);

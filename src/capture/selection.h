@@ -49,6 +49,8 @@ struct selected_event {
 	bool most_precise;  /* :P */
 	bool samples_group; /* :S */
 	bool weak_group;    /* :W */
+	bool on_every_cpu;  /* whatever -C says */
+	bool is_unwound;    /* by the recorder: --call-graph unwind */
 
 	/* Filled in by counters_open(). */
 	VEC(struct counter) counters;

@@ -4,15 +4,13 @@
 
 static struct error *resolve_cpus(const char *list, struct target *target)
 {
-	CLEANUP(id_set_free) id_set online = { 0 };
-
+	TRY(online_cpus(&target->online));
 	if (!list || !strcmp(list, "all"))
 		return online_cpus(&target->cpus);
 	target->cpus_chosen = true;
-	TRY(online_cpus(&online));
 	TRY(error_wrap(id_set_parse(list, &target->cpus), "-C"));
 	vec_for_each(cpu, &target->cpus)
-		if (!id_set_has(&online, *cpu))
+		if (!id_set_has(&target->online, *cpu))
 			return error_new("-C: this machine has no CPU %d online", *cpu);
 	return NULL;
 }
@@ -68,6 +66,7 @@ void target_free(struct target *target)
 {
 	vec_free(&target->tasks);
 	vec_free(&target->cpus);
+	vec_free(&target->online);
 }
 
 static void add_threads_of_user(u32 user, id_set *tids)

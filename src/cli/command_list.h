@@ -4,6 +4,7 @@
  * Whoever includes this file defines both macros.
  */
 
+COMMAND(record)
 COMMAND(stat)
 COMMAND(list)
 COMMAND(report)

@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/vec.h"
+
 #define STATUS_NOT_RUN 127
 #define STATUS_SIGNAL_BASE 128
 
@@ -30,11 +32,32 @@ static _Noreturn void wait_and_run(int channel, const char *const *command, bool
 	_exit(STATUS_NOT_RUN);
 }
 
+/* Asked early, so that a mistyped command displaces no earlier recording. */
+static bool can_be_found(const char *name)
+{
+	AUTO_FREE char *folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
+	int code = ENOENT;
+
+	if (strchr(name, '/'))
+		return !access(name, X_OK);
+	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+		AUTO_FREE char *path = xasprintf("%s/%s", *folder ? folder : ".", name);
+
+		if (!access(path, X_OK))
+			return true;
+		code = errno == EACCES && !access(path, F_OK) ? EACCES : code;
+	}
+	errno = code;
+	return false;
+}
+
 struct error *workload_prepare(struct workload *workload, const char *const *command,
 			       bool output_to_stderr)
 {
 	int ends[2];
 
+	if (!can_be_found(command[0]))
+		return error_system("cannot run %s", command[0]);
 	/* If whoever started us ignores this signal, the command's exit status would be thrown
 	 * away. */
 	signal(SIGCHLD, SIG_DFL);

@@ -1,0 +1,58 @@
+/*
+ * Follows records as they are recorded: what each process has mapped, and which files and kernel
+ * symbols the samples lie in. Unwinds the samples of events that ask for it. Then writes them.
+ */
+#pragma once
+
+#include "capture/jit_files.h"
+#include "capture/live_kernel.h"
+#include "capture/mapped_files.h"
+#include "capture/open_events.h"
+#include "perfdata/writer.h"
+#include "tasks/tasks.h"
+
+#define RECENT_ADDRESSES 8192
+
+struct follower_counts {
+	u64 samples, first_time, last_time;
+	u64 lost;       /* as the kernel's records tell */
+	u64 unfinished; /* samples that keep their stack copies, though they were to be unwound */
+};
+
+struct follower {
+	const struct selection *selection;
+	const struct open_events *events;
+	struct writer *writer; /* the owner sets it */
+	struct follower_counts counts;
+
+	const struct arch *arch;
+	struct live_kernel *kernel;
+	struct mapped_files *files;
+	struct jit_files jit;
+	struct modules modules;
+	struct tasks *tasks;
+	struct map
+		live_processes; /* by pid: all that were seen to run, until the owner prunes them */
+
+	u64 round;
+	bool has_looked_for_modules; /* in this round */
+	VEC(u64) jit_hit_rounds;     /* by module, plus one */
+	u64 recent_hits[RECENT_ADDRESSES];
+	struct unwinder *unwinder;
+	struct unwound_frame *frames;
+	u64 *addresses;
+	struct encoder scratch;
+};
+
+/* `cache_root` is the build-id cache, or NULL. */
+struct follower *follower_new(const struct selection *selection, const struct open_events *events,
+			      const char *cache_root, struct notes *notes);
+void follower_free(struct follower *follower);
+
+/* Starts a recording, with the kernel's mappings. */
+void follower_begin(struct follower *follower, struct writer *writer);
+/* Each record as it arrives, while its process may still be there. May add a build id to it. */
+void follower_meet(struct follower *follower, struct record *record);
+/* Each record again, in order of time. */
+void follower_take(struct follower *follower, const struct record *record);
+void follower_end_round(struct follower *follower);

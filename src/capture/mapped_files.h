@@ -1,0 +1,37 @@
+/*
+ * The programs and libraries of the measured processes. Each is held open from when it is first
+ * mapped, so that it can be read after its process, its container or its name has gone.
+ */
+#pragma once
+
+#include "base/notes.h"
+#include "perfdata/encoder.h"
+#include "tasks/module.h"
+#include "unwind/unwinder.h"
+
+/* The most that the files of one kind may add to a recording. */
+#define ATTACHED_FILES_LIMIT (256 * MIB)
+
+struct mapped_files;
+
+/* `cache_root` is the build-id cache that sampled files go to, or NULL. */
+struct mapped_files *mapped_files_new(const char *cache_root, struct notes *notes);
+void mapped_files_free(struct mapped_files *files);
+
+/* Give it each mapping as early as possible. Gives the build id that its record should have. */
+struct build_id mapped_files_meet(struct mapped_files *files, const struct mmap_fields *mmap);
+
+/* A sample lies in the module, which was made from a record with that build id. */
+void mapped_files_hit(struct mapped_files *files, const struct module *module);
+/* NULL unless the module is a file or the vdso. */
+struct unwind_tables *mapped_files_unwind_tables(struct mapped_files *files,
+						 const struct module *module);
+
+/*
+ * Ends a recording. Lists and caches the files that were hit, or else `all`; attaches the vdso and
+ * those that could not be found again; and forgets the hits.
+ */
+void mapped_files_finish(struct mapped_files *files, bool all, struct encoder *build_ids,
+			 struct encoder *attachments);
+/* For a pipe, which must have it before any sample. */
+void mapped_files_attach_own_vdso(struct encoder *attachments);

@@ -1,0 +1,422 @@
+#include "capture/recorder.h"
+
+#include <errno.h>
+
+#include "capture/attach.h"
+#include "capture/feed.h"
+#include "capture/follower.h"
+#include "capture/machine.h"
+#include "capture/ring_size.h"
+#include "capture/synthesis.h"
+#include "perfdata/queue.h"
+#include "sys/clock.h"
+#include "sys/proc.h"
+
+/* It must hold the largest record twice. */
+#define SMALLEST_RING (128 * KIB)
+#define NAME_BEFORE_EXEC "afar-exec"
+
+struct recorder {
+	struct selection *selection;
+	const struct target *target;
+	const struct recorder_options *options;
+	struct thread_race race;
+	struct open_events events;
+	struct feed *feed;
+	struct follower *follower;
+	struct encoder tracepoints;
+	struct recorder_status status;
+
+	/* The records of the last two rounds, which the queue points into. */
+	struct buffer rounds[2];
+	struct queue queue;
+	u64 newest_time;
+	u64 dropped; /* by the feed, in this recording */
+
+	struct writer *writer;
+	bool is_stream, has_begun, last_round_had_records;
+	struct encoder snapshot; /* of the running tasks, for the next recording */
+	VEC(u64) lost_before;    /* by event: in earlier recordings */
+};
+
+static const struct event *first_event(const struct recorder *recorder)
+{
+	return recorder->events.all.items[0];
+}
+
+static void close_rings(struct recorder *recorder)
+{
+	feed_close(recorder->feed);
+	recorder->feed = NULL;
+	open_events_free(&recorder->events);
+	attach_free(&recorder->race);
+	counters_close(recorder->selection);
+}
+
+static struct error *open_counters(struct recorder *recorder)
+{
+	const struct open_options options = { .per_cpu = true,
+					      .fall_back_to_clock = true,
+					      .notes = recorder->options->notes };
+
+	ring_set_wakeup(recorder->selection, recorder->status.ring_size,
+			recorder->options->hurries);
+	TRY(attach_counters(recorder->selection, recorder->target, &options, &recorder->race));
+	open_events_init(&recorder->events, recorder->selection);
+	return NULL;
+}
+
+/* What may be locked depends on this user's other recorders too, so only trying tells. */
+static struct error *open_rings(struct recorder *recorder)
+{
+	struct recorder_status *status = &recorder->status;
+	const struct recorder_options *options = recorder->options;
+
+	status->ring_size =
+		options->ring_size
+			?: ring_size_for(recorder->selection, recorder->target->online.count);
+	for (;; status->ring_size /= 2) {
+		TRY(open_counters(recorder));
+
+		struct error *error =
+			feed_open(recorder->selection, &recorder->events, status->ring_size,
+				  options->hurries, &recorder->feed);
+
+		if (!error || (error->system_code != EPERM && error->system_code != ENOMEM))
+			return error;
+		status->ring_was_limited = error->system_code == EPERM;
+		if (options->ring_size || status->ring_size <= SMALLEST_RING)
+			return status->ring_was_limited ? ring_explain_limit(error) : error;
+		error_free(error);
+		close_rings(recorder);
+	}
+}
+
+static struct error *check_ring_holds_samples(const struct recorder *recorder)
+{
+	size_t size = recorder->options->ring_size;
+
+	vec_for_each(event, &recorder->selection->events)
+		if (size && size <= event->attr.sample_stack_user + KIB)
+			return error_new(
+				"-m: %zu KiB cannot hold one sample with its %u bytes of stack",
+				size / KIB, event->attr.sample_stack_user);
+	return NULL;
+}
+
+static struct error *set_up(struct recorder *recorder)
+{
+	const struct recorder_options *options = recorder->options;
+
+	TRY(sampling_configure(recorder->selection, recorder->target, &options->sampling,
+			       options->notes));
+	if (recorder->selection->events.count > MAX_EVENTS)
+		return error_new("more events than the limit of %d", MAX_EVENTS);
+	TRY(check_ring_holds_samples(recorder));
+	TRY(machine_encode_tracepoints(recorder->selection, &recorder->tracepoints));
+	TRY(open_rings(recorder));
+	recorder->follower = follower_new(recorder->selection, &recorder->events,
+					  options->cache_root, options->notes);
+	return NULL;
+}
+
+struct error *recorder_open(struct selection *selection, const struct target *target,
+			    const struct recorder_options *options, struct recorder **result)
+{
+	struct recorder *recorder = NEW(struct recorder);
+
+	recorder->selection = selection;
+	recorder->target = target;
+	recorder->options = options;
+	recorder->tracepoints = recorder->snapshot = HOST_ENCODER;
+
+	struct error *error = set_up(recorder);
+
+	if (error)
+		recorder_close(recorder);
+	*result = error ? NULL : recorder;
+	return error;
+}
+
+void recorder_close(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	writer_free(recorder->writer);
+	follower_free(recorder->follower);
+	close_rings(recorder);
+	queue_free(&recorder->queue);
+	buffer_free(&recorder->rounds[0]);
+	buffer_free(&recorder->rounds[1]);
+	encoder_free(&recorder->tracepoints);
+	encoder_free(&recorder->snapshot);
+	vec_free(&recorder->lost_before);
+	free(recorder);
+}
+
+/* The event that follows tasks and mappings is last, and stays on. */
+void recorder_set_enabled(struct recorder *recorder, bool enabled)
+{
+	struct selection sampled = *recorder->selection;
+
+	sampled.events.count -= vec_last(&sampled.events).on_every_cpu;
+	counters_set_enabled(&sampled, enabled);
+}
+
+static void find_processes(struct recorder *recorder, id_set *pids)
+{
+	struct map *seen = &recorder->follower->live_processes;
+	CLEANUP(id_set_free) id_set tids = { 0 };
+	struct task_status status;
+
+	if (recorder->target->kind == TARGET_CPUS)
+		proc_processes(pids);
+	target_threads(recorder->target, &tids);
+	vec_for_each(tid, &tids)
+		if (proc_status(*tid, &status))
+			id_set_add(pids, status.pid);
+	map_for_each(slot, seen)
+		id_set_add(pids, (s32)slot->key);
+	map_free(seen);
+}
+
+static void take_snapshot(struct recorder *recorder)
+{
+	const struct sampling_options *sampling = &recorder->options->sampling;
+	CLEANUP(id_set_free) id_set pids = { 0 };
+	bool sees_all = true;
+
+	find_processes(recorder, &pids);
+	vec_for_each(pid, &pids)
+		sees_all &= synthesize_process(&recorder->snapshot, first_event(recorder), *pid,
+					       sampling->address || sampling->data_mappings);
+	if (!sees_all)
+		notes_add(recorder->options->notes,
+			  "the mappings of some processes are hidden from this user, so their code "
+			  "will have no names: run as root or with CAP_SYS_PTRACE");
+}
+
+/* For records that are made up, and so need no ordering. Empties `records`. */
+static void follow_at_once(struct recorder *recorder, struct encoder *records)
+{
+	for (size_t at = 0; at < records->out.size;) {
+		struct record record =
+			open_events_record(&recorder->events, (const u8 *)records->out.data + at);
+
+		follower_meet(recorder->follower, &record);
+		follower_take(recorder->follower, &record);
+		at += record.size;
+	}
+	encoder_free(records);
+}
+
+static void describe_at_start(struct recorder *recorder)
+{
+	CLEANUP(encoder_free) struct encoder attachments = HOST_ENCODER, build_ids = HOST_ENCODER;
+	const struct event_attr *attr = &first_event(recorder)->attr;
+	struct writer *writer = recorder->writer;
+
+	machine_describe(writer, recorder->selection, &recorder->options->command_line);
+	if (attr->flags & ATTR_USE_CLOCKID)
+		machine_describe_clock(writer, attr->clockid);
+	if (recorder->tracepoints.out.size)
+		writer_set_feature(writer, FEATURE_TRACING_DATA,
+				   encoder_bytes(&recorder->tracepoints));
+	if (recorder->options->sampling.branches)
+		writer_set_feature(writer, FEATURE_BRANCH_STACK, (struct bytes){ 0 });
+	machine_attach_time_zone(&attachments);
+	/* A pipe cannot wait to see which of them are needed. */
+	if (recorder->is_stream && !recorder->options->stays_here) {
+		live_kernel_attach(recorder->follower->kernel, true, &attachments);
+		mapped_files_attach_own_vdso(&attachments);
+	}
+	live_kernel_list_build_ids(recorder->follower->kernel, false, &build_ids);
+	writer_set_feature(writer, FEATURE_BUILD_ID, encoder_bytes(&build_ids));
+	writer_set_feature(writer, FEATURE_AFAR, encoder_bytes(&attachments));
+}
+
+/* Events go on before /proc is read, so that no mapping falls between the two. */
+static void start_measuring(struct recorder *recorder)
+{
+	const struct target *target = recorder->target;
+
+	recorder->has_begun = true;
+	if (target->kind == TARGET_COMMAND) {
+		synthesize_name(&recorder->snapshot, first_event(recorder), target->tasks.items[0],
+				target->tasks.items[0], NAME_BEFORE_EXEC);
+		return;
+	}
+	if (!recorder->options->sampling.starts_later)
+		recorder_set_enabled(recorder, true);
+	take_snapshot(recorder);
+}
+
+struct error *recorder_begin(struct recorder *recorder, const struct destination *destination)
+{
+	const struct writer_options options = { *destination, HOST_BIG_ENDIAN,
+						recorder->options->compression_level,
+						recorder->events.all.items,
+						recorder->events.all.count };
+
+	writer_free(recorder->writer);
+	recorder->writer = NULL;
+	recorder->is_stream = destination->is_stream;
+	recorder->status.lost = 0;
+	TRY(writer_new(&options, &recorder->writer));
+	describe_at_start(recorder);
+	TRY(writer_start(recorder->writer));
+	follower_begin(recorder->follower, recorder->writer);
+	if (!recorder->has_begun)
+		start_measuring(recorder);
+	follow_at_once(recorder, &recorder->snapshot);
+	writer_add_mark(recorder->writer, RECORD_FINISHED_INIT);
+	return writer_flush(recorder->writer);
+}
+
+int recorder_fd(const struct recorder *recorder)
+{
+	return feed_fd(recorder->feed);
+}
+
+static void queue_round(struct recorder *recorder)
+{
+	struct buffer records = recorder->rounds[0];
+	struct feed_round round = feed_take(recorder->feed, &records);
+
+	recorder->rounds[0] = recorder->rounds[1];
+	recorder->rounds[1] = records;
+	recorder->status.target_ended = round.target_ended;
+	for (size_t at = 0; at < records.size;) {
+		struct record record =
+			open_events_record(&recorder->events, (u8 *)records.data + at);
+
+		at += record.size;
+		if (attach_is_double(&recorder->race, &recorder->events, &record))
+			continue;
+		follower_meet(recorder->follower, &record);
+		queue_push(&recorder->queue, &record);
+		recorder->newest_time = MAX(recorder->newest_time, record.time);
+	}
+	queue_seal(&recorder->queue);
+	recorder->dropped += round.dropped;
+}
+
+static void write_loss(struct recorder *recorder, const struct event *event, enum record_type type,
+		       u64 count)
+{
+	CLEANUP(encoder_free) struct encoder record = HOST_ENCODER;
+
+	if (count)
+		synthesize_loss(&record, event, type, count, recorder->newest_time);
+	writer_add(recorder->writer, encoder_bytes(&record));
+}
+
+/* Every ring was emptied since the round before, so nothing older than that one can still come. */
+static void write_round(struct recorder *recorder, bool is_last)
+{
+	u64 due = recorder->newest_time, dropped_before = recorder->dropped;
+	bool had_records = recorder->last_round_had_records;
+
+	queue_round(recorder);
+	if (is_last)
+		due = recorder->newest_time;
+	recorder->last_round_had_records = false;
+	while (recorder->queue.heap.count && queue_oldest_time(&recorder->queue) <= due) {
+		struct record record = queue_pop(&recorder->queue);
+
+		follower_take(recorder->follower, &record);
+		recorder->last_round_had_records = true;
+	}
+	write_loss(recorder, first_event(recorder), RECORD_LOST,
+		   recorder->dropped - dropped_before);
+	follower_end_round(recorder->follower);
+	/* A reader holds records back for one round. In a pipe, rounds also show that time passes.
+	 */
+	if (had_records || recorder->last_round_had_records || recorder->is_stream)
+		writer_add_mark(recorder->writer, RECORD_FINISHED_ROUND);
+}
+
+struct error *recorder_pump(struct recorder *recorder)
+{
+	write_round(recorder, false);
+	return writer_flush(recorder->writer);
+}
+
+/* The kernel tells of a loss only with the next record that fits, so the last may be untold. */
+static void write_total_losses(struct recorder *recorder)
+{
+	u64 counted = 0;
+
+	vec_for_each(selected, &recorder->selection->events) {
+		size_t index = (size_t)(selected - recorder->selection->events.items);
+		u64 *before = vec_slot(&recorder->lost_before, index), total = 0;
+		struct counter_reading reading;
+
+		vec_for_each(counter, &selected->counters) {
+			error_free(counter_read(selected, counter, &reading));
+			total += reading.lost;
+		}
+		total = MAX(total, *before);
+		counted += total - *before;
+		write_loss(recorder, recorder->events.all.items[index], RECORD_LOST_SAMPLES,
+			   total - *before + (index ? 0 : recorder->dropped));
+		*before = total;
+	}
+	recorder->status.lost = MAX(counted, recorder->follower->counts.lost) + recorder->dropped;
+	recorder->dropped = 0;
+}
+
+static void describe_at_end(struct recorder *recorder, u64 end_time)
+{
+	CLEANUP(encoder_free)
+	struct encoder attachments = HOST_ENCODER, build_ids = HOST_ENCODER, times = HOST_ENCODER;
+	const struct recorder_options *options = recorder->options;
+	struct follower *follower = recorder->follower;
+
+	machine_attach_time_zone(&attachments);
+	encode_attachment(&attachments, &(struct attachment){ ATTACHMENT_END_TIME, end_time });
+	live_kernel_attach(follower->kernel, false, &attachments);
+	live_kernel_list_build_ids(follower->kernel, options->keeps_all_files, &build_ids);
+	jit_files_finish(&follower->jit, &attachments);
+	mapped_files_finish(follower->files, options->keeps_all_files, &build_ids, &attachments);
+	/* If the cache cannot be written, the files have told so already. */
+	if (options->cache_root)
+		error_free(live_kernel_store(follower->kernel, options->cache_root));
+	encode_u64(&times, follower->counts.first_time);
+	encode_u64(&times, follower->counts.last_time);
+	writer_set_feature(recorder->writer, FEATURE_SAMPLE_TIME, encoder_bytes(&times));
+	writer_set_feature(recorder->writer, FEATURE_BUILD_ID, encoder_bytes(&build_ids));
+	writer_set_feature(recorder->writer, FEATURE_AFAR, encoder_bytes(&attachments));
+}
+
+struct error *recorder_end(struct recorder *recorder, bool goes_on)
+{
+	const struct event_attr *attr = &first_event(recorder)->attr;
+
+	if (!goes_on)
+		counters_set_enabled(recorder->selection, false);
+
+	u64 end_time = attr->flags & ATTR_USE_CLOCKID ? clock_now(attr->clockid) : 0;
+
+	write_round(recorder, true);
+	/* Now, since a process that ends while the file is being finished has samples in the next.
+	 */
+	if (goes_on)
+		take_snapshot(recorder);
+	write_total_losses(recorder);
+	TRY(writer_flush(recorder->writer));
+	describe_at_end(recorder, MAX(end_time, recorder->newest_time));
+	return writer_finish(recorder->writer);
+}
+
+struct recorder_status recorder_status(const struct recorder *recorder)
+{
+	struct recorder_status status = recorder->status;
+	const struct follower_counts *counts = &recorder->follower->counts;
+
+	status.bytes = recorder->writer ? writer_size(recorder->writer) : 0;
+	status.samples = counts->samples;
+	status.unfinished = counts->unfinished;
+	status.lost = MAX(status.lost, counts->lost + recorder->dropped);
+	return status;
+}

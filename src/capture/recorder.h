@@ -1,0 +1,58 @@
+/*
+ * Samples a target, and writes recordings that stand alone. A command that shows samples as they
+ * come gives it the writing end of a pipe, pumps it on a thread, and reads the other end.
+ */
+#pragma once
+
+#include "capture/sampling.h"
+#include "perfdata/destination.h"
+
+/* How often recorder_pump() is to be called. Three of these are the most that a kill can cost. */
+#define RECORDER_PUMP_INTERVAL (50 * UINT64_C(1000000))
+
+/* What is pointed to must outlive the recorder. */
+struct recorder_options {
+	struct sampling_options sampling;
+	size_t ring_size; /* for each CPU, a power of two; 0 to suit the events */
+	bool hurries;     /* recorder_fd() tells of each record at once */
+	unsigned compression_level;
+	/* The build-id cache, or NULL. Deleted files and a container's go there when first hit. */
+	const char *cache_root;
+	bool keeps_all_files; /* and not only those that were hit */
+	bool stays_here;      /* a pipe is read on this machine, so it need not carry symbols */
+	string_list command_line;
+	struct notes *notes;
+};
+
+struct recorder;
+
+/* Configures and opens the events, which are switched off. Hold signals first. */
+struct error *recorder_open(struct selection *selection, const struct target *target,
+			    const struct recorder_options *options, struct recorder **recorder);
+/* Also closes the counters. Takes NULL. */
+void recorder_close(struct recorder *recorder);
+
+/*
+ * Starts a recording, with all that runs already. The first switches the events on, unless the
+ * command's exec does or `starts_later` is set. The destination stays the caller's.
+ */
+struct error *recorder_begin(struct recorder *recorder, const struct destination *destination);
+void recorder_set_enabled(struct recorder *recorder, bool enabled);
+
+/* Readable when recorder_pump() should be called before its time. */
+int recorder_fd(const struct recorder *recorder);
+/* Writes what has come since the last call, but for the newest, which must wait for its order. */
+struct error *recorder_pump(struct recorder *recorder);
+/* Writes the rest and finishes the recording. With `goes_on`, recorder_begin() follows. */
+struct error *recorder_end(struct recorder *recorder, bool goes_on);
+
+/* Of the present or the last recording. */
+struct recorder_status {
+	u64 bytes, samples, lost;
+	u64 unfinished; /* samples that --call-graph unwind left for the reader */
+	size_t ring_size;
+	bool ring_was_limited; /* by the memory that this user may lock */
+	bool target_ended;
+};
+
+struct recorder_status recorder_status(const struct recorder *recorder);

@@ -1,0 +1,22 @@
+/* Records that the kernel would have written had it been asked earlier. They are `event`'s. */
+#pragma once
+
+#include "perfdata/encoder.h"
+#include "sys/ids.h"
+
+/* With a build id, that takes the place of the device and inode. */
+void synthesize_mapping(struct encoder *out, const struct event *event, enum cpu_mode mode,
+			const struct mmap_fields *mmap, u64 time);
+void synthesize_kernel_symbol(struct encoder *out, const struct event *event,
+			      const struct ksymbol_fields *symbol);
+void synthesize_name(struct encoder *out, const struct event *event, s32 pid, s32 tid,
+		     const char *name);
+/* `type` is RECORD_LOST or RECORD_LOST_SAMPLES. */
+void synthesize_loss(struct encoder *out, const struct event *event, enum record_type type,
+		     u64 count, u64 time);
+
+/*
+ * The threads and mappings of a running process, from /proc; with `data`, also those that are not
+ * code. False if its mappings are hidden from this user. One that has gone gives nothing.
+ */
+bool synthesize_process(struct encoder *out, const struct event *event, s32 pid, bool data);

@@ -1,0 +1,110 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/record_settings.h"
+#include "cli/terminal.h"
+#include "finder/cache_store.h"
+
+#define DEFAULT_OUTPUT "perf.data"
+
+static void free_settings(struct record_settings *settings)
+{
+	selection_free(&settings->selection);
+	vec_free(&settings->toggles);
+	vec_free(&settings->recorder.command_line);
+}
+
+static void free_words(string_list *words)
+{
+	vec_free(words);
+}
+
+static bool stdout_is_pipe(void)
+{
+	struct stat status;
+
+	return !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode);
+}
+
+static struct error *settle_output(struct record_settings *settings)
+{
+	const struct switch_conditions *switching = &settings->switching;
+	bool switches = switching->on_signal || switching->size || switching->interval_ns;
+	struct stat status;
+
+	if (settings->most_files && !switches)
+		return error_new("--switch-max-files needs --switch-output");
+	settings->timestamp_in_name |= switches;
+	if (!settings->output)
+		settings->output = stdout_is_pipe() && !settings->timestamp_in_name
+					   ? STANDARD_OUTPUT
+					   : DEFAULT_OUTPUT;
+	if (settings->timestamp_in_name &&
+	    (!strcmp(settings->output, STANDARD_OUTPUT) ||
+	     (!stat(settings->output, &status) && !S_ISREG(status.st_mode))))
+		return error_new(
+			"--switch-output and --timestamp-filename need a file to write to");
+	return NULL;
+}
+
+static struct error *settle(struct record_settings *settings)
+{
+	struct sampling_options *sampling = &settings->recorder.sampling;
+
+	if (sampling->call_graph.mode == CALL_GRAPH_NONE &&
+	    (settings->wants_call_graph || sampling->user_chains_only ||
+	     sampling->kernel_chains_only || sampling->off_cpu))
+		sampling->call_graph.mode = CALL_GRAPH_FP;
+	if (settings->toggles.count == 1 && !settings->toggles.items[0])
+		settings->toggles.count = 0;
+	sampling->starts_later = settings->toggles.count;
+	TRY(sampling_add_default_event(&settings->selection));
+	if (settings->cgroups)
+		TRY(selection_set_cgroups(&settings->selection, settings->cgroups));
+	return settle_output(settings);
+}
+
+static struct error *run_record(int argc, char **argv, int *status)
+{
+	CLEANUP(free_settings) struct record_settings settings = { 0 };
+	CLEANUP(free_words) string_list command = { 0 };
+	CLEANUP(notes_free) struct notes notes = { 0 };
+
+	TRY(options_parse(&record_command, argc, argv, &settings, &command));
+	TRY(settle(&settings));
+	if (settings.dry_run)
+		return NULL;
+
+	AUTO_FREE char *cache_root = settings.no_cache ? NULL : cache_store_default_root();
+
+	settings.recorder.cache_root = cache_root;
+	settings.recorder.notes = &notes;
+	vec_push(&settings.recorder.command_line, program_command.name);
+	for (int i = 0; i < argc; i++)
+		vec_push(&settings.recorder.command_line, argv[i]);
+	if (command.count)
+		vec_push(&command, NULL);
+	return record_run(&settings, command.items, status);
+}
+
+struct error *record_with(const char *const *preset, int argc, char **argv, int *status)
+{
+	CLEANUP(free_words) string_list words = { 0 };
+
+	vec_push(&words, record_command.name);
+	while (*preset)
+		vec_push(&words, *preset++);
+	for (int i = 1; i < argc; i++)
+		vec_push(&words, argv[i]);
+	return run_record((int)words.count, (char **)words.items, status);
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "Sample a command, running processes or the whole machine into a file",
+	.usage = "[OPTIONS] [--] [COMMAND...]",
+	.options = record_options,
+	.options_come_first = true,
+	.run = run_record,
+};

@@ -1,0 +1,262 @@
+/* One run of `afar record`: the command, the signals, the timers and the files. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/record_settings.h"
+#include "cli/terminal.h"
+#include "sys/clock.h"
+#include "sys/signals.h"
+#include "sys/workload.h"
+
+/* A runtime may write its map file as it exits. */
+#define WAIT_FOR_COMMAND_NS (500 * NS_PER_MILLISECOND)
+#define NS_PER_HUNDREDTH (10 * NS_PER_MILLISECOND)
+
+struct run {
+	struct record_settings *settings;
+	struct workload workload;
+	struct target target;
+	struct held_signals signals;
+	struct recorder *recorder;
+	struct destination destination;
+
+	u64 start_time, file_start_time, bytes_in_earlier_files;
+	size_t toggles_done;
+	VEC(char *) files; /* that were given a timestamp, oldest first */
+	int stop_signal;
+	bool ended_command;
+};
+
+static void say_notes(const struct run *run)
+{
+	if (!run->settings->quiet)
+		terminal_say_notes(run->settings->recorder.notes);
+}
+
+static void say_events(const struct run *run)
+{
+	vec_for_each(event, &run->settings->selection.events)
+		terminal_say("%s: %zu counters, %s %" PRIu64, event->name, event->counters.count,
+			     event->attr.flags & ATTR_FREQ ? "frequency" : "period",
+			     event->attr.sample_period);
+	terminal_say("buffers of %zu KiB for each CPU",
+		     recorder_status(run->recorder).ring_size / KIB);
+}
+
+static void say_losses(const struct recorder_status *status)
+{
+	double share = 100.0 * (double)status->lost / (double)(status->lost + status->samples);
+	size_t ring_kib = status->ring_size / KIB;
+
+	if (status->ring_was_limited)
+		terminal_say("lost %" PRIu64
+			     " samples (%.1f%%), with buffers held to %zu KiB: raise "
+			     "`ulimit -l` or kernel.perf_event_mlock_kb, or use a lower -F or a "
+			     "smaller stack copy",
+			     status->lost, share, ring_kib);
+	else
+		terminal_say("lost %" PRIu64
+			     " samples (%.1f%%): use a larger buffer, such as -m %zuK, "
+			     "a lower -F or a faster disk",
+			     status->lost, share, 4 * ring_kib);
+}
+
+static void say_result(const struct run *run, const char *name)
+{
+	struct recorder_status status = recorder_status(run->recorder);
+
+	say_notes(run);
+	if (run->settings->quiet)
+		return;
+	if (status.lost)
+		say_losses(&status);
+	if (status.unfinished > status.samples / 20)
+		terminal_say("%" PRIu64 " samples could not be unwound here and keep their stack "
+			     "copies; they are finished where the debug files are",
+			     status.unfinished);
+	terminal_say("wrote %" PRIu64 " samples, %.3f MB, to %s", status.samples,
+		     (double)status.bytes / MIB, name);
+}
+
+static char *name_with_time(const char *path, u64 time)
+{
+	time_t second = (time_t)(time / NS_PER_SECOND);
+	char text[sizeof("YYYYYYYYmmddHHMMSS")] = "";
+	struct tm local;
+
+	if (localtime_r(&second, &local))
+		strftime(text, sizeof(text), "%Y%m%d%H%M%S", &local);
+	return xasprintf("%s.%s%02u", path, text,
+			 (unsigned)(time % NS_PER_SECOND / NS_PER_HUNDREDTH));
+}
+
+static struct error *add_timestamp(struct run *run)
+{
+	const struct record_settings *settings = run->settings;
+	u64 time = clock_now(CLOCK_REALTIME);
+	char *name = name_with_time(settings->output, time);
+
+	while (!access(name, F_OK)) {
+		free(name);
+		name = name_with_time(settings->output, time += NS_PER_HUNDREDTH);
+	}
+	vec_push(&run->files, name);
+	if (rename(settings->output, name))
+		return error_system("cannot move %s to %s", settings->output, name);
+	if (settings->most_files && run->files.count > settings->most_files) {
+		unlink(run->files.items[0]);
+		free(run->files.items[0]);
+		vec_drop_front(&run->files, 1);
+	}
+	return NULL;
+}
+
+static struct error *begin_file(struct run *run)
+{
+	run->file_start_time = monotonic_now();
+	TRY(destination_open(run->settings->output, &run->destination));
+	return recorder_begin(run->recorder, &run->destination);
+}
+
+static struct error *end_file(struct run *run, bool goes_on)
+{
+	TRY(recorder_end(run->recorder, goes_on));
+	TRY(destination_close(&run->destination));
+	run->bytes_in_earlier_files += recorder_status(run->recorder).bytes;
+	if (run->settings->timestamp_in_name)
+		TRY(add_timestamp(run));
+	say_result(run, run->files.count ? vec_last(&run->files) : run->destination.name);
+	return NULL;
+}
+
+/* Gives when the next is due. */
+static u64 apply_toggles(struct run *run)
+{
+	const toggle_list *toggles = &run->settings->toggles;
+
+	for (; run->toggles_done < toggles->count; run->toggles_done++) {
+		u64 due = run->start_time + toggles->items[run->toggles_done];
+
+		if (due > monotonic_now())
+			return due;
+		recorder_set_enabled(run->recorder, run->toggles_done % 2 == 0);
+	}
+	return NO_DEADLINE;
+}
+
+static bool must_switch(const struct run *run, int woken_by)
+{
+	const struct switch_conditions *when = &run->settings->switching;
+	struct recorder_status status = recorder_status(run->recorder);
+
+	return (when->on_signal && woken_by == SIGUSR2) ||
+	       (when->size && status.samples && status.bytes >= when->size) ||
+	       (when->interval_ns && monotonic_now() - run->file_start_time >= when->interval_ns);
+}
+
+static bool is_full(const struct run *run)
+{
+	u64 limit = run->settings->max_size;
+
+	if (!limit || run->bytes_in_earlier_files + recorder_status(run->recorder).bytes < limit)
+		return false;
+	if (!run->settings->quiet)
+		terminal_say("stopping, since --max-size is reached");
+	return true;
+}
+
+static struct error *record_until_done(struct run *run)
+{
+	const int fd = recorder_fd(run->recorder);
+
+	for (run->start_time = monotonic_now();;) {
+		u64 next_toggle = apply_toggles(run),
+		    next_pump = monotonic_now() + RECORDER_PUMP_INTERVAL;
+		int woken_by = signals_wait(&run->signals, &fd, 1, MIN(next_toggle, next_pump));
+
+		if (signal_asks_to_stop(woken_by))
+			run->stop_signal = woken_by;
+		if (run->stop_signal || workload_reap(&run->workload, false))
+			return NULL;
+		TRY(recorder_pump(run->recorder));
+		if (recorder_status(run->recorder).target_ended || is_full(run))
+			return NULL;
+		if (must_switch(run, woken_by)) {
+			TRY(end_file(run, true));
+			TRY(begin_file(run));
+		}
+	}
+}
+
+/* The events of a command that is exiting end just before it can be reaped. */
+static void stop_command(struct run *run)
+{
+	struct workload *workload = &run->workload;
+	u64 deadline = monotonic_now() + WAIT_FOR_COMMAND_NS;
+	bool is_exiting =
+		run->target.kind == TARGET_COMMAND && recorder_status(run->recorder).target_ended;
+
+	recorder_set_enabled(run->recorder, false);
+	if (!workload->pid || workload_reap(workload, false))
+		return;
+	if (!is_exiting)
+		run->ended_command = !kill(workload->pid, SIGTERM);
+	while (!workload_reap(workload, false) && signals_wait(&run->signals, NULL, 0, deadline))
+		;
+}
+
+static struct error *record(struct run *run, const char *const *command)
+{
+	struct record_settings *settings = run->settings;
+
+	if (command)
+		TRY(workload_prepare(&run->workload, command,
+				     !strcmp(settings->output, STANDARD_OUTPUT)));
+	TRY(target_resolve(&settings->target, run->workload.pid, &run->target));
+	TRY(signals_hold(&run->signals));
+	TRY(recorder_open(&settings->selection, &run->target, &settings->recorder, &run->recorder));
+	if (settings->verbose)
+		say_events(run);
+	TRY(begin_file(run));
+	say_notes(run);
+	if (command)
+		TRY(workload_start(&run->workload));
+	TRY(record_until_done(run));
+	stop_command(run);
+	return end_file(run, false);
+}
+
+/* As with perf, whoever waits for us sees the signal that ended the run, and not a status. */
+static void pass_on_signal(const struct run *run)
+{
+	int wait_status = run->workload.wait_status, number = run->stop_signal;
+
+	if (!number && !run->ended_command && WIFSIGNALED(wait_status))
+		number = WTERMSIG(wait_status);
+	if (signal_asks_to_stop(number)) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
+}
+
+struct error *record_run(struct record_settings *settings, const char *const *command, int *status)
+{
+	struct run run = { settings, .destination.fd = -1 };
+	struct error *error = record(&run, command);
+
+	recorder_close(run.recorder);
+	error_free(destination_close(&run.destination));
+	signals_release(&run.signals);
+	if (!error)
+		workload_reap(&run.workload, true);
+	workload_end(&run.workload);
+	target_free(&run.target);
+	vec_for_each(name, &run.files)
+		free(*name);
+	vec_free(&run.files);
+	TRY(error);
+	pass_on_signal(&run);
+	if (command && !run.ended_command)
+		*status = workload_exit_status(&run.workload);
+	return NULL;
+}
