@@ -22,14 +22,6 @@ enum leaf_answer {
 	LEAF_YES
 };
 
-/* Keys that wait to be looked up together. */
-struct waiting_keys {
-	struct buffer bytes;              /* each key starts at a multiple of 8 */
-	struct bytes keys[INTERNER_MANY]; /* only their sizes, since `bytes` may move */
-	struct weight weights[INTERNER_MANY];
-	size_t count;
-};
-
 struct tally_worker {
 	struct tally *tally;
 	struct site_cache sites;
@@ -355,29 +347,6 @@ static size_t key_size(const struct query *query)
 	return sizeof(struct bucket_key) + query->valued.count * sizeof(union key_value);
 }
 
-static void add_to_buckets(struct buckets *buckets, const struct bytes *keys,
-			   const struct weight *weights, size_t count)
-{
-	u32 ids[INTERNER_MANY];
-
-	interner_add_many(&buckets->keys, keys, count, ids);
-	for (size_t i = 0; i < count; i++)
-		weight_add(vec_slot(&buckets->weights, ids[i]), weights[i]);
-}
-
-static void add_waiting_keys(struct tally_worker *worker)
-{
-	struct waiting_keys *waiting = &worker->waiting;
-	const u8 *at = (const u8 *)waiting->bytes.data;
-
-	for (size_t i = 0; i < waiting->count; i++) {
-		waiting->keys[i].data = at;
-		at += ROUND_UP(waiting->keys[i].size, sizeof(u64));
-	}
-	add_to_buckets(&worker->buckets, waiting->keys, waiting->weights, waiting->count);
-	waiting->count = waiting->bytes.size = 0;
-}
-
 static inline void add_subject(struct tally_worker *worker, const struct subject *subject,
 			       const struct frame *place, u64 period)
 {
@@ -385,8 +354,7 @@ static inline void add_subject(struct tally_worker *worker, const struct subject
 	const struct sample *sample = subject->sample;
 	bool has_frames = query->node_facets || (query->options.children && query->row_facets);
 	size_t size = key_size(query) + (has_frames ? sample->frame_count * sizeof(u32) : 0);
-	struct waiting_keys *waiting = &worker->waiting;
-	struct bucket_key *key = (void *)buffer_room(&waiting->bytes, ROUND_UP(size, sizeof(u64)));
+	struct bucket_key *key = waiting_key_room(&worker->waiting, size);
 
 	*key = (struct bucket_key){ .event = (u16)sample->event->index,
 				    .mode = sample->mode,
@@ -395,12 +363,7 @@ static inline void add_subject(struct tally_worker *worker, const struct subject
 		read_value(worker, subject, query->valued.items[i], key);
 	if (has_frames)
 		add_frames(worker, sample, (void *)&key->values[query->valued.count]);
-
-	waiting->bytes.size += ROUND_UP(size, sizeof(u64));
-	waiting->keys[waiting->count].size = size;
-	waiting->weights[waiting->count] = (struct weight){ period, 1 };
-	if (++waiting->count == INTERNER_MANY)
-		add_waiting_keys(worker);
+	buckets_add_later(&worker->buckets, &worker->waiting, size, (struct weight){ period, 1 });
 }
 
 /* Each branch counts once, whatever the period. Says how many count toward the total. */
@@ -479,7 +442,7 @@ static struct error *add_batch(void *context, struct batch *batch)
 		}
 		add_sample(worker, &subject);
 	}
-	add_waiting_keys(worker);
+	buckets_add_waiting(&worker->buckets, &worker->waiting);
 	return NULL;
 }
 
@@ -506,30 +469,6 @@ struct tally *tally_new(const struct query *query)
 		tally->workers[i].expands_inlines = query_needs(query) & NEED_INLINES;
 	}
 	return tally;
-}
-
-static void buckets_free(struct buckets *buckets)
-{
-	interner_free(&buckets->keys);
-	vec_free(&buckets->weights);
-	vec_free(&buckets->totals);
-}
-
-/* Empties `from`. */
-static void buckets_merge(struct buckets *into, struct buckets *from)
-{
-	if (from->weights.count > into->weights.count) {
-		struct buckets larger = *from;
-
-		*from = *into;
-		*into = larger;
-	}
-	for (size_t i = 0; i < from->weights.count; i += INTERNER_MANY)
-		add_to_buckets(into, &from->keys.keys.items[i], &from->weights.items[i],
-			       MIN(from->weights.count - i, INTERNER_MANY));
-	for (size_t i = 0; i < from->totals.count; i++)
-		weight_add(vec_slot(&into->totals, i), from->totals.items[i]);
-	buckets_free(from);
 }
 
 void tally_gather(struct tally *tally)

@@ -4,17 +4,8 @@
  */
 #pragma once
 
+#include "analysis/buckets.h"
 #include "analysis/query.h"
-
-struct weight {
-	u64 period, samples;
-};
-
-static inline void weight_add(struct weight *sum, struct weight more)
-{
-	sum->period += more.period;
-	sum->samples += more.samples;
-}
 
 /*
  * What one frame of a stack stands for: more than one call where some were inlined, and none if it
@@ -40,12 +31,6 @@ struct bucket {
 	const u32 *frames;
 	size_t frame_count;
 	struct weight weight;
-};
-
-struct buckets {
-	struct interner keys;
-	VEC(struct weight) weights; /* by id in `keys` */
-	VEC(struct weight) totals;  /* by event; hidden samples count here only */
 };
 
 struct tally {

@@ -45,7 +45,8 @@ static const struct option options[] = {
 	{ OPTION_STRING, 's', "sort", FIELD(sort), "KEYS" },
 	{ OPTION_STRING, 0, "sorting", FIELD(sort), "KEYS" },
 	{ OPTION_LIST, 'e', "event", FIELD(events), "EVENT" },
-	{ OPTION_CALL, 'g', "graph", FIELD(graph), "KIND", .value_is_optional = true, .call = take_graph },
+	{ OPTION_CALL, 'g', "graph", FIELD(graph), "KIND", .value_is_optional = true,
+	  .call = take_graph },
 	{ OPTION_MISSING, 'G', "gtk" },
 	{ 0 },
 };
@@ -59,13 +60,15 @@ static void settings_free(struct settings *settings)
 
 static struct error *parse(const char *line, bool options_come_first, struct settings *settings)
 {
-	const struct command command = { "demo", .options = options, .options_come_first = options_come_first };
+	const struct command command = { "demo", .options = options,
+					 .options_come_first = options_come_first };
 	string_list words = { 0 };
 
 	vec_push(&words, "demo");
 	text_split(line, ' ', &settings->words, &words);
 
-	struct error *error = options_parse(&command, (int)words.count, (char **)words.items, settings, &settings->operands);
+	struct error *error = options_parse(&command, (int)words.count, (char **)words.items,
+					    settings, &settings->operands);
 
 	vec_free(&words);
 	return error;
@@ -84,7 +87,8 @@ static void assert_refused(const char *line, const char *words)
 
 TEST(takes_a_value_in_every_form)
 {
-	static const char *const lines[] = { "-c5", "-c 5", "-nc5", "-vnc 5", "--count=5", "--count 5", "--cou 0x5", "-c1 -c5" };
+	static const char *const lines[] = { "-c5",       "-c 5",      "-nc5",      "-vnc 5",
+					     "--count=5", "--count 5", "--cou 0x5", "-c1 -c5" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
 		PARSED(settings, lines[i]);
