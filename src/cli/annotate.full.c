@@ -213,7 +213,8 @@ static void settings_free(struct settings *settings)
 
 static struct error *run(int argc, char **argv, int *status UNUSED)
 {
-	CLEANUP(settings_free) struct settings settings = { 0 };
+	CLEANUP(settings_free)
+	struct settings settings = { .reading.profile.off_cpu = OFF_CPU_NEVER };
 	CLEANUP(reading_close) struct reading reading = { 0 };
 
 	TRY(options_parse(&annotate_command, argc, argv, &settings, &settings.operands));

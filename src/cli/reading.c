@@ -76,6 +76,18 @@ const struct option time_options[] = {
 	{ 0 },
 };
 
+static struct error *add_off_cpu(void *field, const char *value UNUSED)
+{
+	*(enum off_cpu_choice *)field = OFF_CPU_ALWAYS;
+	return NULL;
+}
+
+static struct error *omit_off_cpu(void *field, const char *value UNUSED)
+{
+	*(enum off_cpu_choice *)field = OFF_CPU_NEVER;
+	return NULL;
+}
+
 const struct option filter_options[] = {
 	{ OPTION_STRING, 'c', "comms", FIELD(profile.filter.comms), "LIST",
 	  "Only threads with these names. A list has commas; file://PATH stands for the lines of "
@@ -89,6 +101,14 @@ const struct option filter_options[] = {
 	{ OPTION_STRING, 'C', "cpu", FIELD(profile.filter.cpus), "LIST",
 	  "Only these CPUs, such as 0,2-3" },
 	{ OPTION_GROUP, .group = time_options },
+	{ OPTION_CALL, 0, "off-cpu", FIELD(profile.off_cpu), NULL,
+	  "Add the event offcpu-time, for the time that threads were blocked or preempted (the "
+	  "default after 'record --off-cpu')",
+	  .call = add_off_cpu },
+	{ OPTION_CALL, 0, "no-off-cpu", FIELD(profile.off_cpu), NULL,
+	  "Take the events as they were recorded", .call = omit_off_cpu },
+	{ OPTION_FLAG, 0, "wall", FIELD(profile.wall), NULL,
+	  "Take time on and off the CPU together, as the one event wall-time" },
 	{ 0 },
 };
 

@@ -155,7 +155,7 @@ static struct script_output standard_output(void)
 static struct error *run_script(int argc, char **argv, int *status UNUSED)
 {
 	static const struct script_options defaults = { .max_stack = DEFAULT_MAX_STACK };
-	struct script_settings settings = { 0 };
+	struct script_settings settings = { .reading.profile.off_cpu = OFF_CPU_IF_RECORDED };
 	CLEANUP(reading_close) struct reading reading = { 0 };
 
 	memcpy(&settings.script, &defaults, sizeof(defaults));

@@ -129,7 +129,7 @@ static struct error *run(struct profile *profile, bool shows_records, text_write
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 	struct dump dump = { profile, write };
 	const struct pass pass = {
-		.needs = NEED_RECORDS,
+		.needs = NEED_RECORDS | NEED_NOTHING_DERIVED,
 		.work = shows_records ? format_batch : format_nothing,
 		.finish = finish_batch,
 		.context = &dump,

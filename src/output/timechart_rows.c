@@ -178,7 +178,8 @@ static void add_caption(struct buffer *out, struct bar bar, const char *text, si
 	buffer_string(out, "<text class=\"caption\" y=\"11\" x=\"");
 	add_tenths(out, bar.left + 20);
 	buffer_string(out, "\">");
-	add_text(out, text, room - 1);
+	/* Half of an id would be another's. */
+	add_text(out, text, strlen(text) < room ? room : MIN(room - 1, strcspn(text, "[")));
 	buffer_string(out, "</text>");
 }
 

@@ -54,6 +54,7 @@ struct event {
 	struct event_layout layout;
 	bool big_endian;
 	bool named_by_recording;  /* else `name` was made from the attr */
+	bool is_derived;          /* added by analysis, and not in the file */
 	bool has_branch_counters; /* true for the whole group if one member asks for them */
 	VEC(u64) ids;
 

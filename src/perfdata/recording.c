@@ -345,3 +345,8 @@ void recording_close(struct recording *recording)
 	arena_free(&recording->arena);
 	free(recording);
 }
+
+u64 recording_end_time(const struct recording *recording)
+{
+	return recording->last_sample_time;
+}

@@ -69,6 +69,8 @@ void recording_close(struct recording *recording);
 
 /* NULL if no event has the id. */
 const struct event *recording_event_by_id(const struct recording *recording, u64 id);
+/* When measuring stopped, as far as the recording tells; else 0. */
+u64 recording_end_time(const struct recording *recording);
 /* The path of the file that holds a record. */
 const char *recording_file_name(const struct recording *recording, const struct record *record);
 

@@ -13,6 +13,7 @@
 #include "profile/pipeline.h"
 
 #include "base/parallel.h"
+#include "profile/off_cpu.h"
 #include "profile/resolver.h"
 
 /* How far the other workers may run ahead of a job that waits for its names. */
@@ -32,7 +33,7 @@ struct job {
 	struct parcel *parcel;
 	u64 records_through; /* how many records there are up to its end */
 	size_t buffered_bytes, held_bytes;
-	bool was_split;
+	bool is_last, was_split;
 	struct resolved *resolved;
 	struct batch batch;
 	struct error *error; /* met after its last sample */
@@ -48,6 +49,7 @@ struct pipeline {
 	const struct pass *pass;
 	unsigned needs, workers;
 	struct replay replay;
+	struct off_cpu *off_cpu; /* or NULL */
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
@@ -140,9 +142,12 @@ static bool try_read(struct pipeline *pipeline)
 	pipeline->is_reading = false;
 	pipeline->input_ended = error || !parcel->record_count;
 	pipeline->records_read += parcel->record_count;
-	*job_at(pipeline, pipeline->read_count++) =
-		(struct job){ STAGE_READ, parcel, pipeline->records_read, parcel->buffered_bytes,
-			      .error = error };
+	*job_at(pipeline, pipeline->read_count++) = (struct job){ STAGE_READ,
+								  parcel,
+								  pipeline->records_read,
+								  parcel->buffered_bytes,
+								  .is_last = pipeline->input_ended,
+								  .error = error };
 	return true;
 }
 
@@ -181,7 +186,7 @@ static bool try_unwind(struct pipeline *pipeline, struct resolver *resolver)
 	}
 	vec_push(&pipeline->spare_parcels, job->parcel);
 	job->parcel = NULL;
-	job->stage = pipeline->pass->follow ? STAGE_TO_FOLLOW : STAGE_UNWOUND;
+	job->stage = pipeline->pass->follow || pipeline->off_cpu ? STAGE_TO_FOLLOW : STAGE_UNWOUND;
 	pipeline->blocked_count = MIN(pipeline->blocked_count, number);
 	note_held_bytes(pipeline, job);
 	queue_preparations(pipeline, job->resolved);
@@ -197,9 +202,12 @@ static bool try_follow(struct pipeline *pipeline)
 	job->stage = STAGE_BUSY;
 	job->batch.text = take_spare(&pipeline->spare_texts, (struct buffer){ 0 });
 	leave(pipeline);
+	if (pipeline->off_cpu)
+		off_cpu_rewrite(pipeline->off_cpu, job->resolved, job->is_last);
 	job->batch.samples = job->resolved->samples.items;
 	job->batch.count = job->resolved->samples.count;
-	pipeline->pass->follow(pipeline->pass->context, &job->batch);
+	if (pipeline->pass->follow)
+		pipeline->pass->follow(pipeline->pass->context, &job->batch);
 	come_back(pipeline);
 	job->stage = STAGE_UNWOUND;
 	pipeline->blocked_count = MIN(pipeline->blocked_count, pipeline->followed_count);
@@ -404,17 +412,23 @@ static void free_pipeline(struct pipeline *pipeline)
 	vec_free(&pipeline->spare_texts);
 	vec_free(&pipeline->preparations);
 	replay_free(&pipeline->replay);
+	off_cpu_free(pipeline->off_cpu);
 	free(pipeline->jobs);
 }
 
 struct error *pipeline_run(struct profile *profile, const struct pass *pass, unsigned needs)
 {
+	bool derives = profile->off_cpu && !(needs & (NEED_UNFILTERED | NEED_NOTHING_DERIVED));
+
+	needs |= derives ? OFF_CPU_NEEDS : 0;
+
 	struct pipeline pipeline = {
 		.profile = profile,
 		.pass = pass,
 		.needs = needs,
 		.workers = profile->options.jobs,
 		.replay = { profile, needs & NEED_RECORDS, profile->origin.arch },
+		.off_cpu = derives ? off_cpu_new(profile, pass) : NULL,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 		.window = MIN(56 + 4 * profile->options.jobs, MOST_JOBS),

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "profile/hits.h"
+#include "profile/off_cpu.h"
 #include "profile/pipeline.h"
 #include "profile/places.h"
 #include "tasks/mappings.h"
@@ -63,7 +64,7 @@ struct error *profile_new(struct recording *recording, const struct profile_opti
 	profile->places = places_new(profile);
 
 	struct error *error =
-		read_formats(profile) ?: filter_new(&options->filter, recording, &profile->filter);
+		read_formats(profile) ?: filter_new(&options->filter, recording, &profile->filter) ?: off_cpu_plan(profile);
 
 	if (error)
 		profile_free(profile);

@@ -7,11 +7,21 @@
 #define DEFAULT_MAX_STACK 127
 #define LARGEST_MAX_STACK 65536
 
+/* Whether to add an event for the time that threads spent off the CPU; see off_cpu.h. */
+enum off_cpu_choice {
+	OFF_CPU_IF_POSSIBLE,
+	OFF_CPU_IF_RECORDED, /* only for a recording that was made for it */
+	OFF_CPU_ALWAYS,
+	OFF_CPU_NEVER
+};
+
 struct profile_options {
 	struct search_paths paths;
 	struct naming_options naming;
 	struct filter_options filter;
-	unsigned jobs;         /* 0 for all cores */
+	enum off_cpu_choice off_cpu;
+	bool wall;     /* all samples are of one event, for time on and off the CPU together */
+	unsigned jobs; /* 0 for all cores */
 	u64 archive_limit_mib; /* 0 for the default */
 	/* Called now and then from any one thread, as recording_progress(). May be NULL. */
 	void (*progress)(void *context, double done);
@@ -24,7 +34,8 @@ struct profile {
 	struct origin origin;
 	struct filter *filter;
 	struct notes *notes;
-	struct tracing_data *tracing; /* NULL without tracepoints */
+	struct tracing_data *tracing;       /* NULL without tracepoints */
+	const struct off_cpu_plan *off_cpu; /* NULL unless an event was added for it */
 
 	struct modules modules;
 	struct tasks *tasks;
@@ -61,6 +72,7 @@ enum {
 	NEED_RECORDS = 1 << 4, /* those that are not samples, too */
 	NEED_HIDDEN = 1 << 5,
 	NEED_UNFILTERED = 1 << 6, /* the filters on time, CPU and thread are left to the pass */
+	NEED_NOTHING_DERIVED = 1 << 7, /* only recorded samples; implied by NEED_UNFILTERED */
 };
 
 /* Consecutive samples. Where one batch ends and the next begins must not show in any output. */

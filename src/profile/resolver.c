@@ -40,8 +40,7 @@ size_t resolved_size(const struct resolved *resolved)
 	       resolved->to_name.count * sizeof(struct location *);
 }
 
-/* For when the frames have stopped moving. */
-static void point_at_frames(struct resolved *resolved)
+void resolved_point_at_frames(struct resolved *resolved)
 {
 	size_t first = 0;
 
@@ -83,20 +82,17 @@ void resolved_split(struct resolved *resolved, struct resolved *waiting)
 			vec_push(&waiting->frames, sample->frames[i]);
 	}
 	resolved->samples.count = kept;
-	point_at_frames(waiting);
+	resolved_point_at_frames(waiting);
 	vec_for_each(module, &resolved->unnamed)
 		vec_push(&waiting->unnamed, *module);
 }
 
-static void note_unnamed(struct resolver *resolver, const struct location *location)
+void resolved_note_unnamed(struct resolved *resolved, const struct location *location)
 {
-	if (!resolver->into)
-		return;
-
-	typeof(resolver->into->unnamed) *unnamed = &resolver->into->unnamed;
+	typeof(resolved->unnamed) *unnamed = &resolved->unnamed;
 	struct module_state *state = places_state(location->module);
 
-	vec_push(&resolver->into->to_name, location);
+	vec_push(&resolved->to_name, location);
 	for (size_t i = unnamed->count; i && unnamed->count - i < RECENT_MODULES; i--) {
 		if (unnamed->items[i - 1] == state)
 			return;
@@ -147,8 +143,8 @@ const struct location *resolver_find_slowly(struct resolver *resolver,
 
 	if (once_is_done(&location->named))
 		remember(resolver, resolver_key(space, is_return), address, location);
-	else
-		note_unnamed(resolver, location);
+	else if (resolver->into)
+		resolved_note_unnamed(resolver->into, location);
 	return location;
 }
 
@@ -258,7 +254,7 @@ struct error *resolver_unwind(struct resolver *resolver, const struct parcel *pa
 			error = malformed_record(resolver->profile->recording, record);
 	}
 	resolver->into = NULL;
-	point_at_frames(resolved);
+	resolved_point_at_frames(resolved);
 	return error;
 }
 

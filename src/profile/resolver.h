@@ -47,6 +47,9 @@ struct error *resolver_unwind(struct resolver *resolver, const struct parcel *pa
 void resolver_name(struct resolver *resolver, struct resolved *resolved);
 /* Moves the samples that touch a module which is still being prepared to the empty `waiting`. */
 void resolved_split(struct resolved *resolved, struct resolved *waiting);
+/* For when the frames have stopped moving. */
+void resolved_point_at_frames(struct resolved *resolved);
+void resolved_note_unnamed(struct resolved *resolved, const struct location *location);
 size_t resolved_size(const struct resolved *resolved);
 void resolved_free(struct resolved *resolved);
 

@@ -35,6 +35,19 @@ void mapping_tree_visit(const struct mapping_tree *tree,
 	}
 }
 
+const struct mapping *mapping_tree_find_below(const struct mapping_tree *tree, u64 address)
+{
+	const struct mapping *found = NULL;
+
+	while (tree) {
+		bool is_below = tree->mapping.start <= address;
+
+		found = is_below ? &tree->mapping : found;
+		tree = is_below ? tree->higher : tree->lower;
+	}
+	return found;
+}
+
 struct mapping_tree *mapping_tree_hold(struct mapping_tree *tree)
 {
 	if (tree)

@@ -17,6 +17,8 @@ const struct mapping *mapping_tree_find(const struct mapping_tree *tree, u64 add
 /* In the order of addresses. Thread-safe, too. */
 void mapping_tree_visit(const struct mapping_tree *tree,
 			void (*visit)(void *context, const struct mapping *mapping), void *context);
+/* The last mapping that starts at or below `address`, whether it reaches it or not. */
+const struct mapping *mapping_tree_find_below(const struct mapping_tree *tree, u64 address);
 /* These take over the caller's reference and give a new one. Other holders see no change. */
 struct mapping_tree *mapping_tree_add(struct mapping_tree *tree, const struct mapping *mapping);
 struct mapping_tree *mapping_tree_remove(struct mapping_tree *tree, u64 start, u64 last);
