@@ -1,12 +1,11 @@
 /* afar annotate: the samples of functions, instruction by instruction. */
 #include "analysis/table.h"
-#include "cli/annotation_options.h"
+#include "cli/browsing.h"
 #include "cli/commands.h"
-#include "cli/reading.h"
 #include "cli/spelling.h"
 #include "cli/terminal.h"
 #include "cli/view_options.h"
-#include "output/annotation.h"
+#include "tui/browser.h"
 
 #define FIELD(name) offsetof(struct settings, name)
 
@@ -17,15 +16,15 @@ struct settings {
 	const char *symbol;
 	double percent_limit;
 	enum choice groups, colour;
-	bool stdio, show_samples, show_period, skip_missing;
+	struct interface_choice interface;
+	bool uses_browser, show_samples, show_period, skip_missing;
 };
 
 typedef VEC(struct annotation_section) section_list;
 
 static const struct option options[] = {
-	{ OPTION_FLAG, 0, "stdio", FIELD(stdio), NULL, "Print the annotation as text" },
 	{ OPTION_FLAG, 0, "stdio2", FIELD(annotation.style.offsets), NULL,
-	  "The same, with offsets for addresses and arrows at branches" },
+	  "Print text with offsets for addresses and arrows at branches" },
 	{ OPTION_STRING, 's', "symbol", FIELD(symbol), "NAME",
 	  "Only this function (default: all that have samples, the heaviest first)" },
 	{ OPTION_FLAG, 'l', "print-line", FIELD(annotation.style.places), NULL,
@@ -46,6 +45,7 @@ static const struct option options[] = {
 	  "Colour large shares: always, never or auto", .value_is_optional = true,
 	  .call = parse_colour },
 	{ OPTION_FLAG, 'q', "quiet", FIELD(reading.quiet), NULL, "Print no warnings" },
+	{ OPTION_GROUP, .offset = FIELD(interface), .group = interface_options },
 	{ OPTION_GROUP, .offset = FIELD(annotation), .group = annotation_option_group },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = filter_options },
@@ -64,6 +64,16 @@ static const struct option options[] = {
 	{ 0 },
 };
 
+/* An option that was given and that the browser has no use for, or NULL. */
+static const char *text_option(const struct settings *settings)
+{
+	if (settings->annotation.style.offsets)
+		return "--stdio2";
+	if (settings->skip_missing)
+		return "--skip-missing";
+	return settings->colour != CHOICE_DEFAULT ? "--stdio-color" : NULL;
+}
+
 static struct error *settle(struct settings *settings)
 {
 	struct annotation_settings *annotation = &settings->annotation;
@@ -77,6 +87,7 @@ static struct error *settle(struct settings *settings)
 	if (settings->show_samples || settings->show_period)
 		annotation->style.figure = settings->show_samples ? FIGURE_SAMPLES : FIGURE_PERIOD;
 	annotation->style.colour = wants_colour(settings->colour);
+	TRY(interface_choose(settings->interface, text_option(settings), &settings->uses_browser));
 	return annotation_settings_settle(annotation);
 }
 
@@ -192,7 +203,8 @@ static struct error *print_sections(const struct settings *settings,
 	return error ?: tell_failures(settings, &printer);
 }
 
-static struct error *show(const struct settings *settings, struct hot_functions *functions)
+static struct error *show(const struct settings *settings, struct reading *reading,
+			  struct hot_functions *functions)
 {
 	CLEANUP(sections_free) section_list sections = { 0 };
 	struct pass pass = hot_functions_pass(functions);
@@ -202,7 +214,14 @@ static struct error *show(const struct settings *settings, struct hot_functions 
 	choose_functions(settings, functions, &sections);
 	if (!sections.count)
 		return explain_no_functions(settings, functions);
-	return print_sections(settings, functions, &sections);
+	if (!settings->uses_browser)
+		return print_sections(settings, functions, &sections);
+
+	struct browser_source source = { functions, &settings->annotation.options,
+					 settings->annotation.style, terminal_wants_colour() };
+
+	reading_end_progress(reading);
+	return browse_annotations(&source, sections.items, sections.count);
 }
 
 static void settings_free(struct settings *settings)
@@ -222,7 +241,7 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 	TRY(reading_open(&reading, &settings.reading));
 
 	struct hot_functions *functions = hot_functions_new(reading.profile);
-	struct error *error = show(&settings, functions);
+	struct error *error = show(&settings, &reading, functions);
 
 	hot_functions_free(functions);
 	return error;

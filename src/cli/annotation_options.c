@@ -52,6 +52,23 @@ struct error *annotation_settings_settle(struct annotation_settings *settings)
 	return source_paths_check(sources);
 }
 
+struct error *annotation_settings_for_browser(struct annotation_settings *settings,
+					      bool uses_browser)
+{
+	const struct annotation_options *options = &settings->options;
+	const struct annotation_style *style = &settings->style;
+	bool is_used = options->disassembler.style || options->disassembler.objdump ||
+		       options->sources.folders.count || options->sources.prefix ||
+		       settings->no_source || style->raw_bytes || style->by_samples ||
+		       style->of_all_samples;
+
+	if (is_used && !uses_browser)
+		return error_new(
+			"options for source and disassembly apply only in the browser; for "
+			"text, use 'afar annotate'");
+	return annotation_settings_settle(settings);
+}
+
 void annotation_settings_free(struct annotation_settings *settings)
 {
 	vec_free(&settings->options.sources.folders);

@@ -15,4 +15,7 @@ extern const struct option annotation_option_group[];
 
 /* After parsing: refuses what does not go together, and fills in the rest. */
 struct error *annotation_settings_settle(struct annotation_settings *settings);
+/* The same for report and top, which show code only in the browser. */
+struct error *annotation_settings_for_browser(struct annotation_settings *settings,
+					      bool uses_browser);
 void annotation_settings_free(struct annotation_settings *settings);

@@ -183,10 +183,17 @@ struct error *reading_open(struct reading *reading, const struct reading_setting
 	return error;
 }
 
-void reading_close(struct reading *reading)
+void reading_end_progress(struct reading *reading)
 {
 	progress_stop(reading->progress);
 	reading->progress = NULL;
+	if (reading->profile)
+		reading->profile->options.progress_context = NULL;
+}
+
+void reading_close(struct reading *reading)
+{
+	reading_end_progress(reading);
 	terminal_set_parting_notes(NULL);
 	terminal_end_pager();
 	if (!reading->quiet)

@@ -42,6 +42,8 @@ struct reading {
 };
 
 struct error *reading_open(struct reading *reading, const struct reading_settings *settings);
+/* For a command that is about to draw on the terminal itself. */
+void reading_end_progress(struct reading *reading);
 /* Ends the pager, prints the notes on standard error, and frees. Fit for CLEANUP on a zeroed one.
  */
 void reading_close(struct reading *reading);

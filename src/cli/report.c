@@ -2,8 +2,8 @@
 #include "output/report.h"
 
 #include "base/text.h"
+#include "cli/browsing.h"
 #include "cli/commands.h"
-#include "cli/reading.h"
 #include "cli/terminal.h"
 #include "cli/view_options.h"
 #include "output/header.h"
@@ -17,7 +17,10 @@ struct settings {
 	struct report_style style;
 	enum choice branches, groups, colour;
 	bool asks_for_graph, inverted;
-	bool stdio, header, header_only, topology, statistics, dump;
+	struct interface_choice interface;
+	struct annotation_settings annotation;
+	bool uses_browser;
+	bool header, header_only, topology, statistics, dump;
 };
 
 static struct error *parse_graph(void *field, const char *value)
@@ -99,7 +102,6 @@ static struct error *parse_separator(void *field, const char *value)
 }
 
 static const struct option options[] = {
-	{ OPTION_FLAG, 0, "stdio", FIELD(stdio), NULL, "Print the report as text" },
 	{ OPTION_STRING, 's', "sort", FIELD(query.sort), "KEYS",
 	  "What tells rows apart: comm, pid, tgid, dso, sym, symoff, srcline, srcfile, cpu, time, "
 	  "parent, trace, a tracepoint's field, and more (default: comm,dso,sym)" },
@@ -170,15 +172,15 @@ static const struct option options[] = {
 	  "Describe the machine's CPUs, caches and memory too" },
 	{ OPTION_FLAG, 0, "stats", FIELD(statistics), NULL, "Only count the records of each type" },
 	{ OPTION_FLAG, 'D', "dump-raw-trace", FIELD(dump), NULL, "Only print every record" },
+	{ OPTION_GROUP, .offset = FIELD(interface), .group = interface_options },
+	{ OPTION_GROUP, .offset = FIELD(annotation), .group = annotation_option_group },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = filter_options },
 
 	{ OPTION_MISSING, 0, "addr2line" },
 	{ OPTION_MISSING, 0, "addr2line-style" },
-	{ OPTION_MISSING, 0, "asm-raw" },
 	{ OPTION_MISSING, 0, "branch-history" },
 	{ OPTION_MISSING, 0, "disable-order" },
-	{ OPTION_MISSING, 'M', "disassembler-style" },
 	{ OPTION_MISSING, 0, "gtk" },
 	{ OPTION_MISSING, 0, "ignore-vmlinux" },
 	{ OPTION_MISSING, 0, "itrace" },
@@ -186,17 +188,12 @@ static const struct option options[] = {
 	{ OPTION_MISSING, 0, "mem-mode" },
 	{ OPTION_MISSING, 0, "mmaps" },
 	{ OPTION_MISSING, 'm', "modules" },
-	{ OPTION_MISSING, 0, "objdump" },
 	{ OPTION_MISSING, 0, "parallelism" },
-	{ OPTION_MISSING, 0, "percent-type" },
-	{ OPTION_MISSING, 0, "prefix" },
-	{ OPTION_MISSING, 0, "prefix-strip" },
 	{ OPTION_MISSING, 0, "pretty" },
 	{ OPTION_MISSING, 0, "samples" },
 	{ OPTION_MISSING, 0, "show-on-off-events" },
 	{ OPTION_MISSING, 0, "show-ref-call-graph" },
 	{ OPTION_MISSING, 0, "socket-filter" },
-	{ OPTION_MISSING, 0, "source" },
 	{ OPTION_MISSING, 0, "stitch-lbr" },
 	{ OPTION_MISSING, 0, "switch-off" },
 	{ OPTION_MISSING, 0, "switch-on" },
@@ -204,7 +201,6 @@ static const struct option options[] = {
 	{ OPTION_MISSING, 0, "tasks" },
 	{ OPTION_MISSING, 'T', "threads" },
 	{ OPTION_MISSING, 0, "total-cycles" },
-	{ OPTION_MISSING, 0, "tui" },
 	{ OPTION_MISSING, 0, "unwind-style" },
 	{ 0 },
 };
@@ -268,12 +264,15 @@ static struct error *print_tables(const struct settings *settings, struct tally 
 	return error;
 }
 
-static struct error *report(struct settings *settings, struct profile *profile)
+static struct error *report(struct settings *settings, struct reading *reading)
 {
 	CLEANUP(query_free) struct query query = { 0 };
+	struct profile *profile = reading->profile;
 
 	TRY(settle(settings, profile->recording));
 	TRY(query_init(&query, profile, &settings->query));
+	if (settings->uses_browser)
+		return report_in_browser(reading, &query, &settings->style, &settings->annotation);
 
 	struct tally *tally = tally_new(&query);
 	struct pass pass = tally_pass(tally);
@@ -295,8 +294,25 @@ static struct error *describe(const struct settings *settings, struct profile *p
 	return (settings->dump ? dump_records : dump_statistics)(profile, terminal_write);
 }
 
+/* An option that was given and that the browser has no use for, or NULL. */
+static const char *text_option(const struct settings *settings)
+{
+	enum graph_style graph = settings->query.graph.style;
+
+	if (settings->header || settings->header_only || settings->topology)
+		return "--header";
+	if (settings->statistics || settings->dump)
+		return settings->dump ? "-D" : "--stats";
+	if (graph == GRAPH_FLAT || graph == GRAPH_FOLDED)
+		return graph == GRAPH_FLAT ? "-g flat" : "-g folded";
+	if (settings->colour != CHOICE_DEFAULT)
+		return "--stdio-color";
+	return settings->style.separator ? "-t" : NULL;
+}
+
 static void settings_free(struct settings *settings)
 {
+	annotation_settings_free(&settings->annotation);
 	vec_free(&settings->style.widths);
 }
 
@@ -306,10 +322,12 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 	CLEANUP(reading_close) struct reading reading = { 0 };
 
 	TRY(options_parse(&report_command, argc, argv, &settings, NULL));
+	TRY(interface_choose(settings.interface, text_option(&settings), &settings.uses_browser));
+	TRY(annotation_settings_for_browser(&settings.annotation, settings.uses_browser));
 	TRY(reading_open(&reading, &settings.reading));
 	if (settings.header_only || settings.statistics || settings.dump)
 		return describe(&settings, reading.profile);
-	return report(&settings, reading.profile);
+	return report(&settings, &reading);
 }
 
 const struct command report_command = {

@@ -1,10 +1,8 @@
 #include "output/annotation.h"
 
 #include "base/parallel.h"
-#include "base/text.h"
+#include "output/report_cell.h"
 
-#define RED_FROM_PERCENT 5.0
-#define GREEN_ABOVE_PERCENT 0.5
 #define SUMMARY_RULE_WIDTH 46
 /* For each worker, between two writes. */
 #define FUNCTIONS_AT_ONCE 16

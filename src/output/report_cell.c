@@ -13,9 +13,6 @@
 #define UNRESOLVED_SYMBOL_WIDTH 22
 #define LONGEST_TRACE_FIELD_WIDTH 256
 
-#define RED_FROM_PERCENT 5.0
-#define GREEN_ABOVE_PERCENT 0.5
-
 static const char inlined_mark[] = " (inlined)";
 
 static void print_hundredths(double value, struct buffer *out)

@@ -3,6 +3,9 @@
 
 #include "output/report.h"
 
+#define RED_FROM_PERCENT 5.0
+#define GREEN_ABOVE_PERCENT 0.5
+
 struct column {
 	const struct key *key;
 	const char *heading;

@@ -43,23 +43,27 @@ static const char *fold_separator(const struct graph_printer *printer)
 	return printer->style->separator ?: ";";
 }
 
-static void make_label(const struct graph_printer *printer, const struct site *site)
+void print_call_label(const struct site *site, enum graph_key key, struct buffer *out)
 {
-	struct buffer *out = printer->out;
-	size_t start = out->size;
-
 	if (!site->function) {
 		buffer_string(out, site->offset ? "0x" : "");
 		buffer_hex(out, site->offset, 0);
 		return;
 	}
 	buffer_name(out, site->function, 0);
-	if (printer->options->key != GRAPH_BY_FUNCTION)
-		print_place(site, printer->options->key, out);
+	if (key != GRAPH_BY_FUNCTION)
+		print_place(site, key, out);
 	if (site->is_inlined)
 		buffer_string(out, " (inlined)");
-	if (printer->options->style == GRAPH_FOLDED)
-		replace_separator(out, start, fold_separator(printer));
+}
+
+static void make_label(const struct graph_printer *printer, const struct site *site)
+{
+	size_t start = printer->out->size;
+
+	print_call_label(site, printer->options->key, printer->out);
+	if (site->function && printer->options->style == GRAPH_FOLDED)
+		replace_separator(printer->out, start, fold_separator(printer));
 }
 
 static void print_label(struct graph_printer *printer, u32 site)

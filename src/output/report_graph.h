@@ -23,3 +23,6 @@ struct graph_printer {
 void print_graph(struct graph_printer *printer, const struct table *table, const struct row *row,
 		 struct buffer *out);
 void graph_printer_free(struct graph_printer *printer);
+
+/* What a call graph calls a site. */
+void print_call_label(const struct site *site, enum graph_key key, struct buffer *out);

@@ -1,0 +1,27 @@
+/* Whether a command opens the browser, and the way there from report. */
+#pragma once
+
+#include "cli/annotation_options.h"
+#include "cli/reading.h"
+#include "output/report.h"
+
+struct interface_choice {
+	bool stdio, tui;
+};
+
+/* For OPTION_GROUP, over a struct interface_choice. */
+extern const struct option interface_options[];
+
+/*
+ * The browser is the default on a terminal. `text_option` names an option that was given and that
+ * only text can honour, or is NULL.
+ */
+struct error *interface_choose(struct interface_choice choice, const char *text_option,
+			       bool *uses_browser);
+
+/* These two come from browsing.full.c or browsing.target.c. */
+struct error *browser_refusal(void);
+/* Reads the recording, and stays until the user quits. */
+struct error *report_in_browser(struct reading *reading, struct query *query,
+				const struct report_style *style,
+				const struct annotation_settings *annotation);

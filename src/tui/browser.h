@@ -1,0 +1,40 @@
+/* The browsers of report, top and annotate. The full build only. See docs/browser.md. */
+#pragma once
+
+#include "output/annotation.h"
+#include "output/report.h"
+
+/* For top: samples that keep coming. */
+struct browser_feed {
+	unsigned period; /* in milliseconds */
+	/*
+	 * Brings the tables and the hot functions up to date. All that the browser had of the old
+	 * ones is then dropped. It sets `has_ended` when no more will come.
+	 */
+	struct error *(*refresh)(void *context, bool *has_ended);
+	void (*describe)(void *context, struct buffer *title);
+	bool *forgets; /* whether each refresh starts from nothing; the user can change it */
+	void *context;
+};
+
+struct browser_source {
+	struct hot_functions *functions;
+	const struct annotation_options *annotation_options;
+	struct annotation_style annotation_style;
+	bool colour;
+
+	/* For browse_report(). The user can change the query's limit and the style. */
+	struct query *query;
+	struct tables *tables;
+	struct report_style report_style;
+	/* Builds `tables` again with a lower limit. */
+	void (*rebuild)(void *context);
+	void *rebuild_context;
+	const struct browser_feed *feed; /* or NULL */
+};
+
+/* Each takes over the terminal until the user leaves. */
+struct error *browse_report(struct browser_source *source);
+/* Starts with the first function that can be annotated; it is an error if none can. */
+struct error *browse_annotations(struct browser_source *source,
+				 const struct annotation_section *sections, size_t count);
