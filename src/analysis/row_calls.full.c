@@ -47,6 +47,7 @@ void row_calls_build(struct call_tree *tree, const struct table *table, const st
 
 		stack.sites = is_forward ? stack.sites + position
 					 : reversed_up_to(stack.sites, position, arena);
+		stack.shared = 0;
 		stacks[i] = stack;
 		chains[i].stack = i;
 	}
