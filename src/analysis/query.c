@@ -143,6 +143,8 @@ static bool has_only_tracepoints(const struct profile *profile)
 
 static const char *default_keys(const struct query *query)
 {
+	if (query->options.default_keys)
+		return query->options.default_keys;
 	if (query->options.branches)
 		return DEFAULT_BRANCH_KEYS;
 	if (!has_only_tracepoints(query->profile))

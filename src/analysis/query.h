@@ -50,6 +50,7 @@ struct error *graph_options_parse(struct graph_options *graph, const char *text)
 
 struct query_options {
 	const char *sort, *fields; /* lists with commas; after a '+' they add to the default */
+	const char *default_keys;  /* NULL for those of report */
 	bool show_samples, show_period, show_modes;
 
 	bool children, inlines;

@@ -78,6 +78,13 @@ static u32 share(struct sites *sites, struct site *site)
 	return id;
 }
 
+u32 sites_add(struct sites *sites, const struct site *site)
+{
+	struct site copy;
+
+	return share(sites, memcpy(&copy, site, sizeof(copy)));
+}
+
 u32 site_of_frame(struct site_cache *cache, const struct frame *frame, u32 depth, unsigned facets,
 		  enum cpu_mode mode)
 {

@@ -67,6 +67,8 @@ static inline size_t sites_count(const struct sites *sites)
 	return sites->all.keys.count;
 }
 
+/* The id of a site from another table. */
+u32 sites_add(struct sites *sites, const struct site *site);
 void sites_free(struct sites *sites);
 
 /* These order by content. An unknown name, which is NULL, comes last. */

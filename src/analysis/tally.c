@@ -473,7 +473,7 @@ struct tally *tally_new(const struct query *query)
 
 void tally_gather(struct tally *tally)
 {
-	for (unsigned i = 0; i < tally->query->profile->options.jobs; i++)
+	for (unsigned i = 0; tally->workers && i < tally->query->profile->options.jobs; i++)
 		buckets_merge(&tally->buckets, &tally->workers[i].buckets);
 }
 
@@ -508,8 +508,13 @@ void tally_free(struct tally *tally)
 	for (unsigned i = 0; i < tally->query->profile->options.jobs; i++)
 		worker_free(&tally->workers[i]);
 	free(tally->workers);
+	tally_release(tally);
+	free(tally);
+}
+
+void tally_release(struct tally *tally)
+{
 	buckets_free(&tally->buckets);
 	interner_free(&tally->expansions);
 	sites_free(&tally->sites);
-	free(tally);
 }

@@ -43,6 +43,8 @@ struct tally {
 
 struct tally *tally_new(const struct query *query);
 void tally_free(struct tally *tally);
+/* Frees the content of one that is not from tally_new(), and so has no workers. */
+void tally_release(struct tally *tally);
 
 /* For profile_run(). */
 struct pass tally_pass(struct tally *tally);

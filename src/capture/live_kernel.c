@@ -42,7 +42,8 @@ struct live_kernel {
 	const char *reference; /* the symbol that the image starts at; NULL if there are none */
 	struct part image;
 	VEC(struct part *) parts; /* the image, then every module that was ever seen */
-	module_list loaded;       /* by address */
+	size_t lent_count;
+	module_list loaded; /* by address */
 	VEC(struct ksymbol_fields) bpf_programs;
 	u64 recent_hits[RECENT_HITS];
 	struct arena arena;
@@ -402,6 +403,25 @@ void live_kernel_attach(const struct live_kernel *kernel, bool all, struct encod
 								part->start, part->build_id,
 								part->name,
 								encoder_bytes(&content) });
+	}
+}
+
+void live_kernel_lend(struct live_kernel *kernel, struct attachments *attachments,
+		      struct arena *arena)
+{
+	while (kernel->lent_count < kernel->parts.count) {
+		CLEANUP(encoder_free) struct encoder content = HOST_ENCODER;
+		const struct part *part = kernel->parts.items[kernel->lent_count++];
+
+		encode_symbols(part, true, &content);
+
+		struct bytes kept = { arena_copy(arena, buffer_text(&content.out),
+						 content.out.size),
+				      content.out.size };
+
+		vec_push(&attachments->all,
+			 (struct attachment){ ATTACHMENT_KERNEL_SYMBOLS, part->start,
+					      part->build_id, part->name, kept });
 	}
 }
 

@@ -27,5 +27,8 @@ void live_kernel_hit_words(struct live_kernel *kernel, struct bytes fields);
 void live_kernel_list_build_ids(const struct live_kernel *kernel, bool all, struct encoder *out);
 /* The symbols that were hit, or else `all`. */
 void live_kernel_attach(const struct live_kernel *kernel, bool all, struct encoder *attachments);
+/* Appends all symbols of the parts that are new since the last call. */
+void live_kernel_lend(struct live_kernel *kernel, struct attachments *attachments,
+		      struct arena *arena);
 /* Keeps /proc/kallsyms in the build-id cache, for perf, if the kernel was hit. */
 struct error *live_kernel_store(const struct live_kernel *kernel, const char *cache_root);

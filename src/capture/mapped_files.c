@@ -22,9 +22,9 @@ struct mapped_file {
 	int fd;            /* or -1 */
 	u64 stamp;         /* changes if the file is overwritten */
 	struct bytes vdso; /* in place of `fd` */
-	bool is_hit, is_cached;
+	bool is_hit, is_cached, was_offered;
 
-	struct elf_file *elf;
+	struct elf_file *elf, *lent;
 	struct binary binary;
 	struct unwind_tables *tables;
 };
@@ -63,6 +63,7 @@ void mapped_files_free(struct mapped_files *files)
 	vec_for_each(file, &files->all) {
 		unwind_tables_free((*file)->tables);
 		elf_close((*file)->elf);
+		elf_close((*file)->lent);
 		close_variable(&(*file)->fd);
 	}
 	finder_free(files->finder);
@@ -341,6 +342,22 @@ void mapped_files_finish(struct mapped_files *files, bool all, struct encoder *b
 		if (must_be_attached(file))
 			attach(files, file, attachments);
 		file->is_hit = false;
+	}
+}
+
+void mapped_files_lend(struct mapped_files *files, struct attachments *attachments)
+{
+	vec_for_each(each, &files->all) {
+		struct mapped_file *file = *each;
+
+		if (file->was_offered || !(file->is_hit || file->vdso.size))
+			continue;
+		file->was_offered = true;
+		file->lent = must_be_attached(file) ? open_elf(file) : NULL;
+		if (file->lent)
+			vec_push(&attachments->all,
+				 (struct attachment){ ATTACHMENT_FILE, 0, file->build_id,
+						      file->path, file->lent->bytes });
 	}
 }
 

@@ -33,5 +33,7 @@ struct unwind_tables *mapped_files_unwind_tables(struct mapped_files *files,
  */
 void mapped_files_finish(struct mapped_files *files, bool all, struct encoder *build_ids,
 			 struct encoder *attachments);
+/* Appends, without copying them, those that were hit since the last call and would be attached. */
+void mapped_files_lend(struct mapped_files *files, struct attachments *attachments);
 /* For a pipe, which must have it before any sample. */
 void mapped_files_attach_own_vdso(struct encoder *attachments);

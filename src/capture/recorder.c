@@ -409,6 +409,26 @@ struct error *recorder_end(struct recorder *recorder, bool goes_on)
 	return writer_finish(recorder->writer);
 }
 
+void recorder_lend(struct recorder *recorder, struct attachments *attachments, struct arena *arena)
+{
+	live_kernel_lend(recorder->follower->kernel, attachments, arena);
+	mapped_files_lend(recorder->follower->files, attachments);
+}
+
+struct error *recorder_break_off(struct recorder *recorder)
+{
+	write_round(recorder, true);
+	take_snapshot(recorder);
+	return writer_flush(recorder->writer);
+}
+
+void recorder_forget(struct recorder *recorder)
+{
+	follower_free(recorder->follower);
+	recorder->follower = follower_new(recorder->selection, &recorder->events,
+					  recorder->options->cache_root, recorder->options->notes);
+}
+
 struct recorder_status recorder_status(const struct recorder *recorder)
 {
 	struct recorder_status status = recorder->status;

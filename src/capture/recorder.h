@@ -1,10 +1,10 @@
 /*
- * Samples a target, and writes recordings that stand alone. A command that shows samples as they
- * come gives it the writing end of a pipe, pumps it on a thread, and reads the other end.
+ * Samples a target, and writes recordings that stand alone. monitor.h shows samples as they come.
  */
 #pragma once
 
 #include "capture/sampling.h"
+#include "perfdata/attachments.h"
 #include "perfdata/destination.h"
 
 /* How often recorder_pump() is to be called. Three of these are the most that a kill can cost. */
@@ -45,6 +45,16 @@ int recorder_fd(const struct recorder *recorder);
 struct error *recorder_pump(struct recorder *recorder);
 /* Writes the rest and finishes the recording. With `goes_on`, recorder_begin() follows. */
 struct error *recorder_end(struct recorder *recorder, bool goes_on);
+
+/*
+ * For the reader of a stream that `stays_here`: appends the kernel's symbols, the modules' and the
+ * sampled files that no path leads to, each once. They last until recorder_forget().
+ */
+void recorder_lend(struct recorder *recorder, struct attachments *attachments, struct arena *arena);
+/* As recorder_end() with `goes_on`, but leaves the recording unfinished. */
+struct error *recorder_break_off(struct recorder *recorder);
+/* Between two recordings: lets go of all tasks and files that were met so far. */
+void recorder_forget(struct recorder *recorder);
 
 /* Of the present or the last recording. */
 struct recorder_status {

@@ -6,6 +6,7 @@
 
 COMMAND(record)
 COMMAND(stat)
+COMMAND(top)
 COMMAND(list)
 COMMAND(report)
 FULL_COMMAND(annotate, "annotate")

@@ -14,3 +14,7 @@ struct error *record_with(const char *const *preset, int argc, char **argv, int 
 struct error *parse_call_graph_option(void *field, const char *value);
 struct error *parse_frequency_option(void *field, const char *value);
 struct error *parse_ring_size_option(void *field, const char *value);
+/* Likewise: a u64 for -c, and a struct selection for -e and --filter. */
+struct error *parse_positive_option(void *field, const char *value);
+struct error *parse_events_option(void *field, const char *value);
+struct error *parse_filter_option(void *field, const char *value);

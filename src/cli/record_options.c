@@ -32,7 +32,7 @@ static bool parse_duration(const char *text, u64 *ns)
 			    (u64[]){ second, 60 * second, 3600 * second, 86400 * second }, ns);
 }
 
-static struct error *parse_positive(void *field, const char *value)
+struct error *parse_positive_option(void *field, const char *value)
 {
 	if (!text_to_u64(value, field) || !*(u64 *)field)
 		return error_new("'%s' is not a whole number above 0", value);
@@ -42,7 +42,7 @@ static struct error *parse_positive(void *field, const char *value)
 struct error *parse_frequency_option(void *field, const char *value)
 {
 	*(u64 *)field = HIGHEST_FREQUENCY;
-	return strcmp(value, "max") ? parse_positive(field, value) : NULL;
+	return strcmp(value, "max") ? parse_positive_option(field, value) : NULL;
 }
 
 struct error *parse_call_graph_option(void *field, const char *value)
@@ -125,12 +125,12 @@ static struct error *parse_compression(void *field, const char *value)
 	return NULL;
 }
 
-static struct error *parse_events(void *field, const char *value)
+struct error *parse_events_option(void *field, const char *value)
 {
 	return selection_add(field, value);
 }
 
-static struct error *parse_filter(void *field, const char *value)
+struct error *parse_filter_option(void *field, const char *value)
 {
 	return selection_add_filter(field, value);
 }
@@ -167,10 +167,10 @@ static struct error *confirm_default(void *field UNUSED, const char *value UNUSE
 const struct option record_options[] = {
 	{ OPTION_CALL, 'e', "event", FIELD(selection), "EVENTS",
 	  "What to sample (default: cycles, or else cpu-clock); see 'afar list'",
-	  .call = parse_events },
+	  .call = parse_events_option },
 	{ OPTION_CALL, 0, "filter", FIELD(selection), "FILTER",
 	  "For the tracepoints of the -e before it, such as 'prev_pid != 0'",
-	  .call = parse_filter },
+	  .call = parse_filter_option },
 	{ OPTION_CALL, 0, "exclude-perf", FIELD(selection), NULL,
 	  "Leave the recorder out of the tracepoints of the -e before it",
 	  .call = exclude_own_events },
@@ -179,7 +179,7 @@ const struct option record_options[] = {
 	{ OPTION_FLAG, 0, "strict-freq", SAMPLING(strict_frequency), NULL,
 	  "Fail, and do not lower the frequency, if the kernel's limit is below it" },
 	{ OPTION_CALL, 'c', "count", SAMPLING(period), "N", "One sample for every N events",
-	  .call = parse_positive },
+	  .call = parse_positive_option },
 	{ OPTION_FLAG, 'g', NULL, FIELD(wants_call_graph), NULL,
 	  "Record stacks: by frame pointers, unless --call-graph says how" },
 	{ OPTION_CALL, 0, "call-graph", SAMPLING(call_graph), "MODE",

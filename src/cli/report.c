@@ -8,7 +8,6 @@
 #include "cli/view_options.h"
 #include "output/header.h"
 
-#define WIDEST_COLUMN 4096
 #define FIELD(name) offsetof(struct settings, name)
 
 struct settings {
@@ -35,23 +34,6 @@ static struct error *parse_graph(void *field, const char *value)
 	return NULL;
 }
 
-static struct error *parse_percent_limit(void *field, const char *value)
-{
-	struct query_options *query = field;
-
-	TRY(parse_percent(&query->percent_limit, value));
-	query->graph.threshold = query->percent_limit;
-	return NULL;
-}
-
-static struct error *parse_percentage(void *field, const char *value)
-{
-	if (strcmp(value, "relative") && strcmp(value, "absolute"))
-		return error_new("'%s' is neither relative nor absolute", value);
-	*(bool *)field = !strcmp(value, "relative");
-	return NULL;
-}
-
 static struct error *parse_time_quantum(void *field, const char *value)
 {
 	static const struct {
@@ -70,26 +52,6 @@ static struct error *parse_time_quantum(void *field, const char *value)
 		    !__builtin_mul_overflow(count, units[i].nanoseconds, (u64 *)field))
 			return NULL;
 	return error_new("'%s' is not a length of time, such as 1s, 10ms, 500us or 100ns", value);
-}
-
-static struct error *parse_widths(void *field, const char *value)
-{
-	CLEANUP(arena_free) struct arena arena = { 0 };
-	struct report_style *style = field;
-	string_list words = { 0 };
-	bool is_valid = true;
-
-	text_split(value, ',', &arena, &words);
-	style->widths.count = 0;
-	vec_for_each(word, &words) {
-		u64 width = 0;
-
-		is_valid &= text_to_u64(*word, &width) && width <= WIDEST_COLUMN;
-		vec_push(&style->widths, (u32)width);
-	}
-	vec_free(&words);
-	return is_valid ? NULL
-			: error_new("'%s' is not a list of widths up to %d", value, WIDEST_COLUMN);
 }
 
 static struct error *parse_separator(void *field, const char *value)

@@ -8,6 +8,7 @@
 #include "capture/catalogue.h"
 #include "capture/event_names.h"
 #include "cli/commands.h"
+#include "cli/record.h"
 #include "cli/stat_run.h"
 
 #define FIELD(name) offsetof(struct settings, name)
@@ -23,16 +24,6 @@ struct settings {
 	struct buffer subject;
 };
 
-static struct error *parse_events(void *field, const char *value)
-{
-	return selection_add(field, value);
-}
-
-static struct error *parse_filter(void *field, const char *value)
-{
-	return selection_add_filter(field, value);
-}
-
 static struct error *parse_separator(void *field, const char *value)
 {
 	*(const char **)field = strcmp(value, "\\t") ? value : "\t";
@@ -42,9 +33,10 @@ static struct error *parse_separator(void *field, const char *value)
 static const struct option options[] = {
 	{ OPTION_CALL, 'e', "event", FIELD(plan.selection), "EVENTS",
 	  "What to count: names from `afar list`, with commas; {a,b} are counted together",
-	  .call = parse_events },
+	  .call = parse_events_option },
 	{ OPTION_CALL, 0, "filter", FIELD(plan.selection), "FILTER",
-	  "Count the tracepoints of the last -e only where this holds", .call = parse_filter },
+	  "Count the tracepoints of the last -e only where this holds",
+	  .call = parse_filter_option },
 	{ OPTION_COUNT, 'd', "detailed", FIELD(detail), NULL,
 	  "Count data caches too; twice, the instruction cache and TLBs; three times, prefetches" },
 	{ OPTION_FLAG, 'n', "null", FIELD(counts_nothing), NULL, "Measure only the time" },

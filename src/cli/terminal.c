@@ -86,6 +86,11 @@ bool terminal_wants_colour(void)
 	return is_capable_terminal(STDOUT_FILENO) && !(refusal && *refusal);
 }
 
+bool terminal_can_redraw(void)
+{
+	return is_capable_terminal(STDOUT_FILENO);
+}
+
 bool terminal_can_show_status(void)
 {
 	return is_capable_terminal(STDERR_FILENO);

@@ -13,6 +13,9 @@ void terminal_end_pager(void);
 /* Whether a person sees standard output, directly or in the pager, and NO_COLOR is not set. */
 bool terminal_wants_colour(void);
 
+/* Whether standard output is a terminal that can be cleared. */
+bool terminal_can_redraw(void);
+
 /* Writes to standard output and empties `text`. A closed pipe ends the program quietly. */
 struct error *terminal_write(struct buffer *text);
 

@@ -233,6 +233,8 @@ static void make_outline(struct table_printer *printer)
 		outline_nest(&printer->outline, layout->table, &keys);
 	else
 		outline_list(&printer->outline, layout->table);
+	if (layout->style->most_rows && printer->outline.entries.count > layout->style->most_rows)
+		printer->outline.entries.count = layout->style->most_rows;
 	vec_free(&keys);
 }
 

@@ -423,6 +423,16 @@ static void drop_records(struct reader *reader)
 	error_free(reader->failure);
 }
 
+void recording_resume(struct recording *recording)
+{
+	struct reader *reader = recording->reader;
+
+	drop_records(reader);
+	*reader = (struct reader){ .sources = reader->sources,
+				   .is_ordered = reader->is_ordered,
+				   .has_deferred_chains = reader->has_deferred_chains };
+}
+
 struct error *recording_rewind(struct recording *recording)
 {
 	struct reader *reader = recording->reader;
@@ -433,10 +443,7 @@ struct error *recording_rewind(struct recording *recording)
 		return error_new("%s: this needs two passes, and a pipe can be read only once; "
 				 "save it to a file first",
 				 recording->path);
-	drop_records(reader);
-	*reader = (struct reader){ .sources = reader->sources,
-				   .is_ordered = reader->is_ordered,
-				   .has_deferred_chains = reader->has_deferred_chains };
+	recording_resume(recording);
 	recording->counts = (struct record_counts){ 0 };
 	return NULL;
 }

@@ -23,7 +23,7 @@ struct input {
 	const char *path;
 	int fd;
 	u64 size;
-	bool was_finished;
+	bool was_finished, grows;
 };
 
 static struct section take_section(struct cursor *in)
@@ -217,7 +217,7 @@ static struct error *read_header(struct input *input, struct record_source *sour
 
 	if (fstat(input->fd, &status))
 		return error_system("%s", input->path);
-	source->is_file = S_ISREG(status.st_mode);
+	source->is_file = S_ISREG(status.st_mode) && !input->grows;
 	input->size = source->is_file ? (u64)status.st_size : UINT64_MAX;
 	recording->modified = source->is_file ? status.st_mtime : 0;
 	if (S_ISFIFO(status.st_mode))
@@ -276,8 +276,8 @@ static void note_incomplete(const struct input *input)
 }
 
 /* `file` is the one with the header, which `fd` reads. */
-static struct error *open_recording(int fd, const char *name, const char *file, struct notes *notes,
-				    struct recording **result)
+static struct error *open_recording(int fd, const char *name, const char *file, bool grows,
+				    struct notes *notes, struct recording **result)
 {
 	struct recording *recording = NEW(struct recording);
 
@@ -286,7 +286,8 @@ static struct error *open_recording(int fd, const char *name, const char *file, 
 	recording->notes = notes;
 	recording->reader = reader_new();
 
-	struct input input = { recording, arena_strdup(&recording->arena, file), fd };
+	struct input input = { recording, arena_strdup(&recording->arena, file), fd,
+			       .grows = grows };
 	struct record_source source = { .path = input.path, .fd = fd };
 	struct error *error = read_header(&input, &source);
 
@@ -306,7 +307,13 @@ static struct error *open_recording(int fd, const char *name, const char *file, 
 struct error *recording_open_fd(int fd, const char *name, struct notes *notes,
 				struct recording **recording)
 {
-	return open_recording(fd, name, name, notes, recording);
+	return open_recording(fd, name, name, false, notes, recording);
+}
+
+struct error *recording_open_growing(int fd, const char *name, struct notes *notes,
+				     struct recording **recording)
+{
+	return open_recording(fd, name, name, true, notes, recording);
 }
 
 struct error *recording_open(const char *path, struct notes *notes, struct recording **recording)
@@ -326,7 +333,7 @@ struct error *recording_open(const char *path, struct notes *notes, struct recor
 
 	if (fd < 0)
 		return error_system("%s", file);
-	return open_recording(fd, name, file, notes, recording);
+	return open_recording(fd, name, file, false, notes, recording);
 }
 
 void recording_close(struct recording *recording)

@@ -65,6 +65,9 @@ struct error *recording_open(const char *path, struct notes *notes, struct recor
 /* Takes over `fd`, which may be a pipe. */
 struct error *recording_open_fd(int fd, const char *name, struct notes *notes,
 				struct recording **recording);
+/* The same for a file that stands in for a pipe, and that more is written to between reads. */
+struct error *recording_open_growing(int fd, const char *name, struct notes *notes,
+				     struct recording **recording);
 void recording_close(struct recording *recording);
 
 /* NULL if no event has the id. */
@@ -103,3 +106,5 @@ void recording_drop_pages(struct recording *recording, u64 count);
 double recording_progress(const struct recording *recording);
 /* Starts again from the first record. Fails for a pipe that is not a file. */
 struct error *recording_rewind(struct recording *recording);
+/* After the end of one from recording_open_growing(): reads on from where its file stands. */
+void recording_resume(struct recording *recording);

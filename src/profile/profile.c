@@ -127,14 +127,31 @@ static void note_what_was_missed(const struct profile *profile)
 			  "%s: skipped its AUX trace data, which afar does not decode", path);
 }
 
+static unsigned needs_of(const struct profile *profile, const struct pass *pass)
+{
+	return pass->needs | (filter_needs_symbols(profile->filter) ? NEED_SYMBOLS : 0);
+}
+
 struct error *profile_run_quietly(struct profile *profile, const struct pass *pass)
 {
-	unsigned needs = pass->needs | (filter_needs_symbols(profile->filter) ? NEED_SYMBOLS : 0);
+	unsigned needs = needs_of(profile, pass);
 
 	TRY(recording_rewind(profile->recording));
 	restart_tasks(profile);
 	places_begin_pass(profile->places, needs);
 	return pipeline_run(profile, pass, needs);
+}
+
+struct error *profile_run_on(struct profile *profile, const struct pass *pass)
+{
+	unsigned needs = needs_of(profile, pass);
+
+	if (profile->places->needs != needs)
+		places_begin_pass(profile->places, needs);
+	TRY(pipeline_run(profile, pass, needs));
+	tasks_release_epochs(profile->tasks, UINT64_MAX);
+	recording_resume(profile->recording);
+	return NULL;
 }
 
 struct error *profile_run(struct profile *profile, const struct pass *pass)

@@ -105,6 +105,8 @@ struct pass {
 
 /* Reads the recording from its start. Only a recording that can rewind allows a second pass. */
 struct error *profile_run(struct profile *profile, const struct pass *pass);
+/* Reads what a growing recording has gained since the last call. Tasks and names are kept. */
+struct error *profile_run_on(struct profile *profile, const struct pass *pass);
 
 /*
  * Inside `work`: names another address of a sample, such as a branch target or a data address,

@@ -1,0 +1,267 @@
+/*
+ * The recorder writes a stream to a file in memory, which a profile reads and which is then
+ * emptied. Both of them remember every task and file that they meet. So once they have met many,
+ * they are replaced, and only the history of recent samples goes on.
+ */
+#include "capture/monitor.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/history.h"
+#include "base/file.h"
+#include "profile/places.h"
+#include "sys/clock.h"
+
+#define STREAM_NAME "the live samples"
+
+/* How much one profile may meet. Each file is also held open. */
+#define MOST_NEW_TASKS 10000
+#define MOST_NEW_MODULES 256
+#define MOST_LOCATIONS 400000
+/* Renewing reads all symbols again, so a busy compiler of code must not cause it at each refresh.
+ */
+#define SHORTEST_LIFE_FOR_JIT_MAPS (5 * NS_PER_SECOND)
+
+struct monitor {
+	const struct monitor_options *options;
+	struct recorder_options recorder_options;
+	struct recorder *recorder;
+	struct destination stream;
+
+	struct profile *profile;
+	struct query query;
+	u64 profile_started, profile_wall_time;
+	u64 first_tasks, first_modules, lost_seen;
+	bool has_newer_jit_map;
+
+	struct tally *tally; /* since the last refresh */
+	struct monitor_view coming;
+	u64 last_refresh;
+
+	struct history history;
+	struct tables tables;
+};
+
+static bool was_written_since(const char *path, u64 wall_time)
+{
+	struct stat status;
+
+	return !stat(path, &status) && (u64)status.st_mtime >= wall_time / NS_PER_SECOND;
+}
+
+static struct error *tally_batch(void *context, struct batch *batch)
+{
+	const struct monitor *monitor = context;
+
+	return tally_pass(monitor->tally).work(monitor->tally, batch);
+}
+
+static struct error *count_batch(void *context, struct batch *batch)
+{
+	struct monitor *monitor = context;
+	const struct module *unnamed = NULL;
+	bool wants_names = monitor->profile->places->needs & NEED_SYMBOLS;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct sample *sample = &batch->samples[i];
+		const struct location *place = sample->ip.location;
+
+		monitor->coming.samples++;
+		monitor->coming.kernel_samples += sample->mode == CPU_MODE_KERNEL;
+		monitor->coming.exact_samples +=
+			!!(record_misc(&sample->record, HOST_BIG_ENDIAN) & MISC_EXACT_IP);
+		if (!wants_names || place->symbol || !place->module ||
+		    place->module->kind != MODULE_JIT || place->module == unnamed)
+			continue;
+		unnamed = place->module;
+		monitor->has_newer_jit_map |=
+			was_written_since(unnamed->path, monitor->profile_wall_time);
+	}
+	return NULL;
+}
+
+static struct error *rewind_stream(const struct monitor *monitor, bool empties)
+{
+	int fd = monitor->stream.fd;
+
+	return lseek(fd, 0, SEEK_SET) || (empties && ftruncate(fd, 0)) ? error_system(STREAM_NAME)
+								       : NULL;
+}
+
+/* From where the stream stands to its end. */
+static struct error *read_stream(struct monitor *monitor)
+{
+	struct recording *recording = monitor->profile->recording;
+	struct pass pass = tally_pass(monitor->tally);
+
+	pass.work = tally_batch;
+	pass.finish = count_batch;
+	pass.context = monitor;
+	recorder_lend(monitor->recorder, &recording->attachments, &recording->arena);
+	TRY(profile_run_on(monitor->profile, &pass));
+
+	u64 lost = recording->counts.lost_records - monitor->lost_seen;
+
+	monitor->lost_seen += lost;
+	monitor->coming.lost += lost;
+	monitor->coming.lost_ever += lost;
+	return rewind_stream(monitor, true);
+}
+
+static struct error *open_profile(struct monitor *monitor)
+{
+	struct recording *recording;
+	int fd = fcntl(monitor->stream.fd, F_DUPFD_CLOEXEC, 0);
+
+	if (fd < 0)
+		return error_system(STREAM_NAME);
+	TRY(recording_open_growing(fd, STREAM_NAME, monitor->recorder_options.notes, &recording));
+	TRY(profile_new(recording, &monitor->options->profile, &monitor->profile));
+	TRY(query_init(&monitor->query, monitor->profile, &monitor->options->query));
+	monitor->tally = tally_new(&monitor->query);
+	return NULL;
+}
+
+static struct error *begin_profile(struct monitor *monitor)
+{
+	monitor->profile_started = monotonic_now();
+	monitor->profile_wall_time = clock_now(CLOCK_REALTIME);
+	monitor->has_newer_jit_map = false;
+	monitor->lost_seen = 0;
+	TRY(recorder_begin(monitor->recorder, &monitor->stream));
+	TRY(rewind_stream(monitor, false));
+	TRY(open_profile(monitor));
+	TRY(read_stream(monitor));
+	monitor->first_tasks = monitor->profile->recording->counts.by_type[RECORD_FORK];
+	monitor->first_modules = monitor->profile->modules.all.count;
+	return NULL;
+}
+
+static void end_profile(struct monitor *monitor)
+{
+	if (monitor->tally)
+		tally_free(monitor->tally);
+	query_free(&monitor->query);
+	profile_free(monitor->profile);
+	monitor->tally = NULL;
+	monitor->query = (struct query){ 0 };
+	monitor->profile = NULL;
+}
+
+static struct error *start(struct monitor *monitor, struct selection *selection,
+			   const struct target *target)
+{
+	vec_for_each(event, &selection->events)
+		if (event->samples_group)
+			return error_new(
+				"%s: a live table cannot show the counts of :S; record them",
+				event->name);
+	monitor->stream =
+		(struct destination){ memfd_create("afar", MFD_CLOEXEC), STREAM_NAME, true };
+	if (monitor->stream.fd < 0)
+		return error_system("memfd_create");
+	TRY(recorder_open(selection, target, &monitor->recorder_options, &monitor->recorder));
+	monitor->last_refresh = monotonic_now();
+	return begin_profile(monitor);
+}
+
+struct error *monitor_open(struct selection *selection, const struct target *target,
+			   const struct monitor_options *options, struct monitor **result)
+{
+	struct monitor *monitor = NEW(struct monitor);
+
+	monitor->options = options;
+	monitor->recorder_options = options->recorder;
+	monitor->recorder_options.stays_here = true;
+	monitor->stream.fd = -1;
+
+	struct error *error = start(monitor, selection, target);
+
+	if (error)
+		monitor_close(monitor);
+	*result = error ? NULL : monitor;
+	return error;
+}
+
+void monitor_close(struct monitor *monitor)
+{
+	if (!monitor)
+		return;
+	tables_free(&monitor->tables);
+	history_free(&monitor->history);
+	end_profile(monitor);
+	recorder_close(monitor->recorder);
+	close_variable(&monitor->stream.fd);
+	free(monitor);
+}
+
+int monitor_fd(const struct monitor *monitor)
+{
+	return recorder_fd(monitor->recorder);
+}
+
+struct error *monitor_pump(struct monitor *monitor)
+{
+	TRY(recorder_pump(monitor->recorder));
+	TRY(rewind_stream(monitor, false));
+	return read_stream(monitor);
+}
+
+bool monitor_target_ended(const struct monitor *monitor)
+{
+	return recorder_status(monitor->recorder).target_ended;
+}
+
+static bool needs_renewal(const struct monitor *monitor)
+{
+	const struct profile *profile = monitor->profile;
+	u64 tasks = profile->recording->counts.by_type[RECORD_FORK];
+
+	return tasks - monitor->first_tasks > MOST_NEW_TASKS ||
+	       profile->modules.all.count - monitor->first_modules > MOST_NEW_MODULES ||
+	       profile->places->location_count > MOST_LOCATIONS ||
+	       (monitor->has_newer_jit_map &&
+		monotonic_now() - monitor->profile_started > SHORTEST_LIFE_FOR_JIT_MAPS);
+}
+
+/* The recorder holds its newest records back for a round, to put them in order. */
+static struct error *catch_up(struct monitor *monitor, bool renews)
+{
+	TRY(recorder_pump(monitor->recorder));
+	TRY(renews ? recorder_break_off(monitor->recorder) : recorder_pump(monitor->recorder));
+	TRY(rewind_stream(monitor, false));
+	return read_stream(monitor);
+}
+
+struct error *monitor_refresh(struct monitor *monitor, bool forgets, struct monitor_view *view)
+{
+	bool renews = needs_renewal(monitor);
+	u64 now = monotonic_now();
+
+	TRY(catch_up(monitor, renews));
+	tables_free(&monitor->tables);
+	if (forgets)
+		history_free(&monitor->history);
+	history_fade(&monitor->history);
+	history_add(&monitor->history, monitor->tally);
+
+	*view = monitor->coming;
+	view->nanoseconds = now - monitor->last_refresh;
+	monitor->last_refresh = now;
+	monitor->coming = (struct monitor_view){ .lost_ever = view->lost_ever };
+
+	if (renews) {
+		end_profile(monitor);
+		recorder_forget(monitor->recorder);
+		TRY(begin_profile(monitor));
+	} else {
+		tally_free(monitor->tally);
+		monitor->tally = tally_new(&monitor->query);
+	}
+	tables_build(&monitor->tables, &monitor->history.tally);
+	view->tables = &monitor->tables;
+	return NULL;
+}

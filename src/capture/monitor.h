@@ -1,0 +1,44 @@
+/*
+ * Live tables: a recorder whose samples go through the passes of a report as they come. It prints
+ * nothing and never waits, so any kind of display can drive it from one thread:
+ *
+ *	whenever monitor_fd() is readable, and each MONITOR_PUMP_INTERVAL:   monitor_pump()
+ *	whenever the display is due:                                         monitor_refresh()
+ */
+#pragma once
+
+#include "analysis/table.h"
+#include "capture/recorder.h"
+
+#define MONITOR_PUMP_INTERVAL (2 * RECORDER_PUMP_INTERVAL)
+
+/* What is pointed to must outlive the monitor. */
+struct monitor_options {
+	struct recorder_options recorder;
+	struct profile_options profile;
+	struct query_options query;
+};
+
+/* The tables last until the next monitor_refresh(). The rest is about the time since the last. */
+struct monitor_view {
+	const struct tables *tables;
+	u64 nanoseconds;
+	u64 samples, kernel_samples, exact_samples;
+	u64 lost, lost_ever;
+};
+
+struct monitor;
+
+/* Starts sampling. Hold signals first. */
+struct error *monitor_open(struct selection *selection, const struct target *target,
+			   const struct monitor_options *options, struct monitor **monitor);
+/* Takes NULL. */
+void monitor_close(struct monitor *monitor);
+
+int monitor_fd(const struct monitor *monitor);
+/* Takes the samples that have come. The last view stays as it is. */
+struct error *monitor_pump(struct monitor *monitor);
+bool monitor_target_ended(const struct monitor *monitor);
+
+/* The new samples, added to most of the earlier ones unless it `forgets` them all. */
+struct error *monitor_refresh(struct monitor *monitor, bool forgets, struct monitor_view *view);
