@@ -95,11 +95,32 @@ static bool leads_to(struct namer *namer, u64 offset, u64 address)
 	return namer_elf_address(namer, offset, &found) && found == address;
 }
 
+/* In a jitdump. An address that was used twice names nothing, as the time is not known here. */
+static bool find_jitted_offset(const struct target_namer *context, u64 address, u64 *offset)
+{
+	const struct jitdump *dump = namer_jitdump(context->namer);
+	size_t count = 0;
+
+	if (address - context->code->address < context->code->bytes.size)
+		return true;
+	for (size_t i = 0; dump && i < dump->functions.count; i++) {
+		const struct jit_function *function = &dump->functions.items[i];
+
+		if (address - function->address < function->size) {
+			*offset = address - function->address + function->offset;
+			count++;
+		}
+	}
+	return count == 1;
+}
+
 /* The way back from an ELF address. Within a segment or a section, distances stay the same. */
 static bool find_offset(const struct target_namer *context, u64 address, u64 *offset)
 {
 	*offset = address - context->code->address + context->annotation->symbol->start;
-	if (!context->image || leads_to(context->namer, *offset, address))
+	if (!context->image)
+		return find_jitted_offset(context, address, offset);
+	if (leads_to(context->namer, *offset, address))
 		return true;
 	return elf_address_to_offset(context->image, address, offset) &&
 	       leads_to(context->namer, *offset, address);

@@ -158,6 +158,14 @@ def test_annotate_shows_the_dumped_code(afar):
     assert re.search(r"5000:\s+xor.*\n.*100\.00.*5002:\s+ret", done.out)
 
 
+def test_annotate_names_calls_by_address_and_not_by_place_in_the_dump(afar):
+    calls = b"".join(b"\xe8" + struct.pack("<i", to - 5 * n) for n, to in enumerate([0x800, 0x50, 0x900], 1))
+    dump = Dump().load(10, "caller", CODE, 1, calls).load(11, "far", CODE + 0x800, 2, bytes(64))
+    dump.load(12, "old", CODE + 0x900, 3).load(13, "new", CODE + 0x900, 4)
+    done = read(afar, recording_with_sample(CODE), dump, "annotate", "--stdio")
+    assert re.findall(r"callq? +(.*)", done.out) == ["5800 <far>", "5050", "5900"]
+
+
 def record_node(afar, flag, *options):
     need("node")
     record_with_perf(afar.folder, *options, "node", flag, "--no-turbo-inlining", ROOT / "tests/programs/hot.js")
