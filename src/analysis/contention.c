@@ -1,35 +1,9 @@
 #include "analysis/contention.h"
 
-#include "analysis/variables.h"
-#include "base/text.h"
+#include "analysis/futex.h"
 #include "profile/trace_fields.h"
 
-/* Linux's numbers, which are the same on every target; see futex(2). */
-enum {
-	FUTEX_OP_WAIT = 0,
-	FUTEX_OP_WAKE = 1,
-	FUTEX_OP_REQUEUE = 3,
-	FUTEX_OP_CMP_REQUEUE = 4,
-	FUTEX_OP_WAKE_OP = 5,
-	FUTEX_OP_LOCK_PI = 6,
-	FUTEX_OP_UNLOCK_PI = 7,
-	FUTEX_OP_WAIT_BITSET = 9,
-	FUTEX_OP_WAKE_BITSET = 10,
-	FUTEX_OP_WAIT_REQUEUE_PI = 11,
-	FUTEX_OP_CMP_REQUEUE_PI = 12,
-	FUTEX_OP_LOCK_PI2 = 13,
-	FUTEX_OP_MASK = 127,
-	FUTEX_IS_PRIVATE = 128,
-};
 #define WORD_HAD_CHANGED (-11) /* EAGAIN: the call did not sleep */
-
-/* What glibc's locks look like to the kernel. */
-#define MUTEX_HAS_WAITERS 2
-#define RWLOCK_PHASE_OFFSET 8
-#define RWLOCK_WRITERS_OFFSET 12
-#define RWLOCK_WORD_IN_USE 2
-#define RWLOCK_WORD_HELD 3
-#define CONDITION_SIZE 48
 
 /* An interrupt can wait for a lock while its thread waits for another, but not without end. */
 #define DEEPEST_NESTING 8
@@ -230,70 +204,6 @@ static void identify_by_thread(struct contention *job, const struct sample *samp
 					sample->tid, identity->section };
 }
 
-/* Where the stack does not tell, as with a stripped libc, the call's arguments may. */
-static enum wait_kind kind_of_call(u64 operation, u32 value)
-{
-	u64 command = operation & FUTEX_OP_MASK;
-
-	if (command == FUTEX_OP_LOCK_PI || command == FUTEX_OP_LOCK_PI2 ||
-	    (command == FUTEX_OP_WAIT && value == MUTEX_HAS_WAITERS))
-		return WAIT_MUTEX;
-	return command == FUTEX_OP_WAIT_REQUEUE_PI ? WAIT_CONDITION : WAIT_FUTEX;
-}
-
-/* A join waits on a shared word that holds the id of a thread. */
-static bool looks_like_join(const struct contention *job, u64 operation, u32 value)
-{
-	return !(operation & FUTEX_IS_PRIVATE) && value > RWLOCK_WORD_HELD &&
-	       map_get(&job->waiters_by_thread, value);
-}
-
-/* How far into its lock the word lies. glibc's rwlock has three, and its condition two. */
-static u64 offset_in_lock(enum wait_kind kind, bool is_writer, u32 value, u64 address,
-			  const struct variable *variable)
-{
-	if (kind == WAIT_CONDITION)
-		return variable->name && variable->size <= CONDITION_SIZE ? variable->offset
-									  : address % 8;
-	if (kind != WAIT_RWLOCK || (value != RWLOCK_WORD_IN_USE && value != RWLOCK_WORD_HELD))
-		return 0;
-	return is_writer && value == RWLOCK_WORD_HELD ? RWLOCK_WRITERS_OFFSET : RWLOCK_PHASE_OFFSET;
-}
-
-static struct lock_identity identify_futex(struct contention *job, const struct sample *sample,
-					   const struct waiter *waiter, u64 operation, u32 value)
-{
-	static const char *const types[] = { "mutex",     "rwlock",  "condvar", "join",
-					     "semaphore", "barrier", "futex" };
-	const struct variable *variable = &waiter->word->variable;
-	bool is_writer;
-	enum wait_kind kind = wait_kind_of_stack(sample, &is_writer);
-
-	if (kind == WAIT_FUTEX)
-		kind = looks_like_join(job, operation, value) ? WAIT_JOIN
-							      : kind_of_call(operation, value);
-
-	u64 inside = offset_in_lock(kind, is_writer, value, waiter->futex.address, variable);
-
-	if (variable->name && variable->offset < inside)
-		inside = 0;
-
-	struct lock_identity identity = { waiter->futex.address - inside, types[kind], NULL,
-					  sample->pid,
-					  kind <= WAIT_RWLOCK ? SECTION_USER_LOCKS
-							      : SECTION_OTHER_WAITS };
-
-	if (kind == WAIT_JOIN) {
-		buffer_printf(&job->text, "thread %" PRIu32, value);
-		identity.name = keep_text(job);
-	} else if (variable->name) {
-		buffer_printf(&job->text, variable->offset > inside ? "%s+%#" PRIx64 : "%s",
-			      variable->name, variable->offset - inside);
-		identity.name = keep_text(job);
-	}
-	return identity;
-}
-
 static void begin_futex_wait(struct contention *job, const struct sample *sample,
 			     struct waiter *waiter, u64 address, u64 operation, u32 value)
 {
@@ -305,7 +215,11 @@ static void begin_futex_wait(struct contention *job, const struct sample *sample
 	word->was_looked_up = true;
 	enqueue(waiter, word);
 	waiter->futex = open_wait(job, sample, address);
-	waiter->futex.identity = identify_futex(job, sample, waiter, operation, value);
+
+	const struct futex_wait call = { address, operation, value, word->variable,
+					 map_get(&job->waiters_by_thread, value) };
+
+	waiter->futex.identity = futex_identify(&call, sample, &job->table->texts);
 	if (job->options->by_thread)
 		identify_by_thread(job, sample, &waiter->futex.identity);
 	describe_user_stack(sample, job->options->stack_depth, &job->text);

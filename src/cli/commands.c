@@ -78,6 +78,10 @@ struct error *command_run_subcommand(const struct command *parent, void *scratch
 				 parent->name);
 	TRY(command_find(parent, argv[name_at], &command));
 
+	/* Its letters mean other things: -i is not an input there. */
+	if (command->options_come_first && name_at > 1)
+		return error_new("the options of '%s' go after its name", command->title);
+
 	char *name = argv[name_at];
 
 	memmove(argv + 2, argv + 1, (size_t)(name_at - 1) * sizeof(*argv));

@@ -1,6 +1,7 @@
 /* afar lock: which locks threads waited for, and who held them. */
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "cli/record_presets.h"
 #include "cli/terminal.h"
 #include "output/contention.h"
 
@@ -124,6 +125,6 @@ const struct command lock_command = {
 	.options = shared_options,
 	.options_come_first = true,
 	.run = run_lock,
-	.subcommands =
-		(const struct command *const[]){ &contention_command, &script_command, NULL },
+	.subcommands = (const struct command *const[]){ &lock_record_command, &contention_command,
+							&script_command, NULL },
 };

@@ -65,39 +65,46 @@ static struct error *settle(struct record_settings *settings)
 	return settle_output(settings);
 }
 
-static struct error *run_record(int argc, char **argv, int *status)
+static struct error *settle_and_run(struct record_settings *settings, record_preparer *prepare,
+				    string_list *words, int *status)
 {
-	CLEANUP(free_settings) struct record_settings settings = { 0 };
-	CLEANUP(free_words) string_list command = { 0 };
 	CLEANUP(notes_free) struct notes notes = { 0 };
 
-	TRY(options_parse(&record_command, argc, argv, &settings, &command));
-	TRY(settle(&settings));
-	if (settings.dry_run)
+	settings->recorder.notes = &notes;
+	if (prepare)
+		TRY(prepare(settings));
+	TRY(settle(settings));
+	if (settings->dry_run)
 		return NULL;
 
-	AUTO_FREE char *cache_root = settings.no_cache ? NULL : cache_store_default_root();
+	AUTO_FREE char *cache_root = settings->no_cache ? NULL : cache_store_default_root();
 
-	settings.recorder.cache_root = cache_root;
-	settings.recorder.notes = &notes;
-	vec_push(&settings.recorder.command_line, program_command.name);
-	for (int i = 0; i < argc; i++)
-		vec_push(&settings.recorder.command_line, argv[i]);
-	if (command.count)
-		vec_push(&command, NULL);
-	return record_run(&settings, command.items, status);
+	settings->recorder.cache_root = cache_root;
+	if (words->count)
+		vec_push(words, NULL);
+	return record_run(settings, words->items, status);
 }
 
-struct error *record_with(const char *const *preset, int argc, char **argv, int *status)
+struct error *record_as(const struct command *command, struct record_settings *settings,
+			record_preparer *prepare, int argc, char **argv, int *status)
 {
 	CLEANUP(free_words) string_list words = { 0 };
 
-	vec_push(&words, record_command.name);
-	while (*preset)
-		vec_push(&words, *preset++);
+	vec_push(&settings->recorder.command_line, program_command.name);
+	vec_push(&settings->recorder.command_line, command->title ?: command->name);
 	for (int i = 1; i < argc; i++)
-		vec_push(&words, argv[i]);
-	return run_record((int)words.count, (char **)words.items, status);
+		vec_push(&settings->recorder.command_line, argv[i]);
+
+	struct error *error = options_parse(command, argc, argv, settings, &words)
+				      ?: settle_and_run(settings, prepare, &words, status);
+
+	free_settings(settings);
+	return error;
+}
+
+static struct error *run_record(int argc, char **argv, int *status)
+{
+	return record_as(&record_command, &(struct record_settings){ 0 }, NULL, argc, argv, status);
 }
 
 const struct command record_command = {

@@ -4,11 +4,14 @@
 #include "capture/recorder.h"
 #include "cli/options.h"
 
-/*
- * Runs `afar record PRESET... WORDS...`, where `preset` ends with NULL and the words are argv[1]
- * onwards. The user's options thus win. Gives what a command's `run` gives.
- */
-struct error *record_with(const char *const *preset, int argc, char **argv, int *status);
+struct record_settings;
+
+/* Changes the settings once the user's options are in them. */
+typedef struct error *record_preparer(struct record_settings *settings);
+
+/* The `run` of a command with record's options. Frees what `settings` come to hold. */
+struct error *record_as(const struct command *command, struct record_settings *settings,
+			record_preparer *prepare, int argc, char **argv, int *status);
 
 /* For OPTION_CALL. Their fields: a struct call_graph, a u64 for -F, and a size_t for -m. */
 struct error *parse_call_graph_option(void *field, const char *value);

@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "cli/record_presets.h"
 #include "cli/terminal.h"
 
 #define DEFAULT_STACK_DEPTH 5
@@ -161,6 +162,7 @@ const struct command sched_command = {
 	.options = shared_options,
 	.options_come_first = true,
 	.run = run_sched,
-	.subcommands = (const struct command *const[]){ &timehist_command, &latency_command,
-							&map_command, &script_command, NULL },
+	.subcommands = (const struct command *const[]){ &sched_record_command, &timehist_command,
+							&latency_command, &map_command,
+							&script_command, NULL },
 };

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "cli/record_presets.h"
 #include "cli/terminal.h"
 
 #define DEFAULT_WIDTH 1200
@@ -81,8 +82,11 @@ static struct error *draw(const struct settings *settings)
 	return write_chart(settings->output, &timeline, &svg);
 }
 
-static struct error *run(int argc, char **argv, int *status UNUSED)
+static struct error *run(int argc, char **argv, int *status)
 {
+	if (argc > 1 && !strcmp(argv[1], timechart_record_command.name))
+		return timechart_record_command.run(argc - 1, argv + 1, status);
+
 	struct settings settings = { .chart.width = DEFAULT_WIDTH, .output = "output.svg" };
 	struct error *error =
 		options_parse(&timechart_command, argc, argv, &settings, NULL) ?: draw(&settings);
@@ -94,7 +98,8 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 const struct command timechart_command = {
 	.name = "timechart",
 	.summary = "Draw what each CPU and task was doing, as SVG",
-	.usage = "[OPTIONS]",
+	.usage = "[OPTIONS] | record [ARGUMENTS]",
 	.options = options,
 	.run = run,
+	.subcommands = (const struct command *const[]){ &timechart_record_command, NULL },
 };

@@ -355,5 +355,8 @@ void recording_close(struct recording *recording)
 
 u64 recording_end_time(const struct recording *recording)
 {
-	return recording->last_sample_time;
+	const struct attachment *end =
+		attachments_find(&recording->attachments, ATTACHMENT_END_TIME, NULL);
+
+	return MAX(end ? end->key : 0, recording->last_sample_time);
 }

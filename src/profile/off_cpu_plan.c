@@ -62,8 +62,26 @@ static const struct event *add_event(struct recording *recording, const struct o
 	return event;
 }
 
-static bool is_wanted_unasked(const struct off_cpu_plan *plan, enum off_cpu_choice choice)
+/* Without the right to sample the kernel, `record --off-cpu` gets only switch records. */
+static bool was_asked_of_recorder(const struct recording *recording)
 {
+	vec_for_each(word, &recording->command_line) {
+		if (!strcmp(*word, "--off-cpu"))
+			return recording->attachments.version;
+		if (!strcmp(*word, "--"))
+			break;
+	}
+	return false;
+}
+
+static bool is_wanted(const struct profile *profile, const struct off_cpu_plan *plan)
+{
+	enum off_cpu_choice choice = profile->options.off_cpu;
+
+	if (choice == OFF_CPU_ALWAYS || choice == OFF_CPU_NEVER || plan->is_wall)
+		return choice != OFF_CPU_NEVER;
+	if (plan->has_switch_records && was_asked_of_recorder(profile->recording))
+		return true;
 	if (!has_stacks(plan->leaving))
 		return false;
 	return plan->sched_switch ? choice == OFF_CPU_IF_POSSIBLE : plan->has_switch_records;
@@ -79,8 +97,7 @@ struct error *off_cpu_plan(struct profile *profile)
 		return error_new("--wall needs the time off the CPU; add --off-cpu");
 	vec_for_each(event, &recording->events)
 		consider(profile, *event, &plan);
-	if (!options->wall && options->off_cpu != OFF_CPU_ALWAYS &&
-	    (options->off_cpu == OFF_CPU_NEVER || !is_wanted_unasked(&plan, options->off_cpu)))
+	if (!is_wanted(profile, &plan))
 		return NULL;
 	if (!plan.sched_switch && !plan.has_switch_records)
 		return error_new("%s: does not tell when threads were off the CPU; record with "
@@ -91,7 +108,8 @@ struct error *off_cpu_plan(struct profile *profile)
 				 recording->path);
 	if (!has_stacks(plan.leaving))
 		notes_add(profile->notes,
-			  "%s: has no stacks of threads leaving the CPU; record with --off-cpu",
+			  "%s: has no stacks of threads leaving the CPU; they need 'record "
+			  "--off-cpu' and a kernel.perf_event_paranoid below 2",
 			  recording->path);
 	plan.event = add_event(recording, &plan);
 	profile->off_cpu = arena_copy(&recording->arena, &plan, sizeof(plan));

@@ -23,7 +23,7 @@ static pthread_mutex_t bell_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t bell = PTHREAD_COND_INITIALIZER;
 
 /* The threads take turns through this, since a futex would add waits of its own. */
-static atomic_int turn;
+static atomic_int turn, about_to_wait;
 static _Thread_local int own_turn;
 static long long hot_wait, cold_wait;
 
@@ -42,10 +42,26 @@ static void meet(void)
 		usleep(500);
 }
 
-/* Lets the waiter start, and gives it the time to fall asleep. */
+static char state_of(int tid)
+{
+	char path[64], state = 0;
+
+	snprintf(path, sizeof(path), "/proc/self/task/%d/stat", tid);
+
+	FILE *file = fopen(path, "r");
+
+	if (!file || fscanf(file, "%*d (%*[^)]) %c", &state) != 1)
+		abort();
+	fclose(file);
+	return state;
+}
+
+/* Returns once the other thread has slept in its lock for this long. */
 static void linger(int milliseconds)
 {
-	meet();
+	while (!about_to_wait || state_of(about_to_wait) != 'S')
+		usleep(500);
+	about_to_wait = 0;
 	usleep(milliseconds * 1000);
 }
 
@@ -53,6 +69,7 @@ static void linger(int milliseconds)
 	KEEP_FRAME static void function(void)    \
 	{                                        \
 		take;                            \
+		meet();                          \
 		linger(milliseconds);            \
 		give;                            \
 		meet();                          \
@@ -68,6 +85,7 @@ HOLD(hold_to_read, pthread_rwlock_rdlock(&shelf), pthread_rwlock_unlock(&shelf),
 	KEEP_FRAME static long long function(void) \
 	{                                          \
 		meet();                            \
+		about_to_wait = gettid();          \
 		long long start = now();           \
 		take;                              \
 		long long length = now() - start;  \
@@ -92,10 +110,10 @@ KEEP_FRAME static void *waiter(void *unused)
 	want_to_write();
 	want_to_write();
 	pthread_mutex_lock(&bell_lock);
-	meet();
+	about_to_wait = gettid();
 	pthread_cond_wait(&bell, &bell_lock);
 	pthread_mutex_unlock(&bell_lock);
-	usleep(60000);
+	linger(40);
 	return unused;
 }
 
@@ -114,10 +132,8 @@ int main(void)
 	hold_to_write();
 	hold_to_read();
 	linger(40);
-	while (pthread_mutex_trylock(&bell_lock))
-		usleep(500);
-	pthread_mutex_unlock(&bell_lock);
 	pthread_cond_signal(&bell);
+	about_to_wait = gettid();
 	pthread_join(thread, NULL);
 	printf("hot_wait %lld\ncold_wait %lld\nheap_lock %llu\n", hot_wait, cold_wait,
 	       (unsigned long long)(size_t)heap_lock);

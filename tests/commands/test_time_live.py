@@ -1,0 +1,75 @@
+"""Real recordings of programs whose sleeps and locks are known. tests/guests/ has the same for boards."""
+
+import functools
+import os
+
+import pytest
+import waiting
+from harness import ROOT, run
+
+pytestmark = pytest.mark.skipif(
+    not os.access("/sys/kernel/tracing/events/sched/sched_switch/id", os.R_OK), reason="needs access to tracefs"
+)
+
+
+@pytest.fixture
+def record(afar):
+    def record_program(name, *arguments, flags=(), **options):
+        run("gcc", "-O2", "-g", "-pthread", "-o", afar.folder / name, ROOT / f"tests/programs/{name}.c", *flags)
+        done = afar(*arguments, "-N", "-o", "t.data", "--", f"./{name}", **options)
+        return functools.partial(read, afar), waiting.measured(done.out)
+
+    return record_program
+
+
+def read(afar, *arguments):
+    return afar(*arguments, "-i", "t.data")
+
+
+@pytest.mark.parametrize("mode", ["unwind", "dwarf"])
+def test_sleeps_are_attributed_and_add_up_to_wall_time(record, mode):
+    recording = record("sleeper", "record", "--off-cpu", "-F", "1000", "--call-graph", mode)
+    waiting.check_sleeps(*recording)
+    waiting.check_wall_time(*recording)
+
+
+def test_frame_pointer_chains_time_sleeps_too(record):
+    recording, facts = record("sleeper", "record", "--off-cpu", "-F", "1000", "-g")
+    found = waiting.samples(recording, "--tid", facts["pid"])
+    waiting.check_naps_are_among([period for *_, period, names in found if "[blocked]" in names and names[1:]], facts)
+
+
+def test_a_process_that_outlives_the_recording_sleeps_until_its_end(afar):
+    afar("record", "--off-cpu", "-N", "-o", "t.data", "--", "sh", "-c", "sleep 60 >&- 2>&- & echo $! >pid; sleep 0.3")
+    sleeper = int((afar.folder / "pid").read_text())
+    os.kill(sleeper, 9)
+    found = waiting.samples(functools.partial(read, afar))
+    assert max(end for _, tid, end, _, _ in found if tid == sleeper) == max(end for _, _, end, _, _ in found)
+
+
+def test_scheduler_history_and_its_sleeps(record):
+    recording = record("sleeper", "sched", "record", "--no-all-cpus", "--call-graph", "unwind")
+    waiting.check_history(*recording)
+    waiting.check_sleeps(*recording, "--off-cpu")
+
+
+def test_the_time_of_day_agrees_with_the_program_in_its_zone(record):
+    recording = record("sleeper", "record", "-e", "syscalls:sys_enter_getppid", env={"TZ": "IST-5:30"})
+    waiting.check_time_of_day(*recording, "+05:30")
+
+
+@pytest.mark.parametrize("flags", [(), ("-static",)])
+def test_the_hot_lock_is_first_with_its_holder(record, flags):
+    waiting.check_locks(*record("contender", "lock", "record", flags=flags))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["timechart", "record", "-P", "-T"], "-P and -T exclude each other"),
+        (["timechart", "record", "-P", "--no-all-cpus"], "-P needs whole CPUs"),
+        (["sched", "-i", "x", "record", "--no-all-cpus"], "go after its name"),
+    ],
+)
+def test_refusals(afar, arguments, message):
+    assert message in afar(*arguments, "--dry-run", "true", status=1).err

@@ -1,0 +1,55 @@
+"""Sleeps, locks and scheduler history of programs whose behaviour is known, on each target's kernel."""
+
+from xml.etree import ElementTree
+
+import waiting
+
+JOB = """
+step off afar record -N --off-cpu -F 250 --call-graph unwind -o off.data -- sleeper
+step tod env TZ=IST-5:30 afar record -N -e syscalls:sys_enter_getppid -o tod.data -- sleeper
+step lock afar lock record -N -o lock.data -- contender
+step sched afar sched record -N --call-graph dwarf,2048 -o sched.data -- sleeper
+step chart afar timechart record -N -o chart.data -- sleeper
+step svg afar timechart -i chart.data -o chart.svg
+step latency afar sched latency -i chart.data
+"""
+
+
+def prepare(board):
+    board.compile("sleeper", "sleeper.c", "-pthread")
+    board.compile("contender", "contender.c", "-pthread")
+
+
+def recording(guest, name):
+    def read(*arguments):
+        return guest.afar(*arguments, "-i", f"{name}.data", "--symfs", guest.sysroot)
+
+    return read, waiting.measured(guest.step(name).out)
+
+
+def test_sleeps_are_attributed(guest):
+    waiting.check_sleeps(*recording(guest, "off"))
+
+
+def test_time_on_and_off_the_cpu_is_wall_time(guest):
+    waiting.check_wall_time(*recording(guest, "off"))
+
+
+def test_the_time_of_day_is_the_boards(guest):
+    waiting.check_time_of_day(*recording(guest, "tod"), "+05:30")
+
+
+def test_the_hot_lock_is_first_with_its_holder(guest):
+    waiting.check_locks(*recording(guest, "lock"))
+
+
+def test_the_switches_of_all_cpus_show_the_same_sleeps(guest):
+    waiting.check_history(*recording(guest, "sched"))
+    waiting.check_sleeps(*recording(guest, "sched"), "--off-cpu")
+
+
+def test_the_board_draws_and_ranks_as_the_host_does(guest):
+    guest.step("svg")
+    texts = [text.text for text in ElementTree.parse(guest.folder / "chart.svg").findall(".//{*}g/{*}text")]
+    assert {"CPU 0", f"sleeper[{waiting.measured(guest.step('chart').out)['pid']}]"} <= set(texts)
+    assert guest.step("latency").out == guest.afar("sched", "latency", "-i", "chart.data").out
