@@ -75,7 +75,7 @@ class Board:
         shutil.copy(BUILD / self.cross.rstrip("-") / "afar", self.overlay / "usr/local/bin")
 
     def make_sysroot(self, root):
-        shutil.copytree(self.overlay, self.sysroot, symlinks=True)
+        shutil.copytree(self.overlay, self.sysroot, symlinks=True, dirs_exist_ok=True)
         shutil.copytree(root / "usr/lib/debug", self.sysroot / "usr/lib/debug", dirs_exist_ok=True)
         # The guest has /lib inside /usr, whichever of the two a package uses.
         for pattern in ("libc.so.*", "libm.so.*", "ld*.so.*"):
