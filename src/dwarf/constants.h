@@ -83,6 +83,8 @@ enum {
 	DW_AT_GNU_dwo_id = 0x2131,
 	DW_AT_GNU_ranges_base = 0x2132,
 	DW_AT_GNU_addr_base = 0x2133,
+	DW_AT_GNU_locviews = 0x2137,
+	DW_AT_GNU_entry_view = 0x2138,
 };
 
 enum {

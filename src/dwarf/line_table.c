@@ -27,6 +27,8 @@ struct line_machine {
 	size_t first_row; /* of the open sequence */
 	bool is_dropped;  /* by the linker */
 	bool is_statement;
+	u64 view_address;
+	u32 next_view;
 };
 
 static const struct line_row initial_row = { .file = 1, .line = 1 };
@@ -94,6 +96,10 @@ static inline void add_row(struct line_machine *machine, struct line_row row)
 	struct line_table *table = machine->table;
 
 	if (unlikely(table->lists_statements)) {
+		if (row.address != machine->view_address)
+			machine->next_view = 0;
+		machine->view_address = row.address;
+		*vec_slot(&table->views, table->rows.count) = machine->next_view++;
 		if (!machine->is_statement)
 			return;
 	} else if (likely(table->rows.count > machine->first_row)) {
@@ -133,6 +139,7 @@ static u64 jump(struct line_machine *machine, u64 from, u64 to, u8 address_size)
 	if (to < from || is_dropped != machine->is_dropped)
 		end_sequence(machine, from);
 	machine->is_dropped = is_dropped;
+	machine->next_view = 0;
 	return to;
 }
 
@@ -248,6 +255,7 @@ void line_table_free(struct line_table *table)
 {
 	line_files_free(&table->files);
 	vec_free(&table->rows);
+	vec_free(&table->views);
 	vec_free(&table->sequences);
 	range_map_free(&table->by_address);
 }

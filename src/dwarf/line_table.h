@@ -20,6 +20,7 @@ struct line_table {
 	bool lists_statements;
 	struct line_files files;
 	VEC(struct line_row) rows;
+	VEC(u32) views; /* with `lists_statements`: how many rows came before each at its address */
 	VEC(struct line_sequence) sequences;
 	struct range_map by_address; /* into `sequences` */
 };

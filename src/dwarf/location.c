@@ -3,6 +3,7 @@
 struct list_reader {
 	const struct unit *unit;
 	struct cursor cursor;
+	struct cursor views; /* a pair for each location; empty if there are none */
 	u64 base;
 	location_list locations;
 };
@@ -13,10 +14,11 @@ static void add_location(struct list_reader *reader, u64 start, u64 end)
 	u64 mask = reader->unit->file->code.address_mask;
 	u64 size = reader->unit->encoding.version >= 5 ? cursor_uleb(cursor) : cursor_u16(cursor);
 	struct bytes expression = cursor_bytes(cursor, size);
+	u64 start_view = cursor_uleb(&reader->views), end_view = cursor_uleb(&reader->views);
 
 	if (expression.size)
-		vec_push(&reader->locations,
-			 (struct location){ start & mask, end & mask, expression });
+		vec_push(&reader->locations, (struct location){ start & mask, end & mask,
+								expression, start_view, end_view });
 }
 
 /* Before DWARF 5. Each of these readers gives false at the end of the list. */
@@ -112,30 +114,54 @@ location_list locations_of(struct attribute attribute)
 	const struct unit *unit = attribute.owner->tree->unit;
 	bool is_new = unit->encoding.version >= 5;
 
+	struct attribute views = entry_own_attribute(attribute.owner, DW_AT_GNU_locviews);
+
 	reader.unit = unit;
 	reader.base = unit->base_address;
 	reader.cursor =
 		pass_begin(&unit->file->sections, is_new ? SECTION_LOCLISTS : SECTION_LOC, offset)
 			.cursor;
+	reader.views = reader.cursor;
+	cursor_seek(&reader.views, views.owner ? views.value.number : UINT64_MAX);
 	while (is_new || unit->file->skeleton ? read_list_entry(&reader)
 					      : read_address_pair(&reader))
 		continue;
 	return reader.locations;
 }
 
-struct bytes location_at(struct attribute attribute, u64 address)
+static bool holds_view(const struct location *location, u64 address, u32 view)
+{
+	return (address > location->start ||
+		(address == location->start && view >= location->start_view)) &&
+	       (address < location->end || (address == location->end && view < location->end_view));
+}
+
+struct bytes location_at(struct attribute attribute, u64 address, u32 view)
 {
 	location_list locations = locations_of(attribute);
 	struct bytes expression = { 0 };
+	unsigned best = 0;
 
 	vec_for_each(location, &locations) {
-		if (address >= location->start && address < location->end) {
+		unsigned fit = holds_view(location, address, view) ? 3
+			       : holds_view(location, address, UNKNOWN_VIEW)
+				       ? 2
+				       : address == location->start && address == location->end;
+
+		if (fit > best) {
 			expression = location->expression;
-			break;
+			best = fit;
 		}
-		if (address == location->start && address == location->end)
-			expression = location->expression;
 	}
 	vec_free(&locations);
 	return expression;
+}
+
+u32 entry_start_view(const struct entry *instance)
+{
+	struct attribute view = entry_own_attribute(instance, DW_AT_GNU_entry_view);
+
+	if (instance->tag == DW_TAG_subprogram)
+		return 0;
+	return view.owner ? view.value.number : UNKNOWN_VIEW;
 }

@@ -172,7 +172,7 @@ bool search_is_complete(const struct search *search)
 {
 	const struct binary *binary = &search->binary;
 
-	return binary->image && binary_symbol_file(binary) &&
+	return binary->image && binary->debug && binary_symbol_file(binary) &&
 	       elf_find_section(binary->debug, ".debug_info");
 }
 

@@ -111,7 +111,8 @@ static struct error *push_frame_base(struct machine *machine, s64 addend)
 	struct attribute base =
 		entry_own_attribute(entry_function(machine->site->scope), DW_AT_frame_base);
 
-	return push_result(machine, location_at(base, machine->site->address), addend);
+	return push_result(machine, location_at(base, machine->site->address, UNKNOWN_VIEW),
+			   addend);
 }
 
 static struct error *add_to_top(struct machine *machine, s64 addend)
@@ -294,22 +295,29 @@ bool register_write(const struct arch *arch, u8 index, struct buffer *out)
 		buffer_string(out, "$stack");
 		return true;
 	}
-	buffer_string(out, is_powerpc && index < POWERPC_GENERAL_REGISTERS ? "%gp" : "%");
+	buffer_char(out, '%');
+	if (is_powerpc && index < POWERPC_GENERAL_REGISTERS)
+		buffer_string(out, "gp");
+	else if (arch == &arch_riscv64 && index == arch->abi->program_counter)
+		buffer_char(out, 'e');
 	for (const char *at = arch->register_names[index]; *at; at++)
 		buffer_char(out, (char)tolower((u8)*at));
 	return true;
 }
 
-/* The kernel adds the number after "@+" to the probe's address less its offset in the file. */
-static struct error *write_program_address(const struct probe_target *target,
-					   const struct probe_site *site, u64 address,
-					   struct buffer *out)
+/*
+ * The kernel's own way to a program's data, @+OFFSET, adds the offset twice in many kernels (in
+ * Debian's 6.1.0-50, for one). The program counter leads there in all of them.
+ */
+static struct error *make_position_independent(const struct probe_target *target,
+					       const struct probe_site *site, struct fetch *fetch)
 {
-	u64 offset;
-
-	if (!elf_address_to_offset(target->binary->image, site->address, &offset))
-		return error_new("the probe's address is not in the file");
-	buffer_printf(out, "@+0x%" PRIx64, address - site->address + offset);
+	if (target->arch == &arch_s390x)
+		return error_new("on s390x the kernel cannot reliably find the global variables of "
+				 "position-independent code; link the program with -no-pie");
+	fetch->base = FROM_REGISTER;
+	fetch->register_index = target->arch->abi->program_counter;
+	fetch->offsets[0] = (s64)((u64)fetch->offsets[0] - site->address);
 	return NULL;
 }
 
@@ -336,6 +344,9 @@ struct error *fetch_write(struct probe_target *target, const struct probe_site *
 	if (fetch.load_count || fetch.base == FROM_REGISTER ? fetch.addend
 							    : fetch.base == FROM_FILE)
 		return too_involved();
+	if (fetch.base == FROM_FILE && target->kind == TARGET_PROGRAM &&
+	    target->elf->type != ET_EXEC)
+		TRY(make_position_independent(target, site, &fetch));
 
 	unsigned innermost = fetch.base == FROM_FILE;
 
@@ -348,10 +359,10 @@ struct error *fetch_write(struct probe_target *target, const struct probe_site *
 	}
 	if (fetch.base == FROM_CONSTANT)
 		buffer_printf(out, "\\%" PRId64, fetch.addend);
+	else if (fetch.base == FROM_FILE && target->kind == TARGET_PROGRAM)
+		buffer_printf(out, "@0x%" PRIx64, (u64)fetch.offsets[0]);
 	else if (fetch.base == FROM_FILE)
-		TRY(target->kind == TARGET_PROGRAM
-			    ? write_program_address(target, site, (u64)fetch.offsets[0], out)
-			    : write_kernel_address(target, (u64)fetch.offsets[0], fetch.name, out));
+		TRY(write_kernel_address(target, (u64)fetch.offsets[0], fetch.name, out));
 	else if (!register_write(target->arch, fetch.register_index, out))
 		return too_involved();
 	buffer_repeat(out, ')', fetch.load_count - innermost);

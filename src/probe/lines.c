@@ -10,7 +10,7 @@
 /* An address at which a line starts. */
 struct stop {
 	u64 address;
-	u32 line;
+	u32 view, line;
 	const struct entry *function; /* not inlined */
 	const struct entry *scope;    /* NULL until it is needed */
 };
@@ -94,8 +94,9 @@ static void add_statements(struct subject *subject, const struct entry *within,
 
 		if (entry_holds(within, row->address) && !continues_line(lines, row, function))
 			vec_push(&subject->stops,
-				 (struct stop){ row->address, row->line, function,
-						subject->function ? within : NULL });
+				 (struct stop){
+					 row->address, lines->views.items[row - lines->rows.items],
+					 row->line, function, subject->function ? within : NULL });
 	}
 }
 
@@ -131,8 +132,9 @@ static void add_calls(struct subject *subject, const struct entry *within,
 
 		if (file < own->file_count && own->is_own_file[file] &&
 		    line >= MAX(subject->origin, 1) && !has_stop(subject, first_stop, line, caller))
-			vec_push(&subject->stops, (struct stop){ entry_start(call), line,
-								 entry_function(call), caller });
+			vec_push(&subject->stops,
+				 (struct stop){ entry_start(call), entry_start_view(call), line,
+						entry_function(call), caller });
 	}
 }
 
@@ -141,8 +143,9 @@ static void add_heading(struct subject *subject, const struct entry *instance, s
 	u32 line = entry_number(instance, DW_AT_decl_line);
 
 	if (line && !has_stop(subject, first_stop, line, instance))
-		vec_push(&subject->stops, (struct stop){ entry_start(instance), line,
-							 entry_function(instance), instance });
+		vec_push(&subject->stops,
+			 (struct stop){ entry_start(instance), entry_start_view(instance), line,
+					entry_function(instance), instance });
 }
 
 /* The function, among those at the address, that starts closest above the line. */
@@ -268,7 +271,8 @@ static void add_site(const struct probe_target *target, const struct subject *su
 	const struct entry *scope = stop->scope ? stop->scope : scope_of(subject, stop);
 
 	if (scope->tag == DW_TAG_subprogram || !target->settings.skips_inlines)
-		vec_push(sites, (struct probe_site){ stop->address, scope, entry_name(scope) });
+		vec_push(sites, (struct probe_site){ stop->address, stop->view, scope,
+						     entry_name(scope) });
 }
 
 static struct error *add_numbered_sites(const struct probe_target *target,

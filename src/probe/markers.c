@@ -81,7 +81,8 @@ struct error *find_marker_sites(struct probe_target *target, const struct probe_
 
 		if (!fnmatch(point->function, marker->name, 0) &&
 		    (!point->file || !fnmatch(point->file, marker->provider, 0)))
-			vec_push(sites, (struct probe_site){ marker->address, .marker = marker });
+			vec_push(sites, (struct probe_site){ marker->address, UNKNOWN_VIEW,
+							     .marker = marker });
 	}
 	vec_free(&markers);
 	if (!error && !sites->count)

@@ -1,7 +1,6 @@
 #include "probe/sites.h"
 
 #include "base/text.h"
-#include "dwarf/location.h"
 #include "probe/lines.h"
 #include "probe/machine_code.h"
 #include "probe/markers.h"
@@ -167,7 +166,8 @@ static void add_instance_sites(const struct probe_target *target, const entry_li
 
 		if ((takes_inlined || instance->tag == DW_TAG_subprogram) &&
 		    (takes_halves || !is_second_half(target, instance)))
-			vec_push(sites, (struct probe_site){ entry_start(instance), instance,
+			vec_push(sites, (struct probe_site){ entry_start(instance),
+							     entry_start_view(instance), instance,
 							     entry_name(instance) });
 	}
 }
@@ -183,7 +183,8 @@ static void add_symbol_sites(struct probe_target *target, const char *function, 
 			continue;
 		if (name_pattern_matches(&pattern, symbol->name) &&
 		    is_function_symbol(target, symbol))
-			vec_push(sites, (struct probe_site){ symbol->start, NULL, symbol->name });
+			vec_push(sites,
+				 (struct probe_site){ symbol->start, 0, NULL, symbol->name });
 	}
 }
 
@@ -216,6 +217,7 @@ static struct error *move_by_offset(struct probe_target *target, u64 offset,
 		return error_new("the offset is past the end of the function");
 	TRY(check_instruction_start(target, site->address, address));
 	site->address = address;
+	site->view = UNKNOWN_VIEW;
 	return NULL;
 }
 
@@ -275,7 +277,7 @@ static struct error *find_address_site(struct probe_target *target, u64 address,
 	if (!is_function_symbol(target, symbol ? symbol : &stand_in))
 		return error_new("%s has no code at that address", probe_target_name(target));
 	TRY(check_instruction_start(target, symbol ? symbol->start : address, address));
-	vec_push(sites, (struct probe_site){ address });
+	vec_push(sites, (struct probe_site){ address, UNKNOWN_VIEW });
 	find_scope(target, &vec_last(sites));
 	return NULL;
 }

@@ -1,11 +1,13 @@
 /* From a probe point to the addresses that it stands for. */
 #pragma once
 
+#include "dwarf/location.h"
 #include "probe/syntax.h"
 #include "probe/target.h"
 
 struct probe_site {
 	u64 address;               /* in the ELF file, or in kallsyms */
+	u32 view;                  /* which of the statements at that address */
 	const struct entry *scope; /* the function or inlined call whose variables count; or NULL */
 	const char *function;      /* or NULL */
 	bool is_entry;             /* of a function that is not inlined: nothing of it has run */

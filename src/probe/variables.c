@@ -143,7 +143,7 @@ static struct error *locate(struct probe_target *target, const struct probe_site
 	if (!location.owner && entry_attribute(variable, DW_AT_declaration).owner)
 		return locate_declared(target, variable, part, fetch);
 
-	struct bytes expression = location_at(location, site->address);
+	struct bytes expression = location_at(location, site->address, site->view);
 
 	if (!expression.size && site->is_entry && target->kind != TARGET_PROGRAM &&
 	    variable->tag == DW_TAG_formal_parameter && site->scope->tag == DW_TAG_subprogram)

@@ -110,10 +110,27 @@ def test_members_indexes_casts_and_names(afar, build):
         "scale:x": "scale_x=%si:x32",
         "mine=flag:u16": "mine=%dx:u16",
         "raw=+8(%sp):x8[2]": "raw=+8(%sp):x8[2]",
-        "visits": f"visits=@+{addresses(build(), 'visits')[0]:#x}:s32",
+        "visits": f"visits=+{addresses(build(), 'visits')[0] - addresses(build(), 'measure')[0]}(%ip):s32",
     }
     done = afar("probe", "-x", build(), "-D", "measure " + " ".join(expected))
     assert arguments(done)[0].split() == list(expected.values())
+
+
+def test_globals_where_the_program_counter_has_no_name(afar, build):
+    program = build("-no-pie", compiler=f"{S390X}gcc")
+    assert arguments(afar("probe", "-x", program, "-D", "measure visits")) == [
+        f"visits=@{addresses(program, 'visits')[0]:#x}:s32"
+    ]
+    assert "-no-pie" in afar("probe", "-x", build(compiler=f"{S390X}gcc"), "-D", "measure visits", status=1).err
+
+
+def test_a_variable_has_its_value_from_before_the_line(afar, build):
+    # gcc does the addition early, so both lines start at one address, with the old and the new total alive.
+    program = build("-marm", compiler=f"{ARM}gcc")
+    done = afar("probe", "-x", program, "-D", "measure:6 total", "-D", "measure:7 total", "-D", "note value")
+    old, new, first_noted, second_noted = (text.partition("=")[2] for text in arguments(done))
+    assert offsets(done)[0] == offsets(done)[1]
+    assert old != new and {first_noted, second_noted} == {old, new} and new == "%r0:s32"
 
 
 def test_members_of_a_struct_in_registers(afar, build):

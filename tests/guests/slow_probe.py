@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import BUILD, ROOT, run
 from probing import hits
 
-DISPATCH = "icmp_pointers[icmph->type].handler(skb)"
+LINE = "if (icmph->type == ICMP_EXT_ECHO)"
 
 
 @cache
@@ -27,9 +27,9 @@ def probe(target, *arguments):
 
 
 def prepare(board):
-    line = next(line for line in probe(board.target, "-L", "icmp_rcv").splitlines() if DISPATCH in line).split()[0]
+    line = next(line for line in probe(board.target, "-L", "icmp_rcv").splitlines() if LINE in line).split()[0]
     (board.overlay / "kernel.probes").write_text(
-        probe(board.target, "-D", f"dispatch=icmp_rcv:{line} icmph->type:u skb->len:u")
+        probe(board.target, "-D", f"typed=icmp_rcv:{line} icmph->type:u skb->len:u icmp_err_convert[1].errno")
         + probe(board.target, "-D", "icmp_rcv skb->dev->name:string skb->pkt_type skb->len:u")
         + probe(
             board.target, "-m", "virtio_blk", "-D", "cache_type_store buf:string count:u vblk=dev->kobj.name:string"
@@ -58,6 +58,7 @@ def test_hits_and_values(guest):
     guest.step("record")
     text = guest.afar("script", "-F", "event,trace").out
     # A request and its reply for each ping; by that line the 8 bytes of the header have been pulled.
-    assert hits(text, "probe:dispatch") == [{"type": "8", "len": "100"}, {"type": "0", "len": "100"}] * 3
+    # Entry 1 of the table of errors is EHOSTUNREACH.
+    assert hits(text, "probe:typed") == [{"type": kind, "len": "100", "errno": "113"} for kind in "808080"]
     assert hits(text, "probe:icmp_rcv") == [{"name": '"lo"', "pkt_type": "0", "len": "108"}] * 6
     assert hits(text, "probe:cache_type_store") == [{"buf_string": '"bogus"', "count_u": "5", "vblk": '"vda"'}]

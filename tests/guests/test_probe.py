@@ -29,7 +29,7 @@ def prepare(board):
         done = run(BUILD / "afar", "probe", "--symfs", board.overlay, "-x", f"/usr/local/bin/{program}", *options)
         (board.overlay / f"{name}.probes").write_text(done.out)
 
-    mode = ["-marm"] if board.target == "armhf" else []
+    mode = {"armhf": ["-marm"], "s390x": ["-no-pie"]}.get(board.target, [])
     for name, level in (("fast", "-O2"), ("plain", "-O0")):
         program = board.compile(name, "probed.c", level, *mode)
         define(name, name, *PROBES)
