@@ -182,14 +182,15 @@ static void find_processes(struct recorder *recorder, id_set *pids)
 
 static void take_snapshot(struct recorder *recorder)
 {
-	const struct sampling_options *sampling = &recorder->options->sampling;
 	CLEANUP(id_set_free) id_set pids = { 0 };
-	bool sees_all = true;
+	bool sees_all = true, has_data = false;
 
+	vec_for_each(event, &recorder->events.all)
+		has_data |= !!((*event)->attr.flags & ATTR_MMAP_DATA);
 	find_processes(recorder, &pids);
 	vec_for_each(pid, &pids)
 		sees_all &= synthesize_process(&recorder->snapshot, first_event(recorder), *pid,
-					       sampling->address || sampling->data_mappings);
+					       has_data);
 	if (!sees_all)
 		notes_add(recorder->options->notes,
 			  "the mappings of some processes are hidden from this user, so their code "

@@ -373,6 +373,15 @@ static struct error *add_implied_events(const struct setup *setup)
 	return NULL;
 }
 
+/* perf 6.1 reads unwind tables through the mappings of data. */
+static bool stores_stack_copies(const struct selection *selection)
+{
+	vec_for_each(event, &selection->events)
+		if (event->attr.sample_stack_user && !event->is_unwound)
+			return true;
+	return false;
+}
+
 static struct error *set_tracking(const struct setup *setup)
 {
 	const struct sampling_options *options = setup->options;
@@ -383,7 +392,7 @@ static struct error *set_tracking(const struct setup *setup)
 	tracker->flags |= setup->known.flags & TRACKING_FLAGS;
 	if (options->no_bpf_symbols)
 		tracker->flags &= ~ATTR_KSYMBOL;
-	if (options->address || options->data_mappings)
+	if (options->address || options->data_mappings || stores_stack_copies(setup->selection))
 		tracker->flags |= ATTR_MMAP_DATA;
 	if (!options->switches && !options->off_cpu)
 		return NULL;

@@ -37,7 +37,9 @@ static void add_option(struct buffer *out, const struct listed_option *listed)
 		buffer_string(out, "    ");
 	if (listed->name)
 		buffer_printf(out, "--%s", listed->name);
-	if (option->value)
+	if (option->value_is_attached)
+		buffer_printf(out, "[=%s]", option->value);
+	else if (option->value)
 		buffer_printf(out, option->value_is_optional ? " [%s]" : " %s", option->value);
 	add_wrapped(out, line_start, OPTION_HELP_COLUMN, option->help ? option->help : "");
 }

@@ -194,7 +194,7 @@ static struct error *apply(struct parser *parser, struct use use, const char *va
 		return missing_option(parser->command, option, spelling);
 	if (value && !wants_value)
 		return error_new("%s takes no value", spelling);
-	if (wants_value && !value) {
+	if (wants_value && !value && !option->value_is_attached) {
 		bool has_next = parser->next < parser->end;
 
 		if (has_next && !(option->value_is_optional && **parser->next == '-'))

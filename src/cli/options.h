@@ -35,6 +35,8 @@ struct option {
 	const char *help;
 	/* The value is `--name=V`, `-xV`, or the next word unless that starts with a dash. */
 	bool value_is_optional;
+	/* Likewise optional, but never the next word, which may be a command. */
+	bool value_is_attached;
 	struct error *(*call)(void *field, const char *value);
 	const struct option *group;
 };

@@ -173,7 +173,8 @@ struct error *profile_list_build_ids(struct profile *profile, bool only_hits, bu
 {
 	CLEANUP(hits_free) struct hits hits = { 0 };
 
-	if (!only_hits && !profile->recording->is_pipe && profile->recording->build_ids.count) {
+	if (!only_hits && !profile->recording->is_pipe && !profile->recording->is_incomplete &&
+	    profile->recording->build_ids.count) {
 		vec_for_each(entry, &profile->recording->build_ids)
 			vec_push(list, *entry);
 		return NULL;
