@@ -1,0 +1,41 @@
+/* Feature section 200, and the symbol tables that are made of it. */
+#include "perfdata/encoder.h"
+#include "support/symbol_checks.h"
+#include "symbols/attached_symbols.h"
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+
+static void check_symbols(const struct attachments *attachments, const struct attachment *symbols)
+{
+	struct symbol_table table = { 0 };
+
+	attached_symbols_load(&(struct origin){ .attachments = attachments }, symbols->name,
+			      symbols->key, &symbols->build_id, &table);
+	check_symbol_table(&table);
+	symbol_table_free(&table);
+}
+
+static void try_byte_order(struct bytes section, bool big_endian)
+{
+	CLEANUP(encoder_free) struct encoder again = { .big_endian = big_endian };
+	struct cursor in = cursor_over(section, big_endian);
+	struct attachments attachments = { 0 };
+
+	attachments_parse(&in, &attachments);
+	vec_for_each(attachment, &attachments.all) {
+		check_symbols(&attachments, attachment);
+		encode_attachment(&again, attachment);
+	}
+	/* Only a build id that is too long comes back shorter. */
+	if (again.out.size > section.size || (again.out.size && again.out.size == section.size &&
+					      memcmp(again.out.data, section.data, section.size)))
+		abort();
+	vec_free(&attachments.all);
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	try_byte_order((struct bytes){ data, size }, false);
+	try_byte_order((struct bytes){ data, size }, true);
+	return 0;
+}
