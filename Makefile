@@ -1,6 +1,6 @@
 # CMake does the building. Each target first installs the Debian or Ubuntu packages that it lacks.
 #   make          build/afar
-#   make demo     the report of a recording from an ARM board
+#   make demo     the report of a recording from an ARM board, and of one made here
 #   make test     unit and command tests
 #   make lint     formatting, static checks and layers
 #   make fuzz     each fuzz target for FUZZ_SECONDS
@@ -25,6 +25,7 @@ demo: all
 	PERF_PAGER=cat $(BUILD)/afar report --stdio -i examples/mandelbrot-armhf.data \
 		--symfs examples/sysroot --kallsyms examples/kallsyms \
 		--no-children -g graph,0.5,caller --percent-limit 0.5
+	@examples/record-here $(BUILD)
 
 test:
 	@scripts/install-packages build test
