@@ -1,6 +1,7 @@
 #include "capture/mapped_files.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/hash.h"
@@ -13,6 +14,8 @@
 #define VDSO_NAME "[vdso]"
 #define COMPAT_VDSO_NAME "[vdso32]"
 #define LARGEST_VDSO MIB
+/* Files are no longer held open once only these are left for all other work. */
+#define SPARE_DESCRIPTORS 32
 #define MADE_UP_ID_PREFIX "afar"
 
 struct mapped_file {
@@ -141,6 +144,11 @@ static struct mapped_file *open_file(struct mapped_files *files, const struct mm
 	struct mapped_file **of_module = slot_of(files, file->path, &file->build_id, 0);
 
 	*of_module = *of_module ?: file;
+	if (file->fd >= sysconf(_SC_OPEN_MAX) - SPARE_DESCRIPTORS) {
+		close_variable(&opened.fd);
+		file->fd = -1;
+		file->stamp = 0;
+	}
 	return file;
 }
 

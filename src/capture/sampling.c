@@ -404,8 +404,15 @@ static struct error *set_tracking(const struct setup *setup)
 	return NULL;
 }
 
-static struct error *check_options(const struct sampling_options *options)
+static struct error *check_options(const struct sampling_options *options,
+				   const struct selection *selection)
 {
+	bool reads_counts = false;
+
+	vec_for_each(event, &selection->events)
+		reads_counts |= event->samples_group;
+	if (options->running_time && !reads_counts)
+		return error_new("--running-time needs an event or a group with :S");
 	if (options->frequency && options->period)
 		return error_new("-F and -c exclude each other");
 	if (options->user_only && options->kernel_only)
@@ -418,7 +425,7 @@ static struct error *check_options(const struct sampling_options *options)
 struct error *sampling_configure(struct selection *selection, const struct target *target,
 				 const struct sampling_options *options, struct notes *notes)
 {
-	TRY(check_options(options));
+	TRY(check_options(options, selection));
 
 	struct setup setup = { selection, target, options, notes, machine_arch(), probe_kernel() };
 

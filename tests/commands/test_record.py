@@ -174,6 +174,7 @@ def test_a_frequency_above_the_kernels_limit(afar, load):
         ("-e cpu-clock:u --filter x", "only tracepoints"),
         ("--call-graph sideways", "none of unwind, dwarf, fp and lbr"),
         ("-F 10 -c 10", "exclude each other"),
+        ("--running-time", "with :S"),
         ("-F 0", "above 0"),
         ("-k sundial", "none of monotonic"),
         ("-m 2G", "above the limit"),
