@@ -1,0 +1,82 @@
+#include "analysis/calls.h"
+
+#include "base/text.h"
+#include "capture/event_names.h"
+
+#define KERNEL_ADDRESSES UINT64_C(0xffff000000000000)
+
+struct pass calls_pass(const struct call_options *options, bool lines)
+{
+	return (struct pass){ .needs = NEED_SYMBOLS | (options->max_stack ? NEED_STACKS : 0) |
+				       (options->inlines ? NEED_INLINES : 0) |
+				       (lines ? NEED_LINES : 0),
+			      .max_stack = MIN(options->max_stack, LARGEST_MAX_STACK) };
+}
+
+/* A precise event's chain starts where the interrupt came, a little after the sampled address. */
+static bool stands_for_sampled(const struct frame *first, const struct frame *sampled)
+{
+	return first->address == sampled->address ||
+	       (first->location->module == sampled->location->module &&
+		first->location->symbol == sampled->location->symbol);
+}
+
+bool sample_kept_frames(const struct sample *sample, const struct call_options *options,
+			frame_list *frames)
+{
+	if (options->hide_unresolved && !sample->ip.location->symbol)
+		return false;
+
+	u32 next = sample->frame_count && stands_for_sampled(sample->frames, &sample->ip);
+	size_t count = 0;
+
+	frames->count = 0;
+	vec_reserve(frames, sample->frame_count + 1);
+	frames->items[count++] = sample->ip;
+	for (; next < sample->frame_count; next++)
+		if (!options->hide_unresolved || sample->frames[next].location->symbol)
+			frames->items[count++] = sample->frames[next];
+	frames->count = count;
+	return true;
+}
+
+enum call_kind module_call_kind(const struct module *module)
+{
+	if (module_is_in_kernel(module))
+		return CALL_KERNEL;
+	return module->kind == MODULE_JIT ? CALL_GENERATED : CALL_USER;
+}
+
+enum call_kind frame_kind(const struct sample *sample, const struct frame *frame)
+{
+	if (frame->location->module)
+		return module_call_kind(frame->location->module);
+	if (frame->address == sample->ip.address)
+		return sample->mode == CPU_MODE_KERNEL ? CALL_KERNEL : CALL_USER;
+	return frame->address >= KERNEL_ADDRESSES ? CALL_KERNEL : CALL_USER;
+}
+
+struct call location_call(const struct location *location, u32 depth)
+{
+	struct call call = { .is_inlined = depth + 1 < location->source_count };
+
+	if (depth < location->source_count) {
+		call.file = location->source[depth].file;
+		call.line = location->source[depth].line;
+	}
+	if (call.is_inlined)
+		call.function = location->source[depth].function;
+	else if (location->symbol)
+		call.function = location->symbol->name;
+	return call;
+}
+
+bool event_counts_time(const struct event *event)
+{
+	const struct event_attr *attr = &event->attr;
+
+	if (attr->type == EVENT_SOFTWARE &&
+	    (attr->config == SOFTWARE_CPU_CLOCK || attr->config == SOFTWARE_TASK_CLOCK))
+		return true;
+	return starts_with(event->name, "offcpu-time") || starts_with(event->name, "wall-time");
+}

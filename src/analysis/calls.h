@@ -1,0 +1,49 @@
+/* What exports make of a sample's frames: which they keep, and the calls that each stands for. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum call_kind {
+	CALL_USER,
+	CALL_KERNEL,
+	CALL_GENERATED, /* by a JIT compiler */
+	CALL_THREAD,    /* no call, but the thread's name at the root of a flame graph */
+};
+
+struct call_options {
+	u32 max_stack; /* 0 for the sampled address alone */
+	bool inlines;
+	bool hide_unresolved;
+};
+
+struct call {
+	const char *function; /* NULL if unknown */
+	const char *file;     /* NULL if unknown */
+	u32 line;
+	bool is_inlined;
+};
+
+typedef VEC(struct frame) frame_list;
+
+/* For profile_run(), without the functions and their context. */
+struct pass calls_pass(const struct call_options *options, bool lines);
+
+/*
+ * Replaces `frames` by those of a sample, innermost first. The first is always the sampled address,
+ * which is where `report` counts it. False for a sample that does not count.
+ */
+bool sample_kept_frames(const struct sample *sample, const struct call_options *options,
+			frame_list *frames);
+enum call_kind module_call_kind(const struct module *module);
+enum call_kind frame_kind(const struct sample *sample, const struct frame *frame);
+
+static inline u32 location_call_count(const struct location *location)
+{
+	return MAX(location->source_count, 1);
+}
+
+/* `depth` counts from the innermost. */
+struct call location_call(const struct location *location, u32 depth);
+
+/* Whether the periods of an event are nanoseconds. */
+bool event_counts_time(const struct event *event);

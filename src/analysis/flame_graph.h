@@ -1,0 +1,48 @@
+/* Stacks merged by the names in them, from one recording or from two. The full build only. */
+#pragma once
+
+#include "analysis/stack_set.h"
+
+enum flame_side {
+	FLAME_SHOWN, /* gives the widths */
+	FLAME_BASELINE,
+	FLAME_SIDES
+};
+
+struct flame_node {
+	struct weight own[FLAME_SIDES]; /* of the stacks that end here */
+	struct weight total[FLAME_SIDES];
+	u32 depth; /* 0 for those without a parent */
+};
+
+/* Set the first three members, add stacks, and finish it. */
+struct flame_graph {
+	enum weighting weighting;
+	bool starts_at_thread; /* the thread's name comes before each stack */
+	bool by_name_alone;    /* kernel, user and inlined code of one name are one function */
+
+	/* Modules do not tell these apart, so that builds can be compared; each names one of its
+	 * own. */
+	VEC(struct named_function) functions;
+	struct path_tree tree;        /* once finished: depth first, siblings by name */
+	VEC(struct flame_node) nodes; /* by path */
+	struct weight totals[FLAME_SIDES];
+	const struct event *event; /* of the side that is shown */
+
+	bool has_baseline; /* so it is drawn as a difference */
+	/* Multiplies the baseline before it is compared. Finishing makes it compare shares. */
+	double baseline_scale;
+
+	struct interner identities;
+	struct buffer identity;
+};
+
+/* `set` is by function, and must outlive the graph. */
+void flame_graph_add(struct flame_graph *graph, const struct stack_set *set, u32 event,
+		     enum flame_side side);
+void flame_graph_finish(struct flame_graph *graph);
+void flame_graph_free(struct flame_graph *graph);
+
+/* From -1, for what is only in the baseline, through 0 to 1, for what is new. */
+double flame_graph_change(const struct flame_graph *graph,
+			  const struct weight weights[FLAME_SIDES]);
