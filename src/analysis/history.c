@@ -112,9 +112,9 @@ void history_add(struct history *history, struct tally *more)
 }
 
 /* Rounding always down would drop every stack that was seen once, and favour the others. */
-static struct weight faded(struct history *history, struct weight weight)
+struct weight weight_faded(struct weight weight, u64 *draws)
 {
-	u64 lost = (weight.samples + hash_u64(++history->draws) % FADING_STEP) / FADING_STEP;
+	u64 lost = (weight.samples + hash_u64(++*draws) % FADING_STEP) / FADING_STEP;
 
 	if (lost >= weight.samples)
 		return (struct weight){ 0 };
@@ -129,7 +129,8 @@ void history_fade(struct history *history)
 	struct buckets *old = &history->tally.buckets, *kept = &next.tally.buckets;
 
 	for (size_t i = 0; i < old->weights.count; i++) {
-		struct weight weight = old->weights.items[i], rest = faded(&next, weight);
+		struct weight weight = old->weights.items[i],
+			      rest = weight_faded(weight, &next.draws);
 		u16 event = tally_bucket(&history->tally, i).key->event;
 
 		old->totals.items[event].period -= weight.period;
@@ -141,7 +142,8 @@ void history_fade(struct history *history)
 	}
 	/* What is left of the totals are the samples that filters hid. */
 	for (size_t i = 0; i < old->totals.count; i++)
-		weight_add(vec_slot(&kept->totals, i), faded(&next, old->totals.items[i]));
+		weight_add(vec_slot(&kept->totals, i),
+			   weight_faded(old->totals.items[i], &next.draws));
 	history_free(history);
 	*history = next;
 }

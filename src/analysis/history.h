@@ -20,3 +20,6 @@ void history_add(struct history *history, struct tally *more);
 /* Forgets each sample with a chance of one in eight, which leaves the shares as they are. */
 void history_fade(struct history *history);
 void history_free(struct history *history);
+
+/* What such fading leaves of a weight. `draws` is the state of the chance. */
+struct weight weight_faded(struct weight weight, u64 *draws);

@@ -1,9 +1,11 @@
 #include "analysis/hot_functions.h"
 
+#include "analysis/history.h"
+
 #define CACHE_LINE 128
 
 struct count {
-	const struct location *location; /* NULL if it was not hit */
+	const struct location *location; /* set once it was hit */
 	struct weight weight;
 };
 
@@ -141,7 +143,7 @@ typedef VEC(struct placed_hit) placed_hit_list;
 static void list_hits(const struct event_counts *counts, u32 event, placed_hit_list *hits)
 {
 	vec_for_each(count, &counts->by_location)
-		if (count->location && count->location->symbol)
+		if (count->weight.samples && count->location->symbol)
 			vec_push(hits, (struct placed_hit){
 					       count->location,
 					       { count->location->offset, event, count->weight } });
@@ -172,6 +174,23 @@ void hot_functions_gather(struct hot_functions *functions)
 		add_function(functions, &hits.items[first], end - first);
 	}
 	vec_free(&hits);
+}
+
+static void fade(struct hot_functions *functions, struct weight *weight, bool forgets)
+{
+	if (weight->samples)
+		*weight = forgets ? (struct weight){ 0 } : weight_faded(*weight, &functions->draws);
+}
+
+void hot_functions_fade(struct hot_functions *functions, bool forgets)
+{
+	for (unsigned i = 0; i < functions->profile->options.jobs; i++) {
+		vec_for_each(counts, &functions->counters[i].by_event) {
+			fade(functions, &counts->total, forgets);
+			vec_for_each(count, &counts->by_location)
+				fade(functions, &count->weight, forgets);
+		}
+	}
 }
 
 struct event_range {

@@ -25,6 +25,7 @@ struct hot_functions {
 	struct weight *totals;        /* by event, with the samples that are hidden or unnamed */
 
 	struct hit_counter *counters; /* one for each worker */
+	u64 draws;
 	struct arena arena;
 };
 
@@ -38,6 +39,9 @@ void hot_functions_add(struct hot_functions *functions, const struct batch *batc
 /* Fills in `all` and `totals` anew with all that was added so far. Not while a batch is worked on.
  */
 void hot_functions_gather(struct hot_functions *functions);
+
+/* For top: lets what was added so far fade as history_fade() does, or `forgets` it all. */
+void hot_functions_fade(struct hot_functions *functions, bool forgets);
 
 /* Those with samples of these consecutive events, heaviest first. The caller frees the list. */
 hot_function_list hot_functions_ranked(const struct hot_functions *functions, u32 first_event,

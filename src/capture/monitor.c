@@ -55,7 +55,10 @@ static bool was_written_since(const char *path, u64 wall_time)
 static struct error *tally_batch(void *context, struct batch *batch)
 {
 	const struct monitor *monitor = context;
+	const struct monitor_watcher *watcher = monitor->options->watcher;
 
+	if (watcher)
+		watcher->work(watcher->context, batch);
 	return tally_pass(monitor->tally).work(monitor->tally, batch);
 }
 
@@ -122,6 +125,9 @@ static struct error *open_profile(struct monitor *monitor)
 	TRY(profile_new(recording, &monitor->options->profile, &monitor->profile));
 	TRY(query_init(&monitor->query, monitor->profile, &monitor->options->query));
 	monitor->tally = tally_new(&monitor->query);
+	if (monitor->options->watcher)
+		monitor->options->watcher->begin(monitor->options->watcher->context,
+						 monitor->profile);
 	return NULL;
 }
 
@@ -142,6 +148,8 @@ static struct error *begin_profile(struct monitor *monitor)
 
 static void end_profile(struct monitor *monitor)
 {
+	if (monitor->tally && monitor->options->watcher)
+		monitor->options->watcher->end(monitor->options->watcher->context);
 	if (monitor->tally)
 		tally_free(monitor->tally);
 	query_free(&monitor->query);
@@ -210,6 +218,11 @@ struct error *monitor_pump(struct monitor *monitor)
 	return read_stream(monitor);
 }
 
+struct query *monitor_query(struct monitor *monitor)
+{
+	return &monitor->query;
+}
+
 bool monitor_target_ended(const struct monitor *monitor)
 {
 	return recorder_status(monitor->recorder).target_ended;
@@ -220,6 +233,8 @@ static bool needs_renewal(const struct monitor *monitor)
 	const struct profile *profile = monitor->profile;
 	u64 tasks = profile->recording->counts.by_type[RECORD_FORK];
 
+	if (monitor->options->watcher && monitor->options->watcher->keeps_profile)
+		return false;
 	return tasks - monitor->first_tasks > MOST_NEW_TASKS ||
 	       profile->modules.all.count - monitor->first_modules > MOST_NEW_MODULES ||
 	       profile->places->location_count > MOST_LOCATIONS ||

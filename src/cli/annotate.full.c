@@ -217,8 +217,10 @@ static struct error *show(const struct settings *settings, struct reading *readi
 	if (!settings->uses_browser)
 		return print_sections(settings, functions, &sections);
 
-	struct browser_source source = { functions, &settings->annotation.options,
-					 settings->annotation.style, terminal_wants_colour() };
+	struct browser_source source = { .functions = functions,
+					 .annotation_options = &settings->annotation.options,
+					 .annotation_style = settings->annotation.style,
+					 .colour = terminal_wants_colour() };
 
 	reading_end_progress(reading);
 	return browse_annotations(&source, sections.items, sections.count);

@@ -19,6 +19,9 @@ extern const struct option interface_options[];
 struct error *interface_choose(struct interface_choice choice, const char *text_option,
 			       bool *uses_browser);
 
+/* For that, if the call graphs are to be lists and not trees. */
+const char *graph_text_option(const struct graph_options *graph);
+
 /* These two come from browsing.full.c or browsing.target.c. */
 struct error *browser_refusal(void);
 /* Reads the recording, and stays until the user quits. */

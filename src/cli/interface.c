@@ -25,3 +25,10 @@ struct error *interface_choose(struct interface_choice choice, const char *text_
 	error_free(refusal);
 	return NULL;
 }
+
+const char *graph_text_option(const struct graph_options *graph)
+{
+	if (graph->style == GRAPH_FLAT)
+		return "flat call graphs";
+	return graph->style == GRAPH_FOLDED ? "folded call graphs" : NULL;
+}

@@ -259,17 +259,13 @@ static struct error *describe(const struct settings *settings, struct profile *p
 /* An option that was given and that the browser has no use for, or NULL. */
 static const char *text_option(const struct settings *settings)
 {
-	enum graph_style graph = settings->query.graph.style;
-
 	if (settings->header || settings->header_only || settings->topology)
 		return "--header";
 	if (settings->statistics || settings->dump)
 		return settings->dump ? "-D" : "--stats";
-	if (graph == GRAPH_FLAT || graph == GRAPH_FOLDED)
-		return graph == GRAPH_FLAT ? "-g flat" : "-g folded";
 	if (settings->colour != CHOICE_DEFAULT)
 		return "--stdio-color";
-	return settings->style.separator ? "-t" : NULL;
+	return settings->style.separator ? "-t" : graph_text_option(&settings->query.graph);
 }
 
 static void settings_free(struct settings *settings)

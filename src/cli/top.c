@@ -7,9 +7,11 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/browsing.h"
 #include "cli/commands.h"
 #include "cli/record.h"
 #include "cli/terminal.h"
+#include "cli/top_browser.h"
 #include "cli/view_options.h"
 #include "sys/clock.h"
 #include "sys/signals.h"
@@ -33,7 +35,9 @@ struct settings {
 	const char *cgroups;
 	double delay;
 	unsigned entries, iterations;
-	bool stdio, wants_stacks, forgets;
+	struct interface_choice interface;
+	struct annotation_settings annotation;
+	bool uses_browser, wants_stacks, forgets;
 };
 
 /* What `record` takes, then what `report` takes: "dwarf,4096,graph,2,callee". */
@@ -62,7 +66,7 @@ static struct error *parse_call_graph(void *field, const char *value)
 }
 
 static const struct option options[] = {
-	{ OPTION_FLAG, 0, "stdio", FIELD(stdio), NULL, "Print the tables as text" },
+	{ OPTION_GROUP, .offset = FIELD(interface), .group = interface_options },
 	{ OPTION_DOUBLE, 'd', "delay", FIELD(delay), "SECONDS",
 	  "The time between two tables (default: 2)" },
 	{ OPTION_UNSIGNED, 0, "iterations", FIELD(iterations), "N", "Stop after N tables" },
@@ -145,15 +149,14 @@ static const struct option options[] = {
 	  "Show C++ and Rust names as the linker spells them" },
 	{ OPTION_FLAG, 0, "demangle-kernel", PROFILE(naming.demangle_kernel), NULL,
 	  "Demangle the kernel's names too" },
+	{ OPTION_GROUP, .offset = FIELD(annotation), .group = annotation_option_group },
 
 	{ OPTION_MISSING, 0, "addr2line" },
 	{ OPTION_MISSING, 0, "all-cgroups" },
-	{ OPTION_MISSING, 0, "asm-raw" },
 	{ OPTION_MISSING, 'b', "branch-any", .help = "use record -b, then report" },
 	{ OPTION_MISSING, 'j', "branch-filter", .help = "use record -j, then report" },
 	{ OPTION_MISSING, 0, "branch-history" },
 	{ OPTION_MISSING, 'f', "count-filter", .help = "see --percent-limit" },
-	{ OPTION_MISSING, 'M', "disassembler-style" },
 	{ OPTION_MISSING, 'D', "dump-symtab" },
 	{ OPTION_MISSING, 0, "force" },
 	{ OPTION_MISSING, 0, "ignore-callees" },
@@ -161,19 +164,14 @@ static const struct option options[] = {
 	{ OPTION_MISSING, 0, "namespaces" },
 	{ OPTION_MISSING, 0, "no-bpf-event" },
 	{ OPTION_MISSING, 0, "num-thread-synthesize" },
-	{ OPTION_MISSING, 0, "objdump" },
 	{ OPTION_MISSING, 0, "overwrite" },
-	{ OPTION_MISSING, 0, "prefix" },
-	{ OPTION_MISSING, 0, "prefix-strip" },
 	{ OPTION_MISSING, 0, "proc-map-timeout" },
 	{ OPTION_MISSING, 'r', "realtime", .help = "run it under chrt" },
 	{ OPTION_MISSING, 0, "show-on-off-events" },
-	{ OPTION_MISSING, 0, "source" },
 	{ OPTION_MISSING, 0, "stitch-lbr" },
 	{ OPTION_MISSING, 0, "switch-off" },
 	{ OPTION_MISSING, 0, "switch-on" },
 	{ OPTION_MISSING, 0, "sym-annotate" },
-	{ OPTION_MISSING, 0, "tui" },
 	{ OPTION_MISSING, 'v', "verbose" },
 	{ 0 },
 };
@@ -188,6 +186,14 @@ struct session {
 	int keyboard; /* or -1 */
 	struct termios keyboard_before;
 };
+
+/* An option that was given and that the browser has no use for, or NULL. */
+static const char *text_option(const struct settings *settings)
+{
+	if (settings->iterations || settings->entries)
+		return settings->entries ? "-E" : "--iterations";
+	return graph_text_option(&settings->monitor.query.graph);
+}
 
 static struct error *settle(struct settings *settings)
 {
@@ -204,6 +210,8 @@ static struct error *settle(struct settings *settings)
 	monitor->query.children &= !settings->style.hierarchy;
 	settings->style.quiet = true;
 	settings->style.colour = terminal_wants_colour();
+	TRY(interface_choose(settings->interface, text_option(settings), &settings->uses_browser));
+	TRY(annotation_settings_for_browser(&settings->annotation, settings->uses_browser));
 	TRY(search_paths_check(&monitor->profile.paths, monitor->recorder.notes));
 	TRY(sampling_add_default_event(&settings->selection));
 	return settings->cgroups ? selection_set_cgroups(&settings->selection, settings->cgroups)
@@ -247,6 +255,7 @@ static void session_free(struct session *session)
 	target_free(&session->target);
 	selection_free(&session->settings.selection);
 	vec_free(&session->settings.style.widths);
+	annotation_settings_free(&session->settings.annotation);
 }
 
 static u32 rows_to_show(const struct session *session)
@@ -329,6 +338,10 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 	TRY(options_parse(&top_command, argc, argv, settings, NULL));
 	TRY(settle(settings));
 	TRY(target_resolve(&settings->target, 0, &session.target));
+	if (settings->uses_browser)
+		return top_in_browser(&(struct top_browsing){
+			&settings->selection, &session.target, &settings->monitor, &settings->style,
+			&settings->annotation, settings->delay, settings->forgets });
 	TRY(signals_hold(&session.signals));
 	TRY(monitor_open(&settings->selection, &session.target, &settings->monitor,
 			 &session.monitor));

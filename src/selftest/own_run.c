@@ -18,7 +18,7 @@
 /* Of this thread's time, so that a busy machine gives as many samples as an idle one. */
 #define LONGEST_RUN (3 * NS_PER_SECOND)
 #define STEPS_IN_ROUND 300000
-#define CALLS_IN_ROUND 40
+#define CLOCK_READINGS 40
 #define BLOCK_SIZE (16 * KIB)
 
 #define OWN_FRAME __attribute__((noinline))
@@ -66,18 +66,18 @@ static OWN_FRAME void outer(struct own_run *run)
 }
 
 /* Time in the C library, the vdso, the kernel, and the module of the file system if it has one. */
-static void visit_other_code(int program)
+static void visit_other_code(int program, struct time_span as_long_as)
 {
 	char block[BLOCK_SIZE];
 	struct stat status;
 
-	for (unsigned i = 0; i < CALLS_IN_ROUND; i++) {
+	for (u64 end = 2 * as_long_as.end - as_long_as.start; monotonic_now() < end;) {
 		ssize_t size = pread(program, block, sizeof(block), 0);
 
 		for (const char *at = block; at && size > 0; at = at ? at + 1 : NULL)
 			at = memchr(at, 1, (size_t)(block + size - at));
 		fstat(program, &status);
-		for (unsigned call = 0; call < CALLS_IN_ROUND; call++)
+		for (unsigned call = 0; call < CLOCK_READINGS; call++)
 			monotonic_now();
 	}
 }
@@ -102,7 +102,7 @@ static OWN_FRAME struct error *work(struct own_run *run, struct recorder *record
 
 	do {
 		outer(run);
-		visit_other_code(program);
+		visit_other_code(program, vec_last(&run->nested_spans));
 		if (monotonic_now() >= next_pump) {
 			TRY(recorder_pump(recorder));
 			next_pump = monotonic_now() + RECORDER_PUMP_INTERVAL;

@@ -6,12 +6,13 @@
 
 /* For top: samples that keep coming. */
 struct browser_feed {
-	unsigned period; /* in milliseconds */
+	unsigned period;       /* in milliseconds */
+	pthread_mutex_t *lock; /* for the profile, which another thread is filling */
 	/*
-	 * Brings the tables and the hot functions up to date. All that the browser had of the old
-	 * ones is then dropped. It sets `has_ended` when no more will come.
+	 * With the lock held, brings the source up to date. Its tables are then new, and unless it
+	 * `keeps_profile` so may be all else. It sets `has_ended` when no more will come.
 	 */
-	struct error *(*refresh)(void *context, bool *has_ended);
+	struct error *(*refresh)(void *context, bool keeps_profile, bool *has_ended);
 	void (*describe)(void *context, struct buffer *title);
 	bool *forgets; /* whether each refresh starts from nothing; the user can change it */
 	void *context;
@@ -19,15 +20,16 @@ struct browser_feed {
 
 struct browser_source {
 	struct hot_functions *functions;
+	unsigned generation; /* raised when they are of another profile */
 	const struct annotation_options *annotation_options;
 	struct annotation_style annotation_style;
 	bool colour;
 
 	/* For browse_report(). The user can change the query's limit and the style. */
 	struct query *query;
-	struct tables *tables;
+	const struct tables *tables;
 	struct report_style report_style;
-	/* Builds `tables` again with a lower limit. */
+	/* Builds `tables` again with a lower limit. NULL if the next refresh will. */
 	void (*rebuild)(void *context);
 	void *rebuild_context;
 	const struct browser_feed *feed; /* or NULL */

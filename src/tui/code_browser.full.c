@@ -262,8 +262,10 @@ void browse_function(struct session *session, struct function_choice choice)
 {
 	CLEANUP(browser_free) struct code_browser browser = { session };
 
+	session->shows_code = true;
 	if (!window_say_error(&session->window, enter(&browser, choice)))
 		run(&browser);
+	session->shows_code = false;
 }
 
 struct error *browse_annotations(struct browser_source *source,

@@ -15,7 +15,12 @@ struct error *code_view_open(struct code_view *code, struct session *session,
 
 	struct hot_function function = current_samples(code);
 
-	TRY(annotate(session->annotator, &function, &code->annotation));
+	session_lock(session);
+
+	struct error *error = annotate(session->annotator, &function, &code->annotation);
+
+	session_unlock(session);
+	TRY(error);
 	code->view = (struct annotation_view){ &code->annotation, &source->annotation_style,
 					       choice.first_event, choice.event_count,
 					       source->functions->totals };

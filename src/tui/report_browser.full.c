@@ -78,6 +78,17 @@ static const char *selected_module(struct report_view *view)
 	return site && view->session->source->query->row_facets & facets ? site->module : NULL;
 }
 
+static bool find_function(struct session *session, const struct site *site,
+			  struct hot_function *function)
+{
+	session_lock(session);
+
+	bool is_found = hot_functions_find_site(session->source->functions, site, function);
+
+	session_unlock(session);
+	return is_found;
+}
+
 static void annotate_selected(struct report_view *view)
 {
 	const struct site *site = selected_site(view, FACET_FUNCTION | FACET_OFFSET);
@@ -88,8 +99,7 @@ static void annotate_selected(struct report_view *view)
 	if (site && site->is_inlined)
 		window_say(window_of(view),
 			   "That was inlined; annotate the function that holds it");
-	else if (!site ||
-		 !hot_functions_find_site(view->session->source->functions, site, &function))
+	else if (!site || !find_function(view->session, site, &function))
 		window_say(window_of(view), "This line names no function");
 	else
 		browse_function(view->session,
@@ -100,15 +110,16 @@ static void annotate_selected(struct report_view *view)
 static void zoom_to_thread(struct report_view *view)
 {
 	struct zoom *zoom = &view->list.zoom;
+	const struct key *key = thread_key(view);
 
-	if (zoom->thread_key) {
-		zoom->thread_key = NULL;
-	} else if (thread_key(view)) {
-		zoom->thread_key = thread_key(view);
-		zoom->thread = selected_row(view)->values[zoom->thread_key->slot];
+	if (zoom->has_thread) {
+		zoom->has_thread = false;
+	} else if (key) {
+		zoom->has_thread = true;
+		zoom->thread_slot = key->slot;
+		zoom->thread = row_list_value(&view->list, selected_row(view), key->slot);
 		view->thread_name.size = 0;
-		row_text_cell(&view->list, zoom->thread_key, selected_row(view),
-			      &view->thread_name);
+		row_text_cell(&view->list, key, selected_row(view), &view->thread_name);
 	} else {
 		window_say(window_of(view), "This line names no thread; add comm or pid to --sort");
 	}
@@ -147,8 +158,8 @@ static void zoom_out(struct report_view *view)
 		free(zoom->module);
 		zoom->module = NULL;
 		zoom->kernel = false;
-	} else if (zoom->thread_key) {
-		zoom->thread_key = NULL;
+	} else if (zoom->has_thread) {
+		zoom->has_thread = false;
 	} else {
 		window_say(window_of(view), "There is no zoom to leave; q quits");
 	}
@@ -184,7 +195,7 @@ static void ask_for_limit(struct report_view *view)
 		return;
 	}
 	options->percent_limit = options->graph.threshold = limit;
-	if (limit >= view->built_limit) {
+	if (limit >= view->built_limit || !source->rebuild) {
 		report_view_update(view, CHANGED_ZOOM);
 		return;
 	}
@@ -207,11 +218,17 @@ static void order_by_member(struct report_view *view, u32 member)
 
 static void switch_table(struct report_view *view, int step)
 {
-	size_t count = view->session->source->tables->all.count;
+	const struct tables *tables = view->session->source->tables;
+	size_t count = tables->all.count, next = view->table;
 
-	if (count == 1)
-		window_say(window_of(view), "There is no other event");
-	view->table = (view->table + count + (size_t)step) % count;
+	do
+		next = (next + count + (size_t)step) % count;
+	while (next != view->table && !table_total(&tables->all.items[next]).samples);
+	if (next == view->table) {
+		window_say(window_of(view), "No other event has samples");
+		return;
+	}
+	view->table = next;
 	view->cursor = (struct position){ 0 };
 	view->cursor_identity = view->list.order = 0;
 	report_view_update(view, CHANGED_TABLE);
@@ -261,7 +278,9 @@ static void show_machine(struct report_view *view)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 
+	session_lock(view->session);
 	header_print(view->session->source->query->profile, false, &text);
+	session_unlock(view->session);
 	dialog_text(window_of(view), "The recording", buffer_text(&text));
 }
 
@@ -304,7 +323,7 @@ static int run_menu(struct report_view *view)
 	}
 	if (thread_key(view)) {
 		row_text_cell(&view->list, thread_key(view), selected_row(view), &thread);
-		offer(&menu, 't', zoom->thread_key ? "Zoom out of thread " : "Zoom into thread ",
+		offer(&menu, 't', zoom->has_thread ? "Zoom out of thread " : "Zoom into thread ",
 		      buffer_text(&thread));
 	}
 	if (zoom->module || selected_module(view))

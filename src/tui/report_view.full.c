@@ -18,13 +18,16 @@ void report_view_update(struct report_view *view, enum report_change change)
 
 	if (!list->whole || view->refreshes != view->session->refreshes)
 		view->built_limit = MAX(options->percent_limit, options->graph.threshold);
-	if (change == CHANGED_TABLE)
+	if (change == CHANGED_TABLE) {
+		session_lock(view->session);
 		row_list_set_table(list, &source->tables->all.items[view->table],
 				   &source->report_style);
-	else if (change == CHANGED_ZOOM)
+		session_unlock(view->session);
+	} else if (change == CHANGED_ZOOM) {
 		row_list_apply_zoom(list);
-	else
+	} else {
 		row_list_apply_folds(list);
+	}
 	view->refreshes = view->session->refreshes;
 
 	size_t entry = follows_row ? row_list_find(list, view->cursor_identity) : 0;
@@ -79,7 +82,7 @@ static void add_zoom(struct report_view *view, struct buffer *text)
 {
 	struct zoom *zoom = &view->list.zoom;
 
-	if (zoom->thread_key)
+	if (zoom->has_thread)
 		buffer_printf(text, ", thread: %s", buffer_text(&view->thread_name));
 	if (zoom->module || zoom->kernel) {
 		buffer_string(text, ", file: ");
@@ -94,13 +97,26 @@ static void add_zoom(struct report_view *view, struct buffer *text)
 			      view->list.direction == CALLS_CALLERS ? ", callers" : ", callees");
 }
 
+/* Tables without samples are passed over. */
+static void add_table_number(const struct report_view *view, struct buffer *text)
+{
+	const struct tables *tables = view->session->source->tables;
+	size_t count = 0, number = 0;
+
+	for (size_t i = 0; i < tables->all.count; i++) {
+		count += i == view->table || table_total(&tables->all.items[i]).samples;
+		number = i == view->table ? count : number;
+	}
+	if (count > 1)
+		buffer_printf(text, "[%zu/%zu] ", number, count);
+}
+
 static void add_title(struct report_view *view, struct buffer *text)
 {
 	const struct browser_source *source = view->session->source;
 	const struct table *table = &view->list.table;
 
-	if (source->tables->all.count > 1)
-		buffer_printf(text, "[%zu/%zu] ", view->table + 1, source->tables->all.count);
+	add_table_number(view, text);
 	buffer_printf(text, "Samples: %" PRIu64 " of '", table_total(table).samples);
 	for (u32 i = 0; i < table->event_count; i++) {
 		buffer_string(text, i ? ", " : "");
@@ -153,9 +169,10 @@ void report_view_draw(void *context)
 		if (has_line)
 			row_text_line(list, at, &text);
 		else if (!i)
-			buffer_string(&text, list->whole->rows.count
-						     ? "  No row passes; Esc zooms out."
-						     : "  There are no samples.");
+			buffer_string(&text,
+				      list->whole->rows.count ? "  No row passes; Esc zooms out."
+				      : view->session->source->feed ? "  There are no samples yet."
+								    : "  There are no samples.");
 		window_draw_row(window, first_row(view) + i, buffer_text(&text),
 				has_line ? view->scroll : 0,
 				has_line && i == view->height ? ROW_SELECTED : ROW_PLAIN);

@@ -61,7 +61,7 @@ static bool passes(const struct row_list *list, const struct row *row, struct bu
 {
 	const struct zoom *zoom = &list->zoom;
 
-	if (zoom->thread_key && row->values[zoom->thread_key->slot].number != zoom->thread.number)
+	if (zoom->has_thread && row_list_value(list, row, zoom->thread_slot) != zoom->thread)
 		return false;
 	if (zoom->module && compare_names(row->site->module, zoom->module))
 		return false;
@@ -189,7 +189,14 @@ static u64 hash_cell(u64 hash, const struct row_list *list, const struct key *ke
 		return hash_site(hash, row_site(&list->table, row, key));
 	if (key->type->kind <= VALUE_TRACE_FIELD)
 		return hash_name(hash, row->values[key->slot].name);
+	if (key->type->kind == VALUE_TASK)
+		return hash_add(hash, (u32)row->values[key->slot].task->tid);
 	return hash_add(hash, row->values[key->slot].number);
+}
+
+u64 row_list_value(const struct row_list *list, const struct row *row, u32 slot)
+{
+	return hash_cell(0, list, list->table.tables->query->valued.items[slot], row);
 }
 
 u64 row_list_identity(const struct row_list *list, size_t index)

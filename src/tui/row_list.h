@@ -8,8 +8,9 @@
 
 /* A zeroed one lets all rows pass. */
 struct zoom {
-	const struct key *thread_key; /* NULL unless zoomed into a thread */
-	union key_value thread;
+	bool has_thread;
+	u32 thread_slot; /* among a row's values */
+	u64 thread;      /* as row_list_value() gives it */
 	char *module;
 	bool kernel;
 	struct buffer text; /* that the symbol must hold */
@@ -63,6 +64,8 @@ void row_list_apply_zoom(struct row_list *list);
 void row_list_apply_folds(struct row_list *list);
 void row_list_free(struct row_list *list);
 
+/* These are hashes of what is shown, so they stay the same in the next table of top. */
+u64 row_list_value(const struct row_list *list, const struct row *row, u32 slot);
 u64 row_list_identity(const struct row_list *list, size_t entry);
 /* The index of the entry with that identity, or of none. */
 size_t row_list_find(const struct row_list *list, u64 identity);

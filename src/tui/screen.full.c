@@ -51,6 +51,8 @@ struct error *screen_check(void)
 
 	if (keyboard < 0)
 		return error_system("there is no keyboard: /dev/tty");
+	if (tcgetpgrp(keyboard) > 0 && tcgetpgrp(keyboard) != getpgrp())
+		return error_new("afar runs in the background");
 	TRY(curses_load(&curses));
 	if (curses.setupterm(NULL, STDOUT_FILENO, &result) != OK)
 		return error_new("TERM=%s is not a known terminal", getenv("TERM") ?: "");

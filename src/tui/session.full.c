@@ -2,24 +2,31 @@
 
 #include "sys/clock.h"
 
-static void schedule_refresh(struct session *session)
+#define LONGEST_WAIT_FOR_LOCK (20 * NS_PER_MILLISECOND)
+/* In milliseconds. The screen is empty until then. */
+#define LATEST_FIRST_REFRESH 500
+
+static void schedule_refresh(struct session *session, unsigned milliseconds)
 {
-	if (session->source->feed)
-		session->next_refresh =
-			monotonic_now() + (u64)session->source->feed->period * NS_PER_MILLISECOND;
+	session->next_refresh = monotonic_now() + milliseconds * NS_PER_MILLISECOND;
+}
+
+static void make_annotator(struct session *session)
+{
+	const struct browser_source *source = session->source;
+
+	session->annotator = annotator_new(source->functions->profile, source->annotation_options);
+	session->generation = source->generation;
 }
 
 void session_init(struct session *session, struct browser_source *source)
 {
-	struct profile *profile = source->functions->profile;
-
-	*session = (struct session){
-		.window.notes = profile->notes,
-		.source = source,
-		.annotator = annotator_new(profile, source->annotation_options),
-	};
+	*session = (struct session){ .window.notes = source->functions->profile->notes,
+				     .source = source };
+	make_annotator(session);
 	source->annotation_style.offsets = true;
-	schedule_refresh(session);
+	if (source->feed)
+		schedule_refresh(session, MIN(source->feed->period, LATEST_FIRST_REFRESH));
 }
 
 struct error *session_finish(struct session *session)
@@ -31,14 +38,39 @@ struct error *session_finish(struct session *session)
 	return session->error;
 }
 
-static void refresh(struct session *session)
+void session_lock(struct session *session)
 {
-	const struct browser_feed *feed = session->source->feed;
+	if (session->source->feed)
+		pthread_mutex_lock(session->source->feed->lock);
+}
 
-	session->error = feed->refresh(feed->context, &session->feed_has_ended);
+void session_unlock(struct session *session)
+{
+	if (session->source->feed)
+		pthread_mutex_unlock(session->source->feed->lock);
+}
+
+/* Gives up soon if samples are being taken, so that keys are read meanwhile. */
+static void try_to_refresh(struct session *session)
+{
+	struct browser_source *source = session->source;
+	const struct browser_feed *feed = source->feed;
+	u64 deadline = clock_now(CLOCK_REALTIME) + LONGEST_WAIT_FOR_LOCK;
+
+	if (pthread_mutex_timedlock(feed->lock,
+				    &(struct timespec){ (time_t)(deadline / NS_PER_SECOND),
+							(long)(deadline % NS_PER_SECOND) }))
+		return;
+	session->error =
+		feed->refresh(feed->context, session->shows_code, &session->feed_has_ended);
+	pthread_mutex_unlock(feed->lock);
 	session->window.is_closing |= !!session->error;
 	session->refreshes++;
-	schedule_refresh(session);
+	schedule_refresh(session, feed->period);
+	if (!session->error && session->generation != source->generation) {
+		annotator_free(session->annotator);
+		make_annotator(session);
+	}
 }
 
 int session_next_key(struct session *session, const char *hints)
@@ -50,6 +82,6 @@ int session_next_key(struct session *session, const char *hints)
 	int key = window_next_key(&session->window, hints, (int)(left / NS_PER_MILLISECOND) + 1);
 
 	if (key == PRESS_NOTHING && monotonic_now() >= session->next_refresh)
-		refresh(session);
+		try_to_refresh(session);
 	return key;
 }

@@ -8,6 +8,8 @@ struct session {
 	struct window window;
 	struct browser_source *source;
 	struct annotator *annotator;
+	unsigned generation; /* the source's, when the annotator was made */
+	bool shows_code;
 	struct error *error; /* the feed's, which ends the session */
 
 	u64 next_refresh;
@@ -22,6 +24,10 @@ struct error *session_finish(struct session *session);
 
 /* As window_next_key(), but gives PRESS_NOTHING after a refresh, which `refreshes` counts. */
 int session_next_key(struct session *session, const char *hints);
+
+/* Around each use of the profile. */
+void session_lock(struct session *session);
+void session_unlock(struct session *session);
 
 /* A function, and the events to show for it. */
 struct function_choice {

@@ -1,13 +1,14 @@
-"""The browser of report and annotate, through tmux."""
+"""The browser of report, annotate and top, through tmux."""
 
 import os
 import re
 import signal
+import subprocess
 
 import perfdata
 import pytest
 from harness import ROOT
-from naming import put
+from naming import build, put
 from tmux import Tmux
 
 EXAMPLES = ROOT / "examples"
@@ -193,9 +194,42 @@ def test_text_on_a_terminal(tmux, made, options, env):
     [
         (["report", "--tui"], "--tui: standard output is not a terminal"),
         (["annotate", "--tui", "--stdio"], "use either --tui or --stdio"),
-        (["report", "--tui", "-g", "folded"], "use either --tui or -g folded"),
+        (["report", "--tui", "-g", "folded"], "use either --tui or folded"),
         (["report", "-M", "intel"], "apply only in the browser"),
     ],
 )
 def test_refusals(afar, words, message):
     assert message in afar(*words, *EXAMPLE, status=1).err
+
+
+PHASES = """#include <signal.h>
+static volatile sig_atomic_t phase;
+static void advance(int number) { phase++; }
+__attribute__((noinline)) void early(void) { while (phase == 0) continue; }
+__attribute__((noinline)) void late(void) { while (phase == 1) continue; }
+int main(void) { signal(SIGUSR1, advance); early(); late(); return 0; }
+"""
+
+
+def test_top_keeps_the_view_while_samples_come(afar, tmux):
+    program = build(afar.folder / "phases", PHASES, "-g", "-O0")
+    with subprocess.Popen(["nice", program], env={"PATH": os.defpath}) as process:
+        try:
+            tmux.start(
+                "top", "-e", "cpu-clock:u", "-F", 499, "-d", 0.05, "-z", "-g", "-s", "pid,sym", "-p", process.pid
+            )
+            tmux.shows(r"^\+ +100.00% +100.00% .* early", "a second")
+            tmux.press("f").shows("paused")
+            process.send_signal(signal.SIGUSR1)
+            tmux.press("z").shows("fade slowly", without=r"\] late")
+            tmux.press("f", "/", "late", "Enter").shows(r"\] late", without="paused")
+            tmux.press("t", "<").shows(rf"thread: {process.pid}:phases", r"^- .* late\n +[\d.]+% late\n +main")
+            seen = re.search(r"Samples: \d+ ", tmux.shows("Samples"))[0]
+            tmux.shows(r"^- .* late\n +[\d.]+% late\n +main", without=seen)
+            seen = re.search(r" [1-9]\d* samples", tmux.press("a").shows(r" [1-9]\d* samples", "phase == 1"))[0]
+            tmux.shows("phase == 1", without=seen)
+            process.send_signal(signal.SIGUSR1)
+            tmux.press("q").shows(", ended")
+            tmux.quit()
+        finally:
+            process.kill()
