@@ -1,7 +1,6 @@
 #include "analysis/calls.h"
 
 #include "base/text.h"
-#include "capture/event_names.h"
 
 #define KERNEL_ADDRESSES UINT64_C(0xffff000000000000)
 

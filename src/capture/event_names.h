@@ -3,13 +3,6 @@
 
 #include "perfdata/event.h"
 
-enum {
-	HARDWARE_CYCLES = 0,
-	SOFTWARE_CPU_CLOCK = 0,
-	SOFTWARE_TASK_CLOCK = 1,
-	SOFTWARE_DUMMY = 9,
-};
-
 struct named_event {
 	const char *name;
 	const char *alias; /* or NULL */

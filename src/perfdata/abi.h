@@ -93,6 +93,14 @@ enum event_type {
 	EVENT_BREAKPOINT,
 };
 
+/* attr.config */
+enum {
+	HARDWARE_CYCLES = 0,
+	SOFTWARE_CPU_CLOCK = 0,
+	SOFTWARE_TASK_CLOCK = 1,
+	SOFTWARE_DUMMY = 9,
+};
+
 /* attr.sample_type */
 enum {
 	SAMPLE_IP = 1 << 0,
