@@ -1,6 +1,7 @@
 /* afar report: where the samples of a recording fell. */
 #include "output/report.h"
 
+#include "analysis/checkup.h"
 #include "base/text.h"
 #include "cli/browsing.h"
 #include "cli/commands.h"
@@ -238,7 +239,8 @@ static struct error *report(struct settings *settings, struct reading *reading)
 
 	struct tally *tally = tally_new(&query);
 	struct pass pass = tally_pass(tally);
-	struct error *error = profile_run(profile, &pass) ?: print_tables(settings, tally);
+	struct error *error =
+		profile_run_with_checkup(profile, &pass) ?: print_tables(settings, tally);
 
 	if (FREE_BEFORE_EXIT)
 		tally_free(tally);

@@ -200,10 +200,14 @@ struct refusal check_candidate(struct search *search, const struct elf_file *elf
 
 	if (build_id_equal(&search->wanted, &elf->build_id))
 		return accepted;
-	if (search->wanted.size && elf->build_id.size)
-		return refuse(search, "has build id %s, not the recorded %s",
-			      build_id_format(&elf->build_id).hex,
-			      build_id_format(&search->wanted).hex);
+	if (search->wanted.size && elf->build_id.size) {
+		struct refusal refusal = refuse(search, "has build id %s, not the recorded %s",
+						build_id_format(&elf->build_id).hex,
+						build_id_format(&search->wanted).hex);
+
+		refusal.is_other_build = true;
+		return refusal;
+	}
 	if (taken)
 		return check_against_taken(taken, elf);
 	if (search->wanted.size)

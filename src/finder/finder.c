@@ -24,13 +24,14 @@
 static const struct {
 	file_source *offer;
 	unsigned kinds;
+	bool seeks_image; /* so once that is found, what it refuses is no loss */
 } chain[] = {
 	{ offer_given_vmlinux, FOR_KERNEL },
 	{ offer_attached, FOR_USER | FOR_VDSO },
 	{ offer_archived, FOR_ALL },
-	{ offer_recorded_path, FOR_USER },
-	{ offer_module_files, FOR_MODULE },
-	{ offer_running_vdso, FOR_VDSO },
+	{ offer_recorded_path, FOR_USER, true },
+	{ offer_module_files, FOR_MODULE, true },
+	{ offer_running_vdso, FOR_VDSO, true },
 	{ offer_caches, FOR_ALL },
 	{ offer_installed_vmlinux, FOR_KERNEL },
 	{ offer_installed_vdso, FOR_VDSO },
@@ -185,6 +186,7 @@ static void add_attempt(struct search *search, const char *path, const char *ref
 void search_refuse(struct search *search, const char *path, const char *reason, const char *remedy)
 {
 	add_attempt(search, path, arena_strdup(&search->arena, reason));
+	vec_last(&search->binary.attempts).remedy = remedy;
 	if (!search->binary.complaint)
 		search->binary.complaint =
 			arena_printf(&search->arena, "%s: %s; %s", path, reason, remedy);
@@ -197,6 +199,7 @@ void search_try_file(struct search *search, struct elf_file *elf)
 
 	if (refusal.reason) {
 		search_refuse(search, elf->path, refusal.reason, refusal.remedy);
+		vec_last(&binary->attempts).is_other_build = refusal.is_other_build;
 		elf_close(elf);
 		return;
 	}
@@ -253,7 +256,7 @@ void search_try_in(struct search *search, const char *root, const char *path)
 	struct elf_file *elf;
 
 	if (!resolved) {
-		AUTO_FREE char *joined = xasprintf("%s%s", root, path);
+		AUTO_FREE char *joined = xasprintf("%s%s%s", root, path[0] == '/' ? "" : "/", path);
 
 		search_miss(search, joined, NOT_FOUND);
 		return;
@@ -299,9 +302,12 @@ static void run_chain(struct search *search)
 
 	for (size_t i = 0; i < ARRAY_SIZE(chain) && !search_is_complete(search); i++) {
 		bool had_image = binary->image;
+		const char *complaint = binary->complaint;
 
 		if (chain[i].kinds & kind)
 			chain[i].offer(search);
+		if (had_image && chain[i].seeks_image)
+			binary->complaint = complaint;
 		if (!had_image)
 			refused_before_image = binary->complaint;
 	}

@@ -64,6 +64,8 @@ struct binary_query {
 struct attempt {
 	const char *path;
 	const char *refusal; /* NULL if the file was taken */
+	const char *remedy;  /* NULL unless a file was there, and was the wrong one */
+	bool is_other_build;
 };
 
 /* The files that describe one mapped object. Any may be NULL. The finder owns them. */

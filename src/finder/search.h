@@ -99,6 +99,7 @@ bool finder_is_archived(const struct finder *finder, const char *path);
 struct refusal {
 	const char *reason; /* NULL if the file is the right one */
 	const char *remedy;
+	bool is_other_build;
 };
 
 struct refusal check_candidate(struct search *search, const struct elf_file *elf);

@@ -111,7 +111,7 @@ static void note_what_was_missed(const struct profile *profile)
 
 	if (lost)
 		notes_add(profile->notes,
-			  "%s: %" PRIu64 " records were lost while recording, beside %" PRIu64
+			  "%s: %" PRIu64 " " LOST_RECORDS_NOTE ", beside %" PRIu64
 			  " samples kept; record with a larger -m or a lower -F",
 			  path, lost, counts->by_type[RECORD_SAMPLE]);
 	if (counts->unknown_type)

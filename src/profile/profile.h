@@ -6,6 +6,7 @@
 
 #define DEFAULT_MAX_STACK 127
 #define LARGEST_MAX_STACK 65536
+#define LOST_RECORDS_NOTE "records were lost while recording"
 
 /* Whether to add an event for the time that threads spent off the CPU; see off_cpu.h. */
 enum off_cpu_choice {

@@ -1,0 +1,97 @@
+#include "analysis/checkup.h"
+
+#include "analysis/stack_verdict.h"
+
+#define TOLERATED_PERCENT 5
+
+struct checkup {
+	const struct pass *pass;
+	struct stack_judge *judges; /* by worker */
+	atomic_size_t samples, unnamed, cut, either;
+};
+
+static struct error *check_and_work(void *context, struct batch *batch)
+{
+	struct checkup *checkup = context;
+	size_t samples = 0, unnamed = 0, cut = 0, either = 0;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct sample *sample = &batch->samples[i];
+		const struct module *last;
+
+		if (sample->hidden || sample->record.type != RECORD_SAMPLE)
+			continue;
+
+		bool is_unnamed = !sample->ip.location->symbol;
+		bool is_cut =
+			verdict_is_cut(stack_judge(&checkup->judges[batch->worker], sample, &last));
+
+		/* That is the depth which was asked for. */
+		is_cut &= !checkup->pass->max_stack ||
+			  sample->frame_count < checkup->pass->max_stack ||
+			  checkup->pass->max_stack >= DEFAULT_MAX_STACK;
+		samples++;
+		unnamed += is_unnamed;
+		cut += is_cut;
+		either += is_unnamed || is_cut;
+	}
+	checkup->samples += samples;
+	checkup->unnamed += unnamed;
+	checkup->cut += cut;
+	checkup->either += either;
+	return checkup->pass->work(checkup->pass->context, batch);
+}
+
+static void follow(void *context, struct batch *batch)
+{
+	const struct pass *pass = ((struct checkup *)context)->pass;
+
+	pass->follow(pass->context, batch);
+}
+
+static struct error *finish(void *context, struct batch *batch)
+{
+	const struct pass *pass = ((struct checkup *)context)->pass;
+
+	return pass->finish(pass->context, batch);
+}
+
+static void note_result(const struct profile *profile, const struct checkup *checkup)
+{
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+	double percent = 100.0 / (double)checkup->samples;
+
+	if (checkup->unnamed)
+		buffer_printf(&text, "%.1f%% of the samples have no name",
+			      (double)checkup->unnamed * percent);
+	if (checkup->cut)
+		buffer_printf(&text, "%s%.1f%% %shave a cut stack", text.size ? " and " : "",
+			      (double)checkup->cut * percent, text.size ? "" : "of the samples ");
+	notes_add(profile->notes, "%s; 'afar doctor' with the same input and paths says why",
+		  buffer_text(&text));
+}
+
+struct error *profile_run_with_checkup(struct profile *profile, const struct pass *pass)
+{
+	if (!(pass->needs & NEED_SYMBOLS))
+		return profile_run(profile, pass);
+
+	AUTO_FREE struct stack_judge *judges = xcalloc(profile->options.jobs, sizeof(*judges));
+	struct checkup checkup = { pass, judges };
+	struct pass wrapped = *pass;
+
+	for (unsigned i = 0; i < profile->options.jobs; i++)
+		judges[i].max_stack = pass->max_stack ?: DEFAULT_MAX_STACK;
+	wrapped.work = check_and_work;
+	wrapped.follow = pass->follow ? follow : NULL;
+	wrapped.finish = pass->finish ? finish : NULL;
+	wrapped.context = &checkup;
+
+	struct error *error = profile_run(profile, &wrapped);
+
+	for (unsigned i = 0; i < profile->options.jobs; i++)
+		stack_judge_free(&judges[i]);
+	if (!error && (u64)checkup.either * 100 > (u64)checkup.samples * TOLERATED_PERCENT)
+		note_result(profile, &checkup);
+	return error;
+}

@@ -1,0 +1,213 @@
+/* Counting for a diagnosis. What the counts mean is in diagnosis_causes.c. */
+#include "analysis/diagnosis.h"
+
+#define UNMAPPED_NAME "[unknown]"
+
+struct module_tally {
+	const struct module *module;
+	struct file_counts counts;
+	u64 last_seen, last_unnamed, last_harmed; /* so that recursion counts a sample once */
+};
+
+struct worker {
+	struct stack_judge judge;
+	u64 samples;
+	VEC(struct module_tally) modules; /* by id, after one for what is unmapped */
+};
+
+static struct module_tally *tally_of(struct worker *worker, const struct module *module)
+{
+	struct module_tally *tally = vec_slot(&worker->modules, module ? module->id + 1 : 0);
+
+	tally->module = module;
+	return tally;
+}
+
+static void count_once(const struct worker *worker, u64 *last, u64 *count)
+{
+	*count += *last != worker->samples;
+	*last = worker->samples;
+}
+
+static void count_frame(struct worker *worker, const struct location *location)
+{
+	struct module_tally *tally = tally_of(worker, location->module);
+
+	count_once(worker, &tally->last_seen, &tally->counts.total);
+	tally->counts.has_names |= !!location->symbol;
+	if (location->symbol)
+		return;
+	count_once(worker, &tally->last_unnamed, &tally->counts.any_unnamed);
+	count_once(worker, &tally->last_harmed, &tally->counts.harmed);
+}
+
+static void count_sample(struct worker *worker, const struct sample *sample)
+{
+	const struct module *last;
+	enum stack_verdict verdict = stack_judge(&worker->judge, sample, &last);
+	struct module_tally *tally = tally_of(worker, sample->ip.location->module);
+
+	worker->samples++;
+	tally->counts.self++;
+	tally->counts.unnamed += !sample->ip.location->symbol;
+	count_frame(worker, sample->ip.location);
+	/* An unmapped caller is a stray word of a broken chain, which the verdict covers. */
+	for (u32 i = 0; i < sample->frame_count; i++)
+		if (sample->frames[i].location->module)
+			count_frame(worker, sample->frames[i].location);
+
+	tally = tally_of(worker, last ?: sample->ip.location->module);
+	tally->counts.ended[verdict]++;
+	if (verdict_is_cut(verdict) && verdict != VERDICT_COPY_TOO_SMALL &&
+	    verdict != VERDICT_DEPTH_LIMIT)
+		count_once(worker, &tally->last_harmed, &tally->counts.harmed);
+}
+
+static struct error *count_batch(void *workers, struct batch *batch)
+{
+	for (size_t i = 0; i < batch->count; i++)
+		count_sample((struct worker *)workers + batch->worker, &batch->samples[i]);
+	return NULL;
+}
+
+static void add_counts(struct file_counts *sum, const struct file_counts *more)
+{
+	sum->self += more->self;
+	sum->unnamed += more->unnamed;
+	sum->total += more->total;
+	sum->any_unnamed += more->any_unnamed;
+	sum->harmed += more->harmed;
+	sum->has_names |= more->has_names;
+	for (size_t i = 0; i < VERDICT_COUNT; i++)
+		sum->ended[i] += more->ended[i];
+}
+
+static int compare_files(const void *left_item, const void *right_item)
+{
+	const struct file_finding *left = left_item, *right = right_item;
+
+	return COMPARE(right->counts.harmed, left->counts.harmed)
+		       ?: COMPARE(!!right->problem, !!left->problem)
+		       ?: COMPARE(right->counts.self, left->counts.self)
+		       ?: COMPARE(right->counts.total, left->counts.total)
+		       ?: strcmp(left->path, right->path)
+		       ?: memcmp(left->build_id.bytes, right->build_id.bytes, BUILD_ID_MAX_SIZE);
+}
+
+static void list_files(struct profile *profile, struct worker *workers, struct diagnosis *diagnosis)
+{
+	for (unsigned i = 1; i < profile->options.jobs; i++)
+		vec_for_each(tally, &workers[i].modules)
+			if (tally->counts.total)
+				add_counts(&tally_of(workers, tally->module)->counts,
+					   &tally->counts);
+	vec_for_each(tally, &workers->modules) {
+		const struct module *module = tally->module;
+		struct file_finding file = { module, module ? module->path : UNMAPPED_NAME,
+					     module ? module->short_name : UNMAPPED_NAME,
+					     .counts = tally->counts };
+
+		if (!tally->counts.total)
+			continue;
+		diagnose_file(profile, &file, &diagnosis->arena);
+		vec_push(&diagnosis->files, file);
+		diagnosis->samples += file.counts.self;
+		diagnosis->named += file.counts.self - file.counts.unnamed;
+	}
+	vec_sort(&diagnosis->files, compare_files);
+}
+
+static int compare_cuts(const void *left_item, const void *right_item)
+{
+	const struct cut_finding *left = left_item, *right = right_item;
+
+	return COMPARE(left->verdict, right->verdict)
+		       ?: COMPARE(right->samples, left->samples) ?: COMPARE(left->file, right->file);
+}
+
+static void list_cuts(struct diagnosis *diagnosis)
+{
+	vec_for_each(file, &diagnosis->files) {
+		for (enum stack_verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+			struct cut_finding cut = { verdict, file, file->counts.ended[verdict] };
+
+			diagnosis->verdicts[verdict] += cut.samples;
+			if (!cut.samples || verdict <= VERDICT_COMPLETE)
+				continue;
+			cut.remedy = remedy_for_cut(diagnosis, &cut, &diagnosis->arena);
+			vec_push(&diagnosis->cuts, cut);
+		}
+	}
+	vec_sort(&diagnosis->cuts, compare_cuts);
+	diagnosis->stacks = diagnosis->samples - diagnosis->verdicts[VERDICT_NO_STACK];
+}
+
+static void count_losses(struct diagnosis *diagnosis)
+{
+	const struct record_counts *counts = &diagnosis->profile->recording->counts;
+
+	diagnosis->lost = MAX(counts->lost_records, counts->lost_samples);
+	diagnosis->throttles = counts->by_type[RECORD_THROTTLE];
+	if (diagnosis->lost)
+		diagnosis->lost_remedy = "record with a larger buffer (-m 16M), a lower -F or a "
+					 "smaller stack copy, or write to a faster disk";
+	if (diagnosis->throttles)
+		diagnosis->throttle_remedy =
+			"record with a lower -F, or raise kernel.perf_event_max_sample_rate";
+}
+
+static bool is_said_already(const struct diagnosis *diagnosis, const char *note)
+{
+	vec_for_each(file, &diagnosis->files)
+		vec_for_each(attempt, &file->attempts)
+			if (attempt->remedy && strstr(note, attempt->refusal))
+				return true;
+	return strstr(note, LOST_RECORDS_NOTE);
+}
+
+static void take_warnings(struct diagnosis *diagnosis)
+{
+	string_list notes = notes_take(diagnosis->profile->notes);
+
+	vec_for_each(note, &notes)
+		if (!is_said_already(diagnosis, *note))
+			vec_push(&diagnosis->warnings, *note);
+	vec_free(&notes);
+}
+
+struct error *diagnose(struct profile *profile, u32 max_stack, struct diagnosis *diagnosis)
+{
+	AUTO_FREE struct worker *workers = xcalloc(profile->options.jobs, sizeof(*workers));
+	struct pass pass = { .needs = NEED_STACKS | NEED_SYMBOLS,
+			     .max_stack = max_stack ?: DEFAULT_MAX_STACK,
+			     .work = count_batch,
+			     .context = workers };
+
+	*diagnosis = (struct diagnosis){ profile };
+	for (unsigned i = 0; i < profile->options.jobs; i++)
+		workers[i].judge.max_stack = pass.max_stack;
+
+	struct error *error = profile_run(profile, &pass);
+
+	if (!error) {
+		list_files(profile, workers, diagnosis);
+		list_cuts(diagnosis);
+		count_losses(diagnosis);
+		take_warnings(diagnosis);
+	}
+	for (unsigned i = 0; i < profile->options.jobs; i++) {
+		stack_judge_free(&workers[i].judge);
+		vec_free(&workers[i].modules);
+	}
+	return error;
+}
+
+void diagnosis_free(struct diagnosis *diagnosis)
+{
+	vec_for_each(file, &diagnosis->files)
+		vec_free(&file->attempts);
+	vec_free(&diagnosis->files);
+	vec_free(&diagnosis->cuts);
+	vec_free(&diagnosis->warnings);
+	arena_free(&diagnosis->arena);
+}

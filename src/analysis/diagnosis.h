@@ -1,0 +1,84 @@
+/* Why a profile has unknown names and cut stacks, and what would mend each. */
+#pragma once
+
+#include "analysis/stack_verdict.h"
+
+enum file_problem {
+	PROBLEM_NONE,
+	PROBLEM_OTHER_BUILD,
+	PROBLEM_REFUSED_FILE,
+	PROBLEM_FILE_MISSING,
+	PROBLEM_DEBUG_FILE_MISSING,
+	PROBLEM_WRONG_KALLSYMS,
+	PROBLEM_KALLSYMS_MISSING,
+	PROBLEM_JIT_MAP_MISSING,
+	PROBLEM_OUTSIDE_SYMBOLS,
+	PROBLEM_UNMAPPED,
+	PROBLEM_COUNT
+};
+
+/* Each is a number of samples. */
+struct file_counts {
+	u64 self, unnamed;      /* taken in the file; and of those, with no name */
+	u64 total, any_unnamed; /* with the file anywhere on their stack; and there with no name */
+	u64 harmed;             /* with a frame of it unnamed, or a stack that it cuts */
+	bool has_names;
+	u64 ended[VERDICT_COUNT];
+};
+
+struct file_finding {
+	const struct module *module; /* NULL for addresses that are in no mapping */
+	const char *path, *short_name;
+	struct build_id build_id;
+	struct file_counts counts;
+
+	/* Where each comes from, such as ".symtab" or "kallsyms"; NULL if there is none. */
+	const char *symbols, *lines, *unwind_rules;
+	bool needs_unwind_rules; /* false in the kernel, which walks its own stacks */
+	VEC(struct attempt) attempts;
+
+	enum file_problem problem;
+	const char *cause, *remedy; /* NULL without a problem */
+};
+
+/* The stacks that ended in one file for one reason. */
+struct cut_finding {
+	enum stack_verdict verdict;
+	const struct file_finding *file;
+	u64 samples;
+	const char *remedy;
+};
+
+/* It refers to the profile, and must not outlive it. */
+struct diagnosis {
+	const struct profile *profile;
+	u64 samples, named;
+	u64 stacks, verdicts[VERDICT_COUNT];
+	VEC(struct file_finding) files; /* worst first */
+	VEC(struct cut_finding) cuts;   /* by reason; within one, the most samples first */
+
+	u64 lost, throttles;
+	const char *lost_remedy, *throttle_remedy; /* NULL where the count is 0 */
+	string_list warnings;                      /* the profile's notes that say something else */
+	struct arena arena;
+};
+
+/* One pass. Takes the profile's notes. `max_stack` may be 0. */
+struct error *diagnose(struct profile *profile, u32 max_stack, struct diagnosis *diagnosis);
+/* Fit for CLEANUP on a zeroed one. */
+void diagnosis_free(struct diagnosis *diagnosis);
+
+/* Lasting names for scripts, such as "other-build", and a few words for people. */
+const char *file_problem_key(enum file_problem problem);
+const char *stack_verdict_key(enum stack_verdict verdict);
+const char *stack_verdict_text(enum stack_verdict verdict);
+
+static inline double percent_of(u64 part, u64 whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+/* For diagnosis.c: fills in all that follows the counts, and chooses the remedy for a cut. */
+void diagnose_file(struct profile *profile, struct file_finding *file, struct arena *arena);
+const char *remedy_for_cut(const struct diagnosis *diagnosis, const struct cut_finding *cut,
+			   struct arena *arena);

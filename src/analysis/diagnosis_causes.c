@@ -1,0 +1,353 @@
+/* From what was found of a file to its problem, and from a cut stack to its remedy. */
+#include "analysis/diagnosis.h"
+#include "base/text.h"
+#include "profile/hits.h"
+#include "profile/places.h"
+#include "symbols/kernel_evidence.h"
+
+#define LARGEST_STACK_COPY 65528
+#define EXIDX_ENTRY_SIZE 8
+#define EXIDX_CANNOT_UNWIND 1
+#define EMPTY_EH_FRAME_SIZE 4
+
+#define PACK_ON_BOARD "run 'afar archive --all' on the recording machine"
+#define KALLSYMS_REMEDY                                                                     \
+	"give --kallsyms a copy of /proc/kallsyms that root made in the recorded boot, or " \
+	"--debug-dir the kernel's build tree"
+
+const char *file_problem_key(enum file_problem problem)
+{
+	static const char *const keys[PROBLEM_COUNT] = {
+		[PROBLEM_OTHER_BUILD] = "other-build",
+		[PROBLEM_REFUSED_FILE] = "refused-file",
+		[PROBLEM_FILE_MISSING] = "file-missing",
+		[PROBLEM_DEBUG_FILE_MISSING] = "debug-file-missing",
+		[PROBLEM_WRONG_KALLSYMS] = "wrong-kallsyms",
+		[PROBLEM_KALLSYMS_MISSING] = "kallsyms-missing",
+		[PROBLEM_JIT_MAP_MISSING] = "jit-map-missing",
+		[PROBLEM_OUTSIDE_SYMBOLS] = "outside-symbols",
+		[PROBLEM_UNMAPPED] = "unmapped",
+	};
+
+	return keys[problem];
+}
+
+static const struct {
+	const char *key, *text;
+} verdicts[VERDICT_COUNT] = {
+	[VERDICT_NO_STACK] = { "no-stack", "have no stack" },
+	[VERDICT_COMPLETE] = { "complete", "are complete" },
+	[VERDICT_UNCERTAIN] = { "uncertain", "end in a function with no name, and may be cut" },
+	[VERDICT_COPY_TOO_SMALL] = { "copy-too-small", "are cut: the stack copy is too small" },
+	[VERDICT_NO_RULE] = { "no-unwind-rule", "are cut: the code has no unwind rule" },
+	[VERDICT_FILE_MISSING] = { "file-missing", "are cut: the file is missing" },
+	[VERDICT_NO_PROGRESS] = { "no-progress",
+				  "are cut: an unwind rule leads back to its frame" },
+	[VERDICT_BAD_ADDRESS] = { "bad-address", "are cut: a return address is in no code" },
+	[VERDICT_DEPTH_LIMIT] = { "depth-limit", "are cut: they are deeper than the limit" },
+	[VERDICT_NO_FRAME_POINTER] = { "no-frame-pointer",
+				       "are cut: the chain of frame pointers breaks" },
+};
+
+const char *stack_verdict_key(enum stack_verdict verdict)
+{
+	return verdicts[verdict].key;
+}
+
+const char *stack_verdict_text(enum stack_verdict verdict)
+{
+	return verdicts[verdict].text;
+}
+
+static bool has_section(const struct elf_file *elf, const char *name)
+{
+	return elf && elf_find_section(elf, name);
+}
+
+/* The linker gives every ARM program a table, if only to say that nothing can be unwound. */
+static bool has_exidx_rules(const struct elf_file *image)
+{
+	struct bytes table;
+
+	error_free(elf_section_bytes(image, elf_find_section(image, ".ARM.exidx"), &table));
+	for (size_t at = 0; at + EXIDX_ENTRY_SIZE <= table.size; at += EXIDX_ENTRY_SIZE)
+		if (load_u32(table.data + at + sizeof(u32), image->big_endian) !=
+		    EXIDX_CANNOT_UNWIND)
+			return true;
+	return false;
+}
+
+static const char *unwind_rules_of(const struct binary *binary)
+{
+	const struct elf_file *image = binary->image;
+	const struct elf_section *eh_frame = image ? elf_find_section(image, ".eh_frame") : NULL;
+
+	if (has_section(binary->debug, ".debug_frame"))
+		return ".debug_frame";
+	if (eh_frame && eh_frame->size > EMPTY_EH_FRAME_SIZE)
+		return ".eh_frame";
+	for (size_t i = 0; image && !image->section_count && i < image->segment_count; i++)
+		if (image->segments[i].type == PT_GNU_EH_FRAME)
+			return ".eh_frame";
+	return image && has_exidx_rules(image) ? ".ARM.exidx" : NULL;
+}
+
+static const char *symbols_of(const struct binary *binary)
+{
+	if (binary_symbol_file(binary))
+		return ".symtab";
+	if (has_section(binary->image, ".gnu_debugdata"))
+		return ".gnu_debugdata";
+	return has_section(binary->image, ".dynsym") ? ".dynsym" : NULL;
+}
+
+struct examination {
+	struct profile *profile;
+	struct file_finding *file;
+	struct arena *arena;
+};
+
+/* The folder of an unpacked archive means nothing to the user, and is soon gone. */
+static const char *shown_path(const struct examination *work, const char *path)
+{
+	const char *folder = work->profile->options.paths.archive;
+
+	if (!folder || !starts_with(path, folder))
+		return path;
+	return arena_printf(work->arena, "%s:%s", work->profile->recording->path,
+			    path + strlen(folder) + 1);
+}
+
+static void add_attempt(const struct examination *work, struct attempt attempt)
+{
+	attempt.path = shown_path(work, attempt.path);
+	vec_push(&work->file->attempts, attempt);
+}
+
+static void set_problem(struct file_finding *file, enum file_problem problem, const char *cause,
+			const char *remedy)
+{
+	file->problem = problem;
+	file->cause = cause;
+	file->remedy = remedy;
+}
+
+/* The last refusal is of the most specific place: --debug-dir comes after this machine's files. */
+static bool blame_refusal(const struct examination *work, enum file_problem otherwise)
+{
+	struct file_finding *file = work->file;
+
+	for (size_t i = file->attempts.count; i--;) {
+		const struct attempt *attempt = &file->attempts.items[i];
+
+		if (!attempt->remedy)
+			continue;
+		set_problem(file, attempt->is_other_build ? PROBLEM_OTHER_BUILD : otherwise,
+			    arena_printf(work->arena, "%s %s%s", attempt->path, attempt->refusal,
+					 attempt->is_other_build
+						 ? ": it was rebuilt, or is of another version"
+						 : ""),
+			    attempt->remedy);
+		return true;
+	}
+	return false;
+}
+
+static void examine_binary(const struct examination *work, const struct binary *binary)
+{
+	struct file_finding *file = work->file;
+	const struct elf_file *taken = binary->image ?: binary->debug;
+
+	file->build_id = taken && taken->build_id.size ? taken->build_id : binary->query->build_id;
+	file->symbols = symbols_of(binary);
+	file->lines = has_section(binary->debug, ".debug_line") ? ".debug_line" : NULL;
+	file->unwind_rules = file->needs_unwind_rules ? unwind_rules_of(binary) : NULL;
+	vec_for_each(attempt, &binary->attempts)
+		add_attempt(work, *attempt);
+}
+
+static void blame_gaps(struct file_finding *file)
+{
+	if (file->counts.any_unnamed)
+		set_problem(file, PROBLEM_OUTSIDE_SYMBOLS, "some addresses lie in no symbol",
+			    "give assembly functions a .type and a .size, and do not discard local "
+			    "symbols");
+}
+
+static void examine_user_file(const struct examination *work, const struct binary *binary)
+{
+	struct file_finding *file = work->file;
+	bool is_vdso = file->module->kind == MODULE_VDSO;
+
+	if (binary->complaint && !is_vdso && blame_refusal(work, PROBLEM_REFUSED_FILE))
+		return;
+	if (!binary->image && (!binary->debug || file->counts.ended[VERDICT_FILE_MISSING]))
+		set_problem(file, PROBLEM_FILE_MISSING,
+			    binary->debug ? "only its debug file was found, which lacks the code"
+					  : "it was not found",
+			    is_vdso               ? PACK_ON_BOARD
+			    : file->build_id.size ? "give --debug-dir its build tree or --symfs "
+						    "the recorded root file "
+						    "system, or " PACK_ON_BOARD
+						  : "the recording has no build id for it; give "
+						    "--symfs the recorded root "
+						    "file system, or " PACK_ON_BOARD);
+	else if (is_vdso && file->counts.any_unnamed && !binary_symbol_file(binary))
+		set_problem(file, PROBLEM_DEBUG_FILE_MISSING, "the kernel strips it",
+			    "give --debug-dir the kernel's build tree or debug package");
+	else if (!is_vdso && !file->lines)
+		set_problem(
+			file, PROBLEM_DEBUG_FILE_MISSING,
+			binary_symbol_file(binary) ? "it has no lines, and no debug file was found"
+						   : "it is stripped, and no debug file was found",
+			"give --debug-dir a tree with its debug file or an unstripped copy, built "
+			"with -g; for a distribution's file, install its debug package or set "
+			"DEBUGINFOD_URLS");
+	else
+		blame_gaps(file);
+}
+
+/* The message of a refused table starts with its path. */
+static struct attempt attempt_from_message(const char *path, const char *message)
+{
+	const char *reason =
+		message && starts_with(message, path) ? message + strlen(path) : message;
+
+	return (struct attempt){ path, reason ? reason + strspn(reason, ": ") : NULL,
+				 reason ? KALLSYMS_REMEDY : NULL };
+}
+
+/* Gives whether one of them fits. */
+static bool add_kallsyms_attempts(const struct examination *work, struct namer *kernel)
+{
+	struct kallsyms_attempt tables[MAX_KALLSYMS_PLACES];
+	size_t count = kernel_kallsyms_attempts(kernel, tables);
+	bool fits = false;
+
+	for (size_t i = 0; i < count; i++) {
+		add_attempt(work, attempt_from_message(tables[i].path, tables[i].refusal));
+		fits |= !tables[i].refusal;
+	}
+	return fits;
+}
+
+static void examine_in_kernel(const struct examination *work, const struct binary *binary)
+{
+	struct file_finding *file = work->file;
+	const struct module *kernel = work->profile->places->kernel;
+	struct namer *namer = kernel ? profile_namer(work->profile, kernel) : NULL;
+	const char *misfit = file->module == kernel ? kernel_vmlinux_refusal(namer) : NULL;
+
+	if (misfit) {
+		vec_for_each(attempt, &file->attempts)
+			if (!attempt->refusal)
+				*attempt = attempt_from_message(attempt->path, misfit);
+		file->symbols = file->lines = NULL;
+	}
+
+	size_t file_attempts = file->attempts.count;
+	bool has_kallsyms = namer && add_kallsyms_attempts(work, namer);
+	bool refused_kallsyms = !has_kallsyms && file->attempts.count > file_attempts;
+
+	if (file->counts.has_names) {
+		file->symbols = has_kallsyms && !file->symbols ? "kallsyms" : file->symbols;
+		if (file->counts.unnamed)
+			set_problem(file, PROBLEM_OUTSIDE_SYMBOLS,
+				    "some addresses lie in no symbol",
+				    "for code that the kernel generates, set "
+				    "net.core.bpf_jit_kallsyms=1 "
+				    "before recording");
+		return;
+	}
+	file->symbols = NULL;
+	if (refused_kallsyms)
+		blame_refusal(work, PROBLEM_WRONG_KALLSYMS);
+	else if (!(binary->complaint || misfit) || !blame_refusal(work, PROBLEM_REFUSED_FILE))
+		set_problem(file, PROBLEM_KALLSYMS_MISSING,
+			    has_kallsyms ? "the kallsyms does not have it where the recording does"
+					 : "neither a kallsyms nor its own file was found",
+			    KALLSYMS_REMEDY ", or " PACK_ON_BOARD);
+}
+
+static void examine_generated(const struct examination *work)
+{
+	struct file_finding *file = work->file;
+
+	if (file->counts.has_names)
+		file->symbols = file->module->kind == MODULE_JIT ? "JIT map" : "recording";
+	if (file->counts.any_unnamed)
+		set_problem(
+			file, PROBLEM_JIT_MAP_MISSING,
+			file->symbols ? "the map of its generated code has gaps"
+				      : "it is generated code, and no map of it was found",
+			"have the runtime write one (node --perf-basic-prof, python -X perf, java "
+			"-XX:+DumpPerfMapAtExit), then " PACK_ON_BOARD);
+}
+
+void diagnose_file(struct profile *profile, struct file_finding *file, struct arena *arena)
+{
+	const struct examination work = { profile, file, arena };
+	const struct binary *binary = file->module ? profile_binary(profile, file->module) : NULL;
+
+	if (!file->module || file->module->kind == MODULE_ANONYMOUS) {
+		set_problem(file, PROBLEM_UNMAPPED, "the recording maps no code at these addresses",
+			    "if records were lost, record with a larger -m; for the kernel's "
+			    "addresses, "
+			    "record as root or with kernel.kptr_restrict=0");
+		return;
+	}
+	if (!binary) {
+		examine_generated(&work);
+		return;
+	}
+	file->needs_unwind_rules = !module_is_in_kernel(file->module);
+	examine_binary(&work, binary);
+	if (file->needs_unwind_rules)
+		examine_user_file(&work, binary);
+	else
+		examine_in_kernel(&work, binary);
+}
+
+static const char *larger_copy(const struct recording *recording, struct arena *arena)
+{
+	u32 size = 0;
+
+	vec_for_each(event, &recording->events)
+		size = MAX(size, (*event)->attr.sample_stack_user);
+	if (size >= LARGEST_STACK_COPY)
+		return "the copy is as large as the kernel allows; compile with "
+		       "-fno-omit-frame-pointer and record with -g";
+	return arena_printf(arena, "record with --call-graph dwarf,%u in place of %u bytes",
+			    MIN(MAX(4 * size, 8 * (u32)KIB), LARGEST_STACK_COPY), size);
+}
+
+const char *remedy_for_cut(const struct diagnosis *diagnosis, const struct cut_finding *cut,
+			   struct arena *arena)
+{
+	const struct file_finding *file = cut->file;
+
+	if (cut->verdict == VERDICT_COPY_TOO_SMALL)
+		return larger_copy(diagnosis->profile->recording, arena);
+	if (cut->verdict == VERDICT_DEPTH_LIMIT)
+		return "raise --max-stack; for -g, also kernel.perf_event_max_stack before "
+		       "recording";
+	if (file->module && file->module->kind == MODULE_JIT && cut->verdict != VERDICT_UNCERTAIN)
+		return "have the runtime keep frame pointers (java -XX:+PreserveFramePointer)";
+	/* GCC's frames there, and all in Thumb code, have a layout that the kernel does not follow.
+	 */
+	if (cut->verdict == VERDICT_NO_FRAME_POINTER &&
+	    diagnosis->profile->origin.arch == &arch_arm)
+		return "record with --call-graph dwarf; frame pointers seldom work on 32-bit ARM";
+	if (cut->verdict == VERDICT_NO_FRAME_POINTER)
+		return "compile it with -fno-omit-frame-pointer, or record with --call-graph dwarf";
+	if (cut->verdict == VERDICT_UNCERTAIN || cut->verdict == VERDICT_FILE_MISSING ||
+	    !file->needs_unwind_rules)
+		return file->remedy
+			       ?: "record with --call-graph dwarf, which shows why a stack ends";
+	if (!file->lines)
+		return "give --debug-dir its debug file, which may hold the rules (.debug_frame), "
+		       "or "
+		       "compile it with -fasynchronous-unwind-tables";
+	return "compile it with -fasynchronous-unwind-tables, and give assembly code .cfi "
+	       "directives";
+}

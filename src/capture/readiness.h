@@ -1,0 +1,22 @@
+/* What this machine lets this user record. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+
+struct readiness_check {
+	const char *key, *subject; /* for scripts, and for people */
+	bool passes;
+	const char *finding;
+	const char *remedy; /* NULL if it passes */
+};
+
+struct readiness {
+	bool can_record; /* at least one's own programs, in user space */
+	VEC(struct readiness_check) checks;
+	struct arena arena;
+};
+
+/* Opens disabled events on this process alone. */
+void readiness_check(struct readiness *readiness);
+void readiness_free(struct readiness *readiness);
