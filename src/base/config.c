@@ -27,7 +27,7 @@ static int peek(const struct parser *parser)
 
 static bool is_blank(int c)
 {
-	return c == ' ' || c == '\t' || c == '\r';
+	return c == ' ' || c == '\t';
 }
 
 static bool is_in_name(int c)
@@ -37,7 +37,7 @@ static bool is_in_name(int c)
 
 static bool at_line_end(const struct parser *parser)
 {
-	return peek(parser) == '\n' || peek(parser) == END_OF_TEXT;
+	return peek(parser) == '\n' || peek(parser) == '\r' || peek(parser) == END_OF_TEXT;
 }
 
 static bool at_comment(const struct parser *parser)
@@ -50,8 +50,15 @@ static bool accept(struct parser *parser, int c)
 	if (peek(parser) != c)
 		return false;
 	parser->at++;
-	parser->line += c == '\n';
 	return true;
+}
+
+static bool accept_line_end(struct parser *parser)
+{
+	bool has_return = accept(parser, '\r'), ends = accept(parser, '\n') || has_return;
+
+	parser->line += ends;
+	return ends;
 }
 
 static void skip_blanks(struct parser *parser)
@@ -94,8 +101,7 @@ static struct error *parse_section(struct parser *parser)
 /* After the backslash. One at the end of a line joins the next line to it. */
 static struct error *parse_escape(struct parser *parser)
 {
-	accept(parser, '\r');
-	if (accept(parser, '\n'))
+	if (accept_line_end(parser))
 		return NULL;
 
 	const char *letter = peek(parser) > 0 ? strchr(escape_letters, peek(parser)) : NULL;
@@ -166,7 +172,7 @@ static struct error *parse_all(struct parser *parser)
 				parser->at++;
 		} else if (accept(parser, '[')) {
 			TRY(parse_section(parser));
-		} else if (!accept(parser, '\n')) {
+		} else if (!accept_line_end(parser)) {
 			TRY(parse_entry(parser));
 		}
 	}
@@ -231,7 +237,7 @@ struct error *config_to_bool(const struct config_entry *entry, bool *value)
 
 static void add_setting(struct buffer *out, const char *name, const char *value)
 {
-	bool needs_quotes = *value && (strpbrk(value, "#;\r") || is_blank(value[0]) ||
+	bool needs_quotes = *value && (strpbrk(value, "#;") || is_blank(value[0]) ||
 				       is_blank(value[strlen(value) - 1]));
 
 	buffer_printf(out, "%s = %s", name, needs_quotes ? "\"" : "");
@@ -255,7 +261,7 @@ static size_t end_of_section(const struct config *config, struct bytes text, con
 	vec_for_each(entry, &config->entries)
 		if (!strncasecmp(entry->key, key, length) && !strchr(entry->key + length, '.'))
 			end = entry->end;
-	while (end && end < text.size && text.data[end] != '\n')
+	while (end && end < text.size && text.data[end] != '\n' && text.data[end] != '\r')
 		end++;
 	return end;
 }
@@ -266,6 +272,8 @@ struct error *config_edit(const char *path, struct bytes text, const char *key, 
 	CLEANUP(config_free) struct config config = { 0 };
 
 	TRY(config_check_key(key));
+	if (strchr(value, '\r'))
+		return error_new("%s: a value cannot hold a carriage return", key);
 	TRY(config_parse(&config, path, text));
 
 	const struct config_entry *old = config_find(&config, key);

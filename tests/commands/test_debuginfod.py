@@ -1,0 +1,144 @@
+"""Fetching from elfutils' debuginfod, and from servers that fail. All are on loopback."""
+
+import contextlib
+import http.server
+import shutil
+import socket
+import subprocess
+import threading
+import urllib.request
+
+import pytest
+from naming import need
+from shipping import NAMED, Product, names, wait_until
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def serves(url):
+    with contextlib.suppress(OSError), urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url):
+        return True
+    return False
+
+
+@contextlib.contextmanager
+def real_server(product, *files):
+    need("debuginfod")
+    port = free_port()
+    command = ["debuginfod", "-F", "-d", ":memory:", "-p", str(port), "-c", "1", "-C", "2", *files]
+    with subprocess.Popen(command, env={"PATH": "/usr/bin"}, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as server:
+        try:
+            url = f"http://127.0.0.1:{port}"
+            for kind in ("debuginfo", "executable"):
+                wait_until(lambda kind=kind: serves(f"{url}/buildid/{product.id}/{kind}"))
+            yield url
+        finally:
+            server.kill()
+
+
+@contextlib.contextmanager
+def fake_server(answer):
+    """`answer` gets a request's path, and gives the content or None."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            content = answer(self.path)
+            with contextlib.suppress(OSError):
+                self.send_response(404 if content is None else 200)
+                self.send_header("Content-Length", str(len(content or b"")))
+                self.end_headers()
+                self.wfile.write(content or b"")
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture
+def both(afar, product, rebuilt):
+    """A recording of two libraries."""
+    data = product.recording()
+    data.mmap(7, 0x900000, 0x10000, "/other.so", build_id=bytes.fromhex(rebuilt.id))
+    data.sample(7, 0x900000 + rebuilt.work, chain=[0x900000 + rebuilt.work])
+    return "-j", "1", "-i", data.write(afar.folder / "perf.data")
+
+
+def test_debug_file_executable_and_source_come_from_debuginfod(afar, tmp_path):
+    served = tmp_path / "served"
+    product = Product(served)
+    product.full.unlink()
+    product.recording().write(tmp_path / "perf.data")
+    with real_server(product, served) as url:
+        env = {"DEBUGINFOD_URLS": url}
+        assert names(afar, "-i", "perf.data", env=env) == NAMED
+        cache = afar.home / ".cache/debuginfod_client" / product.id
+        assert (cache / "debuginfo").read_bytes() == product.debug.read_bytes()
+        assert (cache / "executable").read_bytes() == product.stripped.read_bytes()
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+            f"{url}/buildid/{product.id}/source{product.source}"
+        ) as answer:
+            source = answer.read()
+    shutil.rmtree(served)
+    assert names(afar, "-i", "perf.data", env=env) == NAMED
+
+    with fake_server(lambda path: source if path.endswith("libwork.so.src") else None) as url:
+        done = afar("annotate", "--stdio", "-i", "perf.data", env={"DEBUGINFOD_URLS": url})
+    assert "return *x * 3;" in done.out
+    assert done.err == ""
+
+
+def test_files_are_fetched_in_parallel_even_with_one_job(afar, product, rebuilt, both):
+    together = threading.Barrier(2)
+
+    def answer(path):
+        together.wait(60)
+        return (product if product.id in path else rebuilt).full.read_bytes()
+
+    with fake_server(answer) as url:
+        assert names(afar, *both, env={"DEBUGINFOD_URLS": url, "DEBUGINFOD_TIMEOUT": "90"}) == [*NAMED, "work"]
+
+
+def test_a_served_file_of_another_build_is_refused(afar, product, rebuilt):
+    with fake_server(lambda _: rebuilt.full.read_bytes()) as url:
+        done = afar("script", env={"DEBUGINFOD_URLS": url}, stdin=product.recording().as_pipe())
+    assert "[unknown]" in done.out
+    assert f"has build id {rebuilt.id}" in done.err
+
+
+def test_a_dead_server_costs_one_warning(afar, both):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        warnings = afar("script", *both, env={"DEBUGINFOD_URLS": url}).err.splitlines()
+    assert len(warnings) == 1
+    assert f"debuginfod at {url}: Connection refused" in warnings[0]
+
+
+def test_a_silent_server_costs_one_wait_and_is_asked_again_next_time(afar, product):
+    data = product.recording()
+    for number in range(1, 4):
+        data.mmap(7, number << 24, 0x1000, f"/{number}.so", build_id=bytes([number]) * 20)
+        data.sample(7, number << 24)
+    released, asked = threading.Event(), set()
+
+    def answer(path):
+        asked.add(path)
+        released.wait(120)
+        return product.full.read_bytes() if product.id in path else None
+
+    with fake_server(answer) as url:
+        env = {"DEBUGINFOD_URLS": url}
+        # A pipe cannot be read ahead, so its files are sought one after another.
+        warnings = afar("script", "-j", "1", env={**env, "DEBUGINFOD_TIMEOUT": "1"}, stdin=data.as_pipe()).err
+        assert len(asked) <= 1
+        released.set()
+        assert names(afar, env={**env, "DEBUGINFOD_TIMEOUT": "90"}, stdin=data.as_pipe())[:2] == NAMED
+    assert len(warnings.splitlines()) == 1
+    assert "gave up after waiting for 1 s" in warnings
