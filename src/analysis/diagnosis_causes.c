@@ -250,7 +250,7 @@ static void examine_in_kernel(const struct examination *work, const struct binar
 	bool refused_kallsyms = !has_kallsyms && file->attempts.count > file_attempts;
 
 	if (file->counts.has_names) {
-		file->symbols = has_kallsyms && !file->symbols ? "kallsyms" : file->symbols;
+		file->symbols = file->symbols ?: has_kallsyms ? "kallsyms" : "recording";
 		if (file->counts.unnamed)
 			set_problem(file, PROBLEM_OUTSIDE_SYMBOLS,
 				    "some addresses lie in no symbol",

@@ -68,6 +68,14 @@ static struct error *add_cache_entry(struct packer *packer, const char *name,
 			       arena_printf(&packer->arena, "../../%s", *entry));
 }
 
+static bool is_in_recording(const struct packer *packer, const struct elf_file *file)
+{
+	vec_for_each(attachment, &packer->profile->recording->attachments.all)
+		if (packer->options->recording && attachment->content.data == file->bytes.data)
+			return true;
+	return false;
+}
+
 static struct error *add_binary(struct packer *packer, const struct binary *binary)
 {
 	const struct binary_query *query = binary->query;
@@ -75,6 +83,8 @@ static struct error *add_binary(struct packer *packer, const struct binary *bina
 	const struct elf_file *debug = binary->debug != image ? binary->debug : NULL;
 	const char *folder;
 
+	if (!debug && is_in_recording(packer, first))
+		return NULL;
 	if (!query->build_id.size && packer->options->recording) {
 		packer->summary->binaries++;
 		TRY(add_bytes(packer, archived_by_path(query->path), first->bytes));
@@ -102,6 +112,9 @@ static struct error *add_kallsyms(struct packer *packer, const struct module *ke
 	struct namer *namer = profile_namer(packer->profile, kernel);
 
 	namer_prepare_symbols(namer);
+	/* perf cannot use the symbols that a recording carries. */
+	if (!packer->options->recording)
+		kernel_seek_kallsyms(namer);
 	for (size_t i = 0, count = kernel_kallsyms_attempts(namer, tables); i < count; i++) {
 		AUTO_FREE char *name = archived_kallsyms(tables[i].kind);
 		bool goes_in_cache = id.size && !packer->summary->has_kallsyms;
@@ -144,7 +157,7 @@ static struct error *add_modules(struct packer *packer)
 
 		if (binary && (binary->image || binary->debug))
 			TRY(add_binary(packer, binary));
-		else if (binary && !(module_is_in_kernel(*module) && packer->summary->has_kallsyms))
+		else if (binary && !module_is_in_kernel(*module))
 			packer->summary->missing++;
 	}
 	return NULL;

@@ -14,7 +14,7 @@ struct pack_options {
 
 struct pack_summary {
 	size_t binaries, sources, missing_sources;
-	size_t missing; /* programs, libraries and modules that were hit, and have no file here */
+	size_t missing; /* programs and libraries that were hit, and have no file here */
 	bool has_kallsyms;
 };
 

@@ -130,6 +130,8 @@ struct kallsyms_place {
 /* The symbol tables that may be of the recorded kernel, cheapest first. Gives their number. */
 size_t finder_find_kallsyms(struct finder *finder, const struct build_id *build_id,
 			    struct kallsyms_place places[MAX_KALLSYMS_PLACES]);
+/* By build id; without one, by architecture, kernel release and host name. */
+bool runs_recorded_kernel(const struct finder *finder, const struct build_id *build_id);
 /* The build ids of this machine's kernel and of a loaded module; empty if they cannot be had. */
 struct build_id running_kernel_build_id(void);
 struct build_id running_module_build_id(const char *name);

@@ -94,7 +94,5 @@ void offer_running_vdso(struct search *search)
 	}
 	elf_close(vdso);
 	search_refuse(search, search->query.path, "this machine's is not the recorded one",
-		      search->wanted.size
-			      ? "bring the recording machine's ~/.debug, which holds a copy"
-			      : "record with --buildid-mmap, and bring that machine's ~/.debug");
+		      "run 'afar archive --all' on the recording machine, which packs its own");
 }

@@ -126,7 +126,5 @@ static inline bool is_known(const char *text)
 	return text && *text;
 }
 
-/* By build id; without one, by architecture, kernel release and host name. */
-bool runs_recorded_kernel(const struct finder *finder, const struct build_id *build_id);
 /* The recording names another host and another kernel release, so no container explains it. */
 bool recorded_elsewhere(const struct finder *finder);

@@ -36,7 +36,7 @@ void encode_unwound_sample(struct encoder *encoder, const struct record *record,
 	const u8 *registers = fields->user_registers.values - WORD;
 	size_t start = encoder->out.size;
 	size_t kept = record->size - (size_t)(after_stack(fields) - registers) + 2 * WORD;
-	size_t room = (LARGEST_RECORD - kept) / WORD - 1 - CHAIN_END_DEPTH_LIMIT;
+	size_t room = (LARGEST_RECORD - kept) / WORD - 1 - CHAIN_END_LAST;
 
 	if (user.count > room)
 		user = (struct unwound_chain){ user.addresses, room, CHAIN_END_DEPTH_LIMIT };
@@ -57,7 +57,7 @@ enum chain_end unwound_chain_end(const struct sample_fields *fields, bool big_en
 {
 	u64 markers = 0;
 
-	while (markers < MIN(fields->chain_length, CHAIN_END_DEPTH_LIMIT) &&
+	while (markers < MIN(fields->chain_length, CHAIN_END_LAST) &&
 	       load_u64(fields->chain + (fields->chain_length - 1 - markers) * WORD, big_endian) ==
 		       CHAIN_USER)
 		markers++;

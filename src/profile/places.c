@@ -110,6 +110,16 @@ static struct namer *kernel_namer(struct places *places)
 	return kernel ? places_namer(places, kernel) : NULL;
 }
 
+static struct namer *make_kernel_namer(struct naming *naming, const struct module *kernel,
+				       const struct build_id *id)
+{
+	struct namer *namer =
+		namer_for_kernel(naming, id, kernel->reference_symbol, kernel->reference_address);
+
+	namer_set_kernel_end(namer, kernel->start + kernel->size);
+	return namer;
+}
+
 static struct namer *make_namer(struct places *places, const struct module *module)
 {
 	struct naming *naming = places->profile->naming;
@@ -123,8 +133,7 @@ static struct namer *make_namer(struct places *places, const struct module *modu
 		return module->is_jitdump ? namer_for_jitdump(naming, module->path, module->pid)
 					  : namer_for_jit(naming, module->pid);
 	case MODULE_KERNEL:
-		return namer_for_kernel(naming, &id, module->reference_symbol,
-					module->reference_address);
+		return make_kernel_namer(naming, module, &id);
 	case MODULE_KERNEL_MODULE:
 		return namer_for_kernel_module(naming, kernel_namer(places), module->path, &id,
 					       module->start, module->size);

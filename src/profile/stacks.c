@@ -1,7 +1,7 @@
 /* A sample's frames: the chain that the kernel made, and what only we can add to it. */
 #include "arch/abi.h"
-#include "perfdata/rewrite.h"
 #include "profile/resolver.h"
+#include "profile/stored_chain.h"
 #include "unwind/code_range.h"
 
 /* The sample whose stack is being built. */
@@ -68,9 +68,8 @@ static enum stack_end end_of_stored_chain(const struct stack *stack)
 {
 	enum chain_end end = unwound_chain_end(stack->fields, stack->sample->event->big_endian);
 
-	if (end == CHAIN_END_DEPTH_LIMIT || stack->count == stack->resolver->max_stack)
-		return STACK_DEPTH_LIMIT;
-	return end == CHAIN_END_ROOT ? STACK_ROOT_REACHED : STACK_COPY_EXHAUSTED;
+	return stack->count == stack->resolver->max_stack ? STACK_DEPTH_LIMIT
+							  : stack_end_of_chain(end);
 }
 
 /* The hardware's own call stack: where the newest call went, then where each one came from. */

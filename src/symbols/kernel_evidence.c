@@ -20,6 +20,14 @@ size_t kernel_kallsyms_attempts(struct namer *namer,
 	return count;
 }
 
+void kernel_seek_kallsyms(struct namer *namer)
+{
+	enum kallsyms_kind kind = KALLSYMS_GIVEN;
+
+	while (!kernel_kallsyms((struct kernel_namer *)namer, kind) && kind != KALLSYMS_SYSROOT)
+		kind++;
+}
+
 const char *kernel_vmlinux_refusal(struct namer *namer)
 {
 	const struct error *refusal = ((const struct kernel_namer *)namer)->vmlinux_refusal;

@@ -13,5 +13,7 @@ struct kallsyms_attempt {
 /* `kernel` is from namer_for_kernel(). Not while another thread looks up names. */
 size_t kernel_kallsyms_attempts(struct namer *kernel,
 				struct kallsyms_attempt attempts[MAX_KALLSYMS_PLACES]);
+/* Reads tables until one fits, even if the names come from elsewhere. */
+void kernel_seek_kallsyms(struct namer *kernel);
 /* Why a vmlinux that the finder took does not fit the recording, after its path; or NULL. */
 const char *kernel_vmlinux_refusal(struct namer *kernel);

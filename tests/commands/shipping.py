@@ -33,7 +33,7 @@ class Product:
         self.work, self.main = offsets(self.full, "work", "main")
 
     def add_to(self, data, base=BASE, samples=1):
-        data.mmap(PID, base, 0x10000, self.on_board)
+        data.mmap(PID, base, 0x10000, self.on_board, build_id=self.id and bytes.fromhex(self.id))
         if self.id:
             data.build_id(self.on_board, bytes.fromhex(self.id))
         for _ in range(samples):

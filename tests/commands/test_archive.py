@@ -35,7 +35,13 @@ def make_tar(path, *entries, mode="w", **options):
 
 @pytest.mark.parametrize(
     ("name", "magic"),
-    [("a.tar", b"perf.data"), ("a.tar.bz2", b"BZh"), ("a.tgz", b"\x1f\x8b"), ("a.tar.xz", b"\xfd7zXZ"), ("a.tar.zst", b"(\xb5/\xfd")],
+    [
+        ("a.tar", b"perf.data"),
+        ("a.tar.bz2", b"BZh"),
+        ("a.tgz", b"\x1f\x8b"),
+        ("a.tar.xz", b"\xfd7zXZ"),
+        ("a.tar.zst", b"(\xb5/\xfd"),
+    ],
 )
 def test_an_archive_gives_the_same_output_with_nothing_else(afar, product, tmp_path, name, magic):
     product.recording(kernel=True).write(tmp_path / "perf.data")
@@ -59,7 +65,7 @@ def test_every_reading_command_opens_an_archive(afar, tmp_path):
     paths = ("--symfs", examples / "sysroot", "--kallsyms", examples / "kallsyms")
     afar("archive", "--all", *loose, *paths, "-o", "a.tar")
     afar("archive", "--all", "-i", "a.tar", "-o", "again.tar")
-    for command in (["report", "--stdio", "--header"], DETAILED, ["annotate", "--stdio", "--no-source", "draw_row"]):
+    for command in (["report", "--stdio", "--header"], DETAILED, ["annotate", "--stdio", "--no-source", "escape_time"]):
         assert afar(*command, "-i", "again.tar").out == afar(*command, *loose, *paths).out
     for command in ("evlist", "buildid-list"):
         assert afar(command, "-i", "a.tar").out == afar(command, *loose).out

@@ -88,7 +88,9 @@ def test_update_remove_purge_and_missing(afar, product, rebuilt, tmp_path):
     for build in (product, rebuilt):
         afar("buildid-cache", "-a", put(tmp_path / "program", build.full).name)
     assert afar("buildid-cache", "-M", "perf.data").out == ""
-    assert afar("buildid-cache", "-l").out.splitlines() == sorted(f"{b.id} {tmp_path}/program" for b in (product, rebuilt))
+    assert afar("buildid-cache", "-l").out.splitlines() == sorted(
+        f"{b.id} {tmp_path}/program" for b in (product, rebuilt)
+    )
 
     afar("buildid-cache", "-u", product.stripped)
     assert held(afar, product)["elf"] == product.stripped.read_bytes()

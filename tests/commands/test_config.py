@@ -11,7 +11,14 @@ LISTED = "report.children=false\nsymbols.symfs=/a #b\nsymbols.kallsyms=x\\y z\n"
 
 @pytest.mark.parametrize(
     "text",
-    [CLEAN, CLEAN.replace("\n", "\r\n"), CLEAN.replace("\n", "\r"), CLEAN.replace("\n", " \n\n"), CLEAN.strip(), "\ufeff" + CLEAN],
+    [
+        CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", " \n\n"),
+        CLEAN.strip(),
+        "\ufeff" + CLEAN,
+    ],
     ids=["clean", "crlf", "cr", "blank-lines", "no-last-newline", "byte-order-mark"],
 )
 def test_files_as_people_save_them_are_read_and_edited(afar, text):

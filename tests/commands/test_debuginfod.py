@@ -5,6 +5,7 @@ import http.server
 import shutil
 import socket
 import subprocess
+import tarfile
 import threading
 import urllib.request
 
@@ -25,14 +26,16 @@ def serves(url):
 
 
 @contextlib.contextmanager
-def real_server(product, *files):
+def real_server(product, *arguments):
     need("debuginfod")
     port = free_port()
-    command = ["debuginfod", "-F", "-d", ":memory:", "-p", str(port), "-c", "1", "-C", "2", *files]
-    with subprocess.Popen(command, env={"PATH": "/usr/bin"}, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as server:
+    command = ["debuginfod", "-d", ":memory:", "-p", str(port), "-c", "1", "-C", "2", *arguments]
+    with subprocess.Popen(
+        command, env={"PATH": "/usr/bin"}, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+    ) as server:
         try:
             url = f"http://127.0.0.1:{port}"
-            for kind in ("debuginfo", "executable"):
+            for kind in ("debuginfo", "executable", "source/usr/src/shipped/libwork.so.src"):
                 wait_until(lambda kind=kind: serves(f"{url}/buildid/{product.id}/{kind}"))
             yield url
         finally:
@@ -71,27 +74,21 @@ def both(afar, product, rebuilt):
 
 
 def test_debug_file_executable_and_source_come_from_debuginfod(afar, tmp_path):
-    served = tmp_path / "served"
-    product = Product(served)
-    product.full.unlink()
+    product = Product(tmp_path / "desk", f"-fdebug-prefix-map={tmp_path}/desk/build/obj/deep=/usr/src/shipped")
+    (tmp_path / "served").mkdir()
+    with tarfile.open(tmp_path / "served/package.tar", "w") as package:
+        package.add(product.stripped, "./usr/lib/libwork.so")
+        package.add(product.debug, "./usr/lib/debug/libwork.debug")
+        package.add(product.source, "./usr/src/shipped/libwork.so.src")
+    shutil.rmtree(tmp_path / "desk")
     product.recording().write(tmp_path / "perf.data")
-    with real_server(product, served) as url:
+    with real_server(product, "-Z", ".tar=cat", tmp_path / "served") as url:
         env = {"DEBUGINFOD_URLS": url}
-        assert names(afar, "-i", "perf.data", env=env) == NAMED
-        cache = afar.home / ".cache/debuginfod_client" / product.id
-        assert (cache / "debuginfo").read_bytes() == product.debug.read_bytes()
-        assert (cache / "executable").read_bytes() == product.stripped.read_bytes()
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-            f"{url}/buildid/{product.id}/source{product.source}"
-        ) as answer:
-            source = answer.read()
-    shutil.rmtree(served)
-    assert names(afar, "-i", "perf.data", env=env) == NAMED
-
-    with fake_server(lambda path: source if path.endswith("libwork.so.src") else None) as url:
-        done = afar("annotate", "--stdio", "-i", "perf.data", env={"DEBUGINFOD_URLS": url})
+        done = afar("annotate", "--stdio", "-i", "perf.data", env=env)
     assert "return *x * 3;" in done.out
     assert done.err == ""
+    assert names(afar, "-i", "perf.data", env=env) == NAMED
+    assert afar("script", "-i", "perf.data", env=env).err == ""
 
 
 def test_files_are_fetched_in_parallel_even_with_one_job(afar, product, rebuilt, both):

@@ -26,7 +26,13 @@ def facts(file, *keys):
 
 def test_a_sound_profile_has_no_findings(afar, product):
     found = diagnose(afar, product.recording(samples=3), "--debug-dir", product.tree)
-    assert facts(found, "samples", "named_percent", "complete_percent", "incomplete", "warnings") == [3, 100, 100, [], []]
+    assert facts(found, "samples", "named_percent", "complete_percent", "incomplete", "warnings") == [
+        3,
+        100,
+        100,
+        [],
+        [],
+    ]
     (file,) = found["files"]
     assert facts(file, "path", "build_id", "samples", "problem") == [ON_BOARD, product.id, 3, None]
     assert facts(file, "symbols", "lines", "unwind_rules") == [".symtab", ".debug_line", ".eh_frame"]
@@ -57,12 +63,17 @@ def test_a_missing_file_a_missing_debug_file_and_a_rebuilt_one(afar, product, re
         (KALLSYMS.replace("1000 T _etext", "2340 T _etext"), "wrong-kallsyms", "is of another kernel"),
         (None, "kallsyms-missing", "neither a kallsyms"),
     ],
+    ids=["right", "wrong", "none"],
 )
 def test_the_kernel_s_table(afar, product, tmp_path, table, problem, cause):
     given = ("--kallsyms", put(tmp_path / "table", table)) if table else ()
     files = diagnose(afar, product.recording(samples=9, kernel=True), "--debug-dir", product.tree, *given)["files"]
     kernel = files[0 if problem else 1]
-    assert facts(kernel, "path", "problem", "symbols") == ["[kernel.kallsyms]", problem, None if problem else "kallsyms"]
+    assert facts(kernel, "path", "problem", "symbols") == [
+        "[kernel.kallsyms]",
+        problem,
+        None if problem else "kallsyms",
+    ]
     assert cause in (kernel["cause"] or "")
 
 
@@ -144,4 +155,6 @@ def test_without_a_recording_it_checks_the_machine(afar):
     can_record = run(afar.path, "stat", "-e", "cpu-clock:u", "true", status=None).returncode == 0
     assert (found["can_record"], done.returncode) == (can_record, 0 if can_record else 2)
     assert all(check["passes"] == (check["remedy"] is None) for check in found["checks"])
-    assert afar("doctor", "--machine", status=None).out.startswith(f"This machine {'can' if can_record else 'cannot'} record.")
+    assert afar("doctor", "--machine", status=None).out.startswith(
+        f"This machine {'can' if can_record else 'cannot'} record."
+    )
