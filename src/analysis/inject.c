@@ -1,5 +1,6 @@
 #include "analysis/inject.h"
 
+#include "finder/cache_store.h"
 #include "perfdata/writer.h"
 #include "profile/hits.h"
 #include "profile/stored_chain.h"
@@ -142,6 +143,19 @@ static bool is_new_path(struct injection *injection, const char *path)
 	return interner_add(&injection->listed, path, strlen(path)) == count;
 }
 
+/* Once the vdso has a build id, perf seeks it in the cache alone. */
+static void cache_file(const struct injection *injection, const struct module *module)
+{
+	const struct binary *binary = injection->options->cache && !module_is_in_kernel(module)
+					      ? profile_binary(injection->profile, module)
+					      : NULL;
+
+	if (binary && binary->image && binary->image->build_id.size)
+		notes_add_error(
+			injection->profile->notes,
+			cache_store_add(injection->options->cache, module->path, binary->image));
+}
+
 static void list_module(struct injection *injection, const struct module *module)
 {
 	if (!module || *vec_slot(&injection->is_listed, module->id))
@@ -161,6 +175,7 @@ static void list_module(struct injection *injection, const struct module *module
 			  module->path);
 	if (!entry.id.size || !is_new_path(injection, entry.path))
 		return;
+	cache_file(injection, module);
 	encode_build_id_entry(&record, &entry);
 	encode_bytes(&injection->build_ids, encoder_bytes(&record));
 	if (injection->destination->is_stream)

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "finder/cache_store.h"
 
 struct settings {
 	struct reading_settings reading;
@@ -16,7 +17,7 @@ struct settings {
 
 static const struct option options[] = {
 	{ OPTION_FLAG, 'b', "build-ids", FIELD(inject.build_ids), NULL,
-	  "Add the build ids of the files that are hit" },
+	  "Add the build ids of the files that are hit, and cache those files" },
 	{ OPTION_FLAG, 0, "convert-callchain", FIELD(inject.unwind_copies), NULL,
 	  "Replace stack copies by call chains, which any tool can read" },
 	{ OPTION_STRING, 'o', "output", FIELD(output), "FILE",
@@ -43,7 +44,8 @@ static const struct option options[] = {
 static struct error *run(int argc, char **argv, int *status UNUSED)
 {
 	CLEANUP(reading_close) struct reading reading = { 0 };
-	struct settings settings = { 0 };
+	AUTO_FREE char *cache = cache_store_default_root();
+	struct settings settings = { .inject.cache = cache };
 	struct destination destination;
 
 	TRY(options_parse(&inject_command, argc, argv, &settings, NULL));

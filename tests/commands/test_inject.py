@@ -52,6 +52,7 @@ def test_build_ids_are_added_for_files_that_are_hit(afar, product, tmp_path, out
     else:
         (tmp_path / "ids.data").write_bytes(afar(*inject, stdin=data.as_pipe()).stdout)
     assert afar("buildid-list", "-i", "ids.data").out == f"{product.id} {ON_BOARD}\n"
+    assert afar("buildid-cache", "-l").out == f"{product.id} {ON_BOARD}\n"
     assert names(afar, "-i", "ids.data", "--debug-dir", product.tree) == NAMED
     assert f"{ON_BOARD}: no build id was added" in afar("inject", "-b", stdin=data.as_pipe()).err
     need("perf")
