@@ -16,8 +16,10 @@
 struct annotation_options {
 	struct disassembler_options disassembler;
 	struct source_paths sources; /* without `symfs`, the profile's is used */
-	bool no_source_text;         /* source files are not sought */
-	bool no_source_lines;        /* nor is debug information read */
+	struct notes
+		*source_notes; /* for files that are missing or changed; NULL for the profile's */
+	bool no_source_text;   /* source files are not sought */
+	bool no_source_lines;  /* nor is debug information read */
 };
 
 /* Where a branch goes, or what an instruction reads. All of its text is untrusted. */

@@ -7,6 +7,7 @@
 #include "cli/view_options.h"
 #include "tui/browser.h"
 
+#define MOST_SOURCE_NOTES 5
 #define FIELD(name) offsetof(struct settings, name)
 
 struct settings {
@@ -181,14 +182,31 @@ static struct error *tell_failures(const struct settings *settings,
 	return error;
 }
 
+/* A distribution's library can lack hundreds of files. */
+static void tell_of_sources(const struct settings *settings, struct notes *complaints,
+			    struct notes *notes)
+{
+	string_list lines = notes_take(complaints);
+	size_t told = settings->reading.verbose ? lines.count : MIN(lines.count, MOST_SOURCE_NOTES);
+
+	for (size_t i = 0; i < told; i++)
+		notes_add(notes, "%s", lines.items[i]);
+	if (told < lines.count)
+		notes_add(notes,
+			  "yet more source files are missing or changed (%zu); -v lists them all",
+			  lines.count - told);
+	vec_free(&lines);
+}
+
 static struct error *print_sections(const struct settings *settings,
 				    const struct hot_functions *functions,
 				    const section_list *sections)
 {
 	struct annotation_options wanted = settings->annotation.options;
-	CLEANUP(notes_free) struct notes failures = { 0 };
+	CLEANUP(notes_free) struct notes failures = { 0 }, complaints = { 0 };
 	struct error *error = NULL;
 
+	wanted.source_notes = &complaints;
 	wanted.no_source_text = settings->annotation.no_source;
 	wanted.no_source_lines = wanted.no_source_text && !settings->annotation.style.places;
 
@@ -200,6 +218,7 @@ static struct error *print_sections(const struct settings *settings,
 	vec_for_each(section, sections)
 		error = error ?: print_annotation_section(&printer, section);
 	annotator_free(printer.annotator);
+	tell_of_sources(settings, &complaints, functions->profile->notes);
 	return error ?: tell_failures(settings, &printer);
 }
 

@@ -204,6 +204,15 @@ def test_moved_and_missing_source(annotate):
     assert "/build/tests/programs/annotated.c" in missing.err and "--source-dir" in missing.err
 
 
+def test_many_missing_files_are_summed_up(afar, tmp_path):
+    code = "".join(f'#line 1 "gone{n}.c"\nint f{n}(int x) {{ return x * {n + 3}; }}\n' for n in range(8))
+    program = build(tmp_path / "lib.so", code, "-g", "-shared", "-nostdlib", "-Wl,--build-id")
+    recording(program, [start for start, _ in functions_of(program).values()]).write(tmp_path / "perf.data")
+    notes = afar(*ANNOTATE).err.splitlines()
+    assert len(notes) == 6 and "(3); -v lists them all" in notes[5]
+    assert re.findall(r"gone(\d).c was not found", afar(*ANNOTATE, "-v").err) == list("01234567")
+
+
 def test_changed_source_is_flagged_and_stays_text(afar, tmp_path):
     need("clang")
     source = put(tmp_path / "one.c", "int one(int x)\r\n{\r\n\treturn x + 1; /* \033[2J */\r\n}")
