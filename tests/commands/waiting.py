@@ -8,6 +8,7 @@ from datetime import datetime
 
 from pytest import approx
 
+NAPS = {"short_nap": 100e6, "long_nap": 300e6}
 UNITS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 LOCK_LINE = re.compile(r" *(\d+) +([\d.]+) (\w+) +[\d.]+ \w+ +[\d.]+ \w+ +(woken by|\S+) {3}( *)(.*)")
 
@@ -33,9 +34,10 @@ def time_in(found, *functions):
 
 def check_sleeps(read, facts, *arguments):
     absences = [sample for sample in samples(read, *arguments) if sample[0] == "offcpu-time"]
-    assert time_in(absences, "short_nap") == approx(facts["short_nap"], rel=0.05)
-    assert time_in(absences, "long_nap") == approx(facts["long_nap"], rel=0.05)
-    assert time_in(absences, "long_nap", "[blocked]") >= 0.95 * 300e6
+    for nap, asked in NAPS.items():
+        running = facts[f"{nap}_cpu"]
+        assert 0.95 * (facts[nap] - running) <= time_in(absences, nap) <= 1.05 * facts[nap], (nap, facts)
+        assert time_in(absences, nap, "[blocked]") >= 0.95 * (asked - running), (nap, facts)
     assert time_in(absences, "doze") >= 0.95 * (facts["end"] - facts["dozing_since"])
 
 
@@ -89,8 +91,8 @@ def check_locks(read, facts):
 
 def check_naps_are_among(lengths, facts):
     """What the program measured may also hold other waits, for a CPU."""
-    for nap, asked in (("short_nap", 100e6), ("long_nap", 300e6)):
-        assert any(0.95 * asked <= length <= facts[nap] for length in lengths), nap
+    for nap, asked in NAPS.items():
+        assert any(0.95 * (asked - facts[f"{nap}_cpu"]) <= length <= facts[nap] for length in lengths), (nap, facts)
 
 
 def check_history(read, facts):

@@ -48,6 +48,14 @@ KEEP_FRAME static long long compute(void)
 	return now(CLOCK_THREAD_CPUTIME_ID) - start;
 }
 
+/* Under an emulator even the way into a sleep can take long, so its CPU time is told too. */
+static void measure(const char *name, long long (*function)(void))
+{
+	long long start = now(CLOCK_THREAD_CPUTIME_ID), result = function();
+
+	printf("%s %lld\n%s_cpu %lld\n", name, result, name, now(CLOCK_THREAD_CPUTIME_ID) - start);
+}
+
 static _Atomic long long dozing_since;
 
 KEEP_FRAME static void *doze(void *unused)
@@ -71,11 +79,11 @@ int main(void)
 	syscall(SYS_getppid);
 
 	long long after = now(CLOCK_REALTIME);
-	long long short_time = short_nap(), long_time = long_nap(), cpu_time = compute();
-	long long end = now(CLOCK_MONOTONIC);
 
-	printf("pid %d\nstart %lld\nend %lld\nbefore %lld\nafter %lld\nshort_nap %lld\n"
-	       "long_nap %lld\ncompute %lld\ndozing_since %lld\n",
-	       getpid(), start, end, before, after, short_time, long_time, cpu_time, dozing_since);
+	measure("short_nap", short_nap);
+	measure("long_nap", long_nap);
+	measure("compute", compute);
+	printf("pid %d\nstart %lld\nend %lld\nbefore %lld\nafter %lld\ndozing_since %lld\n",
+	       getpid(), start, now(CLOCK_MONOTONIC), before, after, dozing_since);
 	return 0;
 }
