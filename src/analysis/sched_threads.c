@@ -12,6 +12,7 @@ struct sched_thread *sched_threads_add(struct sched_threads *threads, s32 tid)
 					 .parent = -1,
 					 .state = THREAD_UNKNOWN };
 	vec_push(&threads->all, thread);
+	threads->recent[(u32)tid % RECENT_THREADS] = NULL;
 	if (tid)
 		map_put(&threads->by_tid, (u32)tid, thread);
 	else

@@ -26,22 +26,25 @@ struct sched_thread {
 	u32 index;
 	s32 pid, tid, parent; /* -1 if not known */
 	const char *name;     /* its latest, or NULL. Equal names are equal pointers */
-	const char *sampled_name;
-	const char *label; /* see sched_thread_label() */
+	const char *label;    /* see sched_thread_label() */
 
 	enum thread_state state;
 	u64 since;
 	u32 cpu; /* while it runs */
 	u64 left_at, ready_at, migrated_at;
 	char left_in;
+	bool was_sampled;       /* an event happened in it */
 	struct arrival arrival; /* the latest */
 	size_t gaps_seen;
 };
+
+#define RECENT_THREADS 1024
 
 /* Zeroed when empty. */
 struct sched_threads {
 	VEC(struct sched_thread *) all; /* by index */
 	struct map by_tid;
+	struct sched_thread *recent[RECENT_THREADS]; /* by the low bits of their tids */
 	struct interner names;
 	struct arena arena;
 };
@@ -51,7 +54,11 @@ struct sched_thread *sched_threads_add(struct sched_threads *threads, s32 tid);
 
 static inline struct sched_thread *sched_threads_find(struct sched_threads *threads, s32 tid)
 {
-	return map_get(&threads->by_tid, (u32)tid) ?: sched_threads_add(threads, tid);
+	struct sched_thread **recent = &threads->recent[(u32)tid % RECENT_THREADS];
+
+	if (unlikely(!*recent || (*recent)->tid != tid))
+		*recent = map_get(&threads->by_tid, (u32)tid) ?: sched_threads_add(threads, tid);
+	return *recent;
 }
 
 void sched_threads_rename(struct sched_threads *threads, struct sched_thread *thread,

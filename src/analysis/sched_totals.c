@@ -103,6 +103,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 struct latency_job {
 	struct schedule *schedule;
 	const struct filter *filter;
+	bool is_filtered;
 	latency_list by_thread;
 };
 
@@ -110,10 +111,15 @@ static void add_run(void *context, struct sched_thread *thread, u64 start, u64 e
 {
 	struct latency_job *job = context;
 
-	if (thread->state == THREAD_RUNNING && thread->tid &&
-	    filter_admits(job->filter, 0, thread->cpu))
-		vec_slot(&job->by_thread, thread->index)->run_time +=
-			time_ranges_overlap(filter_times(job->filter), start, &end);
+	if (thread->state != THREAD_RUNNING || !thread->tid)
+		return;
+
+	u64 *run_time = &vec_slot(&job->by_thread, thread->index)->run_time;
+
+	if (!job->is_filtered)
+		*run_time += end - start;
+	else if (filter_admits(job->filter, 0, thread->cpu))
+		*run_time += time_ranges_overlap(filter_times(job->filter), start, &end);
 }
 
 static void add_delays(struct latency_row *row, u64 count, u64 sum, u64 longest, u64 longest_end)
@@ -171,7 +177,9 @@ static void gather_rows(const struct latency_job *job, bool per_thread, latency_
 struct error *latency_measure(struct schedule *schedule, const struct latency_options *options,
 			      latency_list *rows)
 {
-	struct latency_job job = { schedule, schedule->profile->filter };
+	const struct filter_options *filter = &schedule->profile->options.filter;
+	struct latency_job job = { schedule, schedule->profile->filter,
+				   filter->time || filter->cpus };
 	struct pass pass = { .needs = SCHEDULE_NEEDS, .follow = measure_batch, .context = &job };
 	struct latency_order order = { 0 };
 

@@ -79,12 +79,11 @@ static inline void catch_up(struct schedule *schedule, struct sched_thread *thre
 static inline struct sched_thread *find_thread(struct schedule *schedule, struct sched_cpu *cpu,
 					       s32 tid)
 {
-	struct sched_thread *thread = cpu->current;
+	if (unlikely(!cpu->idle))
+		cpu->idle = sched_threads_add(&schedule->threads, 0);
 
-	if (!tid)
-		thread = cpu->idle ?: (cpu->idle = sched_threads_add(&schedule->threads, 0));
-	else if (!thread || thread->tid != tid)
-		thread = sched_threads_find(&schedule->threads, tid);
+	struct sched_thread *thread = tid ? sched_threads_find(&schedule->threads, tid) : cpu->idle;
+
 	catch_up(schedule, thread);
 	return thread;
 }
@@ -139,20 +138,23 @@ static inline struct sched_thread *find_running(struct schedule *schedule, u32 n
 	return thread;
 }
 
-/* A tracepoint has a name for the threads that the recorder knew nothing of. */
-static inline void name_if_nameless(struct schedule *schedule, struct sched_thread *thread,
-				    const struct sched_event *event,
-				    const struct trace_field *field, struct bytes raw)
+/*
+ * A tracepoint has a name for the threads that the recorder knew nothing of. Where the recorder
+ * counted threads in a namespace of its own, its names are of other threads than they seem.
+ */
+static inline void learn_name(struct schedule *schedule, struct sched_thread *thread,
+			      const struct sched_event *event, const struct trace_field *field,
+			      struct bytes raw)
 {
-	if (unlikely(!thread->name) && field)
+	if (unlikely(!thread->name || schedule->has_foreign_tids) && field && thread->tid)
 		sched_threads_rename(&schedule->threads, thread,
 				     trace_field_bytes(event->format, field, raw));
 }
 
-static void learn_from_sample(struct schedule *schedule, struct sched_thread *thread,
-			      const struct sample *sample)
+static void learn_ids(struct schedule *schedule, struct sched_thread *thread,
+		      const struct sample *sample)
 {
-	thread->sampled_name = sample->comm;
+	thread->was_sampled = true;
 	/* Late in its exit a thread has no tid; outside the recorder's namespace it has none. */
 	if (sample->tid <= 0 || !thread->tid)
 		return;
@@ -161,8 +163,6 @@ static void learn_from_sample(struct schedule *schedule, struct sched_thread *th
 	else
 		schedule->has_foreign_tids = true;
 	thread->label = NULL;
-	if (sample->comm_is_known)
-		sched_threads_rename(&schedule->threads, thread, bytes_of(sample->comm));
 }
 
 static inline void find_threads(struct schedule *schedule, const struct sched_event *event,
@@ -173,10 +173,10 @@ static inline void find_threads(struct schedule *schedule, const struct sched_ev
 
 	step->thread = find_running(schedule, sample->cpu, own, sample->time);
 	step->other = find_thread(schedule, &schedule->cpus.items[sample->cpu], other);
-	if (unlikely(step->thread->sampled_name != sample->comm))
-		learn_from_sample(schedule, step->thread, sample);
-	name_if_nameless(schedule, step->thread, event, event->own_name, sample->raw);
-	name_if_nameless(schedule, step->other, event, event->other_name, sample->raw);
+	if (unlikely(!step->thread->was_sampled))
+		learn_ids(schedule, step->thread, sample);
+	learn_name(schedule, step->thread, event, event->own_name, sample->raw);
+	learn_name(schedule, step->other, event, event->other_name, sample->raw);
 }
 
 static inline enum thread_state state_after(char letter)

@@ -9,7 +9,7 @@
 #define LEAVES_IDLE UINT32_MAX
 
 /* What a pass must ask for. The state needs every event, so filters are the caller's to apply. */
-#define SCHEDULE_NEEDS (NEED_RECORDS | NEED_UNFILTERED)
+#define SCHEDULE_NEEDS (NEED_RECORDS | NEED_UNFILTERED | NEED_ONLY_FIELDS)
 
 struct sched_cpu {
 	struct sched_thread *current; /* NULL if not known */
@@ -72,5 +72,5 @@ void schedule_free(struct schedule *schedule);
 static inline bool schedule_followed(const struct schedule *schedule,
 				     const struct sched_thread *thread)
 {
-	return !schedule->is_partial || thread->sampled_name;
+	return !schedule->is_partial || thread->was_sampled;
 }

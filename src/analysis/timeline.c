@@ -6,34 +6,52 @@
 static const struct time_range forever = { 0, UINT64_MAX };
 static const time_range_list all_time = { (struct time_range *)&forever, 1 };
 
-static inline void merge(struct span *into, const struct span *span)
-{
-	if (unlikely(into->level != span->level)) {
-		double old = (double)into->in_state[THREAD_RUNNING];
-		double added = (double)span->in_state[THREAD_RUNNING];
-
-		into->level = (into->level * old + span->level * added) / (old + added);
-	}
-	for (int state = 0; state < THREAD_STATE_COUNT; state++)
-		into->in_state[state] += span->in_state[state];
-	into->end = span->end;
-	into->is_mixed = true;
-}
-
-static inline void add(span_list *spans, const struct span *span, u64 grain)
+/* The last span, if what lasts from `start` to `end` is to be merged with it. Else NULL. */
+static inline struct span *span_to_join(const span_list *spans, u64 start, u64 end, u64 grain)
 {
 	struct span *last = spans->count ? &vec_last(spans) : NULL;
 
-	if (last && last->end - last->start < grain && span->end - span->start < grain &&
-	    span->start - last->end < grain)
-		merge(last, span);
-	else
-		vec_push(spans, *span);
+	return last && last->end - last->start < grain && end - start < grain &&
+			       start - last->end < grain
+		       ? last
+		       : NULL;
 }
 
 void spans_add(span_list *spans, const struct span *span, u64 grain)
 {
-	add(spans, span, grain);
+	struct span *last = span_to_join(spans, span->start, span->end, grain);
+
+	if (!last) {
+		vec_push(spans, *span);
+		return;
+	}
+	if (last->level != span->level) {
+		double old = (double)last->in_state[THREAD_RUNNING];
+		double added = (double)span->in_state[THREAD_RUNNING];
+
+		last->level = (last->level * old + span->level * added) / (old + added);
+	}
+	for (int state = 0; state < THREAD_STATE_COUNT; state++)
+		last->in_state[state] += span->in_state[state];
+	last->end = span->end;
+	last->is_mixed = true;
+}
+
+/* What spans_add() does, for the millions of stretches that have one state and no level. */
+static inline struct span *add_stretch(span_list *spans, enum thread_state state, u64 start,
+				       u64 end, u64 grain)
+{
+	struct span *span = span_to_join(spans, start, end, grain);
+
+	if (likely(span)) {
+		span->is_mixed = true;
+	} else {
+		span = vec_add(spans);
+		span->start = start;
+	}
+	span->in_state[state] += end - start;
+	span->end = end;
+	return span;
 }
 
 static inline u64 chart_start(const struct timeline *timeline)
@@ -46,47 +64,49 @@ static inline u64 grain_at(const struct timeline *timeline, u64 time)
 	return (time - MIN(time, chart_start(timeline))) >> timeline->grain_shift;
 }
 
-/* Adds the parts of `span` that are within --time, and gives their length. */
-static inline u64 add_visible(const struct timeline *timeline, span_list *spans, struct span span,
-			      enum thread_state state)
+static inline void add_visible_state(struct timeline *timeline, struct sched_thread *thread,
+				     u64 start, u64 end)
 {
-	const u64 start = span.start, end = span.end;
-	u64 length = 0;
+	struct thread_track *track = vec_slot(&timeline->threads, thread->index);
+	u64 grain = grain_at(timeline, end);
 
-	vec_for_each(range, timeline->times) {
-		span.start = MAX(start, range->first);
-		span.end = MIN(end, range->last);
-		if (span.start >= span.end)
-			continue;
-		length += span.in_state[state] = span.end - span.start;
-		add(spans, &span, grain_at(timeline, span.end));
-	}
-	return length;
+	track->in_state[thread->state] += end - start;
+	add_stretch(&track->spans, thread->state, start, end, grain);
+	if (thread->state != THREAD_RUNNING)
+		return;
+
+	struct span *run = add_stretch(&vec_slot(&timeline->cpus, thread->cpu)->work,
+				       THREAD_RUNNING, start, end, grain);
+
+	if (!run->is_mixed)
+		run->owner = sched_thread_label(&timeline->schedule->threads, thread);
 }
 
 static void add_state(void *context, struct sched_thread *thread, u64 start, u64 end)
 {
 	struct timeline *timeline = context;
 
-	if (!thread->tid)
-		return;
+	for (size_t i = 0; thread->tid && i < timeline->times->count; i++) {
+		const struct time_range *range = &timeline->times->items[i];
+		u64 from = MAX(start, range->first), to = MIN(end, range->last);
 
-	struct thread_track *track = vec_slot(&timeline->threads, thread->index);
-	struct span span = { start, end };
-
-	track->in_state[thread->state] += add_visible(timeline, &track->spans, span, thread->state);
-	if (thread->state != THREAD_RUNNING)
-		return;
-	span.owner = thread->label ?: sched_thread_label(&timeline->schedule->threads, thread);
-	add_visible(timeline, &vec_slot(&timeline->cpus, thread->cpu)->work, span, THREAD_RUNNING);
+		if (from < to)
+			add_visible_state(timeline, thread, from, to);
+	}
 }
 
 static void end_level(const struct timeline *timeline, struct level_track *track, u64 time)
 {
-	struct span span = { track->since, time, .level = (double)track->level };
+	vec_for_each(range, timeline->times) {
+		struct span span = { MAX(track->since, range->first), MIN(time, range->last),
+				     .level = (double)track->level };
 
-	if (track->since && add_visible(timeline, &track->spans, span, THREAD_RUNNING))
+		if (!track->since || span.start >= span.end)
+			continue;
+		span.in_state[THREAD_RUNNING] = span.end - span.start;
+		spans_add(&track->spans, &span, grain_at(timeline, span.end));
 		track->highest = MAX(track->highest, track->level);
+	}
 	track->since = 0;
 }
 

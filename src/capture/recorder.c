@@ -323,8 +323,9 @@ static void write_round(struct recorder *recorder, bool is_last)
 		due = recorder->newest_time;
 	recorder->last_round_had_records = false;
 	while (recorder->queue.heap.count && queue_oldest_time(&recorder->queue) <= due) {
-		struct record record = queue_pop(&recorder->queue);
+		struct record record;
 
+		queue_pop(&recorder->queue, &record);
 		follower_take(recorder->follower, &record);
 		recorder->last_round_had_records = true;
 	}

@@ -373,8 +373,9 @@ static struct error *print_all(struct timehist *job)
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 	struct profile *profile = job->schedule->profile;
 	struct pass pass = {
-		.needs = SCHEDULE_NEEDS |
-			 (job->shows_stacks ? NEED_STACKS | NEED_SYMBOLS | NEED_INLINES : 0),
+		.needs = job->shows_stacks ? (SCHEDULE_NEEDS & ~NEED_ONLY_FIELDS) | NEED_STACKS |
+						     NEED_SYMBOLS | NEED_INLINES
+					   : SCHEDULE_NEEDS,
 		.follow = follow_batch,
 		.work = print_batch,
 		.finish = write_batch,

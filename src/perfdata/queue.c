@@ -37,11 +37,11 @@ static void sink_top(struct queue_run *heap, size_t count)
 	}
 }
 
-struct record queue_pop(struct queue *queue)
+void queue_pop(struct queue *queue, struct record *record)
 {
 	struct queue_run *top = queue->heap.items;
-	struct record record = *top->next++;
 
+	*record = *top->next++;
 	if (likely(top->next < top->end)) {
 		top->time = top->next->time;
 	} else {
@@ -49,7 +49,6 @@ struct record queue_pop(struct queue *queue)
 		*top = queue->heap.items[--queue->heap.count];
 	}
 	sink_top(top, queue->heap.count);
-	return record;
 }
 
 void queue_free(struct queue *queue)

@@ -26,7 +26,18 @@ static inline void queue_push(struct queue *queue, const struct record *record)
 {
 	if (queue->open_run.count && record->time < vec_last(&queue->open_run).time)
 		queue_seal(queue);
-	vec_push(&queue->open_run, *record);
+	vec_reserve(&queue->open_run, 1);
+
+	/* Field by field: one wide load of what narrow stores have just written would stall. */
+	volatile struct record *place = &queue->open_run.items[queue->open_run.count++];
+
+	place->time = record->time;
+	place->bytes = record->bytes;
+	place->offset = record->offset;
+	place->size = record->size;
+	place->event = record->event;
+	place->type = record->type;
+	place->file = record->file;
 }
 
 /* All ones if there is no record. */
@@ -36,5 +47,5 @@ static inline u64 queue_oldest_time(const struct queue *queue)
 }
 
 /* The queue must not be empty. */
-struct record queue_pop(struct queue *queue);
+void queue_pop(struct queue *queue, struct record *record);
 void queue_free(struct queue *queue);

@@ -323,7 +323,7 @@ static inline bool take_in_order(struct recording *recording, struct record *rec
 		return true;
 	if (queue_oldest_time(&reader->queue) >= reader->due)
 		return false;
-	*record = queue_pop(&reader->queue);
+	queue_pop(&reader->queue, record);
 	recording->counts.out_of_order += record->time < reader->newest_given;
 	reader->newest_given = MAX(reader->newest_given, record->time);
 	return true;

@@ -74,6 +74,11 @@ enum {
 	NEED_HIDDEN = 1 << 5,
 	NEED_UNFILTERED = 1 << 6, /* the filters on time, CPU and thread are left to the pass */
 	NEED_NOTHING_DERIVED = 1 << 7, /* only recorded samples; implied by NEED_UNFILTERED */
+	/*
+	 * For speed: every record, with only its `record`, `event`, `time`, `pid`, `tid`, `cpu` and
+	 * `raw` set. Goes with NEED_UNFILTERED, and with no filter on names.
+	 */
+	NEED_ONLY_FIELDS = 1 << 8,
 };
 
 /* Consecutive samples. Where one batch ends and the next begins must not show in any output. */

@@ -154,7 +154,7 @@ struct error *replay_next(struct replay *replay, struct parcel *parcel)
 	parcel->record_count = run.count;
 	parcel->buffered_bytes = run.buffered_bytes;
 	parcel->moments.count = 0;
-	for (u32 i = 0; !error && i < run.count; i++) {
+	for (u32 i = 0; !error && !replay->skips_tasks && i < run.count; i++) {
 		if (i + PREFETCH_DISTANCE < run.count)
 			__builtin_prefetch(run.records[i + PREFETCH_DISTANCE].bytes + 16);
 		if (unlikely(jit_replay_is_due(&replay->jit, run.records[i].time)))

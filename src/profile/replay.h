@@ -27,7 +27,7 @@ struct parcel {
 
 struct replay {
 	struct profile *profile;
-	bool wants_records;
+	bool wants_records, skips_tasks;
 	const struct arch *arch;
 	unsigned arch_guesses;
 	struct jit_replay jit;

@@ -240,6 +240,8 @@ struct error *resolver_unwind(struct resolver *resolver, const struct parcel *pa
 
 	resolved->samples.count = resolved->frames.count = 0;
 	resolved->to_name.count = resolved->unnamed.count = 0;
+	if (resolver->needs & NEED_ONLY_FIELDS)
+		return resolve_fields_only(resolver->profile->recording, parcel, resolved);
 	vec_reserve(&resolved->samples, parcel->moments.count);
 	resolver->into = resolved;
 	for (size_t i = 0; !error && i < parcel->moments.count; i++) {

@@ -43,6 +43,9 @@ void resolver_free(struct resolver *resolver);
 /* After an error, `resolved` holds what came before it. */
 struct error *resolver_unwind(struct resolver *resolver, const struct parcel *parcel,
 			      struct resolved *resolved);
+/* What resolver_unwind() does with NEED_ONLY_FIELDS. */
+struct error *resolve_fields_only(const struct recording *recording, const struct parcel *parcel,
+				  struct resolved *resolved);
 /* Also applies the filters that need names. */
 void resolver_name(struct resolver *resolver, struct resolved *resolved);
 /* Moves the samples that touch a module which is still being prepared to the empty `waiting`. */

@@ -15,6 +15,10 @@ struct number_field number_field_named(const struct trace_format *format, const 
 
 static inline u64 number_field_read(const struct number_field *field, struct bytes raw)
 {
+	/* Most are thread ids and the like. */
+	if (likely(field->type.size == 4 && field->type.is_signed &&
+		   field->offset + UINT64_C(4) <= raw.size))
+		return (u64)(s64)(s32)load_u32(raw.data + field->offset, field->big_endian);
 	return field->type.size ? load_integer(raw, field->offset, field->type, field->big_endian)
 				: 0;
 }

@@ -146,6 +146,32 @@ def test_a_recording_of_one_thread_does_not_call_its_sleep_a_run(sched, records,
     assert ("lacks the switch to a thread" in done.err) != records
 
 
+def test_ids_from_another_namespace_do_not_misname_threads(sched):
+    trace = Trace()
+    trace.thread(2, "inside")
+    trace.threads |= {2: "kthreadd", 500: "inside"}
+    trace.hit("sched:sched_switch", 0, 0, 2, prev_comm=b"inside", prev_pid=500, next_comm=b"kthreadd", next_pid=2)
+    trace.hit("sched:sched_switch", 1, 0, 0, prev_comm=b"kthreadd", prev_pid=2, next_comm=b"swapper")
+    assert [row.split()[2] for row in sched(trace, "timehist").rows[3:]] == ["inside[500]", "kthreadd[2]"]
+
+
+def test_a_second_wakeup_shows_that_the_thread_ran_unseen(sched):
+    trace = Trace()
+    trace.change(0, 0, 0, "R", 10)
+    trace.wake(1, 0, 10, 20)
+    trace.wake(50, 0, 10, 20)
+    trace.change(51, 0, 10, "S", 20)
+    trace.change(53, 0, 20, "S", 0)
+    assert sched(trace, "timehist").rows[-1].endswith("0.000 1.000 2.000")
+
+
+def test_a_sample_whose_raw_data_overruns_it_is_an_error(sched):
+    trace = two_threads(Trace())
+    trace.records[-1] = trace.records[-1][:56] + trace.pack("I", 1000) + trace.records[-1][60:]
+    done = sched(trace, "timehist", status=1)
+    assert done.lines == HISTORY[:-1] and "do not fit" in done.err
+
+
 def test_latency(sched):
     trace = two_threads(Trace())
     assert sched(trace, "latency").rows[4:8:1] == [

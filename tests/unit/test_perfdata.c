@@ -61,8 +61,9 @@ TEST(the_queue_sorts_by_time_and_then_by_arrival)
 	}
 	queue_seal(&queue);
 	for (; queue_oldest_time(&queue) != UINT64_MAX; count++) {
-		struct record next = queue_pop(&queue);
+		struct record next;
 
+		queue_pop(&queue, &next);
 		assert_true(next.time > last.time ||
 			    (next.time == last.time && next.offset > last.offset));
 		last = next;
