@@ -151,8 +151,9 @@ static const struct option timechart_options[] = {
 	  "Record only idle states and frequencies" },
 	{ OPTION_FLAG, 'T', "tasks-only", offsetof(struct settings, tasks_only), NULL,
 	  "Record only the scheduler's events" },
+	{ OPTION_FLAG, 'g', "callchain", offsetof(struct settings, record.wants_call_graph), NULL,
+	  "Record stacks, for 'sched timehist' and 'report'" },
 	{ OPTION_MISSING, 'I', "io-only" },
-	{ OPTION_MISSING, 0, "callchain", .help = "use -g" },
 	{ OPTION_GROUP, .group = record_options },
 	{ 0 },
 };
