@@ -173,7 +173,8 @@ static void settings_free(struct settings *settings)
 
 static struct error *run(int argc, char **argv, int *status UNUSED)
 {
-	CLEANUP(settings_free) struct settings settings = { 0 };
+	CLEANUP(settings_free)
+	struct settings settings = { .reading.profile.off_cpu = OFF_CPU_NEVER };
 
 	TRY(options_parse(&archive_command, argc, argv, &settings, &settings.words));
 	if (settings.words.count + !!settings.reading.input > 1)

@@ -59,7 +59,7 @@ static struct error *print_recorded(const struct settings *settings, struct buff
 static struct error *run(int argc, char **argv, int *status UNUSED)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
-	struct settings settings = { 0 };
+	struct settings settings = { .reading.profile.off_cpu = OFF_CPU_NEVER };
 
 	TRY(options_parse(&buildid_list_command, argc, argv, &settings, NULL));
 	if (settings.kernel && (settings.with_hits || settings.reading.input))

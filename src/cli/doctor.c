@@ -101,7 +101,9 @@ static bool speaks_of_recording(const struct settings *settings)
 
 static struct error *run(int argc, char **argv, int *status)
 {
-	struct settings settings = { .min_named = NO_MINIMUM, .min_complete = NO_MINIMUM };
+	struct settings settings = { .min_named = NO_MINIMUM,
+				     .min_complete = NO_MINIMUM,
+				     .reading.profile.off_cpu = OFF_CPU_NEVER };
 
 	TRY(options_parse(&doctor_command, argc, argv, &settings, NULL));
 	if (settings.max_stack > LARGEST_MAX_STACK)

@@ -45,7 +45,8 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 {
 	CLEANUP(reading_close) struct reading reading = { 0 };
 	AUTO_FREE char *cache = cache_store_default_root();
-	struct settings settings = { .inject.cache = cache };
+	struct settings settings = { .inject.cache = cache,
+				     .reading.profile.off_cpu = OFF_CPU_NEVER };
 	struct destination destination;
 
 	TRY(options_parse(&inject_command, argc, argv, &settings, NULL));

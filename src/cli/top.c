@@ -212,6 +212,7 @@ static struct error *settle(struct settings *settings)
 	settings->style.colour = terminal_wants_colour();
 	TRY(interface_choose(settings->interface, text_option(settings), &settings->uses_browser));
 	TRY(annotation_settings_for_browser(&settings->annotation, settings->uses_browser));
+	monitor->profile.off_cpu = OFF_CPU_NEVER;
 	TRY(search_paths_check(&monitor->profile.paths, monitor->recorder.notes));
 	TRY(sampling_add_default_event(&settings->selection));
 	return settings->cgroups ? selection_set_cgroups(&settings->selection, settings->cgroups)

@@ -13,7 +13,7 @@ enum off_cpu_choice {
 	OFF_CPU_IF_POSSIBLE,
 	OFF_CPU_IF_RECORDED, /* only for a recording that was made for it */
 	OFF_CPU_ALWAYS,
-	OFF_CPU_NEVER
+	OFF_CPU_NEVER /* for whatever describes or copies the recording itself */
 };
 
 struct profile_options {
