@@ -70,12 +70,27 @@ struct call location_call(const struct location *location, u32 depth)
 	return call;
 }
 
-bool event_counts_time(const struct event *event)
+char *unnamed_code_name(const struct module *module)
+{
+	if (!module)
+		return xstrdup("[unknown]");
+	return xasprintf(module->short_name[0] == '[' ? "%s" : "[%s]", module->short_name);
+}
+
+static bool is_made_of_absences(const struct event *event)
+{
+	return starts_with(event->name, "offcpu-time") || starts_with(event->name, "wall-time");
+}
+
+bool event_counts_cpu_time(const struct event *event)
 {
 	const struct event_attr *attr = &event->attr;
 
-	if (attr->type == EVENT_SOFTWARE &&
-	    (attr->config == SOFTWARE_CPU_CLOCK || attr->config == SOFTWARE_TASK_CLOCK))
-		return true;
-	return starts_with(event->name, "offcpu-time") || starts_with(event->name, "wall-time");
+	return attr->type == EVENT_SOFTWARE && !is_made_of_absences(event) &&
+	       (attr->config == SOFTWARE_CPU_CLOCK || attr->config == SOFTWARE_TASK_CLOCK);
+}
+
+bool event_counts_time(const struct event *event)
+{
+	return event_counts_cpu_time(event) || is_made_of_absences(event);
 }

@@ -45,5 +45,9 @@ static inline u32 location_call_count(const struct location *location)
 /* `depth` counts from the innermost. */
 struct call location_call(const struct location *location, u32 depth);
 
+/* What stands for a function that has no name: "[MODULE]" or "[unknown]". The caller frees it. */
+char *unnamed_code_name(const struct module *module);
+
+bool event_counts_cpu_time(const struct event *event);
 /* Whether the periods of an event are nanoseconds. */
 bool event_counts_time(const struct event *event);

@@ -3,6 +3,7 @@
 #include "analysis/stack_collector.h"
 #include "base/map.h"
 #include "base/sort.h"
+#include "profile/wall_clock.h"
 
 /* Joins what the workers have collected. Its numbers depend on timing until they are sorted. */
 struct builder {
@@ -31,10 +32,7 @@ static const char *shared_name(struct builder *builder, const char *name)
 
 static const char *stand_in_name(struct builder *builder, const struct module *module)
 {
-	if (!module || module->short_name[0] == '[')
-		return shared_name(builder, module ? module->short_name : "[unknown]");
-
-	AUTO_FREE char *name = xasprintf("[%s]", module->short_name);
+	AUTO_FREE char *name = unnamed_code_name(module);
 
 	return interner_string(&builder->set->names, name);
 }
@@ -328,6 +326,16 @@ u32 stack_set_next_event(const struct stack_set *set, u32 event)
 		if (set->totals[event].samples)
 			return event;
 	return NO_EVENT;
+}
+
+u64 stack_set_unix_start(const struct stack_set *set)
+{
+	struct wall_clock clock;
+	struct error *no_clock = wall_clock_of(set->profile->recording, true, &clock);
+	u64 start = no_clock ? 0 : wall_clock_unix_ns(&clock, set->first_time);
+
+	error_free(no_clock);
+	return start;
 }
 
 void stack_set_free(struct stack_set *set)

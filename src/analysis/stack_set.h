@@ -85,6 +85,8 @@ struct error *stack_set_read(struct stack_set *set, struct profile *profile,
 			     const struct stack_set_options *options);
 void stack_set_free(struct stack_set *set);
 
+/* When the first sample was taken, in nanoseconds since 1970; 0 if the recording does not say. */
+u64 stack_set_unix_start(const struct stack_set *set);
 /* The first event from `event` on that has samples, or NO_EVENT. */
 u32 stack_set_next_event(const struct stack_set *set, u32 event);
 

@@ -86,11 +86,15 @@ bool draft_spill(struct draft *draft)
 	return !draft->error;
 }
 
-bool draft_write(struct draft *draft, const void *data, size_t size)
+struct error *draft_write(struct draft *draft, const void *data, size_t size)
 {
 	write_text(draft);
 	write_piece(draft, data, size);
-	return !draft->error;
+
+	struct error *failure = draft->error;
+
+	draft->error = NULL;
+	return failure;
 }
 
 /* link() replaces nothing, so the file needs another name before it can take its own. */
@@ -107,12 +111,7 @@ static struct error *give_temporary_name(struct draft *draft)
 
 struct error *draft_publish(struct draft *draft)
 {
-	write_text(draft);
-
-	struct error *failure = draft->error;
-
-	draft->error = NULL;
-	TRY(failure);
+	TRY(draft_write(draft, NULL, 0));
 	if (draft->target && !draft->temporary)
 		TRY(give_temporary_name(draft));
 	draft->is_open = false;

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
+#include "output/exports.h"
 #include "output/flame.h"
 
 #define FIELD(name) offsetof(struct settings, name)
@@ -111,9 +112,47 @@ static struct error *write_folded(struct export *export)
 	return NULL;
 }
 
+static struct error *write_pprof(struct export *export)
+{
+	export->wanted.by_address = true;
+	TRY(read_stacks(export));
+	pprof_write(&export->set, export->weighting, &export->draft);
+	return NULL;
+}
+
+static struct error *write_firefox(struct export *export)
+{
+	export->wanted.keeps_samples = true;
+	TRY(read_stacks(export));
+	firefox_write(&export->set, only_event(&export->set), export->weighting, export->title,
+		      &export->draft);
+	return NULL;
+}
+
+static struct error *write_speedscope(struct export *export)
+{
+	export->wanted.keeps_samples = true;
+	TRY(read_stacks(export));
+	speedscope_write(&export->set, export->weighting, export->title, &export->draft);
+	return NULL;
+}
+
+static struct error *write_lines(struct export *export)
+{
+	if (export->settings->weight)
+		return error_new("--weight: each line of jsonl is one sample, and has its period");
+	TRY(sample_lines_write(export->profile, &export->wanted.calls, export->wanted.event,
+			       &export->draft));
+	return export->draft.size ? NULL : no_samples(export);
+}
+
 static const struct format formats[] = {
 	{ "svg", { ".svg" }, write_svg, .has_title = true },
 	{ "folded", { ".folded", ".collapsed" }, write_folded },
+	{ "pprof", { ".pb.gz", ".pprof" }, write_pprof },
+	{ "firefox", { ".firefox.json" }, write_firefox, .has_title = true },
+	{ "speedscope", { ".speedscope.json" }, write_speedscope, .has_title = true },
+	{ "jsonl", { ".jsonl", ".ndjson" }, write_lines },
 };
 
 static bool is_extension_of(const struct format *format, const char *path)

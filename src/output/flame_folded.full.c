@@ -1,11 +1,13 @@
 #include "output/flame.h"
+#include "output/xml.h"
 
 /* The format has no escapes, so a semicolon becomes a colon. */
 static struct bytes folded_name(const struct named_function *function, struct arena *arena)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
+	const char *name = *function->name ? function->name : "[unnamed]";
 
-	buffer_name(&text, *function->name ? function->name : "[unnamed]", 0);
+	buffer_printable(&text, name, strlen(name));
 	for (size_t i = 0; i < text.size; i++) {
 		if (text.data[i] == ';')
 			text.data[i] = ':';

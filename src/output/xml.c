@@ -26,17 +26,27 @@ static size_t character_length(const u8 *at, size_t left)
 		       : length;
 }
 
-void buffer_xml(struct buffer *out, const char *text, size_t length)
+static void add_escaped(struct buffer *out, const char *text, size_t length, const char *markup)
 {
 	for (const u8 *at = (const u8 *)text, *end = at + length; at < end;) {
 		size_t size = character_length(at, (size_t)(end - at));
 
 		if (!size)
 			buffer_printf(out, "\\x%02x", *at);
-		else if (strchr("<>&\"'", *at))
+		else if (strchr(markup, *at))
 			buffer_printf(out, "&#%d;", *at);
 		else
 			buffer_add(out, at, size);
 		at += size ?: 1;
 	}
+}
+
+void buffer_xml(struct buffer *out, const char *text, size_t length)
+{
+	add_escaped(out, text, length, "<>&\"'");
+}
+
+void buffer_printable(struct buffer *out, const char *text, size_t length)
+{
+	add_escaped(out, text, length, "");
 }

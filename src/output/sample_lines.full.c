@@ -1,0 +1,148 @@
+/* One JSON object for each sample. docs/export.md describes it. */
+#include "output/exports.h"
+#include "output/json_writer.h"
+#include "profile/wall_clock.h"
+
+/* A location's names are escaped once, and then copied. */
+struct worker {
+	VEC(struct bytes) names;  /* by location: its calls, outermost first, with commas */
+	VEC(struct bytes) places; /* by location: the members that say where a sample fell */
+	struct arena arena;
+	struct buffer scratch;
+	frame_list frames;
+	u8 padding[128]; /* keeps the next worker's fields out of this one's cache lines */
+};
+
+struct writer {
+	struct profile *profile;
+	const struct call_options *options;
+	const struct event *event;
+	struct draft *draft;
+	struct wall_clock clock;
+	bool has_clock;
+	struct worker *workers;
+};
+
+static struct bytes keep_scratch(struct worker *worker)
+{
+	struct buffer *text = &worker->scratch;
+	struct bytes kept = { arena_copy(&worker->arena, text->data, text->size), text->size };
+
+	text->size = 0;
+	return kept;
+}
+
+static struct bytes names_of(struct worker *worker, const struct location *location)
+{
+	struct bytes *known = vec_slot(&worker->names, location->id);
+	struct json_writer json = { &worker->scratch };
+
+	if (likely(known->data))
+		return *known;
+
+	AUTO_FREE char *stand_in = unnamed_code_name(location->module);
+
+	for (u32 depth = location_call_count(location); depth--;)
+		json_text(&json, NULL, location_call(location, depth).function ?: stand_in);
+	return *known = keep_scratch(worker);
+}
+
+static struct bytes place_of(struct worker *worker, const struct location *location)
+{
+	struct bytes *known = vec_slot(&worker->places, location->id);
+	struct json_writer json = { &worker->scratch };
+
+	if (likely(known->data))
+		return *known;
+
+	struct call call = location_call(location, 0);
+
+	json_text(&json, "module", location->module ? location->module->path : NULL);
+	if (location->module)
+		json_address(&json, "offset", location->offset);
+	else
+		json_text(&json, "offset", NULL);
+	json_text(&json, "function", location->symbol ? location->symbol->name : NULL);
+	json_text(&json, "file", call.file);
+	json_unsigned_or_null(&json, "line", call.line, call.line);
+	return *known = keep_scratch(worker);
+}
+
+static void add_members(struct json_writer *json, struct bytes members)
+{
+	json_key(json, NULL);
+	buffer_add(json->out, members.data, members.size);
+}
+
+static void add_sample(const struct writer *writer, struct worker *worker,
+		       const struct sample *sample, struct buffer *out)
+{
+	bool has_time = sample->event->attr.sample_type & SAMPLE_TIME || sample->time;
+	struct json_writer json = { out };
+
+	json_open(&json, NULL, '{');
+	json_text(&json, "event", sample->event->name);
+	json_unsigned_or_null(&json, "time_ns", sample->time, has_time);
+	json_unsigned_or_null(&json, "unix_ns", wall_clock_unix_ns(&writer->clock, sample->time),
+			      has_time && writer->has_clock);
+	json_unsigned(&json, "period", sample->period);
+	json_unsigned_or_null(&json, "cpu", sample->cpu, sample->cpu != NO_CPU);
+	json_unsigned_or_null(&json, "pid", (u32)sample->pid, sample->pid >= 0);
+	json_unsigned_or_null(&json, "tid", (u32)sample->tid, sample->tid >= 0);
+	json_text(&json, "comm", sample->comm);
+	json_bool(&json, "kernel", frame_kind(sample, &sample->ip) == CALL_KERNEL);
+	json_address(&json, "address", sample->ip.address);
+	add_members(&json, place_of(worker, sample->ip.location));
+	json_open(&json, "stack", '[');
+	for (size_t i = worker->frames.count; i--;)
+		add_members(&json, names_of(worker, worker->frames.items[i].location));
+	buffer_string(out, "]}\n");
+}
+
+static struct error *format_batch(void *context, struct batch *batch)
+{
+	const struct writer *writer = context;
+	struct worker *worker = &writer->workers[batch->worker];
+
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct sample *sample = &batch->samples[i];
+
+		if ((!writer->event || sample->event == writer->event) &&
+		    sample_kept_frames(sample, writer->options, &worker->frames))
+			add_sample(writer, worker, sample, &batch->text);
+	}
+	return NULL;
+}
+
+static struct error *write_batch(void *context, struct batch *batch)
+{
+	const struct writer *writer = context;
+
+	return draft_write(writer->draft, batch->text.data, batch->text.size);
+}
+
+struct error *sample_lines_write(struct profile *profile, const struct call_options *options,
+				 const struct event *event, struct draft *draft)
+{
+	AUTO_FREE struct worker *workers = xcalloc(profile->options.jobs, sizeof(*workers));
+	struct writer writer = { profile, options, event, draft, .workers = workers };
+	struct error *no_clock = wall_clock_of(profile->recording, true, &writer.clock);
+	struct pass pass = calls_pass(options, true);
+
+	writer.has_clock = !no_clock;
+	error_free(no_clock);
+	pass.work = format_batch;
+	pass.finish = write_batch;
+	pass.context = &writer;
+
+	struct error *error = profile_run(profile, &pass);
+
+	for (unsigned i = 0; i < profile->options.jobs; i++) {
+		vec_free(&workers[i].names);
+		vec_free(&workers[i].places);
+		arena_free(&workers[i].arena);
+		buffer_free(&workers[i].scratch);
+		vec_free(&workers[i].frames);
+	}
+	return error;
+}
