@@ -14,7 +14,7 @@ struct feed;
  * good amount. Hold signals first. The error's system_code tells if the rings are too large.
  */
 struct error *feed_open(const struct selection *selection, const struct open_events *events,
-			size_t ring_size, bool hurries, struct feed **feed);
+			size_t ring_size, bool hurries, struct feed **result);
 /* Takes NULL. */
 void feed_close(struct feed *feed);
 

@@ -28,7 +28,7 @@ struct recorder;
 
 /* Configures and opens the events, which are switched off. Hold signals first. */
 struct error *recorder_open(struct selection *selection, const struct target *target,
-			    const struct recorder_options *options, struct recorder **recorder);
+			    const struct recorder_options *options, struct recorder **result);
 /* Also closes the counters. Takes NULL. */
 void recorder_close(struct recorder *recorder);
 

@@ -15,7 +15,7 @@ struct writer_options {
 
 struct writer;
 
-struct error *writer_new(const struct writer_options *options, struct writer **writer);
+struct error *writer_new(const struct writer_options *options, struct writer **result);
 /* A file that was not finished can still be read. Takes NULL. */
 void writer_free(struct writer *writer);
 

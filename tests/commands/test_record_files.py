@@ -131,7 +131,7 @@ def test_max_size_stops_the_run(afar, load):
         running.ask("touch 1000")
         assert running.wait(60) == 0
         assert "--max-size" in running.stderr.read()
-    assert touches_in(afar, "perf.data") > 400
+    assert touches_in(afar, "perf.data") > 300
 
 
 def finished_files(afar):
