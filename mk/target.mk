@@ -3,7 +3,7 @@
 # Without CROSS it is for this machine, in build/static/. afar.debug beside it keeps the symbols.
 
 CROSS ?=
-TARGET_CFLAGS ?= -O2
+TARGET_CFLAGS ?=
 TARGET_LDFLAGS ?=
 TARGET_SIZE_LIMIT ?= 2097152
 
@@ -14,6 +14,14 @@ target_sources = $(filter-out %.full.c,$(sort $(wildcard src/*/*.c)))
 target_objects = $(target_sources:src/%.c=$(target_folder)/objects/%.o)
 target_flags := -std=gnu17 -Isrc $(shell cat cmake/flags.txt) -DNDEBUG -DAFAR_VERSION=\"$(shell cat VERSION)\" \
 	-fno-pie -ffunction-sections -fdata-sections -pthread
+# Only the code that runs for each sample is built for speed. The rest is built for size.
+target_hot_folders = base capture perfdata profile tasks unwind
+target_level = $(if $(filter $(target_hot_folders),$(notdir $(@D))),-O2,-Os)
+# On 64-bit PowerPC the C library alone takes over half of the limit. Its stacks have a back
+# chain, so they can be walked without tables.
+ifneq ($(findstring powerpc64,$(CROSS)),)
+target_level = -Os -flto=auto -mtraceback=no -fno-asynchronous-unwind-tables
+endif
 # Some 32-bit processors leave 64-bit atomics to libatomic, which comes with the compiler.
 target_libraries = -lm $(shell $(target_cc) -print-file-name=libatomic.a | grep ^/)
 
@@ -34,10 +42,10 @@ $(target_folder)/afar: $(target_folder)/afar.debug
 	@mv $@.new $@
 
 $(target_folder)/afar.debug: $(target_objects)
-	@$(target_cc) -static -no-pie -pthread -Wl,--gc-sections,--build-id $(TARGET_LDFLAGS) -o $@ $^ $(target_libraries)
+	@$(target_cc) $(target_level) -static -no-pie -pthread -Wl,--gc-sections,--build-id $(TARGET_LDFLAGS) -o $@ $^ $(target_libraries)
 
 $(target_folder)/objects/%.o: src/%.c cmake/flags.txt VERSION mk/target.mk
 	@mkdir -p $(@D)
-	@$(target_cc) $(target_flags) $(TARGET_CFLAGS) -MMD -MP -c -o $@ $<
+	@$(target_cc) $(target_flags) $(target_level) $(TARGET_CFLAGS) -MMD -MP -c -o $@ $<
 
 -include $(wildcard $(target_objects:.o=.d))
