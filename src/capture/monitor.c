@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "profile/places.h"
 #include "sys/clock.h"
+#include "sys/memory.h"
 
 #define STREAM_NAME "the live samples"
 
@@ -271,6 +272,7 @@ struct error *monitor_refresh(struct monitor *monitor, bool forgets, struct moni
 	if (renews) {
 		end_profile(monitor);
 		recorder_forget(monitor->recorder);
+		return_free_memory();
 		TRY(begin_profile(monitor));
 	} else {
 		tally_free(monitor->tally);
