@@ -9,6 +9,9 @@ set(AFAR_SANITIZE "" CACHE STRING "A list for -fsanitize=")
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The program and the library are made of the same objects.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()
@@ -34,7 +37,7 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 # NAME.target.c belongs to the board build alone, which the Makefile drives.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "\\.target\\.c$|/src/cli/main\\.c$")
+list(FILTER sources EXCLUDE REGEX "\\.target\\.c$|/src/cli/main\\.c$|/src/api/[^/]*$")
 add_library(afar_core STATIC ${sources})
 target_include_directories(afar_core PUBLIC src)
 target_compile_definitions(afar_core PUBLIC AFAR_VERSION="${PROJECT_VERSION}")
@@ -43,6 +46,8 @@ target_link_libraries(afar_core PUBLIC PkgConfig::COMPRESSION ${DEFLATE_LIBRARY}
 
 add_executable(afar src/cli/main.c)
 target_link_libraries(afar PRIVATE afar_core)
+
+include(cmake/libafar.cmake)
 
 if(AFAR_TESTS OR AFAR_FUZZ)
   enable_testing()

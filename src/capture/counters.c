@@ -277,7 +277,8 @@ struct error *counters_open(struct selection *selection, const struct target *ta
 
 	vec_for_each(event, &selection->events)
 		TRY(check_target_suits(event, target));
-	raise_open_file_limit();
+	if (!selection->keeps_file_limit)
+		raise_open_file_limit();
 	if (target->kind == TARGET_CPUS)
 		id_set_add(&tids, ANY_TASK);
 	target_threads(target, &tids);

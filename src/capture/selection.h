@@ -62,6 +62,7 @@ struct selection {
 	VEC(struct selected_event) events;
 	size_t latest; /* the first event of the last selection_add() */
 	bool takes_tool_events;
+	bool keeps_file_limit; /* a library leaves the limits of its process alone */
 
 	/* Where this machine's events are described. Found on first use, unless a test sets them.
 	 */

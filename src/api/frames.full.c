@@ -1,0 +1,48 @@
+#include "api/views.h"
+
+static const struct afar_frame *make_views(struct arena *arena, struct frame frame)
+{
+	const struct location *location = frame.location;
+	u32 count = MAX(location->source_count, 1);
+	struct afar_frame *views = arena_alloc(arena, count * sizeof(*views));
+
+	for (u32 i = 0; i < count; i++) {
+		struct source_frame source =
+			location->source_count ? location->source[i] : (struct source_frame){ 0 };
+		bool is_inlined = i + 1 < count;
+
+		views[i] = (struct afar_frame){
+			.address = frame.address,
+			.symbol = is_inlined || !location->symbol ? source.function
+								  : location->symbol->name,
+			.dso = location->module ? location->module->path : NULL,
+			.file = source.file,
+			.line = source.line,
+			.is_inlined = is_inlined,
+		};
+	}
+	return views;
+}
+
+void frame_table_expand(struct frame_table *table, struct frame frame, frame_list *list)
+{
+	const u64 key[] = { frame.address, (uintptr_t)frame.location };
+	const struct afar_frame **known =
+		vec_slot(&table->views, interner_add(&table->frames, key, sizeof(key)));
+
+	if (!*known)
+		*known = make_views(&table->arena, frame);
+
+	const struct afar_frame *view = *known;
+
+	do
+		vec_push(list, view);
+	while (view++->is_inlined);
+}
+
+void frame_table_free(struct frame_table *table)
+{
+	interner_free(&table->frames);
+	vec_free(&table->views);
+	arena_free(&table->arena);
+}

@@ -1,0 +1,98 @@
+#include "api/relay.h"
+
+#include <errno.h>
+
+#include "api/boundary.h"
+
+struct relay {
+	pass_runner *run;
+	void *context;
+	unsigned needs;
+	pthread_t thread;
+
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	const struct batch *offered;
+	bool is_taken, is_abandoned, has_ended;
+	struct error *error;
+};
+
+static struct error *lend_batch(void *context, struct batch *batch)
+{
+	struct relay *relay = context;
+
+	pthread_mutex_lock(&relay->lock);
+	relay->offered = batch;
+	pthread_cond_signal(&relay->changed);
+	while (relay->offered && !relay->is_abandoned)
+		pthread_cond_wait(&relay->changed, &relay->lock);
+
+	bool is_abandoned = relay->is_abandoned;
+
+	pthread_mutex_unlock(&relay->lock);
+	return is_abandoned ? error_new("nobody reads the samples") : NULL;
+}
+
+static void *run_pass(void *context)
+{
+	struct relay *relay = context;
+	const struct pass pass = { .needs = relay->needs, .finish = lend_batch, .context = relay };
+	struct error *error = relay->run(relay->context, &pass);
+
+	pthread_mutex_lock(&relay->lock);
+	relay->error = error;
+	relay->has_ended = true;
+	pthread_cond_signal(&relay->changed);
+	pthread_mutex_unlock(&relay->lock);
+	return NULL;
+}
+
+struct error *relay_start(pass_runner *run, void *context, unsigned needs, struct relay **result)
+{
+	CLEANUP(restore_signals) UNUSED const sigset_t signals = block_signals();
+	struct relay *relay = NEW(struct relay);
+
+	*relay = (struct relay){ run, context, needs, .lock = PTHREAD_MUTEX_INITIALIZER,
+				 .changed = PTHREAD_COND_INITIALIZER };
+
+	int code = pthread_create(&relay->thread, NULL, run_pass, relay);
+
+	*result = code ? NULL : relay;
+	if (!code)
+		return NULL;
+	free(relay);
+	errno = code;
+	return error_system("cannot start a thread");
+}
+
+struct error *relay_next(struct relay *relay, const struct batch **batch)
+{
+	pthread_mutex_lock(&relay->lock);
+	if (relay->is_taken) {
+		relay->offered = NULL;
+		pthread_cond_signal(&relay->changed);
+	}
+	while (!relay->offered && !relay->has_ended)
+		pthread_cond_wait(&relay->changed, &relay->lock);
+
+	struct error *error = relay->error;
+
+	relay->error = NULL;
+	relay->is_taken = relay->offered;
+	*batch = relay->offered;
+	pthread_mutex_unlock(&relay->lock);
+	return error;
+}
+
+void relay_free(struct relay *relay)
+{
+	if (!relay)
+		return;
+	pthread_mutex_lock(&relay->lock);
+	relay->is_abandoned = true;
+	pthread_cond_signal(&relay->changed);
+	pthread_mutex_unlock(&relay->lock);
+	pthread_join(relay->thread, NULL);
+	error_free(relay->error);
+	free(relay);
+}
