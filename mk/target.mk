@@ -22,6 +22,10 @@ target_level = $(if $(filter $(target_hot_folders),$(notdir $(@D))),-O2,-Os)
 ifneq ($(findstring powerpc64,$(CROSS)),)
 target_level = -Os -flto=auto -mtraceback=no -fno-asynchronous-unwind-tables
 endif
+# With their large pages, making a part of the data read-only pads the file by up to 1 MiB.
+ifneq ($(findstring powerpc64,$(CROSS))$(findstring sparc,$(CROSS)),)
+target_link_flags = -Wl,-z,norelro
+endif
 # Some 32-bit processors leave 64-bit atomics to libatomic, which comes with the compiler.
 target_libraries = -lm $(shell $(target_cc) -print-file-name=libatomic.a | grep ^/)
 
@@ -42,7 +46,8 @@ $(target_folder)/afar: $(target_folder)/afar.debug
 	@mv $@.new $@
 
 $(target_folder)/afar.debug: $(target_objects)
-	@$(target_cc) $(target_level) -static -no-pie -pthread -Wl,--gc-sections,--build-id $(TARGET_LDFLAGS) -o $@ $^ $(target_libraries)
+	@$(target_cc) $(target_level) -static -no-pie -pthread -Wl,--gc-sections,--build-id $(target_link_flags) \
+		$(TARGET_LDFLAGS) -o $@ $^ $(target_libraries)
 
 $(target_folder)/objects/%.o: src/%.c cmake/flags.txt VERSION mk/target.mk
 	@mkdir -p $(@D)
