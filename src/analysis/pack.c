@@ -268,7 +268,7 @@ static struct error *add_all(struct packer *packer)
 {
 	const struct pack_options *options = packer->options;
 	struct hits_options wanted = {
-		.needs = NEED_STACKS | NEED_SYMBOLS | (options->recording ? NEED_INLINES : 0),
+		.needs = NEED_STACKS | NEED_SYMBOLS | (options->reads_dwarf ? NEED_INLINES : 0),
 		.includes_possible_callers = true,
 	};
 

@@ -9,6 +9,7 @@ struct pack_options {
 	/* The recording's file or folder. If NULL, only files with a build id go in, as in perf. */
 	const char *recording;
 	bool has_sources;
+	bool reads_dwarf; /* to learn which sources, dwz and .dwo files are needed */
 	const struct source_paths *source_paths;
 };
 

@@ -6,7 +6,7 @@
 struct tar_writer;
 
 /* "-" is standard output. A file appears under its name only once it is whole. */
-struct error *tar_writer_open(const char *path, struct tar_writer **writer);
+struct error *tar_writer_open(const char *path, struct tar_writer **result);
 /* Each does nothing if the archive has a member of that name already. */
 struct error *tar_add_bytes(struct tar_writer *writer, const char *name, struct bytes content);
 struct error *tar_add_file(struct tar_writer *writer, const char *name, const char *path);

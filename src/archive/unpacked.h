@@ -18,6 +18,6 @@ struct unpacked {
 /* By its first bytes. False for what is not a regular file, which is left unread. */
 bool is_archive(const char *path);
 /* `limit_mib` is for what comes out of a compression; 0 for the default. */
-struct error *unpacked_open(const char *path, u64 limit_mib, struct unpacked **unpacked);
+struct error *unpacked_open(const char *path, u64 limit_mib, struct unpacked **result);
 /* Removes the folder, which also goes if the process ends in any other way. May be NULL. */
 void unpacked_close(struct unpacked *unpacked);

@@ -102,7 +102,9 @@ static struct error *parse_section(struct parser *parser)
 static struct error *parse_escape(struct parser *parser)
 {
 	if (accept_line_end(parser))
-		return NULL;
+		return peek(parser) == END_OF_TEXT
+			       ? mistake(parser, "nothing follows the backslash")
+			       : NULL;
 
 	const char *letter = peek(parser) > 0 ? strchr(escape_letters, peek(parser)) : NULL;
 
@@ -283,7 +285,7 @@ struct error *config_edit(const char *path, struct bytes text, const char *key, 
 
 	buffer_add(edited, text.data, start);
 	if (!old && start && (section_end || text.data[start - 1] != '\n'))
-		buffer_char(edited, '\n');
+		buffer_char(edited, text.data[start - 1] == '\r' ? '\r' : '\n');
 	if (!old && !section_end)
 		buffer_printf(edited, "[%.*s]\n", (int)(name - key - 1), key);
 	buffer_string(edited, old ? "" : "\t");

@@ -87,8 +87,11 @@ static struct error *pack(struct settings *settings)
 	const char *input = settings->reading.input;
 	bool all = settings->all || settings->sources;
 	AUTO_FREE char *usual = default_output(input ?: DEFAULT_INPUT, all);
-	struct pack_options packed = { settings->output ?: usual, NULL, settings->sources,
-				       &settings->source_paths };
+	/* The board build cannot read compressed DWARF, and would warn of it for nothing. */
+	struct pack_options packed = { .output = settings->output ?: usual,
+				       .has_sources = settings->sources,
+				       .reads_dwarf = settings->sources || (all && is_full_build),
+				       .source_paths = &settings->source_paths };
 	struct pack_summary summary;
 
 	settings->reading.input = input = input ?: DEFAULT_INPUT;

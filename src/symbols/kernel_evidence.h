@@ -10,10 +10,10 @@ struct kallsyms_attempt {
 	const char *refusal; /* starts with the path; NULL if it is the recorded kernel's */
 };
 
-/* `kernel` is from namer_for_kernel(). Not while another thread looks up names. */
-size_t kernel_kallsyms_attempts(struct namer *kernel,
+/* `namer` is from namer_for_kernel(). Not while another thread looks up names. */
+size_t kernel_kallsyms_attempts(struct namer *namer,
 				struct kallsyms_attempt attempts[MAX_KALLSYMS_PLACES]);
 /* Reads tables until one fits, even if the names come from elsewhere. */
-void kernel_seek_kallsyms(struct namer *kernel);
+void kernel_seek_kallsyms(struct namer *namer);
 /* Why a vmlinux that the finder took does not fit the recording, after its path; or NULL. */
-const char *kernel_vmlinux_refusal(struct namer *kernel);
+const char *kernel_vmlinux_refusal(struct namer *namer);

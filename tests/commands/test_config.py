@@ -55,11 +55,12 @@ def test_perf_and_afar_read_each_other_s_settings(afar):
         ("[a\n", "line 1: a section starts with"),
         ('[a]\nb = "c\n', "line 2: a quote is not closed"),
         ("[a]\nb = C:\\sdk\n", "line 2: a backslash"),
+        ("[a]\nb = c\\\n", "nothing follows the backslash"),
         ("[\0a\0]\0", "save it as UTF-8"),
         ("#" * 2**21, "larger than the limit"),
         ("[report]\nchildren = maybe\n", "line 2: report.children is 'maybe'"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_mistake_is_named(afar, text, cause):
     put(afar.home / ".perfconfig", text)
