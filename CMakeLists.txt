@@ -38,6 +38,14 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 # NAME.target.c belongs to the board build alone, which the Makefile drives.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "\\.target\\.c$|/src/cli/main\\.c$|/src/api/[^/]*$")
+
+# The web report's files go into the program as they are, so building it needs no npm.
+file(GLOB web_files CONFIGURE_DEPENDS web/page.html web/style.css web/src/*.js)
+add_custom_command(OUTPUT web_files.c DEPENDS ${web_files} cmake/embed-web.cmake VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DOUTPUT=web_files.c "-DFILES=${web_files}"
+                           -P ${PROJECT_SOURCE_DIR}/cmake/embed-web.cmake)
+list(APPEND sources ${PROJECT_BINARY_DIR}/web_files.c)
+
 add_library(afar_core STATIC ${sources})
 target_include_directories(afar_core PUBLIC src)
 target_compile_definitions(afar_core PUBLIC AFAR_VERSION="${PROJECT_VERSION}")

@@ -14,6 +14,11 @@ static inline void weight_add(struct weight *sum, struct weight more)
 	sum->samples += more.samples;
 }
 
+static inline double percent_of(u64 part, u64 whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
 struct buckets {
 	struct interner keys;
 	VEC(struct weight) weights; /* by id in `keys` */

@@ -1,7 +1,5 @@
 #include "analysis/calls.h"
 
-#include "base/text.h"
-
 #define KERNEL_ADDRESSES UINT64_C(0xffff000000000000)
 
 struct pass calls_pass(const struct call_options *options, bool lines)
@@ -77,20 +75,15 @@ char *unnamed_code_name(const struct module *module)
 	return xasprintf(module->short_name[0] == '[' ? "%s" : "[%s]", module->short_name);
 }
 
-static bool is_made_of_absences(const struct event *event)
-{
-	return starts_with(event->name, "offcpu-time") || starts_with(event->name, "wall-time");
-}
-
 bool event_counts_cpu_time(const struct event *event)
 {
 	const struct event_attr *attr = &event->attr;
 
-	return attr->type == EVENT_SOFTWARE && !is_made_of_absences(event) &&
+	return attr->type == EVENT_SOFTWARE && !event->is_derived &&
 	       (attr->config == SOFTWARE_CPU_CLOCK || attr->config == SOFTWARE_TASK_CLOCK);
 }
 
 bool event_counts_time(const struct event *event)
 {
-	return event_counts_cpu_time(event) || is_made_of_absences(event);
+	return event_counts_cpu_time(event) || event->is_derived;
 }

@@ -1,6 +1,8 @@
 /* Counting for a diagnosis. What the counts mean is in diagnosis_causes.c. */
 #include "analysis/diagnosis.h"
 
+#include "profile/off_cpu.h"
+
 #define UNMAPPED_NAME "[unknown]"
 
 struct module_tally {
@@ -9,13 +11,13 @@ struct module_tally {
 	u64 last_seen, last_unnamed, last_harmed; /* so that recursion counts a sample once */
 };
 
-struct worker {
+struct diagnosis_worker {
 	struct stack_judge judge;
 	u64 samples;
 	VEC(struct module_tally) modules; /* by id, after one for what is unmapped */
 };
 
-static struct module_tally *tally_of(struct worker *worker, const struct module *module)
+static struct module_tally *tally_of(struct diagnosis_worker *worker, const struct module *module)
 {
 	struct module_tally *tally = vec_slot(&worker->modules, module ? module->id + 1 : 0);
 
@@ -23,13 +25,13 @@ static struct module_tally *tally_of(struct worker *worker, const struct module 
 	return tally;
 }
 
-static void count_once(const struct worker *worker, u64 *last, u64 *count)
+static void count_once(const struct diagnosis_worker *worker, u64 *last, u64 *count)
 {
 	*count += *last != worker->samples;
 	*last = worker->samples;
 }
 
-static void count_frame(struct worker *worker, const struct location *location)
+static void count_frame(struct diagnosis_worker *worker, const struct location *location)
 {
 	struct module_tally *tally = tally_of(worker, location->module);
 
@@ -41,7 +43,7 @@ static void count_frame(struct worker *worker, const struct location *location)
 	count_once(worker, &tally->last_harmed, &tally->counts.harmed);
 }
 
-static void count_sample(struct worker *worker, const struct sample *sample)
+static void count_sample(struct diagnosis_worker *worker, const struct sample *sample)
 {
 	const struct module *last;
 	enum stack_verdict verdict = stack_judge(&worker->judge, sample, &last);
@@ -63,11 +65,14 @@ static void count_sample(struct worker *worker, const struct sample *sample)
 		count_once(worker, &tally->last_harmed, &tally->counts.harmed);
 }
 
-static struct error *count_batch(void *workers, struct batch *batch)
+void diagnosis_add(struct diagnosis *diagnosis, const struct batch *batch)
 {
+	const struct off_cpu_plan *off_cpu = diagnosis->profile->off_cpu;
+
+	/* The samples of offcpu-time only repeat stacks that were recorded. */
 	for (size_t i = 0; i < batch->count; i++)
-		count_sample((struct worker *)workers + batch->worker, &batch->samples[i]);
-	return NULL;
+		if (!batch->samples[i].event->is_derived || off_cpu->is_wall)
+			count_sample(&diagnosis->workers[batch->worker], &batch->samples[i]);
 }
 
 static void add_counts(struct file_counts *sum, const struct file_counts *more)
@@ -94,7 +99,8 @@ static int compare_files(const void *left_item, const void *right_item)
 		       ?: memcmp(left->build_id.bytes, right->build_id.bytes, BUILD_ID_MAX_SIZE);
 }
 
-static void list_files(struct profile *profile, struct worker *workers, struct diagnosis *diagnosis)
+static void list_files(struct profile *profile, struct diagnosis_worker *workers,
+		       struct diagnosis *diagnosis)
 {
 	for (unsigned i = 1; i < profile->options.jobs; i++)
 		vec_for_each(tally, &workers[i].modules)
@@ -175,35 +181,49 @@ static void take_warnings(struct diagnosis *diagnosis)
 	vec_free(&notes);
 }
 
+void diagnosis_begin(struct diagnosis *diagnosis, const struct profile *profile, u32 max_stack)
+{
+	*diagnosis = (struct diagnosis){ profile };
+	diagnosis->worker_count = profile->options.jobs;
+	diagnosis->workers = xcalloc(diagnosis->worker_count, sizeof(*diagnosis->workers));
+	for (unsigned i = 0; i < diagnosis->worker_count; i++)
+		diagnosis->workers[i].judge.max_stack = max_stack ?: DEFAULT_MAX_STACK;
+}
+
+void diagnosis_finish(struct diagnosis *diagnosis, struct profile *profile)
+{
+	list_files(profile, diagnosis->workers, diagnosis);
+	list_cuts(diagnosis);
+	count_losses(diagnosis);
+	take_warnings(diagnosis);
+}
+
+static struct error *count_batch(void *diagnosis, struct batch *batch)
+{
+	diagnosis_add(diagnosis, batch);
+	return NULL;
+}
+
 struct error *diagnose(struct profile *profile, u32 max_stack, struct diagnosis *diagnosis)
 {
-	AUTO_FREE struct worker *workers = xcalloc(profile->options.jobs, sizeof(*workers));
 	struct pass pass = { .needs = NEED_STACKS | NEED_SYMBOLS,
-			     .max_stack = max_stack ?: DEFAULT_MAX_STACK,
+			     .max_stack = max_stack,
 			     .work = count_batch,
-			     .context = workers };
+			     .context = diagnosis };
 
-	*diagnosis = (struct diagnosis){ profile };
-	for (unsigned i = 0; i < profile->options.jobs; i++)
-		workers[i].judge.max_stack = pass.max_stack;
-
-	struct error *error = profile_run(profile, &pass);
-
-	if (!error) {
-		list_files(profile, workers, diagnosis);
-		list_cuts(diagnosis);
-		count_losses(diagnosis);
-		take_warnings(diagnosis);
-	}
-	for (unsigned i = 0; i < profile->options.jobs; i++) {
-		stack_judge_free(&workers[i].judge);
-		vec_free(&workers[i].modules);
-	}
-	return error;
+	diagnosis_begin(diagnosis, profile, max_stack);
+	TRY(profile_run(profile, &pass));
+	diagnosis_finish(diagnosis, profile);
+	return NULL;
 }
 
 void diagnosis_free(struct diagnosis *diagnosis)
 {
+	for (unsigned i = 0; i < diagnosis->worker_count; i++) {
+		stack_judge_free(&diagnosis->workers[i].judge);
+		vec_free(&diagnosis->workers[i].modules);
+	}
+	free(diagnosis->workers);
 	vec_for_each(file, &diagnosis->files)
 		vec_free(&file->attempts);
 	vec_free(&diagnosis->files);

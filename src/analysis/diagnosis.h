@@ -1,6 +1,7 @@
 /* Why a profile has unknown names and cut stacks, and what would mend each. */
 #pragma once
 
+#include "analysis/buckets.h"
 #include "analysis/stack_verdict.h"
 
 enum file_problem {
@@ -61,10 +62,17 @@ struct diagnosis {
 	const char *lost_remedy, *throttle_remedy; /* NULL where the count is 0 */
 	string_list warnings;                      /* the profile's notes that say something else */
 	struct arena arena;
+
+	struct diagnosis_worker *workers;
+	unsigned worker_count;
 };
 
 /* One pass. Takes the profile's notes. `max_stack` may be 0. */
 struct error *diagnose(struct profile *profile, u32 max_stack, struct diagnosis *diagnosis);
+/* The same in steps, around the `work` of another pass that has NEED_STACKS and NEED_SYMBOLS. */
+void diagnosis_begin(struct diagnosis *diagnosis, const struct profile *profile, u32 max_stack);
+void diagnosis_add(struct diagnosis *diagnosis, const struct batch *batch);
+void diagnosis_finish(struct diagnosis *diagnosis, struct profile *profile);
 /* Fit for CLEANUP on a zeroed one. */
 void diagnosis_free(struct diagnosis *diagnosis);
 
@@ -72,11 +80,6 @@ void diagnosis_free(struct diagnosis *diagnosis);
 const char *file_problem_key(enum file_problem problem);
 const char *stack_verdict_key(enum stack_verdict verdict);
 const char *stack_verdict_text(enum stack_verdict verdict);
-
-static inline double percent_of(u64 part, u64 whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
 
 /* For diagnosis.c: fills in all that follows the counts, and chooses the remedy for a cut. */
 void diagnose_file(struct profile *profile, struct file_finding *file, struct arena *arena);

@@ -65,8 +65,3 @@ int rows_compare_by(const struct table *table, const struct key *key, const stru
 		    const struct row *right);
 /* By the query's keys, then by content. */
 int rows_compare(const struct table *table, const struct row *left, const struct row *right);
-
-static inline double percent_of(u64 part, u64 whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}

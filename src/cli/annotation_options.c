@@ -19,7 +19,7 @@ static struct error *parse_percent_type(void *field, const char *value)
 			 value);
 }
 
-const struct option annotation_option_group[] = {
+const struct option code_option_group[] = {
 	{ OPTION_FLAG, 0, "no-source", FIELD(no_source), NULL,
 	  "Show instructions without their source" },
 	{ OPTION_LIST, 0, "source-dir", FIELD(options.sources.folders), "DIR",
@@ -33,6 +33,11 @@ const struct option annotation_option_group[] = {
 	  "intel or att on x86, or whatever else objdump's -M takes" },
 	{ OPTION_STRING, 0, "objdump", FIELD(options.disassembler.objdump), "PROGRAM",
 	  "Disassemble with this objdump, GNU's or LLVM's" },
+	{ 0 },
+};
+
+const struct option annotation_option_group[] = {
+	{ OPTION_GROUP, .group = code_option_group },
 	{ OPTION_FLAG, 0, "asm-raw", FIELD(style.raw_bytes), NULL,
 	  "Show the bytes of each instruction" },
 	{ OPTION_CALL, 0, "percent-type", FIELD(style), "KIND",
@@ -52,17 +57,20 @@ struct error *annotation_settings_settle(struct annotation_settings *settings)
 	return source_paths_check(sources);
 }
 
-struct error *annotation_settings_for_browser(struct annotation_settings *settings,
-					      bool uses_browser)
+bool annotation_settings_are_used(const struct annotation_settings *settings)
 {
 	const struct annotation_options *options = &settings->options;
 	const struct annotation_style *style = &settings->style;
-	bool is_used = options->disassembler.style || options->disassembler.objdump ||
-		       options->sources.folders.count || options->sources.prefix ||
-		       settings->no_source || style->raw_bytes || style->by_samples ||
-		       style->of_all_samples;
 
-	if (is_used && !uses_browser)
+	return options->disassembler.style || options->disassembler.objdump ||
+	       options->sources.folders.count || options->sources.prefix || settings->no_source ||
+	       style->raw_bytes || style->by_samples || style->of_all_samples;
+}
+
+struct error *annotation_settings_for_browser(struct annotation_settings *settings,
+					      bool uses_browser)
+{
+	if (annotation_settings_are_used(settings) && !uses_browser)
 		return error_new(
 			"options for source and disassembly apply only in the browser; for "
 			"text, use 'afar annotate'");

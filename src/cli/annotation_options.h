@@ -12,7 +12,10 @@ struct annotation_settings {
 
 /* For OPTION_GROUP, over a struct annotation_settings. */
 extern const struct option annotation_option_group[];
+/* Of those, the ones that find and disassemble the code. */
+extern const struct option code_option_group[];
 
+bool annotation_settings_are_used(const struct annotation_settings *settings);
 /* After parsing: refuses what does not go together, and fills in the rest. */
 struct error *annotation_settings_settle(struct annotation_settings *settings);
 /* The same for report and top, which show code only in the browser. */

@@ -3,16 +3,19 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/annotation_options.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "output/exports.h"
 #include "output/flame.h"
+#include "output/web_report.h"
 
 #define FIELD(name) offsetof(struct settings, name)
 
 struct settings {
 	struct reading_settings reading;
+	struct annotation_settings annotation;
 	struct call_options calls;
 	const char *output, *format, *weight, *event, *title;
 };
@@ -32,7 +35,7 @@ struct export
 struct format {
 	const char *name, *extensions[2];
 	struct error *(*write)(struct export *export);
-	bool has_title;
+	bool has_title, has_code;
 };
 
 static const struct option options[] = {
@@ -54,6 +57,7 @@ static const struct option options[] = {
 	{ OPTION_FLAG, 'U', "hide-unresolved", FIELD(calls.hide_unresolved), NULL,
 	  "Leave out samples and frames that have no symbol" },
 	{ OPTION_FLAG, 'q', "quiet", FIELD(reading.quiet), NULL, "Print nothing but errors" },
+	{ OPTION_GROUP, .offset = FIELD(annotation), .group = code_option_group },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = filter_options },
 	{ 0 },
@@ -92,6 +96,16 @@ static struct error *read_flame_graph(struct export *export, struct flame_graph 
 	flame_graph_add(graph, &export->set, only_event(&export->set), FLAME_SHOWN);
 	flame_graph_finish(graph);
 	return NULL;
+}
+
+static struct error *write_page(struct export *export)
+{
+	const struct annotation_settings *annotation = &export->settings->annotation;
+	struct web_report_options page = { export->title, export->weighting, annotation->options };
+
+	page.annotation.no_source_text = annotation->no_source;
+	TRY(web_report_write(export->profile, export->wanted, &page, &export->set, &export->draft));
+	return export->set.stacks.count ? NULL : no_samples(export);
 }
 
 static struct error *write_svg(struct export *export)
@@ -147,6 +161,7 @@ static struct error *write_lines(struct export *export)
 }
 
 static const struct format formats[] = {
+	{ "html", { ".html", ".htm" }, write_page, .has_title = true, .has_code = true },
 	{ "svg", { ".svg" }, write_svg, .has_title = true },
 	{ "folded", { ".folded", ".collapsed" }, write_folded },
 	{ "pprof", { ".pb.gz", ".pprof" }, write_pprof },
@@ -183,7 +198,7 @@ static struct error *choose_format(const struct settings *settings, const struct
 			 settings->output, buffer_text(&names));
 }
 
-static struct error *check_options(const struct settings *settings, const struct format *format)
+static struct error *check_options(struct settings *settings, const struct format *format)
 {
 	const char *weight = settings->weight;
 
@@ -191,7 +206,10 @@ static struct error *check_options(const struct settings *settings, const struct
 		return error_new("--weight: '%s' is neither period nor samples", weight);
 	if (settings->title && !format->has_title)
 		return error_new("--title: the %s format has no place for one", format->name);
-	return NULL;
+	if (annotation_settings_are_used(&settings->annotation) && !format->has_code)
+		return error_new(
+			"options for source and disassembly apply only to the html format");
+	return annotation_settings_settle(&settings->annotation);
 }
 
 /* As in "cycles" for "cycles:Pu". */
@@ -255,8 +273,14 @@ static struct error *export_as(const struct format *format, const struct setting
 	return NULL;
 }
 
+static void settings_free(struct settings *settings)
+{
+	annotation_settings_free(&settings->annotation);
+}
+
 static struct error *run(int argc, char **argv, int *status UNUSED)
 {
+	CLEANUP(settings_free)
 	struct settings settings = { .calls = { .max_stack = DEFAULT_MAX_STACK, .inlines = true } };
 	CLEANUP(reading_close) struct reading reading = { 0 };
 	const struct format *format = NULL;

@@ -1,6 +1,5 @@
 #include <math.h>
 
-#include "analysis/table.h"
 #include "output/flame.h"
 #include "output/xml.h"
 

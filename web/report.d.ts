@@ -1,0 +1,87 @@
+// The data in a page, as src/output/web_report.full.c writes it. A page that compares two recordings
+// has none of the optional members of ReportData.
+
+type Weighting = "period" | "samples";
+type Weights = Record<Weighting, number[]>;
+
+interface ReportData {
+  title: string;
+  version: string;
+  weighting: Weighting;
+  /** Columns, sorted by name. `kind` is an enum call_kind. */
+  functions: { name: string[]; module: string[]; kind: number[]; inlined: number[] };
+  /** The call tree, depth first. A path's parent is `back` places before it, or -1. `step` is its function. */
+  paths: { back: number[]; step: number[] };
+  events: EventData[];
+  threads?: { name: string; pid: number; tid: number }[];
+  time?: { steps: number; stepLength: number };
+  machine?: MachineData;
+  code?: CodeData[];
+  sources?: { path: string; complaint: string | null; lines: [number, string][] }[];
+  doctor?: DoctorData;
+}
+
+/** Columns of cells: what one thread did in one path in one step of time. A change is from the cell before. */
+interface EventData extends Weights {
+  name: string;
+  isTime: boolean;
+  pathChange: number[];
+  threadChange?: number[];
+  stepChange?: number[];
+  baseline?: Weights & { scale: number };
+}
+
+interface MachineData {
+  host: string | null;
+  release: string | null;
+  arch: string | null;
+  processor: string;
+  cpus: number;
+  memoryKib: number;
+  recorder: string | null;
+  command: string[];
+  unixStart: number;
+  header: string;
+}
+
+/** Here, weights are by event. */
+interface CodeData extends Weights {
+  name: string;
+  module: string;
+  address?: string;
+  failure?: string;
+  instructions: InstructionData[];
+}
+
+interface InstructionData extends Partial<Weights> {
+  offset: number;
+  text: string;
+  source?: number;
+  line?: number;
+  /** The index of the instruction that it jumps to. */
+  target?: number;
+}
+
+/** What the page reads of `afar doctor --json`. */
+interface DoctorData {
+  samples: number;
+  named: number;
+  stacks: number;
+  complete: number;
+  lost: number;
+  lost_remedy: string | null;
+  throttles: number;
+  throttle_remedy: string | null;
+  files: {
+    path: string;
+    samples: number;
+    unnamed_stacks: number;
+    symbols: string | null;
+    lines: string | null;
+    unwind_rules: string | null;
+    cause: string | null;
+    remedy: string | null;
+  }[];
+  incomplete: { reason: string; file: string; stacks: number; remedy: string | null }[];
+  warnings: string[];
+}
