@@ -142,10 +142,13 @@ static u32 find_expansion(struct tally_worker *worker, const struct sample *samp
 static inline void add_frames(struct tally_worker *worker, const struct sample *sample, u32 *ids)
 {
 	bool backwards = worker->tally->query->options.graph.order == GRAPH_CALLER_FIRST;
-	const struct frame *frame = sample->frames, *end = frame + sample->frame_count;
+	const struct frame *frame = sample->frames;
 	ptrdiff_t step = backwards ? -1 : 1;
 
-	for (ids += backwards ? (ptrdiff_t)sample->frame_count - 1 : 0; frame < end;
+	if (!sample->frame_count)
+		return;
+	ids += backwards ? sample->frame_count - 1 : 0;
+	for (const struct frame *end = frame + sample->frame_count; frame < end;
 	     frame++, ids += step) {
 		u32 id = frame->location->id;
 

@@ -129,12 +129,11 @@ static void follow_batch(void *context, struct batch *batch)
 
 static inline void print_padded(struct buffer *out, const char *text, size_t width)
 {
-	size_t length = strlen(text);
-	char *at = buffer_room(out, length + width);
+	size_t end = out->size + width;
 
-	memset(at, ' ', width);
-	memcpy(at, text, length);
-	out->size += MAX(length, width);
+	memset(buffer_room(out, width), ' ', width);
+	buffer_string(out, text);
+	out->size = MAX(out->size, end);
 }
 
 static void print_visual(const struct timehist *job, const struct row *row, u32 cpu,
