@@ -34,4 +34,4 @@ void code_view_go_to(struct code_view *code, u32 instruction);
 void code_view_go_by_heat(struct code_view *code, int step);
 
 /* For window.draw. */
-void code_view_draw(void *code);
+void code_view_draw(void *context);

@@ -34,6 +34,6 @@ int report_view_page(const struct report_view *view);
 void report_view_move(struct report_view *view, s64 distance);
 
 /* For window.draw. */
-void report_view_draw(void *view);
+void report_view_draw(void *context);
 /* All that scrolling would show. */
 void report_view_print(struct report_view *view, struct buffer *text);

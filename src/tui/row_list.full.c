@@ -228,9 +228,9 @@ bool row_list_can_fold(const struct row_list *list, size_t index)
 	return entry->has_rows_below || entry->outline.row->chains;
 }
 
-bool row_list_is_open(const struct row_list *list, size_t entry)
+bool row_list_is_open(const struct row_list *list, size_t index)
 {
-	return row_list_can_fold(list, entry) && fold_of(list, entry).is_open;
+	return row_list_can_fold(list, index) && fold_of(list, index).is_open;
 }
 
 /* A node whose lines are still to be listed. */

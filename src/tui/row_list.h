@@ -66,13 +66,13 @@ void row_list_free(struct row_list *list);
 
 /* These are hashes of what is shown, so they stay the same in the next table of top. */
 u64 row_list_value(const struct row_list *list, const struct row *row, u32 slot);
-u64 row_list_identity(const struct row_list *list, size_t entry);
+u64 row_list_identity(const struct row_list *list, size_t index);
 /* The index of the entry with that identity, or of none. */
 size_t row_list_find(const struct row_list *list, u64 identity);
-bool row_list_can_fold(const struct row_list *list, size_t entry);
-bool row_list_is_open(const struct row_list *list, size_t entry);
+bool row_list_can_fold(const struct row_list *list, size_t index);
+bool row_list_is_open(const struct row_list *list, size_t index);
 /* 1 for a closed row. Builds the call tree of an open one if need be. */
-size_t row_list_line_count(struct row_list *list, size_t entry);
+size_t row_list_line_count(struct row_list *list, size_t index);
 /* NULL for the line of the row itself. */
 const struct call_line *row_list_call(struct row_list *list, struct position at);
 const struct site *row_list_site(struct row_list *list, struct position at);

@@ -49,7 +49,7 @@ struct screen;
 /* Why no screen can be opened, or NULL. */
 struct error *screen_check(void);
 /* Until it is closed, a signal that ends the program puts the terminal back first. */
-struct error *screen_open(bool colour, struct screen **screen);
+struct error *screen_open(bool colour, struct screen **result);
 void screen_close(struct screen *screen);
 
 int screen_rows(const struct screen *screen);
