@@ -14,9 +14,8 @@
 
 #define OWN_PROGRAM "/proc/self/exe"
 #define FREQUENCY 997
-#define WANTED_SAMPLES 200
-/* Of this thread's time, so that a busy machine gives as many samples as an idle one. */
-#define LONGEST_RUN (3 * NS_PER_SECOND)
+/* Of this thread's own time, so that a busy or slow machine gives as many samples as any other. */
+#define TIME_IN_KNOWN_CALLS (100 * NS_PER_MILLISECOND)
 #define STEPS_IN_ROUND 300000
 #define CLOCK_READINGS 40
 #define BLOCK_SIZE (16 * KIB)
@@ -98,17 +97,19 @@ static struct error *leave_traces(struct own_run *run, int program)
 /* One place of call, so that every round has the same return addresses. */
 static OWN_FRAME struct error *work(struct own_run *run, struct recorder *recorder, int program)
 {
-	u64 end = clock_now(CLOCK_THREAD_CPUTIME_ID) + LONGEST_RUN, next_pump = 0;
+	u64 spent = 0, next_pump = 0;
 
 	do {
+		u64 before = clock_now(CLOCK_THREAD_CPUTIME_ID);
+
 		outer(run);
+		spent += clock_now(CLOCK_THREAD_CPUTIME_ID) - before;
 		visit_other_code(program, vec_last(&run->nested_spans));
 		if (monotonic_now() >= next_pump) {
 			TRY(recorder_pump(recorder));
 			next_pump = monotonic_now() + RECORDER_PUMP_INTERVAL;
 		}
-	} while (recorder_status(recorder).samples < WANTED_SAMPLES &&
-		 clock_now(CLOCK_THREAD_CPUTIME_ID) < end);
+	} while (spent < TIME_IN_KNOWN_CALLS);
 	return NULL;
 }
 
