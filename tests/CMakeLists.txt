@@ -16,6 +16,7 @@ if(AFAR_TESTS)
     target_link_libraries(${name} PRIVATE test_support)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
+  target_link_libraries(test_api PRIVATE afar_api)
 
   # Programs that the command tests run, such as a comparison with an oracle on a given binary.
   file(GLOB tools CONFIGURE_DEPENDS tools/*.c)

@@ -66,7 +66,7 @@ struct afar_error *afar_open_live(const char *events, const struct afar_target *
 void afar_stop_live(struct afar_profile *profile);
 void afar_close(struct afar_profile *profile);
 
-/* The next reason for missing names or samples, or NULL. It lasts until afar_close(). */
+/* The next warning, such as of a refused file, or NULL. It lasts until afar_close(). */
 const char *afar_next_warning(struct afar_profile *profile);
 
 /* What to work out for each sample. Each costs time. */
@@ -123,10 +123,15 @@ struct afar_sample {
 /* Goes to the first sample. `details` has afar_detail bits. A pipe or live events start once. */
 struct afar_error *afar_start(struct afar_profile *profile, unsigned details);
 /*
- * The next sample in time, or NULL at the end. It lasts until the next read. Its comm, its event
- * and each afar_frame last until afar_start() or afar_close().
+ * The next sample in time, or NULL at the end. It lasts until the next read. Its comm, its event,
+ * each afar_frame and the names of fields last until afar_start() or afar_close().
  */
 struct afar_error *afar_next(struct afar_profile *profile, const struct afar_sample **sample);
+/*
+ * Whether the next read would return at once, after waiting up to `milliseconds` for that. It ends
+ * the life of the last sample, as a read does.
+ */
+bool afar_wait(struct afar_profile *profile, unsigned milliseconds);
 /*
  * Names an address in the process or the kernel, as they were at the sample that afar_next() just
  * gave. There is one frame, after any that are inlined. The list lasts until the next call.

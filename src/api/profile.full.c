@@ -1,10 +1,13 @@
 /* The handle of a profile, and the way through its samples. */
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "api/boundary.h"
 #include "api/live.h"
 #include "api/relay.h"
 #include "api/views.h"
+#include "base/file.h"
 #include "base/parallel.h"
 #include "profile/resolver.h"
 
@@ -34,6 +37,8 @@ struct afar_profile {
 	struct live *live; /* or NULL */
 	struct wall_clock clock_storage;
 	const struct wall_clock *clock; /* or NULL */
+	int watched_fd;                 /* of a recording that is mapped; else -1 */
+	off_t watched_size;
 	struct walk walk;
 };
 
@@ -65,7 +70,36 @@ static struct afar_profile *new_handle(void)
 	struct afar_profile *handle = NEW(struct afar_profile);
 
 	handle->owner = getpid();
+	handle->watched_fd = -1;
 	return handle;
+}
+
+static void watch_file(struct afar_profile *handle, const char *path)
+{
+	struct stat status;
+
+	if (handle->profile->archive || stat(path, &status) || !S_ISREG(status.st_mode))
+		return;
+	handle->watched_fd = open(path, O_PATH | O_CLOEXEC);
+	handle->watched_size = status.st_size;
+}
+
+/* A handle lives long, and touching a mapped page that is gone would kill the program. */
+static bool has_shrunk(const struct afar_profile *handle)
+{
+	struct stat status;
+
+	return handle->watched_fd >= 0 && !fstat(handle->watched_fd, &status) &&
+	       status.st_size < handle->watched_size;
+}
+
+static struct error *check_readable(const struct afar_profile *handle)
+{
+	TRY(check_owner(handle->owner));
+	if (has_shrunk(handle))
+		return error_new("%s: was overwritten while it was open; open it again",
+				 handle->profile->recording->path);
+	return NULL;
 }
 
 static struct afar_error *finish_opening(struct afar_profile *handle, struct error *error,
@@ -93,6 +127,8 @@ struct afar_error *afar_open(const char *path, const struct afar_options *given,
 	if (!error)
 		error = profile_open(keep(handle, path), &options, &handle->notes,
 				     &handle->profile);
+	if (!error)
+		watch_file(handle, path);
 	return finish_opening(handle, error, result);
 }
 
@@ -137,6 +173,7 @@ void afar_close(struct afar_profile *handle)
 	end_walk(&handle->walk);
 	profile_free(handle->profile);
 	live_close(handle->live);
+	close_variable(&handle->watched_fd);
 	vec_free(&handle->warnings);
 	notes_free(&handle->notes);
 	arena_free(&handle->strings);
@@ -172,7 +209,7 @@ static struct error *start(struct afar_profile *handle, unsigned details)
 			 (details & AFAR_STACKS ? NEED_STACKS : 0) |
 			 (details & AFAR_LINES ? NEED_SYMBOLS | NEED_LINES | NEED_INLINES : 0);
 
-	TRY(check_owner(handle->owner));
+	TRY(check_readable(handle));
 	if (details & ~ALL_DETAILS)
 		return error_new("libafar %s does not know the details %#x", AFAR_VERSION,
 				 details & ~ALL_DETAILS);
@@ -199,13 +236,22 @@ static struct error *have_samples(struct afar_profile *handle)
 	walk->current = NULL;
 	if (likely(walk->next != walk->end))
 		return NULL;
-	TRY(check_owner(handle->owner));
+	TRY(check_readable(handle));
 	if (!walk->relay)
 		return error_new("call afar_start() before reading samples");
 	TRY(relay_next(walk->relay, &batch));
 	walk->next = batch ? batch->samples : NULL;
 	walk->end = batch ? batch->samples + batch->count : NULL;
 	return NULL;
+}
+
+bool afar_wait(struct afar_profile *handle, unsigned milliseconds)
+{
+	struct walk *walk = &handle->walk;
+
+	walk->current = NULL;
+	return walk->next != walk->end || !walk->relay || handle->owner != getpid() ||
+	       has_shrunk(handle) || relay_wait(walk->relay, milliseconds);
 }
 
 static void describe_sample(struct afar_profile *handle, const struct sample *sample)

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "api/boundary.h"
+#include "sys/clock.h"
 
 struct relay {
 	pass_runner *run;
@@ -51,9 +52,12 @@ struct error *relay_start(pass_runner *run, void *context, unsigned needs, struc
 {
 	CLEANUP(restore_signals) UNUSED const sigset_t signals = block_signals();
 	struct relay *relay = NEW(struct relay);
+	pthread_condattr_t timing;
 
-	*relay = (struct relay){ run, context, needs, .lock = PTHREAD_MUTEX_INITIALIZER,
-				 .changed = PTHREAD_COND_INITIALIZER };
+	*relay = (struct relay){ run, context, needs, .lock = PTHREAD_MUTEX_INITIALIZER };
+	pthread_condattr_init(&timing);
+	pthread_condattr_setclock(&timing, CLOCK_MONOTONIC);
+	pthread_cond_init(&relay->changed, &timing);
 
 	int code = pthread_create(&relay->thread, NULL, run_pass, relay);
 
@@ -65,13 +69,35 @@ struct error *relay_start(pass_runner *run, void *context, unsigned needs, struc
 	return error_system("cannot start a thread");
 }
 
+static void give_back(struct relay *relay)
+{
+	if (!relay->is_taken)
+		return;
+	relay->is_taken = false;
+	relay->offered = NULL;
+	pthread_cond_signal(&relay->changed);
+}
+
+bool relay_wait(struct relay *relay, unsigned milliseconds)
+{
+	u64 due = monotonic_now() + milliseconds * (NS_PER_SECOND / 1000);
+	const struct timespec deadline = { (time_t)(due / NS_PER_SECOND),
+					   (long)(due % NS_PER_SECOND) };
+	bool is_ready;
+
+	pthread_mutex_lock(&relay->lock);
+	give_back(relay);
+	while (!(is_ready = relay->offered || relay->has_ended) &&
+	       !pthread_cond_timedwait(&relay->changed, &relay->lock, &deadline))
+		;
+	pthread_mutex_unlock(&relay->lock);
+	return is_ready;
+}
+
 struct error *relay_next(struct relay *relay, const struct batch **batch)
 {
 	pthread_mutex_lock(&relay->lock);
-	if (relay->is_taken) {
-		relay->offered = NULL;
-		pthread_cond_signal(&relay->changed);
-	}
+	give_back(relay);
 	while (!relay->offered && !relay->has_ended)
 		pthread_cond_wait(&relay->changed, &relay->lock);
 
