@@ -52,6 +52,11 @@ target_compile_definitions(afar_core PUBLIC AFAR_VERSION="${PROJECT_VERSION}")
 target_link_libraries(afar_core PUBLIC PkgConfig::COMPRESSION ${DEFLATE_LIBRARY} ${IBERTY_LIBRARY}
                                        Threads::Threads m ${CMAKE_DL_LIBS})
 
+file(GLOB perf_script_modules CONFIGURE_DEPENDS python/perf_scripts/*.py)
+set_source_files_properties(src/cli/script_python.full.c PROPERTIES
+  OBJECT_DEPENDS "${perf_script_modules}"
+  COMPILE_DEFINITIONS PERF_SCRIPT_MODULES="${PROJECT_SOURCE_DIR}/python/perf_scripts")
+
 add_executable(afar src/cli/main.c)
 target_link_libraries(afar PRIVATE afar_core)
 

@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "cli/script_python.h"
 #include "cli/terminal.h"
 #include "output/header.h"
 #include "output/script.h"
@@ -10,6 +11,7 @@
 struct script_settings {
 	struct reading_settings reading;
 	struct script_options script;
+	struct python_script python;
 	bool header, header_only, show_info, dump;
 };
 
@@ -34,6 +36,9 @@ static const struct option script_options[] = {
 	  "srcline iregs uregs brstack brstacksym brstackoff bpf-output phys_addr data_page_size "
 	  "code_page_size",
 	  .call = add_fields },
+	{ OPTION_STRING, 's', "script", FIELD(python.path), "FILE.py",
+	  "Give the samples to a Python script that was written for perf. Words after the options "
+	  "are its arguments" },
 	{ OPTION_FLAG, 'G', "hide-call-graph", FIELD(script.hide_call_graph), NULL,
 	  "Print the sampled address in place of its stack" },
 	{ OPTION_FLAG, 0, "no-inline", FIELD(script.no_inline), NULL,
@@ -92,7 +97,6 @@ static const struct option script_options[] = {
 	{ OPTION_MISSING, 'd', "debug-mode" },
 	{ OPTION_MISSING, 'g', "gen-script" },
 	{ OPTION_MISSING, 'l', "list" },
-	{ OPTION_MISSING, 's', "script" },
 	{ OPTION_MISSING, 0, "addr-range" },
 	{ OPTION_MISSING, 0, "addr2line" },
 	{ OPTION_MISSING, 0, "call-ret-trace" },
@@ -134,6 +138,33 @@ static struct error *check_settings(const struct script_settings *settings,
 	return NULL;
 }
 
+static struct error *settle_python(struct script_settings *settings,
+				   const struct script_options *defaults)
+{
+	struct python_script *python = &settings->python;
+	struct script_options allowed;
+
+	if (!python->path)
+		return python->arguments.count
+			       ? error_new("script takes only options, and '%s' is not one; "
+					   "name a script with -s",
+					   python->arguments.items[0])
+			       : NULL;
+	memcpy(&allowed, defaults, sizeof(allowed));
+	allowed.max_stack = python->max_stack = settings->script.max_stack;
+	allowed.no_inline = python->no_inline = settings->script.no_inline;
+	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): both began as the same bytes */
+	if (settings->dump || memcmp(&settings->script, &allowed, sizeof(allowed)) != 0)
+		return error_new("with -s the script prints, so afar takes no option that shapes "
+				 "the lines of samples");
+	return python_script_check(python);
+}
+
+static void free_settings(struct script_settings *settings)
+{
+	vec_free(&settings->python.arguments);
+}
+
 static struct error *write_header(const struct profile *profile, bool show_info)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
@@ -152,21 +183,28 @@ static struct script_output standard_output(void)
 	return (struct script_output){ terminal_write, is_file ? STDOUT_FILENO : -1 };
 }
 
-static struct error *run_script(int argc, char **argv, int *status UNUSED)
+static struct error *run_script(int argc, char **argv, int *status)
 {
 	static const struct script_options defaults = { .max_stack = DEFAULT_MAX_STACK };
+	CLEANUP(free_settings)
 	struct script_settings settings = { .reading.profile.off_cpu = OFF_CPU_IF_RECORDED };
 	CLEANUP(reading_close) struct reading reading = { 0 };
 
 	memcpy(&settings.script, &defaults, sizeof(defaults));
-	TRY(options_parse(&script_command, argc, argv, &settings, NULL));
+	TRY(options_parse(&script_command, argc, argv, &settings, &settings.python.arguments));
 	TRY(check_settings(&settings, &defaults));
+	TRY(settle_python(&settings, &defaults));
 	TRY(reading_open(&reading, &settings.reading));
-	terminal_start_pager();
+	if (settings.python.path)
+		reading_end_progress(&reading);
+	else
+		terminal_start_pager();
 	if (settings.header || settings.header_only || settings.show_info)
 		TRY(write_header(reading.profile, settings.show_info));
 	if (settings.header_only)
 		return NULL;
+	if (settings.python.path)
+		return python_script_run(&settings.python, reading.profile, status);
 	if (settings.dump)
 		return dump_records(reading.profile, terminal_write);
 	return script_print(reading.profile, &settings.script, standard_output());
@@ -175,7 +213,8 @@ static struct error *run_script(int argc, char **argv, int *status UNUSED)
 const struct command script_command = {
 	.name = "script",
 	.summary = "Print every sample of a recording, with its stack",
-	.usage = "[OPTIONS]",
+	.usage = "[OPTIONS] [-s FILE.py [ARGUMENT...]]",
 	.options = script_options,
+	.options_come_first = true,
 	.run = run_script,
 };

@@ -143,11 +143,7 @@ void trace_format_print(const struct trace_format *format, struct bytes raw,
 	struct event_format *event = event_format_of(format);
 	struct trace_sample sample = { raw, event->kernel, namer };
 
-	if (once_begin(&event->compiled)) {
-		event->program = print_program_compile(event);
-		once_end(&event->compiled);
-	}
-	if (!event->program) {
+	if (!print_program_of(event)) {
 		print_each_field(format, &sample, out);
 		return;
 	}

@@ -38,3 +38,13 @@ struct print_program {
 
 /* NULL if the format cannot be compiled. The program lives in the format's arena. */
 const struct print_program *print_program_compile(struct event_format *format);
+
+/* Compiles it on first use. Thread-safe. */
+static inline const struct print_program *print_program_of(struct event_format *format)
+{
+	if (once_begin(&format->compiled)) {
+		format->program = print_program_compile(format);
+		once_end(&format->compiled);
+	}
+	return format->program;
+}

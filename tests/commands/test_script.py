@@ -186,7 +186,7 @@ def test_fields_of_rarer_types(script, prefix, kind):
         (["--max-stack", "100000"], "--max-stack"),
         (["-D", "--ns"], "-D has one layout"),
         (["--itrace=b"], "--itrace"),
-        (["-s", "report.py"], "-s"),
+        (["-g", "python"], "-g"),
     ],
 )
 def test_refusals(script, arguments, message):
