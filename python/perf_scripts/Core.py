@@ -15,7 +15,7 @@ def autodict() -> defaultdict[Any, Any]:
 flag_fields = autodict()
 symbolic_fields = autodict()
 
-trace_flags = dict(zip((0, 1, 2, 4, 8, 16), "NONE IRQS_OFF IRQS_NOSUPPORT NEED_RESCHED HARDIRQ SOFTIRQ".split()))
+trace_flags = {0: "NONE", 1: "IRQS_OFF", 2: "IRQS_NOSUPPORT", 4: "NEED_RESCHED", 8: "HARDIRQ", 16: "SOFTIRQ"}
 
 
 def define_flag_field(event: str, field: str, separator: str) -> None:

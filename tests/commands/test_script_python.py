@@ -113,8 +113,10 @@ def test_room_for_one_more_argument_gets_the_sample(script):
     assert shown(script(code)) == [("demo:thing", "LESS")]
     [(event, by_name, period)] = shown(script("def trace_unhandled(a, b, c, d): show(a, c, d['sample']['period'])"))
     assert (event, period) == ("demo__thing", 1000)
-    assert list(by_name.items())[:7] == [("common_cpu", 1), ("common_s", 3), ("common_ns", 123), ("common_pid", 5),
-                                         ("common_comm", "app"), ("common_callchain", CHAIN), ("name", "abc")]  # fmt: skip
+    assert list(by_name.items())[:7] == [
+        ("common_cpu", 1), ("common_s", 3), ("common_ns", 123), ("common_pid", 5),
+        ("common_comm", "app"), ("common_callchain", CHAIN), ("name", "abc"),
+    ]  # fmt: skip
     assert shown(script("def trace_unhandled(a, b, c): show(c['state'])")) == [(3,)]
 
 
