@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "output/perf_script.h"
 #include "output/script_memory.h"
 
@@ -81,6 +82,18 @@ static void add_counters(struct entry_writer *writer)
 	pickle_close_list(writer->pickle);
 }
 
+/* The record of a group's sampled read has the leader's id. */
+static u64 id_of(const struct entry_writer *writer)
+{
+	for (u64 i = 0; i < writer->fields.counters.count; i++) {
+		u64 id = sample_counter(&writer->fields, recorded_event(writer), i).id;
+
+		if (recording_event_by_id(writer->profile->recording, id) == writer->sample->event)
+			return id ?: writer->fields.id;
+	}
+	return writer->fields.id;
+}
+
 static void add_numbers(struct entry_writer *writer)
 {
 	const struct sample *sample = writer->sample;
@@ -90,12 +103,10 @@ static void add_numbers(struct entry_writer *writer)
 	bool has_weights = type & SAMPLE_WEIGHT_STRUCT;
 
 	open_entry(writer, "sample");
-	add_number(writer, "id", fields->id);
+	add_number(writer, "id", id_of(writer));
 	add_number(writer, "stream_id", fields->stream_id);
-	pickle_name(writer->pickle, "pid");
-	pickle_signed(writer->pickle, sample->pid);
-	pickle_name(writer->pickle, "tid");
-	pickle_signed(writer->pickle, sample->tid);
+	add_number(writer, "pid", (u32)sample->pid);
+	add_number(writer, "tid", (u32)sample->tid);
 	add_number(writer, "cpu", sample->cpu);
 	add_number(writer, "ip", sample->ip.address);
 	add_number(writer, "time", sample->time);
@@ -151,10 +162,14 @@ static void add_place(struct entry_writer *writer)
 }
 
 /* An inlined function has the bounds of the symbol that holds it. */
-static void add_chain_entry(struct entry_writer *writer, struct frame frame, const char *name)
+static void add_chain_entry(struct entry_writer *writer, struct frame frame, u32 depth)
 {
 	const struct location *place = frame.location;
+	const struct source_frame *source = place->source_count ? &place->source[depth] : NULL;
+	const char *name = place->symbol ? place->symbol->name : NULL;
 
+	if (source && depth + 1 < place->source_count)
+		name = source->function;
 	pickle_open(writer->pickle);
 	add_number(writer, "ip", frame.address);
 	if (name && place->symbol) {
@@ -164,6 +179,11 @@ static void add_chain_entry(struct entry_writer *writer, struct frame frame, con
 		add_name(writer, "name", name);
 		pickle_close_dictionary(writer->pickle);
 		add_number(writer, "sym_off", place->offset - place->symbol->start);
+	}
+	if (source && source->file) {
+		buffer_printf(&writer->scratch, "%s:%u", path_base_name(source->file),
+			      source->line);
+		add_scratch(writer, "sym_srcline");
 	}
 	if (place->module)
 		add_name(writer, "dso", place->module->path);
@@ -175,11 +195,9 @@ static void add_chain(struct entry_writer *writer)
 	open_entry(writer, "callchain");
 	for (u32 i = 0; i < writer->sample->frame_count; i++) {
 		struct frame frame = writer->sample->frames[i];
-		const struct location *place = frame.location;
 
-		for (u32 depth = 0; depth + 1 < place->source_count; depth++)
-			add_chain_entry(writer, frame, place->source[depth].function);
-		add_chain_entry(writer, frame, place->symbol ? place->symbol->name : NULL);
+		for (u32 depth = 0; depth < MAX(frame.location->source_count, 1); depth++)
+			add_chain_entry(writer, frame, depth);
 	}
 	pickle_close_list(writer->pickle);
 }

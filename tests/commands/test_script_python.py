@@ -7,7 +7,7 @@ import textwrap
 import pytest
 from embedding import EXAMPLE_OPTIONS, stacks_of_script, write_mixed_recording
 from harness import run
-from perfdata import PerfData
+from perfdata import READ, READ_GROUP, READ_ID, USUAL, Event, PerfData
 
 IMPORTS = """
 import os, sys
@@ -132,6 +132,21 @@ def test_stacks_and_lines_are_those_of_script(afar, script):
     assert {
         len(names) for names, _ in shown(script(code, options=(*EXAMPLE_OPTIONS, "--no-inline", "--max-stack", "2")))
     } == {2}
+
+
+def test_inlined_frames_have_their_lines(script):
+    code = "def process_event(entries): show(entries['callchain'][0].get('sym_srcline'))"
+    assert shown(script(code, options=EXAMPLE_OPTIONS))[-1] == ("mandelbrot.c:24",)
+
+
+def test_the_members_of_a_group_have_their_own_ids(afar, script):
+    shape = {"sample_type": USUAL | READ, "read_format": READ_GROUP | READ_ID}
+    data = PerfData(Event("cpu-clock", **shape), Event("page-faults", config=2, **shape))
+    data.group(0, 2)
+    data.sample(5, 0x1000, counts=(10, 3))
+    data.write(afar.folder / "perf.data")
+    code = "def process_event(entries): show(entries['sample']['id'], entries['sample']['period'])"
+    assert shown(script(code)) == [(data.events[0].id, 10), (data.events[1].id, 3)]
 
 
 def test_a_script_ends_the_run_in_its_own_way(afar, script):
