@@ -25,6 +25,8 @@ demo: all
 	PERF_PAGER=cat $(BUILD)/afar report --stdio -i examples/mandelbrot-armhf.data \
 		--symfs examples/sysroot --kallsyms examples/kallsyms \
 		--no-children -g graph,0.5,caller --percent-limit 0.5
+	$(BUILD)/afar export -o $(BUILD)/mandelbrot.html -i examples/mandelbrot-armhf.data \
+		--symfs examples/sysroot --kallsyms examples/kallsyms
 	@examples/record-here $(BUILD)
 
 test:
@@ -35,6 +37,7 @@ test:
 
 lint:
 	@scripts/install-packages build test lint
+	@command -v npm >/dev/null || scripts/install-packages npm
 	@$(CONFIGURE) -B $(BUILD) -DAFAR_TESTS=ON
 	@scripts/lint $(BUILD)
 

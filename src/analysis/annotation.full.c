@@ -32,7 +32,7 @@ struct annotator *annotator_new(struct profile *profile, const struct annotation
 	annotator->disassembler = (struct disassembler){ options->disassembler, profile->notes };
 	paths->symfs = paths->symfs ?: profile->options.paths.symfs;
 	paths->finder = profile->finder;
-	annotator->sources = source_finder_new(paths, options->quiet_about_sources ? NULL : options->source_notes ?: profile->notes);
+	annotator->sources = source_finder_new(paths, options->source_notes ?: profile->notes);
 	return annotator;
 }
 

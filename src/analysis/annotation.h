@@ -20,7 +20,6 @@ struct annotation_options {
 		*source_notes; /* for files that are missing or changed; NULL for the profile's */
 	bool no_source_text;   /* source files are not sought */
 	bool no_source_lines;  /* nor is debug information read */
-	bool quiet_about_sources; /* no notes of those that are missing or have changed */
 };
 
 /* Where a branch goes, or what an instruction reads. All of its text is untrusted. */

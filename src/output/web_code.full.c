@@ -208,9 +208,10 @@ static void writer_free(struct writer *writer)
 void web_code_add(struct json_writer *json, const struct stack_set *set,
 		  const struct hot_functions *functions, const struct annotation_options *options)
 {
+	CLEANUP(notes_free) struct notes unsaid = { 0 };
 	struct annotation_options quiet = *options;
 
-	quiet.quiet_about_sources = true;
+	quiet.source_notes = &unsaid;
 
 	CLEANUP(writer_free)
 	struct writer writer = { json, set, annotator_new(set->profile, &quiet) };

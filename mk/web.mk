@@ -1,0 +1,7 @@
+# make test-web    the web report in Chromium
+
+.PHONY: test-web
+
+test-web: all
+	@scripts/install-packages browser
+	@AFAR_BUILD=$(BUILD) /usr/bin/python3 -m pytest --quiet tests/browser
