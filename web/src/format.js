@@ -36,7 +36,7 @@ export function shortName(name) {
   let kept = "";
   let depth = 0;
   for (const [part] of name.matchAll(/operator ?(?:<=>|<<=?|>>=?|[<>]=?|->)|->|[<>]|\w+|[^]/g)) {
-    if (part === "<" && (depth || /\w$/.test(kept))) depth++;
+    if (part === "<" && (depth || /[\w)\]]$/.test(kept))) depth++;
     else if (part === ">" && depth) kept += --depth ? "" : "<…>";
     else if (!depth) kept += part;
   }

@@ -110,7 +110,7 @@ export class Timeline {
     const { steps, threads } = this.state.choices;
     const width = this.#axis.clientWidth;
     const stepWidth = width / this.time.steps;
-    const columnCount = Math.max(Math.min(width / 3, this.#tracks[1].samples / SAMPLES_PER_COLUMN), KEY_STRIDES);
+    const columnCount = Math.max(Math.min(width / 3, this.#tracks[0].samples / SAMPLES_PER_COLUMN), KEY_STRIDES);
     const stride = Math.ceil(this.time.steps / columnCount);
     const columns = this.#rows.map(({ track }) => this.#columns(track, stride));
     const peaks = columns.map((values) => Math.max(...values));
