@@ -3,8 +3,9 @@
 import shutil
 
 import pytest
-from exporting import AWKWARD_NAMES, awkward_story, story
+from exporting import AWKWARD_NAMES, Story, awkward_story, story
 from harness import ROOT, Afar
+from perfdata import Event
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
@@ -227,3 +228,19 @@ def test_a_damaged_page_says_so(page):
     page.path.write_text(page.path.read_text().replace(">H4sI", ">AAAA"))
     page.load()
     assert "The file may be damaged" in page.text("#loading")
+
+
+def test_a_difference_is_red_where_it_grew_and_blue_where_it_shrank(page):
+    for name, parsing in [("old.data", 50), ("new.data", 80)]:
+        data = Story(Event())
+        for number in range(100):
+            data.stack(["main", "parse" if number < parsing else "render"], 1000)
+        data.write(page.afar.folder / name)
+    page.afar("diff", "old.data", "new.data", "-o", page.path)
+    page.load()
+    assert page.hover(0.4, 2) == "parse 80.00%, 80 samples, 80 µs; change +30.00%"
+    grown, shrunk = page.colour(0.4, 2), page.colour(0.9, 2)
+    assert (max(grown), max(shrunk)) == (grown[0], shrunk[2])
+    assert not page.find("#timeline").is_displayed()
+    page.find("#tab-functions").click()
+    assert [row[0] for row in page.rows("#functions tbody tr")] == ["+30.00%", "−30.00%", "0.00%"]
