@@ -61,6 +61,7 @@ add_executable(afar src/cli/main.c)
 target_link_libraries(afar PRIVATE afar_core)
 
 include(cmake/libafar.cmake)
+include(cmake/install.cmake)
 
 if(AFAR_TESTS OR AFAR_FUZZ)
   enable_testing()

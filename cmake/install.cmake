@@ -1,0 +1,46 @@
+# The program's install rules, the files made from its option tables, and the Debian package.
+set(generated ${PROJECT_BINARY_DIR}/generated)
+
+file(GLOB generator_sources CONFIGURE_DEPENDS packaging/*.c)
+add_executable(generate ${generator_sources})
+target_link_libraries(generate PRIVATE afar_core)
+target_compile_definitions(generate PRIVATE DOCUMENTS_FOLDER="${CMAKE_INSTALL_DOCDIR}")
+add_custom_command(OUTPUT ${generated}/_afar DEPENDS generate VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -E rm -rf ${generated}
+                   COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}/man1
+                   COMMAND generate ${generated})
+add_custom_target(manual ALL DEPENDS ${generated}/_afar)
+add_custom_target(installable DEPENDS afar libafar manual)
+
+install(TARGETS afar)
+install(DIRECTORY ${generated}/man1 TYPE MAN)
+install(FILES ${generated}/afar DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES ${generated}/_afar DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+# Debian has places of its own for these two. Elsewhere, pip installs the Python package.
+option(AFAR_DEBIAN "Lay the files out for the Debian package" OFF)
+if(NOT AFAR_DEBIAN)
+  return()
+endif()
+install(FILES ${generated}/_afar DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+install(DIRECTORY python/afar DESTINATION lib/python3/dist-packages PATTERN __pycache__ EXCLUDE)
+
+# dpkg-shlibdeps does not see the libraries that are loaded on first use.
+pkg_check_modules(CAPSTONE REQUIRED capstone)
+string(REGEX MATCH "^[0-9]+" capstone_major ${CAPSTONE_VERSION})
+set(loaded_libraries "libarchive13 | libarchive13t64" "libcapstone${capstone_major}"
+                     "libdebuginfod1 | libdebuginfod1t64" libncursesw6)
+list(JOIN loaded_libraries ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "binutils-multiarch, python3")
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The afar maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Linux profiler for recording on one machine and looking on another")
+set(CPACK_PACKAGE_DESCRIPTION "It takes the commands, flags and files of perf. With libafar and its Python package.")
+include(CPack)
