@@ -54,20 +54,19 @@ struct afar_target {
 
 /* `path` is a recording, an archive that holds one, or "-". `options` may be NULL. */
 struct afar_error *afar_open(const char *path, const struct afar_options *options,
-			     struct afar_profile **profile);
+			     struct afar_profile **result);
 /*
  * Starts sampling `events`, such as "cpu-clock/freq=999,call-graph=dwarf/". The samples end with
  * the target, or at afar_stop_live(). `target` and `options` may be NULL.
  */
 struct afar_error *afar_open_live(const char *events, const struct afar_target *target,
-				  const struct afar_options *options,
-				  struct afar_profile **profile);
+				  const struct afar_options *options, struct afar_profile **result);
 /* The samples so far can still be read. May be called while another thread reads them. */
-void afar_stop_live(struct afar_profile *profile);
-void afar_close(struct afar_profile *profile);
+void afar_stop_live(struct afar_profile *handle);
+void afar_close(struct afar_profile *handle);
 
 /* The next warning, such as of a refused file, or NULL. It lasts until afar_close(). */
-const char *afar_next_warning(struct afar_profile *profile);
+const char *afar_next_warning(struct afar_profile *handle);
 
 /* What to work out for each sample. Each costs time. */
 enum afar_detail {
@@ -121,22 +120,22 @@ struct afar_sample {
 };
 
 /* Goes to the first sample. `details` has afar_detail bits. A pipe or live events start once. */
-struct afar_error *afar_start(struct afar_profile *profile, unsigned details);
+struct afar_error *afar_start(struct afar_profile *handle, unsigned details);
 /*
  * The next sample in time, or NULL at the end. It lasts until the next read. Its comm, its event,
  * each afar_frame and the names of fields last until afar_start() or afar_close().
  */
-struct afar_error *afar_next(struct afar_profile *profile, const struct afar_sample **sample);
+struct afar_error *afar_next(struct afar_profile *handle, const struct afar_sample **sample);
 /*
  * Whether the next read would return at once, after waiting up to `milliseconds` for that. It ends
  * the life of the last sample, as a read does.
  */
-bool afar_wait(struct afar_profile *profile, unsigned milliseconds);
+bool afar_wait(struct afar_profile *handle, unsigned milliseconds);
 /*
  * Names an address in the process or the kernel, as they were at the sample that afar_next() just
  * gave. There is one frame, after any that are inlined. The list lasts until the next call.
  */
-struct afar_error *afar_name_address(struct afar_profile *profile, uint64_t address,
+struct afar_error *afar_name_address(struct afar_profile *handle, uint64_t address,
 				     const struct afar_frame *const **frames, size_t *count);
 
 /* A column of names: row i has names[codes[i]], or none if its code is -1. */
@@ -163,7 +162,7 @@ struct afar_columns {
 };
 
 /* As afar_next(), for some hundreds of samples at once. They last until the next read. */
-struct afar_error *afar_next_columns(struct afar_profile *profile,
+struct afar_error *afar_next_columns(struct afar_profile *handle,
 				     const struct afar_columns **columns);
 
 struct afar_counters;
@@ -181,12 +180,12 @@ struct afar_count {
 
 /* Opens `events`, such as "task-clock,{cycles,instructions}:u", switched off. */
 struct afar_error *afar_counters_open(const char *events, const struct afar_target *target,
-				      struct afar_counters **counters);
-struct afar_error *afar_counters_enable(struct afar_counters *counters, bool enabled);
+				      struct afar_counters **result);
+struct afar_error *afar_counters_enable(struct afar_counters *handle, bool enabled);
 /* The totals since opening, one for each event. They last until the next read. */
-struct afar_error *afar_counters_read(struct afar_counters *counters,
+struct afar_error *afar_counters_read(struct afar_counters *handle,
 				      const struct afar_count *const **counts, size_t *count);
-void afar_counters_close(struct afar_counters *counters);
+void afar_counters_close(struct afar_counters *handle);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -9,9 +9,9 @@ struct live;
 /* Starts sampling. The caller frees `profile` before live_close(), also on failure. */
 struct error *live_open(const char *events, const struct afar_target *target,
 			const struct profile_options *options, struct notes *notes,
-			struct live **live, struct profile **profile);
+			struct live **result, struct profile **profile);
 /* A pass_runner, which lasts until the target ends or live_stop() is called. */
-struct error *live_run(void *live, const struct pass *pass);
+struct error *live_run(void *context, const struct pass *pass);
 /* Thread-safe. Both take NULL. */
 void live_stop(struct live *live);
 void live_close(struct live *live);

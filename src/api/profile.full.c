@@ -116,16 +116,16 @@ static struct afar_error *finish_opening(struct afar_profile *handle, struct err
 	return NULL;
 }
 
-struct afar_error *afar_open(const char *path, const struct afar_options *given,
+struct afar_error *afar_open(const char *path, const struct afar_options *options,
 			     struct afar_profile **result)
 {
 	struct afar_profile *handle = new_handle();
-	struct profile_options options = { 0 };
-	struct error *error =
-		path ? take_options(handle, given, &options) : error_new("no recording is named");
+	struct profile_options settings = { 0 };
+	struct error *error = path ? take_options(handle, options, &settings)
+				   : error_new("no recording is named");
 
 	if (!error)
-		error = profile_open(keep(handle, path), &options, &handle->notes,
+		error = profile_open(keep(handle, path), &settings, &handle->notes,
 				     &handle->profile);
 	if (!error)
 		watch_file(handle, path);
@@ -133,14 +133,14 @@ struct afar_error *afar_open(const char *path, const struct afar_options *given,
 }
 
 struct afar_error *afar_open_live(const char *events, const struct afar_target *target,
-				  const struct afar_options *given, struct afar_profile **result)
+				  const struct afar_options *options, struct afar_profile **result)
 {
 	struct afar_profile *handle = new_handle();
-	struct profile_options options = { 0 };
-	struct error *error = take_options(handle, given, &options);
+	struct profile_options settings = { 0 };
+	struct error *error = take_options(handle, options, &settings);
 
 	if (!error)
-		error = live_open(events, target, &options, &handle->notes, &handle->live,
+		error = live_open(events, target, &settings, &handle->notes, &handle->live,
 				  &handle->profile);
 	return finish_opening(handle, error, result);
 }

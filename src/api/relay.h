@@ -10,7 +10,7 @@ struct relay;
 
 typedef struct error *pass_runner(void *context, const struct pass *pass);
 
-struct error *relay_start(pass_runner *run, void *context, unsigned needs, struct relay **relay);
+struct error *relay_start(pass_runner *run, void *context, unsigned needs, struct relay **result);
 /* Gives the last batch back, and waits for the next. NULL at the end, and after an error. */
 struct error *relay_next(struct relay *relay, const struct batch **batch);
 /* Gives the last batch back. True if relay_next() would not wait any longer. */

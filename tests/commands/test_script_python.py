@@ -36,6 +36,7 @@ EVERYTHING = """
             add_stats(totals, "key", value)
         show(totals, nsecs(1, 2), strerror(-2), trace_flag_str(9), taskState(2), FUTEX_CMD_MASK)
 """
+THROTTLE, UNTHROTTLE = 5, 6
 CHAIN = [{"ip": 0x400010, "dso": "/absent/app"}, {"ip": 0x1234}]
 
 
@@ -147,6 +148,15 @@ def test_the_members_of_a_group_have_their_own_ids(afar, script):
     data.write(afar.folder / "perf.data")
     code = "def process_event(entries): show(entries['sample']['id'], entries['sample']['period'])"
     assert shown(script(code)) == [(data.events[0].id, 10), (data.events[1].id, 3)]
+
+
+def test_throttling_reaches_its_handlers(afar, script):
+    data = PerfData()
+    for kind, time in ((THROTTLE, 100), (UNTHROTTLE, 200)):
+        data.add_with_trailer(kind, data.words([time, 8, 9]), pid=5, tid=6, cpu=1, time=time)
+    data.write(afar.folder / "perf.data")
+    code = "def throttle(*all): show('on', *all)\ndef unthrottle(*all): show('off', *all)"
+    assert shown(script(code)) == [("on", 100, 8, 9, 1, 5, 6), ("off", 200, 8, 9, 1, 5, 6)]
 
 
 def test_a_script_ends_the_run_in_its_own_way(afar, script):
