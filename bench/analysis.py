@@ -37,6 +37,9 @@ JOBS = [
     Job("Scheduler: `script`", "sched", "script"),
 ]
 OTHER_JOBS = [
+    Job("Scheduler: `sched timehist`", "sched", "sched timehist"),
+    Job("Scheduler: `sched latency`", "sched", "sched latency"),
+    Job("Scheduler: `timechart`", "sched", "timechart -o chart.svg"),
     Job("A thousand samples: `report`", "small-user", "report --stdio"),
     Job("The same, some in the running kernel", "small", "report --stdio"),
 ]

@@ -16,6 +16,7 @@ PROGRAMS = {
     "templates": "g++ -O2 -g -pthread templates.cpp",
     "templates-fp": "g++ -O2 -g -pthread -fno-omit-frame-pointer templates.cpp",
     "shapes": "gcc -O2 -g -fno-omit-frame-pointer shapes.c",
+    "slowdown": "gcc -O2 -g slowdown.c",
 }
 DWARF = "-e cpu-clock --call-graph dwarf"
 CHAINS = "-e cpu-clock -g"
@@ -35,10 +36,9 @@ RECORDINGS = {
 }
 
 
-def run_in_folder(command: str) -> None:
-    subprocess.run(
-        shlex.split(command), cwd=FOLDER, env=bare_environment(FOLDER), stdout=subprocess.DEVNULL, check=True
-    )
+def run_in_folder(*words: str) -> str:
+    """Gives the standard output."""
+    return subprocess.check_output(words, cwd=FOLDER, env=bare_environment(FOLDER), text=True)
 
 
 def build_loads() -> None:
@@ -47,7 +47,7 @@ def build_loads() -> None:
         shutil.copyfile(source, FOLDER / source.name)
     for name, command in PROGRAMS.items():
         if not (FOLDER / name).exists():
-            run_in_folder(f"{command} -o {name}")
+            run_in_folder(*command.split(), "-o", name)
 
 
 def recording(name: str) -> str:
@@ -55,13 +55,13 @@ def recording(name: str) -> str:
     if not data.exists():
         print(f"bench: recording {name}", file=sys.stderr)
         build_loads()
-        run_in_folder(f"perf record -q -N -m 4096 -o partial.data {RECORDINGS[name]}")
+        run_in_folder(*shlex.split(f"perf record -q -N -m 4096 -o partial.data {RECORDINGS[name]}"))
         (FOLDER / "partial.data").rename(data)
     return str(data)
 
 
-def size_of(data: str) -> str:
-    return f"{Path(data).stat().st_size / 2**20:,.0f} MiB"
+def size_of(data: str, decimals: int = 0) -> str:
+    return f"{Path(data).stat().st_size / 2**20:,.{decimals}f} MiB"
 
 
 def count_samples(afar: str, data: str) -> int:

@@ -8,12 +8,19 @@ from collections.abc import Callable
 from pathlib import Path
 
 import analysis
+import others
+import recorder
 from timing import NEW_PERF
 
 TABLES: dict[str, Callable[[str], None]] = {
     "peers": analysis.beside_peers,
     "threads": analysis.by_threads,
     "size": analysis.by_size,
+    "record": recorder.beside_perf,
+    "export": others.exports,
+    "python": others.python,
+    "diff": others.verdicts,
+    "probe": others.probes,
 }
 
 

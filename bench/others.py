@@ -1,0 +1,60 @@
+"""Exports, the Python package, the verdicts of diff, and probes."""
+
+from __future__ import annotations
+
+import subprocess
+from pathlib import Path
+
+from recordings import FOLDER, build_loads, recording, run_in_folder
+from timing import NEW_PERF, ROOT, measure, measure_own, print_heading, print_row
+
+FORMATS = ["html", "svg", "folded", "pprof", "firefox", "speedscope", "jsonl"]
+PROBES = ["icmp_rcv", "icmp_rcv skb->len", "tcp_sendmsg_locked:10", "skb_reserve"]
+TRIES = 10
+
+
+def exports(afar: str) -> None:
+    data = recording("cxx-dwarf")
+    report = measure_own([afar, "report", "--stdio", "-i", data])
+    print_heading("Format", "Cost", "Time over that of `report`")
+    print_row("`report`", report, "1.0")
+    for name in FORMATS:
+        cost = measure_own([afar, "export", "--format", name, "-o", "exported", "-i", data])
+        print_row(name, cost, f"{cost.seconds / report.seconds:.1f}")
+
+
+def python(afar: str) -> None:
+    data = recording("cxx-fp")
+    handler = FOLDER / "empty.py"
+    handler.write_text("def process_event(sample):\n    pass\n")
+    places = [f"PYTHONPATH={ROOT}/python", f"LD_LIBRARY_PATH={Path(afar).parent}"]
+    perf = measure_own(["perf", "script", "-s", str(handler), "-i", data])
+    own = measure_own(
+        ["env", *places, "/usr/bin/python3", "-Bc", "import afar, sys; afar.open(sys.argv[1]).columns()", data]
+    )
+    print_heading("Installed perf: `script -s`, empty handler", "`afar.open(FILE).columns()`", "Times as fast")
+    print_row(perf, own, f"{perf.seconds / own.seconds:.1f}")
+
+
+def verdicts(afar: str) -> None:
+    build_loads()
+    false_alarms = found = 0
+    for _ in range(TRIES):
+        for name, slowdown in (("a", "0"), ("b", "0"), ("slow", "20")):
+            run_in_folder(afar, "record", "-q", "-N", "-F", "10000", "-o", f"{name}.data", "./slowdown", slowdown)
+        same, slower = (run_in_folder(afar, "diff", "-q", "-t,", "a.data", new) for new in ("b.data", "slow.data"))
+        false_alarms += ",MORE," in same or ",LESS," in same
+        found += ",MORE,slowdown,[.] parse" in slower
+    print_heading("Tries", "Equal runs with a significant row", "A function 20% slower is flagged")
+    print_row(TRIES, false_alarms, found)
+
+
+def probes(afar: str) -> None:
+    root = Path(subprocess.check_output([ROOT / "scripts/kernel-debug", "amd64"], text=True).strip())
+    vmlinux = str(next(root.glob("usr/lib/debug/boot/vmlinux-*")))
+    print_heading("`probe -k VMLINUX -D`", "Installed perf", "Newest perf", "afar", "Times as fast")
+    for probe in PROBES:
+        words = ["probe", "-k", vmlinux, "--max-probes", "2000", "-D", probe]
+        peers, own = [measure([perf, *words]) for perf in ("perf", NEW_PERF)], measure_own([afar, *words])
+        fastest = min(peer.seconds for peer in peers if peer)
+        print_row(f"`{probe}`", *peers, own, f"{fastest / own.seconds:.1f}")
