@@ -308,8 +308,8 @@ static void settle_at_entry(struct probe_target *target, bool wants_variables,
 		notes_add(
 			target->notes,
 			"%s: an indirect function, so the probe is hit only when an implementation "
-			"is chosen; probe the implementations, which -F lists with --filter '*%s*'",
-			indirect->name, indirect->name);
+			"is chosen; -F lists the implementations, which can be probed",
+			indirect->name);
 	if (wants_variables && function && is_unoptimized(function))
 		site->address = after_prologue(function, start);
 	site->is_entry = site->address == start;

@@ -206,6 +206,14 @@ def test_two_functions_that_start_at_one_address(afar, build):
     assert offsets(afar("probe", "-x", library, "-D", "one=f_*")) == addresses(library, "f_out")
 
 
+def test_an_indirect_function_gets_a_warning(afar, build):
+    source = afar.folder / "indirect.c"
+    source.write_text(
+        'void slow(void) {}\nvoid *pick(void) { return slow; }\nvoid go(void) __attribute__((ifunc("pick")));\n'
+    )
+    assert "go: an indirect function" in afar("probe", "-x", build("-shared", "-fPIC", source=source), "-D", "go").err
+
+
 def test_a_value_that_some_places_lack_is_marked(afar, build):
     done = afar("probe", "-x", build(), "-D", "both=m[ae][na]* scale shape->name:string")
     assert sorted(arguments(done)) == [

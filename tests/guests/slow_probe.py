@@ -56,7 +56,7 @@ def test_listing(guest):
 def test_hits_and_values(guest):
     assert guest.step("apply").err == ""
     guest.step("record")
-    text = guest.afar("script", "-F", "event,trace").out
+    text = guest.afar("script", "-i", "perf.data", "-F", "event,trace").out
     # A request and its reply for each ping; by that line the 8 bytes of the header have been pulled.
     # Entry 1 of the table of errors is EHOSTUNREACH.
     assert hits(text, "probe:typed") == [{"type": kind, "len": "100", "errno": "113"} for kind in "808080"]
