@@ -9,7 +9,7 @@ from recordings import FOLDER, build_loads, recording, run_in_folder
 from timing import NEW_PERF, ROOT, measure, measure_own, print_heading, print_row
 
 FORMATS = ["html", "svg", "folded", "pprof", "firefox", "speedscope", "jsonl"]
-PROBES = ["icmp_rcv", "icmp_rcv skb->len", "tcp_sendmsg_locked:10", "skb_reserve"]
+PROBES = ["icmp_rcv skb->len", "net/ipv4/icmp.c:1248", "skb_rtable"]
 TRIES = 10
 
 
@@ -54,7 +54,7 @@ def probes(afar: str) -> None:
     vmlinux = str(next(root.glob("usr/lib/debug/boot/vmlinux-*")))
     print_heading("`probe -k VMLINUX -D`", "Installed perf", "Newest perf", "afar", "Times as fast")
     for probe in PROBES:
-        words = ["probe", "-k", vmlinux, "--max-probes", "2000", "-D", probe]
+        words = ["probe", "-k", vmlinux, "-D", probe]
         peers, own = [measure([perf, *words]) for perf in ("perf", NEW_PERF)], measure_own([afar, *words])
         fastest = min(peer.seconds for peer in peers if peer)
         print_row(f"`{probe}`", *peers, own, f"{fastest / own.seconds:.1f}")

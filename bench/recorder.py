@@ -20,7 +20,7 @@ def work_done(*recorder: str) -> int:
 
 def start_up(afar: str) -> None:
     print_heading("Job", "Installed perf", "Newest perf", "afar", "Times as fast")
-    for flags in ([], ["-e", "cpu-clock:u"]):
+    for flags in ((), ("-e", "cpu-clock:u")):
         *peers, own = (measure_own([tool, "record", *flags, "--", "true"]) for tool in ("perf", NEW_PERF, afar))
         ratio = min(peer.seconds for peer in peers) / own.seconds
         print_row(f"`{' '.join(['record', *flags, '-- true'])}`", *peers, own, f"{ratio:.1f}")
