@@ -41,7 +41,7 @@ struct monitor;
 
 /* Starts sampling. Hold signals first. */
 struct error *monitor_open(struct selection *selection, const struct target *target,
-			   const struct monitor_options *options, struct monitor **monitor);
+			   const struct monitor_options *options, struct monitor **result);
 /* Takes NULL. */
 void monitor_close(struct monitor *monitor);
 

@@ -136,7 +136,7 @@ static void pop_registers(struct program *program, unsigned mask)
 {
 	struct cfi_row *row = program->row;
 
-	for (u8 index = 0; index < ARM_REGISTER_COUNT; index++) {
+	for (unsigned index = 0; index < ARM_REGISTER_COUNT; index++) {
 		if (mask & BIT(index)) {
 			struct register_rule slot = row->cfa;
 

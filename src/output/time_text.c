@@ -8,20 +8,12 @@
 
 #define WIDEST_NUMBER 32
 
-#define TEN_TEXTS(start)                                                                      \
-	start "0" start "1" start "2" start "3" start "4" start "5" start "6" start "7" start \
-	      "8" start "9"
-#define HUNDRED_TEXTS(start)                                                                \
-	TEN_TEXTS(start "0")                                                                \
-	TEN_TEXTS(start "1")                                                                \
-	TEN_TEXTS(start "2")                                                                \
-	TEN_TEXTS(start "3") TEN_TEXTS(start "4") TEN_TEXTS(start "5") TEN_TEXTS(start "6") \
-		TEN_TEXTS(start "7") TEN_TEXTS(start "8") TEN_TEXTS(start "9")
-
-/* ".000" to ".999" */
-static const char thousandths[] = HUNDRED_TEXTS(".0") HUNDRED_TEXTS(".1") HUNDRED_TEXTS(".2")
-	HUNDRED_TEXTS(".3") HUNDRED_TEXTS(".4") HUNDRED_TEXTS(".5") HUNDRED_TEXTS(".6")
-		HUNDRED_TEXTS(".7") HUNDRED_TEXTS(".8") HUNDRED_TEXTS(".9");
+static inline void put_three_digits(char *at, unsigned value)
+{
+	at[0] = (char)('0' + value / 100);
+	at[1] = (char)('0' + value / 10 % 10);
+	at[2] = (char)('0' + value % 10);
+}
 
 /* Adds `whole`, padded, and gives the place of the `fraction_size` bytes that follow it. */
 static inline char *add_whole(struct buffer *out, u64 whole, int width, int fraction_size)
@@ -34,11 +26,10 @@ static inline char *add_whole(struct buffer *out, u64 whole, int width, int frac
 	} else {
 		char *end =
 			(char *)memset(buffer_room(out, WIDEST_NUMBER), ' ', WIDEST_NUMBER) + room;
-		const char *digits = thousandths + 4 * whole;
 
-		end[-3] = whole >= 100 ? digits[1] : ' ';
-		end[-2] = whole >= 10 ? digits[2] : ' ';
-		end[-1] = digits[3];
+		put_three_digits(end - 3, (unsigned)whole);
+		end[-3] = whole >= 100 ? end[-3] : ' ';
+		end[-2] = whole >= 10 ? end[-2] : ' ';
 		out->size += (size_t)room;
 	}
 	out->size += (size_t)fraction_size;
@@ -50,16 +41,18 @@ void buffer_seconds(struct buffer *out, u64 time, int width)
 	unsigned fraction = (unsigned)(time % NS_PER_SECOND) / NS_PER_MICROSECOND;
 	char *at = add_whole(out, time / NS_PER_SECOND, width, 7);
 
-	memcpy(at + 3, thousandths + 4 * (fraction % 1000), 4);
-	memcpy(at, thousandths + 4 * (fraction / 1000), 4);
+	*at = '.';
+	put_three_digits(at + 1, fraction / 1000);
+	put_three_digits(at + 4, fraction % 1000);
 }
 
 void buffer_milliseconds(struct buffer *out, u64 nanoseconds, int width)
 {
 	u64 microseconds = nanoseconds / NS_PER_MICROSECOND;
+	char *at = add_whole(out, microseconds / 1000, width, 4);
 
-	memcpy(add_whole(out, microseconds / 1000, width, 4),
-	       thousandths + 4 * (microseconds % 1000), 4);
+	*at = '.';
+	put_three_digits(at + 1, (unsigned)(microseconds % 1000));
 }
 
 void buffer_duration(struct buffer *out, u64 nanoseconds, int decimals, int width)

@@ -49,4 +49,4 @@ const struct module *places_unmapped_kernel_module(struct places *places, u64 ad
 unsigned places_preparation_steps(const struct places *places, const struct module *module);
 void places_prepare(struct places *places, const struct module *module, unsigned step);
 /* Fills in what the pass needs, unless that is done. */
-void places_name(struct places *places, const struct location *location);
+void places_name(struct places *places, const struct location *shared);

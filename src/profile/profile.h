@@ -55,7 +55,7 @@ void profile_remove_unpacked(struct profile *profile);
 
 /* Takes over `recording`, also on failure. The strings in `options` must outlive the profile. */
 struct error *profile_new(struct recording *recording, const struct profile_options *options,
-			  struct profile **profile);
+			  struct profile **result);
 void profile_free(struct profile *profile);
 
 /* NULL unless the event is a tracepoint whose format is in the recording. */

@@ -2,10 +2,10 @@
 
 #include <setjmp.h>
 
-/* Its header declares a function of this name that differs from ours. */
-#define xmemdup libiberty_xmemdup
+/* Keeps out libiberty.h, whose allocation functions have the names of ours. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
-#undef xmemdup
 
 #include "base/text.h"
 

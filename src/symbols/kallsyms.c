@@ -40,7 +40,8 @@ static bool parse_line(struct bytes text, struct kallsyms_line *parsed)
 /* nm gives undefined symbols no address, and old kernels print "(null)" for a hidden one. */
 static bool has_no_address(struct bytes line)
 {
-	return (line.size > 2 && is_separator(line.data[1]) && memchr("Uwv", line.data[0], 3)) ||
+	return (line.size > 2 && is_separator(line.data[1]) && line.data[0] &&
+		strchr("Uwv", line.data[0])) ||
 	       (line.size > 6 && !memcmp(line.data, "(null)", 6));
 }
 

@@ -3,9 +3,8 @@
 import random
 import struct
 
-import pytest
-
 import perfdata as pd
+import pytest
 from perfdata import Event, PerfData
 
 BOTH_ORDERS = pytest.mark.parametrize("big_endian", [False, True])

@@ -3,7 +3,6 @@
 from datetime import datetime
 
 import pytest
-
 from perfdata import PerfData
 
 BERLIN = {"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}

@@ -122,9 +122,7 @@ def test_bash_completes(made, typed, offered):
     assert run("bash", "-c", script, completion, *typed.split(), cwd=made.prefix).out.split() == offered
 
 
-@pytest.mark.parametrize(
-    ("typed", "offered"), [("afar sched timeh", "timehist"), ("afar report --kall", "--kallsyms")]
-)
+@pytest.mark.parametrize(("typed", "offered"), [("afar sched timeh", "timehist"), ("afar report --kall", "--kallsyms")])
 def test_zsh_completes(made, tmp_path, typed, offered):
     script = """
         zmodload zsh/zpty

@@ -57,8 +57,7 @@ static size_t find_calls(Dwarf_Die *parent, u64 address, Dwarf_Die *calls, size_
 	size_t count = 0;
 	Dwarf_Die child;
 
-	for_each_child(child, parent)
-	{
+	for_each_child(child, parent) {
 		int tag = dwarf_tag(&child);
 
 		if (tag == DW_TAG_inlined_subroutine && room && dwarf_haspc(&child, address) > 0) {
@@ -166,9 +165,10 @@ static void check_scope(struct comparison *comparison, Dwarf_Die *function, Dwar
 		check_address(comparison, function, end - 1);
 		check_address(comparison, function, end);
 	}
-	for_each_child(child, scope) if (dwarf_tag(&child) == DW_TAG_inlined_subroutine ||
-					 dwarf_tag(&child) == DW_TAG_lexical_block)
-		check_scope(comparison, function, &child);
+	for_each_child(child, scope)
+		if (dwarf_tag(&child) == DW_TAG_inlined_subroutine ||
+		    dwarf_tag(&child) == DW_TAG_lexical_block)
+			check_scope(comparison, function, &child);
 }
 
 static bool is_first_copy(struct comparison *comparison, Dwarf_Die *function)
@@ -186,8 +186,7 @@ static void check_functions_below(struct comparison *comparison, Dwarf_Die *pare
 {
 	Dwarf_Die child;
 
-	for_each_child(child, parent)
-	{
+	for_each_child(child, parent) {
 		if (dwarf_tag(&child) == DW_TAG_subprogram && is_first_copy(comparison, &child) &&
 		    comparison->checks_unit)
 			check_scope(comparison, &child, &child);

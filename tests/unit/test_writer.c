@@ -133,8 +133,7 @@ TEST(trimming_keeps_the_valid_bytes_and_later_fields)
 
 	for (u64 valid = 0; valid <= 64; valid++) {
 		CLEANUP(encoder_free)
-		struct encoder whole = { .big_endian = true },
-			       trimmed = whole;
+		struct encoder whole = { .big_endian = true }, trimmed = whole;
 		struct record record = encode_sample(&whole, 2, valid);
 		struct sample_fields fields = decoded(&whole, &event);
 
@@ -156,8 +155,7 @@ TEST(an_unwound_chain_keeps_its_end_and_fits_its_record)
 
 	for (unsigned end = 0; end < ARRAY_SIZE(chains); end++) {
 		CLEANUP(encoder_free)
-		struct encoder whole = { .big_endian = true },
-			       unwound = whole;
+		struct encoder whole = { .big_endian = true }, unwound = whole;
 		struct record record = encode_sample(&whole, 2, 64);
 		struct sample_fields fields = decoded(&whole, &event);
 
