@@ -99,8 +99,7 @@ static struct error *pack(struct settings *settings)
 		return error_new("--all cannot pack a pipe; save the recording to a file first");
 	if (!strcmp(packed.output, "-") && isatty(STDOUT_FILENO))
 		return error_new("standard output is a terminal; give -o a file");
-	if (is_same_file(input, packed.output))
-		return error_new("%s: is the input; give -o another name", packed.output);
+	TRY(reading_check_output(&settings->reading, packed.output));
 	TRY(source_paths_check(&settings->source_paths));
 	TRY(reading_open(&reading, &settings->reading));
 	if (all)

@@ -259,9 +259,7 @@ static struct error *export_as(const struct format *format, const struct setting
 		.title = settings->title ?: path_base_name(profile->recording->path),
 	};
 
-	if (is_same_file(settings->output, settings->reading.input ?: DEFAULT_INPUT))
-		return error_new("%s: is the recording itself; name another file with -o",
-				 settings->output);
+	TRY(reading_check_output(&settings->reading, settings->output));
 	if (settings->event)
 		TRY(find_event(profile->recording, settings->event, &export.wanted.event));
 	TRY(draft_open(&export.draft, settings->output));

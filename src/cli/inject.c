@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "finder/cache_store.h"
@@ -55,9 +54,8 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 
 	if (!strcmp(output, STANDARD_OUTPUT) && isatty(STDOUT_FILENO))
 		return error_new("standard output is a terminal; name the new recording with -o");
+	TRY(reading_check_output(&settings.reading, output));
 	TRY(reading_open(&reading, &settings.reading));
-	if (is_same_file(reading.profile->recording->path, output))
-		return error_new("%s: is the input; give -o another name", output);
 	TRY(inject_check(reading.profile->recording, &settings.inject));
 	TRY(destination_open(output, &destination));
 

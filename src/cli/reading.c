@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "archive/unpacked.h"
+#include "base/file.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "cli/defaults.h"
@@ -151,6 +152,15 @@ static struct error *choose_input(const struct reading_settings *settings, const
 		return error_new("there is no " DEFAULT_INPUT " here; name a recording with -i, or "
 				 "make one with 'afar record'");
 	return settings->force ? NULL : check_owner(*path);
+}
+
+struct error *reading_check_output(const struct reading_settings *settings, const char *output)
+{
+	const char *input = settings->input && *settings->input ? settings->input : DEFAULT_INPUT;
+
+	if (is_same_file(strcmp(input, STANDARD_INPUT) ? input : "/dev/stdin", output))
+		return error_new("%s: is the input; give -o another name", output);
+	return NULL;
 }
 
 struct error *reading_open(struct reading *reading, const struct reading_settings *settings)

@@ -41,6 +41,8 @@ struct reading {
 	bool quiet; /* the notes are not said */
 };
 
+/* Fails if writing `output` would destroy the recording or the archive that is read. */
+struct error *reading_check_output(const struct reading_settings *settings, const char *output);
 struct error *reading_open(struct reading *reading, const struct reading_settings *settings);
 /* For a command that is about to draw on the terminal itself. */
 void reading_end_progress(struct reading *reading);

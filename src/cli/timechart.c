@@ -1,9 +1,7 @@
 /* afar timechart: the scheduler's history as a picture. */
 #include "output/timechart.h"
 
-#include <fcntl.h>
-
-#include "base/file.h"
+#include "base/draft.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "cli/record_presets.h"
@@ -51,35 +49,26 @@ static struct error *check_options(const struct timechart_options *chart)
 	return NULL;
 }
 
-static struct error *write_chart(const char *path, const struct timeline *timeline,
-				 struct buffer *svg)
-{
-	if (!strcmp(path, "-"))
-		return terminal_write(svg);
-
-	CLEANUP(close_variable) int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-
-	if (fd < 0)
-		return error_system("cannot create %s", path);
-	TRY(write_all(fd, svg->data, svg->size, path));
-	terminal_say("wrote %.3f seconds to %s",
-		     (double)(timeline->end - timeline->start) / NS_PER_SECOND, path);
-	return NULL;
-}
-
 static struct error *draw(const struct settings *settings)
 {
 	CLEANUP(reading_close) struct reading reading = { 0 };
 	CLEANUP(schedule_free) struct schedule schedule = { 0 };
 	CLEANUP(timeline_free) struct timeline timeline = { 0 };
-	CLEANUP(buffer_free) struct buffer svg = { 0 };
+	CLEANUP(draft_free) struct draft svg = { 0 };
 
 	TRY(check_options(&settings->chart));
+	TRY(reading_check_output(&settings->reading, settings->output));
 	TRY(reading_open(&reading, &settings->reading));
 	TRY(schedule_init(&schedule, reading.profile, true));
 	TRY(timeline_build(&timeline, &schedule, timechart_plot_width(&settings->chart)));
-	TRY(timechart_draw(&timeline, &settings->chart, &svg));
-	return write_chart(settings->output, &timeline, &svg);
+	TRY(draft_open(&svg, settings->output));
+	TRY(timechart_draw(&timeline, &settings->chart, &svg.text));
+	TRY(draft_publish(&svg));
+	if (svg.target)
+		terminal_say("wrote %.3f seconds to %s",
+			     (double)(timeline.end - timeline.start) / NS_PER_SECOND,
+			     settings->output);
+	return NULL;
 }
 
 static struct error *run(int argc, char **argv, int *status)

@@ -251,7 +251,7 @@ def test_the_page_spreads_time_off_the_cpu_over_the_time_that_it_lasted(export):
         ("-o out.folded --title mine", "has no place for one"),
         ("-o absent/out.svg", "cannot write absent/out.svg: No such file"),
         ("-o /dev/full --format jsonl", "No space left"),
-        ("-o perf.data --format svg", "is the recording itself"),
+        ("-o perf.data --format svg", "is the input"),
     ],
 )
 def test_refusals_leave_no_file(afar, arguments, complaint):

@@ -81,3 +81,10 @@ def test_what_cannot_be_done_touches_no_file(afar, product, tmp_path):
     assert "no stack copies" in afar("inject", "--convert-callchain", "-i", "perf.data", "-o", "new", status=1).err
     assert (tmp_path / "perf.data").read_bytes() == recording
     assert not (tmp_path / "new").exists()
+
+
+def test_an_archive_is_not_replaced_by_its_own_recording(afar, tmp_path):
+    afar("archive", "--all", "-i", EXAMPLE, *PATHS, "-o", "all.tar")
+    archive = (tmp_path / "all.tar").read_bytes()
+    assert "is the input" in afar("inject", "-b", "-i", "all.tar", "-o", "all.tar", status=1).err
+    assert (tmp_path / "all.tar").read_bytes() == archive

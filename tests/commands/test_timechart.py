@@ -121,7 +121,8 @@ def test_too_many_tasks_keep_the_busiest_and_say_so(chart):
         (["-w", "10"], "--width: 10 is not from"),
         (["-p", "nobody"], "no task in the chart's time"),
         (["--time", "200,"], "within --time"),
-        (["-o", "missing/t.svg"], "cannot create missing/t.svg"),
+        (["-o", "missing/t.svg"], "cannot write missing/t.svg"),
+        (["-o", "./t.data"], "./t.data: is the input"),
     ],
 )
 def test_refusals_leave_the_old_chart(afar, arguments, message):
