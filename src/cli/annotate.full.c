@@ -254,11 +254,15 @@ static void settings_free(struct settings *settings)
 static struct error *run(int argc, char **argv, int *status UNUSED)
 {
 	CLEANUP(settings_free)
-	struct settings settings = { .reading.profile.off_cpu = OFF_CPU_NEVER };
+	struct settings settings = { 0 };
 	CLEANUP(reading_close) struct reading reading = { 0 };
 
 	TRY(options_parse(&annotate_command, argc, argv, &settings, &settings.operands));
 	TRY(settle(&settings));
+	/* Time off the CPU has no instructions, so it is worked out only on request. */
+	if (settings.reading.profile.off_cpu == OFF_CPU_IF_POSSIBLE &&
+	    !settings.reading.profile.wall)
+		settings.reading.profile.off_cpu = OFF_CPU_NEVER;
 	TRY(reading_open(&reading, &settings.reading));
 
 	struct hot_functions *functions = hot_functions_new(reading.profile);

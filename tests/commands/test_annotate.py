@@ -332,3 +332,11 @@ def test_a_module_is_read_through_its_relocations(afar, tmp_path, target):
     assert [at - hot.addresses[0] for at in hot.addresses] == [at for at in listing if at < size]
     assert {"leaf", "elsewhere"} <= set(re.findall(r"<(\w+)>", " ".join(hot.texts)))
     assert marked("in hot") in hot.source
+
+
+def test_wall_time_is_annotated(afar, libraries):
+    library = libraries("x86_64")
+    context_switch = 26
+    clock = perfdata.Event(flags=(perfdata.SAMPLE_ID_ALL, context_switch))
+    library.recording(library.addresses("hot")[:3], clock).write(afar.folder / "perf.data")
+    assert "code.so for wall-time (3 samples" in afar(*ANNOTATE, "--symfs", library.root, "--wall", "hot").out
