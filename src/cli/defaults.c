@@ -17,7 +17,6 @@ static const struct {
 	{ "annotate.show_nr_samples", "show-nr-samples" },
 	{ "annotate.show_total_period", "show-total-period" },
 	{ "diff.compute", "compute" },
-	{ "diff.order", "order" },
 	{ "report.children", "children" },
 	{ "report.group", "group" },
 	{ "report.percent-limit", "percent-limit" },

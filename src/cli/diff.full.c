@@ -108,6 +108,7 @@ static const struct option options[] = {
 
 static struct error *check_settings(struct settings *settings)
 {
+	const struct comparison_style *style = &settings->style;
 	const char *output = settings->output;
 
 	if (settings->reading.input)
@@ -125,6 +126,8 @@ static struct error *check_settings(struct settings *settings)
 		return error_new(
 			"-o: '%s' ends in neither .svg nor .html; afar lacks perf's --order",
 			output);
+	if (output && (style->baseline_only || style->show_periods || style->separator))
+		return error_new("-b, -p and -t shape the table, so they cannot go with -o");
 	return NULL;
 }
 
@@ -154,8 +157,8 @@ static struct error *read_side(struct diff *diff, enum side side)
 	reading.profile.paths.symfs = path_for(&settings->symfs, side);
 	reading.profile.paths.kallsyms = path_for(&settings->kallsyms, side);
 	reading.profile.paths.vmlinux = path_for(&settings->vmlinux, side);
-	if (settings->output && is_same_file(settings->output, reading.input))
-		return error_new("%s: is a recording; name another file with -o", reading.input);
+	if (settings->output)
+		TRY(reading_check_output(&reading, settings->output));
 	TRY(reading_open(&diff->readings[side], &reading));
 	TRY(stack_set_read(&diff->sets[side], diff->readings[side].profile, &wanted));
 	reading_end_progress(&diff->readings[side]);
@@ -195,12 +198,44 @@ static void tell_regressions(const struct comparison *comparison, double limit, 
 
 		if (row->is_noise || growth <= limit || isinf(limit))
 			continue;
-		terminal_say("%s has grown by %.2f%s, which is above --fail-above %g",
-			     *row->function ? row->function
-			     : *row->module ? row->module
-					    : row->thread,
-			     growth, unit, limit);
+
+		const char *name = *row->function ? row->function
+				   : *row->module ? row->module
+						  : row->thread;
+
+		if (isinf(growth))
+			terminal_say("%s is new, which is above any --fail-above", name);
+		else
+			terminal_say("%s has grown by %.2f%s, which is above --fail-above %g", name,
+				     growth, unit, limit);
 		*status = EXIT_REGRESSION;
+	}
+}
+
+static struct error *check_units(const struct diff *diff, struct event_pair events)
+{
+	const struct event *old = stack_set_event(&diff->sets[SIDE_OLD], events.sides[SIDE_OLD]);
+	const struct event *new = stack_set_event(&diff->sets[SIDE_NEW], events.sides[SIDE_NEW]);
+
+	if (diff->settings.comparison.measure != MEASURE_RATIO || events_match(old, new) ||
+	    (event_counts_time(old) && event_counts_time(new)))
+		return NULL;
+	return error_new("-c ratio cannot divide %s by %s; compare their shares with -c delta",
+			 new->name, old->name);
+}
+
+static void note_unpaired_events(struct diff *diff, enum side side)
+{
+	stack_set_for_each_event(index, &diff->sets[side]) {
+		bool is_paired = false;
+
+		vec_for_each(events, &diff->events)
+			is_paired |= events->sides[side] == index;
+		if (!is_paired)
+			notes_add(&diff->readings[side].notes,
+				  "the event %s is left out: only %s has samples of it",
+				  stack_set_event(&diff->sets[side], index)->name,
+				  recording_for(&diff->settings.recordings, side));
 	}
 }
 
@@ -224,6 +259,12 @@ static void compare(struct diff *diff, struct event_pair events, struct buffer *
 
 static void diff_free(struct diff *diff)
 {
+	/* A warning that both sides have is said once. */
+	string_list warnings = notes_take(&diff->readings[SIDE_NEW].notes);
+
+	vec_for_each(line, &warnings)
+		notes_add(&diff->readings[SIDE_OLD].notes, "%s", *line);
+	vec_free(&warnings);
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		stack_set_free(&diff->sets[side]);
 		reading_close(&diff->readings[side]);
@@ -249,10 +290,14 @@ static struct error *run(int argc, char **argv, int *status)
 	TRY(read_side(&diff, SIDE_OLD));
 	TRY(read_side(&diff, SIDE_NEW));
 	diff.events = comparison_pair_events(diff.sets);
+	for (int side = 0; side < SIDE_COUNT; side++)
+		note_unpaired_events(&diff, side);
 	if (!diff.events.count)
 		return error_new("the two recordings have samples of no common event");
-	vec_for_each(events, &diff.events)
+	vec_for_each(events, &diff.events) {
+		TRY(check_units(&diff, *events));
 		compare(&diff, *events, &table, status);
+	}
 	if (settings->output)
 		return draw(&diff);
 	/* A reader who leaves a pager or a pipe early would turn the verdict into success. */

@@ -12,9 +12,9 @@ PID = 7
 CODE = 0x10000
 
 
-def write_side(afar, name, counts, period=1000, event="cpu-clock", **machine):
+def write_side(afar, name, counts, period=1000, event="cpu-clock", config=0, **machine):
     """A recording of generated code, whose names are only in its own sysroot."""
-    data = PerfData(Event(event), **machine)
+    data = PerfData(Event(event, config=config), **machine)
     data.comm(PID, "job")
     data.mmap(PID, CODE, 0x10000, "//anon")
     names = sorted(counts, reverse=name == "old")
@@ -130,12 +130,50 @@ def test_default_files_and_events_of_other_names(afar):
     assert "comparing the event cycles:Pu with cpu-clock" in done.err
 
 
+def test_events_match_whatever_their_terms_and_the_others_are_named(afar):
+    sides = {
+        "old": {"cpu-clock/freq=499/": 0, "cpu/event=1/u": 1, "cpu/event=2/": 2},
+        "new": {"cpu/event=3/": 3, "cpu/event=1,period=9/": 1, "cpu-clock:u": 0},
+    }
+    for side, events in sides.items():
+        data = PerfData(*(Event(name, config=config) for name, config in events.items()))
+        for index in range(len(events)):
+            data.sample(PID, CODE, event=index)
+        data.write(afar.folder / f"{side}.data")
+    done = afar("diff", "old.data", "new.data")
+    assert [line for line in done.err.splitlines() if "the event" in line] == [
+        "afar: comparing the event cpu-clock/freq=499/ with cpu-clock:u",
+        "afar: comparing the event cpu/event=1/u with cpu/event=1,period=9/",
+        "afar: the event cpu/event=2/ is left out: only old.data has samples of it",
+        "afar: the event cpu/event=3/ is left out: only new.data has samples of it",
+    ]
+
+
+def test_ratio_needs_one_unit(afar):
+    write_side(afar, "old", {"f": 10}, event="cycles", config=2)
+    write_side(afar, "new", {"f": 10})
+    assert "cannot divide cpu-clock by cycles" in diff(afar, "-c", "ratio", status=1).err
+    write_side(afar, "old", {"f": 10}, event="task-clock", config=1)
+    assert rows(afar, "-c", "ratio")["f"][1] == "1.000000"
+
+
+def test_a_new_function_fails_a_ratio_by_name(afar):
+    write_side(afar, "old", {"f": 100})
+    write_side(afar, "new", {"f": 100, "fresh": 100})
+    assert "afar: fresh is new, which" in diff(afar, "-c", "ratio", "--fail-above", "5", status=2).err
+
+
+def test_a_warning_of_both_sides_is_said_once(changed):
+    assert changed("diff", "--symfs", "nowhere", "old.data", "old.data").err.count("--symfs: nowhere") == 1
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
         (["third.data"], "two recordings, not 3"),
         (["-c", "wdiff:1,1"], "afar lacks perf's wdiff"),
         (["-o", "1"], "neither .svg nor .html"),
+        (["-o", "out.svg", "-b"], "cannot go with -o"),
         (["-s", "cpu"], "not by 'cpu'"),
         (["--symfs", "more"], "at most once for each side"),
         (["-C", "nobody"], "old.data: has no samples to compare"),
