@@ -23,7 +23,7 @@ ifneq ($(findstring powerpc64,$(CROSS)),)
 target_level = -Os -flto=auto -mtraceback=no -fno-asynchronous-unwind-tables
 endif
 # With their large pages, making a part of the data read-only pads the file by up to 1 MiB.
-ifneq ($(findstring powerpc64,$(CROSS))$(findstring sparc,$(CROSS)),)
+ifneq ($(findstring powerpc,$(CROSS))$(findstring sparc,$(CROSS)),)
 target_link_flags = -Wl,-z,norelro
 endif
 # Some 32-bit processors leave 64-bit atomics to libatomic, which comes with the compiler.
