@@ -72,9 +72,9 @@ def test_every_unwound_stack_is_true(guest, name):
 
 
 def test_frame_pointer_stacks(guest):
-    callers = callers_by_burner(stacks_of(guest, "fp"))
     if guest.target == "s390x":
-        pytest.skip("Linux walks user stacks on s390x only from 6.7 on")
+        pytest.skip("this kernel does not walk user stacks")
+    callers = callers_by_burner(stacks_of(guest, "fp"))
     # Only these do not pass through libc. A sample in a prologue lacks a caller.
     for burner in ("burn_nested", "burn_deep", "burn_threaded", "burn_forked"):
         assert callers[burner].count(STACKS[burner]) >= 0.8 * len(callers[burner]), burner
@@ -88,7 +88,8 @@ def test_the_board_reads_its_own_recording(guest):
 
 def test_the_boards_perf_reads_it(guest):
     theirs = [line.split()[1] for line in guest.step("perf").out.splitlines()]
-    ours = [stack[0].name for stack in stacks_of(guest, "fp")]
+    done = guest.afar("script", "-i", "fp.data", "--symfs", guest.sysroot, "-G", "-F", "ip,sym")
+    ours = [line.split()[1] for line in done.out.splitlines()]
     assert len(theirs) == len(ours)
     assert [name for name in theirs if name in STACKS] == [name for name in ours if name in STACKS]
 

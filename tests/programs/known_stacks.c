@@ -98,11 +98,13 @@ static KEPT void *thread_main(void *unused)
 	return unused;
 }
 
-static KEPT void spawn(void)
+static KEPT void spawn(const volatile long *in_caller)
 {
 	pthread_t thread;
 
 	if (!fork()) {
+		/* The kernel copies only stack that this process has touched, on s390x at least. */
+		(void)*in_caller;
 		burn_forked();
 		_exit(0);
 	}
@@ -121,7 +123,7 @@ int main(int argc, char **argv)
 		descend(20);
 		sort();
 		interrupt();
-		spawn();
+		spawn(&rounds);
 	}
 	return 0;
 }
