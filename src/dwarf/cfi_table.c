@@ -120,8 +120,11 @@ static bool read_entry(const struct cfi_section *section, u64 offset, struct ent
 static bool read_augmentation(const struct cfi_section *section, const char *letters,
 			      struct cursor *header, struct cie *cie)
 {
-	if (*letters != 'z')
-		return !*letters;
+	/* .debug_frame has no augmentation data, so assemblers write these letters without a z. */
+	if (*letters != 'z') {
+		cie->is_signal_frame = strchr(letters, 'S');
+		return !letters[strspn(letters, "SBG")];
+	}
 
 	struct cursor data = cursor_part(header, cursor_uleb(header));
 

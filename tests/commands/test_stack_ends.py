@@ -18,10 +18,10 @@ def function(name, body, cfi=True):
 class Program:
     """Labels that start with a dot name places without naming functions."""
 
-    def __init__(self, folder, target, arch, source, registers):
+    def __init__(self, folder, target, arch, source, registers, *flags):
         self.folder, self.arch, self.registers = folder, arch, registers
         self.path = build(folder / "program", f".text; .fill 16, 1, 0\n{source}", f"--target={target}", "-fuse-ld=lld",
-                          "-nostdlib", "-static", compiler="clang", language="assembler")  # fmt: skip
+                          "-nostdlib", "-static", *flags, compiler="clang", language="assembler")  # fmt: skip
         self.labels = addresses(self.path)
 
     def at(self, place):
@@ -132,6 +132,21 @@ def test_arm_mixes_its_tables_and_crosses_signal_frames(tmp_path):
     for head in ([0x5AC3C35A] + [0] * 7, [0] * 40):  # without SA_SIGINFO, and with it
         context = [*head, *[0] * 13, STACK + 4 * (len(head) + 16), ".in_by_cfi", entry]
         assert arm.unwind(context + outer, pc=leaf, lr=SIGNAL_PAGE + 8) == "root reached: leaf ? by_exidx by_cfi _start"
+
+
+@pytest.mark.parametrize("section", [".eh_frame", ".debug_frame"])
+def test_cfi_marks_a_signal_frame_in_either_section(afar, tmp_path, section):
+    source = (
+        function("_start", ".cfi_undefined rip; call interrupted; .in_start: hlt")
+        + function("interrupted", "ud2")
+        + function("restorer", ".cfi_signal_frame; .cfi_def_cfa_offset 16; ud2")
+    )
+    # GNU as writes the augmentation "S" in .debug_frame, as in the C library of Debian's armhf.
+    program = Program(tmp_path, "x86_64-linux", "x86_64", f".cfi_sections {section}\n{source}", {"sp": 7, "ip": 8},
+                      "-fno-integrated-as")  # fmt: skip
+    expected = "root reached: restorer interrupted _start"
+    assert program.unwind([0, "interrupted", ".in_start"], ip="restorer") == expected
+    assert afar("script", "-i", tmp_path / "perf.data", "--symfs", tmp_path).err == ""
 
 
 ARM64 = (
