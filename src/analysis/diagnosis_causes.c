@@ -272,9 +272,17 @@ static void examine_in_kernel(const struct examination *work, const struct binar
 static void examine_generated(const struct examination *work)
 {
 	struct file_finding *file = work->file;
+	struct namer *namer = profile_namer(work->profile, file->module);
+	const struct jitdump *dump = namer ? namer_jitdump(namer) : NULL;
 
 	if (file->counts.has_names)
 		file->symbols = file->module->kind == MODULE_JIT ? "JIT map" : "recording";
+	if (dump && dump->functions.count) {
+		file->symbols = "jitdump";
+		vec_for_each(function, &dump->functions)
+			if (function->lines.size)
+				file->lines = "jitdump";
+	}
 	if (file->counts.any_unnamed)
 		set_problem(
 			file, PROBLEM_JIT_MAP_MISSING,

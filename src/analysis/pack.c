@@ -168,14 +168,13 @@ struct hit_sources {
 	VEC(struct source_query) queries;
 };
 
-static void note_source(struct hit_sources *sources, const struct binary *binary,
+static void note_source(struct hit_sources *sources, const struct build_id *id,
 			const struct source_frame *frame)
 {
 	if (!frame->file || map_get(&sources->files, (uintptr_t)frame->file))
 		return;
 	map_put(&sources->files, (uintptr_t)frame->file, sources);
-	vec_push(&sources->queries,
-		 (struct source_query){ frame->file, frame->md5, binary->debug->build_id });
+	vec_push(&sources->queries, (struct source_query){ frame->file, frame->md5, *id });
 }
 
 /* annotate shows the whole of a function, with lines from files in which no sample fell. */
@@ -185,18 +184,21 @@ static void note_sources_at(struct packer *packer, struct hit_sources *sources,
 	struct namer *namer = profile_namer(packer->profile, location->module);
 	const struct binary *binary = profile_binary(packer->profile, location->module);
 	const struct symbol *symbol = location->symbol;
+	/* Lines from a jitdump have no binary. */
+	struct build_id id =
+		binary && binary->debug ? binary->debug->build_id : (struct build_id){ 0 };
 	struct source_frame frame;
 
-	if (!location->source_count || !binary || !binary->debug)
+	if (!location->source_count)
 		return;
 	for (u32 i = 0; i < location->source_count; i++)
-		note_source(sources, binary, &location->source[i]);
+		note_source(sources, &id, &location->source[i]);
 	if (!symbol || map_get(&sources->functions, (uintptr_t)symbol))
 		return;
 	map_put(&sources->functions, (uintptr_t)symbol, sources);
 	for (u64 at = 0; at < MIN(symbol->size, LARGEST_FUNCTION); at++)
 		if (namer_source_line(namer, symbol->start + at, &frame))
-			note_source(sources, binary, &frame);
+			note_source(sources, &id, &frame);
 }
 
 static int compare_queries(const void *left_item, const void *right_item)

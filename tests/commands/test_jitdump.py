@@ -1,6 +1,8 @@
 """Generated code, named from jit-PID.dump with no inject step."""
 
+import json
 import re
+import shutil
 import struct
 from pathlib import Path
 
@@ -113,6 +115,17 @@ def test_source_lines(afar, padding, bias):
     samples = [(11, CODE + 7), (12, CODE + 8), (13, CODE + 31), (21, CODE)]
     found, _ = names(afar, recording(), dump, samples, "ip,srcline")
     assert [word for word in found if ".js" in word] == ["a.js:3", "a.js:4", "b.js:9"]
+
+
+def test_doctor_and_archive_know_of_the_lines(afar):
+    put(afar.folder / "work/app.js", "first();\nsecond();\n")
+    dump = Dump().lines(CODE, (0, b"/work/app.js", 2), (16, b"/work/app.js", 1)).load(10, "f", CODE, 1)
+    [file] = json.loads(read(afar, recording_with_sample(CODE), dump, "doctor", "--json").out)["files"]
+    assert (file["symbols"], file["lines"]) == ("jitdump", "jitdump")
+
+    read(afar, recording_with_sample(CODE), dump, "archive", "--sources", "-o", "all.tar")
+    shutil.rmtree(afar.folder / "work")
+    assert "second();" in afar("annotate", "--stdio", "-i", "all.tar").out
 
 
 def test_file_names_that_v8_garbled(afar):
