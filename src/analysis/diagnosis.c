@@ -155,8 +155,7 @@ static void count_losses(struct diagnosis *diagnosis)
 	diagnosis->lost = MAX(counts->lost_records, counts->lost_samples);
 	diagnosis->throttles = counts->by_type[RECORD_THROTTLE];
 	if (diagnosis->lost)
-		diagnosis->lost_remedy = "record with a larger buffer (-m 16M), a lower -F or a "
-					 "smaller stack copy, or write to a faster disk";
+		diagnosis->lost_remedy = remedy_for_losses(counts);
 	if (diagnosis->throttles)
 		diagnosis->throttle_remedy =
 			"record with a lower -F, or raise kernel.perf_event_max_sample_rate";

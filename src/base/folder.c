@@ -18,7 +18,9 @@ struct error *folder_check(const char *flag, const char *path)
 
 	if (stat(path, &status))
 		return error_system("%s %s", flag, path);
-	return S_ISDIR(status.st_mode) ? NULL : error_new("%s %s: not a folder", flag, path);
+	if (!S_ISDIR(status.st_mode))
+		return error_new("%s %s: not a folder", flag, path);
+	return access(path, X_OK) ? error_system("%s %s", flag, path) : NULL;
 }
 
 struct error *folder_make(const char *path)

@@ -63,8 +63,9 @@ static void keep_record(void *context, struct bytes bytes)
 static void drain_all(struct feed *feed)
 {
 	vec_for_each(cpu, &feed->rings)
-		if (cpu->ring.control)
-			ring_drain(&cpu->ring, &feed->scratch, keep_record, feed);
+		if (cpu->ring.control &&
+		    ring_drain(&cpu->ring, &feed->scratch, keep_record, feed) >= cpu->ring.size / 2)
+			feed->round.was_crowded = true;
 }
 
 /* Gives whether any task is left to watch. */
@@ -195,6 +196,7 @@ struct feed_round feed_take(struct feed *feed, struct buffer *records)
 	struct feed_round round = feed->round;
 
 	feed->round.dropped = 0;
+	feed->round.was_crowded = false;
 	*records = feed->backlog.out;
 	feed->backlog.out = emptied;
 	pthread_mutex_unlock(&feed->lock);

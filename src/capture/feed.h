@@ -23,6 +23,7 @@ int feed_fd(const struct feed *feed);
 
 struct feed_round {
 	u64 dropped;       /* samples, because too much was waiting to be taken */
+	bool was_crowded;  /* a ring was at least half full */
 	bool target_ended; /* every measured task has gone */
 };
 

@@ -263,6 +263,7 @@ struct error *recorder_begin(struct recorder *recorder, const struct destination
 	recorder->writer = NULL;
 	recorder->is_stream = destination->is_stream;
 	recorder->status.lost = 0;
+	recorder->status.lacked_room = false;
 	TRY(writer_new(&options, &recorder->writer));
 	describe_at_start(recorder);
 	TRY(writer_start(recorder->writer));
@@ -300,6 +301,7 @@ static void queue_round(struct recorder *recorder)
 	}
 	queue_seal(&recorder->queue);
 	recorder->dropped += round.dropped;
+	recorder->status.lacked_room |= round.was_crowded || round.dropped;
 }
 
 static void write_loss(struct recorder *recorder, const struct event *event, enum record_type type,
@@ -440,5 +442,6 @@ struct recorder_status recorder_status(const struct recorder *recorder)
 	status.samples = counts->samples;
 	status.unfinished = counts->unfinished;
 	status.lost = MAX(status.lost, counts->lost + recorder->dropped);
+	status.lacked_room |= counts->lost > 0;
 	return status;
 }

@@ -62,6 +62,8 @@ struct recorder_status {
 	u64 unfinished; /* samples that --call-graph unwind left for the reader */
 	size_t ring_size;
 	bool ring_was_limited; /* by the memory that this user may lock */
+	bool lacked_room; /* which is not the only reason for which a kernel counts samples as lost
+			   */
 	bool target_ended;
 };
 

@@ -48,7 +48,11 @@ static void say_losses(const struct recorder_status *status)
 	double share = 100.0 * (double)status->lost / (double)(status->lost + status->samples);
 	size_t ring_kib = status->ring_size / KIB;
 
-	if (status->ring_was_limited)
+	if (!status->lacked_room)
+		terminal_say("the kernel lost %" PRIu64 " samples (%.1f%%), although the buffers "
+							"had room: use a lower -F or a larger -c",
+			     status->lost, share);
+	else if (status->ring_was_limited)
 		terminal_say("lost %" PRIu64
 			     " samples (%.1f%%), with buffers held to %zu KiB: raise "
 			     "`ulimit -l` or kernel.perf_event_mlock_kb, or use a lower -F or a "

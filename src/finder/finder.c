@@ -53,9 +53,8 @@ struct error *search_paths_check(const struct search_paths *paths, struct notes 
 		return error_system("--kallsyms: %s", paths->kallsyms);
 	if (paths->vmlinux && !paths->symfs && access(paths->vmlinux, R_OK))
 		return error_system("--vmlinux: %s", paths->vmlinux);
-	if (paths->symfs && *paths->symfs && !strchr(paths->symfs, ',') &&
-	    access(paths->symfs, X_OK))
-		notes_add_error(notes, error_system("--symfs: %s", paths->symfs));
+	if (is_known(paths->symfs) && !strchr(paths->symfs, ','))
+		notes_add_error(notes, folder_check("--symfs", paths->symfs));
 	return NULL;
 }
 

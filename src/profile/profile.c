@@ -103,6 +103,15 @@ struct namer *profile_namer(struct profile *profile, const struct module *module
 	return places_namer(profile->places, module);
 }
 
+/* A full buffer gives LOST records. LOST_SAMPLES alone also counts samples that were never taken.
+ */
+const char *remedy_for_losses(const struct record_counts *counts)
+{
+	return counts->lost_records
+		       ? "record with a larger -m, a lower -F or a smaller stack copy"
+		       : "record with a lower -F or a larger -c, as nothing tells of a full buffer";
+}
+
 static void note_what_was_missed(const struct profile *profile)
 {
 	const struct record_counts *counts = &profile->recording->counts;
@@ -112,8 +121,8 @@ static void note_what_was_missed(const struct profile *profile)
 	if (lost)
 		notes_add(profile->notes,
 			  "%s: %" PRIu64 " " LOST_RECORDS_NOTE ", beside %" PRIu64
-			  " samples kept; record with a larger -m or a lower -F",
-			  path, lost, counts->by_type[RECORD_SAMPLE]);
+			  " samples kept; %s",
+			  path, lost, counts->by_type[RECORD_SAMPLE], remedy_for_losses(counts));
 	if (counts->unknown_type)
 		notes_add(profile->notes,
 			  "%s: skipped %" PRIu64 " records of types that this afar does not know",

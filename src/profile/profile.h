@@ -63,6 +63,7 @@ const struct trace_format *profile_trace_format(const struct profile *profile,
 						const struct event *event);
 /* For whatever else there is to know of a module. Thread-safe. NULL for anonymous data. */
 struct namer *profile_namer(struct profile *profile, const struct module *module);
+const char *remedy_for_losses(const struct record_counts *counts);
 
 /* What a pass wants done for it. Each costs time. */
 enum {

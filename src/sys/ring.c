@@ -46,12 +46,13 @@ static void give_back(struct ring *ring, u64 tail)
 #endif
 }
 
-void ring_drain(struct ring *ring, struct buffer *scratch,
-		void (*take)(void *context, struct bytes record), void *context)
+size_t ring_drain(struct ring *ring, struct buffer *scratch,
+		  void (*take)(void *context, struct bytes record), void *context)
 {
 	u64 tail = ring->control->data_tail;
+	size_t waiting = bytes_waiting(ring, tail);
 
-	for (u64 head = tail + bytes_waiting(ring, tail); tail < head;) {
+	for (u64 head = tail + waiting; tail < head;) {
 		size_t start = (size_t)tail & (ring->size - 1), to_end = ring->size - start;
 		/* Records are aligned to 8 bytes, so a header is never split. */
 		const struct perf_event_header *header = (const void *)(ring->data + start);
@@ -67,4 +68,5 @@ void ring_drain(struct ring *ring, struct buffer *scratch,
 		tail += record.size;
 		give_back(ring, tail);
 	}
+	return waiting;
 }

@@ -13,6 +13,9 @@ struct ring {
 bool ring_map(struct ring *ring, int fd, size_t size);
 void ring_unmap(struct ring *ring);
 
-/* Gives each record that is there now to `take`. One that wraps around is joined in `scratch`. */
-void ring_drain(struct ring *ring, struct buffer *scratch,
-		void (*take)(void *context, struct bytes record), void *context);
+/*
+ * Gives each record that is there now to `take`, and returns how many bytes that was. One that
+ * wraps around is joined in `scratch`.
+ */
+size_t ring_drain(struct ring *ring, struct buffer *scratch,
+		  void (*take)(void *context, struct bytes record), void *context);

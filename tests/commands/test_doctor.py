@@ -10,7 +10,7 @@ from shipping import BASE, KALLSYMS, ON_BOARD, PID
 from test_stack_ends import STACK, Program, function
 
 EXAMPLES = ROOT / "examples"
-THROTTLE = 5
+THROTTLE, LOST_SAMPLES = 5, 13
 STACK_COPY = USUAL | CALLCHAIN | REGS_USER | STACK_USER
 POINTER = "'afar doctor'"
 
@@ -119,6 +119,28 @@ def test_losses_throttling_and_names_that_are_not_text(afar):
     text = afar("doctor").out
     assert "3 records were lost (75.0%)" in text
     assert "\x1b" not in text
+
+
+@pytest.mark.parametrize("buffer_was_full", [False, True])
+def test_a_larger_buffer_is_advised_only_if_one_was_full(afar, buffer_was_full):
+    data = PerfData()
+    data.sample(PID, BASE)
+    if buffer_was_full:
+        data.lost(3)
+    data.add_with_trailer(LOST_SAMPLES, data.words([3]))
+    found = diagnose(afar, data)
+    assert found["lost"] == 3
+    assert "a lower -F" in found["lost_remedy"]
+    assert ("a larger -m" in found["lost_remedy"]) == buffer_was_full
+    assert found["lost_remedy"] in afar("report", "--stdio", "-i", "perf.data").err
+
+
+@pytest.mark.parametrize(("path", "cause"), [("absent", "No such file"), ("perf.data", "not a folder")])
+def test_a_mistaken_symfs_is_named_with_its_cause(afar, path, cause):
+    data = PerfData()
+    data.sample(PID, BASE)
+    data.write(afar.folder / "perf.data")
+    assert f"--symfs {path}: {cause}" in afar("report", "--stdio", "-i", "perf.data", "--symfs", path).err
 
 
 def test_minimums_set_the_exit_status(afar, product):
