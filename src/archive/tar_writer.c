@@ -1,13 +1,13 @@
 #include "archive/tar_writer.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "archive/packing.h"
 #include "archive/tar_format.h"
+#include "base/draft.h"
 #include "base/file.h"
 #include "base/interner.h"
 #include "base/text.h"
@@ -16,9 +16,7 @@
 #define GNU_MAGIC TAR_MAGIC "  "
 
 struct tar_writer {
-	const char *path;
-	char *draft; /* NULL when writing to a pipe or a device */
-	int fd;
+	struct draft draft;
 	struct packed_stream *packed; /* NULL for a plain tar */
 	struct interner names;
 	time_t now;
@@ -48,35 +46,18 @@ static enum packing packing_of_name(const char *path)
 	return PACKING_NONE;
 }
 
-/* Like a recording, the file is its owner's alone: it holds stacks and kernel addresses. */
-static struct error *open_output(struct tar_writer *writer)
-{
-	struct stat status;
-
-	if (!strcmp(writer->path, "-")) {
-		writer->path = "standard output";
-		writer->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	} else if (!stat(writer->path, &status) && !S_ISREG(status.st_mode)) {
-		writer->fd = open(writer->path, O_WRONLY | O_CLOEXEC);
-	} else {
-		writer->draft = xasprintf("%s.XXXXXX", writer->path);
-		writer->fd = mkostemp(writer->draft, O_CLOEXEC);
-	}
-	return writer->fd < 0 ? error_system("%s", writer->path) : NULL;
-}
-
 struct error *tar_writer_open(const char *path, struct tar_writer **result)
 {
 	struct tar_writer *writer = NEW(struct tar_writer);
 	enum packing packing = packing_of_name(path);
 
-	writer->path = path;
 	writer->now = time(NULL);
 
-	struct error *error = open_output(writer);
+	/* Like a recording, the file is its owner's alone: it holds stacks and kernel addresses. */
+	struct error *error = draft_open_private(&writer->draft, path);
 
 	if (!error && packing)
-		error = packed_open_writing(writer->fd, path, packing, &writer->packed);
+		error = packed_open_writing(writer->draft.fd, path, packing, &writer->packed);
 	if (error)
 		return tar_writer_finish(writer, error);
 	*result = writer;
@@ -86,7 +67,7 @@ struct error *tar_writer_open(const char *path, struct tar_writer **result)
 static struct error *put(struct tar_writer *writer, const void *data, size_t size)
 {
 	return writer->packed ? packed_write(writer->packed, data, size)
-			      : write_all(writer->fd, data, size, writer->path);
+			      : write_all(writer->draft.fd, data, size, writer->draft.name);
 }
 
 static struct error *put_zeros(struct tar_writer *writer, size_t size)
@@ -208,14 +189,10 @@ struct error *tar_writer_finish(struct tar_writer *writer, struct error *error)
 		error_free(closing);
 	else
 		error = closing;
-	if (writer->fd >= 0 && close(writer->fd) && !error)
-		error = error_system("%s", writer->path);
-	if (!error && writer->draft && rename(writer->draft, writer->path))
-		error = error_system("%s", writer->path);
-	if (error && writer->draft && writer->fd >= 0)
-		unlink(writer->draft);
+	if (!error)
+		error = draft_publish(&writer->draft);
 	interner_free(&writer->names);
-	free(writer->draft);
+	draft_free(&writer->draft);
 	free(writer);
 	return error;
 }

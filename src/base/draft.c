@@ -19,19 +19,19 @@ static char *temporary_name(const struct draft *draft)
 }
 
 /* A file without a name vanishes even if we are killed, but not every file system has them. */
-static void open_beside_target(struct draft *draft)
+static void open_beside_target(struct draft *draft, mode_t mode)
 {
 	AUTO_FREE char *copy = xstrdup(draft->target);
 
 	draft->fd = access(DESCRIPTOR_PATH, X_OK)
 			    ? -1
-			    : open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+			    : open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
 	if (draft->fd >= 0)
 		return;
 
 	char *name = temporary_name(draft);
 
-	draft->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	draft->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (draft->fd >= 0)
 		draft->temporary = name;
 	else
@@ -46,7 +46,7 @@ static bool is_standard_output(const struct stat *status)
 	       own.st_ino == status->st_ino;
 }
 
-struct error *draft_open(struct draft *draft, const char *path)
+static struct error *open_draft(struct draft *draft, const char *path, bool is_private)
 {
 	struct stat status;
 	bool is_dash = !strcmp(path, "-"), exists = !is_dash && !stat(path, &status);
@@ -58,12 +58,22 @@ struct error *draft_open(struct draft *draft, const char *path)
 		draft->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	} else {
 		draft->target = realpath(path, NULL) ?: xstrdup(path);
-		open_beside_target(draft);
-		if (exists && draft->fd >= 0)
+		open_beside_target(draft, is_private ? 0600 : 0666);
+		if (exists && !is_private && draft->fd >= 0)
 			fchmod(draft->fd, status.st_mode & ACCESSPERMS);
 	}
 	draft->is_open = draft->fd >= 0;
 	return draft->is_open ? NULL : error_system("cannot write %s", draft->name);
+}
+
+struct error *draft_open(struct draft *draft, const char *path)
+{
+	return open_draft(draft, path, false);
+}
+
+struct error *draft_open_private(struct draft *draft, const char *path)
+{
+	return open_draft(draft, path, true);
 }
 
 static void write_text(struct draft *draft)

@@ -19,6 +19,8 @@ struct draft {
 
 /* "-" is standard output. `path` must outlive the draft. */
 struct error *draft_open(struct draft *draft, const char *path);
+/* The same for a file that only its owner may read. */
+struct error *draft_open_private(struct draft *draft, const char *path);
 /* Writes `text` out if it has grown large. False once a write has failed. */
 bool draft_spill(struct draft *draft);
 /* Writes `text` out now. After a failure, only free the draft. */

@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import shutil
+import signal
 import subprocess
 import tarfile
 
@@ -207,6 +208,13 @@ def test_a_failure_spares_what_is_there(afar, product, tmp_path):
     assert (tmp_path / "perf.data").read_bytes() == recording
     assert sorted(path.name for path in tmp_path.iterdir()) == ["home", "old.tar", "perf.data"]
     assert "left out 1 mapped file" in afar("archive", "--all", "-o", "old.tar").err
+
+
+def test_a_packer_that_is_killed_leaves_nothing(afar, product, tmp_path):
+    product.recording(samples=500).write(tmp_path / "perf.data")
+    command = ["prlimit", "--fsize=4096", "--core=0", afar.path, "archive", "--all", "-o", "a.tar"]
+    assert subprocess.run(command, cwd=tmp_path, env={}, check=False).returncode == -signal.SIGXFSZ
+    assert {path.name for path in tmp_path.iterdir()} - {"home"} == {"perf.data"}
 
 
 def test_the_unpacked_files_go_when_the_reader_is_killed(afar, product, tmp_path):
