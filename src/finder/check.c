@@ -1,4 +1,7 @@
 /* Whether a file is the one that was recorded: by build id, else by what else there is. */
+#include <sys/stat.h>
+#include <time.h>
+
 #include "base/cursor.h"
 #include "base/text.h"
 #include "finder/search.h"
@@ -138,6 +141,17 @@ static struct refusal check_release(struct search *search, const struct elf_file
 		      (int)MIN(length, sizeof(search->finder->host.release)), own, recorded);
 }
 
+/* Times compare only on one machine, and one in the future is of a clock that was wrong. */
+static bool changed_since_recording(const struct finder *finder, const struct elf_file *elf)
+{
+	const struct origin *origin = finder->origin;
+	struct stat status;
+
+	return origin->written && is_known(origin->host_name) &&
+	       !strcmp(origin->host_name, finder->host.nodename) && !stat(elf->path, &status) &&
+	       status.st_mtime > origin->written && status.st_mtime <= time(NULL) + 1;
+}
+
 /* The first file, when the recording has no build id. */
 static struct refusal check_without_build_id(struct search *search, const struct elf_file *elf)
 {
@@ -161,6 +175,12 @@ static struct refusal check_without_build_id(struct search *search, const struct
 					 "machine and has no build id for it",
 					 "give --symfs a copy of that machine's files, or --symfs "
 					 "/ if they are the same" };
+	if (!is_known(finder->paths->symfs) && changed_since_recording(finder, elf))
+		return (struct refusal){
+			"was changed after the recording, which has no build id for it",
+			"record again, or give --symfs / if its code is the same; link with "
+			"--build-id to have it checked"
+		};
 	return accepted;
 }
 

@@ -43,6 +43,7 @@ struct origin {
 	const char *release;
 	struct build_id kernel_build_id;
 	const struct attachments *attachments;
+	s64 written; /* when the recording last changed, in seconds since 1970 */
 };
 
 enum binary_kind {

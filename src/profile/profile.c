@@ -45,6 +45,7 @@ static struct origin origin_of(struct profile *profile)
 		.release = recording->release,
 		.kernel_build_id = modules_build_id(&profile->modules, &kernel),
 		.attachments = &recording->attachments,
+		.written = recording->modified,
 	};
 }
 

@@ -2,13 +2,17 @@
 
 import itertools
 import os
+import platform
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import run
 from naming import need, put
+from perfdata import PerfData
 from shipping import NAMED, ON_BOARD, UNNAMED, Product, names
+
+HOST_NAME = 3
 
 
 def entry(afar, product):
@@ -144,3 +148,17 @@ def test_a_rebuilt_file_in_a_debug_dir_is_refused_by_name(afar, product, rebuilt
     done = afar("script", "--debug-dir", rebuilt.tree, stdin=product.recording().as_pipe())
     assert "work" not in done.out.replace("libwork", "")
     assert f"{rebuilt.full}: has build id {rebuilt.id}, not the recorded {product.id}" in done.err
+
+
+def test_a_file_without_a_build_id_that_is_newer_than_the_recording(afar, tmp_path):
+    installed = tmp_path / "libwork.so"
+    product = Product(tmp_path, "-Wl,--build-id=none", on_board=str(installed))
+    put(installed, product.full)
+    data = product.add_to(PerfData(arch=platform.machine()))
+    data.features[HOST_NAME] = data.string(platform.node())
+    os.utime(data.write(tmp_path / "perf.data"), (2000, 2000))
+    for changed, expected in [(2000, NAMED), (2**32, NAMED), (2001, UNNAMED)]:
+        os.utime(installed, (changed, changed))
+        assert names(afar, "-i", "perf.data") == expected
+    assert f"{installed}: was changed after the recording" in afar("script", "-i", "perf.data").err
+    assert names(afar, "-i", "perf.data", "--symfs", "/") == NAMED
