@@ -11,6 +11,8 @@
 #define EMPTY_EH_FRAME_SIZE 4
 
 #define PACK_ON_BOARD "run 'afar archive --all' on the recording machine"
+#define BPF_REMEDY \
+	"for code that the kernel generates, set net.core.bpf_jit_kallsyms=1 before recording"
 #define KALLSYMS_REMEDY                                                                     \
 	"give --kallsyms a copy of /proc/kallsyms that root made in the recorded boot, or " \
 	"--debug-dir the kernel's build tree"
@@ -254,9 +256,8 @@ static void examine_in_kernel(const struct examination *work, const struct binar
 		if (file->counts.unnamed)
 			set_problem(file, PROBLEM_OUTSIDE_SYMBOLS,
 				    "some addresses lie in no symbol",
-				    "for code that the kernel generates, set "
-				    "net.core.bpf_jit_kallsyms=1 "
-				    "before recording");
+				    has_kallsyms ? "check that the kallsyms is whole; " BPF_REMEDY
+						 : BPF_REMEDY);
 		return;
 	}
 	file->symbols = NULL;

@@ -49,8 +49,9 @@ static void say_losses(const struct recorder_status *status)
 	size_t ring_kib = status->ring_size / KIB;
 
 	if (!status->lacked_room)
-		terminal_say("the kernel lost %" PRIu64 " samples (%.1f%%), although the buffers "
-							"had room: use a lower -F or a larger -c",
+		terminal_say("the kernel lost %" PRIu64
+			     " samples (%.1f%%), although the buffers had room: use a lower -F or "
+			     "a larger -c",
 			     status->lost, share);
 	else if (status->ring_was_limited)
 		terminal_say("lost %" PRIu64

@@ -104,8 +104,7 @@ struct namer *profile_namer(struct profile *profile, const struct module *module
 	return places_namer(profile->places, module);
 }
 
-/* A full buffer gives LOST records. LOST_SAMPLES alone also counts samples that were never taken.
- */
+/* A full buffer gives LOST records. LOST_SAMPLES also counts losses of other causes. */
 const char *remedy_for_losses(const struct record_counts *counts)
 {
 	return counts->lost_records

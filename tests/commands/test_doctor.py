@@ -5,8 +5,8 @@ import json
 import pytest
 from harness import ROOT, run
 from naming import put
-from perfdata import CALLCHAIN, REGS_USER, STACK_USER, USER, USUAL, PerfData
-from shipping import BASE, KALLSYMS, ON_BOARD, PID
+from perfdata import CALLCHAIN, IN_KERNEL, REGS_USER, STACK_USER, USER, USUAL, PerfData
+from shipping import BASE, KALLSYMS, KERNEL_START, ON_BOARD, PID
 from test_stack_ends import STACK, Program, function
 
 EXAMPLES = ROOT / "examples"
@@ -75,6 +75,17 @@ def test_the_kernel_s_table(afar, product, tmp_path, table, problem, cause):
         None if problem else "kallsyms",
     ]
     assert cause in (kernel["cause"] or "")
+
+
+def test_a_kallsyms_that_was_cut_between_two_lines(afar, product, tmp_path):
+    data = product.recording()
+    data.kernel_mmap(KERNEL_START, 0x100000)
+    data.sample(PID, KERNEL_START + 0x110, mode=IN_KERNEL)
+    data.sample(PID, KERNEL_START + 0x80000, mode=IN_KERNEL)
+    table = put(tmp_path / "table", "".join(KALLSYMS.splitlines(keepends=True)[:2]))
+    kernel = diagnose(afar, data, "--debug-dir", product.tree, "--kallsyms", table)["files"][0]
+    assert facts(kernel, "path", "problem") == ["[kernel.kallsyms]", "outside-symbols"]
+    assert "the kallsyms is whole" in kernel["remedy"]
 
 
 def test_cut_stacks_are_counted_by_reason_and_file(afar, tmp_path):
