@@ -176,7 +176,8 @@ static void take_warnings(struct diagnosis *diagnosis)
 
 	vec_for_each(note, &notes)
 		if (!is_said_already(diagnosis, *note))
-			vec_push(&diagnosis->warnings, *note);
+			vec_push(&diagnosis->warnings,
+				 path_as_shown(diagnosis->profile, *note, &diagnosis->arena));
 	vec_free(&notes);
 }
 

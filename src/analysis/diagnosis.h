@@ -85,3 +85,4 @@ const char *stack_verdict_text(enum stack_verdict verdict);
 void diagnose_file(struct profile *profile, struct file_finding *file, struct arena *arena);
 const char *remedy_for_cut(const struct diagnosis *diagnosis, const struct cut_finding *cut,
 			   struct arena *arena);
+const char *path_as_shown(const struct profile *profile, const char *path, struct arena *arena);

@@ -110,19 +110,18 @@ struct examination {
 };
 
 /* The folder of an unpacked archive means nothing to the user, and is soon gone. */
-static const char *shown_path(const struct examination *work, const char *path)
+const char *path_as_shown(const struct profile *profile, const char *path, struct arena *arena)
 {
-	const char *folder = work->profile->options.paths.archive;
+	const char *folder = profile->options.paths.archive;
 
 	if (!folder || !starts_with(path, folder))
 		return path;
-	return arena_printf(work->arena, "%s:%s", work->profile->recording->path,
-			    path + strlen(folder) + 1);
+	return arena_printf(arena, "%s:%s", profile->recording->path, path + strlen(folder) + 1);
 }
 
 static void add_attempt(const struct examination *work, struct attempt attempt)
 {
-	attempt.path = shown_path(work, attempt.path);
+	attempt.path = path_as_shown(work->profile, attempt.path, work->arena);
 	vec_push(&work->file->attempts, attempt);
 }
 
@@ -340,6 +339,9 @@ const char *remedy_for_cut(const struct diagnosis *diagnosis, const struct cut_f
 	if (cut->verdict == VERDICT_DEPTH_LIMIT)
 		return "raise --max-stack; for -g, also kernel.perf_event_max_stack before "
 		       "recording";
+	if (cut->verdict == VERDICT_BAD_ADDRESS && file->module &&
+	    module_is_in_kernel(file->module))
+		return "none if they are few: they were taken while a program started or ended";
 	if (file->module && file->module->kind == MODULE_JIT && cut->verdict != VERDICT_UNCERTAIN)
 		return "have the runtime keep frame pointers (java -XX:+PreserveFramePointer)";
 	/* GCC's frames there, and all in Thumb code, have a layout that the kernel does not follow.

@@ -157,7 +157,8 @@ static struct error *add_modules(struct packer *packer)
 
 		if (binary && (binary->image || binary->debug))
 			TRY(add_binary(packer, binary));
-		else if (binary && !module_is_in_kernel(*module))
+		else if (binary && !module_is_in_kernel(*module) &&
+			 ((*module)->path[0] == '/' || (*module)->kind == MODULE_VDSO))
 			packer->summary->missing++;
 	}
 	return NULL;
