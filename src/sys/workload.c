@@ -95,6 +95,12 @@ struct error *workload_start(struct workload *workload)
 	    TEMP_FAILURE_RETRY(read(workload->channel, &code, sizeof(code))) < 0)
 		code = errno;
 	close_channel(workload);
+	/* The command itself was found when it was prepared. */
+	if (code == ENOENT)
+		return error_new(
+			"cannot run %s: its ELF loader or #! interpreter is missing; is it "
+			"built for another system, or has it CRLF line ends?",
+			workload->name);
 	errno = code;
 	return code ? error_system("cannot run %s", workload->name) : NULL;
 }

@@ -194,3 +194,11 @@ def test_exit_status_is_the_commands(afar):
 )
 def test_refusals(afar, arguments, message):
     assert message in afar("stat", *arguments.split(), status=1).err
+
+
+@pytest.mark.parametrize("first_line", [b"#!/bin/sh\r\n", b"#!/absent/interpreter\n"])
+def test_a_command_that_is_there_but_lacks_its_interpreter(afar, first_line):
+    script = afar.folder / "job"
+    script.write_bytes(first_line)
+    script.chmod(0o755)
+    assert "interpreter is missing" in afar("stat", "-e", FAULTS, "./job", status=1).err
