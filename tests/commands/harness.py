@@ -1,12 +1,17 @@
 """Running afar, compilers and perf from tests."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("AFAR_BUILD", ROOT / "build")).resolve()
 SANITIZER_SETTINGS = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
+
+# A shell's background job ignores these, and so would every program that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 def run(*command, cwd=None, env=None, status=0, stdin=b"", timeout=120):
