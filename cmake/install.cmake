@@ -18,6 +18,7 @@ install(FILES ${generated}/afar DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-comple
 install(FILES ${generated}/_afar DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+install(FILES examples/count-faults.c examples/print-stacks.c DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
 # Debian has places of its own for these two. Elsewhere, pip installs the Python package.
 option(AFAR_DEBIAN "Lay the files out for the Debian package" OFF)
