@@ -66,8 +66,7 @@ event_pairs comparison_pair_events(const struct stack_set sets[SIDE_COUNT])
 	return pairs;
 }
 
-/* Compilers split and specialise a function differently from one build to the next. */
-static size_t length_without_clone(const char *name)
+size_t length_without_clone(const char *name)
 {
 	static const char *const marks[] = { ".isra.",     ".constprop.", ".part.",  ".cold",
 					     ".lto_priv.", ".llvm.",      " [clone " };

@@ -54,6 +54,9 @@ struct event_pair {
 
 typedef VEC(struct event_pair) event_pairs;
 
+/* Compilers split and specialise a function differently from one build to the next. */
+size_t length_without_clone(const char *name);
+
 /* Whether two recordings' events count the same thing, whatever their modifiers and rates. */
 bool events_match(const struct event *left, const struct event *right);
 /* Matches the events that have samples by name. Two lone events match whatever their names. */

@@ -1,18 +1,26 @@
 #include "analysis/flame_graph.h"
 
+#include "analysis/comparison.h"
+
 static u32 find_function(struct flame_graph *graph, const struct named_function *function)
 {
 	struct buffer *identity = &graph->identity;
+	size_t length = graph->merges_clones ? length_without_clone(function->name)
+					     : strlen(function->name);
 
 	identity->size = 0;
 	if (!graph->by_name_alone)
 		buffer_char(identity, (char)(2 * function->kind + function->is_inlined));
-	buffer_string(identity, function->name);
+	buffer_add(identity, function->name, length);
 
 	u32 id = interner_add(&graph->identities, buffer_text(identity), identity->size);
 
-	if (id == graph->functions.count)
+	if (id == graph->functions.count) {
+		const char *kept = (const char *)graph->identities.keys.items[id].data;
+
 		vec_push(&graph->functions, *function);
+		vec_last(&graph->functions).name = kept + identity->size - length;
+	}
 	return id;
 }
 

@@ -15,11 +15,12 @@ struct flame_node {
 	u32 depth; /* 0 for those without a parent */
 };
 
-/* Set the first three members, add stacks, and finish it. */
+/* Set the first four members, add stacks, and finish it. */
 struct flame_graph {
 	enum weighting weighting;
 	bool starts_at_thread; /* the thread's name comes before each stack */
 	bool by_name_alone;    /* kernel, user and inlined code of one name are one function */
+	bool merges_clones;    /* "parse.constprop.0" is "parse" */
 
 	/* Modules do not tell these apart, so that builds can be compared; each names one of its
 	 * own. */

@@ -171,7 +171,7 @@ static struct error *draw(const struct diff *diff)
 {
 	const struct settings *settings = &diff->settings;
 	const u32 *events = diff->events.items[0].sides;
-	CLEANUP(flame_graph_free) struct flame_graph graph = { 0 };
+	CLEANUP(flame_graph_free) struct flame_graph graph = { .merges_clones = true };
 	CLEANUP(draft_free) struct draft draft = { 0 };
 	AUTO_FREE char *title = xasprintf(
 		"%s against %s", path_base_name(recording_for(&settings->recordings, SIDE_NEW)),
@@ -250,6 +250,10 @@ static void compare(struct diff *diff, struct event_pair events, struct buffer *
 
 	if (strcmp(old, new))
 		notes_add(&diff->readings[SIDE_NEW].notes, "comparing the event %s with %s", old,
+			  new);
+	if (comparison.rows.count == 1 && comparison.options.measure != MEASURE_RATIO)
+		notes_add(&diff->readings[SIDE_NEW].notes,
+			  "%s has one row, whose share cannot change; compare it with -c ratio",
 			  new);
 	if (table->size)
 		buffer_char(table, '\n');

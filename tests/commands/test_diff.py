@@ -120,6 +120,13 @@ def test_pictures_keep_names_as_text(afar):
     assert sorted(page_data(afar.folder / "out.html")["functions"]["name"]) == [name, "steady"]
 
 
+def test_pictures_match_a_function_with_its_clone(afar):
+    write_side(afar, "old", {"steady": 50, "parse.isra.0": 50})
+    write_side(afar, "new", {"steady": 50, "parse.constprop.0": 50})
+    diff(afar, "-o", "out.html")
+    assert sorted(page_data(afar.folder / "out.html")["functions"]["name"]) == ["parse", "steady"]
+
+
 def test_default_files_and_events_of_other_names(afar):
     write_side(afar, "old", {"f": 10}, event="cycles:Pu")
     write_side(afar, "new", {"f": 10})
@@ -163,8 +170,13 @@ def test_a_new_function_fails_a_ratio_by_name(afar):
     assert "afar: fresh is new, which" in diff(afar, "-c", "ratio", "--fail-above", "5", status=2).err
 
 
+def test_a_lone_row_points_to_the_ratio(changed):
+    assert "whose share cannot change" in diff(changed, "-S", "steady").err
+    assert "whose share cannot change" not in diff(changed, "-S", "steady", "-c", "ratio").err
+
+
 def test_a_warning_of_both_sides_is_said_once(changed):
-    assert changed("diff", "--symfs", "nowhere", "old.data", "old.data").err.count("--symfs: nowhere") == 1
+    assert changed("diff", "--symfs", "nowhere", "old.data", "old.data").err.count("nowhere") == 1
 
 
 @pytest.mark.parametrize(
