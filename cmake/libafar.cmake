@@ -23,8 +23,10 @@ set_target_properties(afar_shared PROPERTIES OUTPUT_NAME afar VERSION ${PROJECT_
                       SOVERSION ${abi_version} LINK_DEPENDS ${version_script})
 
 # One object in which all but the public names are local, so that they cannot clash with a user's.
+# With Clang, CMake would choose lld, which cannot dissolve section groups.
+find_program(GNU_LINKER NAMES ld.bfd ld REQUIRED)
 add_custom_command(OUTPUT libafar.o
-  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o libafar.o $<TARGET_OBJECTS:afar_api>
+  COMMAND ${GNU_LINKER} -r --force-group-allocation -o libafar.o $<TARGET_OBJECTS:afar_api>
           $<TARGET_FILE:afar_core> ${IBERTY_LIBRARY}
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=afar_* libafar.o
   DEPENDS afar_api afar_core $<TARGET_OBJECTS:afar_api>
