@@ -16,7 +16,10 @@ target_flags := -std=gnu17 -Isrc $(shell cat cmake/flags.txt) -DNDEBUG -DAFAR_VE
 	-fno-pie -ffunction-sections -fdata-sections -pthread
 # Only the code that runs for each sample is built for speed. The rest is built for size.
 target_hot_folders = base capture perfdata profile tasks unwind
-target_level = $(if $(filter $(target_hot_folders),$(notdir $(@D))),-O2,-Os)
+# These do not run while recording, so their unwind tables are left out.
+target_desk_folders = analysis archive output probe tracepoint
+target_level = $(if $(filter $(target_hot_folders),$(notdir $(@D))),-O2,-Os) \
+	$(if $(filter $(target_desk_folders),$(notdir $(@D))),-fno-asynchronous-unwind-tables)
 # On 64-bit PowerPC the C library alone takes over half of the limit. Its stacks have a back
 # chain, so they can be walked without tables.
 ifneq ($(findstring powerpc64,$(CROSS)),)

@@ -75,9 +75,12 @@ def test_frame_pointer_stacks(guest):
     if guest.target == "s390x":
         pytest.skip("this kernel does not walk user stacks")
     callers = callers_by_burner(stacks_of(guest, "fp"))
+    # That kernel takes the first caller from the link register, which the last call has overwritten.
+    first = 1 if guest.target == "riscv64" else 0
     # Only these do not pass through libc. A sample in a prologue lacks a caller.
     for burner in ("burn_nested", "burn_deep", "burn_threaded", "burn_forked"):
-        assert callers[burner].count(STACKS[burner]) >= 0.8 * len(callers[burner]), burner
+        found = [stack[first:] for stack in callers[burner]]
+        assert found.count(STACKS[burner][first:]) >= 0.8 * len(found), burner
 
 
 def test_the_board_reads_its_own_recording(guest):

@@ -42,7 +42,8 @@ class Kallsyms:
 
     def at(self, address):
         """Each (name, module) of the symbol that holds the address."""
-        return self.names[self.addresses[bisect.bisect_right(self.addresses, address) - 1]]
+        below = bisect.bisect_right(self.addresses, address)
+        return self.names[self.addresses[below - 1]] if below else [("[unknown]", "")]
 
     def functions_of(self, module):
         return {name for names in self.names.values() for name, owner in names if owner == module}
