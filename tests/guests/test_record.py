@@ -122,7 +122,9 @@ def test_one_cpu(guest):
 
 def test_one_cgroup(guest):
     guest.step("cgroup")
-    assert set(guest.afar("script", "-i", "cgroup.data", "-F", "comm").out.split()) - {"sh"} == {"known_stacks_fp"}
+    names = set(guest.afar("script", "-i", "cgroup.data", "-F", "comm").out.split())
+    # A task at the very end of its exit has no tid.
+    assert names - {"sh", ":-1"} == {"known_stacks_fp"}
 
 
 def test_tracepoints_with_wildcards_and_a_filter(guest):
