@@ -6,38 +6,48 @@
 /* A file's data and bss are at most a few mappings above its code. */
 #define MOST_MAPPINGS_BETWEEN 16
 
-static const struct mapping *code_below(const struct address_space *space, u64 address)
+/* A mapping starts at a page's border, where the file may still be in the segment before. */
+static bool find_load_bias(const struct binary *binary, const struct mapping *code, u64 *bias)
+{
+	u64 offset = code->offset, address;
+	bool holds_code = !binary->image;
+
+	for (size_t i = 0; !holds_code && i < binary->image->segment_count; i++) {
+		const struct elf_segment *segment = &binary->image->segments[i];
+
+		holds_code = segment->type == PT_LOAD && segment->flags & PF_X &&
+			     segment->offset + segment->file_size > code->offset;
+		if (holds_code)
+			offset = MAX(offset, segment->offset);
+	}
+	if (!holds_code || !binary_address(binary, offset, &address))
+		return false;
+	*bias = code->start + (offset - code->offset) - address;
+	return true;
+}
+
+/*
+ * A loader first maps the whole program as code. Its data then replaces a part of that, which a
+ * recording is not told, so a mapping that is marked as code may hold none.
+ */
+static const struct module *program_below(struct profile *profile,
+					  const struct address_space *space, u64 address, u64 *bias)
 {
 	const struct mapping *mapping = mapping_tree_find_below(space->mappings, address);
 
 	for (int i = 0; mapping && i < MOST_MAPPINGS_BETWEEN; i++) {
-		if (mapping->executable && mapping->module->kind == MODULE_FILE)
-			return mapping;
+		if (mapping->executable && mapping->module->kind == MODULE_FILE) {
+			const struct binary *binary =
+				namer_binary(profile_namer(profile, mapping->module));
+
+			if (binary && find_load_bias(binary, mapping, bias))
+				return mapping->module;
+		}
 		mapping = mapping->start
 				  ? mapping_tree_find_below(space->mappings, mapping->start - 1)
 				  : NULL;
 	}
 	return NULL;
-}
-
-/* A mapping starts at a page's border, where the file may still be in the segment before. */
-static bool find_load_bias(const struct binary *binary, const struct mapping *code, u64 *bias)
-{
-	u64 offset = code->offset, address;
-
-	for (size_t i = 0; binary->image && i < binary->image->segment_count; i++) {
-		const struct elf_segment *segment = &binary->image->segments[i];
-
-		if (segment->type == PT_LOAD && segment->flags & PF_X &&
-		    segment->offset + segment->file_size > code->offset) {
-			offset = MAX(offset, segment->offset);
-			break;
-		}
-	}
-	if (!binary_address(binary, offset, &address))
-		return false;
-	*bias = code->start + (offset - code->offset) - address;
-	return true;
 }
 
 static const struct symbol_table *table_of(struct variables *variables, const struct module *module,
@@ -67,16 +77,14 @@ static const char *shown_name(struct variables *variables, const struct profile 
 struct variable variables_find(struct variables *variables, struct profile *profile,
 			       const struct address_space *space, u64 address)
 {
-	const struct mapping *code = code_below(space, address);
-	const struct binary *binary =
-		code ? namer_binary(profile_namer(profile, code->module)) : NULL;
 	u64 bias;
+	const struct module *program = program_below(profile, space, address, &bias);
 
-	if (!binary || !find_load_bias(binary, code, &bias))
+	if (!program)
 		return (struct variable){ 0 };
 
-	const struct symbol_table *table =
-		table_of(variables, code->module, binary, profile->notes);
+	const struct symbol_table *table = table_of(
+		variables, program, namer_binary(profile_namer(profile, program)), profile->notes);
 	u32 found = symbol_table_find(table, address - bias);
 
 	if (found == NO_SYMBOL_ENTRY || !(table->entries.items[found].traits & SYMBOL_SIZED))

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,7 +24,7 @@ static struct {
 	bool has_written;
 	bool output_may_be_seen; /* on the screen, perhaps through another program */
 	bool line_is_open;       /* standard output last wrote something other than a newline */
-	volatile sig_atomic_t status_is_drawn;
+	atomic_bool status_is_drawn;
 } terminal = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 /* A failure of standard error has nowhere to be told. Safe in a signal handler. */

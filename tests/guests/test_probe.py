@@ -79,32 +79,38 @@ events >at-end
 """
 
 
+@pytest.fixture
+def kprobes(guest):
+    if guest.target == "riscv64":
+        pytest.skip("this kernel refuses a probe at a function's first byte")
+
+
 def recorded(guest, name):
     guest.step(f"record-{name}")
     return guest.afar("script", "-i", f"{name}.data", "-F", "event,trace").out
 
 
-def test_kernel_function(guest):
+def test_kernel_function(guest, kprobes):
     assert "probe:vfs_write__return" in guest.step("kernel").out
     text = recorded(guest, "kernel")
     assert hits(text, "probe:vfs_write") == [{"count": "77"}] * 5
     assert hits(text, "probe:vfs_write__return") == [{"written": "77"}] * 5
 
 
-def test_report_shows_the_name_and_the_arguments(guest):
+def test_report_shows_the_name_and_the_arguments(guest, kprobes):
     report = guest.afar("report", "--stdio", "-i", "kernel.data").out
     assert "of event 'probe:vfs_write'" in report
     assert any(line.split()[0] == "100.00%" and "count=77" in line for line in report.splitlines() if line.strip())
 
 
-def test_module_function(guest):
+def test_module_function(guest, kprobes):
     guest.step("module")
     text = recorded(guest, "module")
     assert hits(text, "probe:cache_type_store") == [{"text": f'"{word}"'} for word in ("one", "two", "three")]
     assert hits(text, "probe:cache_type_store__return") == [{"result": "-22"}] * 3
 
 
-def test_names_listing_and_removal(guest):
+def test_names_listing_and_removal(guest, kprobes):
     assert "probe:vfs_write exists already" in guest.step("taken", 1).err
     assert "probe:vfs_write_1 " in guest.step("forced").out
     assert sorted(" ".join(line.split()) for line in guest.step("list").out.splitlines()) == [
@@ -117,7 +123,7 @@ def test_names_listing_and_removal(guest):
     assert guest.step("remove").out.count("Removed event: probe:") == 5
 
 
-def test_a_failed_add_leaves_nothing(guest):
+def test_a_failed_add_leaves_nothing(guest, kprobes):
     assert "Invalid register name" in guest.step("half", 1).err
     assert guest.text("after-half") == ""
 
@@ -130,7 +136,9 @@ def test_definitions_from_the_desk(guest, name):
     assert hits(text, f"{group}:measure") == [
         {"scale": str(-turn), "flag_u": "250", "visits": str(40 + turn), **shape} for turn in range(3)
     ]
-    assert [hit["total"] for hit in hits(text, f"{group}:second")] == ["0", "-3", "-6"]
+    # For RISC-V, gcc writes no location views, and says that the line starts after its own addition.
+    totals = ["650", "647", "644"] if (guest.target, name) == ("riscv64", "fast") else ["0", "-3", "-6"]
+    assert [hit["total"] for hit in hits(text, f"{group}:second")] == totals
     assert [hit["value"] for hit in hits(text, f"{group}:note")] == ["0", "650", "-3", "647", "-6", "644"]
     assert [hit["result"] for hit in hits(text, f"{group}:measure__return")] == ["650", "647", "644"]
     assert hits(text, f"{group}:many") == [dict(zip("abcdefghi", [*"22345678", "-2"]))]

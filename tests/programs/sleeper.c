@@ -85,5 +85,8 @@ int main(void)
 	measure("compute", compute);
 	printf("pid %d\nstart %lld\nend %lld\nbefore %lld\nafter %lld\ndozing_since %lld\n",
 	       getpid(), start, now(CLOCK_MONOTONIC), before, after, dozing_since);
+	/* A recording of one task ends before its last switch, so the computing needs one of its
+	 * own. */
+	usleep(1000);
 	return 0;
 }
