@@ -13,9 +13,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 NEW_PERF = str(ROOT / "scripts/new-perf")
-LIMIT_SECONDS = 60
+LIMIT_SECONDS = 30
 # No further run of a command starts once its runs have taken this long.
-BUDGET_SECONDS = 8
+BUDGET_SECONDS = 5
 MOST_RUNS = 7
 
 
