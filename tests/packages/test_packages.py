@@ -49,21 +49,23 @@ def made(tmp_path_factory):
 
 
 def record_and_report(program, folder):
-    recorded = run(program, "record", "-N", "--call-graph", "unwind", "--", *BUSY, cwd=folder, status=None)
+    recorded = run(
+        program, "record", "-o", "perf.data", "-N", "--call-graph", "unwind", "--", *BUSY, cwd=folder, status=None
+    )
     if "perf_event_paranoid" in recorded.err and recorded.returncode:
         pytest.skip(recorded.err)
     assert recorded.returncode == 0, recorded.err
-    assert "Py_BytesMain" in run(program, "report", "--stdio", cwd=folder).out
+    assert "Py_BytesMain" in run(program, "report", "--stdio", "-i", "perf.data", cwd=folder).out
 
 
 @pytest.mark.parametrize("place", ["prefix", "debian"])
 def test_the_installed_program_records_reports_and_exports(made, place, tmp_path):
     program = getattr(made, place) / "bin/afar"
     record_and_report(program, tmp_path)
-    run(program, "export", "-o", "page.html", cwd=tmp_path)
+    run(program, "export", "-i", "perf.data", "-o", "page.html", cwd=tmp_path)
     assert "importmap" in (tmp_path / "page.html").read_text()
     (tmp_path / "count.py").write_text("def trace_end():\n    print('ended')\n")
-    assert run(program, "script", "-s", "count.py", cwd=tmp_path).out == "ended\n"
+    assert run(program, "script", "-i", "perf.data", "-s", "count.py", cwd=tmp_path).out == "ended\n"
 
 
 def test_a_link_named_perf_behaves_the_same(made, tmp_path):
