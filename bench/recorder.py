@@ -8,8 +8,8 @@ import statistics
 from recordings import FOLDER, build_loads, run_in_folder, size_of
 from timing import NEW_PERF, measure_own, print_heading, print_row
 
-ROUNDS = 5
-LOAD = ("./templates-fp", "2")
+ROUNDS = 9
+LOAD = ("./templates-fp", "1")
 DATA = str(FOLDER / "recorded.data")
 
 

@@ -57,6 +57,8 @@ def recording(name: str) -> str:
         build_loads()
         run_in_folder(*shlex.split(f"perf record -q -N -m 4096 -o partial.data {RECORDINGS[name]}"))
         (FOLDER / "partial.data").rename(data)
+    # Every tool then finds the file in the page cache.
+    subprocess.run(["cat", data], stdout=subprocess.DEVNULL, check=True)
     return str(data)
 
 
@@ -65,5 +67,7 @@ def size_of(data: str, decimals: int = 0) -> str:
 
 
 def count_samples(afar: str, data: str) -> int:
-    lines = subprocess.run([afar, "script", "-G", "-F", "tid", "-i", data], capture_output=True, check=True).stdout
-    return lines.count(b"\n")
+    words = [afar, "script", "-G", "-F", "tid", "-i", data]
+    # Line by line, since a child's peak of memory starts at the size of its parent.
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as script:
+        return sum(1 for _ in script.stdout or ())
