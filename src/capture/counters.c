@@ -92,6 +92,13 @@ static bool ask_for_less(const struct opening *opening, struct selected_event *e
 		attr->flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
 		return true;
 	}
+	/* Linux 7.3 wants the same permission for the kernel's part of a call chain. */
+	if (refusal_is_about_permission(code) && attr->flags & ATTR_EXCLUDE_KERNEL &&
+	    attr->sample_type & SAMPLE_CALLCHAIN &&
+	    !(attr->flags & ATTR_EXCLUDE_CALLCHAIN_KERNEL)) {
+		attr->flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
+		return true;
+	}
 	if (!refusal_is_about_support(code))
 		return false;
 	if (event->most_precise && attr_precise_ip(attr)) {

@@ -18,6 +18,7 @@ from recording import (
     needs_root,
     record,
     recorder,
+    stacks,
     started,
     symbols,
     wait_until,
@@ -209,6 +210,13 @@ def test_an_unprivileged_user_records_their_own_processes(unprivileged):
     assert "perf_event_paranoid is 2, so only user space" in said
     assert "waits are timed but have no stacks" in said
     assert "spin" in symbols(unprivileged)
+
+
+@needs_root
+@pytest.mark.parametrize("event", ["cpu-clock", "cpu-clock:u"])
+def test_an_unprivileged_user_gets_call_chains(unprivileged, event):
+    record(unprivileged, "-e", event, "-g", "./recorded", "spin")
+    assert "spin" in [stack[0] for stack in stacks(unprivileged)]
 
 
 @needs_root
