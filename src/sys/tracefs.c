@@ -3,9 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #include "sys/kernel_file.h"
+
+#define USUAL_FOLDER "/sys/kernel/tracing"
 
 static struct error *explain_access(const char *folder, const char *path)
 {
@@ -16,18 +19,33 @@ static struct error *explain_access(const char *folder, const char *path)
 			 path, folder);
 }
 
+/* A board may have no program that could mount it. */
+static char *find_or_mount(void)
+{
+	char *tracefs = mount_point_of("tracefs", NULL);
+
+	if (tracefs)
+		return tracefs;
+
+	AUTO_FREE char *debugfs = mount_point_of("debugfs", NULL);
+
+	if (debugfs)
+		return xasprintf("%s/tracing", debugfs);
+	if (mount("tracefs", USUAL_FOLDER, "tracefs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL))
+		return NULL;
+	return xstrdup(USUAL_FOLDER);
+}
+
 struct error *tracefs_find(char **folder)
 {
-	AUTO_FREE char *found = mount_point_of("tracefs", NULL);
+	AUTO_FREE char *found = find_or_mount();
 
-	if (!found) {
-		AUTO_FREE char *debugfs = mount_point_of("debugfs", NULL);
-
-		if (!debugfs)
-			return error_new("tracefs is not mounted: run "
-					 "`mount -t tracefs tracefs /sys/kernel/tracing`");
-		found = xasprintf("%s/tracing", debugfs);
-	}
+	if (!found && (errno == EPERM || errno == EACCES))
+		return error_new("tracefs is not mounted: run "
+				 "`mount -t tracefs tracefs " USUAL_FOLDER "` as root");
+	if (!found)
+		return error_system("cannot mount tracefs, which needs sysfs on /sys and a kernel "
+				    "with CONFIG_EVENT_TRACING, on " USUAL_FOLDER);
 
 	AUTO_FREE char *events = xasprintf("%s/events", found);
 

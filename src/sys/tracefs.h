@@ -11,7 +11,7 @@ struct tracepoint_name {
 
 typedef VEC(struct tracepoint_name) tracepoint_list;
 
-/* Where tracefs is mounted. The error says how to mount it or gain access. The caller frees it. */
+/* Where tracefs is, after mounting it if need be. The caller frees it. */
 struct error *tracefs_find(char **folder);
 /* Appends, sorted, the tracepoints that match two shell patterns. */
 void tracefs_match(const char *folder, const char *system_pattern, const char *name_pattern,

@@ -1,15 +1,16 @@
 """Real recordings of programs whose sleeps and locks are known. tests/guests/ has the same for boards."""
 
 import functools
-import os
 
 import pytest
 import waiting
 from harness import ROOT, run
+from recording import need_events
 
-pytestmark = pytest.mark.skipif(
-    not os.access("/sys/kernel/tracing/events/sched/sched_switch/id", os.R_OK), reason="needs access to tracefs"
-)
+
+@pytest.fixture(autouse=True)
+def tracepoints():
+    need_events("-e", "sched:sched_switch")
 
 
 @pytest.fixture

@@ -11,8 +11,9 @@ step script $alone script -G -F event
 step stat $alone stat -x, -e page-faults /afar version
 step top $alone top --stdio -a -d 0.2 --iterations 1
 step list $alone list sw
+step tracepoint $alone stat -x, -e sched:sched_process_exec /afar version
 step annotate $alone annotate
-umount /tmp/empty/proc /tmp/empty/sys
+umount /tmp/empty/sys/kernel/tracing /tmp/empty/proc /tmp/empty/sys
 """
 
 
@@ -23,6 +24,10 @@ def test_it_works_in_an_empty_root(guest):
     assert int(guest.step("stat").err.split(",")[0]) > 0
     assert "[k] " in guest.step("top").out
     assert "cpu-clock" in guest.step("list").out
+
+
+def test_it_mounts_tracefs_itself(guest):
+    assert guest.step("tracepoint").err.split(",")[:3] == ["1", "", "sched:sched_process_exec"]
 
 
 def test_it_names_the_build_that_has_the_other_commands(guest):
