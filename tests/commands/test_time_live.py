@@ -1,6 +1,7 @@
 """Real recordings of programs whose sleeps and locks are known. tests/guests/ has the same for boards."""
 
 import functools
+import os
 
 import pytest
 import waiting
