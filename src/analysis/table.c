@@ -394,9 +394,8 @@ void tables_build(struct tables *tables, struct tally *tally)
 		add_context(&builder, &ordered[first], end - first);
 	}
 	vec_for_each(table, &tables->all)
-		if (table->rows.count)
-			qsort_r(table->rows.items, table->rows.count, sizeof(struct row *),
-				compare_row_pointers, table);
+		sort_pointers(table->rows.items, table->rows.count, compare_row_pointers, table,
+			      tally->query->profile->options.jobs);
 
 	free(builder.seats);
 	interner_free(&builder.contexts);

@@ -418,7 +418,8 @@ static inline void add_sample(struct tally_worker *worker, struct subject *subje
 }
 
 /* Sampled addresses are more varied than callers, and seldom still in the processor's cache. */
-static inline void prefetch_ahead(const struct tally_worker *worker, const struct sample *sample)
+static ALWAYS_INLINE void prefetch_ahead(const struct tally_worker *worker,
+					 const struct sample *sample)
 {
 	const struct sample *soon = sample + PREFETCH_DISTANCE, *later = soon + PREFETCH_DISTANCE;
 	u32 id = soon->ip.location->id;

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define HUGE_PAGE (2 * MIB)
-
 static void *checked(void *memory)
 {
 	if (unlikely(!memory)) {

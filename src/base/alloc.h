@@ -9,6 +9,8 @@
 
 #include "base/types.h"
 
+#define HUGE_PAGE (2 * MIB)
+
 void *xmalloc(size_t size) __attribute__((malloc, returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *xreallocarray(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));

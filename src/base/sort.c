@@ -1,10 +1,12 @@
 #include "base/sort.h"
 
 #include "base/alloc.h"
+#include "base/parallel.h"
 
 #define DIGIT_BITS 8
 #define DIGITS (1u << DIGIT_BITS)
 #define FEW_ITEMS 24
+#define WORTH_A_THREAD 4096
 
 struct ranked {
 	u64 key;
@@ -82,4 +84,57 @@ void sort_by_key(void *items, size_t count, size_t item_size)
 	for (size_t i = 0; i < count; i++)
 		memcpy((u8 *)items + i * item_size, unsorted + ranks[i].index * item_size,
 		       item_size);
+}
+
+/* Parts of `width` pointers are sorted, and then merged in pairs. */
+struct merge_sort {
+	void **from, **to;
+	size_t count, width;
+	pointer_order *compare;
+	void *context;
+};
+
+static void sort_part(void *context, size_t part, unsigned worker UNUSED)
+{
+	const struct merge_sort *sort = context;
+	size_t first = part * sort->width;
+
+	qsort_r(sort->from + first, MIN(sort->width, sort->count - first), sizeof(void *),
+		sort->compare, sort->context);
+}
+
+static void merge_pair(void *context, size_t pair, unsigned worker UNUSED)
+{
+	const struct merge_sort *sort = context;
+	size_t left = 2 * pair * sort->width;
+	size_t middle = MIN(left + sort->width, sort->count), right = middle;
+	size_t end = MIN(middle + sort->width, sort->count);
+
+	for (size_t at = left; at < end; at++) {
+		bool takes_left =
+			right == end ||
+			(left < middle &&
+			 sort->compare(&sort->from[left], &sort->from[right], sort->context) <= 0);
+
+		sort->to[at] = sort->from[takes_left ? left++ : right++];
+	}
+}
+
+void sort_pointers(void *pointers, size_t count, pointer_order *compare, void *context,
+		   unsigned jobs)
+{
+	if (!count)
+		return;
+
+	size_t width = MAX((count + jobs - 1) / jobs, WORTH_A_THREAD);
+	size_t parts = (count + width - 1) / width;
+	AUTO_FREE void **merged = xreallocarray(NULL, count, sizeof(void *));
+	struct merge_sort sort = { pointers, merged, count, width, compare, context };
+
+	parallel_for(jobs, parts, sort_part, &sort);
+	for (; parts > 1; sort.width *= 2) {
+		parts = (parts + 1) / 2;
+		parallel_for(jobs, parts, merge_pair, &sort);
+		memcpy(pointers, merged, count * sizeof(void *));
+	}
 }

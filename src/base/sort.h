@@ -1,4 +1,4 @@
-/* Sorting and searching arrays of structs by a u64 that is their first member. */
+/* Sorting and searching. The key of an item is a u64 that is its first member. */
 #pragma once
 
 #include <string.h>
@@ -7,6 +7,12 @@
 
 /* Stable, and linear in `count`. `item_size` is a multiple of 4. */
 void sort_by_key(void *items, size_t count, size_t item_size);
+
+typedef int pointer_order(const void *left, const void *right, void *context);
+
+/* As qsort_r() for an array of pointers, on up to `jobs` threads. */
+void sort_pointers(void *pointers, size_t count, pointer_order *compare, void *context,
+		   unsigned jobs);
 
 /* How many items have a key <= `key`: one more than the index of the last such item. */
 static inline size_t count_keys_up_to(const void *items, size_t count, size_t item_size, u64 key)

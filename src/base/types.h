@@ -39,6 +39,8 @@ struct bytes {
 #define PRINTF_LIKE(format_index, first_argument) \
 	__attribute__((format(printf, format_index, first_argument)))
 #define MUST_CHECK __attribute__((warn_unused_result))
+/* Also for a function that only prefetches: gcc drops a call of one as having no effect. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define UNUSED __attribute__((unused))
 /* Calls function(&variable) when the variable leaves its scope. */
 #define CLEANUP(function) __attribute__((cleanup(function)))

@@ -14,6 +14,7 @@
 
 /* It must hold the largest record twice. */
 #define SMALLEST_RING (128 * KIB)
+#define RECORDS_AT_ONCE 64
 #define NAME_BEFORE_EXEC "afar-exec"
 
 struct recorder {
@@ -314,6 +315,22 @@ static void write_loss(struct recorder *recorder, const struct event *event, enu
 	writer_add(recorder->writer, encoder_bytes(&record));
 }
 
+/* Says whether there were any. */
+static bool write_records_up_to(struct recorder *recorder, u64 time)
+{
+	struct record records[RECORDS_AT_ONCE];
+
+	for (bool any = false;; any = true) {
+		struct record_run run = { records, RECORDS_AT_ONCE, SIZE_MAX };
+
+		queue_pop(&recorder->queue, time + 1, &run);
+		if (!run.count)
+			return any;
+		for (size_t i = 0; i < run.count; i++)
+			follower_take(recorder->follower, &records[i]);
+	}
+}
+
 /* Every ring was emptied since the round before, so nothing older than that one can still come. */
 static void write_round(struct recorder *recorder, bool is_last)
 {
@@ -323,14 +340,7 @@ static void write_round(struct recorder *recorder, bool is_last)
 	queue_round(recorder);
 	if (is_last)
 		due = recorder->newest_time;
-	recorder->last_round_had_records = false;
-	while (recorder->queue.heap.count && queue_oldest_time(&recorder->queue) <= due) {
-		struct record record;
-
-		queue_pop(&recorder->queue, &record);
-		follower_take(recorder->follower, &record);
-		recorder->last_round_had_records = true;
-	}
+	recorder->last_round_had_records = write_records_up_to(recorder, due);
 	write_loss(recorder, first_event(recorder), RECORD_LOST,
 		   recorder->dropped - dropped_before);
 	follower_end_round(recorder->follower);

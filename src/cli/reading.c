@@ -12,6 +12,7 @@
 #include "cli/defaults.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
+#include "sys/heap.h"
 
 #define STANDARD_INPUT "-"
 #define FIELD(name) offsetof(struct reading_settings, name)
@@ -182,6 +183,8 @@ struct error *reading_open(struct reading *reading, const struct reading_setting
 	if (!options.paths.build_id_dir && build_id_dir && *build_id_dir)
 		options.paths.build_id_dir = build_id_dir;
 	options.naming.parameter_lists |= settings->verbose > 0;
+	heap_keep_freed_memory();
+	options.uses_huge_pages = true;
 	options.progress = progress_update;
 	options.paths.watch_downloads = progress_update_downloads;
 	options.progress_context = options.paths.watcher_context = reading->progress;

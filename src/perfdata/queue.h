@@ -6,17 +6,21 @@
 
 #include "perfdata/record.h"
 
-struct queue_run {
+/* What one seal added. */
+struct queue_piece {
 	u64 time;   /* of `next` */
 	u64 number; /* in order of arrival */
-	struct record *records, *next, *end;
+	const struct record *next, *end;
+	struct queue_piece *following; /* in the same run */
+	struct record records[];
 };
 
 /* Zeroed when empty. */
 struct queue {
-	VEC(struct queue_run) heap;
+	VEC(struct queue_piece *) heap; /* the first piece of each run */
 	VEC(struct record) open_run;
-	u64 runs_made;
+	struct queue_piece *newest; /* NULL once it has been popped */
+	u64 pieces_made;
 };
 
 /* Puts the records pushed so far among those that can be popped. */
@@ -43,9 +47,9 @@ static inline void queue_push(struct queue *queue, const struct record *record)
 /* All ones if there is no record. */
 static inline u64 queue_oldest_time(const struct queue *queue)
 {
-	return queue->heap.count ? queue->heap.items[0].time : UINT64_MAX;
+	return queue->heap.count ? queue->heap.items[0]->time : UINT64_MAX;
 }
 
-/* The queue must not be empty. */
-void queue_pop(struct queue *queue, struct record *record);
+/* Moves the oldest records from before `due` to `run`, until that is full. */
+void queue_pop(struct queue *queue, u64 due, struct record_run *run);
 void queue_free(struct queue *queue);

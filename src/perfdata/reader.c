@@ -9,6 +9,7 @@
 
 /* Records scanned at one go. */
 #define SLICE 2048
+#define RECENT_IDS 64
 #define MAP_SIZE (8 * MIB)
 #define DIRECTORY_MAP_SIZE MIB
 /* Records in buffers cannot be paged out, so this many bytes without a round count as one. */
@@ -26,10 +27,17 @@ struct source {
 
 typedef VEC(struct source) source_list;
 
+struct recent_id {
+	u64 id;
+	const struct event *event;
+};
+
 struct reader {
 	source_list sources;
 	struct chunks chunks;
 	bool is_describing, is_ordered, has_deferred_chains;
+
+	struct recent_id recent_ids[RECENT_IDS];
 
 	record_list timeless; /* these go ahead of the queue */
 	size_t next_timeless;
@@ -68,13 +76,18 @@ void reader_add_source(struct reader *reader, const struct record_source *source
 static inline const struct event *event_with_id_at(const struct recording *recording, const u8 *at)
 {
 	u64 id = load_u64(at, recording->big_endian);
+	struct recent_id *recent = &recording->reader->recent_ids[id % RECENT_IDS];
 
+	if (likely(recent->id == id && recent->event))
+		return recent->event;
+	recent->id = id;
 	/* The records that a recorder makes up have the id 0. */
-	return id ? map_get(&recording->events_by_id, id) : recording->events.items[0];
+	recent->event = id ? map_get(&recording->events_by_id, id) : recording->events.items[0];
+	return recent->event;
 }
 
 /* Sets the event and time of a kernel record. False for a sample of no known event. */
-static inline bool classify(const struct recording *recording, struct record *record)
+static ALWAYS_INLINE bool classify(const struct recording *recording, struct record *record)
 {
 	const struct event *event = recording->events.items[0];
 	const bool is_sample = record->type == RECORD_SAMPLE;
@@ -305,40 +318,55 @@ struct error *reader_start(struct recording *recording)
 	return NULL;
 }
 
-static inline bool take_listed(record_list *list, size_t *next, struct record *record)
+static void take_listed(record_list *list, size_t *next, struct record_run *run)
 {
-	if (likely(!list->count))
-		return false;
-	*record = list->items[(*next)++];
+	while (*next < list->count && !record_run_is_full(run))
+		record_run_add(run, &list->items[(*next)++]);
 	if (*next == list->count)
 		list->count = *next = 0;
-	return true;
 }
 
-static inline bool take_in_order(struct recording *recording, struct record *record)
+static void take_in_order(struct recording *recording, struct record_run *run)
 {
 	struct reader *reader = recording->reader;
+	u64 newest = reader->newest_given, late = 0;
 
-	if (take_listed(&reader->timeless, &reader->next_timeless, record))
-		return true;
-	if (queue_oldest_time(&reader->queue) >= reader->due)
-		return false;
-	queue_pop(&reader->queue, record);
-	recording->counts.out_of_order += record->time < reader->newest_given;
-	reader->newest_given = MAX(reader->newest_given, record->time);
-	return true;
+	take_listed(&reader->timeless, &reader->next_timeless, run);
+
+	size_t first = run->count;
+
+	queue_pop(&reader->queue, reader->due, run);
+	for (size_t i = first; i < run->count; i++) {
+		late += run->records[i].time < newest;
+		newest = MAX(newest, run->records[i].time);
+	}
+	recording->counts.out_of_order += late;
+	reader->newest_given = newest;
 }
 
-static bool take_joined(struct recording *recording, struct record *record)
+/* False if no record is due. */
+static bool join_next(struct recording *recording)
 {
 	struct reader *reader = recording->reader;
+	struct record record;
+	struct record_run one = { &record, 1, SIZE_MAX };
 
-	while (!reader->joined.count && take_in_order(recording, record))
-		deferred_filter(&reader->deferred, recording, record, &reader->chunks,
+	take_in_order(recording, &one);
+	if (one.count)
+		deferred_filter(&reader->deferred, recording, &record, &reader->chunks,
 				&reader->joined);
-	if (!reader->joined.count && reader->ended)
+	else if (reader->ended)
 		deferred_flush(&reader->deferred, &reader->chunks, &reader->joined);
-	return take_listed(&reader->joined, &reader->next_joined, record);
+	return one.count || reader->joined.count;
+}
+
+static void take_joined(struct recording *recording, struct record_run *run)
+{
+	struct reader *reader = recording->reader;
+
+	do
+		take_listed(&reader->joined, &reader->next_joined, run);
+	while (!record_run_is_full(run) && join_next(recording));
 }
 
 static void retire_chunks(struct reader *reader, u64 given)
@@ -350,34 +378,27 @@ static void retire_chunks(struct reader *reader, u64 given)
 struct error *recording_read(struct recording *recording, struct record_run *run)
 {
 	struct reader *reader = recording->reader;
-	size_t count = 0, bytes = 0;
 
-	while (count < run->capacity && bytes < run->byte_limit) {
-		struct record *record = &run->records[count];
-
-		if (reader->has_deferred_chains ? take_joined(recording, record)
-						: take_in_order(recording, record)) {
-			bytes += record->size;
-			count++;
-		} else if (reader->ended ||
-			   (count && stream_must_wait(&reader->sources.items[0].stream))) {
+	for (run->count = run->bytes = 0;; scan(recording)) {
+		(reader->has_deferred_chains ? take_joined : take_in_order)(recording, run);
+		retire_chunks(reader, reader->given + run->count);
+		if (record_run_is_full(run) || reader->ended ||
+		    (run->count && stream_must_wait(&reader->sources.items[0].stream)))
 			break;
-		} else {
-			retire_chunks(reader, reader->given + count);
-			scan(recording);
-		}
 	}
-	run->count = count;
-	run->buffered_bytes = reader->chunks.has_buffers ? bytes : 0;
-	reader->given += count;
-	retire_chunks(reader, reader->given);
-	if (count)
+	reader->given += run->count;
+	if (run->count)
 		return NULL;
 
 	struct error *failure = reader->failure;
 
 	reader->failure = NULL;
 	return failure;
+}
+
+bool recording_is_buffered(const struct recording *recording)
+{
+	return recording->reader->chunks.has_buffers;
 }
 
 void recording_release(struct recording *recording, u64 count)

@@ -17,6 +17,25 @@ struct record {
 	u8 file;   /* which file of a directory, for messages; see recording_file_name() */
 };
 
+/* Room for some records. */
+struct record_run {
+	struct record *records;
+	size_t capacity;
+	size_t byte_limit; /* it is also full once the records are this large together */
+	size_t count, bytes;
+};
+
+static inline bool record_run_is_full(const struct record_run *run)
+{
+	return run->count == run->capacity || run->bytes >= run->byte_limit;
+}
+
+static inline void record_run_add(struct record_run *run, const struct record *record)
+{
+	run->records[run->count++] = *record;
+	run->bytes += record->size;
+}
+
 /* "MMAP2", "FINISHED_ROUND"; NULL for a type that afar does not know. */
 const char *record_type_name(u32 type);
 

@@ -82,20 +82,14 @@ const char *feature_string(struct cursor *cursor);
 /* Reads one entry of the build-id feature, which is also the whole of a HEADER_BUILD_ID record. */
 bool build_id_entry_decode(struct cursor *cursor, struct build_id_entry *entry);
 
-struct record_run {
-	struct record *records; /* the caller's array */
-	size_t capacity;
-	size_t byte_limit;     /* stop once the records are this large together */
-	size_t count;          /* out: 0 only at the end */
-	size_t buffered_bytes; /* out: their size, unless they lie in a mapped file */
-};
-
 /*
  * Reads the next records in the order in which they happened; those without a time come as soon
  * as they are met. Compressed records are unpacked and deferred call chains joined to their
  * samples. Waits for a pipe only if there is nothing to give.
  */
 struct error *recording_read(struct recording *recording, struct record_run *run);
+/* Whether records take memory of their own, and do not just lie in a mapped file. */
+bool recording_is_buffered(const struct recording *recording);
 
 /* Records stay in memory until this says that the first `count` of them are no longer used. */
 void recording_release(struct recording *recording, u64 count);

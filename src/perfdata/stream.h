@@ -5,6 +5,8 @@
 #include "perfdata/chunks.h"
 #include "perfdata/record.h"
 
+#define RECORDS_PREFETCHED 16
+
 /* The unread bytes of a chunk. */
 struct window {
 	struct chunk *chunk;
@@ -61,6 +63,8 @@ static inline struct error *stream_next(struct stream *stream, struct record *re
 						   .offset = stream->offset,
 						   .size = size,
 						   .type = (u8)type };
+			/* The records that follow are mostly of much the same size. */
+			__builtin_prefetch(at + RECORDS_PREFETCHED * (size_t)size);
 			stream->source = stream->stored.chunk;
 			stream->stored.at += size;
 			stream->offset += size;

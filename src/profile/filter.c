@@ -272,6 +272,12 @@ bool filter_needs_symbols(const struct filter *filter)
 	return !is_empty(&filter->symbols);
 }
 
+bool filter_judges_samples(const struct filter *filter)
+{
+	return filter->times.count || filter->cpus.count || !is_empty(&filter->pids) ||
+	       !is_empty(&filter->tids) || !is_empty(&filter->comms);
+}
+
 const time_range_list *filter_times(const struct filter *filter)
 {
 	return &filter->times;

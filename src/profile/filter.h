@@ -20,6 +20,8 @@ struct error *filter_new(const struct filter_options *options, struct recording 
 void filter_free(struct filter *filter);
 
 bool filter_needs_symbols(const struct filter *filter);
+/* False if filter_admits() and filter_shows_thread() would let everything pass. */
+bool filter_judges_samples(const struct filter *filter);
 const time_range_list *filter_times(const struct filter *filter);
 /* By time and CPU. A sample that fails does not exist, not even for totals. */
 bool filter_admits(const struct filter *filter, u64 time, u32 cpu);

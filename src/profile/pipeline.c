@@ -15,6 +15,16 @@
 #include "base/parallel.h"
 #include "profile/off_cpu.h"
 #include "profile/resolver.h"
+#include "sys/heap.h"
+
+/*
+ * How far reading may be ahead of finishing, in bytes of records. It comes in bursts, a round at a
+ * time, and the other workers need a stock of parcels to bridge one.
+ */
+#define WINDOW (56 * MIB)
+#define WINDOW_FOR_EACH_WORKER (4 * MIB)
+/* A parcel of small records takes this much, with what is made of it. */
+#define LEAST_PARCEL_BYTES (96 * KIB)
 
 /* How far the other workers may run ahead of a job that waits for its names. */
 #define MOST_JOBS 4096
@@ -28,10 +38,15 @@ enum stage {
 	STAGE_BUSY
 };
 
+/* How much there is before some place in the input. */
+struct position {
+	u64 records, bytes;
+};
+
 struct job {
 	enum stage stage;
 	struct parcel *parcel;
-	u64 records_through; /* how many records there are up to its end */
+	struct position end;
 	size_t buffered_bytes, held_bytes;
 	bool is_last, was_split;
 	struct resolved *resolved;
@@ -54,11 +69,12 @@ struct pipeline {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	struct job *jobs; /* a ring */
-	size_t window;    /* the most jobs under way while no module is being prepared */
+	u64 window;
 	size_t held_bytes;
 	u64 blocked_count; /* no job before this one can be worked on until a preparation ends */
 	u64 read_count, unwinding_count, followed_count, finished_count;
-	u64 records_read, records_finished;
+	u64 cold_count; /* the jobs that are more than a window behind the reading */
+	struct position read, unwinding, cold, finished;
 	bool is_reading, input_ended;
 	struct error *error;
 
@@ -93,19 +109,23 @@ static void come_back(struct pipeline *pipeline)
 
 static bool has_room_for_job(const struct pipeline *pipeline)
 {
-	u64 under_way = pipeline->read_count - pipeline->finished_count;
-
-	return under_way < pipeline->window ||
+	if (pipeline->read_count - pipeline->finished_count == MOST_JOBS)
+		return false;
+	return pipeline->read.bytes - pipeline->finished.bytes < pipeline->window ||
 	       (pipeline->preparations_done < pipeline->preparations.count &&
-		under_way < MOST_JOBS && pipeline->held_bytes < MOST_HELD_BYTES);
+		pipeline->held_bytes < MOST_HELD_BYTES);
 }
 
 /* Those of jobs that wait behind the window are unwound, and will hardly be looked at again. */
-static u64 cold_records(const struct pipeline *pipeline)
+static u64 cold_records(struct pipeline *pipeline)
 {
-	if (pipeline->read_count - pipeline->finished_count < pipeline->window)
-		return 0;
-	return job_at(pipeline, pipeline->read_count - pipeline->window)->records_through;
+	if (pipeline->cold_count <= pipeline->finished_count) {
+		pipeline->cold_count = pipeline->finished_count;
+		pipeline->cold = pipeline->finished;
+	}
+	while (pipeline->read.bytes - pipeline->cold.bytes > pipeline->window)
+		pipeline->cold = job_at(pipeline, pipeline->cold_count++)->end;
+	return pipeline->cold.records;
 }
 
 static void note_held_bytes(struct pipeline *pipeline, struct job *job)
@@ -124,7 +144,7 @@ static bool try_read(struct pipeline *pipeline)
 
 	struct profile *profile = pipeline->profile;
 	struct parcel *parcel = take_spare(&pipeline->spare_parcels, NEW(struct parcel));
-	u64 finished = pipeline->finished_count, records_finished = pipeline->records_finished;
+	u64 finished = pipeline->finished_count, records_finished = pipeline->finished.records;
 	u64 records_cold = cold_records(pipeline);
 
 	pipeline->is_reading = true;
@@ -134,6 +154,7 @@ static bool try_read(struct pipeline *pipeline)
 	tasks_release_epochs(profile->tasks, finished);
 
 	struct error *error = replay_next(&pipeline->replay, parcel);
+	bool is_buffered = recording_is_buffered(profile->recording);
 
 	if (profile->options.progress)
 		profile->options.progress(profile->options.progress_context,
@@ -141,11 +162,12 @@ static bool try_read(struct pipeline *pipeline)
 	come_back(pipeline);
 	pipeline->is_reading = false;
 	pipeline->input_ended = error || !parcel->record_count;
-	pipeline->records_read += parcel->record_count;
+	pipeline->read.records += parcel->record_count;
+	pipeline->read.bytes += MAX(parcel->bytes, LEAST_PARCEL_BYTES);
 	*job_at(pipeline, pipeline->read_count++) = (struct job){ STAGE_READ,
 								  parcel,
-								  pipeline->records_read,
-								  parcel->buffered_bytes,
+								  pipeline->read,
+								  is_buffered ? parcel->bytes : 0,
 								  .is_last = pipeline->input_ended,
 								  .error = error };
 	return true;
@@ -174,6 +196,7 @@ static bool try_unwind(struct pipeline *pipeline, struct resolver *resolver)
 	u64 number = pipeline->unwinding_count++;
 	struct job *job = job_at(pipeline, number);
 
+	pipeline->unwinding = job->end;
 	job->resolved = take_spare(&pipeline->spare_resolved, NEW(struct resolved));
 	leave(pipeline);
 
@@ -359,22 +382,23 @@ static bool try_finish(struct pipeline *pipeline)
 		pipeline->error = job->error;
 		job->error = NULL;
 	}
-	pipeline->records_finished = job->records_through;
+	pipeline->finished = job->end;
 	pipeline->finished_count++;
 	recycle(pipeline, job);
 	return true;
 }
 
-/* Reading comes in bursts, a round at a time; the others need a stock of parcels to bridge one. */
 static bool should_read_ahead(const struct pipeline *pipeline)
 {
 	return pipeline->workers > 1 &&
-	       pipeline->read_count - pipeline->unwinding_count < pipeline->window / 2;
+	       pipeline->read.bytes - pipeline->unwinding.bytes < pipeline->window / 2;
 }
 
 static void run_worker(void *context, size_t index, unsigned thread UNUSED)
 {
 	struct pipeline *pipeline = context;
+	AUTO_FREE void *gap UNUSED =
+		pipeline->profile->options.uses_huge_pages ? heap_move_to_huge_pages() : NULL;
 	u32 max_stack = MIN(pipeline->pass->max_stack ?: DEFAULT_MAX_STACK, LARGEST_MAX_STACK);
 	struct resolver *resolver = resolver_new(pipeline->profile, pipeline->needs, max_stack);
 
@@ -432,7 +456,7 @@ struct error *pipeline_run(struct profile *profile, const struct pass *pass, uns
 		.off_cpu = derives ? off_cpu_new(profile, pass) : NULL,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
-		.window = MIN(56 + 4 * profile->options.jobs, MOST_JOBS),
+		.window = WINDOW + (u64)WINDOW_FOR_EACH_WORKER * profile->options.jobs,
 	};
 
 	pipeline.jobs = xcalloc(MOST_JOBS, sizeof(*pipeline.jobs));

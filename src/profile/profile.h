@@ -23,6 +23,7 @@ struct profile_options {
 	enum off_cpu_choice off_cpu;
 	bool wall;     /* all samples are of one event, for time on and off the CPU together */
 	unsigned jobs; /* 0 for all cores */
+	bool uses_huge_pages;  /* see sys/heap.h */
 	u64 archive_limit_mib; /* 0 for the default */
 	/* Called now and then from any one thread, as recording_progress(). May be NULL. */
 	void (*progress)(void *context, double done);

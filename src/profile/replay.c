@@ -152,7 +152,7 @@ struct error *replay_next(struct replay *replay, struct parcel *parcel)
 	struct error *error = recording_read(recording, &run);
 
 	parcel->record_count = run.count;
-	parcel->buffered_bytes = run.buffered_bytes;
+	parcel->bytes = run.bytes;
 	parcel->moments.count = 0;
 	for (u32 i = 0; !error && !replay->skips_tasks && i < run.count; i++) {
 		if (i + PREFETCH_DISTANCE < run.count)

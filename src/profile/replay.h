@@ -20,7 +20,7 @@ struct moment {
 struct parcel {
 	struct record records[PARCEL_RECORDS];
 	size_t record_count; /* 0 at the end */
-	size_t buffered_bytes;
+	size_t bytes;
 	VEC(struct moment) moments;
 	const struct arch *arch;
 };

@@ -3,7 +3,7 @@
 /* In the cache, these keys stand for modules, and the others for address spaces. */
 #define MODULE_KEY BIT(43)
 #define RECENT_MODULES 16
-#define PREFETCH_DISTANCE 2
+#define PREFETCH_DISTANCE ((size_t)3)
 #define CACHE_LINE 64
 
 struct resolver *resolver_new(struct profile *profile, unsigned needs, u32 max_stack)
@@ -13,6 +13,7 @@ struct resolver *resolver_new(struct profile *profile, unsigned needs, u32 max_s
 	resolver->profile = profile;
 	resolver->places = profile->places;
 	resolver->needs = needs;
+	resolver->filters = !(needs & NEED_UNFILTERED) && filter_judges_samples(profile->filter);
 	resolver->max_stack = max_stack;
 	return resolver;
 }
@@ -114,15 +115,11 @@ static const struct location *find_in_module(struct resolver *resolver, const st
 					     u64 offset, bool is_return)
 {
 	u64 key = MODULE_KEY + 2 * (u64)module->id + is_return;
-	const struct cached_location *slot = resolver_slots(resolver, key, offset);
+	const struct location *location = resolver_recall(resolver, key, offset);
 
-	slot += slot->address != offset;
-	if (slot->address == offset && slot->key == key)
-		return slot->location;
-
-	const struct location *location =
-		places_location(resolver->places, module, offset, is_return);
-
+	if (location)
+		return location;
+	location = places_location(resolver->places, module, offset, is_return);
 	remember(resolver, key, offset, location);
 	return location;
 }
@@ -194,7 +191,7 @@ static inline bool add_sample(struct resolver *resolver, const struct parcel *pa
 	if (unlikely(!(same_shape ? sample_decode_over : sample_decode)(record, event, fields)))
 		return false;
 
-	bool filters = !(resolver->needs & NEED_UNFILTERED);
+	bool filters = resolver->filters;
 
 	if (filters && !filter_admits(profile->filter, fields->time, fields->cpu))
 		return true;
@@ -220,17 +217,38 @@ static inline bool add_sample(struct resolver *resolver, const struct parcel *pa
 	sample->raw = fields->raw;
 	sample->ip = (struct frame){ fields->ip,
 				     resolver_find(resolver, sample, mode, fields->ip, false) };
+	__builtin_prefetch(sample->ip.location); /* for the work that follows */
 	if (resolver->needs & NEED_STACKS)
 		resolver_add_stack(resolver, parcel->arch, fields, sample);
 	return true;
 }
 
 /* All of a small sample; of one with a stack copy, the registers and the top of the stack. */
-static inline void prefetch_sample(const struct record *record)
+static ALWAYS_INLINE void prefetch_sample(const struct record *record)
 {
 	for (size_t at = 0; at < MIN(record->size, 8 * CACHE_LINE); at += CACHE_LINE)
 		__builtin_prefetch(record->bytes + at);
 	__builtin_prefetch(record->bytes + record->size - 1);
+}
+
+/* Sampled addresses are more varied than callers, and their slots seldom in the processor's cache.
+ */
+static ALWAYS_INLINE void prefetch_slots(struct resolver *resolver, const struct parcel *parcel,
+					 const struct moment *moment)
+{
+	const struct record *record = &parcel->records[moment->record];
+	const struct event *event = resolver->profile->recording->events.items[record->event];
+	size_t at = RECORD_HEADER_SIZE + (event->attr.sample_type & SAMPLE_IDENTIFIER ? 8 : 0);
+
+	if (at + 8 > record->size)
+		return;
+
+	const struct cached_location *slots =
+		resolver_slots(resolver, resolver_key(moment->user_space, false),
+			       load_u64(record->bytes + at, event->big_endian));
+
+	__builtin_prefetch(slots);
+	__builtin_prefetch(&slots[1].location);
 }
 
 struct error *resolver_unwind(struct resolver *resolver, const struct parcel *parcel,
@@ -248,8 +266,10 @@ struct error *resolver_unwind(struct resolver *resolver, const struct parcel *pa
 		const struct moment *moment = &parcel->moments.items[i];
 		const struct record *record = &parcel->records[moment->record];
 
-		if (moment->record + PREFETCH_DISTANCE < parcel->record_count)
-			prefetch_sample(record + PREFETCH_DISTANCE);
+		if (moment->record + 2 * PREFETCH_DISTANCE < parcel->record_count)
+			prefetch_sample(record + 2 * PREFETCH_DISTANCE);
+		if (i + PREFETCH_DISTANCE < parcel->moments.count)
+			prefetch_slots(resolver, parcel, moment + PREFETCH_DISTANCE);
 		if (unlikely(record->type != RECORD_SAMPLE))
 			add_other_record(resolver, record, moment);
 		else if (!add_sample(resolver, parcel, moment))

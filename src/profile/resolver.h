@@ -26,6 +26,7 @@ struct resolver {
 	struct places *places;
 	unsigned needs;
 	u32 max_stack;
+	bool filters;
 	struct resolved *into;
 
 	struct sample_fields fields;
@@ -74,6 +75,18 @@ static inline struct cached_location *resolver_slots(struct resolver *resolver, 
 	return &resolver->cache[hash_add(key << 20, address) >> 40 & (LOCATION_CACHE_SIZE - 2)];
 }
 
+/* NULL if it is not there. Which slot holds it cannot be foreseen, so no branch chooses. */
+static inline const struct location *resolver_recall(struct resolver *resolver, u64 key,
+						     u64 address)
+{
+	const struct cached_location *slots = resolver_slots(resolver, key, address);
+	uintptr_t first = -(uintptr_t) !((slots[0].address ^ address) | (slots[0].key ^ key));
+	uintptr_t second = -(uintptr_t) !((slots[1].address ^ address) | (slots[1].key ^ key));
+
+	return (const struct location *)((first & (uintptr_t)slots[0].location) |
+					 (second & (uintptr_t)slots[1].location));
+}
+
 static inline const struct location *resolver_find(struct resolver *resolver,
 						   const struct sample *sample, enum cpu_mode mode,
 						   u64 address, bool is_return)
@@ -83,12 +96,11 @@ static inline const struct location *resolver_find(struct resolver *resolver,
 
 	const struct address_space *space =
 		mode == CPU_MODE_USER ? sample->user_space : sample->kernel_space;
-	u64 key = resolver_key(space, is_return);
-	const struct cached_location *slot = resolver_slots(resolver, key, address);
+	const struct location *location =
+		resolver_recall(resolver, resolver_key(space, is_return), address);
 
-	slot += slot->address != address;
-	if (likely(slot->address == address && slot->key == key))
-		return slot->location;
+	if (likely(location))
+		return location;
 	return resolver_find_slowly(resolver, space, mode == CPU_MODE_KERNEL, address, is_return);
 }
 

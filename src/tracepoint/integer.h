@@ -23,8 +23,8 @@ static inline u64 convert_integer(u64 value, struct integer_type type)
 }
 
 /* Zero if it lies outside `bytes`. */
-static inline __attribute__((always_inline)) u64
-load_integer(struct bytes bytes, u64 offset, struct integer_type type, bool big_endian)
+static ALWAYS_INLINE u64 load_integer(struct bytes bytes, u64 offset, struct integer_type type,
+				      bool big_endian)
 {
 	if (unlikely(offset >= bytes.size || type.size > bytes.size - offset))
 		return 0;

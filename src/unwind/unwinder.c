@@ -4,8 +4,6 @@
 #include "unwind/cache.h"
 #include "unwind/step.h"
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 /* The sizes of address space that arm64 kernels are built for. Signatures take the bits above. */
 static const u8 address_widths[] = { 36, 39, 42, 47, 48, 52 };
 

@@ -112,6 +112,36 @@ static void check_sort(u32 count, u64 mask, u64 *seed)
 	vec_free(&model);
 }
 
+static int compare_pointed_at(const void *left, const void *right, void *context UNUSED)
+{
+	return COMPARE(**(const u64 *const *)left, **(const u64 *const *)right);
+}
+
+TEST(pointers_sort_alike_on_any_number_of_threads)
+{
+	static const size_t counts[] = { 0, 1, 4096, 4097, 20001 };
+	u64 seed = 5;
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		AUTO_FREE u64 *values = xcalloc(counts[i], sizeof(*values));
+		AUTO_FREE const u64 **sorted = xcalloc(counts[i], sizeof(*sorted));
+
+		for (unsigned jobs = 1; jobs <= 5; jobs++) {
+			for (size_t at = 0; at < counts[i]; at++) {
+				values[at] = random_next(&seed) % 1000;
+				sorted[at] = &values[at];
+			}
+			sort_pointers(sorted, counts[i], compare_pointed_at, NULL, jobs);
+			for (size_t at = 1; at < counts[i]; at++)
+				assert_true(*sorted[at - 1] <= *sorted[at]);
+			for (size_t at = 0; at < counts[i]; at++)
+				values[sorted[at] - values] = UINT64_MAX;
+			for (size_t at = 0; at < counts[i]; at++)
+				assert_int_equal(values[at], UINT64_MAX);
+		}
+	}
+}
+
 TEST(sort_is_stable_and_search_counts_keys)
 {
 	static const u64 masks[] = { 0, 7, 0xff00ff0000, BIT(63) | 1, UINT64_MAX };
@@ -316,6 +346,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(map_agrees_with_an_array),
 		cmocka_unit_test(interner_gives_dense_ids_and_lasting_copies),
+		cmocka_unit_test(pointers_sort_alike_on_any_number_of_threads),
 		cmocka_unit_test(sort_is_stable_and_search_counts_keys),
 		cmocka_unit_test(cursor_reads_back_what_was_written),
 		cmocka_unit_test(cursor_refuses_a_count_that_overflows_and_stays_failed),

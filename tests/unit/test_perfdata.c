@@ -58,12 +58,14 @@ TEST(the_queue_sorts_by_time_and_then_by_arrival)
 		u64 time = arrival % 1000 < 500 ? arrival / 3 : random_next(&seed) % 2000;
 
 		queue_push(&queue, &(struct record){ .time = time, .offset = arrival });
+		if (arrival % 70 == 0)
+			queue_seal(&queue);
 	}
 	queue_seal(&queue);
 	for (; queue_oldest_time(&queue) != UINT64_MAX; count++) {
 		struct record next;
 
-		queue_pop(&queue, &next);
+		queue_pop(&queue, UINT64_MAX, &(struct record_run){ &next, 1, SIZE_MAX });
 		assert_true(next.time > last.time ||
 			    (next.time == last.time && next.offset > last.offset));
 		last = next;
