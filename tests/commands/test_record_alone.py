@@ -84,13 +84,21 @@ def test_sampled_files_are_cached_unless_told(afar, load):
     assert cached.read_bytes() == load.read_bytes()
 
 
+def test_stored_stack_copies_cache_every_file_that_they_could_point_into(afar, load):
+    without_samples = (*CLOCK, "-c", 10**10)
+    record(afar, *without_samples, "--call-graph", "unwind", load, "touch", 1)
+    assert not list(afar.home.rglob("libc.so*"))
+    record(afar, *without_samples, "--call-graph", "dwarf", load, "touch", 1)
+    assert list(afar.home.rglob("libc.so*"))
+
+
 @pytest.fixture(scope="module")
 def without_id(tmp_path_factory):
     return compile_load(tmp_path_factory.mktemp("load") / "recorded", "-Wl,--build-id=none")
 
 
 @pytest.mark.parametrize("has_id", [True, False])
-@pytest.mark.parametrize("options", [(), ("-N",)])
+@pytest.mark.parametrize("options", [(), ("-N",), ("-N", "--call-graph", "dwarf")])
 def test_a_program_that_was_replaced_while_it_ran(afar, load, without_id, has_id, options):
     program = Path(shutil.copy(load if has_id else without_id, afar.folder))
     with started(program) as process:
