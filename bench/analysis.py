@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from recordings import count_samples, recording, size_of
-from timing import NEW_PERF, Cost, measure, measure_own, print_heading, print_row
+from timing import NEW_PERF, Cost, measure, measure_own, print_heading, print_row, run_own, typical
 
+THREAD_ROUNDS = 15
 FLAT = "report --stdio --no-children -g none --no-inline"
 ADDRESSES = "script --no-inline -F tid,ip"
 DEEP = "report --stdio --max-stack 1100"
@@ -68,14 +70,24 @@ def beside_peers(afar: str) -> None:
         print_row(job.title, described, *peers, own, f"{fastest / own.seconds:.1f}")
 
 
+def run_twice_at_once(command: list[str]) -> Cost:
+    with ThreadPoolExecutor(2) as pool:
+        return max(pool.map(run_own, [command, command]), key=lambda cost: cost.seconds)
+
+
 def by_threads(afar: str) -> None:
     """Amdahl's law, solved for the serial share. Waiting and moving data between cores count as serial."""
-    print_heading("Job", "One thread", "Two threads", "Gain", "Serial share", "Predicted gain on 16 cores")
+    print_heading("Job", "One thread", "Two threads", "Gain", "Ceiling", "Serial share", "Predicted gain on 16 cores")
     for job in JOBS:
-        one, two = (measure_own([afar, *job.words(), "--jobs", count]) for count in ("1", "2"))
+        alone, threaded = ([afar, *job.words(), "--jobs", count] for count in ("1", "2"))
+        # In turns, so that a change in the machine's speed meets all three.
+        rounds = [(run_own(alone), run_own(threaded), run_twice_at_once(alone)) for _ in range(THREAD_ROUNDS)]
+        one, two, pair = (typical(costs) for costs in zip(*rounds, strict=True))
         gain = one.seconds / two.seconds
         serial = min(max(2 / gain - 1, 0), 1)
-        print_row(job.title, one, two, f"{gain:.2f}", f"{serial:.0%}", f"{1 / (serial + (1 - serial) / 16):.1f}")
+        ceiling = 2 * one.seconds / pair.seconds
+        predicted = 1 / (serial + (1 - serial) / 16)
+        print_row(job.title, one, two, f"{gain:.2f}", f"{ceiling:.2f}", f"{serial:.0%}", f"{predicted:.1f}")
 
 
 def by_size(afar: str) -> None:

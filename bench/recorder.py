@@ -4,18 +4,31 @@ from __future__ import annotations
 
 import json
 import statistics
+from pathlib import Path
+from typing import NamedTuple
 
 from recordings import FOLDER, build_loads, run_in_folder, size_of
 from timing import NEW_PERF, measure_own, print_heading, print_row
 
-ROUNDS = 9
+ROUNDS = 20
 LOAD = ("./templates-fp", "1")
 DATA = str(FOLDER / "recorded.data")
 
 
-def work_done(*recorder: str) -> int:
-    """The load runs for a fixed time on both cores, and prints how much each thread got done."""
-    return sum(map(int, run_in_folder(*recorder, *LOAD).split()))
+class Progress(NamedTuple):
+    work: float
+    cpu_seconds: float
+
+
+def run_load(*recorder: str) -> Progress:
+    """The load runs for a fixed time on both cores."""
+    return Progress(*map(float, run_in_folder(*recorder, *LOAD).split()))
+
+
+def describe_loss(kept_shares: list[float]) -> str:
+    """The mean, and twice its standard error."""
+    margin = 2 * statistics.stdev(kept_shares) / len(kept_shares) ** 0.5
+    return f"{1 - statistics.mean(kept_shares):.1%} ± {margin:.1%}"
 
 
 def start_up(afar: str) -> None:
@@ -28,22 +41,29 @@ def start_up(afar: str) -> None:
 
 def sampling(afar: str) -> None:
     tools = {"Newest perf": NEW_PERF, "afar": afar}
-    modes = [(name, mode) for mode in ("fp", "dwarf") for name in tools] + [("afar", "unwind")]
-    work: dict[tuple[str, str], list[float]] = {key: [] for key in modes}
+    modes = [(name, mode) for mode in ("fp", "dwarf") for name in tools]
+    modes += [("Newest perf", "dwarf,65528"), ("afar", "unwind")]
+    kept: dict[tuple[str, str], list[Progress]] = {key: [] for key in modes}
     facts = {}
     lost = dict.fromkeys(modes, 0)
     # The modes take turns, so that a change in the machine's speed meets them all.
     for _ in range(ROUNDS):
-        alone = work_done()
+        alone = run_load()
         for name, mode in modes:
             flags = ["-q", "-N", "-e", "cpu-clock", "-F", "4000", "--call-graph", mode, "-o", DATA]
-            work[name, mode].append(work_done(tools[name], "record", *flags, "--") / alone)
+            recorded = run_load(tools[name], "record", *flags, "--")
+            kept[name, mode].append(Progress(recorded.work / alone.work, recorded.cpu_seconds / alone.cpu_seconds))
             found = json.loads(run_in_folder(afar, "doctor", "--json", "-i", DATA))
             facts[name, mode] = (size_of(DATA, 1), f"{found['samples']:,}", f"{found['complete_percent']:.1f}%")
             lost[name, mode] += found["lost"]
-    print_heading("Recorder", "`--call-graph`", "File", "Samples", "Whole stacks", "Lost in all runs", "Load slowed by")
+            # Writing it back to the disk would slow the next run.
+            Path(DATA).unlink()
+    titles = ("File", "Samples", "Whole stacks", "Lost in all runs", "Less work done", "Less CPU time given")
+    print_heading("Recorder", "`--call-graph`", *titles)
     for key in modes:
-        print_row(*key, *facts[key], lost[key], f"{1 - statistics.median(work[key]):.1%}")
+        print_row(
+            *key, *facts[key], lost[key], *(describe_loss(list(shares)) for shares in zip(*kept[key], strict=True))
+        )
 
 
 def beside_perf(afar: str) -> None:

@@ -52,22 +52,33 @@ def run_once(command: Sequence[str], folder: Path | None = None) -> Cost | None:
     return None if child.returncode and seconds < LIMIT_SECONDS else Cost(seconds, usage.ru_maxrss / 1024)
 
 
-def measure(command: Sequence[str], folder: Path | None = None) -> Cost | None:
+def typical(costs: Sequence[Cost]) -> Cost:
     """The median wall time and the highest peak of memory."""
+    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+
+
+def measure(command: Sequence[str], folder: Path | None = None) -> Cost | None:
     costs: list[Cost] = []
     while len(costs) < MOST_RUNS and sum(cost.seconds for cost in costs) < BUDGET_SECONDS:
         cost = run_once(command, folder)
         if not cost:
             return None
         costs.append(cost)
-    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+    return typical(costs)
 
 
-def measure_own(command: Sequence[str], folder: Path | None = None) -> Cost:
-    cost = measure(command, folder)
+def required(cost: Cost | None, command: Sequence[str]) -> Cost:
     if not cost:
         raise SystemExit(f"bench: failed: {' '.join(command)}")
     return cost
+
+
+def run_own(command: Sequence[str]) -> Cost:
+    return required(run_once(command), command)
+
+
+def measure_own(command: Sequence[str], folder: Path | None = None) -> Cost:
+    return required(measure(command, folder), command)
 
 
 def print_row(*cells: object) -> None:
