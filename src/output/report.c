@@ -9,6 +9,8 @@
 /* One thread formats this many rows at a time, or fewer where they have call graphs. */
 #define ROWS_IN_PIECE 1024
 #define CHAINS_IN_PIECE 1024
+/* So many can wait for a slower one before them, while their threads go on. */
+#define WAITING_PIECES 8
 
 struct row_worker {
 	struct graph_printer graph;
@@ -25,7 +27,8 @@ struct table_printer {
 	text_writer *write;
 	pthread_mutex_t lock;
 	pthread_cond_t turn_changed;
-	size_t turn; /* the piece that is written next */
+	size_t turn;                           /* the piece that is written next */
+	struct buffer waiting[WAITING_PIECES]; /* a ring; no piece is empty */
 	struct error *error;
 };
 
@@ -182,15 +185,28 @@ static void print_entry(const struct table_printer *printer, const struct outlin
 		print_graph(&worker->graph, printer->layout.table, entry->row, &worker->text);
 }
 
+static struct buffer *place_of(struct table_printer *printer, size_t piece)
+{
+	return &printer->waiting[piece % WAITING_PIECES];
+}
+
+/* Takes the text, and leaves an empty buffer for it. */
 static void write_in_turn(struct table_printer *printer, size_t piece, struct buffer *text)
 {
 	pthread_mutex_lock(&printer->lock);
-	while (printer->turn != piece)
+	while (piece - printer->turn >= WAITING_PIECES)
 		pthread_cond_wait(&printer->turn_changed, &printer->lock);
-	if (!printer->error)
-		printer->error = printer->write(text);
-	text->size = 0;
-	printer->turn++;
+
+	struct buffer empty = *place_of(printer, piece);
+
+	*place_of(printer, piece) = *text;
+	*text = empty;
+	for (struct buffer *next; (next = place_of(printer, printer->turn))->size;
+	     printer->turn++) {
+		if (!printer->error)
+			printer->error = printer->write(next);
+		next->size = 0;
+	}
 	pthread_cond_broadcast(&printer->turn_changed);
 	pthread_mutex_unlock(&printer->lock);
 }
@@ -262,6 +278,8 @@ static struct error *print_table(const struct table *table, const struct report_
 		     print_piece, &printer);
 	buffer_string(text, "\n\n");
 
+	for (size_t i = 0; i < WAITING_PIECES; i++)
+		buffer_free(&printer.waiting[i]);
 	layout_free(&printer.layout);
 	outline_free(&printer.outline);
 	vec_free(&printer.levels);
