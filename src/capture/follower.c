@@ -24,14 +24,6 @@ static bool samples_kernel(const struct selection *selection)
 	return false;
 }
 
-static bool stores_copies(const struct selection *selection)
-{
-	vec_for_each(event, &selection->events)
-		if (event->attr.sample_type & SAMPLE_STACK_USER && !event->is_unwound)
-			return true;
-	return false;
-}
-
 struct follower *follower_new(const struct selection *selection, const struct open_events *events,
 			      const char *cache_root, struct notes *notes)
 {
@@ -43,7 +35,6 @@ struct follower *follower_new(const struct selection *selection, const struct op
 	follower->files = mapped_files_new(cache_root, notes);
 	follower->jit.notes = notes;
 	follower->arch = machine_arch();
-	follower->hits_all_files = stores_copies(selection);
 	follower->tasks = tasks_new(&follower->modules);
 	follower->scratch = HOST_ENCODER;
 	return follower;
@@ -272,16 +263,12 @@ static bool take_sample(struct follower *follower, const struct record *record,
 	if (!(event->attr.sample_type & SAMPLE_STACK_USER) || !visit.fields.user_registers.values)
 		return false;
 
-	bool is_unwound = follower->selection->events.items[event->index].is_unwound;
-
-	if (!is_unwound && follower->hits_all_files)
-		return false;
-
+	/* A plain copy is unwound too, to learn which files its reader will need. */
 	bool is_finished = unwind(&visit, &chain);
 
 	if (!is_finished)
 		hit_words_of_copy(&visit);
-	if (!is_unwound)
+	if (!follower->selection->events.items[event->index].is_unwound)
 		return false;
 	counts->unfinished += !is_finished;
 	if (is_finished) {
@@ -291,32 +278,14 @@ static bool take_sample(struct follower *follower, const struct record *record,
 	return is_finished;
 }
 
-static void hit_new_mapping(struct follower *follower, const struct mmap_fields *mmap)
-{
-	struct task *task = tasks_find(follower->tasks, mmap->pid, mmap->tid);
-	const struct mapping *mapping = address_space_find(
-		tasks_user_space(follower->tasks, task, CPU_MODE_UNKNOWN), mmap->start);
-
-	if (!mapping || !mapping->executable || !strcmp(mmap->path, "[vsyscall]"))
-		return;
-	if (mapped_files_is_in_place(follower->files, mapping->module))
-		mapped_files_hit(follower->files, mapping->module);
-	else
-		follower->hits_all_files = false;
-}
-
 static void take_other(struct follower *follower, const struct record *record,
 		       const struct event *event)
 {
 	struct task_fields task;
 	struct comm_fields comm;
 	struct lost_fields lost;
-	struct mmap_fields mmap;
 
 	tasks_apply(follower->tasks, record, event);
-	if (record->type == RECORD_MMAP2 && follower->hits_all_files &&
-	    mmap_decode(record, event, &mmap))
-		hit_new_mapping(follower, &mmap);
 	if (record->type == RECORD_LOST && lost_decode(record, event, &lost))
 		follower->counts.lost += lost.count;
 	if (record->type == RECORD_COMM && comm_decode(record, event, &comm))

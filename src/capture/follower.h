@@ -34,11 +34,6 @@ struct follower {
 	struct map
 		live_processes; /* by pid: all that were seen to run, until the owner prunes them */
 
-	/*
-	 * Stack copies that are stored as they are could point into any file, so all count as hit.
-	 * Once there is code that would have to be carried along, they are unwound to tell which.
-	 */
-	bool hits_all_files;
 	u64 round;
 	bool has_looked_for_modules; /* in this round */
 	VEC(u64) jit_hit_rounds;     /* by module, plus one */

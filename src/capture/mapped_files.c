@@ -265,16 +265,6 @@ static void cache(struct mapped_files *files, struct mapped_file *file)
 			error_wrap(error, "the build-id cache is left as it is (-N)"));
 }
 
-bool mapped_files_is_in_place(struct mapped_files *files, const struct module *module)
-{
-	if (module->kind != MODULE_FILE)
-		return module->kind == MODULE_VDSO;
-
-	const struct mapped_file *file = file_of(files, module);
-
-	return file->fd >= 0 && file_is_at(file->fd, file->path);
-}
-
 void mapped_files_hit(struct mapped_files *files, const struct module *module)
 {
 	if (module->kind != MODULE_FILE && module->kind != MODULE_VDSO)

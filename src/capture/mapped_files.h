@@ -21,9 +21,6 @@ void mapped_files_free(struct mapped_files *files);
 /* Give it each mapping as early as possible. Gives the build id that its record should have. */
 struct build_id mapped_files_meet(struct mapped_files *files, const struct mmap_fields *mmap);
 
-/* Whether anybody can find it again: it is the vdso, or a program or library that is at its path.
- */
-bool mapped_files_is_in_place(struct mapped_files *files, const struct module *module);
 /* A sample lies in the module, which was made from a record with that build id. */
 void mapped_files_hit(struct mapped_files *files, const struct module *module);
 /* NULL unless the module is a file or the vdso. */

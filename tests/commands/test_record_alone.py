@@ -16,6 +16,7 @@ from recording import (
     needs_root,
     one_request,
     record,
+    recorder,
     script,
     started,
     symbols,
@@ -84,14 +85,6 @@ def test_sampled_files_are_cached_unless_told(afar, load):
     assert cached.read_bytes() == load.read_bytes()
 
 
-def test_stored_stack_copies_cache_every_file_that_they_could_point_into(afar, load):
-    without_samples = (*CLOCK, "-c", 10**10)
-    record(afar, *without_samples, "--call-graph", "unwind", load, "touch", 1)
-    assert not list(afar.home.rglob("libc.so*"))
-    record(afar, *without_samples, "--call-graph", "dwarf", load, "touch", 1)
-    assert list(afar.home.rglob("libc.so*"))
-
-
 @pytest.fixture(scope="module")
 def without_id(tmp_path_factory):
     return compile_load(tmp_path_factory.mktemp("load") / "recorded", "-Wl,--build-id=none")
@@ -107,6 +100,26 @@ def test_a_program_that_was_replaced_while_it_ran(afar, load, without_id, has_id
         shutil.copy("/bin/true", program)
         record(afar, *CLOCK, *options, "-p", process.pid, *one_request(process, "spin 20"))
     assert "spin" in symbols(afar)
+
+
+@pytest.mark.parametrize("mode", ["fp", "dwarf", "unwind"])
+def test_of_deleted_files_only_the_sampled_are_carried(afar, load, mode):
+    program, idle = Path(shutil.copy(load, afar.folder)), afar.folder / "idle.so"
+    source = afar.folder / "idle.c"
+    source.write_text("void never_called(void) {}\n")
+    run("gcc", "-shared", "-nostdlib", "-Wl,--build-id", "-o", idle, source)
+    image = idle.read_bytes()
+    with started(program, env={"LD_PRELOAD": str(idle)}) as process:
+        process.ask("touch 1")
+        with recorder(afar, *CLOCK, "-N", "--call-graph", mode, "-p", process.pid) as running:
+            wait_until(lambda: bytes(idle) in written(afar))
+            program.unlink()
+            idle.unlink()
+            process.ask("spin 100")
+            running.terminate()
+            running.wait(60)
+    assert "spin" in symbols(afar)
+    assert image not in written(afar)
 
 
 @needs_root
