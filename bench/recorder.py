@@ -10,7 +10,7 @@ from typing import NamedTuple
 from recordings import FOLDER, build_loads, run_in_folder, size_of
 from timing import NEW_PERF, measure_own, print_heading, print_row
 
-ROUNDS = 20
+ROUNDS = 40
 LOAD = ("./templates-fp", "1")
 DATA = str(FOLDER / "recorded.data")
 

@@ -28,7 +28,7 @@ RECORDINGS = {
     "cxx-fp": f"{CHAINS} -F 25000 -- ./templates-fp 20",
     "cxx-fp-long": f"{CHAINS} -F 25000 -- ./templates-fp 200",
     "small-user": "-e cpu-clock:u -F 500 -- ./templates-fp 1",
-    "small": "-e cpu-clock -F 500 -- ./templates-fp 1",
+    "small": "-e cpu-clock -F 500 -- sh -c './templates-fp 1; head -c 1G /dev/zero >/dev/null'",
     "sched": "-e sched:sched_switch -e sched:sched_waking -- perf bench sched pipe -l 250000",
     **{f"processes-{n}": f"{CHAINS} -F 9999 -- ./shapes processes {n}" for n in (1000, 10000)},
     **{f"mappings-{n}": f"{CHAINS} -F 9999 -- ./shapes mappings {n}" for n in (10000, 100000)},

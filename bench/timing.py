@@ -6,6 +6,7 @@ import os
 import statistics
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,15 +41,19 @@ def run_once(command: Sequence[str], folder: Path | None = None) -> Cost | None:
     with tempfile.TemporaryDirectory() as home:
         start = time.perf_counter()
         child = subprocess.Popen(
-            ["timeout", "--kill-after=2", str(LIMIT_SECONDS), *command],
+            command,
             cwd=folder or home,
             env=bare_environment(home),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
+        # Starting `timeout` would take a quarter of the time of the shortest job.
+        limit = threading.Timer(LIMIT_SECONDS, child.kill)
+        limit.start()
         _, child.returncode, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
+        limit.cancel()
     return None if child.returncode and seconds < LIMIT_SECONDS else Cost(seconds, usage.ru_maxrss / 1024)
 
 
