@@ -76,12 +76,16 @@ struct error *draft_open_private(struct draft *draft, const char *path)
 	return open_draft(draft, path, true);
 }
 
-static void write_text(struct draft *draft)
+static void write_piece(struct draft *draft, const void *data, size_t size)
 {
 	if (!draft->error)
-		draft->error =
-			write_all(draft->fd, draft->text.data, draft->text.size, draft->name);
-	draft->size += draft->text.size;
+		draft->error = write_all(draft->fd, data, size, draft->name);
+	draft->size += size;
+}
+
+static void write_text(struct draft *draft)
+{
+	write_piece(draft, draft->text.data, draft->text.size);
 	draft->text.size = 0;
 }
 
@@ -92,9 +96,10 @@ bool draft_spill(struct draft *draft)
 	return !draft->error;
 }
 
-struct error *draft_flush(struct draft *draft)
+struct error *draft_write(struct draft *draft, const void *data, size_t size)
 {
 	write_text(draft);
+	write_piece(draft, data, size);
 
 	struct error *failure = draft->error;
 
@@ -116,7 +121,7 @@ static struct error *give_temporary_name(struct draft *draft)
 
 struct error *draft_publish(struct draft *draft)
 {
-	TRY(draft_flush(draft));
+	TRY(draft_write(draft, NULL, 0));
 	if (draft->target && !draft->temporary)
 		TRY(give_temporary_name(draft));
 	draft->is_open = false;

@@ -23,8 +23,8 @@ struct error *draft_open(struct draft *draft, const char *path);
 struct error *draft_open_private(struct draft *draft, const char *path);
 /* Writes `text` out if it has grown large. False once a write has failed. */
 bool draft_spill(struct draft *draft);
-/* Writes `text` out now. After a failure, only free the draft. */
-struct error *draft_flush(struct draft *draft);
+/* As if appended to `text`, without the copy. After a failure, only free the draft. */
+struct error *draft_write(struct draft *draft, const void *data, size_t size);
 /* Gives the first failure, or puts the file in its place. */
 struct error *draft_publish(struct draft *draft);
 /* Leaves no trace of a draft that was not published. Fit for CLEANUP. */

@@ -3,34 +3,38 @@
 #include "output/json_writer.h"
 #include "profile/wall_clock.h"
 
+/* A location's names are escaped once, and then copied. */
+struct worker {
+	VEC(struct bytes) names;  /* by location: its calls, outermost first, with commas */
+	VEC(struct bytes) places; /* by location: the members that say where a sample fell */
+	struct arena arena;
+	struct buffer scratch;
+	frame_list frames;
+	u8 padding[128]; /* keeps the next worker's fields out of this one's cache lines */
+};
+
 struct writer {
 	const struct call_options *options;
 	const struct event *event;
 	struct draft *draft;
 	struct wall_clock clock;
 	bool has_clock;
-	frame_list frames;
-
-	/* By location, escaped once and then copied. */
-	VEC(struct bytes) names;  /* its calls, outermost first, with commas */
-	VEC(struct bytes) places; /* the members that say where a sample fell */
-	struct arena arena;
-	struct buffer scratch;
+	struct worker *workers;
 };
 
-static struct bytes keep_scratch(struct writer *writer)
+static struct bytes keep_scratch(struct worker *worker)
 {
-	struct buffer *text = &writer->scratch;
-	struct bytes kept = { arena_copy(&writer->arena, text->data, text->size), text->size };
+	struct buffer *text = &worker->scratch;
+	struct bytes kept = { arena_copy(&worker->arena, text->data, text->size), text->size };
 
 	text->size = 0;
 	return kept;
 }
 
-static struct bytes names_of(struct writer *writer, const struct location *location)
+static struct bytes names_of(struct worker *worker, const struct location *location)
 {
-	struct bytes *known = vec_slot(&writer->names, location->id);
-	struct json_writer json = { &writer->scratch };
+	struct bytes *known = vec_slot(&worker->names, location->id);
+	struct json_writer json = { &worker->scratch };
 
 	if (likely(known->data))
 		return *known;
@@ -39,13 +43,13 @@ static struct bytes names_of(struct writer *writer, const struct location *locat
 
 	for (u32 depth = location_call_count(location); depth--;)
 		json_text(&json, NULL, location_call(location, depth).function ?: stand_in);
-	return *known = keep_scratch(writer);
+	return *known = keep_scratch(worker);
 }
 
-static struct bytes place_of(struct writer *writer, const struct location *location)
+static struct bytes place_of(struct worker *worker, const struct location *location)
 {
-	struct bytes *known = vec_slot(&writer->places, location->id);
-	struct json_writer json = { &writer->scratch };
+	struct bytes *known = vec_slot(&worker->places, location->id);
+	struct json_writer json = { &worker->scratch };
 
 	if (likely(known->data))
 		return *known;
@@ -60,7 +64,7 @@ static struct bytes place_of(struct writer *writer, const struct location *locat
 	json_text(&json, "function", location->symbol ? location->symbol->name : NULL);
 	json_text(&json, "file", call.file);
 	json_unsigned_or_null(&json, "line", call.line, call.line);
-	return *known = keep_scratch(writer);
+	return *known = keep_scratch(worker);
 }
 
 static void add_members(struct json_writer *json, struct bytes members)
@@ -69,9 +73,9 @@ static void add_members(struct json_writer *json, struct bytes members)
 	buffer_add(json->out, members.data, members.size);
 }
 
-static void add_sample(struct writer *writer, const struct sample *sample)
+static void add_sample(const struct writer *writer, struct worker *worker,
+		       const struct sample *sample, struct buffer *out)
 {
-	struct buffer *out = &writer->draft->text;
 	bool has_time = sample->event->attr.sample_type & SAMPLE_TIME || sample->time;
 	struct json_writer json = { out };
 
@@ -87,47 +91,57 @@ static void add_sample(struct writer *writer, const struct sample *sample)
 	json_text(&json, "comm", sample->comm);
 	json_bool(&json, "kernel", frame_kind(sample, &sample->ip) == CALL_KERNEL);
 	json_address(&json, "address", sample->ip.address);
-	add_members(&json, place_of(writer, sample->ip.location));
+	add_members(&json, place_of(worker, sample->ip.location));
 	json_open(&json, "stack", '[');
-	for (size_t i = writer->frames.count; i--;)
-		add_members(&json, names_of(writer, writer->frames.items[i].location));
+	for (size_t i = worker->frames.count; i--;)
+		add_members(&json, names_of(worker, worker->frames.items[i].location));
 	buffer_string(out, "]}\n");
 }
 
-/* Lines are mostly copied names. Written while still in the processor's cache, they cost least. */
-static struct error *write_batch(void *context, struct batch *batch)
+static struct error *format_batch(void *context, struct batch *batch)
 {
-	struct writer *writer = context;
+	const struct writer *writer = context;
+	struct worker *worker = &writer->workers[batch->worker];
 
-	for (size_t i = 0; i < batch->count && draft_spill(writer->draft); i++) {
+	for (size_t i = 0; i < batch->count; i++) {
 		const struct sample *sample = &batch->samples[i];
 
 		if ((!writer->event || sample->event == writer->event) &&
-		    sample_kept_frames(sample, writer->options, &writer->frames))
-			add_sample(writer, sample);
+		    sample_kept_frames(sample, writer->options, &worker->frames))
+			add_sample(writer, worker, sample, &batch->text);
 	}
-	return draft_flush(writer->draft);
+	return NULL;
+}
+
+static struct error *write_batch(void *context, struct batch *batch)
+{
+	const struct writer *writer = context;
+
+	return draft_write(writer->draft, batch->text.data, batch->text.size);
 }
 
 struct error *sample_lines_write(struct profile *profile, const struct call_options *options,
 				 const struct event *event, struct draft *draft)
 {
-	struct writer writer = { options, event, draft };
+	AUTO_FREE struct worker *workers = xcalloc(profile->options.jobs, sizeof(*workers));
+	struct writer writer = { options, event, draft, .workers = workers };
 	struct error *no_clock = wall_clock_of(profile->recording, true, &writer.clock);
 	struct pass pass = calls_pass(options, true);
 
 	writer.has_clock = !no_clock;
 	error_free(no_clock);
-	pass.work = write_batch;
-	pass.sequential = true;
+	pass.work = format_batch;
+	pass.finish = write_batch;
 	pass.context = &writer;
 
 	struct error *error = profile_run(profile, &pass);
 
-	vec_free(&writer.frames);
-	vec_free(&writer.names);
-	vec_free(&writer.places);
-	arena_free(&writer.arena);
-	buffer_free(&writer.scratch);
+	for (unsigned i = 0; i < profile->options.jobs; i++) {
+		vec_free(&workers[i].names);
+		vec_free(&workers[i].places);
+		arena_free(&workers[i].arena);
+		buffer_free(&workers[i].scratch);
+		vec_free(&workers[i].frames);
+	}
 	return error;
 }
