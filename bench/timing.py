@@ -50,6 +50,7 @@ def run_once(command: Sequence[str], folder: Path | None = None) -> Cost | None:
         )
         # Starting `timeout` would take a quarter of the time of the shortest job.
         limit = threading.Timer(LIMIT_SECONDS, child.kill)
+        limit.daemon = True  # or Ctrl-C would wait for it
         limit.start()
         _, child.returncode, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
