@@ -79,7 +79,8 @@ static struct error *spawn(struct pager *pager, const char *const *words)
 		errno = code;
 		return error_system("%s", words[0]);
 	}
-	*pager = (struct pager){ pid, ends[1] };
+	pager->input = ends[1];
+	pager->pid = pid;
 	return NULL;
 }
 
@@ -102,6 +103,12 @@ struct error *pager_start(struct pager *pager)
 	return NULL;
 }
 
+static void wait_for(pid_t pid)
+{
+	while (waitpid(pid, NULL, 0) < 0 && errno == EINTR)
+		continue;
+}
+
 void pager_finish(struct pager *pager)
 {
 	if (!pager->pid)
@@ -109,7 +116,17 @@ void pager_finish(struct pager *pager)
 	if (pager->input >= 0)
 		close(pager->input);
 	pager->input = -1;
-	while (waitpid(pager->pid, NULL, 0) < 0 && errno == EINTR)
-		continue;
+	wait_for(pager->pid);
 	pager->pid = 0;
+}
+
+/* Other threads may go on writing, so the descriptor must not become free for another file. */
+void pager_cut_off(const struct pager *pager)
+{
+	pid_t pid = pager->pid;
+
+	if (!pid)
+		return;
+	dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), pager->input);
+	wait_for(pid);
 }

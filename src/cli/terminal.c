@@ -47,7 +47,7 @@ static void erase_status(void)
 static void tidy_up_and_die(int number)
 {
 	erase_status();
-	pager_finish(&terminal.pager);
+	pager_cut_off(&terminal.pager);
 	signal(number, SIG_DFL);
 	raise(number);
 }
