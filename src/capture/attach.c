@@ -1,7 +1,11 @@
 #include "capture/attach.h"
 
+#include <unistd.h>
+
 /* A process that never stops starting threads would otherwise be searched for ever. */
 #define MOST_SEARCHES 8
+/* A thread inherits events before it shows in /proc, and its parent may lose the CPU in between. */
+#define LONGEST_BIRTH_MICROSECONDS 20000
 
 static void find_unwatched(const struct selection *selection, const struct target *target,
 			   id_set *tried, id_set *unwatched)
@@ -19,6 +23,22 @@ static void find_unwatched(const struct selection *selection, const struct targe
 	}
 }
 
+static struct error *watch_new_threads(struct selection *selection, const struct target *target,
+				       const struct open_options *options, id_set *tried,
+				       struct thread_race *race)
+{
+	for (int search = 0; search < MOST_SEARCHES; search++) {
+		CLEANUP(id_set_free) id_set unwatched = { 0 };
+
+		find_unwatched(selection, target, tried, &unwatched);
+		if (!unwatched.count)
+			break;
+		race->may_have_doubles = true;
+		TRY(counters_add_threads(selection, target, options, &unwatched));
+	}
+	return NULL;
+}
+
 struct error *attach_counters(struct selection *selection, const struct target *target,
 			      const struct open_options *options, struct thread_race *race)
 {
@@ -27,15 +47,9 @@ struct error *attach_counters(struct selection *selection, const struct target *
 	TRY(counters_open(selection, target, options));
 	if (target->kind != TARGET_PROCESSES && target->kind != TARGET_USER)
 		return NULL;
-	for (int search = 0; search < MOST_SEARCHES; search++) {
-		CLEANUP(id_set_free) id_set unwatched = { 0 };
-
-		find_unwatched(selection, target, &tried, &unwatched);
-		if (!unwatched.count)
-			break;
-		race->may_have_doubles = true;
-		TRY(counters_add_threads(selection, target, options, &unwatched));
-	}
+	TRY(watch_new_threads(selection, target, options, &tried, race));
+	usleep(LONGEST_BIRTH_MICROSECONDS);
+	TRY(watch_new_threads(selection, target, options, &tried, race));
 	vec_for_each(event, &selection->events)
 		vec_for_each(counter, &event->counters)
 			map_put(&race->counters, counter->id, counter);

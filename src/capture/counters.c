@@ -225,11 +225,47 @@ static struct error *open_event(struct opening *opening, struct selected_event *
 	return refusal_explain(event, opening->tid, -fd);
 }
 
+static bool any_event_has(const struct selection *selection, u64 flags)
+{
+	vec_for_each(event, &selection->events)
+		if ((event->attr.flags & flags) == flags)
+			return true;
+	return false;
+}
+
+/*
+ * A thread and a child that has inherited all its events trade them at a context switch. A member
+ * then cannot join its leader, and a switch of the events is no longer ordered with the thread's
+ * forks. One event that is not inherited prevents the trade. Gives -1 if none is needed or had.
+ */
+static int open_anchor(const struct opening *opening, s32 tid)
+{
+	const struct event_attr dummy = { .type = EVENT_SOFTWARE,
+					  .size = ATTR_LARGEST_KNOWN_SIZE,
+					  .config = SOFTWARE_DUMMY,
+					  .flags = ATTR_DISABLED | ATTR_EXCLUDE_KERNEL |
+						   ATTR_EXCLUDE_HV };
+
+	if (!target_is_attached(opening->target) ||
+	    !any_event_has(opening->selection, ATTR_INHERIT))
+		return -1;
+
+	int fd = open_attr(&dummy, tid, ANY_CPU, -1, -1);
+
+	return MAX(fd, -1);
+}
+
 static struct error *open_thread(struct opening *opening, s32 tid)
 {
 	const struct target *target = opening->target;
 	bool per_cpu = opening->options->per_cpu || target->cpus_chosen || tid == ANY_TASK;
+	CLEANUP(close_variable) int anchor = open_anchor(opening, tid);
 
+	/* It makes context switches dearer, so it stays only for events that are yet to start. */
+	if (anchor >= 0 && any_event_has(opening->selection, ATTR_INHERIT | ATTR_DISABLED)) {
+		vec_push(&opening->selection->anchors, anchor);
+		anchor = -1;
+	}
 	opening->tid = tid;
 	opening->thread_is_gone = false;
 	for (size_t i = 0; i < (per_cpu ? target->online.count : 1); i++) {
@@ -306,6 +342,9 @@ void counters_close(struct selection *selection)
 			close(counter->fd);
 		vec_free(&event->counters);
 	}
+	vec_for_each(anchor, &selection->anchors)
+		close(*anchor);
+	vec_free(&selection->anchors);
 }
 
 /* Members come before their leader, so that a group starts as one. */

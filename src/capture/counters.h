@@ -29,6 +29,8 @@ struct error *counters_add_threads(struct selection *selection, const struct tar
 				   const struct open_options *options, const id_set *tids);
 void counters_close(struct selection *selection);
 
+/* It can miss a task that a child of the target is starting at that moment, and all its children.
+ */
 void counters_set_enabled(const struct selection *selection, bool enabled);
 
 /* Those that the read format lacks are zero. */

@@ -248,8 +248,13 @@ static void start_measuring(struct recorder *recorder)
 				target->tasks.items[0], NAME_BEFORE_EXEC);
 		return;
 	}
-	if (!recorder->options->sampling.starts_later)
+	/* Events on running tasks are on already, but what came so far may lack its mappings. */
+	if (target_is_attached(target)) {
+		feed_take(recorder->feed, &recorder->rounds[0]);
+		recorder->rounds[0].size = 0;
+	} else if (!recorder->options->sampling.starts_later) {
 		recorder_set_enabled(recorder, true);
+	}
 	take_snapshot(recorder);
 }
 

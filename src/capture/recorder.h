@@ -26,7 +26,7 @@ struct recorder_options {
 
 struct recorder;
 
-/* Configures and opens the events, which are switched off. Hold signals first. */
+/* Configures and opens the events, which record nothing yet. Hold signals first. */
 struct error *recorder_open(struct selection *selection, const struct target *target,
 			    const struct recorder_options *options, struct recorder **result);
 /* Also closes the counters. Takes NULL. */

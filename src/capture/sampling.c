@@ -254,10 +254,9 @@ static void set_common(const struct setup *setup, struct selected_event *event)
 	const struct sampling_options *options = setup->options;
 	const struct target *target = setup->target;
 	struct event_attr *attr = &event->attr;
-	bool is_attached = target->kind != TARGET_COMMAND && target->kind != TARGET_CPUS;
 
 	attr->sample_type |= SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME;
-	if (options->identifier || is_attached || setup->selection->events.count > 1)
+	if (options->identifier || target_is_attached(target) || setup->selection->events.count > 1)
 		attr->sample_type |= SAMPLE_IDENTIFIER;
 	if (options->cpu || options->switches || options->off_cpu || target->cpus_chosen ||
 	    target->kind == TARGET_CPUS)
@@ -276,6 +275,10 @@ static void set_start(const struct setup *setup, struct selected_event *event)
 
 	if (event != &setup->selection->events.items[event->leader] ||
 	    (event->on_every_cpu && !is_command))
+		return;
+	/* A task that is being started could miss a later switch. Without a ring, all is dropped.
+	 */
+	if (target_is_attached(setup->target) && !setup->options->starts_later)
 		return;
 	event->attr.flags |= ATTR_DISABLED;
 	if (is_command && (event->on_every_cpu || !setup->options->starts_later))

@@ -63,6 +63,7 @@ struct selection {
 	size_t latest; /* the first event of the last selection_add() */
 	bool takes_tool_events;
 	bool keeps_file_limit; /* a library leaves the limits of its process alone */
+	VEC(int) anchors;      /* descriptors that counters_open() holds beside the counters */
 
 	/* Where this machine's events are described. Found on first use, unless a test sets them.
 	 */

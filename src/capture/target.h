@@ -35,6 +35,12 @@ struct error *target_resolve(const struct target_options *options, s32 command_p
 			     struct target *target);
 void target_free(struct target *target);
 
+/* Whether it is tasks that were running before. */
+static inline bool target_is_attached(const struct target *target)
+{
+	return target->kind != TARGET_COMMAND && target->kind != TARGET_CPUS;
+}
+
 /* Adds the threads that it has now. None for TARGET_CPUS. */
 void target_threads(const struct target *target, id_set *tids);
 /* Whether all the processes or threads that were named have ended. Never for a user or CPUs. */

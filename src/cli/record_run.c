@@ -11,6 +11,8 @@
 /* A runtime may write its map file as it exits. */
 #define WAIT_FOR_COMMAND_NS (500 * NS_PER_MILLISECOND)
 #define NS_PER_HUNDREDTH (10 * NS_PER_MILLISECOND)
+#define SWITCHES_PER_TOGGLE 4
+#define SWITCH_GAP_NS (10 * NS_PER_MILLISECOND)
 
 struct run {
 	struct record_settings *settings;
@@ -22,6 +24,8 @@ struct run {
 
 	u64 start_time, file_start_time, bytes_in_earlier_files;
 	size_t toggles_done;
+	unsigned switches_left; /* for the last toggle */
+	u64 next_switch;
 	VEC(char *) files; /* that were given a timestamp, oldest first */
 	int stop_signal;
 	bool ended_command;
@@ -134,19 +138,28 @@ static struct error *end_file(struct run *run, bool goes_on)
 	return NULL;
 }
 
-/* Gives when the next is due. */
+/* Gives when to be called again. A switch can miss a task that is starting, so each is repeated. */
 static u64 apply_toggles(struct run *run)
 {
 	const toggle_list *toggles = &run->settings->toggles;
+	u64 now = monotonic_now(), next = NO_DEADLINE;
 
 	for (; run->toggles_done < toggles->count; run->toggles_done++) {
 		u64 due = run->start_time + toggles->items[run->toggles_done];
 
-		if (due > monotonic_now())
-			return due;
-		recorder_set_enabled(run->recorder, run->toggles_done % 2 == 0);
+		if (due > now) {
+			next = due;
+			break;
+		}
+		run->switches_left = SWITCHES_PER_TOGGLE;
+		run->next_switch = now;
 	}
-	return NO_DEADLINE;
+	if (run->switches_left && run->next_switch <= now) {
+		recorder_set_enabled(run->recorder, run->toggles_done % 2);
+		run->switches_left--;
+		run->next_switch = now + SWITCH_GAP_NS;
+	}
+	return run->switches_left ? MIN(next, run->next_switch) : next;
 }
 
 static bool must_switch(const struct run *run, int woken_by)

@@ -145,13 +145,17 @@ static struct error *start(struct run *run)
 		sync();
 	if (plan->counting.starts_on_exec)
 		counting_start_clock(&run->counting);
-	else if (!plan->delay)
+	else
 		counting_start(&run->counting);
 	if (run->workload.pid)
 		TRY(workload_start(&run->workload));
-	if (plan->delay && goes_on_until(run, after(monotonic_now(), plan->delay)))
-		counting_start(&run->counting);
-	return NULL;
+	if (!plan->delay)
+		return NULL;
+	/* What a delay counts is dropped, since a late switch could miss a task that is starting.
+	 */
+	if (!goes_on_until(run, after(monotonic_now(), plan->delay)))
+		counting_stop(&run->counting);
+	return counting_take(&run->counting);
 }
 
 /* Prints all intervals but the last. */
@@ -213,7 +217,7 @@ static struct error *open_run(struct run *run)
 	if (plan->command)
 		TRY(workload_prepare(&run->workload, plan->command, false));
 	TRY(target_resolve(&plan->target, run->workload.pid, &run->target));
-	plan->counting.starts_on_exec = run->target.kind == TARGET_COMMAND && !plan->delay;
+	plan->counting.starts_on_exec = run->target.kind == TARGET_COMMAND;
 	TRY(counting_open(&run->counting, &plan->selection, &run->target, &plan->counting));
 	run->totals = xcalloc(counting_size(&run->counting), sizeof(*run->totals));
 	terminal_say_notes(&run->session->notes);

@@ -111,6 +111,13 @@ def test_a_delay_leaves_out_the_start_but_not_its_mappings(afar, load):
     assert "spin" in symbols(afar)
 
 
+def test_sampling_stays_off_after_a_range(afar, load):
+    with recorder(afar, *FAULTS, "-D", "1-2", load) as running:
+        assert running.ask("nap 500") == running.ask(f"touch {PAGES}") == "done"
+        running.communicate()
+    assert touches(afar) == 0
+
+
 def test_switch_events(afar, load):
     record(afar, *CLOCK, "--switch-events", load, "nap", 20)
     text = afar("script", "-i", "perf.data", "--show-switch-events").out
@@ -136,12 +143,16 @@ def test_attached_recording_ends_with_its_target(afar, load, option):
     assert touches(afar) == PAGES
 
 
-def test_threads_that_start_while_attaching_are_each_sampled_once(afar, load):
-    with started(load) as process:
-        assert process.ask("breed 0") == "ready"
-        done = record(afar, *FAULTS, "-p", process.pid, *one_request(process, "touch 0"))
-    by_thread = Counter(words[0] for words in script(afar, "tid,ip,sym") if words[-1] == "touch_pages")
-    assert list(by_thread.values()) == [5] * int(done.out)
+@pytest.mark.parametrize("events", ["minor-faults:u", "{minor-faults,major-faults}:u"])
+@pytest.mark.parametrize("mode", ["breed", "relay"])
+def test_threads_that_start_while_attaching_are_each_sampled_once(afar, load, mode, events):
+    # One attempt in some tens meets a race.
+    for _ in range(10):
+        with started(load) as process:
+            assert process.ask(f"{mode} 0") == "ready"
+            done = record(afar, "-N", "-e", events, "-c", 1, "-p", process.pid, *one_request(process, "touch 0"))
+        by_thread = Counter(words[0] for words in script(afar, "tid,ip,sym") if words[-1] == "touch_pages")
+        assert Counter(by_thread.values()) == {5: int(done.out)}
 
 
 @needs_root

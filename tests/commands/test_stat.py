@@ -115,6 +115,12 @@ def test_delay_skips_the_start(afar):
     assert rows(afar("stat", "-x,", "-D", 1000000, "-e", FAULTS, "true"))[0][0] == "<not counted>"
 
 
+def test_what_follows_a_delay_is_counted(afar, program):
+    touch = f"echo | {program} {PAGES}"
+    [row] = rows(afar("stat", "-x,", "-D", 600, "-e", FAULTS, "sh", "-c", f"{touch}; sleep 1.2; {touch}"))
+    assert 3 * PAGES <= int(row[0]) < 3 * PAGES + 2 * START_UP
+
+
 def test_repeat_gives_the_mean_and_its_error(afar, program):
     # The runs touch 3000, 6000 and 9000 pages: the standard error is 3000 / sqrt(3).
     script = f"echo >>lines; exec {program} {PAGES} <lines"

@@ -1,6 +1,8 @@
 /* Loads for the tests of `afar record`.      usage: recorded MODE [MILLISECONDS] */
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +14,13 @@
 /* After a call, so that it is no jump. */
 #define STAY() __asm__ volatile("" ::: "memory")
 #define PAGES_PER_THREAD 5
-#define MOST_THREADS 250
+#define MOST_THREADS 400
 
 static long milliseconds = 50;
 static pthread_rwlock_t gate = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_t threads[MOST_THREADS];
+static int thread_count;
+static sem_t last_has_started;
 volatile int watched;
 
 static long cpu_milliseconds(void)
@@ -89,24 +94,44 @@ static void *wait_and_touch(void *unused)
 	return unused;
 }
 
-/* Starts threads until a line comes, lets each touch its pages, and prints how many there were. */
-static void breed(void)
+/* False once a line has come. */
+static bool has_room_for_thread(void)
 {
-	static pthread_t threads[MOST_THREADS];
 	struct pollfd line = { STDIN_FILENO, POLLIN, 0 };
-	int count = 0;
 
+	usleep(100);
+	return !poll(&line, 1, thread_count == MOST_THREADS ? -1 : 0);
+}
+
+static void *start_next_thread(void *unused)
+{
+	if (has_room_for_thread())
+		pthread_create(&threads[thread_count++], NULL, start_next_thread, NULL);
+	else
+		sem_post(&last_has_started);
+	return wait_and_touch(unused);
+}
+
+/*
+ * Starts threads until a line comes, lets each touch its pages, and prints how many there were.
+ * In a relay, each is started by the one before.
+ */
+static void breed(bool in_relay)
+{
 	touch_pages(1);
+	sem_init(&last_has_started, 0, 0);
 	pthread_rwlock_wrlock(&gate);
 	puts("ready");
-	do {
-		pthread_create(&threads[count++], NULL, wait_and_touch, NULL);
-		usleep(100);
-	} while (!poll(&line, 1, count == MOST_THREADS ? -1 : 0));
+	do
+		pthread_create(&threads[thread_count++], NULL,
+			       in_relay ? start_next_thread : wait_and_touch, NULL);
+	while (!in_relay && has_room_for_thread());
+	if (in_relay)
+		sem_wait(&last_has_started);
 	pthread_rwlock_unlock(&gate);
-	for (int i = 0; i < count; i++)
+	for (int i = 0; i < thread_count; i++)
 		pthread_join(threads[i], NULL);
-	printf("%d\n", count);
+	printf("%d\n", thread_count);
 }
 
 static KEPT void count_down(volatile long *left)
@@ -150,8 +175,8 @@ static void run(const char *mode)
 		nap();
 	else if (!strcmp(mode, "time"))
 		ask_time();
-	else if (!strcmp(mode, "breed"))
-		breed();
+	else if (!strcmp(mode, "breed") || !strcmp(mode, "relay"))
+		breed(!strcmp(mode, "relay"));
 	else if (!strcmp(mode, "generate"))
 		generate();
 	else if (!strcmp(mode, "write"))
