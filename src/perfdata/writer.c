@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
+#include "perfdata/outlet.h"
 #include "perfdata/packer.h"
 #include "perfdata/writer_header.h"
 
-#define FLUSH_SIZE (256 * KIB)
+#define WORTH_PACKING (256 * KIB)
 /* Even if it does not shrink at all, this much fits in one compressed record. */
 #define PACKED_INPUT_SIZE (60 * KIB)
 /* The buffer that readers are told to unpack a record into. */
@@ -17,10 +17,9 @@ struct writer {
 	struct writer_options options;
 	struct bytes features[FEATURE_LIMIT];
 
-	struct encoder waiting;
-	u64 written, data_offset;
-	struct error *failure;
-	bool has_failed;
+	struct outlet outlet;
+	struct encoder scratch;
+	u64 data_offset;
 
 	struct packer *packer;
 	struct buffer to_pack;
@@ -43,7 +42,8 @@ struct error *writer_new(const struct writer_options *options, struct writer **r
 
 	writer->options = *options;
 	writer->packer = packer;
-	writer->waiting = new_encoder(writer);
+	writer->scratch = new_encoder(writer);
+	outlet_init(&writer->outlet, &options->destination);
 	*result = writer;
 	return NULL;
 }
@@ -60,10 +60,10 @@ void writer_free(struct writer *writer)
 		return;
 	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++)
 		drop_feature(writer, feature);
-	encoder_free(&writer->waiting);
+	outlet_free(&writer->outlet);
+	encoder_free(&writer->scratch);
 	buffer_free(&writer->to_pack);
 	packer_free(writer->packer);
-	error_free(writer->failure);
 	free(writer);
 }
 
@@ -102,45 +102,27 @@ static void set_own_features(struct writer *writer)
 	set_own_feature(writer, FEATURE_COMPRESSED, &section);
 }
 
-static void note_failure(struct writer *writer, struct error *error)
+static void write_scratch(struct writer *writer)
 {
-	if (!error)
-		return;
-	writer->has_failed = true;
-	writer->failure = error;
-}
-
-/* After a failure nothing more is written, since a reader could not get past the gap. */
-static void write_bytes(struct writer *writer, struct bytes bytes)
-{
-	const struct destination *destination = &writer->options.destination;
-
-	if (writer->has_failed)
-		return;
-	note_failure(writer, write_all(destination->fd, bytes.data, bytes.size, destination->name));
-	writer->written += bytes.size;
-}
-
-static void write_waiting(struct writer *writer)
-{
-	write_bytes(writer, encoder_bytes(&writer->waiting));
-	writer->waiting.out.size = 0;
+	outlet_add(&writer->outlet, encoder_bytes(&writer->scratch));
+	writer->scratch.out.size = 0;
 }
 
 static void pack(struct writer *writer)
 {
-	struct encoder *out = &writer->waiting;
+	struct encoder *out = &writer->scratch;
 
-	for (size_t done = 0; done < writer->to_pack.size && !writer->has_failed;) {
+	for (size_t done = 0; done < writer->to_pack.size && !writer->outlet.has_failed;) {
 		struct bytes input = { (const u8 *)writer->to_pack.data + done,
 				       MIN(writer->to_pack.size - done, PACKED_INPUT_SIZE) };
 		size_t start = encode_record_start(out, RECORD_COMPRESSED, 0);
 
-		note_failure(writer, packer_run(writer->packer, input, &out->out));
+		outlet_fail(&writer->outlet, packer_run(writer->packer, input, &out->out));
 		encode_record_end(out, start);
 		done += input.size;
 		writer->size_before_packing += input.size;
 		writer->size_after_packing += out->out.size - start;
+		write_scratch(writer);
 	}
 	writer->to_pack.size = 0;
 }
@@ -148,56 +130,59 @@ static void pack(struct writer *writer)
 struct error *writer_flush(struct writer *writer)
 {
 	pack(writer);
-	write_waiting(writer);
-
-	struct error *failure = writer->failure;
-
-	writer->failure = NULL;
-	if (writer->has_failed && !failure)
-		return error_new("%s: an earlier write failed", writer->options.destination.name);
-	return failure;
+	return outlet_flush(&writer->outlet);
 }
 
 struct error *writer_start(struct writer *writer)
 {
-	struct encoder *out = &writer->waiting;
+	struct encoder *out = &writer->scratch;
 
 	set_own_features(writer);
 	if (writer->options.destination.is_stream) {
 		TRY(encode_pipe_header(out, &writer->options, writer->features));
-		return writer_flush(writer);
+	} else {
+		encode_file_header(out, &writer->options, writer->features, 0);
+		writer->data_offset = out->out.size;
+		for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++)
+			if (writer->features[feature].data)
+				encode_feature_pieces(out, feature, writer->features[feature]);
 	}
-	encode_file_header(out, &writer->options, writer->features, 0);
-	writer->data_offset = out->out.size;
-	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++)
-		if (writer->features[feature].data)
-			encode_feature_pieces(out, feature, writer->features[feature]);
+	write_scratch(writer);
 	return writer_flush(writer);
 }
 
 void writer_add(struct writer *writer, struct bytes records)
 {
-	struct buffer *to = writer->packer ? &writer->to_pack : &writer->waiting.out;
-
-	buffer_add(to, records.data, records.size);
-	if (unlikely(to->size >= FLUSH_SIZE)) {
-		pack(writer);
-		write_waiting(writer);
+	if (!writer->packer) {
+		outlet_add(&writer->outlet, records);
+		return;
 	}
+	buffer_add(&writer->to_pack, records.data, records.size);
+	if (unlikely(writer->to_pack.size >= WORTH_PACKING))
+		pack(writer);
+}
+
+void writer_lend(struct writer *writer, struct bytes records)
+{
+	if (writer->packer)
+		writer_add(writer, records);
+	else
+		outlet_lend(&writer->outlet, records);
 }
 
 void writer_add_mark(struct writer *writer, enum record_type type)
 {
 	pack(writer);
-	encode_record_end(&writer->waiting, encode_record_start(&writer->waiting, type, 0));
+	encode_record_end(&writer->scratch, encode_record_start(&writer->scratch, type, 0));
+	write_scratch(writer);
 }
 
 /* The header goes last: until then the file reads as unfinished, and never as damaged. */
 static struct error *finish_file(struct writer *writer)
 {
 	const struct destination *destination = &writer->options.destination;
-	struct encoder *out = &writer->waiting;
-	u64 data_end = writer->written;
+	struct encoder *out = &writer->scratch;
+	u64 data_end = writer_size(writer);
 
 	set_own_features(writer);
 	encode_file_header(out, &writer->options, writer->features, data_end - writer->data_offset);
@@ -207,17 +192,23 @@ static struct error *finish_file(struct writer *writer)
 	memcpy(header, out->out.data, sizeof(header));
 	out->out.size = 0;
 	encode_feature_table(out, writer->features, data_end);
-	write_waiting(writer);
+	write_scratch(writer);
 	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++)
-		write_bytes(writer, writer->features[feature]);
+		outlet_lend(&writer->outlet, writer->features[feature]);
 
 	struct error *error = writer_flush(writer);
 
 	if (!error && pwrite(destination->fd, header, sizeof(header), 0) != sizeof(header))
 		error = error_system("%s", destination->name);
+	if (!error)
+		return outlet_cut(&writer->outlet, writer_size(writer));
+
 	/* What was written of the features would be taken for records. */
-	if (error && ftruncate(destination->fd, (off_t)data_end))
-		return error_wrap(error, "its end is damaged");
+	struct error *uncut = outlet_cut(&writer->outlet, data_end);
+
+	if (uncut)
+		error = error_wrap(error, "its end is damaged");
+	error_free(uncut);
 	return error;
 }
 
@@ -229,5 +220,5 @@ struct error *writer_finish(struct writer *writer)
 
 u64 writer_size(const struct writer *writer)
 {
-	return writer->written + writer->waiting.out.size;
+	return writer->outlet.size;
 }

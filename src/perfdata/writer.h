@@ -27,8 +27,10 @@ void writer_set_feature(struct writer *writer, enum feature feature, struct byte
 /* Writes the header. A file gets the features so far too, in case it is never finished. */
 struct error *writer_start(struct writer *writer);
 
-/* Takes whole records. A failure to write them is told by the next of the two calls below. */
+/* Takes whole records. A failure to write them is told when it is flushed or finished. */
 void writer_add(struct writer *writer, struct bytes records);
+/* The same, for records that stay as they are until then, and so need no copy. */
+void writer_lend(struct writer *writer, struct bytes records);
 /* Adds a record of the recorder's own that has no body, such as RECORD_FINISHED_ROUND. */
 void writer_add_mark(struct writer *writer, enum record_type type);
 /* Hands all records to the kernel, so that they outlast this process. */

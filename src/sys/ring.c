@@ -5,6 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define CACHE_LINE 64
+/* Of a sample with registers, up to its stack copy. */
+#define FIELDS_SIZE 320
+
 bool ring_map(struct ring *ring, int fd, size_t size)
 {
 	size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -46,6 +50,15 @@ static void give_back(struct ring *ring, u64 tail)
 #endif
 }
 
+/* Another CPU wrote the ring. The next record is often as long as the last, and read at both ends.
+ */
+static void fetch_ahead(const struct ring *ring, size_t start, size_t likely_size)
+{
+	for (size_t at = start; at < start + FIELDS_SIZE; at += CACHE_LINE)
+		__builtin_prefetch(ring->data + (at & (ring->size - 1)));
+	__builtin_prefetch(ring->data + ((start + likely_size - sizeof(u64)) & (ring->size - 1)));
+}
+
 size_t ring_drain(struct ring *ring, struct buffer *scratch,
 		  void (*take)(void *context, struct bytes record), void *context)
 {
@@ -64,6 +77,7 @@ size_t ring_drain(struct ring *ring, struct buffer *scratch,
 			buffer_add(scratch, ring->data, record.size - to_end);
 			record.data = (const u8 *)scratch->data;
 		}
+		fetch_ahead(ring, start + record.size, record.size);
 		take(context, record);
 		tail += record.size;
 		give_back(ring, tail);
