@@ -69,6 +69,7 @@ void follower_begin(struct follower *follower, struct writer *writer)
 	follower->writer = writer;
 	follower->counts = (struct follower_counts){ 0 };
 	memset(follower->recent_hits, 0, sizeof(follower->recent_hits));
+	memset(&follower->busy_processes, 0, sizeof(follower->busy_processes));
 	vec_free(&follower->jit_hit_rounds);
 	live_kernel_begin(follower->kernel, &follower->scratch, follower->events->all.items[0]);
 	write_scratch(follower);
@@ -263,12 +264,19 @@ static bool take_sample(struct follower *follower, const struct record *record,
 	if (!(event->attr.sample_type & SAMPLE_STACK_USER) || !visit.fields.user_registers.values)
 		return false;
 
+	bool is_plain_copy = !follower->selection->events.items[event->index].is_unwound;
+
+	if (is_plain_copy &&
+	    busy_processes_add_copy(&follower->busy_processes, visit.fields.pid, visit.space,
+				    visit.fields.stack.size, follower->files))
+		return false;
+
 	/* A plain copy is unwound too, to learn which files its reader will need. */
 	bool is_finished = unwind(&visit, &chain);
 
 	if (!is_finished)
 		hit_words_of_copy(&visit);
-	if (!follower->selection->events.items[event->index].is_unwound)
+	if (is_plain_copy)
 		return false;
 	counts->unfinished += !is_finished;
 	if (is_finished) {
@@ -283,6 +291,7 @@ static void take_other(struct follower *follower, const struct record *record,
 {
 	struct task_fields task;
 	struct comm_fields comm;
+	struct mmap_fields mmap;
 	struct lost_fields lost;
 
 	tasks_apply(follower->tasks, record, event);
@@ -290,19 +299,27 @@ static void take_other(struct follower *follower, const struct record *record,
 		follower->counts.lost += lost.count;
 	if (record->type == RECORD_COMM && comm_decode(record, event, &comm))
 		map_put(&follower->live_processes, (u32)comm.pid, follower);
-	if (record->type == RECORD_FORK && task_decode(record, event, &task))
+	if ((record->type == RECORD_MMAP || record->type == RECORD_MMAP2) &&
+	    mmap_decode(record, event, &mmap) && mmap.executable)
+		busy_processes_forget(&follower->busy_processes, mmap.pid);
+	if (record->type == RECORD_FORK && task_decode(record, event, &task)) {
 		map_put(&follower->live_processes, (u32)task.pid, follower);
+		if (task.pid == task.tid)
+			busy_processes_forget(&follower->busy_processes, task.pid);
+	}
 }
 
 void follower_take(struct follower *follower, const struct record *record)
 {
 	const struct event *event = follower->events->all.items[record->event];
+	struct bytes bytes = { record->bytes, record->size };
 
-	if (record->type != RECORD_SAMPLE)
+	if (record->type != RECORD_SAMPLE) {
 		take_other(follower, record, event);
-	else if (take_sample(follower, record, event))
-		return;
-	writer_add(follower->writer, (struct bytes){ record->bytes, record->size });
+		writer_add(follower->writer, bytes);
+	} else if (!take_sample(follower, record, event)) {
+		writer_lend(follower->writer, bytes);
+	}
 }
 
 void follower_end_round(struct follower *follower)

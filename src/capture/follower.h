@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "capture/busy_processes.h"
 #include "capture/jit_files.h"
 #include "capture/live_kernel.h"
 #include "capture/mapped_files.h"
@@ -38,6 +39,7 @@ struct follower {
 	bool has_looked_for_modules; /* in this round */
 	VEC(u64) jit_hit_rounds;     /* by module, plus one */
 	u64 recent_hits[RECENT_ADDRESSES];
+	struct busy_processes busy_processes;
 	struct unwinder *unwinder;
 	struct unwound_frame *frames;
 	u64 *addresses;
@@ -53,6 +55,6 @@ void follower_free(struct follower *follower);
 void follower_begin(struct follower *follower, struct writer *writer);
 /* Each record as it arrives, while its process may still be there. May add a build id to it. */
 void follower_meet(struct follower *follower, struct record *record);
-/* Each record again, in order of time. */
+/* Each record again, in order of time. A sample is lent to the writer until its next flush. */
 void follower_take(struct follower *follower, const struct record *record);
 void follower_end_round(struct follower *follower);

@@ -278,6 +278,17 @@ void mapped_files_hit(struct mapped_files *files, const struct module *module)
 	file->is_hit = true;
 }
 
+u64 mapped_files_size_not_hit(struct mapped_files *files, const struct module *module)
+{
+	const struct mapped_file *file =
+		module->kind == MODULE_FILE ? file_of(files, module) : NULL;
+	struct stat status;
+
+	if (!file || file->is_hit || file->fd < 0 || fstat(file->fd, &status))
+		return 0;
+	return (u64)status.st_size;
+}
+
 /* The finder adds a debug file, which may have the only rules. */
 static void find_binary(struct mapped_files *files, struct mapped_file *file)
 {

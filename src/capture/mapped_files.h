@@ -23,6 +23,8 @@ struct build_id mapped_files_meet(struct mapped_files *files, const struct mmap_
 
 /* A sample lies in the module, which was made from a record with that build id. */
 void mapped_files_hit(struct mapped_files *files, const struct module *module);
+/* What a hit would add to the files that are kept. */
+u64 mapped_files_size_not_hit(struct mapped_files *files, const struct module *module);
 /* NULL unless the module is a file or the vdso. */
 struct unwind_tables *mapped_files_unwind_tables(struct mapped_files *files,
 						 const struct module *module);

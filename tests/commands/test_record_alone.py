@@ -6,11 +6,12 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import run
+from harness import ROOT, run
 from naming import build_id
 from perfdata import IN_KERNEL, PerfData
 from recording import (
     CLOCK,
+    FAULTS,
     compile_load,
     need_events,
     needs_root,
@@ -85,6 +86,21 @@ def test_sampled_files_are_cached_unless_told(afar, load):
     assert cached.read_bytes() == load.read_bytes()
 
 
+@pytest.mark.parametrize(
+    ("relay_size", "idle_size", "keeps_idle"), [(1, 1, True), (1 << 23, 1, False), (1, 1 << 23, False)]
+)
+def test_a_busy_process_keeps_the_files_of_late_stacks_and_no_large_others(afar, relay_size, idle_size, keeps_idle):
+    source, program = ROOT / "tests/programs/late_relay.c", afar.folder / "late_relay"
+    relay, idle = afar.folder / "relay.so", afar.folder / "idle.so"
+    for library, size in ((relay, relay_size), (idle, idle_size + 1)):
+        run("gcc", "-shared", "-fPIC", "-nostdlib", "-Wl,--build-id", f"-DLIBRARY={size}", "-o", library, source)
+    run("gcc", "-o", program, source, "-Wl,--no-as-needed", relay, idle)
+    record(afar, *FAULTS, "-m", "8M", "--call-graph", "dwarf", program)
+    cached = {path.parent.parent.name for path in (afar.home / ".debug").rglob("elf")}
+    assert "relay.so" in cached
+    assert ("idle.so" in cached) == keeps_idle
+
+
 @pytest.fixture(scope="module")
 def without_id(tmp_path_factory):
     return compile_load(tmp_path_factory.mktemp("load") / "recorded", "-Wl,--build-id=none")
@@ -106,7 +122,8 @@ def test_a_program_that_was_replaced_while_it_ran(afar, load, without_id, has_id
 def test_of_deleted_files_only_the_sampled_are_carried(afar, load, mode):
     program, idle = Path(shutil.copy(load, afar.folder)), afar.folder / "idle.so"
     source = afar.folder / "idle.c"
-    source.write_text("void never_called(void) {}\n")
+    # It outweighs all stack copies.
+    source.write_text("const char ballast[16 << 20] = {1};\nvoid never_called(void) {}\n")
     run("gcc", "-shared", "-nostdlib", "-Wl,--build-id", "-o", idle, source)
     image = idle.read_bytes()
     with started(program, env={"LD_PRELOAD": str(idle)}) as process:
