@@ -94,8 +94,8 @@ def test_a_busy_process_keeps_the_files_of_late_stacks_and_no_large_others(afar,
     relay, idle = afar.folder / "relay.so", afar.folder / "idle.so"
     for library, size in ((relay, relay_size), (idle, idle_size + 1)):
         run("gcc", "-shared", "-fPIC", "-nostdlib", "-Wl,--build-id", f"-DLIBRARY={size}", "-o", library, source)
-    run("gcc", "-o", program, source, "-Wl,--no-as-needed", relay, idle)
-    record(afar, *FAULTS, "-m", "8M", "--call-graph", "dwarf", program)
+    run("gcc", "-o", program, source, relay)
+    record(afar, *FAULTS, "--call-graph", "dwarf", program, idle)
     cached = {path.parent.parent.name for path in (afar.home / ".debug").rglob("elf")}
     assert "relay.so" in cached
     assert ("idle.so" in cached) == keeps_idle

@@ -1,8 +1,12 @@
-/* Takes many page faults on a deep stack, then one below a library that is never the leaf. */
+/*
+ * Maps the library that is named and leaves it idle. Takes many page faults on a deep stack, then
+ * one below another library, which is never the leaf.
+ */
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #define PAGE 65536
-#define PAGES 500
+#define PAGES 100
 
 #ifdef LIBRARY
 const char ballast[LIBRARY] = { 1 };
@@ -25,7 +29,7 @@ static int touch(int pages)
 	return pages;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	volatile char depth[8192];
 
@@ -34,6 +38,8 @@ int main(void)
 	/* A stack copy ends at the first page that was never touched. */
 	for (unsigned i = 1; i < sizeof(depth); i++)
 		depth[i] = 0;
+	/* The dynamic linker would leave addresses in this library on the stack. */
+	mmap(0, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, open(argv[argc - 1], O_RDONLY), 0);
 	touch(PAGES);
 	return relay(touch) != 2;
 }
