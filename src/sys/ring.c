@@ -50,8 +50,7 @@ static void give_back(struct ring *ring, u64 tail)
 #endif
 }
 
-/* Another CPU wrote the ring. The next record is often as long as the last, and read at both ends.
- */
+/* The ring is seldom in this CPU's cache. A record is often as long as the one before it. */
 static void fetch_ahead(const struct ring *ring, size_t start, size_t likely_size)
 {
 	for (size_t at = start; at < start + FIELDS_SIZE; at += CACHE_LINE)
