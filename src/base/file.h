@@ -1,6 +1,8 @@
 /* Whole files in memory, and whole writes. */
 #pragma once
 
+#include <sys/uio.h>
+
 #include "base/error.h"
 
 struct file_content {
@@ -18,6 +20,8 @@ bool is_same_file(const char *left, const char *right);
 
 /* `name` is for the message. */
 struct error *write_all(int fd, const void *data, size_t size, const char *name);
+/* Uses the pieces up. False, with errno set, if they cannot all be written. */
+bool write_all_pieces(int fd, struct iovec *pieces, size_t count);
 
 /* For CLEANUP(close_variable) int fd. */
 void close_variable(const int *fd);

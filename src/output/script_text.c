@@ -1,7 +1,6 @@
 #include "output/script_text.h"
 
-#include <errno.h>
-#include <sys/uio.h>
+#include "base/file.h"
 
 /* Linux takes no more in one call. */
 #define MOST_PIECES 1024
@@ -17,23 +16,7 @@ void spliced_seal(struct spliced_text *out)
 
 static struct error *write_pieces(int fd, struct iovec *piece, size_t count, const char *name)
 {
-	while (count) {
-		ssize_t written = writev(fd, piece, (int)count);
-
-		if (written < 0 && errno == EINTR)
-			continue;
-		if (written < 0)
-			return error_system("cannot write to %s", name);
-
-		size_t left = (size_t)written;
-
-		for (; count && left >= piece->iov_len; count--)
-			left -= piece++->iov_len;
-		if (count)
-			*piece = (struct iovec){ (char *)piece->iov_base + left,
-						 piece->iov_len - left };
-	}
-	return NULL;
+	return write_all_pieces(fd, piece, count) ? NULL : error_system("cannot write to %s", name);
 }
 
 /* Takes a sealed buffer apart, into its own text and the spliced ones by turns. */

@@ -1,10 +1,11 @@
 #include "perfdata/outlet.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+#include "base/file.h"
 
 #define BLOCK (128 * KIB)
 /* This also keeps a block's pieces below IOV_MAX. */
@@ -53,20 +54,9 @@ static void reserve_room(struct outlet *outlet)
 
 static void write_pieces(struct outlet *outlet)
 {
-	struct iovec *next = outlet->pieces.items;
-	size_t left = outlet->pieces.count;
-
-	while (left && !outlet->has_failed) {
-		ssize_t written = writev(outlet->destination.fd, next, (int)left);
-
-		if (written < 0 && errno != EINTR)
-			outlet_fail(outlet, error_system("%s", outlet->destination.name));
-		for (; left && written >= (ssize_t)next->iov_len; left--)
-			written -= (ssize_t)next++->iov_len;
-		if (written > 0)
-			*next = (struct iovec){ (u8 *)next->iov_base + written,
-						next->iov_len - (size_t)written };
-	}
+	if (!outlet->has_failed &&
+	    !write_all_pieces(outlet->destination.fd, outlet->pieces.items, outlet->pieces.count))
+		outlet_fail(outlet, error_system("%s", outlet->destination.name));
 	outlet->pieces.count = outlet->copied = 0;
 	if (!outlet->has_failed)
 		reserve_room(outlet);
