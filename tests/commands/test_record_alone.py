@@ -122,8 +122,9 @@ def test_a_program_that_was_replaced_while_it_ran(afar, load, without_id, has_id
 def test_of_deleted_files_only_the_sampled_are_carried(afar, load, mode):
     program, idle = Path(shutil.copy(load, afar.folder)), afar.folder / "idle.so"
     source = afar.folder / "idle.c"
-    # It outweighs all stack copies.
-    source.write_text("const char ballast[16 << 20] = {1};\nvoid never_called(void) {}\n")
+    # With dwarf, a file is left out only while it outweighs the stack copies.
+    ballast = "const char ballast[16 << 20] = {1};" if mode == "dwarf" else ""
+    source.write_text(f"void never_called(void) {{}} {ballast}\n")
     run("gcc", "-shared", "-nostdlib", "-Wl,--build-id", "-o", idle, source)
     image = idle.read_bytes()
     with started(program, env={"LD_PRELOAD": str(idle)}) as process:
