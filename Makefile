@@ -1,4 +1,5 @@
-# CMake does the building. Each target first installs the Debian or Ubuntu packages that it lacks.
+# CMake does the building. All but `make` and `make install` first install the Debian or Ubuntu
+# packages that they lack.
 #   make          build/afar
 #   make demo     the report of a recording from an ARM board, and of one made here
 #   make test     unit and command tests
@@ -13,15 +14,19 @@ FUZZ_SECONDS ?= 10
 
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 
-.PHONY: all demo test lint fuzz clean
+.PHONY: all build-packages demo test lint fuzz clean
 .NOTPARALLEL:
 
+# Its user may have the tools from elsewhere, so missing packages are named and the build is tried.
 all:
-	@scripts/install-packages build
+	@scripts/install-packages --check build || true
 	@$(CONFIGURE) -B $(BUILD)
 	@cmake --build $(BUILD) --target afar
 
-demo: all
+build-packages:
+	@scripts/install-packages build
+
+demo: build-packages all
 	PERF_PAGER=cat $(BUILD)/afar report --stdio -i examples/mandelbrot-armhf.data \
 		--symfs examples/sysroot --kallsyms examples/kallsyms \
 		--no-children -g graph,0.5,caller --percent-limit 0.5

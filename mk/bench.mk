@@ -1,6 +1,6 @@
 #   make bench    afar beside perf and samply; TABLES="peers threads" picks tables
 .PHONY: bench
-bench: all
+bench: build-packages all
 	@cmake --build $(BUILD) --target libafar
 	@scripts/install-packages guests bench
 	/usr/bin/python3 -B bench/run.py $(BUILD)/afar $(TABLES)

@@ -8,7 +8,7 @@ GUEST_TESTS ?= tests/guests
 GUEST_JOBS ?= 1
 
 .PHONY: test-guests
-test-guests: all
+test-guests: build-packages all
 	@scripts/install-packages test guests $(if $(filter-out armhf s390x,$(GUESTS)),cross)
 	@AFAR_BUILD=$(abspath $(BUILD)) GUESTS="$(GUESTS)" /usr/bin/python3 -m pytest --quiet -rsfE \
 		--numprocesses $(GUEST_JOBS) --dist loadgroup $(GUEST_TESTS)

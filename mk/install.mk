@@ -7,7 +7,7 @@ BOARDS ?= $(shell . scripts/targets.sh; echo $$TARGETS)
 
 .PHONY: install package test-packages
 install:
-	@scripts/install-packages build
+	@scripts/install-packages --check build || true
 	@$(CONFIGURE) -B $(BUILD) -DAFAR_DEBIAN=OFF -DCMAKE_INSTALL_PREFIX=$(abspath $(PREFIX))
 	@cmake --build $(BUILD) --target installable
 	@cmake --install $(BUILD) --strip

@@ -2,6 +2,6 @@
 
 .PHONY: test-web
 
-test-web: all
+test-web: build-packages all
 	@scripts/install-packages browser
 	@AFAR_BUILD=$(BUILD) /usr/bin/python3 -m pytest --quiet tests/browser
