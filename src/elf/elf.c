@@ -310,6 +310,11 @@ void elf_close(struct elf_file *elf)
 	free(owner);
 }
 
+struct error *elf_check_unchanged(const struct elf_file *elf)
+{
+	return elf ? file_check_unchanged(&((const struct elf_private *)elf)->content) : NULL;
+}
+
 struct bytes elf_file_range(const struct elf_file *elf, u64 offset, u64 size)
 {
 	if (offset > elf->bytes.size || size > elf->bytes.size - offset)

@@ -36,6 +36,8 @@ struct error *elf_open(const char *path, struct elf_file **elf);
 /* `bytes` must outlive the result. `path` is for messages. */
 struct error *elf_open_bytes(const char *path, struct bytes bytes, struct elf_file **elf);
 void elf_close(struct elf_file *elf);
+/* An error if the file was cut or overwritten: then nothing read from it holds. Takes NULL. */
+struct error *elf_check_unchanged(const struct elf_file *elf);
 
 static inline unsigned elf_word_size(const struct elf_file *elf)
 {

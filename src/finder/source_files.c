@@ -84,17 +84,15 @@ static bool has_other_checksum(const struct source_search *search, struct bytes 
 static const char *consider(struct source_search *search, const char *path)
 {
 	struct file_content content;
-	struct error *error = file_map(path, &content);
+	struct error *error = file_read_regular(path, LARGEST_SOURCE, &content);
 
 	if (error) {
 		int code = error->system_code;
 
 		error_free(error);
+		if (code == EFBIG)
+			return "too large for a source file";
 		return code ? arena_strdup(&search->arena, strerror(code)) : "not a regular file";
-	}
-	if (content.bytes.size > LARGEST_SOURCE) {
-		file_release(&content);
-		return "too large for a source file";
 	}
 
 	bool has_changed = has_other_checksum(search, content.bytes);

@@ -33,11 +33,12 @@ static void drop_oldest_pages(struct chunks *chunks, size_t chunk_size)
 	}
 }
 
-struct chunk *chunks_map(struct chunks *chunks, int fd, u64 offset, size_t size)
+struct chunk *chunks_map(struct chunks *chunks, int fd, u64 offset, size_t size,
+			 atomic_bool *was_cut)
 {
-	void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, (off_t)offset);
+	void *data = guarded_map(fd, offset, size, was_cut);
 
-	if (data == MAP_FAILED)
+	if (!data)
 		return NULL;
 	drop_oldest_pages(chunks, size);
 	return add_chunk(chunks, data, size, true);
@@ -64,7 +65,7 @@ void chunks_retire(struct chunks *chunks, u64 oldest_queued, u64 given)
 static void free_chunk(struct chunk *chunk)
 {
 	if (chunk->is_mapped)
-		munmap(chunk->data, chunk->size);
+		guarded_unmap(chunk->data);
 	else
 		free(chunk->data);
 	free(chunk);

@@ -1,6 +1,7 @@
 /* The memory that records lie in, and when it can be given back. */
 #pragma once
 
+#include "base/sigbus.h"
 #include "base/vec.h"
 
 struct chunk {
@@ -18,9 +19,10 @@ struct chunks {
 	bool has_buffers;
 };
 
-/* Both give a chunk that is in use. Mapping gives NULL, with errno, if it fails. */
+/* Both give a chunk that is in use. Mapping is as by guarded_map(), and can fail. */
 struct chunk *chunks_allocate(struct chunks *chunks, size_t size);
-struct chunk *chunks_map(struct chunks *chunks, int fd, u64 offset, size_t size);
+struct chunk *chunks_map(struct chunks *chunks, int fd, u64 offset, size_t size,
+			 atomic_bool *was_cut);
 
 /* Says that no record older than `oldest_queued` is left, after `given` records were given out. */
 void chunks_retire(struct chunks *chunks, u64 oldest_queued, u64 given);

@@ -226,14 +226,27 @@ static struct source *most_behind(struct reader *reader)
 	return found;
 }
 
+struct error *recording_check_unchanged(const struct recording *recording)
+{
+	vec_for_each(source, &recording->reader->sources)
+		TRY(stream_check_unchanged(&source->stream));
+	return NULL;
+}
+
 static void end_reading(struct recording *recording)
 {
 	struct reader *reader = recording->reader;
+	struct error *change = recording_check_unchanged(recording);
 
+	/* It is the cause of whatever damage was met. */
+	if (change) {
+		error_free(reader->failure);
+		reader->failure = change;
+	}
 	reader->ended = true;
 	reader->due = UINT64_MAX;
 	vec_for_each(source, &reader->sources) {
-		if (source->stream.was_cut && !recording->is_incomplete) {
+		if (source->stream.was_cut && !recording->is_incomplete && !change) {
 			notes_add(recording->notes,
 				  "%s: cut off at offset %#" PRIx64
 				  "; every whole sample before that is shown",
@@ -293,6 +306,7 @@ struct error *reader_start(struct recording *recording)
 	vec_for_each(source, &reader->sources) {
 		source->stream.big_endian = recording->big_endian;
 		source->stream.map_size = reader->sources.count > 1 ? DIRECTORY_MAP_SIZE : MAP_SIZE;
+		stream_watch(&source->stream);
 		stream_start(&source->stream);
 	}
 	reader->is_describing =

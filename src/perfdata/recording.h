@@ -88,6 +88,8 @@ bool build_id_entry_decode(struct cursor *cursor, struct build_id_entry *entry);
  * samples. Waits for a pipe only if there is nothing to give.
  */
 struct error *recording_read(struct recording *recording, struct record_run *run);
+/* An error if a file was cut or overwritten, so that records read from it may be false. */
+struct error *recording_check_unchanged(const struct recording *recording);
 /* Whether records take memory of their own, and do not just lie in a mapped file. */
 bool recording_is_buffered(const struct recording *recording);
 

@@ -4,12 +4,14 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "perfdata/unpacker.h"
 
 #define BUFFER_SIZE MIB
 /* A multiple of every page size. */
 #define MAP_ALIGNMENT (256 * KIB)
 #define LARGEST_TRACING_DATA (256 * MIB)
+#define FINGERPRINT_SIZE 1024
 
 static size_t window_left(const struct window *window)
 {
@@ -41,6 +43,39 @@ static void window_renew(struct window *window, struct chunks *chunks, size_t ne
 	*window = (struct window){ chunk, chunk->data, chunk->data + left };
 }
 
+/* Of the last records, whose times no other recording has in that place. */
+static u64 fingerprint_of(const struct stream *stream)
+{
+	u8 tail[FINGERPRINT_SIZE];
+	size_t size = (size_t)MIN(sizeof(tail), stream->end - stream->start);
+	ssize_t got = pread(stream->fd, tail, size, (off_t)(stream->end - size));
+
+	return hash_bytes(tail, (size_t)MAX(got, 0));
+}
+
+void stream_watch(struct stream *stream)
+{
+	if (stream->is_file && !fstat(stream->fd, &stream->status))
+		stream->fingerprint = fingerprint_of(stream);
+}
+
+/* A file that its recorder has not finished may grow and get a new header. */
+static bool was_overwritten(const struct stream *stream)
+{
+	struct stat now;
+
+	if (!stream->is_file || fstat(stream->fd, &now) ||
+	    !was_written_between(&stream->status, &now))
+		return false;
+	return !stream->may_be_cut || fingerprint_of(stream) != stream->fingerprint;
+}
+
+struct error *stream_check_unchanged(const struct stream *stream)
+{
+	return stream->has_lost_pages || was_overwritten(stream) ? file_changed_error(stream->path)
+								 : NULL;
+}
+
 void stream_stop(struct stream *stream)
 {
 	window_close(&stream->stored);
@@ -66,7 +101,8 @@ static struct error *map_more(struct stream *stream, size_t needed)
 	if (stream->offset >= stream->end)
 		return NULL;
 
-	struct chunk *chunk = chunks_map(stream->chunks, stream->fd, first, (size_t)(last - first));
+	struct chunk *chunk = chunks_map(stream->chunks, stream->fd, first, (size_t)(last - first),
+					 &stream->has_lost_pages);
 
 	if (!chunk)
 		return error_system("%s", stream->path);

@@ -1,7 +1,7 @@
 /* The records of one file or pipe in stored order, with compressed ones unpacked. */
 #pragma once
 
-#include "base/error.h"
+#include "base/file.h"
 #include "perfdata/chunks.h"
 #include "perfdata/record.h"
 
@@ -30,11 +30,21 @@ struct stream {
 	struct window stored, unpacked;
 	struct chunk *source; /* of the last record given */
 
+	/* The file as stream_watch() found it. */
+	struct stat status;
+	u64 fingerprint;
+	atomic_bool has_lost_pages;
+
 	struct unpacker *unpacker;
 	bool is_unpacking;
 	struct bytes packed;
 	u64 packed_offset;
 };
+
+/* Remembers the file's state, for stream_check_unchanged(). */
+void stream_watch(struct stream *stream);
+/* An error if records that were given out may not be the file's own. Thread-safe. */
+struct error *stream_check_unchanged(const struct stream *stream);
 
 /* Goes to the first record. */
 void stream_start(struct stream *stream);

@@ -5,6 +5,8 @@
 #include "symbols/perf_map.h"
 #include "symbols/private.h"
 
+#define LARGEST_PERF_MAP (1024 * MIB)
+
 struct generated_namer {
 	struct namer namer;
 	s32 pid;
@@ -26,7 +28,7 @@ static struct error *read_map(struct generated_namer *generated)
 	AUTO_FREE char *path = finder_find_perf_map(finder, generated->pid);
 
 	if (path)
-		TRY(file_map(path, &generated->map));
+		TRY(file_read_regular(path, LARGEST_PERF_MAP, &generated->map));
 	return generated->map.bytes.size
 		       ? perf_map_parse(path, generated->map.bytes, &generated->table)
 		       : NULL;

@@ -2,6 +2,8 @@
 #include "base/file.h"
 #include "symbols/private.h"
 
+#define LARGEST_JITDUMP (SIZE_MAX > UINT32_MAX ? 4095 * MIB : 1024 * MIB)
+
 struct jitdump_namer {
 	struct namer namer;
 	const char *recorded_path;
@@ -21,7 +23,7 @@ static struct error *read_dump(struct jitdump_namer *jit)
 	AUTO_FREE char *path = attached ? xstrdup(attached->name)
 					: finder_find_written_file(finder, jit->recorded_path);
 	struct error *error = attached ? NULL
-			      : path   ? file_map(path, &jit->content)
+			      : path   ? file_read_regular(path, LARGEST_JITDUMP, &jit->content)
 				       : error_new("%s: not found", jit->recorded_path);
 
 	if (error) {

@@ -17,9 +17,7 @@ static struct error *read_source(struct kernel_namer *kernel, struct kallsyms_so
 		kernel->build_id.size && (kind == KALLSYMS_CACHED || kind == KALLSYMS_RUNNING);
 
 	TRY(may_be_stream ? file_read(path, KALLSYMS_LIMIT, &source->text)
-			  : file_map(path, &source->text));
-	if (source->text.bytes.size > KALLSYMS_LIMIT)
-		return error_new("%s: larger than the limit of %zu bytes", path, KALLSYMS_LIMIT);
+			  : file_read_regular(path, KALLSYMS_LIMIT, &source->text));
 	if (kind == KALLSYMS_CACHED && !kernel->recorded.reference_address)
 		return error_new("%s: may be of another boot, and the recording does not hold the "
 				 "kernel's address",

@@ -7,8 +7,9 @@
 #include <termios.h>
 #include <unistd.h>
 
-static const int fatal_signals[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2,
-				     SIGXCPU, SIGABRT, SIGBUS,  SIGFPE,  SIGILL,  SIGSEGV };
+/* SIGBUS is left to base/sigbus.c, which makes a cut file an ordinary error. */
+static const int fatal_signals[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGALRM, SIGUSR1,
+				     SIGUSR2, SIGXCPU, SIGABRT, SIGFPE,  SIGILL,  SIGSEGV };
 
 /* A mutable global, as a signal handler can reach nothing else. */
 static struct {
