@@ -27,9 +27,8 @@ static struct error *check_and_work(void *context, struct batch *batch)
 			verdict_is_cut(stack_judge(&checkup->judges[batch->worker], sample, &last));
 
 		/* That is the depth which was asked for. */
-		is_cut &= !checkup->pass->max_stack ||
-			  sample->frame_count < checkup->pass->max_stack ||
-			  checkup->pass->max_stack >= DEFAULT_MAX_STACK;
+		is_cut &=
+			!checkup->pass->max_stack || sample->frame_count < checkup->pass->max_stack;
 		samples++;
 		unnamed += is_unnamed;
 		cut += is_cut;

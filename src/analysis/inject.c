@@ -7,7 +7,7 @@
 #include "symbols/kernel_evidence.h"
 
 /* Deeper than any reader's default, since the copy is gone afterwards. */
-#define DEEPEST_CHAIN 4096
+#define DEEPEST_CHAIN (LARGEST_RECORD / sizeof(u64))
 
 struct injection {
 	struct profile *profile;

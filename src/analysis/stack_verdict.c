@@ -2,6 +2,7 @@
 
 /* Past a root, the C library's code without frame pointers can add a stray frame or two. */
 #define FRAMES_NEAR_ROOT 4
+#define KERNEL_MAX_STACK 127 /* the default of kernel.perf_event_max_stack */
 
 enum role {
 	ROLE_UNKNOWN,
@@ -45,7 +46,7 @@ static enum stack_verdict judge_chain(struct stack_judge *judge, const struct sa
 		if (is_root(judge, sample->frames[i - 1].location))
 			return VERDICT_COMPLETE;
 	if (sample->frame_count >=
-	    MIN(judge->max_stack, (u32)(sample->event->attr.sample_max_stack ?: DEFAULT_MAX_STACK)))
+	    MIN(judge->max_stack, (u32)(sample->event->attr.sample_max_stack ?: KERNEL_MAX_STACK)))
 		return VERDICT_DEPTH_LIMIT;
 	if (last && module_is_in_kernel(last->module))
 		return VERDICT_COMPLETE;

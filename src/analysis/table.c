@@ -2,6 +2,8 @@
 
 #include "base/sort.h"
 
+#define USUAL_DEPTH 127
+
 /* Buckets with the same table and values share a context, in which a site stands for one row. */
 struct ordered_bucket {
 	u64 context;
@@ -337,6 +339,15 @@ static int compare_frames(const void *left_bucket, const void *right_bucket, voi
 		       ?: COMPARE(left.frame_count, right.frame_count);
 }
 
+static bool has_deep_stack(const struct tally *tally, const struct ordered_bucket *ordered,
+			   size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (tally_bucket(tally, ordered[i].index).frame_count > USUAL_DEPTH)
+			return true;
+	return false;
+}
+
 /*
  * Each call of a deep stack has a row, whose graph would compare all stacks from there on. Between
  * neighbours that is done once. For stacks of the usual depth, sorting costs more than it saves.
@@ -347,7 +358,7 @@ static void bring_like_stacks_together(struct builder *builder, struct ordered_b
 	const struct query *query = builder->tables->query;
 
 	if (query->node_facets && query->options.children &&
-	    query->options.max_stack > DEFAULT_MAX_STACK)
+	    has_deep_stack(builder->tally, ordered, count))
 		qsort_r(ordered, count, sizeof(*ordered), compare_frames, (void *)builder->tally);
 }
 

@@ -37,7 +37,7 @@ static const struct option options[] = {
 	{ OPTION_CALL, 0, "min-complete", FIELD(min_complete), "PCT",
 	  "Exit with 2 unless so many percent of the stacks are complete", .call = parse_percent },
 	{ OPTION_UNSIGNED, 0, "max-stack", FIELD(max_stack), "N",
-	  "Follow stacks for N frames (default: 127)" },
+	  "Follow stacks for only N frames" },
 	{ OPTION_FLAG, 'v', "verbose", FIELD(verbose), NULL,
 	  "Show the paths tried for every file" },
 	{ OPTION_FLAG, 0, "machine", FIELD(machine), NULL,

@@ -51,7 +51,7 @@ static const struct option options[] = {
 	{ OPTION_STRING, 0, "title", FIELD(title), "TEXT",
 	  "The heading (default: the recording's file name)" },
 	{ OPTION_UNSIGNED, 0, "max-stack", FIELD(calls.max_stack), "N",
-	  "Keep the innermost N frames of each stack (default: 127)" },
+	  "Keep the innermost N frames of each stack (default: all)" },
 	{ OPTION_FLAG, 0, "inline", FIELD(calls.inlines), NULL,
 	  "Show inlined calls in stacks (the default)" },
 	{ OPTION_FLAG, 'U', "hide-unresolved", FIELD(calls.hide_unresolved), NULL,

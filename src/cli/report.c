@@ -91,7 +91,7 @@ static const struct option options[] = {
 	  .value_is_optional = true, .call = parse_graph },
 	{ OPTION_FLAG, 'G', "inverted", FIELD(inverted), NULL, "Start call graphs at the caller" },
 	{ OPTION_UNSIGNED, 0, "max-stack", FIELD(query.max_stack), "N",
-	  "Keep the innermost N frames of each stack (default: 127)" },
+	  "Keep the innermost N frames of each stack (default: all)" },
 	{ OPTION_FLAG, 0, "inline", FIELD(query.inlines), NULL,
 	  "Show inlined calls in stacks (the default)" },
 	{ OPTION_STRING, 'p', "parent", FIELD(query.parent), "REGEX",

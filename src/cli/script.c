@@ -44,7 +44,7 @@ static const struct option script_options[] = {
 	{ OPTION_FLAG, 0, "no-inline", FIELD(script.no_inline), NULL,
 	  "Leave inlined functions out of stacks" },
 	{ OPTION_UNSIGNED, 0, "max-stack", FIELD(script.max_stack), "N",
-	  "Print at most N frames of a stack, not counting inlined ones (default: 127)" },
+	  "Print at most N frames of a stack, not counting inlined ones (default: all)" },
 	{ OPTION_STRING, 0, "stop-bt", FIELD(script.stop_symbols), "LIST",
 	  "End each stack at the first of these functions" },
 	{ OPTION_FLAG, 0, "full-source-path", FIELD(script.full_source_path), NULL,

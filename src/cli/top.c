@@ -111,7 +111,7 @@ static const struct option options[] = {
 	{ OPTION_FLAG, 0, "children", QUERY(children), NULL,
 	  "Count each sample toward its callers too (the default with -g)" },
 	{ OPTION_UNSIGNED, 0, "max-stack", QUERY(max_stack), "N",
-	  "Keep the innermost N frames of each stack (default: 127)" },
+	  "Keep the innermost N frames of each stack (default: all)" },
 	{ OPTION_FLAG, 0, "inline", QUERY(inlines), NULL, "Show inlined calls in stacks" },
 
 	{ OPTION_STRING, 's', "sort", QUERY(sort), "KEYS",

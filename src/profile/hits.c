@@ -3,7 +3,6 @@
 #include "base/parallel.h"
 #include "profile/pipeline.h"
 
-#define DEEPEST_STACK 1024
 #define PREFETCH_SAMPLES 100000
 #define PARALLEL_DOWNLOADS 8
 
@@ -149,7 +148,6 @@ struct error *hits_find(struct profile *profile, const struct hits_options *opti
 	AUTO_FREE struct seen *workers = xcalloc(profile->options.jobs, sizeof(*workers));
 	struct search search = { profile, options, workers };
 	struct pass pass = { .needs = options->needs,
-			     .max_stack = DEEPEST_STACK,
 			     .work = see_batch,
 			     .finish = options->sample_limit ? stop_at_limit : NULL,
 			     .context = &search };

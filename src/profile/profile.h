@@ -4,8 +4,9 @@
 #include "profile/filter.h"
 #include "tracepoint/tracepoint.h"
 
-#define DEFAULT_MAX_STACK 127
+/* More frames than a record of 64 KiB can lead to, so by default no stack is cut. */
 #define LARGEST_MAX_STACK 65536
+#define DEFAULT_MAX_STACK LARGEST_MAX_STACK
 #define LOST_RECORDS_NOTE "records were lost while recording"
 
 /* Whether to add an event for the time that threads spent off the CPU; see off_cpu.h. */

@@ -4,6 +4,9 @@
 #include "profile/stored_chain.h"
 #include "unwind/code_range.h"
 
+/* A stack can have so many frames whose return addresses are still in registers. */
+#define FRAMES_WITHOUT_MEMORY 32
+
 /* The sample whose stack is being built. */
 struct stack {
 	struct resolver *resolver;
@@ -20,6 +23,15 @@ static inline void add_frame(struct stack *stack, enum cpu_mode mode, u64 addres
 	stack->frames[stack->count++] =
 		(struct frame){ address, resolver_find(stack->resolver, stack->sample, mode,
 						       address, is_return) };
+}
+
+/* For `count` frames in all. Those that the stack has already move with it. */
+static void make_room(struct stack *stack, size_t count)
+{
+	typeof(stack->resolver->into->frames) *frames = &stack->resolver->into->frames;
+
+	vec_reserve(frames, count);
+	stack->frames = frames->items + frames->count;
 }
 
 static enum cpu_mode mode_after(u64 marker)
@@ -134,12 +146,17 @@ static void add_unwound(struct stack *stack)
 {
 	enum stack_end end = stack->arch ? STACK_DEPTH_LIMIT : STACK_NO_RULE;
 	size_t room = stack->resolver->max_stack - stack->user_start, count = 0;
+	/* Faulty rules can lead round and round without reading the copy. */
+	size_t possible = stack->fields->stack.size / sizeof(u32) + FRAMES_WITHOUT_MEMORY;
 
 	if (stack->arch && room)
-		count = unwind(stack, &stack->fields->user_registers, stack->fields->stack, room,
-			       &end);
+		count = unwind(stack, &stack->fields->user_registers, stack->fields->stack,
+			       MIN(room, possible), &end);
+	if (end == STACK_DEPTH_LIMIT && count < room)
+		end = STACK_NO_PROGRESS;
 	if (count)
 		stack->count = stack->user_start;
+	make_room(stack, stack->count + count);
 	for (size_t i = 0; i < count; i++) {
 		struct unwound_frame frame = stack->resolver->unwound[i];
 
@@ -225,12 +242,9 @@ void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
 {
 	const struct event_attr *attr =
 		&resolver->profile->recording->events.items[sample->record.event]->attr;
-	typeof(resolver->into->frames) *frames = &resolver->into->frames;
+	struct stack stack = { resolver, arch, fields, sample };
 
-	vec_reserve(frames, resolver->max_stack + 1);
-
-	struct stack stack = { resolver, arch, fields, sample, frames->items + frames->count };
-
+	make_room(&stack, fields->chain_length + fields->branch_count + 1);
 	add_chain(&stack, attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
 	if (fields->branch_count && attr->branch_sample_type & BRANCH_CALL_STACK)
 		add_branch_stack(&stack);
@@ -244,5 +258,5 @@ void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
 	else if (arch == &arch_ppc64 && !(attr->sample_type & SAMPLE_STACK_USER))
 		drop_stale_caller(&stack);
 	sample->frame_count = stack.count;
-	frames->count += stack.count;
+	resolver->into->frames.count += stack.count;
 }
