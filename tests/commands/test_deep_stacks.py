@@ -7,10 +7,12 @@ import pytest
 from embedding import build_setting
 from exporting import page_data
 from harness import BUILD, ROOT, run
-from test_stack_ends import X86, Program, function
+from perfdata import CALLCHAIN, REGS_USER, SAMPLE_ID_ALL, STACK_USER, USUAL, Event, PerfData
+from test_stack_ends import BASE, STACK, X86, Program, function
 
 DEPTH = 4080  # about as many as fit in a record
 WHOLE = ["leaf", *["middle"] * DEPTH, "_start"]
+EXCLUDE_CALLCHAIN_USER = 22
 REGISTERS = {"bp": 6, "sp": 7, "ip": 8}
 
 
@@ -18,7 +20,12 @@ REGISTERS = {"bp": 6, "sp": 7, "ip": 8}
 def deep(tmp_path_factory):
     """The options that read it."""
     program = Program(tmp_path_factory.mktemp("deep"), "x86_64-linux", "x86_64", X86, REGISTERS)
-    assert program.unwind([program.at(".in_middle"), 0] * DEPTH + [".in_start"], ip="leaf").startswith("root reached")
+    words = [program.at(".in_middle"), 0] * DEPTH + [program.at(".in_start")]
+    flags = (SAMPLE_ID_ALL, EXCLUDE_CALLCHAIN_USER)
+    data = PerfData(Event(sample_type=USUAL | CALLCHAIN | REGS_USER | STACK_USER, user_registers=3 << 7, flags=flags))
+    data.mmap(7, BASE, 0x100000, "/program")
+    data.sample(7, program.at("leaf"), registers=[STACK, program.at("leaf")], stack=data.words(words))
+    data.write(program.folder / "perf.data")
     return ("-i", program.folder / "perf.data", "--symfs", program.folder)
 
 
