@@ -79,10 +79,10 @@ sigset_t block_signals(void)
 	sigset_t all, before;
 
 	sigfillset(&all);
-	/* A fault that is blocked would pass by the program's handler. */
+	/* A fault that is blocked would pass by every handler. */
 	sigdelset(&all, SIGSEGV);
 	sigdelset(&all, SIGBUS);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
 	return before;
 }
 

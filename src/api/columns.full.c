@@ -12,7 +12,7 @@ static s32 code_of(struct name_column *column, const char *name)
 
 	u32 code = interner_add(&column->distinct, name, strlen(name));
 
-	*vec_slot(&column->names, code) = name;
+	*vec_slot(&column->names, code) = (const char *)column->distinct.keys.items[code].data;
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): a map holds pointers */
 	map_put(&column->known, (uintptr_t)name, (void *)((uintptr_t)code + 1));
 	return (s32)code;

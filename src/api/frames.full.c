@@ -1,10 +1,16 @@
 #include "api/views.h"
 
-static const struct afar_frame *make_views(struct arena *arena, struct frame frame)
+/* A name can lie in a mapped file, which may be overwritten while the caller holds the name. */
+static const char *keep(struct frame_table *table, const char *name)
+{
+	return name ? interner_string(&table->names, name) : NULL;
+}
+
+static const struct afar_frame *make_views(struct frame_table *table, struct frame frame)
 {
 	const struct location *location = frame.location;
 	u32 count = MAX(location->source_count, 1);
-	struct afar_frame *views = arena_alloc(arena, count * sizeof(*views));
+	struct afar_frame *views = arena_alloc(&table->arena, count * sizeof(*views));
 
 	for (u32 i = 0; i < count; i++) {
 		struct source_frame source =
@@ -13,10 +19,11 @@ static const struct afar_frame *make_views(struct arena *arena, struct frame fra
 
 		views[i] = (struct afar_frame){
 			.address = frame.address,
-			.symbol = is_inlined || !location->symbol ? source.function
-								  : location->symbol->name,
+			.symbol = keep(table, is_inlined || !location->symbol
+						      ? source.function
+						      : location->symbol->name),
 			.dso = location->module ? location->module->path : NULL,
-			.file = source.file,
+			.file = keep(table, source.file),
 			.line = source.line,
 			.is_inlined = is_inlined,
 		};
@@ -31,7 +38,7 @@ void frame_table_expand(struct frame_table *table, struct frame frame, frame_lis
 		vec_slot(&table->views, interner_add(&table->frames, key, sizeof(key)));
 
 	if (!*known)
-		*known = make_views(&table->arena, frame);
+		*known = make_views(table, frame);
 
 	const struct afar_frame *view = *known;
 
@@ -43,6 +50,7 @@ void frame_table_expand(struct frame_table *table, struct frame frame, frame_lis
 void frame_table_free(struct frame_table *table)
 {
 	interner_free(&table->frames);
+	interner_free(&table->names);
 	vec_free(&table->views);
 	arena_free(&table->arena);
 }

@@ -1,13 +1,10 @@
 /* The handle of a profile, and the way through its samples. */
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "api/boundary.h"
 #include "api/live.h"
 #include "api/relay.h"
 #include "api/views.h"
-#include "base/file.h"
 #include "base/parallel.h"
 #include "profile/resolver.h"
 
@@ -37,8 +34,6 @@ struct afar_profile {
 	struct live *live; /* or NULL */
 	struct wall_clock clock_storage;
 	const struct wall_clock *clock; /* or NULL */
-	int watched_fd;                 /* of a recording that is mapped; else -1 */
-	off_t watched_size;
 	struct walk walk;
 };
 
@@ -70,36 +65,13 @@ static struct afar_profile *new_handle(void)
 	struct afar_profile *handle = NEW(struct afar_profile);
 
 	handle->owner = getpid();
-	handle->watched_fd = -1;
 	return handle;
-}
-
-static void watch_file(struct afar_profile *handle, const char *path)
-{
-	struct stat status;
-
-	if (handle->profile->archive || stat(path, &status) || !S_ISREG(status.st_mode))
-		return;
-	handle->watched_fd = open(path, O_PATH | O_CLOEXEC);
-	handle->watched_size = status.st_size;
-}
-
-/* A handle lives long, and touching a mapped page that is gone would kill the program. */
-static bool has_shrunk(const struct afar_profile *handle)
-{
-	struct stat status;
-
-	return handle->watched_fd >= 0 && !fstat(handle->watched_fd, &status) &&
-	       status.st_size < handle->watched_size;
 }
 
 static struct error *check_readable(const struct afar_profile *handle)
 {
 	TRY(check_owner(handle->owner));
-	if (has_shrunk(handle))
-		return error_new("%s: was overwritten while it was open; open it again",
-				 handle->profile->recording->path);
-	return NULL;
+	return profile_poll_unchanged(handle->profile);
 }
 
 static struct afar_error *finish_opening(struct afar_profile *handle, struct error *error,
@@ -127,8 +99,6 @@ struct afar_error *afar_open(const char *path, const struct afar_options *option
 	if (!error)
 		error = profile_open(keep(handle, path), &settings, &handle->notes,
 				     &handle->profile);
-	if (!error)
-		watch_file(handle, path);
 	return finish_opening(handle, error, result);
 }
 
@@ -173,7 +143,6 @@ void afar_close(struct afar_profile *handle)
 	end_walk(&handle->walk);
 	profile_free(handle->profile);
 	live_close(handle->live);
-	close_variable(&handle->watched_fd);
 	vec_free(&handle->warnings);
 	notes_free(&handle->notes);
 	arena_free(&handle->strings);
@@ -209,7 +178,8 @@ static struct error *start(struct afar_profile *handle, unsigned details)
 			 (details & AFAR_STACKS ? NEED_STACKS : 0) |
 			 (details & AFAR_LINES ? NEED_SYMBOLS | NEED_LINES | NEED_INLINES : 0);
 
-	TRY(check_readable(handle));
+	TRY(check_owner(handle->owner));
+	TRY(profile_check_unchanged(handle->profile));
 	if (details & ~ALL_DETAILS)
 		return error_new("libafar %s does not know the details %#x", AFAR_VERSION,
 				 details & ~ALL_DETAILS);
@@ -251,7 +221,7 @@ bool afar_wait(struct afar_profile *handle, unsigned milliseconds)
 
 	walk->current = NULL;
 	return walk->next != walk->end || !walk->relay || handle->owner != getpid() ||
-	       has_shrunk(handle) || relay_wait(walk->relay, milliseconds);
+	       relay_wait(walk->relay, milliseconds);
 }
 
 static void describe_sample(struct afar_profile *handle, const struct sample *sample)
@@ -290,8 +260,18 @@ struct afar_error *afar_next(struct afar_profile *handle, const struct afar_samp
 	*sample = NULL;
 	if (error || walk->next == walk->end)
 		return public_error(error);
+
+	size_t known_frames = walk->frames.views.count;
+
+	describe_sample(handle, walk->next);
+	/* Only fields and the names of new frames are read from mapped files here. */
+	if (walk->fields.list.count || walk->frames.views.count != known_frames)
+		error = profile_poll_unchanged(handle->profile);
+	if (error) {
+		walk->next = walk->end; /* so that later reads fail too */
+		return public_error(error);
+	}
 	walk->current = walk->next++;
-	describe_sample(handle, walk->current);
 	*sample = &walk->sample;
 	return NULL;
 }
@@ -308,8 +288,9 @@ struct afar_error *afar_next_columns(struct afar_profile *handle,
 	column_table_fill(&walk->columns, walk->next, (size_t)(walk->end - walk->next),
 			  handle->clock);
 	walk->next = walk->end;
-	*columns = &walk->columns.view;
-	return NULL;
+	error = profile_poll_unchanged(handle->profile);
+	*columns = error ? NULL : &walk->columns.view;
+	return public_error(error);
 }
 
 struct afar_error *afar_name_address(struct afar_profile *handle, uint64_t address,
@@ -327,6 +308,9 @@ struct afar_error *afar_name_address(struct afar_profile *handle, uint64_t addre
 		return public_error(error);
 	walk->named.count = 0;
 	frame_table_expand(&walk->frames, batch_locate(&own, walk->current, address), &walk->named);
+	error = profile_poll_unchanged(handle->profile);
+	if (error)
+		return public_error(error);
 	*frames = walk->named.items;
 	*count = walk->named.count;
 	return NULL;

@@ -9,7 +9,7 @@ typedef VEC(const struct afar_frame *) frame_list;
 
 /* One lasting afar_frame for each distinct frame. */
 struct frame_table {
-	struct interner frames;
+	struct interner frames, names;
 	VEC(const struct afar_frame *) views; /* by id in `frames`; ends with one not inlined */
 	struct arena arena;
 };

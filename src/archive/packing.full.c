@@ -3,8 +3,12 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "archive/gzip_reader.h"
+#include "archive/zstd_writer.h"
 #include "base/alloc.h"
+#include "base/decompress.h"
 #include "base/library.h"
 
 #define READ_SIZE (256 * KIB)
@@ -12,7 +16,6 @@
 #define ARCHIVE_FUNCTIONS(F)                     \
 	F(archive_read_new)                      \
 	F(archive_read_support_filter_bzip2)     \
-	F(archive_read_support_filter_gzip)      \
 	F(archive_read_support_filter_xz)        \
 	F(archive_read_support_filter_zstd)      \
 	F(archive_read_support_format_raw)       \
@@ -38,7 +41,10 @@ struct packed_stream {
 	struct {
 		ARCHIVE_FUNCTIONS(LIBRARY_POINTER)
 	} library;
+	/* One of these three is set. */
 	struct archive *archive;
+	struct gzip_reader *gzip;
+	struct zstd_writer *zstd;
 	const char *name;
 	bool is_writing;
 };
@@ -61,7 +67,6 @@ static bool start_reading(struct packed_stream *stream, int fd)
 
 	/* Not all filters: for some of the others the library would start programs. */
 	library->archive_read_support_filter_bzip2(archive);
-	library->archive_read_support_filter_gzip(archive);
 	library->archive_read_support_filter_xz(archive);
 	library->archive_read_support_filter_zstd(archive);
 	library->archive_read_support_format_raw(archive);
@@ -73,8 +78,7 @@ static bool start_writing(struct packed_stream *stream, int fd, enum packing pac
 {
 	static const int codes[] = { [PACKING_BZIP2] = ARCHIVE_FILTER_BZIP2,
 				     [PACKING_GZIP] = ARCHIVE_FILTER_GZIP,
-				     [PACKING_XZ] = ARCHIVE_FILTER_XZ,
-				     [PACKING_ZSTD] = ARCHIVE_FILTER_ZSTD };
+				     [PACKING_XZ] = ARCHIVE_FILTER_XZ };
 	typeof(stream->library) *library = &stream->library;
 	struct archive *archive = stream->archive = library->archive_write_new();
 	struct archive_entry *entry = library->archive_entry_new();
@@ -115,17 +119,34 @@ static struct error *open_stream(int fd, const char *name, enum packing packing,
 
 struct error *packed_open_reading(int fd, const char *name, struct packed_stream **stream)
 {
-	return open_stream(fd, name, PACKING_NONE, false, stream);
+	u8 magic[8] = { 0 };
+	struct gzip_reader *gzip;
+
+	if (pread(fd, magic, sizeof(magic), 0) < 0)
+		return error_system("%s", name);
+	if (compression_of((struct bytes){ magic, sizeof(magic) }) != COMPRESSION_GZIP)
+		return open_stream(fd, name, PACKING_NONE, false, stream);
+	TRY(gzip_reader_open(fd, name, &gzip));
+	*stream = NEW(struct packed_stream);
+	(*stream)->gzip = gzip;
+	return NULL;
 }
 
 struct error *packed_open_writing(int fd, const char *name, enum packing packing,
 				  struct packed_stream **stream)
 {
-	return open_stream(fd, name, packing, true, stream);
+	if (packing != PACKING_ZSTD)
+		return open_stream(fd, name, packing, true, stream);
+	*stream = NEW(struct packed_stream);
+	(*stream)->zstd = zstd_writer_new(fd, name);
+	return NULL;
 }
 
 struct error *packed_read(struct packed_stream *stream, void *data, size_t *size)
 {
+	if (stream->gzip)
+		return gzip_read(stream->gzip, data, size);
+
 	la_ssize_t got = stream->library.archive_read_data(stream->archive, data, *size);
 
 	if (got < 0)
@@ -136,6 +157,8 @@ struct error *packed_read(struct packed_stream *stream, void *data, size_t *size
 
 struct error *packed_write(struct packed_stream *stream, const void *data, size_t size)
 {
+	if (stream->zstd)
+		return zstd_write(stream->zstd, data, size);
 	for (const u8 *at = data; size;) {
 		la_ssize_t written = stream->library.archive_write_data(stream->archive, at, size);
 
@@ -155,7 +178,12 @@ struct error *packed_close(struct packed_stream *stream)
 		return NULL;
 	if (stream->is_writing && stream->library.archive_write_close(stream->archive))
 		error = failure(stream);
-	stream->library.archive_free(stream->archive);
+	if (stream->gzip)
+		gzip_reader_close(stream->gzip);
+	else if (stream->zstd)
+		error = zstd_writer_close(stream->zstd);
+	else
+		stream->library.archive_free(stream->archive);
 	free(stream);
 	return error;
 }

@@ -13,6 +13,8 @@
 #include "base/text.h"
 
 #define COPY_SIZE (256 * KIB)
+/* As private as the archive, also once tar has unpacked it. */
+#define MEMBER_MODE 0600
 #define GNU_MAGIC TAR_MAGIC "  "
 
 struct tar_writer {
@@ -97,7 +99,8 @@ static struct error *put_block(struct tar_writer *writer, const struct member *m
 		memcpy(header.target, member->target,
 		       strnlen(member->target, sizeof(header.target)));
 	memcpy((u8 *)&header + offsetof(struct tar_header, magic), GNU_MAGIC, sizeof(GNU_MAGIC));
-	set_number(header.mode, sizeof(header.mode), member->type == TAR_SYMLINK ? 0777 : 0644);
+	set_number(header.mode, sizeof(header.mode),
+		   member->type == TAR_SYMLINK ? 0777 : MEMBER_MODE);
 	set_number(header.uid, sizeof(header.uid), 0);
 	set_number(header.gid, sizeof(header.gid), 0);
 	set_number(header.size, sizeof(header.size), member->size);

@@ -3,10 +3,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "archive/extract.h"
@@ -14,12 +13,13 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/folder.h"
+#include "base/text.h"
 #include "finder/archived.h"
 #include "perfdata/abi.h"
 
 /* What `perf archive --all` puts beside the recording. */
 #define INNER_ARCHIVE "perf.symbols.tar.bz2"
-#define INHERITED_FILES 1024
+#define FOLDER_PREFIX "afar-archive-"
 
 /* -1 unless it is a regular file. */
 static int open_regular(const char *path)
@@ -37,34 +37,53 @@ bool is_archive(const char *path)
 	return fd >= 0 && tar_may_be(fd);
 }
 
-__attribute__((noreturn)) static void sweep_when_orphaned(const char *folder, int lifeline)
+static const char *temporary_folder(void)
 {
-	char nothing;
+	const char *chosen = getenv("TMPDIR");
 
-	setsid();
-	for (int fd = 0; fd < INHERITED_FILES; fd++)
-		if (fd != lifeline)
-			close(fd);
-	while (read(lifeline, &nothing, 1) < 0 && errno == EINTR)
-		;
-	error_free(folder_remove(folder));
-	_exit(0);
+	return chosen && *chosen ? chosen : "/tmp";
 }
 
-/* The folder can hold gigabytes, and Ctrl-C or a closed pipe ends a reader on the spot. */
-static void start_sweeper(struct unpacked *unpacked)
+static int open_folder(const char *path)
 {
-	int ends[2];
+	return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
 
-	if (pipe2(ends, O_CLOEXEC))
+/* The sticky bit says that the folder was locked: one that has it and no lock is abandoned. */
+static int lock_folder(const char *path)
+{
+	int lock = open_folder(path);
+
+	if (lock >= 0 && !flock(lock, LOCK_EX | LOCK_NB))
+		fchmod(lock, S_ISVTX | S_IRWXU);
+	return lock;
+}
+
+static void remove_if_abandoned(const char *path)
+{
+	CLEANUP(close_variable) int lock = open_folder(path);
+	struct stat status;
+
+	if (lock >= 0 && !fstat(lock, &status) && status.st_uid == geteuid() &&
+	    (status.st_mode & ALLPERMS) == (S_ISVTX | S_IRWXU) && !flock(lock, LOCK_EX | LOCK_NB))
+		error_free(folder_remove(path));
+}
+
+void unpacked_remove_abandoned(void)
+{
+	DIR *listing = opendir(temporary_folder());
+
+	if (!listing)
 		return;
-	unpacked->lifeline = ends[1];
-	unpacked->sweeper = fork();
-	if (!unpacked->sweeper) {
-		close(ends[1]);
-		sweep_when_orphaned(unpacked->folder, ends[0]);
+	for (struct dirent *entry; (entry = readdir(listing));) {
+		if (!starts_with(entry->d_name, FOLDER_PREFIX))
+			continue;
+
+		AUTO_FREE char *path = xasprintf("%s/%s", temporary_folder(), entry->d_name);
+
+		remove_if_abandoned(path);
 	}
-	close(ends[0]);
+	closedir(listing);
 }
 
 static bool is_recording(const char *path)
@@ -137,18 +156,18 @@ static struct error *fill(struct unpacked *unpacked, const char *path, u64 limit
 
 struct error *unpacked_open(const char *path, u64 limit_mib, struct unpacked **result)
 {
-	const char *chosen = getenv("TMPDIR"), *temporary = chosen && *chosen ? chosen : "/tmp";
-	AUTO_FREE char *folder = xasprintf("%s/afar-archive-XXXXXX", temporary);
+	const char *temporary = temporary_folder();
+	AUTO_FREE char *folder = xasprintf("%s/" FOLDER_PREFIX "XXXXXX", temporary);
 
 	*result = NULL;
+	unpacked_remove_abandoned();
 	if (!mkdtemp(folder))
 		return error_system("%s: unpacking into %s (TMPDIR chooses the place)", path,
 				    temporary);
 
 	struct unpacked *unpacked = NEW(struct unpacked);
 
-	*unpacked = (struct unpacked){ .folder = xstrdup(folder), .lifeline = -1 };
-	start_sweeper(unpacked);
+	*unpacked = (struct unpacked){ .folder = xstrdup(folder), .lock = lock_folder(folder) };
 
 	struct error *error = fill(unpacked, path, limit_mib);
 
@@ -164,11 +183,7 @@ void unpacked_close(struct unpacked *unpacked)
 	if (!unpacked)
 		return;
 	error_free(folder_remove(unpacked->folder));
-	if (unpacked->sweeper > 0) {
-		kill(unpacked->sweeper, SIGKILL);
-		waitpid(unpacked->sweeper, NULL, 0);
-	}
-	close_variable(&unpacked->lifeline);
+	close_variable(&unpacked->lock);
 	free(unpacked->folder);
 	free(unpacked->recording);
 	free(unpacked->kallsyms);

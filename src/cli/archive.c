@@ -152,6 +152,7 @@ static struct error *unpack(const struct settings *settings)
 	const char *input = settings->reading.input ?: usual;
 	const struct search_paths *paths = &settings->reading.profile.paths;
 	struct profile_options defaults = { 0 };
+	CLEANUP(sweeper_stop) struct sweeper sweeper = { 0 };
 	struct unpacked *archive;
 
 	if (settings->all || settings->sources || paths->symfs || paths->kallsyms ||
@@ -159,6 +160,7 @@ static struct error *unpack(const struct settings *settings)
 		return error_new("--unpack goes only with -i, -o and -f");
 	TRY(defaults_read(&config));
 	TRY(defaults_for_reading(&config, true, &defaults));
+	sweeper_start(&sweeper);
 	TRY(unpacked_open(input, defaults.archive_limit_mib, &archive));
 
 	struct error *error = install(settings, input, archive);

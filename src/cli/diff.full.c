@@ -171,6 +171,8 @@ static struct error *draw(const struct diff *diff)
 {
 	const struct settings *settings = &diff->settings;
 	const u32 *events = diff->events.items[0].sides;
+	struct profile *old = diff->readings[SIDE_OLD].profile,
+		       *new = diff->readings[SIDE_NEW].profile;
 	CLEANUP(flame_graph_free) struct flame_graph graph = { .merges_clones = true };
 	CLEANUP(draft_free) struct draft draft = { 0 };
 	AUTO_FREE char *title = xasprintf(
@@ -182,9 +184,12 @@ static struct error *draw(const struct diff *diff)
 	flame_graph_finish(&graph);
 	if (settings->comparison.measure == MEASURE_RATIO)
 		graph.baseline_scale = 1;
-	TRY(draft_open(&draft, settings->output));
+	TRY(draft_open_for(&draft, settings->output,
+			   (old->recording->is_public ? new : old)->recording));
 	(ends_with(settings->output, ".svg") ? flame_write_svg
 					     : web_report_write_graph)(&graph, title, &draft);
+	TRY(profile_check_unchanged(old));
+	TRY(profile_check_unchanged(new));
 	return draft_publish(&draft);
 }
 

@@ -262,8 +262,9 @@ static struct error *export_as(const struct format *format, const struct setting
 	TRY(reading_check_output(&settings->reading, settings->output));
 	if (settings->event)
 		TRY(find_event(profile->recording, settings->event, &export.wanted.event));
-	TRY(draft_open(&export.draft, settings->output));
+	TRY(draft_open_for(&export.draft, settings->output, profile->recording));
 	TRY(format->write(&export));
+	TRY(profile_check_unchanged(profile));
 	TRY(draft_publish(&export.draft));
 	if (export.draft.target && !settings->reading.quiet)
 		terminal_say("wrote %s (%.1f kB)", settings->output,

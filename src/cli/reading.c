@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "cli/defaults.h"
 #include "cli/progress.h"
-#include "cli/terminal.h"
 #include "sys/heap.h"
 
 #define STANDARD_INPUT "-"
@@ -164,6 +163,17 @@ struct error *reading_check_output(const struct reading_settings *settings, cons
 	return NULL;
 }
 
+struct error *draft_open_for(struct draft *draft, const char *path,
+			     const struct recording *recording)
+{
+	return recording->is_public ? draft_open(draft, path) : draft_open_private(draft, path);
+}
+
+static struct error *poll_files(void *profile)
+{
+	return profile_poll_unchanged(profile);
+}
+
 struct error *reading_open(struct reading *reading, const struct reading_settings *settings)
 {
 	struct profile_options options = settings->profile;
@@ -172,10 +182,12 @@ struct error *reading_open(struct reading *reading, const struct reading_setting
 	*reading = (struct reading){ .quiet = settings->quiet };
 	TRY(choose_input(settings, &path));
 
-	bool is_piped = !strcmp(path, STANDARD_INPUT);
+	bool is_piped = !strcmp(path, STANDARD_INPUT), is_archived = !is_piped && is_archive(path);
 
 	TRY(defaults_read(&reading->config));
-	TRY(defaults_for_reading(&reading->config, !is_piped && is_archive(path), &options));
+	TRY(defaults_for_reading(&reading->config, is_archived, &options));
+	if (is_archived)
+		sweeper_start(&reading->sweeper);
 	if (!settings->quiet) {
 		reading->progress = progress_start(is_piped ? "standard input" : path);
 		terminal_set_parting_notes(&reading->notes);
@@ -193,7 +205,11 @@ struct error *reading_open(struct reading *reading, const struct reading_setting
 
 	if (error && is_piped && !settings->input && starts_with(error->message, "standard input"))
 		return error_wrap(error, "without -i, a pipe is read in place of " DEFAULT_INPUT);
-	return error;
+	if (error)
+		return error;
+	reading->output_check = (struct output_check){ poll_files, reading->profile };
+	terminal_add_output_check(&reading->output_check);
+	return NULL;
 }
 
 void reading_end_progress(struct reading *reading)
@@ -207,6 +223,7 @@ void reading_end_progress(struct reading *reading)
 void reading_close(struct reading *reading)
 {
 	reading_end_progress(reading);
+	terminal_remove_output_check(&reading->output_check);
 	terminal_set_parting_notes(NULL);
 	terminal_end_pager();
 	if (!reading->quiet)
@@ -220,4 +237,5 @@ void reading_close(struct reading *reading)
 		profile_remove_unpacked(reading->profile);
 	}
 	reading->profile = NULL;
+	sweeper_stop(&reading->sweeper);
 }

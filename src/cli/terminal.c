@@ -21,6 +21,7 @@ static struct {
 	struct pager pager;
 	struct buffer held_messages; /* until the pager has ended */
 	struct notes *parting_notes;
+	struct output_check *output_checks;
 	bool has_written;
 	bool output_may_be_seen; /* on the screen, perhaps through another program */
 	bool line_is_open;       /* standard output last wrote something other than a newline */
@@ -213,10 +214,28 @@ static _Noreturn void end_early(void)
 	_exit(terminal_finish(NULL, EXIT_SUCCESS));
 }
 
+void terminal_add_output_check(struct output_check *check)
+{
+	check->next = terminal.output_checks;
+	terminal.output_checks = check;
+}
+
+void terminal_remove_output_check(const struct output_check *check)
+{
+	struct output_check **link = &terminal.output_checks;
+
+	while (*link && *link != check)
+		link = &(*link)->next;
+	if (*link)
+		*link = check->next;
+}
+
 struct error *terminal_write(struct buffer *text)
 {
 	if (!text->size)
 		return NULL;
+	for (const struct output_check *check = terminal.output_checks; check; check = check->next)
+		TRY(check->run(check->context));
 
 	struct error *error =
 		write_all(prepare_to_write(text), text->data, text->size, "standard output");

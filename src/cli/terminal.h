@@ -19,6 +19,17 @@ bool terminal_can_redraw(void);
 /* Writes to standard output and empties `text`. A closed pipe ends the program quietly. */
 struct error *terminal_write(struct buffer *text);
 
+/* Asked before each write: an error of it is given in place of what would have been written. */
+struct output_check {
+	struct error *(*run)(void *context);
+	void *context;
+	struct output_check *next;
+};
+
+void terminal_add_output_check(struct output_check *check);
+/* `check` need not have been added. */
+void terminal_remove_output_check(const struct output_check *check);
+
 /* One line on standard error, after "afar: ", with control characters made harmless. */
 void terminal_say(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Says the notes that have not been said yet. */

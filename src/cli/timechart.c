@@ -61,7 +61,7 @@ static struct error *draw(const struct settings *settings)
 	TRY(reading_open(&reading, &settings->reading));
 	TRY(schedule_init(&schedule, reading.profile, true));
 	TRY(timeline_build(&timeline, &schedule, timechart_plot_width(&settings->chart)));
-	TRY(draft_open(&svg, settings->output));
+	TRY(draft_open_for(&svg, settings->output, reading.profile->recording));
 	TRY(timechart_draw(&timeline, &settings->chart, &svg.text));
 	TRY(draft_publish(&svg));
 	if (svg.target)

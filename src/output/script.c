@@ -227,6 +227,17 @@ static char *event_file_path(const struct recording *recording, const struct eve
 	return path.data;
 }
 
+/* A file that was there already keeps its mode through open(). A pipe or a device is left alone. */
+static bool make_private(int fd)
+{
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return false;
+	return !S_ISREG(status.st_mode) || !(status.st_mode & (S_IRWXG | S_IRWXO)) ||
+	       !fchmod(fd, 0600);
+}
+
 static struct error *open_files(struct job *job)
 {
 	const struct recording *recording = job->script.profile->recording;
@@ -238,9 +249,9 @@ static struct error *open_files(struct job *job)
 		file->path = event_file_path(recording, *event);
 		file->out.buffer = &file->text;
 		/* Appending lets two events of one name share a file. */
-		file->fd =
-			open(file->path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
-		if (file->fd < 0)
+		file->fd = open(file->path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC,
+				recording->is_public ? 0666 : 0600);
+		if (file->fd < 0 || (!recording->is_public && !make_private(file->fd)))
 			return error_system("cannot create %s", file->path);
 		notes_add(job->script.profile->notes, "the samples of '%s' go to %s",
 			  (*event)->name, file->path);

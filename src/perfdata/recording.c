@@ -220,6 +220,8 @@ static struct error *read_header(struct input *input, struct record_source *sour
 	source->is_file = S_ISREG(status.st_mode) && !input->grows;
 	input->size = source->is_file ? (u64)status.st_size : UINT64_MAX;
 	recording->modified = source->is_file ? status.st_mtime : 0;
+	recording->is_public =
+		source->is_file && status.st_mode & S_IRGRP && status.st_mode & S_IROTH;
 	if (S_ISFIFO(status.st_mode))
 		fcntl(input->fd, F_SETPIPE_SZ, PIPE_CAPACITY);
 

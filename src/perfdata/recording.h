@@ -34,6 +34,7 @@ struct record_counts {
 struct recording {
 	const char *path; /* "-" is named "standard input" */
 	bool big_endian, is_pipe, is_directory;
+	bool is_public;     /* a file that anyone may read */
 	bool is_incomplete; /* cut, or never finished; of a pipe, known only at its end */
 	u64 data_offset, data_size;
 	s64 modified; /* the file's time, in seconds since 1970; 0 for a pipe */

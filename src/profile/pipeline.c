@@ -373,7 +373,9 @@ static bool try_finish(struct pipeline *pipeline)
 	if (pipeline->pass->finish && job->batch.count) {
 		leave(pipeline);
 
-		struct error *error = pipeline->pass->finish(pipeline->pass->context, &job->batch);
+		struct error *error =
+			profile_poll_unchanged(pipeline->profile)
+				?: pipeline->pass->finish(pipeline->pass->context, &job->batch);
 
 		come_back(pipeline);
 		pipeline->error = error;
@@ -462,5 +464,11 @@ struct error *pipeline_run(struct profile *profile, const struct pass *pass, uns
 	pipeline.jobs = xcalloc(MOST_JOBS, sizeof(*pipeline.jobs));
 	parallel_for(pipeline.workers, pipeline.workers, run_worker, &pipeline);
 	free_pipeline(&pipeline);
-	return pipeline.error;
+
+	/* A changed file is the cause of any other error. */
+	struct error *change = profile_check_unchanged(profile);
+
+	if (change)
+		error_free(pipeline.error);
+	return change ?: pipeline.error;
 }

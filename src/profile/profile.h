@@ -1,6 +1,7 @@
 /* A recording with all that is needed to unwind and name it, and parallel passes over it. */
 #pragma once
 
+#include "profile/changed_files.h"
 #include "profile/filter.h"
 #include "tracepoint/tracepoint.h"
 
@@ -47,6 +48,7 @@ struct profile {
 	struct places *places;
 	struct unpacked *archive; /* NULL unless the recording came in one */
 	bool has_prefetched;
+	struct change_polling changes;
 };
 
 /* `path` is a recording, an archive that holds one, or "-". `notes` must outlive the profile. */

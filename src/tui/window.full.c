@@ -152,7 +152,7 @@ void window_save(struct window *window, const char *stem, struct buffer *text)
 	for (unsigned number = 0;; number++) {
 		AUTO_FREE char *path = xasprintf("%s.%u", stem, number);
 		CLEANUP(close_variable)
-		int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 		if (fd < 0 && errno == EEXIST)
 			continue;

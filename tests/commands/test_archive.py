@@ -3,10 +3,12 @@
 import gzip
 import io
 import os
+import random
 import shutil
 import signal
 import subprocess
 import tarfile
+from pathlib import Path
 
 import pytest
 from harness import ROOT, run
@@ -227,3 +229,41 @@ def test_the_unpacked_files_go_when_the_reader_is_killed(afar, product, tmp_path
         assert len(list((tmp_path / "tmp").iterdir())) == 1
         reader.kill()
     wait_until(lambda: not any((tmp_path / "tmp").iterdir()))
+
+
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "zst"])
+def test_a_damaged_archive_is_refused_or_reads_the_same(afar, product, tmp_path, ending):
+    data = product.recording()
+    periods = random.Random(1)
+    for _ in range(1000):
+        data.sample(PID, 0x900000, period=periods.getrandbits(40))
+    data.write(tmp_path / "perf.data")
+    archive = tmp_path / f"a.tar.{ending}"
+    afar("archive", "--all", "-o", archive)
+    sound, expected = archive.read_bytes(), afar("script", "-i", archive).out
+    for offset in range(20, len(sound), len(sound) // 40):
+        archive.write_bytes(sound[:offset] + bytes([sound[offset] ^ 4]) + sound[offset + 1 :])
+        done = afar("script", "-i", archive, status=None)
+        assert (done.returncode, done.out) in [(1, ""), (0, expected)]
+    archive.write_bytes(sound[:-2])
+    assert f"{archive}: damaged or cut off" in afar("script", "-i", archive, status=1).err
+
+
+def test_other_tools_streams_and_those_without_a_checksum_are_read(afar, product, tmp_path):
+    need("zstd")
+    plain = make_tar(tmp_path / "a.tar", ("perf.data", product.recording().as_file())).read_bytes()
+    (tmp_path / "parts.tgz").write_bytes(gzip.compress(plain[:700]) + gzip.compress(plain[700:]) + bytes(100))
+    run("zstd", "--no-check", tmp_path / "a.tar")
+    for name in ("parts.tgz", "a.tar.zst"):
+        assert names(afar, "-i", name, "--debug-dir", product.tree) == NAMED
+
+
+def test_what_comes_out_of_an_archive_is_private(afar, product, tmp_path):
+    product.recording().write(tmp_path / "perf.data")
+    afar("archive", "--sources", "--debug-dir", product.tree, "-o", "a.tar")
+    with tarfile.open(tmp_path / "a.tar") as tar:
+        assert {member.mode for member in tar if member.isfile()} == {0o600}
+    (tmp_path / "perf.data").chmod(0o644)
+    afar("archive", "--unpack", "-f", "a.tar")
+    written = [tmp_path / "perf.data", *filter(Path.is_file, afar.home.rglob("*"))]
+    assert [path.stat().st_mode & 0o777 for path in written] == [0o600, 0o600]

@@ -9,6 +9,7 @@ from embedding import EXAMPLE, KALLSYMS, SYSROOT, build_setting, stacks_of_scrip
 from harness import BUILD, ROOT, run
 from perfdata import PerfData
 from recording import FAULTS, need_events
+from shipping import ON_BOARD
 
 pytestmark = pytest.mark.skipif(bool(build_setting("AFAR_SANITIZE")), reason="Python has no sanitizer's runtime")
 
@@ -230,3 +231,41 @@ def test_pip_installs_it_with_its_library(tmp_path):
     said = run("python3", "-c", code, cwd=tmp_path / "site").out
     assert said.split() == [(ROOT / "VERSION").read_text().strip(), "525"]
     assert (tmp_path / "site/afar/py.typed").exists()
+
+
+@pytest.mark.parametrize("name", ["perf.data", f"root{ON_BOARD}"])
+def test_a_file_that_is_cut_in_a_read_fails_only_its_own_profile(python, product, tmp_path, name):
+    product.install(tmp_path / "root", product.full)
+    product.recording(samples=40000).write(tmp_path / "perf.data")
+    said, names, others = python(f"""
+        import faulthandler
+        profile, other = afar.open("perf.data", symfs="root"), example()
+        faulthandler.enable()
+        samples = profile.samples()
+        read = [next(samples)]
+        os.truncate("{name}", 0)
+        said = failure(lambda: read.extend(samples))
+        result = said, {{one.frames[-1].symbol for one in read}}, len([*other.samples()])
+    """)
+    assert f"{name}: was cut or overwritten" in said
+    assert (names, others) == ({"main"}, 525)
+
+
+def test_an_archive_starts_no_process_and_the_next_reader_sweeps_after_a_killed_one(afar, python, product, tmp_path):
+    product.recording().write(tmp_path / "perf.data")
+    afar("archive", "--all", "-o", "a.tgz")
+    (tmp_path / "tmp/afar-archive-of-the-user").mkdir(parents=True)
+    children, counts = python("""
+        os.environ["TMPDIR"] = "tmp"
+        if not os.fork():
+            abandoned = afar.open("a.tgz")
+            os.kill(os.getpid(), 9)
+        os.wait()
+        counts = [len(os.listdir("tmp"))]
+        with afar.open("a.tgz"), afar.open("a.tgz"):
+            counts.append(len(os.listdir("tmp")))
+            children = failure(lambda: os.waitpid(-1, os.WNOHANG))
+        result = children, [*counts, len(os.listdir("tmp"))]
+    """)
+    assert "ChildProcessError" in children
+    assert counts == [2, 3, 1]

@@ -1,0 +1,22 @@
+/*
+ * The recording and the binaries are mapped, so whoever writes to them changes what is being read.
+ * Ask between reading and letting a result out. Both functions are thread-safe.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/error.h"
+
+struct profile;
+
+/* Zeroed at first. */
+struct change_polling {
+	_Atomic u64 next_time;
+	atomic_uint fault_count; /* as of the last check that found nothing */
+};
+
+/* An error that names a file of the profile that was cut or overwritten. */
+struct error *profile_check_unchanged(struct profile *profile);
+/* The same, cheap enough for each sample: it asks the kernel only now and then. */
+struct error *profile_poll_unchanged(struct profile *profile);
