@@ -1,53 +1,53 @@
 #include "analysis/call_tree.h"
 
-/* How many sites all of these stacks start with. They are known to share the first. */
+/* How many frame keys all of these stacks start with. They are known to share the first. */
 static u32 common_length(const struct stack *stacks, size_t count)
 {
-	const u32 *first = stacks[0].sites;
+	const u32 *first = stacks[0].frame_keys;
 	u32 common = UINT32_MAX;
 
 	for (size_t i = count > 1; i < count && common > 1; i++) {
-		const u32 *sites = stacks[i].sites;
+		const u32 *frame_keys = stacks[i].frame_keys;
 		u32 same = MAX(MIN(stacks[i].shared, common), 1);
 
-		while (same < common && sites[same] == first[same] && sites[same] != NO_SITE)
+		while (same < common && frame_keys[same] == first[same] && frame_keys[same] != NO_FRAME_KEY)
 			same++;
 		common = same;
 	}
 	return common;
 }
 
-/* What is left of a stack after `count` sites. */
+/* What is left of a stack after `count` frame keys. */
 static inline struct stack stack_from(struct stack stack, u32 count)
 {
-	stack.sites += count;
+	stack.frame_keys += count;
 	stack.shared -= MIN(stack.shared, count);
 	return stack;
 }
 
-/* Appends a node for each site that follows `parent`; its `end` is the number of its stacks. */
+/* Appends a node for each frame key that follows `parent`; its `end` is the number of its stacks. */
 static void add_children(struct call_tree *tree, u32 index)
 {
 	struct call_node parent = tree->nodes.items[index];
 	const struct stack *stacks = tree->sides[parent.side].items;
-	u32 *child_of_site = tree->child_of_site.items;
+	u32 *child_of_frame_key = tree->child_of_frame_key.items;
 	struct weight own = { 0 };
 
 	for (u32 i = parent.begin; i < parent.end; i++) {
-		const u32 *next = stacks[i].sites + parent.site_count;
+		const u32 *next = stacks[i].frame_keys + parent.frame_key_count;
 
-		if (*next == NO_SITE) {
+		if (*next == NO_FRAME_KEY) {
 			weight_add(&own, stacks[i].weight);
 			continue;
 		}
-		if (!child_of_site[*next]) {
-			child_of_site[*next] = (u32)tree->nodes.count;
-			vec_push(&tree->nodes, (struct call_node){ .sites = next,
+		if (!child_of_frame_key[*next]) {
+			child_of_frame_key[*next] = (u32)tree->nodes.count;
+			vec_push(&tree->nodes, (struct call_node){ .frame_keys = next,
 								   .parent = index,
 								   .side = !parent.side });
 		}
 
-		struct call_node *child = &tree->nodes.items[child_of_site[*next]];
+		struct call_node *child = &tree->nodes.items[child_of_frame_key[*next]];
 
 		weight_add(&child->total, stacks[i].weight);
 		child->end++;
@@ -67,12 +67,12 @@ static bool reaches_threshold(const struct table *table, const struct call_node 
 }
 
 /* As in perf, of two equally heavy calls in one file, that at the higher address comes first. */
-static int compare_calls(const struct site *left, const struct site *right)
+static int compare_calls(const struct frame_key *left, const struct frame_key *right)
 {
 	int order =
 		compare_names(left->module, right->module) ?: COMPARE(right->start, left->start);
 
-	return order ?: COMPARE(right->offset, left->offset) ?: site_compare(left, right);
+	return order ?: COMPARE(right->offset, left->offset) ?: frame_key_compare(left, right);
 }
 
 static int compare_children(const void *left_node, const void *right_node, void *context)
@@ -83,8 +83,8 @@ static int compare_children(const void *left_node, const void *right_node, void 
 	if (left->total.period != right->total.period &&
 	    !graph_lists_stacks(&tables->query->options.graph))
 		return COMPARE(right->total.period, left->total.period);
-	return compare_calls(sites_get(tables->sites, *left->sites),
-			     sites_get(tables->sites, *right->sites));
+	return compare_calls(stack_table_key(tables->stack_table, *left->frame_keys),
+			     stack_table_key(tables->stack_table, *right->frame_keys));
 }
 
 /* Drops the light ones among the newest nodes, and sorts the rest. */
@@ -95,7 +95,7 @@ static void prune_children(struct call_tree *tree, const struct table *table,
 	size_t count = tree->nodes.count - parent->first_child;
 
 	for (size_t i = 0; i < count; i++) {
-		tree->child_of_site.items[*children[i].sites] = 0;
+		tree->child_of_frame_key.items[*children[i].frame_keys] = 0;
 		if (reaches_threshold(table, parent, &children[i]))
 			children[parent->child_count++] = children[i];
 	}
@@ -110,25 +110,25 @@ static void hand_down_stacks(struct call_tree *tree, const struct call_node *par
 	const struct stack *from = tree->sides[parent->side].items;
 	struct stack *to = tree->sides[!parent->side].items;
 	struct call_node *nodes = tree->nodes.items;
-	u32 *child_of_site = tree->child_of_site.items;
+	u32 *child_of_frame_key = tree->child_of_frame_key.items;
 	u32 place = parent->begin;
 
 	for (u32 i = parent->first_child; i < tree->nodes.count; i++) {
 		nodes[i].begin = place;
 		place += nodes[i].end;
 		nodes[i].end = nodes[i].begin;
-		child_of_site[*nodes[i].sites] = i;
+		child_of_frame_key[*nodes[i].frame_keys] = i;
 		vec_push(&tree->unfinished, i);
 	}
 	for (u32 i = parent->begin; i < parent->end; i++) {
-		const u32 *next = from[i].sites + parent->site_count;
+		const u32 *next = from[i].frame_keys + parent->frame_key_count;
 
-		if (*next != NO_SITE && child_of_site[*next])
-			to[nodes[child_of_site[*next]].end++] =
-				stack_from(from[i], parent->site_count);
+		if (*next != NO_FRAME_KEY && child_of_frame_key[*next])
+			to[nodes[child_of_frame_key[*next]].end++] =
+				stack_from(from[i], parent->frame_key_count);
 	}
 	for (u32 i = parent->first_child; i < tree->nodes.count; i++)
-		child_of_site[*nodes[i].sites] = 0;
+		child_of_frame_key[*nodes[i].frame_keys] = 0;
 }
 
 static void finish_node(struct call_tree *tree, const struct table *table, u32 index)
@@ -136,7 +136,7 @@ static void finish_node(struct call_tree *tree, const struct table *table, u32 i
 	struct call_node *node = &tree->nodes.items[index];
 
 	if (index)
-		node->site_count = common_length(tree->sides[node->side].items + node->begin,
+		node->frame_key_count = common_length(tree->sides[node->side].items + node->begin,
 						 node->end - node->begin);
 	node->first_child = (u32)tree->nodes.count;
 	add_children(tree, index);
@@ -150,7 +150,7 @@ void call_tree_build(struct call_tree *tree, const struct table *table, const st
 {
 	struct call_node root = { .end = row->chain_count };
 
-	vec_slot(&tree->child_of_site, sites_count(table->tables->sites));
+	vec_slot(&tree->child_of_frame_key, table->tables->stack_table->frame_keys.keys.count);
 	vec_reserve(&tree->sides[0], row->chain_count);
 	vec_reserve(&tree->sides[1], row->chain_count);
 	for (u32 i = 0; i < row->chain_count; i++) {
@@ -175,6 +175,6 @@ void call_tree_free(struct call_tree *tree)
 	vec_free(&tree->nodes);
 	vec_free(&tree->sides[0]);
 	vec_free(&tree->sides[1]);
-	vec_free(&tree->child_of_site);
+	vec_free(&tree->child_of_frame_key);
 	vec_free(&tree->unfinished);
 }

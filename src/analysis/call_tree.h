@@ -5,8 +5,8 @@
 
 /* A run of calls along which no stack ends or turns off. */
 struct call_node {
-	const u32 *sites;
-	u32 site_count;
+	const u32 *frame_keys;
+	u32 frame_key_count;
 	u32 parent;
 	/* Those that reach the threshold; heaviest first, unless the graph lists stacks. */
 	u32 first_child, child_count;
@@ -20,10 +20,10 @@ struct call_node {
 
 /* Zeroed when empty. One tree can be built again and again, which saves allocations. */
 struct call_tree {
-	VEC(struct call_node) nodes; /* the first is the root, which has no sites */
+	VEC(struct call_node) nodes; /* the first is the root, which has no frame keys */
 
 	VEC(struct stack) sides[2]; /* stacks move from one to the other as they are split up */
-	VEC(u32) child_of_site;     /* all zero between splits */
+	VEC(u32) child_of_frame_key;     /* all zero between splits */
 	VEC(u32) unfinished;
 };
 

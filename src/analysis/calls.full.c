@@ -1,7 +1,5 @@
 #include "analysis/calls.h"
 
-#define KERNEL_ADDRESSES UINT64_C(0xffff000000000000)
-
 struct pass calls_pass(const struct call_options *options, bool lines)
 {
 	return (struct pass){ .needs = NEED_SYMBOLS | (options->max_stack ? NEED_STACKS : 0) |
@@ -37,22 +35,6 @@ bool sample_kept_frames(const struct sample *sample, const struct call_options *
 	return true;
 }
 
-enum call_kind module_call_kind(const struct module *module)
-{
-	if (module_is_in_kernel(module))
-		return CALL_KERNEL;
-	return module->kind == MODULE_JIT ? CALL_GENERATED : CALL_USER;
-}
-
-enum call_kind frame_kind(const struct sample *sample, const struct frame *frame)
-{
-	if (frame->location->module)
-		return module_call_kind(frame->location->module);
-	if (frame->address == sample->ip.address)
-		return sample->mode == CPU_MODE_KERNEL ? CALL_KERNEL : CALL_USER;
-	return frame->address >= KERNEL_ADDRESSES ? CALL_KERNEL : CALL_USER;
-}
-
 struct call location_call(const struct location *location, u32 depth)
 {
 	struct call call = { .is_inlined = depth + 1 < location->source_count };
@@ -68,11 +50,9 @@ struct call location_call(const struct location *location, u32 depth)
 	return call;
 }
 
-char *unnamed_code_name(const struct module *module)
+char *unnamed_code_name(const char *module)
 {
-	if (!module)
-		return xstrdup("[unknown]");
-	return xasprintf(module->short_name[0] == '[' ? "%s" : "[%s]", module->short_name);
+	return xasprintf(module && *module == '[' ? "%s" : "[%s]", module ?: "unknown");
 }
 
 bool event_counts_cpu_time(const struct event *event)

@@ -34,8 +34,6 @@ struct pass calls_pass(const struct call_options *options, bool lines);
  */
 bool sample_kept_frames(const struct sample *sample, const struct call_options *options,
 			frame_list *frames);
-enum call_kind module_call_kind(const struct module *module);
-enum call_kind frame_kind(const struct sample *sample, const struct frame *frame);
 
 static inline u32 location_call_count(const struct location *location)
 {
@@ -46,7 +44,7 @@ static inline u32 location_call_count(const struct location *location)
 struct call location_call(const struct location *location, u32 depth);
 
 /* What stands for a function that has no name: "[MODULE]" or "[unknown]". The caller frees it. */
-char *unnamed_code_name(const struct module *module);
+char *unnamed_code_name(const char *module);
 
 bool event_counts_cpu_time(const struct event *event);
 /* Whether the periods of an event are nanoseconds. */

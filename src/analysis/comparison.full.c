@@ -84,11 +84,12 @@ size_t length_without_clone(const char *name)
 /* The function that the samples of a stack count toward, as in `report`. */
 static const struct named_function *sampled_function(const struct stack_set *set, u32 path)
 {
-	const struct path *step = &set->tree.paths.items[path];
+	const struct call_path *calls = &set->tree.paths.items[path];
+	u32 depth = calls->length - 1;
 
-	while (set->functions.items[step->step].is_inlined && step->parent != NO_PATH)
-		step = &set->tree.paths.items[step->parent];
-	return &set->functions.items[step->step];
+	while (depth && set->functions.items[calls->steps[depth]].is_inlined)
+		depth--;
+	return &set->functions.items[calls->steps[depth]];
 }
 
 static const char *key_name(struct comparison *comparison, bool is_key, const char *name,

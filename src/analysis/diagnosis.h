@@ -1,8 +1,8 @@
 /* Why a profile has unknown names and cut stacks, and what would mend each. */
 #pragma once
 
-#include "analysis/buckets.h"
 #include "analysis/stack_verdict.h"
+#include "stacks/weight.h"
 
 enum file_problem {
 	PROBLEM_NONE,

@@ -24,113 +24,70 @@ static u32 find_function(struct flame_graph *graph, const struct named_function 
 	return id;
 }
 
-/* What one set's numbers stand for in the graph. Each is 0 until needed, then one too high. */
-struct translation {
-	struct flame_graph *graph;
-	const struct stack_set *set;
-	u32 *functions, *paths;
-	u32 *roots; /* by the set's path: the root under which `paths` holds */
-	id_list missing;
-};
-
-static u32 translate_path(struct translation *known, u32 root, u32 path)
+static inline u32 known_function(struct flame_graph *graph, u32 *known,
+				 const struct named_function *function)
 {
-	const struct path *paths = known->set->tree.paths.items;
-
-	for (; path != NO_PATH && !(known->paths[path] && known->roots[path] == root);
-	     path = paths[path].parent)
-		vec_push(&known->missing, path);
-
-	u32 translated = path == NO_PATH ? root : known->paths[path] - 1;
-
-	while (known->missing.count) {
-		path = known->missing.items[--known->missing.count];
-
-		u32 step = paths[path].step;
-
-		if (!known->functions[step])
-			known->functions[step] =
-				1 + find_function(known->graph, &known->set->functions.items[step]);
-		translated =
-			path_tree_add(&known->graph->tree, translated, known->functions[step] - 1);
-		known->paths[path] = 1 + translated;
-		known->roots[path] = root;
-	}
-	return translated;
-}
-
-static u32 find_root(struct flame_graph *graph, const struct named_thread *thread)
-{
-	struct named_function name = { thread->name, "", CALL_THREAD };
-
-	return graph->starts_at_thread
-		       ? path_tree_add(&graph->tree, NO_PATH, find_function(graph, &name))
-		       : NO_PATH;
+	if (unlikely(!*known))
+		*known = 1 + find_function(graph, function);
+	return *known - 1;
 }
 
 void flame_graph_add(struct flame_graph *graph, const struct stack_set *set, u32 event,
 		     enum flame_side side)
 {
+	/* By the set's numbers. Each is 0 until needed, then one too high. */
 	AUTO_FREE u32 *functions = xcalloc(set->functions.count, sizeof(u32));
-	AUTO_FREE u32 *paths = xcalloc(set->tree.paths.count, sizeof(u32));
-	AUTO_FREE u32 *roots = xcalloc(set->tree.paths.count, sizeof(u32));
-	struct translation known = { graph, set, functions, paths, roots };
+	AUTO_FREE u32 *threads = xcalloc(set->threads.count, sizeof(u32));
 
 	vec_for_each(stack, &set->stacks) {
 		if (stack->event != event)
 			continue;
 
-		u32 root = find_root(graph, &set->threads.items[stack->thread]);
-		u32 path = translate_path(&known, root, stack->path);
+		const struct call_path *path = &set->tree.paths.items[stack->path];
+		u32 *steps = path_tree_add(&graph->tree, graph->starts_at_thread + path->length);
 
-		weight_add(&vec_slot(&graph->nodes, path)->own[side], stack->weight);
-		weight_add(&graph->totals[side], stack->weight);
+		if (graph->starts_at_thread) {
+			struct named_function name = { set->threads.items[stack->thread].name, "",
+						       CALL_THREAD };
+
+			*steps++ = known_function(graph, &threads[stack->thread], &name);
+		}
+		for (const u32 *step = path->steps; step < path->steps + path->length; step++)
+			*steps++ = known_function(graph, &functions[*step],
+						  &set->functions.items[*step]);
+		vec_add(&graph->weights)->sides[side] = stack->weight;
+		weight_add(&graph->totals.sides[side], stack->weight);
 	}
-	vec_free(&known.missing);
 	if (side == FLAME_BASELINE)
 		graph->has_baseline = true;
 	else
 		graph->event = stack_set_event(set, event);
 }
 
-static void sort_nodes(struct flame_graph *graph)
-{
-	AUTO_FREE u32 *functions = vec_sort_and_renumber(&graph->functions, named_function_compare);
-	AUTO_FREE u32 *paths = path_tree_sort(&graph->tree, functions);
-	AUTO_FREE struct flame_node *old = graph->nodes.items;
-
-	graph->nodes.items = xcalloc(graph->nodes.count, sizeof(*old));
-	graph->nodes.capacity = graph->nodes.count;
-	for (size_t i = 0; i < graph->nodes.count; i++)
-		graph->nodes.items[paths[i]] = old[i];
-}
-
 void flame_graph_finish(struct flame_graph *graph)
 {
-	sort_nodes(graph);
+	AUTO_FREE u32 *functions = vec_sort_and_renumber(&graph->functions, named_function_compare);
 
-	const struct path *paths = graph->tree.paths.items;
-	struct flame_node *nodes = graph->nodes.items;
-	u64 baseline = weight_by(graph->totals[FLAME_BASELINE], graph->weighting);
+	vec_for_each(path, &graph->tree.paths)
+		for (u32 i = 0; i < path->length; i++)
+			path->steps[i] = functions[path->steps[i]];
 
-	for (size_t i = 0; i < graph->nodes.count; i++)
-		nodes[i].depth = paths[i].parent == NO_PATH ? 0 : nodes[paths[i].parent].depth + 1;
-	for (size_t i = graph->nodes.count; i--;) {
-		for (int side = 0; side < FLAME_SIDES; side++) {
-			weight_add(&nodes[i].total[side], nodes[i].own[side]);
-			if (paths[i].parent != NO_PATH)
-				weight_add(&nodes[paths[i].parent].total[side],
-					   nodes[i].total[side]);
-		}
-	}
-	graph->baseline_scale = (double)weight_by(graph->totals[FLAME_SHOWN], graph->weighting) /
-				(double)MAX(baseline, 1);
+	AUTO_FREE u32 *paths = path_tree_sort(&graph->tree);
+	typeof(graph->weights) added = graph->weights;
+	u64 shown = weight_by(graph->totals.sides[FLAME_SHOWN], graph->weighting);
+	u64 baseline = weight_by(graph->totals.sides[FLAME_BASELINE], graph->weighting);
+
+	memset(&graph->weights, 0, sizeof(graph->weights));
+	for (size_t i = 0; i < added.count; i++)
+		flame_weights_add(vec_slot(&graph->weights, paths[i]), &added.items[i]);
+	vec_free(&added);
+	graph->baseline_scale = (double)shown / (double)MAX(baseline, 1);
 }
 
-double flame_graph_change(const struct flame_graph *graph, const struct weight weights[FLAME_SIDES])
+double flame_graph_change(const struct flame_graph *graph, const struct flame_weights *weights)
 {
-	double shown = (double)weight_by(weights[FLAME_SHOWN], graph->weighting);
-	double baseline = (double)weight_by(weights[FLAME_BASELINE], graph->weighting) *
+	double shown = (double)weight_by(weights->sides[FLAME_SHOWN], graph->weighting);
+	double baseline = (double)weight_by(weights->sides[FLAME_BASELINE], graph->weighting) *
 			  graph->baseline_scale;
 
 	return shown == baseline ? 0 : (shown - baseline) / MAX(shown, baseline);
@@ -140,7 +97,7 @@ void flame_graph_free(struct flame_graph *graph)
 {
 	vec_free(&graph->functions);
 	path_tree_free(&graph->tree);
-	vec_free(&graph->nodes);
+	vec_free(&graph->weights);
 	interner_free(&graph->identities);
 	buffer_free(&graph->identity);
 }

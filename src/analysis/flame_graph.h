@@ -9,10 +9,8 @@ enum flame_side {
 	FLAME_SIDES
 };
 
-struct flame_node {
-	struct weight own[FLAME_SIDES]; /* of the stacks that end here */
-	struct weight total[FLAME_SIDES];
-	u32 depth; /* 0 for those without a parent */
+struct flame_weights {
+	struct weight sides[FLAME_SIDES];
 };
 
 /* Set the first four members, add stacks, and finish it. */
@@ -25,9 +23,9 @@ struct flame_graph {
 	/* Modules do not tell these apart, so that builds can be compared; each names one of its
 	 * own. */
 	VEC(struct named_function) functions;
-	struct path_tree tree;        /* once finished: depth first, siblings by name */
-	VEC(struct flame_node) nodes; /* by path */
-	struct weight totals[FLAME_SIDES];
+	struct path_tree tree;             /* once finished: siblings by name */
+	VEC(struct flame_weights) weights; /* by path: of the stacks that end there */
+	struct flame_weights totals;
 	const struct event *event; /* of the side that is shown */
 
 	bool has_baseline; /* so it is drawn as a difference */
@@ -38,6 +36,12 @@ struct flame_graph {
 	struct buffer identity;
 };
 
+static inline void flame_weights_add(struct flame_weights *sum, const struct flame_weights *more)
+{
+	for (int side = 0; side < FLAME_SIDES; side++)
+		weight_add(&sum->sides[side], more->sides[side]);
+}
+
 /* `set` is by function, and must outlive the graph. */
 void flame_graph_add(struct flame_graph *graph, const struct stack_set *set, u32 event,
 		     enum flame_side side);
@@ -46,4 +50,4 @@ void flame_graph_free(struct flame_graph *graph);
 
 /* From -1, for what is only in the baseline, through 0 to 1, for what is new. */
 double flame_graph_change(const struct flame_graph *graph,
-			  const struct weight weights[FLAME_SIDES]);
+			  const struct flame_weights *weights);

@@ -1,6 +1,6 @@
 #include "analysis/hot_functions.h"
 
-#include "analysis/history.h"
+#include "stacks/merge.h"
 
 #define CACHE_LINE 128
 
@@ -176,19 +176,19 @@ void hot_functions_gather(struct hot_functions *functions)
 	vec_free(&hits);
 }
 
-static void fade(struct hot_functions *functions, struct weight *weight, bool forgets)
+static void decay(struct hot_functions *functions, struct weight *weight, bool forgets)
 {
 	if (weight->samples)
-		*weight = forgets ? (struct weight){ 0 } : weight_faded(*weight, &functions->draws);
+		*weight = forgets ? (struct weight){ 0 } : weight_decayed(*weight, &functions->draws);
 }
 
-void hot_functions_fade(struct hot_functions *functions, bool forgets)
+void hot_functions_decay(struct hot_functions *functions, bool forgets)
 {
 	for (unsigned i = 0; i < functions->profile->options.jobs; i++) {
 		vec_for_each(counts, &functions->counters[i].by_event) {
-			fade(functions, &counts->total, forgets);
+			decay(functions, &counts->total, forgets);
 			vec_for_each(count, &counts->by_location)
-				fade(functions, &count->weight, forgets);
+				decay(functions, &count->weight, forgets);
 		}
 	}
 }
@@ -237,23 +237,23 @@ struct hot_function hot_functions_find(const struct hot_functions *functions,
 	return (struct hot_function){ module, symbol };
 }
 
-static bool is_at_site(const struct module *module, const struct symbol *symbol,
-		       const struct site *site)
+static bool is_at_frame_key(const struct module *module, const struct symbol *symbol,
+		       const struct frame_key *frame)
 {
-	return symbol && symbol->start == site->start && !strcmp(symbol->name, site->function) &&
-	       (!strcmp(module->short_name, site->module) || !strcmp(module->path, site->module));
+	return symbol && symbol->start == frame->start && !strcmp(symbol->name, frame->function) &&
+	       (!strcmp(module->short_name, frame->module) || !strcmp(module->path, frame->module));
 }
 
-bool hot_functions_find_site(const struct hot_functions *functions, const struct site *site,
+bool hot_functions_find_frame_key(const struct hot_functions *functions, const struct frame_key *frame,
 			     struct hot_function *function)
 {
 	struct profile *profile = functions->profile;
 	bool is_found = false;
 
-	if (!site->function || !site->module || site->is_inlined)
+	if (!frame->function || !frame->module || frame->is_inlined)
 		return false;
 	vec_for_each(known, &functions->all) {
-		if (is_at_site(known->module, known->symbol, site)) {
+		if (is_at_frame_key(known->module, known->symbol, frame)) {
 			*function = *known;
 			return true;
 		}
@@ -262,15 +262,15 @@ bool hot_functions_find_site(const struct hot_functions *functions, const struct
 	for (size_t i = 0; i < profile->modules.all.count && !is_found; i++) {
 		const struct module *module = profile->modules.all.items[i];
 
-		if (strcmp(module->short_name, site->module) && strcmp(module->path, site->module))
+		if (strcmp(module->short_name, frame->module) && strcmp(module->path, frame->module))
 			continue;
 		pthread_mutex_unlock(&profile->modules.lock);
 
 		struct namer *namer = profile_namer(profile, module);
 
-		*function = (struct hot_function){ module, namer ? namer_symbol(namer, site->start)
+		*function = (struct hot_function){ module, namer ? namer_symbol(namer, frame->start)
 								 : NULL };
-		is_found = is_at_site(module, function->symbol, site);
+		is_found = is_at_frame_key(module, function->symbol, frame);
 		pthread_mutex_lock(&profile->modules.lock);
 	}
 	pthread_mutex_unlock(&profile->modules.lock);

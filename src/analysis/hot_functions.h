@@ -1,7 +1,9 @@
 /* The samples of a recording by function and, within each, by address. */
 #pragma once
 
-#include "analysis/tally.h"
+#include "profile/profile.h"
+#include "stacks/frame_key.h"
+#include "stacks/weight.h"
 
 struct hit {
 	u64 offset; /* in the module */
@@ -40,8 +42,8 @@ void hot_functions_add(struct hot_functions *functions, const struct batch *batc
  */
 void hot_functions_gather(struct hot_functions *functions);
 
-/* For top: lets what was added so far fade as history_fade() does, or `forgets` it all. */
-void hot_functions_fade(struct hot_functions *functions, bool forgets);
+/* For top: lets what was added so far decay as stack_table_decay() does, or `forgets` it all. */
+void hot_functions_decay(struct hot_functions *functions, bool forgets);
 
 /* Those with samples of these consecutive events, heaviest first. The caller frees the list. */
 hot_function_list hot_functions_ranked(const struct hot_functions *functions, u32 first_event,
@@ -50,5 +52,5 @@ hot_function_list hot_functions_ranked(const struct hot_functions *functions, u3
 struct hot_function hot_functions_find(const struct hot_functions *functions,
 				       const struct module *module, const struct symbol *symbol);
 /* The function of a report's row. False for one that is unknown or inlined. */
-bool hot_functions_find_site(const struct hot_functions *functions, const struct site *site,
+bool hot_functions_find_frame_key(const struct hot_functions *functions, const struct frame_key *frame,
 			     struct hot_function *function);

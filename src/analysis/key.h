@@ -1,7 +1,7 @@
 /* The names that --sort and --fields take: what rows are told apart by, and what is summed. */
 #pragma once
 
-#include "analysis/site.h"
+#include "stacks/stack_table.h"
 #include "profile/profile.h"
 
 enum sum {
@@ -17,7 +17,7 @@ enum sum {
 
 enum key_source {
 	SOURCE_SUM,
-	SOURCE_FRAME, /* the row's site: where the sample fell, or one of its callers */
+	SOURCE_FRAME, /* the row's frame key: where the sample fell, or one of its callers */
 	/* From here on, a key has a value of its own in each row. */
 	SOURCE_COMM,
 	SOURCE_TASK,
@@ -47,7 +47,7 @@ enum value_kind {
 	/* Sums */
 	VALUE_SHARE,
 	VALUE_TOTAL,
-	/* Sites */
+	/* Frame keys */
 	VALUE_MODULE,
 	VALUE_FUNCTION,
 	VALUE_FUNCTION_OFFSET,
@@ -69,13 +69,6 @@ enum value_kind {
 	VALUE_NUMBER_PER_SAMPLE, /* shown multiplied by the row's samples */
 	VALUE_PAGE_SIZE,
 	VALUE_CYCLES,
-};
-
-/* Unused bytes are zero, and equal names are equal pointers, so values can be hashed. */
-union key_value {
-	u64 number; /* also the id of a branch's site */
-	const char *name;
-	const struct task *task;
 };
 
 struct key_type {
@@ -100,7 +93,7 @@ struct error *keys_parse(const char *word, const struct profile *profile, key_li
 bool keys_are_equal(const struct key *left, const struct key *right);
 void key_free(struct key *key);
 
-/* What its sites must keep; 0 if its values are not sites. */
+/* What its frame keys must keep; 0 if its values are not frame keys. */
 unsigned key_facets(const struct key *key);
 
 static inline bool key_has_slot(const struct key *key)

@@ -59,7 +59,7 @@ static struct branch_of_rows take_branch(const struct level *level, struct row *
 	struct branch_of_rows branch = { row_new(level->table, &level->outline->arena), rows, 0 };
 
 	branch.sum->values = rows[0]->values;
-	branch.sum->site = rows[0]->site;
+	branch.sum->frame_key = rows[0]->frame_key;
 	while (branch.count < count && !compare_on_level(level, rows[0], rows[branch.count])) {
 		const struct row *row = rows[branch.count++];
 

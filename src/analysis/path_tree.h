@@ -1,38 +1,51 @@
-/* Sequences of numbers that share their beginnings, as stacks do. The full build only. */
+/*
+ * A call tree, kept as the sorted list of its paths. Its nodes are numbered depth first but not
+ * stored, so stacks that share little cost 4 bytes a call. The full build only.
+ */
 #pragma once
 
-#include "base/interner.h"
+#include "base/arena.h"
+#include "base/vec.h"
 
-/* The empty path, which is the parent of those with one step. */
-#define NO_PATH UINT32_MAX
-
-struct path {
-	u32 parent;
-	u32 step; /* its last */
+/* Its own nodes are those from depth `shared` on, of which there is at least one. */
+struct call_path {
+	u32 *steps; /* outermost first */
+	u32 length;
+	u32 shared;     /* how many steps it starts with that the path before has too */
+	u32 trunk;      /* if any are shared: the path that owns the last of them */
+	u32 first_node; /* the number of its first own node */
 };
 
 typedef VEC(u32) id_list;
 
-/* Zeroed when empty. A path always comes after its parent. */
+/* Zeroed when empty. */
 struct path_tree {
-	VEC(struct path) paths;
-	struct interner known;
+	VEC(struct call_path) paths;
+	u32 node_count;
+	struct arena arena;
 };
 
-u32 path_tree_add(struct path_tree *tree, u32 parent, u32 step);
-/*
- * Replaces each step by `new_steps[step]`, then puts the paths in depth-first order, siblings by
- * their steps. Gives each old path's new number, for the caller to free. Nothing can be added
- * after.
- */
-u32 *path_tree_sort(struct path_tree *tree, const u32 *new_steps);
-/* Replaces `steps` by those of a path, from the first on. */
-void path_tree_steps(const struct path_tree *tree, u32 path, id_list *steps);
+/* Appends a path of at least one step, and gives its steps to fill in. */
+u32 *path_tree_add(struct path_tree *tree, size_t length);
+/* As sort_and_renumber(), by steps. Only then do the paths form a tree. */
+u32 *path_tree_sort(struct path_tree *tree);
 void path_tree_free(struct path_tree *tree);
 
-/* Sorts an array, and gives each item's new index by its old one, for the caller to free. */
-u32 *sort_and_renumber(void *items, size_t count, size_t item_size,
+/* The number of the node at `depth` of a path. Moves `path` to that node's owner. */
+static inline u32 path_tree_node(const struct path_tree *tree, const struct call_path **path,
+				 u32 depth)
+{
+	while (depth < (*path)->shared)
+		*path = &tree->paths.items[(*path)->trunk];
+	return (*path)->first_node + depth - (*path)->shared;
+}
+
+/*
+ * Sorts an array and keeps one of each run of equal items. Gives each item's new index by its old
+ * one, for the caller to free.
+ */
+u32 *sort_and_renumber(void *items, size_t *count, size_t item_size,
 		       int (*compare)(const void *, const void *));
 
 #define vec_sort_and_renumber(vec, compare) \
-	sort_and_renumber((vec)->items, (vec)->count, sizeof(*(vec)->items), compare)
+	sort_and_renumber((vec)->items, &(vec)->count, sizeof(*(vec)->items), compare)

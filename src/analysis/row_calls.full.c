@@ -1,28 +1,28 @@
 #include "analysis/row_calls.h"
 
-static bool stands_for(const struct site *node, const struct site *row)
+static bool stands_for(const struct frame_key *node, const struct frame_key *row)
 {
-	return row->function || row->offset ? !site_compare_functions(node, row)
+	return row->function || row->offset ? !frame_key_compare_functions(node, row)
 					    : node->module == row->module;
 }
 
 /* The chain of a row's own sample is the whole stack, so the row must be sought in it. */
-static u32 position_in(const struct table *table, const struct row *row, const u32 *sites,
+static u32 position_in(const struct table *table, const struct row *row, const u32 *frame_keys,
 		       const struct chain *chain)
 {
-	for (u32 at = 0; !chain->start && sites[at] != NO_SITE; at++)
-		if (stands_for(sites_get(table->tables->sites, sites[at]), row->site))
+	for (u32 at = 0; !chain->start && frame_keys[at] != NO_FRAME_KEY; at++)
+		if (stands_for(stack_table_key(table->tables->stack_table, frame_keys[at]), row->frame_key))
 			return at;
 	return chain->start;
 }
 
-static const u32 *reversed_up_to(const u32 *sites, u32 last, struct arena *arena)
+static const u32 *reversed_up_to(const u32 *frame_keys, u32 last, struct arena *arena)
 {
 	u32 *reversed = arena_alloc(arena, ((size_t)last + 2) * sizeof(*reversed));
 
 	for (u32 i = 0; i <= last; i++)
-		reversed[i] = sites[last - i];
-	reversed[last + 1] = NO_SITE;
+		reversed[i] = frame_keys[last - i];
+	reversed[last + 1] = NO_FRAME_KEY;
 	return reversed;
 }
 
@@ -43,10 +43,10 @@ void row_calls_build(struct call_tree *tree, const struct table *table, const st
 
 	for (u32 i = 0; i < row->chain_count; i++) {
 		struct stack stack = tables.stacks.items[row->chains[i].stack];
-		u32 position = position_in(table, row, stack.sites, &row->chains[i]);
+		u32 position = position_in(table, row, stack.frame_keys, &row->chains[i]);
 
-		stack.sites = is_forward ? stack.sites + position
-					 : reversed_up_to(stack.sites, position, arena);
+		stack.frame_keys = is_forward ? stack.frame_keys + position
+					 : reversed_up_to(stack.frame_keys, position, arena);
 		stack.shared = 0;
 		stacks[i] = stack;
 		chains[i].stack = i;

@@ -1,11 +1,11 @@
 /* The order of rows. It depends on their content alone, never on an id or an address. */
 #include "analysis/table.h"
 
-const struct site *row_site(const struct table *table, const struct row *row, const struct key *key)
+const struct frame_key *row_frame_key(const struct table *table, const struct row *row, const struct key *key)
 {
 	if (!key_has_slot(key))
-		return row->site;
-	return sites_get(table->tables->sites, (u32)row->values[key->slot].number);
+		return row->frame_key;
+	return stack_table_key(table->tables->stack_table, (u32)row->values[key->slot].number);
 }
 
 static int compare_sums(const struct table *table, enum sum sum, const struct row *left,
@@ -28,37 +28,37 @@ static int compare_depths(const struct table *table, const struct row *left,
 	return table->tables->query->options.graph.order == GRAPH_CALLER_FIRST ? -order : order;
 }
 
-static int compare_sites(enum value_kind kind, const struct site *left, const struct site *right)
+static int compare_frame_keys(enum value_kind kind, const struct frame_key *left, const struct frame_key *right)
 {
 	switch (kind) {
 	case VALUE_MODULE:
 		return compare_names(left->module, right->module);
 	case VALUE_FUNCTION:
-		return site_compare_functions(left, right);
+		return frame_key_compare_functions(left, right);
 	case VALUE_FUNCTION_OFFSET:
-		return site_compare_offsets(left, right);
+		return frame_key_compare_offsets(left, right);
 	case VALUE_FUNCTION_SIZE:
 		return COMPARE(right->size, left->size);
 	case VALUE_LINE:
-		return site_compare_lines(left, right);
+		return frame_key_compare_lines(left, right);
 	default:
 		return compare_names(left->file, right->file);
 	}
 }
 
 /* perf lists their files from Z to A, and their functions by address. */
-static int compare_branch_ends(enum value_kind kind, const struct site *left,
-			       const struct site *right)
+static int compare_branch_ends(enum value_kind kind, const struct frame_key *left,
+			       const struct frame_key *right)
 {
 	if (kind == VALUE_MODULE)
-		return compare_sites(kind, right, left);
+		return compare_frame_keys(kind, right, left);
 	if (kind == VALUE_FUNCTION && left->function && right->function &&
 	    left->start != right->start)
 		return COMPARE(left->start, right->start);
-	return compare_sites(kind, left, right);
+	return compare_frame_keys(kind, left, right);
 }
 
-static int compare_values(enum value_kind kind, union key_value left, union key_value right)
+static int compare_values(enum value_kind kind, union stack_label left, union stack_label right)
 {
 	if (left.number == right.number)
 		return 0;
@@ -90,8 +90,8 @@ int rows_compare_by(const struct table *table, const struct key *key, const stru
 							  : compare_depths(table, left, right);
 	}
 	if (key_facets(key))
-		return (key_has_slot(key) ? compare_branch_ends : compare_sites)(
-			type->kind, row_site(table, left, key), row_site(table, right, key));
+		return (key_has_slot(key) ? compare_branch_ends : compare_frame_keys)(
+			type->kind, row_frame_key(table, left, key), row_frame_key(table, right, key));
 	return compare_values(type->kind, left->values[key->slot], right->values[key->slot]);
 }
 
@@ -106,8 +106,8 @@ int rows_compare(const struct table *table, const struct row *left, const struct
 		const struct key *key = query->keys.items[i];
 
 		if (key_facets(key))
-			order = site_compare(row_site(table, left, key),
-					     row_site(table, right, key));
+			order = frame_key_compare(row_frame_key(table, left, key),
+					     row_frame_key(table, right, key));
 	}
 	return order;
 }

@@ -1,178 +1,104 @@
 #include "analysis/stack_set.h"
 
-#include "analysis/stack_collector.h"
-#include "base/map.h"
 #include "base/sort.h"
 #include "profile/wall_clock.h"
+#include "stacks/collector.h"
 
-/* Joins what the workers have collected. Its numbers depend on timing until they are sorted. */
-struct builder {
-	struct stack_set *set;
-	struct stack_collector *collectors;
-
-	struct interner functions, places, threads, stacks;
-	struct map names_by_address;
-	id_list places_by_location; /* one too high; 0 until needed */
-
-	/* Of the stack before, whose start the next one often shares: its frames, and their paths.
-	 */
-	id_list last_frames, last_paths;
+/* The labels of each stack. */
+enum {
+	THREAD_COMM,
+	THREAD_IDS, /* the pid, then the tid in the lower half */
 };
 
-static const char *shared_name(struct builder *builder, const char *name)
-{
-	const char *shared = map_get(&builder->names_by_address, (uintptr_t)name);
+struct set_worker {
+	struct collector collector;
+	frame_list frames;
+	VEC(struct timed_sample) samples; /* their stacks are in the collector's `stack_ids` */
+	u64 first_time, last_time;
+	u8 padding[128]; /* keeps the next worker's fields out of this one's cache lines */
+};
 
-	if (!shared) {
-		shared = interner_string(&builder->set->names, name);
-		map_put(&builder->names_by_address, (uintptr_t)name, (void *)shared);
+struct set_reader {
+	const struct stack_set_options *options;
+	struct set_worker *workers;
+};
+
+static void add_sample(struct set_worker *worker, const struct sample *sample)
+{
+	struct collector *collector = &worker->collector;
+	struct stack_head *head = collector_add(collector, sample, &sample->ip, worker->frames.items,
+						worker->frames.count, sample->period);
+
+	label_with_comm(head, &head->labels[THREAD_COMM], sample);
+	head->labels[THREAD_IDS].number = (u64)(u32)sample->pid << 32 | (u32)sample->tid;
+	weight_add(vec_slot(&collector->sums.totals, head->event),
+		   (struct weight){ sample->period, 1 });
+	worker->first_time = MIN(worker->first_time, sample->time);
+	worker->last_time = MAX(worker->last_time, sample->time);
+	if (collector->lists_stack_ids)
+		vec_push(&worker->samples, (struct timed_sample){ sample->time, sample->period });
+}
+
+static struct error *add_batch(void *context, struct batch *batch)
+{
+	const struct set_reader *reader = context;
+	const struct stack_set_options *options = reader->options;
+	struct set_worker *worker = &reader->workers[batch->worker];
+
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct sample *sample = &batch->samples[i];
+
+		if ((!options->event || sample->event == options->event) &&
+		    sample_kept_frames(sample, &options->calls, &worker->frames))
+			add_sample(worker, sample);
 	}
-	return shared;
+	if (options->observe)
+		options->observe(options->context, batch);
+	return NULL;
 }
 
-static const char *stand_in_name(struct builder *builder, const struct module *module)
+static void gather_and_free(struct stack_set *set, struct set_worker *worker)
 {
-	AUTO_FREE char *name = unnamed_code_name(module);
-
-	return interner_string(&builder->set->names, name);
-}
-
-static u32 find_function(struct builder *builder, const struct location *location, u32 depth,
-			 enum call_kind kind)
-{
-	struct call call = location_call(location, depth);
-	struct named_function function;
-
-	memset(&function, 0, sizeof(function)); /* its padding is hashed too */
-	function.name = call.function ? shared_name(builder, call.function)
-				      : stand_in_name(builder, location->module);
-	function.module =
-		shared_name(builder, location->module ? location->module->short_name : "");
-	function.kind = kind;
-	function.is_inlined = call.is_inlined;
-
-	u32 id = interner_add(&builder->functions, &function, sizeof(function));
-
-	if (id == builder->set->functions.count)
-		vec_push(&builder->set->functions, function);
-	return id;
-}
-
-static u32 find_place(struct builder *builder, const struct location *location, u64 offset,
-		      enum call_kind kind)
-{
-	struct stack_set *set = builder->set;
-	u64 key[] = { (uintptr_t)location, offset, kind };
-	u32 id = interner_add(&builder->places, key, sizeof(key));
-
-	if (id < set->places.count)
-		return id;
-
-	u32 count = location_call_count(location);
-	u32 *functions = arena_alloc(&set->arena, count * sizeof(*functions));
-
-	for (u32 depth = 0; depth < count; depth++)
-		functions[depth] = find_function(builder, location, depth, kind);
-	vec_push(&set->places, (struct code_place){ location, offset, functions });
-	return id;
-}
-
-static u32 place_of_frame(struct builder *builder, const struct stack_collector *collector,
-			  u32 frame)
-{
-	if (frame & UNMAPPED_FRAME) {
-		const struct unmapped_frame *unmapped =
-			(const void *)collector->unmapped.keys.items[frame & ~UNMAPPED_FRAME].data;
-
-		return find_place(builder, collector->nowhere, unmapped->address, unmapped->kind);
+	collector_gather(&worker->collector);
+	set->first_time = MIN(set->first_time, worker->first_time);
+	set->last_time = MAX(set->last_time, worker->last_time);
+	for (size_t i = 0; i < worker->samples.count; i++) {
+		worker->samples.items[i].stack = worker->collector.stack_ids.items[i];
+		vec_push(&set->samples, worker->samples.items[i]);
 	}
-
-	u32 *known = vec_slot(&builder->places_by_location, frame);
-	const struct location *location = collector->locations.items[frame];
-
-	if (!*known)
-		*known =
-			1 + find_place(builder, location,
-				       location->offset - (location->is_return && location->offset),
-				       module_call_kind(location->module));
-	return *known - 1;
+	collector_free(&worker->collector);
+	vec_free(&worker->frames);
+	vec_free(&worker->samples);
 }
 
-static u32 extend_path(struct stack_set *set, u32 path, u32 place_id)
+static struct error *fill_table(struct stack_set *set)
 {
-	const struct code_place *place = &set->places.items[place_id];
+	const struct stack_set_options *options = &set->options;
+	const unsigned address_facets = FACET_LOCATION | FACET_LINE | FACET_FULL_SOURCE_PATH;
+	struct frame_shape shape = { .node_facets =
+					     FACET_NAME | (options->by_address ? address_facets : 0),
+				     .expands_inlines = true,
+				     .callers_first = true };
+	unsigned jobs = set->profile->options.jobs;
+	AUTO_FREE struct set_worker *workers = xcalloc(jobs, sizeof(*workers));
+	struct pass pass = calls_pass(&options->calls, options->by_address);
 
-	if (set->options.by_address)
-		return path_tree_add(&set->tree, path, place_id);
-	for (u32 depth = location_call_count(place->location); depth--;)
-		path = path_tree_add(&set->tree, path, place->functions[depth]);
-	return path;
-}
+	set->table.borrowed_modules = &set->profile->modules;
+	*vec_slot(&set->table.label_kinds, THREAD_COMM) = LABEL_COMM;
+	*vec_slot(&set->table.label_kinds, THREAD_IDS) = LABEL_NUMBER;
+	for (unsigned i = 0; i < jobs; i++)
+		workers[i] = (struct set_worker){
+			{ &set->table, shape, .lists_stack_ids = options->keeps_samples },
+			.first_time = UINT64_MAX
+		};
+	pass.work = add_batch;
+	pass.context = &(struct set_reader){ options, workers };
 
-static u32 find_path(struct builder *builder, const struct stack_collector *collector,
-		     const u32 *frames, size_t count)
-{
-	id_list *last_frames = &builder->last_frames, *last_paths = &builder->last_paths;
-	size_t shared = 0;
+	struct error *error = profile_run(set->profile, &pass);
 
-	while (shared < MIN(count, last_frames->count) &&
-	       frames[shared] == last_frames->items[shared])
-		shared++;
-	last_frames->count = last_paths->count = shared;
-	for (size_t i = shared; i < count; i++) {
-		vec_push(last_frames, frames[i]);
-		vec_push(last_paths, extend_path(builder->set, i ? vec_last(last_paths) : NO_PATH,
-						 place_of_frame(builder, collector, frames[i])));
-	}
-	return vec_last(last_paths);
-}
-
-static u32 find_thread(struct builder *builder, const struct collected_key *key)
-{
-	const char *name = key->comm ?: key->task->first_name ?: key->task->name;
-	struct named_thread thread = { key->pid, key->tid, shared_name(builder, name) };
-	u32 id = interner_add(&builder->threads, &thread, sizeof(thread));
-
-	if (id == builder->set->threads.count)
-		vec_push(&builder->set->threads, thread);
-	return id;
-}
-
-static u32 add_stack(struct builder *builder, const struct stack_collector *collector, size_t index)
-{
-	struct stack_set *set = builder->set;
-	struct bytes bytes = collector->keys.keys.items[index];
-	const struct collected_key *key = (const void *)bytes.data;
-	size_t count = (bytes.size - offsetof(struct collected_key, frames)) / sizeof(u32);
-	u32 identity[] = { key->event, find_thread(builder, key),
-			   find_path(builder, collector, key->frames, count) };
-	u32 id = interner_add(&builder->stacks, identity, sizeof(identity));
-
-	if (id == set->stacks.count)
-		vec_push(&set->stacks,
-			 (struct weighted_stack){ identity[0], identity[1], identity[2] });
-	weight_add(&set->stacks.items[id].weight, collector->weights.items[index]);
-	weight_add(&set->totals[key->event], collector->weights.items[index]);
-	return id;
-}
-
-static void add_collected(struct builder *builder, const struct stack_collector *collector)
-{
-	struct stack_set *set = builder->set;
-	AUTO_FREE u32 *stacks = xcalloc(collector->weights.count, sizeof(*stacks));
-
-	if (!collector->weights.count)
-		return;
-	if (!set->stacks.count || collector->first_time < set->first_time)
-		set->first_time = collector->first_time;
-	set->last_time = MAX(set->last_time, collector->last_time);
-
-	builder->last_frames.count = 0;
-	for (size_t i = 0; i < collector->weights.count; i++)
-		stacks[i] = add_stack(builder, collector, i);
-	vec_for_each(sample, &collector->samples)
-		vec_push(&set->samples, (struct timed_sample){ sample->time, sample->period,
-							       stacks[sample->stack] });
+	for (unsigned i = 0; i < jobs; i++)
+		gather_and_free(set, &workers[i]);
+	return error;
 }
 
 int named_function_compare(const void *left, const void *right)
@@ -198,10 +124,10 @@ static int compare_modules(const struct module *a, const struct module *b)
 static int compare_places(const void *left, const void *right)
 {
 	const struct code_place *a = left, *b = right;
-	int order = compare_modules(a->location->module, b->location->module);
 
-	order = order ?: COMPARE(a->offset, b->offset) ?: COMPARE(a->functions[0], b->functions[0]);
-	return order ?: COMPARE(a->location->is_return, b->location->is_return);
+	return compare_modules(a->key->dso, b->key->dso) ?: COMPARE(a->offset, b->offset)
+		       ?: COMPARE(a->functions[a->calls.count - 1], b->functions[b->calls.count - 1])
+		       ?: COMPARE(a->key->is_return, b->key->is_return);
 }
 
 static int compare_threads(const void *left, const void *right)
@@ -240,84 +166,131 @@ static void sort_samples(struct stack_set *set, const u32 *stack_numbers)
 	}
 }
 
-/* Gives the new number of each step. */
-static u32 *sort_steps(struct stack_set *set)
+static u32 find_function(struct stack_set *set, struct interner *known, u32 key_id)
 {
-	u32 *functions = vec_sort_and_renumber(&set->functions, named_function_compare);
+	const struct frame_key *key = stack_table_key(&set->table, key_id);
+	AUTO_FREE char *stand_in = key->function ? NULL : unnamed_code_name(key->module);
+	struct named_function function;
 
-	if (!set->options.by_address) {
-		set->places.count = 0;
-		return functions;
-	}
-	vec_for_each(place, &set->places)
-		for (u32 depth = 0; depth < location_call_count(place->location); depth++)
-			((u32 *)place->functions)[depth] = functions[place->functions[depth]];
-	free(functions);
-	return vec_sort_and_renumber(&set->places, compare_places);
+	memset(&function, 0, sizeof(function)); /* its padding is hashed too */
+	function.name = key->function ?: stack_table_add_name(&set->table, stand_in);
+	function.module = key->module ?: "";
+	function.kind = key->mode == CPU_MODE_KERNEL     ? CALL_KERNEL
+			: key->module_kind == MODULE_JIT ? CALL_GENERATED
+							 : CALL_USER;
+	function.is_inlined = key->is_inlined;
+
+	u32 id = interner_add(known, &function, sizeof(function));
+
+	*vec_slot(&set->functions, id) = function;
+	return id;
 }
 
-static void sort_all(struct stack_set *set)
+/* Makes a place of each frame of the table, and lists the functions in them. */
+static void list_places(struct stack_set *set)
 {
-	AUTO_FREE u32 *steps = sort_steps(set);
-	AUTO_FREE u32 *paths = path_tree_sort(&set->tree, steps);
+	CLEANUP(interner_free) struct interner known = { 0 };
+
+	for (u32 id = 0; id < set->table.frames.keys.count; id++) {
+		struct table_frame calls = stack_table_frame(&set->table, id);
+		const struct frame_key *key = stack_table_key(&set->table, calls.nodes[0]);
+		u32 *functions = arena_alloc(&set->table.arena, calls.count * sizeof(*functions));
+
+		for (u32 i = 0; i < calls.count; i++)
+			functions[i] = find_function(set, &known, calls.nodes[i]);
+		vec_push(&set->places,
+			 (struct code_place){ key, key->offset - (key->is_return && key->offset),
+					      calls, functions });
+	}
+
+	AUTO_FREE u32 *numbers = vec_sort_and_renumber(&set->functions, named_function_compare);
+
+	vec_for_each(place, &set->places)
+		for (u32 i = 0; i < place->calls.count; i++)
+			place->functions[i] = numbers[place->functions[i]];
+}
+
+static void add_path_of_functions(struct stack_set *set, struct table_stack stack)
+{
+	const struct code_place *places = set->places.items;
+	size_t length = 0;
+
+	for (size_t i = 0; i < stack.frame_count; i++)
+		length += places[stack.frames[i]].calls.count;
+
+	u32 *steps = path_tree_add(&set->tree, length);
+
+	for (size_t i = 0; i < stack.frame_count; i++)
+		for (u32 call = 0; call < places[stack.frames[i]].calls.count; call++)
+			*steps++ = places[stack.frames[i]].functions[call];
+}
+
+/* Gives the number of each stack's path. */
+static u32 *list_paths(struct stack_set *set)
+{
+	AUTO_FREE u32 *places =
+		set->options.by_address ? vec_sort_and_renumber(&set->places, compare_places) : NULL;
+
+	for (size_t id = 0; id < stack_table_count(&set->table); id++) {
+		struct table_stack stack = stack_table_stack(&set->table, id);
+
+		if (!places) {
+			add_path_of_functions(set, stack);
+			continue;
+		}
+
+		u32 *steps = path_tree_add(&set->tree, stack.frame_count);
+
+		for (size_t i = 0; i < stack.frame_count; i++)
+			steps[i] = places[stack.frames[i]];
+	}
+	return path_tree_sort(&set->tree);
+}
+
+static void list_stacks(struct stack_set *set, const u32 *paths)
+{
+	CLEANUP(interner_free) struct interner known = { 0 };
+	size_t count = stack_table_count(&set->table);
+
+	for (size_t id = 0; id < count; id++) {
+		const struct stack_head *head = stack_table_stack(&set->table, id).head;
+		u64 ids = head->labels[THREAD_IDS].number;
+		struct named_thread thread = { (s32)(ids >> 32), (s32)ids,
+					       stack_comm(head, head->labels[THREAD_COMM]) };
+		u32 number = interner_add(&known, &thread, sizeof(thread));
+
+		*vec_slot(&set->threads, number) = thread;
+		vec_push(&set->stacks, (struct weighted_stack){ head->event, number, paths[id] });
+	}
+
 	AUTO_FREE u32 *threads = vec_sort_and_renumber(&set->threads, compare_threads);
 
-	vec_for_each(stack, &set->stacks) {
+	vec_for_each(stack, &set->stacks)
 		stack->thread = threads[stack->thread];
-		stack->path = paths[stack->path];
-	}
 
 	AUTO_FREE u32 *stacks = vec_sort_and_renumber(&set->stacks, compare_stacks);
 
+	for (size_t id = 0; id < count; id++)
+		weight_add(&set->stacks.items[stacks[id]].weight, set->table.sums.weights.items[id]);
 	sort_samples(set, stacks);
-}
-
-static struct error *add_batch(void *context, struct batch *batch)
-{
-	struct builder *builder = context;
-	const struct stack_set_options *options = &builder->set->options;
-
-	stack_collector_add(&builder->collectors[batch->worker], options, batch);
-	if (options->observe)
-		options->observe(options->context, batch);
-	return NULL;
-}
-
-static void builder_free(struct builder *builder)
-{
-	free(builder->collectors);
-	interner_free(&builder->functions);
-	interner_free(&builder->places);
-	interner_free(&builder->threads);
-	interner_free(&builder->stacks);
-	map_free(&builder->names_by_address);
-	vec_free(&builder->places_by_location);
-	vec_free(&builder->last_frames);
-	vec_free(&builder->last_paths);
 }
 
 struct error *stack_set_read(struct stack_set *set, struct profile *profile,
 			     const struct stack_set_options *options)
 {
-	unsigned jobs = profile->options.jobs;
-	CLEANUP(builder_free)
-	struct builder builder = { set, xcalloc(jobs, sizeof(struct stack_collector)) };
-	struct pass pass = calls_pass(&options->calls, options->by_address);
-
-	*set = (struct stack_set){ .profile = profile, .options = *options };
-	pass.work = add_batch;
-	pass.context = &builder;
-
-	struct error *error = profile_run(profile, &pass);
-
+	*set = (struct stack_set){ profile, *options, .first_time = UINT64_MAX };
+	TRY(fill_table(set));
+	set->first_time = MIN(set->first_time, set->last_time);
 	set->totals = xcalloc(profile->recording->events.count, sizeof(*set->totals));
-	for (unsigned i = 0; i < jobs; i++) {
-		if (!error)
-			add_collected(&builder, &builder.collectors[i]);
-		stack_collector_free(&builder.collectors[i]);
-	}
-	sort_all(set);
-	return error;
+	for (size_t event = 0; event < profile->recording->events.count; event++)
+		set->totals[event] = stack_table_total(&set->table, event);
+	list_places(set);
+
+	AUTO_FREE u32 *paths = list_paths(set);
+
+	list_stacks(set, paths);
+	stack_sums_free(&set->table.sums);
+	return NULL;
 }
 
 u32 stack_set_next_event(const struct stack_set *set, u32 event)
@@ -347,6 +320,5 @@ void stack_set_free(struct stack_set *set)
 	vec_free(&set->stacks);
 	vec_free(&set->samples);
 	free(set->totals);
-	interner_free(&set->names);
-	arena_free(&set->arena);
+	stack_table_free(&set->table);
 }

@@ -1,24 +1,14 @@
 /*
- * The distinct stacks of a recording with their weights: what exports are made from. It counts the
- * samples that `report` shows. All its lists are ordered by content. The full build only.
+ * A recording's table of stacks, put in order of content: what exports and diff are made from. It
+ * counts the samples that `report` shows. The full build only.
  */
 #pragma once
 
-#include "analysis/buckets.h"
 #include "analysis/calls.h"
 #include "analysis/path_tree.h"
+#include "stacks/stack_table.h"
 
 #define NO_EVENT UINT32_MAX
-
-enum weighting {
-	WEIGH_PERIOD,
-	WEIGH_SAMPLES,
-};
-
-static inline u64 weight_by(struct weight weight, enum weighting weighting)
-{
-	return weighting == WEIGH_SAMPLES ? weight.samples : weight.period;
-}
 
 struct stack_set_options {
 	struct call_options calls;
@@ -42,9 +32,10 @@ struct named_function {
 int named_function_compare(const void *left, const void *right);
 
 struct code_place {
-	const struct location *location;
-	u64 offset;           /* in its module, inside the call if it is one; else the address */
-	const u32 *functions; /* one for each of the location's calls, innermost first */
+	const struct frame_key *key; /* of the function that is really there */
+	u64 offset;                  /* in its module, inside the call if it is one; else the address */
+	struct table_frame calls;    /* outermost first */
+	u32 *functions;              /* one for each call */
 };
 
 /* A thread under one of its names. */
@@ -70,14 +61,13 @@ struct stack_set {
 	VEC(struct named_function) functions;
 	VEC(struct code_place) places; /* with `by_address` */
 	VEC(struct named_thread) threads;
-	struct path_tree tree;             /* outermost call first */
+	struct path_tree tree;
 	VEC(struct weighted_stack) stacks; /* by event, thread and path */
 	VEC(struct timed_sample) samples;  /* with `keeps_samples`; by time */
 	struct weight *totals;             /* by event */
 	u64 first_time, last_time;         /* 0 without samples */
 
-	struct interner names;
-	struct arena arena;
+	struct stack_table table; /* holds the names and frames; its sums have moved to `stacks` */
 };
 
 /* Reads the recording. The profile must outlive the set. Free it after a failure, too. */

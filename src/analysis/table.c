@@ -4,16 +4,16 @@
 
 #define USUAL_DEPTH 127
 
-/* Buckets with the same table and values share a context, in which a site stands for one row. */
-struct ordered_bucket {
+/* Stacks with the same table and values share a context, in which a frame key stands for one row. */
+struct ordered_stack {
 	u64 context;
 	u32 index;
 	u32 stack;
 };
 
-struct site_slot {
+struct frame_key_slot {
 	struct row *row; /* in the present context */
-	u64 visit;       /* the last in which the site was met */
+	u64 visit;       /* the last in which the frame key was met */
 };
 
 /* Where an event's sums go. */
@@ -23,16 +23,16 @@ struct seat {
 
 struct builder {
 	struct tables *tables;
-	const struct tally *tally;
+	const struct stack_table *source;
 	struct seat *seats;       /* by event */
 	struct interner contexts; /* a table's index, then the values */
-	struct site_slot *slots;  /* by site */
-	u64 *expansion_visits;    /* by expansion, as in a slot */
+	struct frame_key_slot *slots;  /* by frame key */
+	u64 *frame_visits;    /* by frame, as in a slot */
 	u64 visit;
 
 	struct table *table;
-	const union key_value *values;
-	VEC(u32) used_sites;
+	const union stack_label *values;
+	VEC(u32) used_frame_keys;
 };
 
 struct weight table_total(const struct table *table)
@@ -78,12 +78,6 @@ static u32 events_in_table(const struct query *query, size_t first)
 	return 1;
 }
 
-static struct weight event_total(const struct tally *tally, size_t event)
-{
-	return event < tally->buckets.totals.count ? tally->buckets.totals.items[event]
-						   : (struct weight){ 0 };
-}
-
 /* For `count` events from `first`. If none has samples, the first stands for them. */
 static void add_table(struct builder *builder, size_t first, u32 count)
 {
@@ -100,7 +94,7 @@ static void add_table(struct builder *builder, size_t first, u32 count)
 	table->totals = arena_alloc(&tables->arena, count * sizeof(struct weight));
 	shown[0] = members[0];
 	for (u32 i = 0; i < count; i++) {
-		struct weight total = event_total(builder->tally, first + i);
+		struct weight total = stack_table_total(builder->source, first + i);
 
 		if (!total.samples && !options->keeps_empty)
 			continue;
@@ -125,55 +119,52 @@ static void make_tables(struct builder *builder)
 }
 
 /* `context` is room for the table's index and the values. */
-static u32 find_context(struct builder *builder, const struct bucket_key *key,
-			union key_value *context)
+static u32 find_context(struct builder *builder, const struct stack_head *head,
+			union stack_label *context)
 {
 	const key_list *valued = &builder->tables->query->valued;
-	union key_value *values = context + 1;
+	union stack_label *values = context + 1;
 
-	context->number = builder->seats[key->event].table;
+	context->number = builder->seats[head->event].table;
 	for (size_t i = 0; i < valued->count; i++) {
-		values[i] = key->values[i];
-		if (key->lacks_comm && valued->items[i]->type->source == SOURCE_COMM) {
-			const struct task *task = values[i].task;
-
-			values[i].name = task->first_name ?: task->name;
-		}
+		values[i] = head->labels[i];
+		if (head->lacks_comm && builder->source->label_kinds.items[i] == LABEL_COMM)
+			values[i].name = stack_comm(head, head->labels[i]);
 	}
 	return interner_add(&builder->contexts, context, (valued->count + 1) * sizeof(*context));
 }
 
-static struct ordered_bucket *order_buckets(struct builder *builder, size_t count)
+static struct ordered_stack *order_stacks(struct builder *builder, size_t count)
 {
-	struct ordered_bucket *ordered = xcalloc(count, sizeof(*ordered));
-	AUTO_FREE union key_value *context =
+	struct ordered_stack *ordered = xcalloc(count, sizeof(*ordered));
+	AUTO_FREE union stack_label *context =
 		xcalloc(builder->tables->query->valued.count + 1, sizeof(*context));
 
 	for (size_t i = 0; i < count; i++) {
 		ordered[i].index = (u32)i;
 		ordered[i].context =
-			find_context(builder, tally_bucket(builder->tally, i).key, context);
+			find_context(builder, stack_table_stack(builder->source, i).head, context);
 	}
 	sort_by_key(ordered, count, sizeof(*ordered));
 	return ordered;
 }
 
-static void add_row(struct builder *builder, u32 site)
+static void add_row(struct builder *builder, u32 frame_key)
 {
 	struct row *row = row_new(builder->table, &builder->tables->arena);
 
 	row->values = builder->values;
-	row->site = sites_get(builder->tables->sites, site);
-	builder->slots[site].row = row;
+	row->frame_key = stack_table_key(builder->tables->stack_table, frame_key);
+	builder->slots[frame_key].row = row;
 	vec_push(&builder->table->rows, row);
-	vec_push(&builder->used_sites, site);
+	vec_push(&builder->used_frame_keys, frame_key);
 }
 
-static inline struct row *row_at(struct builder *builder, u32 site)
+static inline struct row *row_at(struct builder *builder, u32 frame_key)
 {
-	if (unlikely(!builder->slots[site].row))
-		add_row(builder, site);
-	return builder->slots[site].row;
+	if (unlikely(!builder->slots[frame_key].row))
+		add_row(builder, frame_key);
+	return builder->slots[frame_key].row;
 }
 
 /* What a walk over one stack does to each row that it meets. */
@@ -199,68 +190,68 @@ static inline void meet_row(struct row *row, const struct walk *walk, u32 start)
 }
 
 /* Meets each row once, however deep the recursion. The sample's own row gets the whole stack. */
-static inline void walk_rows(struct builder *builder, const struct bucket *bucket,
+static inline void walk_rows(struct builder *builder, const struct table_stack *summed,
 			     const struct walk *walk)
 {
 	u64 visit = ++builder->visit;
 	u32 position = 0;
 
-	builder->slots[bucket->key->site].visit = visit;
-	meet_row(row_at(builder, bucket->key->site), walk, 0);
+	builder->slots[summed->head->frame_key].visit = visit;
+	meet_row(row_at(builder, summed->head->frame_key), walk, 0);
 	if (!builder->tables->query->options.children)
 		return;
-	for (size_t frame = 0; frame < bucket->frame_count; frame++) {
-		u32 id = bucket->frames[frame];
-		struct expansion calls = tally_expansion(builder->tally, id);
-		u32 unseen = builder->expansion_visits[id] == visit ? 0 : calls.count;
+	for (size_t frame = 0; frame < summed->frame_count; frame++) {
+		u32 id = summed->frames[frame];
+		struct table_frame calls = stack_table_frame(builder->source, id);
+		u32 unseen = builder->frame_visits[id] == visit ? 0 : calls.count;
 
-		builder->expansion_visits[id] = visit;
+		builder->frame_visits[id] = visit;
 		for (u32 i = 0; i < unseen; i++) {
-			u32 site = calls.rows[i];
+			u32 frame_key = calls.rows[i];
 
-			if (site == NO_SITE || builder->slots[site].visit == visit)
+			if (frame_key == NO_FRAME_KEY || builder->slots[frame_key].visit == visit)
 				continue;
-			builder->slots[site].visit = visit;
-			meet_row(row_at(builder, site), walk, position + i);
+			builder->slots[frame_key].visit = visit;
+			meet_row(row_at(builder, frame_key), walk, position + i);
 		}
 		position += calls.count;
 	}
 }
 
-static void note_shared_sites(struct stack *stack, const struct stack *before)
+static void note_shared_frame_keys(struct stack *stack, const struct stack *before)
 {
-	while (stack->sites[stack->shared] == before->sites[stack->shared] &&
-	       stack->sites[stack->shared] != NO_SITE)
+	while (stack->frame_keys[stack->shared] == before->frame_keys[stack->shared] &&
+	       stack->frame_keys[stack->shared] != NO_FRAME_KEY)
 		stack->shared++;
 }
 
 /* Gives its length. */
-static u32 add_stack(struct builder *builder, const struct bucket *bucket)
+static u32 add_stack(struct builder *builder, const struct table_stack *summed)
 {
 	size_t length = 0;
 
-	for (size_t i = 0; i < bucket->frame_count; i++)
-		length += tally_expansion(builder->tally, bucket->frames[i]).count;
+	for (size_t i = 0; i < summed->frame_count; i++)
+		length += stack_table_frame(builder->source, summed->frames[i]).count;
 
-	u32 *sites = arena_alloc(&builder->tables->arena, (length + 1) * sizeof(*sites));
+	u32 *frame_keys = arena_alloc(&builder->tables->arena, (length + 1) * sizeof(*frame_keys));
 
-	vec_push(&builder->tables->stacks, (struct stack){ sites, bucket->weight });
-	for (size_t i = 0; i < bucket->frame_count; i++) {
-		struct expansion calls = tally_expansion(builder->tally, bucket->frames[i]);
+	vec_push(&builder->tables->stacks, (struct stack){ frame_keys, summed->weight });
+	for (size_t i = 0; i < summed->frame_count; i++) {
+		struct table_frame calls = stack_table_frame(builder->source, summed->frames[i]);
 
 		for (u32 call = 0; call < calls.count; call++)
-			*sites++ = calls.nodes[call];
+			*frame_keys++ = calls.nodes[call];
 	}
-	*sites = NO_SITE;
+	*frame_keys = NO_FRAME_KEY;
 	if (builder->tables->stacks.count > 1) {
 		struct stack *stack = &vec_last(&builder->tables->stacks);
 
-		note_shared_sites(stack, stack - 1);
+		note_shared_frame_keys(stack, stack - 1);
 	}
 	return (u32)length;
 }
 
-static void add_own_sums(u64 *sums, const struct bucket *bucket)
+static void add_own_sums(u64 *sums, const struct table_stack *summed)
 {
 	static const enum sum by_mode[MISC_CPU_MODE + 1] = {
 		[CPU_MODE_KERNEL] = SUM_KERNEL,
@@ -268,41 +259,41 @@ static void add_own_sums(u64 *sums, const struct bucket *bucket)
 		[CPU_MODE_GUEST_KERNEL] = SUM_GUEST_KERNEL,
 		[CPU_MODE_GUEST_USER] = SUM_GUEST_USER,
 	};
-	enum sum mode = by_mode[bucket->key->mode & MISC_CPU_MODE];
+	enum sum mode = by_mode[summed->head->mode & MISC_CPU_MODE];
 
-	sums[SUM_PERIOD] += bucket->weight.period;
-	sums[SUM_SAMPLES] += bucket->weight.samples;
+	sums[SUM_PERIOD] += summed->weight.period;
+	sums[SUM_SAMPLES] += summed->weight.samples;
 	if (mode != SUM_PERIOD)
-		sums[mode] += bucket->weight.period;
+		sums[mode] += summed->weight.period;
 }
 
-static bool has_chain(const struct builder *builder, const struct bucket *bucket)
+static bool has_chain(const struct builder *builder, const struct table_stack *summed)
 {
 	return builder->tables->query->node_facets &&
-	       bucket->key->event == builder->table->events[0]->index;
+	       summed->head->event == builder->table->events[0]->index;
 }
 
-static void sum_bucket(struct builder *builder, struct ordered_bucket *ordered)
+static void sum_stack(struct builder *builder, struct ordered_stack *ordered)
 {
-	struct bucket bucket = tally_bucket(builder->tally, ordered->index);
-	struct walk walk = { .has_chain = has_chain(builder, &bucket),
-			     .member = builder->seats[bucket.key->event].member,
-			     .period = bucket.weight.period };
+	struct table_stack summed = stack_table_stack(builder->source, ordered->index);
+	struct walk walk = { .has_chain = has_chain(builder, &summed),
+			     .member = builder->seats[summed.head->event].member,
+			     .period = summed.weight.period };
 
 	if (walk.has_chain) {
 		ordered->stack = (u32)builder->tables->stacks.count;
-		walk.length = add_stack(builder, &bucket);
+		walk.length = add_stack(builder, &summed);
 	}
-	add_own_sums(row_at(builder, bucket.key->site)->sums[walk.member], &bucket);
-	walk_rows(builder, &bucket, &walk);
+	add_own_sums(row_at(builder, summed.head->frame_key)->sums[walk.member], &summed);
+	walk_rows(builder, &summed, &walk);
 }
 
-static void list_chains(struct builder *builder, const struct ordered_bucket *ordered)
+static void list_chains(struct builder *builder, const struct ordered_stack *ordered)
 {
-	struct bucket bucket = tally_bucket(builder->tally, ordered->index);
+	struct table_stack summed = stack_table_stack(builder->source, ordered->index);
 
-	if (has_chain(builder, &bucket))
-		walk_rows(builder, &bucket,
+	if (has_chain(builder, &summed))
+		walk_rows(builder, &summed,
 			  &(struct walk){ .lists_chains = true, .stack = ordered->stack });
 }
 
@@ -313,8 +304,8 @@ static bool make_room_for_chains(struct builder *builder)
 	u64 least = is_fractal ? 0 : table_graph_threshold(builder->table);
 	bool any = false;
 
-	vec_for_each(site, &builder->used_sites) {
-		struct row *row = builder->slots[*site].row;
+	vec_for_each(frame_key, &builder->used_frame_keys) {
+		struct row *row = builder->slots[*frame_key].row;
 
 		if (row->chain_count && row->sums[0][SUM_CHILDREN] >= least &&
 		    table_shows(builder->table, row)) {
@@ -327,23 +318,23 @@ static bool make_room_for_chains(struct builder *builder)
 	return any;
 }
 
-static int compare_frames(const void *left_bucket, const void *right_bucket, void *tally)
+static int compare_frames(const void *left_stack, const void *right_stack, void *source)
 {
-	struct bucket left =
-		tally_bucket(tally, ((const struct ordered_bucket *)left_bucket)->index);
-	struct bucket right =
-		tally_bucket(tally, ((const struct ordered_bucket *)right_bucket)->index);
+	struct table_stack left =
+		stack_table_stack(source, ((const struct ordered_stack *)left_stack)->index);
+	struct table_stack right =
+		stack_table_stack(source, ((const struct ordered_stack *)right_stack)->index);
 
 	return memcmp(left.frames, right.frames,
 		      MIN(left.frame_count, right.frame_count) * sizeof(u32))
 		       ?: COMPARE(left.frame_count, right.frame_count);
 }
 
-static bool has_deep_stack(const struct tally *tally, const struct ordered_bucket *ordered,
+static bool has_deep_stack(const struct stack_table *source, const struct ordered_stack *ordered,
 			   size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (tally_bucket(tally, ordered[i].index).frame_count > USUAL_DEPTH)
+		if (stack_table_stack(source, ordered[i].index).frame_count > USUAL_DEPTH)
 			return true;
 	return false;
 }
@@ -352,33 +343,33 @@ static bool has_deep_stack(const struct tally *tally, const struct ordered_bucke
  * Each call of a deep stack has a row, whose graph would compare all stacks from there on. Between
  * neighbours that is done once. For stacks of the usual depth, sorting costs more than it saves.
  */
-static void bring_like_stacks_together(struct builder *builder, struct ordered_bucket *ordered,
+static void bring_like_stacks_together(struct builder *builder, struct ordered_stack *ordered,
 				       size_t count)
 {
 	const struct query *query = builder->tables->query;
 
 	if (query->node_facets && query->options.children &&
-	    has_deep_stack(builder->tally, ordered, count))
-		qsort_r(ordered, count, sizeof(*ordered), compare_frames, (void *)builder->tally);
+	    has_deep_stack(builder->source, ordered, count))
+		qsort_r(ordered, count, sizeof(*ordered), compare_frames, (void *)builder->source);
 }
 
-static void add_context(struct builder *builder, struct ordered_bucket *ordered, size_t count)
+static void add_context(struct builder *builder, struct ordered_stack *ordered, size_t count)
 {
 	struct bytes key = builder->contexts.keys.items[ordered->context];
-	const union key_value *context = arena_copy(&builder->tables->arena, key.data, key.size);
+	const union stack_label *context = arena_copy(&builder->tables->arena, key.data, key.size);
 
 	builder->table = &builder->tables->all.items[context->number];
 	builder->values = context + 1;
 	bring_like_stacks_together(builder, ordered, count);
 	for (size_t i = 0; i < count; i++)
-		sum_bucket(builder, &ordered[i]);
+		sum_stack(builder, &ordered[i]);
 	if (make_room_for_chains(builder))
 		for (size_t i = 0; i < count; i++)
 			list_chains(builder, &ordered[i]);
 
-	vec_for_each(site, &builder->used_sites)
-		builder->slots[*site].row = NULL;
-	builder->used_sites.count = 0;
+	vec_for_each(frame_key, &builder->used_frame_keys)
+		builder->slots[*frame_key].row = NULL;
+	builder->used_frame_keys.count = 0;
 }
 
 static int compare_row_pointers(const void *left, const void *right, void *table)
@@ -386,18 +377,17 @@ static int compare_row_pointers(const void *left, const void *right, void *table
 	return rows_compare(table, *(struct row *const *)left, *(struct row *const *)right);
 }
 
-void tables_build(struct tables *tables, struct tally *tally)
+void tables_build(struct tables *tables, const struct query *query, const struct stack_table *source)
 {
-	struct builder builder = { .tables = tables, .tally = tally };
+	struct builder builder = { .tables = tables, .source = source };
 
-	*tables = (struct tables){ .query = tally->query, .sites = &tally->sites };
-	tally_gather(tally);
+	*tables = (struct tables){ .query = query, .stack_table = source };
 	make_tables(&builder);
-	builder.slots = xcalloc(sites_count(&tally->sites), sizeof(*builder.slots));
-	builder.expansion_visits = xcalloc(tally->expansions.keys.count, sizeof(u64));
+	builder.slots = xcalloc(source->frame_keys.keys.count, sizeof(*builder.slots));
+	builder.frame_visits = xcalloc(source->frames.keys.count, sizeof(u64));
 
-	size_t count = tally->buckets.weights.count;
-	AUTO_FREE struct ordered_bucket *ordered = order_buckets(&builder, count);
+	size_t count = stack_table_count(source);
+	AUTO_FREE struct ordered_stack *ordered = order_stacks(&builder, count);
 
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && ordered[end].context == ordered[first].context)
@@ -406,13 +396,13 @@ void tables_build(struct tables *tables, struct tally *tally)
 	}
 	vec_for_each(table, &tables->all)
 		sort_pointers(table->rows.items, table->rows.count, compare_row_pointers, table,
-			      tally->query->profile->options.jobs);
+			      query->profile->options.jobs);
 
 	free(builder.seats);
 	interner_free(&builder.contexts);
 	free(builder.slots);
-	free(builder.expansion_visits);
-	vec_free(&builder.used_sites);
+	free(builder.frame_visits);
+	vec_free(&builder.used_frame_keys);
 }
 
 void tables_free(struct tables *tables)

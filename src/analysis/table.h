@@ -1,13 +1,13 @@
 /* The answer to a query: sorted rows for each event, or for each group of events. */
 #pragma once
 
-#include "analysis/tally.h"
+#include "analysis/query.h"
 
-/* A distinct stack, as sites in the order of the call graph. NO_SITE follows the last. */
+/* A distinct stack, as frame keys in the order of the call graph. NO_FRAME_KEY follows the last. */
 struct stack {
-	const u32 *sites;
+	const u32 *frame_keys;
 	struct weight weight;
-	u32 shared; /* at least this many sites are also the first of the stack listed before it */
+	u32 shared; /* at least this many frame keys are also the first of the stack listed before it */
 };
 
 /* The part of a stack that belongs in a row's call graph. */
@@ -16,8 +16,8 @@ struct chain {
 };
 
 struct row {
-	const union key_value *values; /* by the slots of the query's keys */
-	const struct site *site;
+	const union stack_label *values; /* by the slots of the query's keys */
+	const struct frame_key *frame_key;
 	/* Of the table's first event. NULL if no call graph would reach the threshold. */
 	struct chain *chains;
 	u32 chain_count;
@@ -37,14 +37,14 @@ struct table {
 
 struct tables {
 	const struct query *query;
-	const struct sites *sites;
+	const struct stack_table *stack_table;
 	VEC(struct table) all; /* in the order of the events, with or without samples */
 	VEC(struct stack) stacks;
 	struct arena arena;
 };
 
-/* The tally must outlive the tables, and take no samples while they are in use. */
-void tables_build(struct tables *tables, struct tally *tally);
+/* `source` is from a histogram of `query`. It must outlive the tables, and not change meanwhile. */
+void tables_build(struct tables *tables, const struct query *query, const struct stack_table *source);
 void tables_free(struct tables *tables);
 
 /* The sum over its events. */
@@ -56,8 +56,8 @@ u64 table_graph_threshold(const struct table *table);
 
 /* A row with no samples, which lives as long as `arena`. */
 struct row *row_new(const struct table *table, struct arena *arena);
-/* For a key whose values are sites. */
-const struct site *row_site(const struct table *table, const struct row *row,
+/* For a key whose values are frame keys. */
+const struct frame_key *row_frame_key(const struct table *table, const struct row *row,
 			    const struct key *key);
 
 /* Negative if `left` comes first. Larger sums do, and smaller values. */

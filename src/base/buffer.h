@@ -43,6 +43,17 @@ static inline void buffer_repeat(struct buffer *buffer, char c, size_t count)
 	buffer->size += count;
 }
 
+/* Unsigned LEB128, which Protocol Buffers call a varint. */
+static inline void buffer_uleb(struct buffer *buffer, u64 value)
+{
+	char *at = buffer_room(buffer, 10);
+
+	for (; value >= 0x80; value >>= 7)
+		*at++ = (char)(value | 0x80);
+	*at++ = (char)value;
+	buffer->size = (size_t)(at - buffer->data);
+}
+
 /* In these, `width` is printf's: pad with spaces on the left, or on the right if negative. */
 void buffer_unsigned(struct buffer *buffer, u64 value, int width);
 void buffer_signed(struct buffer *buffer, s64 value, int width);

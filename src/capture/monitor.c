@@ -1,7 +1,7 @@
 /*
  * The recorder writes a stream to a file in memory, which a profile reads and which is then
  * emptied. Both of them remember every task and file that they meet. So once they have met many,
- * they are replaced, and only the history of recent samples goes on.
+ * they are replaced, and only the table of recent samples goes on.
  */
 #include "capture/monitor.h"
 
@@ -10,9 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/history.h"
+#include "analysis/histogram.h"
 #include "base/file.h"
 #include "profile/places.h"
+#include "stacks/merge.h"
 #include "sys/clock.h"
 #include "sys/memory.h"
 
@@ -38,11 +39,12 @@ struct monitor {
 	u64 first_tasks, first_modules, lost_seen;
 	bool has_newer_jit_map;
 
-	struct tally *tally; /* since the last refresh */
+	struct histogram *histogram; /* since the last refresh */
 	struct monitor_view coming;
 	u64 last_refresh;
 
-	struct history history;
+	struct stack_table recent;
+	u64 decay_draws;
 	struct tables tables;
 };
 
@@ -53,14 +55,14 @@ static bool was_written_since(const char *path, u64 wall_time)
 	return !stat(path, &status) && (u64)status.st_mtime >= wall_time / NS_PER_SECOND;
 }
 
-static struct error *tally_batch(void *context, struct batch *batch)
+static struct error *add_batch(void *context, struct batch *batch)
 {
 	const struct monitor *monitor = context;
 	const struct monitor_watcher *watcher = monitor->options->watcher;
 
 	if (watcher)
 		watcher->work(watcher->context, batch);
-	return tally_pass(monitor->tally).work(monitor->tally, batch);
+	return histogram_pass(monitor->histogram).work(monitor->histogram, batch);
 }
 
 static struct error *count_batch(void *context, struct batch *batch)
@@ -99,9 +101,9 @@ static struct error *rewind_stream(const struct monitor *monitor, bool empties)
 static struct error *read_stream(struct monitor *monitor)
 {
 	struct recording *recording = monitor->profile->recording;
-	struct pass pass = tally_pass(monitor->tally);
+	struct pass pass = histogram_pass(monitor->histogram);
 
-	pass.work = tally_batch;
+	pass.work = add_batch;
 	pass.finish = count_batch;
 	pass.context = monitor;
 	recorder_lend(monitor->recorder, &recording->attachments, &recording->arena);
@@ -125,7 +127,7 @@ static struct error *open_profile(struct monitor *monitor)
 	TRY(recording_open_growing(fd, STREAM_NAME, monitor->recorder_options.notes, &recording));
 	TRY(profile_new(recording, &monitor->options->profile, &monitor->profile));
 	TRY(query_init(&monitor->query, monitor->profile, &monitor->options->query));
-	monitor->tally = tally_new(&monitor->query);
+	monitor->histogram = histogram_new(&monitor->query);
 	if (monitor->options->watcher)
 		monitor->options->watcher->begin(monitor->options->watcher->context,
 						 monitor->profile);
@@ -149,13 +151,13 @@ static struct error *begin_profile(struct monitor *monitor)
 
 static void end_profile(struct monitor *monitor)
 {
-	if (monitor->tally && monitor->options->watcher)
+	if (monitor->histogram && monitor->options->watcher)
 		monitor->options->watcher->end(monitor->options->watcher->context);
-	if (monitor->tally)
-		tally_free(monitor->tally);
+	if (monitor->histogram)
+		histogram_free(monitor->histogram);
 	query_free(&monitor->query);
 	profile_free(monitor->profile);
-	monitor->tally = NULL;
+	monitor->histogram = NULL;
 	monitor->query = (struct query){ 0 };
 	monitor->profile = NULL;
 }
@@ -200,7 +202,7 @@ void monitor_close(struct monitor *monitor)
 	if (!monitor)
 		return;
 	tables_free(&monitor->tables);
-	history_free(&monitor->history);
+	stack_table_free(&monitor->recent);
 	end_profile(monitor);
 	recorder_close(monitor->recorder);
 	close_variable(&monitor->stream.fd);
@@ -260,9 +262,9 @@ struct error *monitor_refresh(struct monitor *monitor, bool forgets, struct moni
 	TRY(catch_up(monitor, renews));
 	tables_free(&monitor->tables);
 	if (forgets)
-		history_free(&monitor->history);
-	history_fade(&monitor->history);
-	history_add(&monitor->history, monitor->tally);
+		stack_table_free(&monitor->recent);
+	stack_table_decay(&monitor->recent, &monitor->decay_draws);
+	TRY(stack_table_merge(&monitor->recent, histogram_gather(monitor->histogram)));
 
 	*view = monitor->coming;
 	view->nanoseconds = now - monitor->last_refresh;
@@ -275,10 +277,10 @@ struct error *monitor_refresh(struct monitor *monitor, bool forgets, struct moni
 		return_free_memory();
 		TRY(begin_profile(monitor));
 	} else {
-		tally_free(monitor->tally);
-		monitor->tally = tally_new(&monitor->query);
+		histogram_free(monitor->histogram);
+		monitor->histogram = histogram_new(&monitor->query);
 	}
-	tables_build(&monitor->tables, &monitor->history.tally);
+	tables_build(&monitor->tables, &monitor->query, &monitor->recent);
 	view->tables = &monitor->tables;
 	return NULL;
 }

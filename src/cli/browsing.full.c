@@ -1,12 +1,13 @@
 #include "cli/browsing.h"
 
+#include "analysis/histogram.h"
 #include "cli/terminal.h"
 #include "tui/browser.h"
 #include "tui/screen.h"
 
 struct browsed_report {
-	struct tally *tally;
-	struct pass tally_pass;
+	struct histogram *histogram;
+	struct pass histogram_pass;
 	struct hot_functions *functions;
 	struct tables tables;
 };
@@ -22,7 +23,7 @@ static struct error *add_batch(void *context, struct batch *batch)
 	struct browsed_report *report = context;
 
 	hot_functions_add(report->functions, batch);
-	return report->tally_pass.work(report->tally_pass.context, batch);
+	return report->histogram_pass.work(report->histogram_pass.context, batch);
 }
 
 static void rebuild(void *context)
@@ -30,7 +31,7 @@ static void rebuild(void *context)
 	struct browsed_report *report = context;
 
 	tables_free(&report->tables);
-	tables_build(&report->tables, report->tally);
+	tables_build(&report->tables, report->histogram->query, &report->histogram->stacks);
 }
 
 static void report_free(struct browsed_report *report)
@@ -39,24 +40,24 @@ static void report_free(struct browsed_report *report)
 		return;
 	tables_free(&report->tables);
 	hot_functions_free(report->functions);
-	tally_free(report->tally);
+	histogram_free(report->histogram);
 }
 
 struct error *report_in_browser(struct reading *reading, struct query *query,
 				const struct report_style *style,
 				const struct annotation_settings *annotation)
 {
-	CLEANUP(report_free) struct browsed_report report = { tally_new(query) };
-	struct pass pass = report.tally_pass = tally_pass(report.tally);
+	CLEANUP(report_free) struct browsed_report report = { histogram_new(query) };
+	struct pass pass = report.histogram_pass = histogram_pass(report.histogram);
 
 	report.functions = hot_functions_new(reading->profile);
 	pass.work = add_batch;
 	pass.context = &report;
 	TRY(profile_run(reading->profile, &pass));
 	hot_functions_gather(report.functions);
-	tables_build(&report.tables, report.tally);
+	tables_build(&report.tables, query, histogram_gather(report.histogram));
 	reading_end_progress(reading);
-	if (!report.tally->buckets.totals.count) {
+	if (!report.histogram->stacks.sums.totals.count) {
 		notes_add(&reading->notes, "%s: has no samples to show",
 			  reading->profile->recording->path);
 		return NULL;

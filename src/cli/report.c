@@ -1,4 +1,5 @@
 /* afar report: where the samples of a recording fell. */
+#include "analysis/histogram.h"
 #include "output/report.h"
 
 #include "analysis/checkup.h"
@@ -209,13 +210,13 @@ static struct error *print_header(const struct settings *settings, const struct 
 	return terminal_write(&text);
 }
 
-static struct error *print_tables(const struct settings *settings, struct tally *tally)
+static struct error *print_tables(const struct settings *settings, struct histogram *histogram)
 {
-	struct profile *profile = tally->query->profile;
+	struct profile *profile = histogram->query->profile;
 	struct tables tables;
 
-	tables_build(&tables, tally);
-	if (!tally->buckets.totals.count)
+	tables_build(&tables, histogram->query, histogram_gather(histogram));
+	if (!histogram->stacks.sums.totals.count)
 		notes_add(profile->notes, "%s: has no samples to show", profile->recording->path);
 	terminal_start_pager();
 
@@ -237,13 +238,13 @@ static struct error *report(struct settings *settings, struct reading *reading)
 	if (settings->uses_browser)
 		return report_in_browser(reading, &query, &settings->style, &settings->annotation);
 
-	struct tally *tally = tally_new(&query);
-	struct pass pass = tally_pass(tally);
+	struct histogram *histogram = histogram_new(&query);
+	struct pass pass = histogram_pass(histogram);
 	struct error *error =
-		profile_run_with_checkup(profile, &pass) ?: print_tables(settings, tally);
+		profile_run_with_checkup(profile, &pass) ?: print_tables(settings, histogram);
 
 	if (FREE_BEFORE_EXIT)
-		tally_free(tally);
+		histogram_free(histogram);
 	return error;
 }
 

@@ -82,7 +82,7 @@ static struct error *refresh(void *context, bool keeps_profile, bool *has_ended)
 	*has_ended = monitor_target_ended(top->monitor);
 	TRY(monitor_refresh(top->monitor, top->settings->forgets, &top->view));
 	hot_functions_gather(top->source.functions);
-	hot_functions_fade(top->source.functions, top->settings->forgets);
+	hot_functions_decay(top->source.functions, top->settings->forgets);
 	top->source.query = query;
 	top->source.tables = top->view.tables;
 	return NULL;

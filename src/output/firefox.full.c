@@ -19,58 +19,77 @@
 #define NO_NATIVE_SYMBOLS \
 	"{\"length\":0,\"libIndex\":[],\"address\":[],\"name\":[],\"functionSize\":[]}"
 
-/* Each thread has tables of its own, with just the rows that it uses. */
-struct subset {
-	id_list members;
-	id_list rows; /* by number in the whole set; one too high, and 0 for one that is not in it
-		       */
+/* Rows of a thread's stack table, each of which but the first has the one before as its prefix. */
+struct stack_run {
+	const u32 *steps;
+	u32 length;
+	u32 prefix; /* one too high; 0 for none */
 };
 
+/* Each thread has tables of its own, with just the rows that it uses. */
 struct writer {
 	struct json_writer json;
+	struct draft *draft;
 	const struct stack_set *set;
 	enum weighting weighting;
-	struct subset paths, functions;
+
+	u32 *stack_rows; /* by node; one too high, and 0 for one that the thread has not used */
+	u32 stack_count;
+	VEC(struct stack_run) runs;
+	id_list functions;  /* by row */
+	u32 *function_rows; /* by function, as `stack_rows` */
 	struct interner modules;
-	id_list missing;
 };
 
-static bool subset_has(struct subset *subset, u32 member)
+static u32 function_row(struct writer *writer, u32 function)
 {
-	return *vec_slot(&subset->rows, member);
-}
-
-static u32 subset_row(struct subset *subset, u32 member)
-{
-	if (!subset_has(subset, member)) {
-		vec_push(&subset->members, member);
-		subset->rows.items[member] = (u32)subset->members.count;
+	if (!writer->function_rows[function]) {
+		vec_push(&writer->functions, function);
+		writer->function_rows[function] = (u32)writer->functions.count;
 	}
-	return subset->rows.items[member] - 1;
+	return writer->function_rows[function] - 1;
 }
 
-static void subset_clear(struct subset *subset)
+static u32 *row_slot(struct writer *writer, const struct call_path **path, u32 depth)
 {
-	vec_for_each(member, &subset->members)
-		subset->rows.items[*member] = 0;
-	subset->members.count = 0;
-}
-
-static void subset_free(struct subset *subset)
-{
-	vec_free(&subset->members);
-	vec_free(&subset->rows);
+	return &writer->stack_rows[path_tree_node(&writer->set->tree, path, depth)];
 }
 
 /* A stack must come after its prefix. */
-static u32 stack_row(struct writer *writer, u32 path)
+static u32 stack_row(struct writer *writer, const struct call_path *path)
 {
-	for (u32 at = path; at != NO_PATH && !subset_has(&writer->paths, at);
-	     at = writer->set->tree.paths.items[at].parent)
-		vec_push(&writer->missing, at);
-	while (writer->missing.count)
-		subset_row(&writer->paths, writer->missing.items[--writer->missing.count]);
-	return subset_row(&writer->paths, path);
+	const struct call_path *owner = path;
+	u32 known = path->length, prefix = 0;
+
+	while (known && !(prefix = *row_slot(writer, &owner, known - 1)))
+		known--;
+	if (known == path->length)
+		return prefix - 1;
+
+	u32 last = writer->stack_count += path->length - known;
+
+	vec_push(&writer->runs,
+		 (struct stack_run){ path->steps + known, path->length - known, prefix });
+	for (u32 depth = path->length; depth-- > known;)
+		*row_slot(writer, &path, depth) = last--;
+	return writer->stack_count - 1;
+}
+
+static void forget_rows(struct writer *writer, const struct track *track)
+{
+	const struct stack_set *set = writer->set;
+
+	for (u32 i = track->first_stack; i < track->end_stack; i++) {
+		const struct call_path *path = &set->tree.paths.items[set->stacks.items[i].path];
+
+		for (u32 depth = path->length; depth-- && *row_slot(writer, &path, depth);)
+			*row_slot(writer, &path, depth) = 0;
+	}
+	vec_for_each(function, &writer->functions)
+		writer->function_rows[*function] = 0;
+	writer->stack_count = 0;
+	writer->runs.count = writer->functions.count = 0;
+	interner_free(&writer->modules);
 }
 
 static void add_milliseconds(struct json_writer *json, const char *key, u64 nanoseconds)
@@ -129,7 +148,7 @@ static void add_samples(struct writer *writer, const struct track *track)
 	open_table(json, "samples", track->samples.count);
 	json_open(json, "stack", '[');
 	vec_for_each(sample, &track->samples)
-		json_unsigned(json, NULL, stack_row(writer, set->stacks.items[sample->stack].path));
+		json_unsigned(json, NULL, stack_row(writer, &set->tree.paths.items[set->stacks.items[sample->stack].path]));
 	json_close(json, ']');
 	json_open(json, "time", '[');
 	vec_for_each(sample, &track->samples)
@@ -139,32 +158,47 @@ static void add_samples(struct writer *writer, const struct track *track)
 	json_close(json, '}');
 }
 
-static void add_stacks(struct writer *writer)
-{
-	const struct stack_set *set = writer->set;
-	const struct path *paths = set->tree.paths.items;
-	const id_list *members = &writer->paths.members;
-	struct json_writer *json = &writer->json;
+enum stack_column {
+	STACK_FRAME,
+	STACK_PREFIX,
+	STACK_CATEGORY,
+	STACK_SUBCATEGORY,
+};
 
-	open_table(json, "stackTable", members->count);
-	json_open(json, "frame", '[');
-	vec_for_each(path, members)
-		json_unsigned(json, NULL, subset_row(&writer->functions, paths[*path].step));
-	json_close(json, ']');
-	json_open(json, "prefix", '[');
-	vec_for_each(path, members) {
-		if (paths[*path].parent == NO_PATH)
-			json_literal(json, NULL, "null");
-		else
-			json_unsigned(json, NULL, subset_row(&writer->paths, paths[*path].parent));
+static void add_stack_column(struct writer *writer, const char *key, enum stack_column column)
+{
+	const struct named_function *functions = writer->set->functions.items;
+	struct json_writer *json = &writer->json;
+	u32 row = 0;
+
+	json_open(json, key, '[');
+	vec_for_each(run, &writer->runs) {
+		for (u32 i = 0; i < run->length; i++, row++) {
+			if (column == STACK_FRAME)
+				json_unsigned(json, NULL, function_row(writer, run->steps[i]));
+			else if (column == STACK_CATEGORY)
+				json_unsigned(json, NULL, 1 + functions[run->steps[i]].kind);
+			else if (column == STACK_SUBCATEGORY)
+				json_literal(json, NULL, "0");
+			else if (i || run->prefix)
+				json_unsigned(json, NULL, (i ? row : run->prefix) - 1);
+			else
+				json_literal(json, NULL, "null");
+		}
+		if (!draft_spill(writer->draft))
+			break;
 	}
 	json_close(json, ']');
-	json_open(json, "category", '[');
-	vec_for_each(path, members)
-		json_unsigned(json, NULL, 1 + set->functions.items[paths[*path].step].kind);
-	json_close(json, ']');
-	add_constant_column(json, "subcategory", "0", members->count);
-	json_close(json, '}');
+}
+
+static void add_stacks(struct writer *writer)
+{
+	open_table(&writer->json, "stackTable", writer->stack_count);
+	add_stack_column(writer, "frame", STACK_FRAME);
+	add_stack_column(writer, "prefix", STACK_PREFIX);
+	add_stack_column(writer, "category", STACK_CATEGORY);
+	add_stack_column(writer, "subcategory", STACK_SUBCATEGORY);
+	json_close(&writer->json, '}');
 }
 
 /* One frame for each function. */
@@ -173,7 +207,7 @@ static void add_frames(struct writer *writer)
 	static const char *const unknown[] = { "nativeSymbol", "innerWindowID", "implementation",
 					       "line", "column" };
 	const struct named_function *functions = writer->set->functions.items;
-	const id_list *members = &writer->functions.members;
+	const id_list *members = &writer->functions;
 	struct json_writer *json = &writer->json;
 
 	open_table(json, "frameTable", members->count);
@@ -196,7 +230,7 @@ static void add_frames(struct writer *writer)
 static void add_functions(struct writer *writer)
 {
 	static const char *const unknown[] = { "fileName", "lineNumber", "columnNumber" };
-	const id_list *members = &writer->functions.members;
+	const id_list *members = &writer->functions;
 	struct json_writer *json = &writer->json;
 
 	open_table(json, "funcTable", members->count);
@@ -224,13 +258,13 @@ static void add_modules_and_strings(struct writer *writer)
 	size_t count = writer->modules.keys.count;
 
 	open_table(json, "resourceTable", count);
-	add_counting_column(json, "name", writer->functions.members.count, count);
+	add_counting_column(json, "name", writer->functions.count, count);
 	add_constant_column(json, "type", "0", count);
 	add_constant_column(json, "lib", "null", count);
 	add_constant_column(json, "host", "null", count);
 	json_close(json, '}');
 	json_open(json, "stringArray", '[');
-	vec_for_each(function, &writer->functions.members)
+	vec_for_each(function, &writer->functions)
 		json_text(json, NULL, writer->set->functions.items[*function].name);
 	vec_for_each(module, &writer->modules.keys)
 		json_text(json, NULL, (const char *)module->data);
@@ -272,11 +306,7 @@ static void add_thread(struct writer *writer, const struct track *track, unsigne
 	json_literal(json, "markers", NO_MARKERS);
 	json_literal(json, "nativeSymbols", NO_NATIVE_SYMBOLS);
 	json_close(json, '}');
-
-	subset_clear(&writer->paths);
-	subset_clear(&writer->functions);
-	interner_free(&writer->modules);
-	writer->modules = (struct interner){ 0 };
+	forget_rows(writer, track);
 }
 
 static u64 sampling_interval(const struct event *event)
@@ -319,7 +349,9 @@ void firefox_write(const struct stack_set *set, u32 event, enum weighting weight
 		   const char *title, struct draft *draft)
 {
 	CLEANUP(tracks_free) track_list tracks = tracks_of(set);
-	struct writer writer = { { &draft->text }, set, weighting };
+	AUTO_FREE u32 *stack_rows = xcalloc(set->tree.node_count, sizeof(u32));
+	AUTO_FREE u32 *function_rows = xcalloc(set->functions.count, sizeof(u32));
+	struct writer writer = { { &draft->text }, draft, set, weighting, stack_rows, .function_rows = function_rows };
 	struct json_writer *json = &writer.json;
 	const struct named_thread *last = NULL;
 	unsigned namesakes = 0;
@@ -337,7 +369,6 @@ void firefox_write(const struct stack_set *set, u32 event, enum weighting weight
 	}
 	json_close(json, ']');
 	buffer_string(json->out, "}\n");
-	subset_free(&writer.paths);
-	subset_free(&writer.functions);
-	vec_free(&writer.missing);
+	vec_free(&writer.runs);
+	vec_free(&writer.functions);
 }

@@ -28,25 +28,29 @@ void flame_write_folded(const struct flame_graph *graph, struct draft *draft)
 	CLEANUP(arena_free) struct arena arena = { 0 };
 	CLEANUP(buffer_free) struct buffer line = { 0 };
 	AUTO_FREE struct bytes *names = xcalloc(graph->functions.count, sizeof(*names));
-	AUTO_FREE size_t *ends = xcalloc(graph->nodes.count, sizeof(*ends)); /* by depth */
+	VEC(size_t) ends = { 0 }; /* of the name at each depth of the line */
 
 	for (size_t i = 0; i < graph->functions.count; i++)
 		names[i] = folded_name(&graph->functions.items[i], &arena);
-	for (size_t i = 0; i < graph->nodes.count && draft_spill(draft); i++) {
-		const struct flame_node *node = &graph->nodes.items[i];
-		struct bytes name = names[graph->tree.paths.items[i].step];
+	for (size_t i = 0; i < graph->tree.paths.count && draft_spill(draft); i++) {
+		const struct call_path *path = &graph->tree.paths.items[i];
+		const struct weight *sides = graph->weights.items[i].sides;
 
-		line.size = node->depth ? ends[node->depth - 1] : 0;
-		if (node->depth)
-			buffer_char(&line, ';');
-		buffer_add(&line, name.data, name.size);
-		ends[node->depth] = line.size;
-		if (!node->own[FLAME_SHOWN].samples && !node->own[FLAME_BASELINE].samples)
-			continue;
+		ends.count = path->shared;
+		line.size = ends.count ? vec_last(&ends) : 0;
+		for (u32 depth = path->shared; depth < path->length; depth++) {
+			struct bytes name = names[path->steps[depth]];
+
+			if (depth)
+				buffer_char(&line, ';');
+			buffer_add(&line, name.data, name.size);
+			vec_push(&ends, line.size);
+		}
 		buffer_add(&draft->text, line.data, line.size);
 		if (graph->has_baseline)
-			add_weight(graph, node->own[FLAME_BASELINE], &draft->text);
-		add_weight(graph, node->own[FLAME_SHOWN], &draft->text);
+			add_weight(graph, sides[FLAME_BASELINE], &draft->text);
+		add_weight(graph, sides[FLAME_SHOWN], &draft->text);
 		buffer_char(&draft->text, '\n');
 	}
+	vec_free(&ends);
 }

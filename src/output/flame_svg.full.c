@@ -12,6 +12,13 @@
 #define LABEL_INSET 3
 #define NARROWEST_BOX 0.2
 #define LEGEND_STEP 84
+#define LONGEST_NAME 4096 /* in letters */
+/* With the heading, a picture stays under 10 MB. Browsers are slow to open a larger one. */
+#define MOST_BOX_BYTES 9000000
+/* What a box can take beyond the box of everything: longer coordinates, and the marks of inlining. */
+#define BOX_SLACK 64
+#define GRADES_PER_DOUBLING 16
+#define GRADE_COUNT 512
 
 #define STYLE                                                                             \
 	"<style>text{font:11px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;" \
@@ -32,9 +39,23 @@ static const struct colour kind_colours[] = {
 
 struct canvas {
 	const struct flame_graph *graph;
+	struct draft *draft;
 	struct buffer *out;
 	u64 total;
 	u32 rows;
+
+	/* A box's grade rises as it gets narrower and deeper, so no callee's is below its caller's. */
+	u32 first_omitted_grade;
+	u64 grade_bytes[GRADE_COUNT]; /* at most */
+	u32 grade_rows[GRADE_COUNT];
+	size_t markup_bytes, *name_bytes; /* of any box, and by function */
+};
+
+struct flame_box {
+	const struct named_function *function;
+	struct flame_weights weights;
+	double left, width;
+	u32 row;
 };
 
 /* Neighbours differ a little, and a name has the same shade in every graph. */
@@ -69,28 +90,37 @@ static void add_box(struct buffer *out, double x, double y, double width, double
 /* How many bytes the first letters take. */
 static size_t size_of_letters(const char *text, size_t letters)
 {
-	size_t size = 0;
+	size_t size = 0, most = 4 * letters; /* a name need not be valid UTF-8 */
 
-	for (; text[size]; size++)
+	for (; text[size] && size < most; size++)
 		if ((text[size] & 0xc0) != 0x80 && !letters--)
 			break;
 	return size;
 }
 
-static void add_label(struct buffer *out, const struct named_function *function, double x, double y,
-		      double width)
+static void add_name(struct buffer *out, const char *name, size_t letters)
+{
+	bool is_cut = name[size_of_letters(name, letters)];
+
+	buffer_xml(out, name, size_of_letters(name, letters - is_cut));
+	buffer_string(out, is_cut ? "…" : "");
+}
+
+static double letters_in(double width)
 {
 	double letters = (width - 2 * LABEL_INSET) / LETTER_WIDTH;
 
-	if (letters < 3)
+	return letters < 3 ? 0 : letters;
+}
+
+static void add_label(struct buffer *out, const struct flame_box *box, double x, double y)
+{
+	if (!letters_in(box->width))
 		return;
-
-	bool is_cut = function->name[size_of_letters(function->name, (size_t)letters)];
-
 	buffer_printf(out, "<text x=\"%.1f\" y=\"%.0f\"%s>", x + LABEL_INSET, y + 12,
-		      function->is_inlined ? " class=\"inlined\"" : "");
-	buffer_xml(out, function->name, size_of_letters(function->name, (size_t)letters - is_cut));
-	buffer_string(out, is_cut ? "…</text>" : "</text>");
+		      box->function->is_inlined ? " class=\"inlined\"" : "");
+	add_name(out, box->function->name, (size_t)letters_in(box->width));
+	buffer_string(out, "</text>");
 }
 
 static void add_figures(const struct canvas *canvas, const struct weight *weights,
@@ -101,7 +131,7 @@ static void add_figures(const struct canvas *canvas, const struct weight *weight
 	buffer_printf(canvas->out, "%" PRIu64 " samples, period %" PRIu64 ", %.2f%%",
 		      weights[side].samples, weights[side].period,
 		      percent_of(weight_by(weights[side], graph->weighting),
-				 weight_by(graph->totals[side], graph->weighting)));
+				 weight_by(graph->totals.sides[side], graph->weighting)));
 }
 
 static double scaled(const struct canvas *canvas, u64 weight)
@@ -109,31 +139,25 @@ static double scaled(const struct canvas *canvas, u64 weight)
 	return canvas->total ? PLOT_WIDTH * (double)weight / (double)canvas->total : 0;
 }
 
-static double node_width(const struct canvas *canvas, const struct flame_node *node)
-{
-	return scaled(canvas, weight_by(node->total[FLAME_SHOWN], canvas->graph->weighting));
-}
-
-static void add_frame(const struct canvas *canvas, const struct named_function *function,
-		      const struct weight *weights, double left, double width, u32 row)
+static void add_frame(const struct canvas *canvas, const struct flame_box *box)
 {
 	const struct flame_graph *graph = canvas->graph;
 	struct buffer *out = canvas->out;
-	double x = MARGIN + left, y = HEADING_HEIGHT + (canvas->rows - 1 - row) * ROW_HEIGHT;
+	double x = MARGIN + box->left, y = HEADING_HEIGHT + (canvas->rows - 1 - box->row) * ROW_HEIGHT;
 
 	buffer_string(out, "<g><title>");
-	buffer_xml(out, function->name, strlen(function->name));
-	buffer_string(out, function->is_inlined ? " [inlined] (" : " (");
-	add_figures(canvas, weights, FLAME_SHOWN);
+	add_name(out, box->function->name, LONGEST_NAME);
+	buffer_string(out, box->function->is_inlined ? " [inlined] (" : " (");
+	add_figures(canvas, box->weights.sides, FLAME_SHOWN);
 	if (graph->has_baseline) {
 		buffer_string(out, "; before: ");
-		add_figures(canvas, weights, FLAME_BASELINE);
+		add_figures(canvas, box->weights.sides, FLAME_BASELINE);
 	}
 	buffer_string(out, ")</title>");
-	add_box(out, x, y, width > 2 ? width - 0.6 : width, ROW_HEIGHT - 1,
-		graph->has_baseline ? change_colour(flame_graph_change(graph, weights))
-				    : function_colour(function));
-	add_label(out, function, x, y, width);
+	add_box(out, x, y, box->width > 2 ? box->width - 0.6 : box->width, ROW_HEIGHT - 1,
+		graph->has_baseline ? change_colour(flame_graph_change(graph, &box->weights))
+				    : function_colour(box->function));
+	add_label(out, box, x, y);
 	buffer_string(out, "</g>\n");
 }
 
@@ -175,39 +199,110 @@ static void add_heading(const struct canvas *canvas, const char *title)
 		      "viewBox=\"0 0 %d %u\">\n%s<rect width=\"100%%\" height=\"100%%\" "
 		      "fill=\"#fff\"/>\n<text class=\"heading\" x=\"%d\" y=\"26\">",
 		      PAGE_WIDTH, height, PAGE_WIDTH, height, STYLE, MARGIN);
-	buffer_xml(out, title, strlen(title));
+	add_name(out, title, LONGEST_NAME);
 	buffer_printf(out,
 		      "</text>\n<text class=\"note\" x=\"%d\" y=\"45\">%" PRIu64 " samples of ",
-		      MARGIN, graph->totals[FLAME_SHOWN].samples);
-	buffer_xml(out, graph->event->name, strlen(graph->event->name));
-	buffer_printf(out, ", as wide as their %s</text>\n",
-		      graph->weighting == WEIGH_SAMPLES ? "number" : "period");
+		      MARGIN, graph->totals.sides[FLAME_SHOWN].samples);
+	add_name(out, graph->event->name, LONGEST_NAME);
+	buffer_printf(out, ", as wide as their %s%s</text>\n",
+		      graph->weighting == WEIGH_SAMPLES ? "number" : "period",
+		      canvas->first_omitted_grade < GRADE_COUNT ? "; the narrowest and deepest boxes are left out" : "");
 	add_legend(graph, out);
+}
+
+/* Depth first, those that are wide enough to see. */
+static void visit_boxes(struct canvas *canvas, void (*visit)(struct canvas *, const struct flame_box *))
+{
+	const struct flame_graph *graph = canvas->graph;
+	const struct call_path *paths = graph->tree.paths.items;
+	VEC(struct flame_weights) totals = { 0 }; /* by depth */
+	VEC(u64) starts = { 0 };                  /* by depth: where the next box starts */
+
+	for (size_t i = 0; i < graph->tree.paths.count && draft_spill(canvas->draft); i++) {
+		struct flame_weights sum = graph->weights.items[i];
+		size_t next = i + 1;
+
+		vec_slot(&totals, paths[i].length);
+		vec_slot(&starts, paths[i].length);
+		for (u32 depth = paths[i].length; depth-- > paths[i].shared;) {
+			while (next < graph->tree.paths.count && paths[next].shared > depth)
+				flame_weights_add(&sum, &graph->weights.items[next++]);
+			totals.items[depth] = sum;
+		}
+		for (u32 depth = paths[i].shared; depth < paths[i].length; depth++) {
+			u64 start = starts.items[depth];
+			u64 weight = weight_by(totals.items[depth].sides[FLAME_SHOWN], graph->weighting);
+
+			starts.items[depth + 1] = start;
+			starts.items[depth] += weight;
+			if (scaled(canvas, weight) < NARROWEST_BOX)
+				break;
+			visit(canvas, &(struct flame_box){ &graph->functions.items[paths[i].steps[depth]],
+							   totals.items[depth], scaled(canvas, start),
+							   scaled(canvas, weight), depth + 1 });
+		}
+	}
+	vec_free(&totals);
+	vec_free(&starts);
+}
+
+static u32 grade_of(const struct flame_box *box)
+{
+	double grade = GRADES_PER_DOUBLING * log2(box->row * (PLOT_WIDTH / box->width));
+
+	return (u32)MIN(MAX(grade, 0), GRADE_COUNT - 1);
+}
+
+static void measure_box(struct canvas *canvas, const struct flame_box *box)
+{
+	size_t *name = &canvas->name_bytes[box->function - canvas->graph->functions.items];
+	u32 grade = grade_of(box);
+
+	if (!*name) {
+		size_t start = canvas->out->size;
+
+		add_name(canvas->out, box->function->name, LONGEST_NAME);
+		*name = canvas->out->size - start;
+		canvas->out->size = start;
+	}
+	canvas->grade_bytes[grade] += canvas->markup_bytes + *name * (letters_in(box->width) ? 2 : 1);
+	canvas->grade_rows[grade] = MAX(canvas->grade_rows[grade], box->row + 1);
+}
+
+static void draw_box(struct canvas *canvas, const struct flame_box *box)
+{
+	if (grade_of(box) < canvas->first_omitted_grade)
+		add_frame(canvas, box);
+}
+
+/* Takes whole grades, from the lowest, while they fit. */
+static void choose_boxes(struct canvas *canvas, const struct flame_box *everything)
+{
+	size_t start = canvas->out->size;
+	u64 bytes = 0;
+	u32 grade = 0;
+
+	add_frame(canvas, everything);
+	canvas->markup_bytes = canvas->out->size - start + BOX_SLACK;
+	canvas->out->size = start;
+	visit_boxes(canvas, measure_box);
+	for (; grade < GRADE_COUNT && (bytes += canvas->grade_bytes[grade]) <= MOST_BOX_BYTES; grade++)
+		canvas->rows = MAX(canvas->rows, canvas->grade_rows[grade]);
+	canvas->first_omitted_grade = grade;
 }
 
 void flame_write_svg(const struct flame_graph *graph, const char *title, struct draft *draft)
 {
-	static const struct named_function everything = { "all", "", CALL_THREAD };
-	struct canvas canvas = { graph, &draft->text,
-				 weight_by(graph->totals[FLAME_SHOWN], graph->weighting), 1 };
-	/* By depth: where the next box starts. */
-	AUTO_FREE u64 *starts = xcalloc(graph->nodes.count + 1, sizeof(*starts));
+	static const struct named_function all = { "all", "", CALL_THREAD };
+	const struct flame_box everything = { &all, graph->totals, 0, PLOT_WIDTH, 0 };
+	AUTO_FREE size_t *name_bytes = xcalloc(graph->functions.count, sizeof(*name_bytes));
+	struct canvas canvas = { graph, draft, &draft->text,
+				 weight_by(graph->totals.sides[FLAME_SHOWN], graph->weighting), 1,
+				 .name_bytes = name_bytes };
 
-	vec_for_each(node, &graph->nodes)
-		if (node_width(&canvas, node) >= NARROWEST_BOX)
-			canvas.rows = MAX(canvas.rows, node->depth + 2);
+	choose_boxes(&canvas, &everything);
 	add_heading(&canvas, title);
-	add_frame(&canvas, &everything, graph->totals, 0, PLOT_WIDTH, 0);
-	for (size_t i = 0; i < graph->nodes.count && draft_spill(draft); i++) {
-		const struct flame_node *node = &graph->nodes.items[i];
-		u64 start = starts[node->depth];
-
-		starts[node->depth + 1] = start;
-		starts[node->depth] += weight_by(node->total[FLAME_SHOWN], graph->weighting);
-		if (node_width(&canvas, node) >= NARROWEST_BOX)
-			add_frame(&canvas, &graph->functions.items[graph->tree.paths.items[i].step],
-				  node->total, scaled(&canvas, start), node_width(&canvas, node),
-				  node->depth + 1);
-	}
+	add_frame(&canvas, &everything);
+	visit_boxes(&canvas, draw_box);
 	buffer_string(&draft->text, "</svg>\n");
 }

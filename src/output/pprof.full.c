@@ -156,18 +156,19 @@ static void add_samples(struct writer *writer)
 {
 	CLEANUP(buffer_free) struct buffer labels = { 0 };
 	const struct stack_set *set = writer->set;
-	const struct path *paths = set->tree.paths.items;
 
 	vec_for_each(stack, &set->stacks) {
+		const struct call_path *path = &set->tree.paths.items[stack->path];
+
 		if (stack == set->stacks.items || stack->thread != stack[-1].thread)
 			make_labels(writer, &set->threads.items[stack->thread], &labels);
-		for (u32 path = stack->path; path != NO_PATH; path = paths[path].parent)
-			protobuf_varint(&writer->part, 1 + paths[path].step);
+		for (u32 depth = path->length; depth--;)
+			buffer_uleb(&writer->part, 1 + path->steps[depth]);
 		protobuf_move(&writer->message, SAMPLE_LOCATIONS, &writer->part);
 		stack_set_for_each_event(event, set) {
-			protobuf_varint(&writer->part,
+			buffer_uleb(&writer->part,
 					event == stack->event ? stack->weight.samples : 0);
-			protobuf_varint(&writer->part,
+			buffer_uleb(&writer->part,
 					event == stack->event ? stack->weight.period : 0);
 		}
 		protobuf_move(&writer->message, SAMPLE_VALUES, &writer->part);
@@ -205,15 +206,16 @@ static void add_location(struct writer *writer, size_t index, u64 mapping, u64 b
 	protobuf_number(&writer->message, LOCATION_ID, 1 + index);
 	protobuf_number(&writer->message, LOCATION_MAPPING, mapping);
 	protobuf_number(&writer->message, LOCATION_ADDRESS, place->offset + bias);
-	for (u32 depth = 0; depth < location_call_count(place->location); depth++) {
-		struct call call = location_call(place->location, depth);
+	for (u32 depth = place->calls.count; depth--;) {
+		const struct frame_key *call =
+			stack_table_key(&writer->set->table, place->calls.nodes[depth]);
 
 		/* Without a line, whoever has the file can still name the address. */
-		if (!call.function && !call.file && !call.is_inlined)
+		if (!call->function && !call->file && !call->is_inlined)
 			continue;
 		protobuf_number(&writer->part, LINE_FUNCTION,
-				function_id(writer, place->functions[depth], call.file));
-		protobuf_number(&writer->part, LINE_NUMBER, call.line);
+				function_id(writer, place->functions[depth], call->file));
+		protobuf_number(&writer->part, LINE_NUMBER, call->line);
 		protobuf_move(&writer->message, LOCATION_LINE, &writer->part);
 	}
 	protobuf_move(&writer->profile, PROFILE_LOCATION, &writer->message);
@@ -226,7 +228,7 @@ static u64 add_mapping(struct writer *writer, const struct place_range *range, u
 	const struct code_place *places = set->places.items;
 	const struct module *module = range->module;
 	struct build_id build_id =
-		build_id_without_padding(modules_build_id(&set->profile->modules, module));
+		build_id_without_padding(stack_table_dso(&set->table, module).build_id);
 	bool is_file = module->kind == MODULE_FILE || module->kind == MODULE_VDSO;
 	u64 low = places[range->first].offset / PAGE * PAGE;
 	u64 size = ROUND_UP(places[range->end - 1].offset - low + 1, PAGE);
@@ -235,8 +237,8 @@ static u64 add_mapping(struct writer *writer, const struct place_range *range, u
 	struct buffer *message = &writer->message;
 
 	for (size_t i = range->first; i < range->end; i++) {
-		has_names |= !!places[i].location->symbol;
-		has_lines |= !!places[i].location->source_count;
+		has_names |= !!places[i].key->function;
+		has_lines |= places[i].key->has_source;
 	}
 	writer->next_address += is_file ? size + PAGE : 0;
 	protobuf_number(message, MAPPING_ID, id);
@@ -273,10 +275,13 @@ static range_list find_ranges(const struct stack_set *set)
 	AUTO_FREE u64 *samples = xcalloc(set->places.count, sizeof(*samples));
 	range_list ranges = { 0 };
 
-	vec_for_each(stack, &set->stacks)
-		samples[set->tree.paths.items[stack->path].step] += stack->weight.samples;
+	vec_for_each(stack, &set->stacks) {
+		const struct call_path *path = &set->tree.paths.items[stack->path];
+
+		samples[path->steps[path->length - 1]] += stack->weight.samples;
+	}
 	for (size_t i = 0; i < set->places.count; i++) {
-		const struct module *module = set->places.items[i].location->module;
+		const struct module *module = set->places.items[i].key->dso;
 
 		if (!i || module != vec_last(&ranges).module)
 			vec_push(&ranges, (struct place_range){ module, i });

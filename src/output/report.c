@@ -15,6 +15,8 @@
 struct row_worker {
 	struct graph_printer graph;
 	struct buffer text;
+	struct table_printer *printer;
+	size_t piece; /* that `text` is of */
 };
 
 struct table_printer {
@@ -211,14 +213,32 @@ static void write_in_turn(struct table_printer *printer, size_t piece, struct bu
 	pthread_mutex_unlock(&printer->lock);
 }
 
-static void print_piece(void *context, size_t piece, unsigned worker)
+/* Writes the start of a piece, once all before it are written. */
+static void flush_worker(void *context)
+{
+	struct row_worker *worker = context;
+	struct table_printer *printer = worker->printer;
+
+	pthread_mutex_lock(&printer->lock);
+	while (worker->piece != printer->turn)
+		pthread_cond_wait(&printer->turn_changed, &printer->lock);
+	if (!printer->error)
+		printer->error = printer->write(&worker->text);
+	worker->text.size = 0;
+	pthread_mutex_unlock(&printer->lock);
+}
+
+static void print_piece(void *context, size_t piece, unsigned worker_index)
 {
 	struct table_printer *printer = context;
+	struct row_worker *worker = printer->workers[worker_index];
 	const size_t *ends = printer->piece_ends.items;
 
+	worker->printer = printer;
+	worker->piece = piece;
 	for (size_t i = piece ? ends[piece - 1] : 0; i < ends[piece]; i++)
-		print_entry(printer, &printer->outline.entries.items[i], printer->workers[worker]);
-	write_in_turn(printer, piece, &printer->workers[worker]->text);
+		print_entry(printer, &printer->outline.entries.items[i], worker);
+	write_in_turn(printer, piece, &worker->text);
 }
 
 static void cut_into_pieces(struct table_printer *printer)
@@ -310,7 +330,7 @@ struct error *report_print(const struct tables *tables, const struct report_styl
 
 	for (unsigned i = 0; i < jobs; i++) {
 		workers[i] = workers[i] ?: NEW(struct row_worker);
-		workers[i]->graph.style = style;
+		workers[i]->graph = (struct graph_printer){ style, flush_worker, workers[i] };
 	}
 	if (!style->quiet)
 		print_preamble(tables->query, &workers[0]->text);

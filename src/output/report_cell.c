@@ -70,7 +70,7 @@ static void print_address(u64 address, int digits, struct buffer *out)
 }
 
 /* For -v: where the function starts, and a letter for the kind of its module. */
-static void print_origin(const struct site *site, struct buffer *out)
+static void print_origin(const struct frame_key *frame, struct buffer *out)
 {
 	static const char letters[] = {
 		[MODULE_FILE] = 'd',          [MODULE_VDSO] = 'd',   [MODULE_ANONYMOUS] = '!',
@@ -79,14 +79,14 @@ static void print_origin(const struct site *site, struct buffer *out)
 	};
 	size_t start = out->size;
 
-	print_address(site->function ? site->start : site->offset, 0, out);
+	print_address(frame->function ? frame->start : frame->offset, 0, out);
 	buffer_pad(out, start, -ADDRESS_WIDTH);
 	buffer_char(out, ' ');
-	buffer_char(out, site->function ? letters[site->module_kind] : (char)'!');
+	buffer_char(out, frame->function ? letters[frame->module_kind] : (char)'!');
 	buffer_char(out, ' ');
 }
 
-static void print_function(const struct site *site, bool with_offset, struct buffer *out)
+static void print_function(const struct frame_key *frame, bool with_offset, struct buffer *out)
 {
 	static const char *const modes[MISC_CPU_MODE + 1] = {
 		[CPU_MODE_KERNEL] = "[k] ",
@@ -95,62 +95,62 @@ static void print_function(const struct site *site, bool with_offset, struct buf
 		[CPU_MODE_GUEST_USER] = "[u] ",
 	};
 
-	buffer_string(out, modes[site->mode & MISC_CPU_MODE] ?: "[H] ");
-	if (!site->function) {
-		print_address(site->offset, 16, out);
+	buffer_string(out, modes[frame->mode & MISC_CPU_MODE] ?: "[H] ");
+	if (!frame->function) {
+		print_address(frame->offset, 16, out);
 		return;
 	}
-	buffer_name(out, site->function, 0);
+	buffer_name(out, frame->function, 0);
 	if (with_offset) {
 		buffer_string(out, "+0x");
-		buffer_hex(out, site->offset - site->start, 0);
+		buffer_hex(out, frame->offset - frame->start, 0);
 	}
 }
 
-static void print_line(const struct site *site, struct buffer *out)
+static void print_line(const struct frame_key *frame, struct buffer *out)
 {
-	if (site->file) {
-		buffer_name(out, site->file, 0);
+	if (frame->file) {
+		buffer_name(out, frame->file, 0);
 		buffer_char(out, ':');
-		buffer_unsigned(out, site->line, 0);
-	} else if (site->function) {
-		buffer_name(out, site->function, 0);
+		buffer_unsigned(out, frame->line, 0);
+	} else if (frame->function) {
+		buffer_name(out, frame->function, 0);
 		buffer_char(out, '+');
-		buffer_unsigned(out, site->offset - site->start, 0);
-	} else if (site->module) {
-		buffer_name(out, site->module, 0);
+		buffer_unsigned(out, frame->offset - frame->start, 0);
+	} else if (frame->module) {
+		buffer_name(out, frame->module, 0);
 		buffer_char(out, '[');
-		buffer_hex(out, site->offset, 0);
+		buffer_hex(out, frame->offset, 0);
 		buffer_char(out, ']');
 	} else {
 		buffer_string(out, "??:0");
 	}
 }
 
-static void print_site(const struct layout *layout, enum value_kind kind, const struct site *site,
+static void print_frame_key(const struct layout *layout, enum value_kind kind, const struct frame_key *frame,
 		       struct buffer *out)
 {
 	switch (kind) {
 	case VALUE_MODULE:
-		buffer_name(out, site->module ?: "[unknown]", 0);
+		buffer_name(out, frame->module ?: "[unknown]", 0);
 		break;
 	case VALUE_FUNCTION:
 	case VALUE_FUNCTION_OFFSET:
 		if (layout->style->verbose)
-			print_origin(site, out);
-		print_function(site, kind == VALUE_FUNCTION_OFFSET, out);
+			print_origin(frame, out);
+		print_function(frame, kind == VALUE_FUNCTION_OFFSET, out);
 		break;
 	case VALUE_FUNCTION_SIZE:
-		if (site->size)
-			buffer_unsigned(out, site->size, 0);
+		if (frame->size)
+			buffer_unsigned(out, frame->size, 0);
 		else
 			buffer_string(out, "unknown");
 		break;
 	case VALUE_LINE:
-		print_line(site, out);
+		print_line(frame, out);
 		break;
 	default:
-		buffer_name(out, site->file ?: "", 0);
+		buffer_name(out, frame->file ?: "", 0);
 	}
 }
 
@@ -187,7 +187,7 @@ static void print_page_size(u64 size, struct buffer *out)
 static void print_value(const struct layout *layout, const struct key *key, const struct row *row,
 			struct buffer *out)
 {
-	union key_value value = row->values[key->slot];
+	union stack_label value = row->values[key->slot];
 
 	switch (key->type->kind) {
 	case VALUE_TASK:
@@ -233,7 +233,7 @@ static void print_content(const struct layout *layout, const struct key *key, co
 			  struct buffer *out)
 {
 	if (key_facets(key))
-		print_site(layout, key->type->kind, row_site(layout->table, row, key), out);
+		print_frame_key(layout, key->type->kind, row_frame_key(layout->table, row, key), out);
 	else
 		print_value(layout, key, row, out);
 }
@@ -246,7 +246,7 @@ static bool shows_function(const struct key *key)
 static bool is_marked_inlined(const struct layout *layout, const struct key *key,
 			      const struct row *row)
 {
-	return shows_function(key) && row_site(layout->table, row, key)->is_inlined;
+	return shows_function(key) && row_frame_key(layout->table, row, key)->is_inlined;
 }
 
 static void print_sums(const struct layout *layout, const struct column *column,
@@ -312,7 +312,7 @@ void print_cell(const struct layout *layout, const struct column *column, const 
 	}
 	print_content(layout, column->key, row, out);
 	/* The start of an address would be another address. */
-	if (!shows_function(column->key) || row_site(layout->table, row, column->key)->function)
+	if (!shows_function(column->key) || row_frame_key(layout->table, row, column->key)->function)
 		cut_to(out, start, column->width);
 	if (is_marked_inlined(layout, column->key, row))
 		buffer_string(out, inlined_mark);
@@ -343,10 +343,10 @@ static size_t width_for_row(const struct layout *layout, const struct column *co
 	if (!column->is_last && is_marked_inlined(layout, key, row))
 		buffer_string(scratch, inlined_mark);
 
-	if (shows_function(key) && !row_site(layout->table, row, key)->function)
+	if (shows_function(key) && !row_frame_key(layout->table, row, key)->function)
 		least = UNRESOLVED_SYMBOL_WIDTH;
 	else if (key->type->kind == VALUE_MODULE && query->row_facets & FACET_FUNCTION &&
-		 !row->site->function && !layout->style->separator &&
+		 !row->frame_key->function && !layout->style->separator &&
 		 !layout->style->widths.count && !query->profile->options.filter.dsos)
 		least = UNRESOLVED_MODULE_WIDTH;
 	return MAX(scratch->size, least);

@@ -8,6 +8,7 @@
 #define LEVEL_WIDTH 11
 #define FLAT_VALUE_MARGIN 11
 #define FLAT_NAME_MARGIN 16
+#define FLUSH_SIZE (4 * MIB)
 
 /* A node whose children are being printed. */
 struct open_branch {
@@ -23,16 +24,16 @@ struct ending {
 	u32 node;
 };
 
-static void print_place(const struct site *site, enum graph_key key, struct buffer *out)
+static void print_place(const struct frame_key *frame, enum graph_key key, struct buffer *out)
 {
 	buffer_char(out, ' ');
-	if (site->file) {
-		buffer_name(out, site->file, 0);
+	if (frame->file) {
+		buffer_name(out, frame->file, 0);
 		buffer_char(out, ':');
-		buffer_unsigned(out, site->line, 0);
+		buffer_unsigned(out, frame->line, 0);
 	} else if (key == GRAPH_BY_ADDRESS) {
 		buffer_char(out, '+');
-		buffer_unsigned(out, site->offset - site->start, 0);
+		buffer_unsigned(out, frame->offset - frame->start, 0);
 	} else {
 		buffer_string(out, "??:0");
 	}
@@ -43,32 +44,32 @@ static const char *fold_separator(const struct graph_printer *printer)
 	return printer->style->separator ?: ";";
 }
 
-void print_call_label(const struct site *site, enum graph_key key, struct buffer *out)
+void print_call_label(const struct frame_key *frame, enum graph_key key, struct buffer *out)
 {
-	if (!site->function) {
-		buffer_string(out, site->offset ? "0x" : "");
-		buffer_hex(out, site->offset, 0);
+	if (!frame->function) {
+		buffer_string(out, frame->offset ? "0x" : "");
+		buffer_hex(out, frame->offset, 0);
 		return;
 	}
-	buffer_name(out, site->function, 0);
+	buffer_name(out, frame->function, 0);
 	if (key != GRAPH_BY_FUNCTION)
-		print_place(site, key, out);
-	if (site->is_inlined)
+		print_place(frame, key, out);
+	if (frame->is_inlined)
 		buffer_string(out, " (inlined)");
 }
 
-static void make_label(const struct graph_printer *printer, const struct site *site)
+static void make_label(const struct graph_printer *printer, const struct frame_key *frame)
 {
 	size_t start = printer->out->size;
 
-	print_call_label(site, printer->options->key, printer->out);
-	if (site->function && printer->options->style == GRAPH_FOLDED)
+	print_call_label(frame, printer->options->key, printer->out);
+	if (frame->function && printer->options->style == GRAPH_FOLDED)
 		replace_separator(printer->out, start, fold_separator(printer));
 }
 
-static void print_label(struct graph_printer *printer, u32 site)
+static void print_label(struct graph_printer *printer, u32 frame)
 {
-	struct bytes *label = vec_slot(&printer->labels, site);
+	struct bytes *label = vec_slot(&printer->labels, frame);
 	struct buffer *out = printer->out;
 	size_t start = out->size;
 
@@ -76,14 +77,14 @@ static void print_label(struct graph_printer *printer, u32 site)
 		buffer_add(out, label->data, label->size);
 		return;
 	}
-	make_label(printer, sites_get(printer->table->tables->sites, site));
+	make_label(printer, stack_table_key(printer->table->tables->stack_table, frame));
 	label->size = out->size - start;
 	label->data = arena_copy(&printer->arena, out->data + start, label->size);
 }
 
-static void print_label_line(struct graph_printer *printer, u32 site)
+static void print_label_line(struct graph_printer *printer, u32 frame)
 {
-	print_label(printer, site);
+	print_label(printer, frame);
 	buffer_char(printer->out, '\n');
 }
 
@@ -150,12 +151,19 @@ static void close_branch(struct graph_printer *printer)
 	printer->open.count--;
 }
 
+static void flush_if_large(const struct graph_printer *printer)
+{
+	if (printer->out->size >= FLUSH_SIZE)
+		printer->flush(printer->context);
+}
+
 static void print_next_child(struct graph_printer *printer)
 {
 	struct open_branch *branch = &vec_last(&printer->open);
 	const struct call_node *child =
 		&printer->tree.nodes.items[branch->node->first_child + branch->printed++];
 
+	flush_if_large(printer);
 	print_margin(printer);
 	buffer_char(printer->out, '\n');
 	branch->rest = weight_minus(branch->rest, child->total);
@@ -163,10 +171,10 @@ static void print_next_child(struct graph_printer *printer)
 	    !(is_fractal(printer) && branch->rest.period))
 		end_line(printer);
 	print_fork(printer, child->total, branch->whole.period);
-	for (u32 i = 0; i < child->site_count; i++) {
+	for (u32 i = 0; i < child->frame_key_count; i++) {
 		if (i)
 			print_margin(printer);
-		print_label_line(printer, child->sites[i]);
+		print_label_line(printer, child->frame_keys[i]);
 	}
 	open_branch(printer, child, weight_minus(child->total, child->own));
 }
@@ -181,11 +189,11 @@ static void print_trunk(struct graph_printer *printer, const struct call_node *t
 			const struct row *row)
 {
 	const struct query_options *options = &printer->table->tables->query->options;
-	const struct site *first = sites_get(printer->table->tables->sites, trunk->sites[0]);
+	const struct frame_key *first = stack_table_key(printer->table->tables->stack_table, trunk->frame_keys[0]);
 	/* A row that starts with its symbol need not have it repeated. */
 	u32 skipped = !options->fields && options->sort && starts_with(options->sort, "sym") &&
-		      !site_compare_functions(first, row->site);
-	size_t count = within_limit(printer, trunk->site_count - skipped);
+		      !frame_key_compare_functions(first, row->frame_key);
+	size_t count = within_limit(printer, trunk->frame_key_count - skipped);
 
 	for (size_t i = 0; i < count; i++) {
 		print_margin(printer);
@@ -195,7 +203,7 @@ static void print_trunk(struct graph_printer *printer, const struct call_node *t
 			buffer_string(printer->out, "---");
 			buffer_string(&printer->margin, "   ");
 		}
-		print_label_line(printer, trunk->sites[skipped + i]);
+		print_label_line(printer, trunk->frame_keys[skipped + i]);
 	}
 }
 
@@ -219,19 +227,19 @@ static void print_tree(struct graph_printer *printer, const struct row *row)
 		else
 			close_branch(printer);
 	}
-	if (printer->out->size > start)
+	if (top->child_count || printer->out->size > start)
 		buffer_char(printer->out, '\n');
 }
 
-/* Fills `path` with the sites from the node up to the root. */
+/* Fills `path` with the frame keys from the node up to the root. */
 static void trace_path(struct graph_printer *printer, u32 index)
 {
 	const struct call_node *nodes = printer->tree.nodes.items;
 
 	printer->path.count = 0;
 	for (; index; index = nodes[index].parent)
-		for (u32 i = nodes[index].site_count; i--;)
-			vec_push(&printer->path, nodes[index].sites[i]);
+		for (u32 i = nodes[index].frame_key_count; i--;)
+			vec_push(&printer->path, nodes[index].frame_keys[i]);
 }
 
 static void print_whole_stack(struct graph_printer *printer, u32 index)
@@ -239,6 +247,7 @@ static void print_whole_stack(struct graph_printer *printer, u32 index)
 	bool is_flat = printer->options->style == GRAPH_FLAT;
 	struct buffer *out = printer->out;
 
+	flush_if_large(printer);
 	trace_path(printer, index);
 	if (is_flat)
 		buffer_repeat(out, ' ', FLAT_VALUE_MARGIN);

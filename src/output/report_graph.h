@@ -4,9 +4,13 @@
 #include "analysis/call_tree.h"
 #include "output/report.h"
 
-/* One thread's. Zeroed but for `style` when fresh. */
+/* One thread's. Zeroed but for the first three members when fresh. */
 struct graph_printer {
 	const struct report_style *style;
+	/* Empties `out`, since one row's graph can take gigabytes. More text always follows. */
+	void (*flush)(void *context);
+	void *context;
+
 	const struct table *table;
 	const struct graph_options *options;
 	struct buffer *out;
@@ -16,7 +20,7 @@ struct graph_printer {
 	VEC(struct open_branch) open;
 	VEC(u32) path;
 	VEC(struct ending) endings;
-	VEC(struct bytes) labels; /* by site, each made when first needed */
+	VEC(struct bytes) labels; /* by frame key, each made when first needed */
 	struct arena arena;
 };
 
@@ -24,5 +28,5 @@ void print_graph(struct graph_printer *printer, const struct table *table, const
 		 struct buffer *out);
 void graph_printer_free(struct graph_printer *printer);
 
-/* What a call graph calls a site. */
-void print_call_label(const struct site *site, enum graph_key key, struct buffer *out);
+/* What a call graph calls a frame key. */
+void print_call_label(const struct frame_key *frame, enum graph_key key, struct buffer *out);

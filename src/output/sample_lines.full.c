@@ -39,7 +39,7 @@ static struct bytes names_of(struct worker *worker, const struct location *locat
 	if (likely(known->data))
 		return *known;
 
-	AUTO_FREE char *stand_in = unnamed_code_name(location->module);
+	AUTO_FREE char *stand_in = unnamed_code_name(location->module ? location->module->short_name : NULL);
 
 	for (u32 depth = location_call_count(location); depth--;)
 		json_text(&json, NULL, location_call(location, depth).function ?: stand_in);
@@ -89,7 +89,7 @@ static void add_sample(const struct writer *writer, struct worker *worker,
 	json_unsigned_or_null(&json, "pid", (u32)sample->pid, sample->pid >= 0);
 	json_unsigned_or_null(&json, "tid", (u32)sample->tid, sample->tid >= 0);
 	json_text(&json, "comm", sample->comm);
-	json_bool(&json, "kernel", frame_kind(sample, &sample->ip) == CALL_KERNEL);
+	json_bool(&json, "kernel", frame_mode(sample, &sample->ip) == CPU_MODE_KERNEL);
 	json_address(&json, "address", sample->ip.address);
 	add_members(&json, place_of(worker, sample->ip.location));
 	json_open(&json, "stack", '[');

@@ -8,7 +8,6 @@ struct writer {
 	struct draft *draft;
 	const struct stack_set *set;
 	enum weighting weighting;
-	id_list steps;
 };
 
 static void add_frames(struct json_writer *json, const struct stack_set *set)
@@ -45,11 +44,12 @@ static void add_stacks(struct writer *writer, const struct track *track)
 	json_open(json, "samples", '[');
 	for (size_t i = 0; i < track->samples.count && draft_spill(writer->draft);
 	     i = end_of_run(track, i)) {
-		path_tree_steps(&set->tree, set->stacks.items[track->samples.items[i].stack].path,
-				&writer->steps);
+		const struct call_path *path =
+			&set->tree.paths.items[set->stacks.items[track->samples.items[i].stack].path];
+
 		json_open(json, NULL, '[');
-		vec_for_each(step, &writer->steps)
-			json_unsigned(json, NULL, *step);
+		for (u32 depth = 0; depth < path->length; depth++)
+			json_unsigned(json, NULL, path->steps[depth]);
 		json_close(json, ']');
 	}
 	json_close(json, ']');
@@ -116,5 +116,4 @@ void speedscope_write(const struct stack_set *set, enum weighting weighting, con
 		add_profile(&writer, track);
 	json_close(json, ']');
 	buffer_string(json->out, "}\n");
-	vec_free(&writer.steps);
 }

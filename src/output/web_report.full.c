@@ -20,6 +20,16 @@
 			add(json, NULL, value);                   \
 		json_close(json, ']');                            \
 	} while (0)
+
+/* An array with `value` for each node of a tree, which is at `depth` of `path`. */
+#define ADD_NODE_COLUMN(json, key, tree, path, depth, value) \
+	do { \
+		json_open(json, key, '['); \
+		vec_for_each(path, &(tree)->paths) \
+			for (u32 depth = path->shared; depth < path->length; depth++) \
+				json_unsigned(json, NULL, value); \
+		json_close(json, ']'); \
+	} while (0)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* What the page needs of the samples besides their stacks. */
@@ -42,11 +52,17 @@ static void end_report(struct json_writer *json, const char *title, struct draft
 	web_page_assemble(title, json->out, &draft->text);
 }
 
+/* From a path's first own node to that node's parent, which is -1 at the top. */
+static u32 nodes_back_to_trunk(const struct path_tree *tree, const struct call_path *path)
+{
+	u32 node = path->first_node;
+
+	return path->shared ? node - path_tree_node(tree, &path, path->shared - 1) : node + 1;
+}
+
 static void add_calls(struct json_writer *json, const struct named_function *functions,
 		      size_t count, const struct path_tree *tree)
 {
-	const struct path *paths = tree->paths.items;
-
 	json_open(json, "functions", '{');
 	ADD_COLUMN(json, "name", json_text, i, 0, count, functions[i].name);
 	ADD_COLUMN(json, "module", json_text, i, 0, count, functions[i].module);
@@ -54,9 +70,9 @@ static void add_calls(struct json_writer *json, const struct named_function *fun
 	ADD_COLUMN(json, "inlined", json_unsigned, i, 0, count, functions[i].is_inlined);
 	json_close(json, '}');
 	json_open(json, "paths", '{');
-	ADD_COLUMN(json, "back", json_unsigned, i, 0, tree->paths.count,
-		   (u32)(i - paths[i].parent));
-	ADD_COLUMN(json, "step", json_unsigned, i, 0, tree->paths.count, paths[i].step);
+	ADD_NODE_COLUMN(json, "back", tree, path, depth,
+			depth > path->shared ? 1 : nodes_back_to_trunk(tree, path));
+	ADD_NODE_COLUMN(json, "step", tree, path, depth, path->steps[depth]);
 	json_close(json, '}');
 }
 
@@ -86,6 +102,13 @@ static const struct weighted_stack *stack_of(const struct stack_set *set,
 	return &set->stacks.items[cell->stack_and_step >> 32];
 }
 
+static u32 node_of(const struct stack_set *set, const struct time_cell *cell)
+{
+	const struct call_path *path = &set->tree.paths.items[stack_of(set, cell)->path];
+
+	return path_tree_node(&set->tree, &path, path->length - 1);
+}
+
 /* Differences from the cell before are mostly zero or small, and so pack well. */
 static void add_cells(struct json_writer *json, const struct stack_set *set,
 		      const struct time_cell *cells, size_t count)
@@ -94,8 +117,8 @@ static void add_cells(struct json_writer *json, const struct stack_set *set,
 		   (s64)stack_of(set, &cells[i])->thread -
 			   (i ? stack_of(set, &cells[i - 1])->thread : 0));
 	ADD_COLUMN(json, "pathChange", json_signed, i, 0, count,
-		   (s64)stack_of(set, &cells[i])->path -
-			   (i ? stack_of(set, &cells[i - 1])->path : 0));
+		   (s64)node_of(set, &cells[i]) -
+			   (i ? node_of(set, &cells[i - 1]) : 0));
 	ADD_COLUMN(json, "stepChange", json_signed, i, 0, count,
 		   (s64)(u32)cells[i].stack_and_step - (i ? (u32)cells[i - 1].stack_and_step : 0));
 	ADD_COLUMN(json, "samples", json_unsigned, i, 0, count, cells[i].weight.samples);
@@ -207,15 +230,22 @@ struct error *web_report_write(struct profile *profile, struct stack_set_options
 	return error;
 }
 
+/* The weight of the stacks that end at a node. */
+static struct weight ending_at(const struct flame_graph *graph, enum flame_side side,
+			       const struct call_path *path, u32 depth)
+{
+	return depth + 1 == path->length
+		       ? graph->weights.items[path - graph->tree.paths.items].sides[side]
+		       : (struct weight){ 0 };
+}
+
 static void add_side(struct json_writer *json, const struct flame_graph *graph,
 		     enum flame_side side)
 {
-	const struct flame_node *nodes = graph->nodes.items;
-
-	ADD_COLUMN(json, "samples", json_unsigned, i, 0, graph->nodes.count,
-		   nodes[i].own[side].samples);
-	ADD_COLUMN(json, "period", json_unsigned, i, 0, graph->nodes.count,
-		   nodes[i].own[side].period);
+	ADD_NODE_COLUMN(json, "samples", &graph->tree, path, depth,
+			ending_at(graph, side, path, depth).samples);
+	ADD_NODE_COLUMN(json, "period", &graph->tree, path, depth,
+			ending_at(graph, side, path, depth).period);
 }
 
 void web_report_write_graph(const struct flame_graph *graph, const char *title, struct draft *draft)
@@ -227,7 +257,7 @@ void web_report_write_graph(const struct flame_graph *graph, const char *title, 
 	add_calls(&json, graph->functions.items, graph->functions.count, &graph->tree);
 	json_open(&json, "events", '[');
 	begin_event(&json, graph->event);
-	ADD_COLUMN(&json, "pathChange", json_unsigned, i, 0, graph->nodes.count, i > 0);
+	ADD_COLUMN(&json, "pathChange", json_unsigned, i, 0, graph->tree.node_count, i > 0);
 	add_side(&json, graph, FLAME_SHOWN);
 	if (graph->has_baseline) {
 		json_open(&json, "baseline", '{');

@@ -63,27 +63,27 @@ static const struct key *thread_key(const struct report_view *view)
 }
 
 /* NULL unless the line tells those facets apart. */
-static const struct site *selected_site(struct report_view *view, unsigned facets)
+static const struct frame_key *selected_frame_key(struct report_view *view, unsigned facets)
 {
 	if (!view->cursor.line && !find_key(view, SOURCE_FRAME, facets))
 		return NULL;
-	return row_list_site(&view->list, view->cursor);
+	return row_list_frame_key(&view->list, view->cursor);
 }
 
 static const char *selected_module(struct report_view *view)
 {
 	unsigned facets = FACET_MODULE | FACET_FUNCTION | FACET_OFFSET;
-	const struct site *site = selected_site(view, facets);
+	const struct frame_key *frame = selected_frame_key(view, facets);
 
-	return site && view->session->source->query->row_facets & facets ? site->module : NULL;
+	return frame && view->session->source->query->row_facets & facets ? frame->module : NULL;
 }
 
-static bool find_function(struct session *session, const struct site *site,
+static bool find_function(struct session *session, const struct frame_key *frame,
 			  struct hot_function *function)
 {
 	session_lock(session);
 
-	bool is_found = hot_functions_find_site(session->source->functions, site, function);
+	bool is_found = hot_functions_find_frame_key(session->source->functions, frame, function);
 
 	session_unlock(session);
 	return is_found;
@@ -91,15 +91,15 @@ static bool find_function(struct session *session, const struct site *site,
 
 static void annotate_selected(struct report_view *view)
 {
-	const struct site *site = selected_site(view, FACET_FUNCTION | FACET_OFFSET);
+	const struct frame_key *frame = selected_frame_key(view, FACET_FUNCTION | FACET_OFFSET);
 	const struct table *table = &view->list.table;
 	u32 first = table->events[0]->index, last = table->events[table->event_count - 1]->index;
 	struct hot_function function;
 
-	if (site && site->is_inlined)
+	if (frame && frame->is_inlined)
 		window_say(window_of(view),
 			   "That was inlined; annotate the function that holds it");
-	else if (!site || !find_function(view->session, site, &function))
+	else if (!frame || !find_function(view->session, frame, &function))
 		window_say(window_of(view), "This line names no function");
 	else
 		browse_function(view->session,
@@ -308,13 +308,13 @@ static void offer(struct menu *menu, char key, const char *action, const char *n
 /* Gives the key that does what the user chose. */
 static int run_menu(struct report_view *view)
 {
-	const struct site *site = selected_site(view, FACET_FUNCTION | FACET_OFFSET);
+	const struct frame_key *frame = selected_frame_key(view, FACET_FUNCTION | FACET_OFFSET);
 	const struct zoom *zoom = &view->list.zoom;
 	CLEANUP(buffer_free) struct buffer thread = { 0 };
 	struct menu menu = { 0 };
 
-	if (site && site->function && !site->is_inlined)
-		offer(&menu, 'a', "Annotate ", site->function);
+	if (frame && frame->function && !frame->is_inlined)
+		offer(&menu, 'a', "Annotate ", frame->function);
 	if (row_list_can_fold(&view->list, view->cursor.entry))
 		offer(&menu, '+', "Expand or collapse", "");
 	if (selected_row(view)->chains) {

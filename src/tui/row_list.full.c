@@ -46,8 +46,8 @@ static bool has_text(const struct row_list *list, const struct row *row, struct 
 {
 	const char *text = list->zoom.text.data;
 
-	if (row->site->function)
-		return strstr(row->site->function, text);
+	if (row->frame_key->function)
+		return strstr(row->frame_key->function, text);
 	if (list->table.tables->query->row_facets & FACET_FUNCTION)
 		return false;
 	scratch->size = 0;
@@ -63,9 +63,9 @@ static bool passes(const struct row_list *list, const struct row *row, struct bu
 
 	if (zoom->has_thread && row_list_value(list, row, zoom->thread_slot) != zoom->thread)
 		return false;
-	if (zoom->module && compare_names(row->site->module, zoom->module))
+	if (zoom->module && compare_names(row->frame_key->module, zoom->module))
 		return false;
-	if (zoom->kernel && row->site->mode != CPU_MODE_KERNEL)
+	if (zoom->kernel && row->frame_key->mode != CPU_MODE_KERNEL)
 		return false;
 	return !zoom->text.size || has_text(list, row, scratch);
 }
@@ -171,11 +171,11 @@ static u64 hash_name(u64 hash, const char *name)
 	return hash_add(hash, name ? hash_bytes(name, strlen(name)) : 0);
 }
 
-static u64 hash_site(u64 hash, const struct site *site)
+static u64 hash_frame_key(u64 hash, const struct frame_key *frame)
 {
-	hash = hash_name(hash_name(hash_name(hash, site->function), site->module), site->file);
-	hash = hash_add(hash_add(hash, site->start), site->offset);
-	return hash_add(hash, 2 * (u64)site->line + site->is_inlined);
+	hash = hash_name(hash_name(hash_name(hash, frame->function), frame->module), frame->file);
+	hash = hash_add(hash_add(hash, frame->start), frame->offset);
+	return hash_add(hash, 2 * (u64)frame->line + frame->is_inlined);
 }
 
 static u64 hash_cell(u64 hash, const struct row_list *list, const struct key *key,
@@ -184,9 +184,9 @@ static u64 hash_cell(u64 hash, const struct row_list *list, const struct key *ke
 	if (key->type->source == SOURCE_SUM)
 		return hash;
 	if (key->type->kind == VALUE_MODULE)
-		return hash_name(hash, row_site(&list->table, row, key)->module);
+		return hash_name(hash, row_frame_key(&list->table, row, key)->module);
 	if (key_facets(key))
-		return hash_site(hash, row_site(&list->table, row, key));
+		return hash_frame_key(hash, row_frame_key(&list->table, row, key));
 	if (key->type->kind <= VALUE_TRACE_FIELD)
 		return hash_name(hash, row->values[key->slot].name);
 	if (key->type->kind == VALUE_TASK)
@@ -269,8 +269,8 @@ static void list_calls(struct row_list *list, size_t entry)
 	while (pending.count) {
 		struct pending_node next = pending.items[--pending.count];
 		const struct call_node *node = &nodes[next.node];
-		u64 identity = hash_site(next.parent_identity,
-					 sites_get(list->table.tables->sites, node->sites[0]));
+		u64 identity = hash_frame_key(next.parent_identity,
+					 stack_table_key(list->table.tables->stack_table, node->frame_keys[0]));
 		/* The only node under a row is always open: closed, it would say nothing new. */
 		struct fold fold = folds_get(&list->folds, identity, next.parent_fold);
 		bool is_trunk = !next.depth && nodes->child_count == 1;
@@ -278,13 +278,13 @@ static void list_calls(struct row_list *list, size_t entry)
 					  next.node,
 					  0,
 					  next.depth,
-					  !is_trunk && (node->site_count > 1 || node->child_count),
+					  !is_trunk && (node->frame_key_count > 1 || node->child_count),
 					  fold.is_open || is_trunk };
 
 		vec_push(&expanded->lines, line);
 		if (!line.is_open)
 			continue;
-		for (line.index = 1; line.index < node->site_count; line.index++)
+		for (line.index = 1; line.index < node->frame_key_count; line.index++)
 			vec_push(&expanded->lines, line);
 		push_children(&pending, list, node,
 			      (struct pending_node){ 0, next.depth + 1, identity, fold });
@@ -305,7 +305,7 @@ size_t row_list_line_count(struct row_list *list, size_t index)
 				&expanded->arena);
 		vec_free(&expanded->tree.sides[0]);
 		vec_free(&expanded->tree.sides[1]);
-		vec_free(&expanded->tree.child_of_site);
+		vec_free(&expanded->tree.child_of_frame_key);
 		list_calls(list, index);
 	}
 	return 1 + entry->expanded->lines.count;
@@ -318,15 +318,15 @@ const struct call_line *row_list_call(struct row_list *list, struct position at)
 	return &list->entries.items[at.entry].expanded->lines.items[at.line - 1];
 }
 
-const struct site *row_list_site(struct row_list *list, struct position at)
+const struct frame_key *row_list_frame_key(struct row_list *list, struct position at)
 {
 	const struct list_entry *entry = &list->entries.items[at.entry];
 	const struct call_line *call = row_list_call(list, at);
 
 	if (!call)
-		return entry->outline.row->site;
-	return sites_get(list->table.tables->sites,
-			 entry->expanded->tree.nodes.items[call->node].sites[call->index]);
+		return entry->outline.row->frame_key;
+	return stack_table_key(list->table.tables->stack_table,
+			 entry->expanded->tree.nodes.items[call->node].frame_keys[call->index]);
 }
 
 bool row_list_toggle(struct row_list *list, struct position at, bool all_below)

@@ -17,7 +17,7 @@ struct zoom {
 	bool relative;      /* shares are of the rows that pass */
 };
 
-/* One site of a node in a row's call tree. */
+/* One frame key of a node in a row's call tree. */
 struct call_line {
 	u64 identity; /* of the node */
 	u32 node, index, depth;
@@ -75,7 +75,7 @@ bool row_list_is_open(const struct row_list *list, size_t index);
 size_t row_list_line_count(struct row_list *list, size_t index);
 /* NULL for the line of the row itself. */
 const struct call_line *row_list_call(struct row_list *list, struct position at);
-const struct site *row_list_site(struct row_list *list, struct position at);
+const struct frame_key *row_list_frame_key(struct row_list *list, struct position at);
 
 /* Opens or closes what is there. False if nothing is below it. */
 bool row_list_toggle(struct row_list *list, struct position at, bool all_below);

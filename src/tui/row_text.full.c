@@ -118,7 +118,7 @@ static void add_call(struct row_list *list, struct position at, const struct cal
 		buffer_repeat(text, ' ', (size_t)width);
 	}
 	buffer_char(text, ' ');
-	print_call_label(row_list_site(list, at), list->table.tables->query->options.graph.key,
+	print_call_label(row_list_frame_key(list, at), list->table.tables->query->options.graph.key,
 			 text);
 }
 

@@ -1,0 +1,19 @@
+/* Adding one table of stacks to another, and letting old samples decay. */
+#pragma once
+
+#include "base/error.h"
+#include "stacks/stack_table.h"
+
+/*
+ * `into` copies all that it needs, so it outlasts `from` and its profile. The two must have the
+ * same kinds of labels, unless one has no stacks, and must number their events alike.
+ */
+struct error *stack_table_merge(struct stack_table *into, const struct stack_table *from) MUST_CHECK;
+
+/*
+ * Forgets each sample with a chance of one in eight, which leaves the shares as they are, and frees
+ * what only the forgotten ones needed. `draws` is the state of the chance.
+ */
+void stack_table_decay(struct stack_table *table, u64 *draws);
+/* What such decay leaves of one weight. */
+struct weight weight_decayed(struct weight weight, u64 *draws);
