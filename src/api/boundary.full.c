@@ -63,7 +63,7 @@ struct error *choose_measurement(const char *events, const struct afar_target *g
 		return error_new("a pid or a tid cannot be negative");
 	if (!events || !*events)
 		return error_new("no event is named");
-	selection->keeps_file_limit = true;
+	selection->keeps_file_limit = selection->leaves_no_mount = true;
 	TRY(selection_add(selection, arena_strdup(&selection->arena, events)));
 
 	AUTO_FREE char *id = xasprintf("%d", wanted.tid ?: wanted.pid ?: getpid());

@@ -1,18 +1,18 @@
 #include "capture/readiness.h"
 
-#include <errno.h>
-#include <linux/capability.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "capture/recorder.h"
+#include "capture/refusal.h"
 #include "sys/kernel_file.h"
 #include "sys/perf_event.h"
-#include "sys/tracefs.h"
 
 #define NO_SETTING INT64_MAX
-#define CAPABILITY_PERFMON 38
-#define DEFAULT_FREQUENCY 4000
+/* Beside the recorder's, `record` has descriptors for its output, its command and signals. */
+#define OTHER_DESCRIPTORS 3
 #define KALLSYMS_LINES_TO_READ 1000
 
 static void add(struct readiness *readiness, const char *key, const char *subject,
@@ -22,100 +22,110 @@ static void add(struct readiness *readiness, const char *key, const char *subjec
 		 (struct readiness_check){ key, subject, !remedy, finding, remedy });
 }
 
-static struct perf_event_attr sampling_attr(void)
+/* What came of preparing all that `record` prepares before it runs a command. */
+struct trial {
+	const char *failure;    /* in the words of `record`; NULL if it can go on */
+	struct event_attr attr; /* of the first event, as the kernel took it */
+	struct recorder_status status;
+};
+
+/* The events wait for an exec that never comes. `events` may be NULL for the default. */
+static struct error *open_recorder(struct selection *selection, const char *events,
+				   enum call_graph_mode mode, struct trial *trial)
 {
-	return (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
-					 .size = PERF_ATTR_SIZE_VER3,
-					 .config = PERF_COUNT_SW_CPU_CLOCK,
-					 .sample_period = NS_PER_SECOND,
-					 .sample_type = PERF_SAMPLE_IP,
-					 .disabled = true,
-					 .exclude_kernel = true,
-					 .exclude_hv = true };
+	CLEANUP(target_free) struct target target = { 0 };
+	const struct recorder_options options = { .sampling.call_graph.mode = mode };
+	struct recorder *recorder;
+
+	TRY(events ? selection_add(selection, events) : NULL);
+	TRY(target_resolve(&(struct target_options){ 0 }, getpid(), &target));
+	TRY(recorder_open(selection, &target, &options, &recorder));
+	trial->attr = selection->events.items[0].attr;
+	trial->status = recorder_status(recorder);
+	recorder_close(recorder);
+	return NULL;
 }
 
-/* Gives 0 or the errno. */
-static int try_event(struct perf_event_attr attr)
+static struct trial try_recording(struct readiness *readiness, const char *events,
+				  enum call_graph_mode mode)
 {
-	int fd = perf_event_open(&attr, 0, ANY_CPU, -1, -1);
+	CLEANUP(selection_free) struct selection selection = { .leaves_no_mount = true };
+	struct trial trial = { 0 };
+	int others[OTHER_DESCRIPTORS];
 
-	return fd < 0 ? errno : close(fd);
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		others[i] = dup(STDOUT_FILENO);
+
+	struct error *error = open_recorder(&selection, events, mode, &trial);
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		close(others[i]);
+	trial.failure = error ? arena_strdup(&readiness->arena, error->message) : NULL;
+	error_free(error);
+	return trial;
 }
 
-static void check_sampling(struct readiness *readiness, s64 paranoia)
+static void add_trial(struct readiness *readiness, const char *key, const char *subject,
+		      const struct trial *trial)
 {
-	int code = try_event(sampling_attr());
-	const char *remedy = NULL;
+	const char *finding = trial->failure ? "fails" : "works";
 
-	if (code && paranoia == NO_SETTING)
-		remedy = "build the kernel with CONFIG_PERF_EVENTS=y";
-	else if (code && paranoia > 2)
-		remedy = "run as root, or set kernel.perf_event_paranoid=2";
-	else if (code)
-		remedy = "let the sandbox or container call perf_event_open, as with --cap-add "
-			 "PERFMON";
-	readiness->can_record = !code;
-	add(readiness, "sampling", "sampling your own programs", code ? strerror(code) : "works",
-	    remedy);
+	if (!trial->failure && trial->status.ring_was_limited)
+		finding = arena_printf(&readiness->arena,
+				       "works, but may lose samples, since `ulimit -l` holds each "
+				       "CPU's buffer to %zu KiB",
+				       trial->status.ring_size / KIB);
+	add(readiness, key, subject, finding, trial->failure);
 }
 
-static void check_stack_copies(struct readiness *readiness)
+static void check_stacks(struct readiness *readiness)
 {
-	struct perf_event_attr attr = sampling_attr();
+	struct trial copying = try_recording(readiness, NULL, CALL_GRAPH_DWARF);
+	struct trial unwinding = try_recording(readiness, NULL, CALL_GRAPH_UNWIND);
 
-	attr.sample_type |= PERF_SAMPLE_STACK_USER;
-	attr.sample_stack_user = sizeof(u64);
-
-	int code = try_event(attr);
-
-	add(readiness, "stack-copies", "--call-graph dwarf",
-	    code ? "this kernel cannot copy stacks" : "works",
-	    code ? "compile with -fno-omit-frame-pointer, and record with -g" : NULL);
+	add_trial(readiness, "stack-copies", "--call-graph dwarf", &copying);
+	add_trial(readiness, "unwinding", "--call-graph unwind", &unwinding);
 }
 
-static void check_hardware(struct readiness *readiness)
+static void check_hardware(struct readiness *readiness, const struct trial *plain)
 {
-	struct perf_event_attr attr = sampling_attr();
-
-	attr.type = PERF_TYPE_HARDWARE;
-	attr.config = PERF_COUNT_HW_CPU_CYCLES;
-
-	int code = try_event(attr);
+	bool fell_back = plain->attr.type == EVENT_SOFTWARE;
 
 	add(readiness, "hardware-events", "hardware events",
-	    code ? "cycles cannot be sampled, so cpu-clock takes their place" : "work",
-	    code ? "describe the PMU and its interrupt in the device tree, or pass it through to "
-		   "the "
-		   "virtual machine"
-		 : NULL);
+	    fell_back ? "cycles cannot be sampled, so cpu-clock takes their place" : "work",
+	    fell_back ? "describe the PMU and its interrupt in the device tree, or pass it through "
+			"to the virtual machine"
+		      : NULL);
 }
 
-static bool is_privileged(void)
+/* One counter on one CPU, never enabled, takes the same permission as -a. */
+static bool may_watch_cpus(void)
 {
-	AUTO_FREE char *status = kernel_file_text("/proc/self/status");
-	const char *effective = status ? kernel_text_value(status, "CapEff") : NULL;
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.size = PERF_ATTR_SIZE_VER0,
+					.config = PERF_COUNT_SW_CPU_CLOCK,
+					.disabled = true };
+	int fd = perf_event_open(&attr, ANY_TASK, sched_getcpu(), -1, -1);
 
-	return effective &&
-	       strtoull(effective, NULL, 16) & (BIT(CAP_SYS_ADMIN) | BIT(CAPABILITY_PERFMON));
+	return fd >= 0 && !close(fd);
 }
 
-static void check_reach(struct readiness *readiness, s64 paranoia)
+static void add_permission(struct readiness *readiness, const char *key, const char *subject,
+			   bool is_granted, int paranoia_needed)
 {
-	const char *refusal =
-		arena_printf(&readiness->arena, "kernel.perf_event_paranoid is %" PRId64, paranoia);
-	struct perf_event_attr attr = sampling_attr();
+	struct arena *arena = &readiness->arena;
+	s64 paranoia = refusal_paranoia();
 
-	attr.exclude_kernel = false;
-
-	bool sees_kernel = !try_event(attr);
-	/* In a user namespace the capabilities count for nothing, which the kernel's refusal shows.
-	 */
-	bool sees_all = paranoia <= 0 || (sees_kernel && is_privileged());
-
-	add(readiness, "kernel-samples", "samples in the kernel", sees_kernel ? "work" : refusal,
-	    sees_kernel ? NULL : "run as root, or set kernel.perf_event_paranoid=1");
-	add(readiness, "system-wide", "recording all CPUs (-a)", sees_all ? "is allowed" : refusal,
-	    sees_all ? NULL : "run as root, or set kernel.perf_event_paranoid=0");
+	if (is_granted)
+		add(readiness, key, subject, "allowed", NULL);
+	else if (paranoia > paranoia_needed)
+		add(readiness, key, subject,
+		    arena_printf(arena, "kernel.perf_event_paranoid is %" PRId64, paranoia),
+		    arena_printf(arena, "run as root, or set kernel.perf_event_paranoid=%d",
+				 paranoia_needed));
+	else
+		add(readiness, key, subject, "refused, though kernel.perf_event_paranoid allows it",
+		    "let the sandbox or the security module allow it");
 }
 
 static void check_kallsyms(struct readiness *readiness)
@@ -143,12 +153,9 @@ static void check_kallsyms(struct readiness *readiness)
 
 static void check_tracepoints(struct readiness *readiness)
 {
-	AUTO_FREE char *folder = NULL;
-	struct error *error = tracefs_find(&folder);
+	struct trial trial = try_recording(readiness, "sched:sched_switch", CALL_GRAPH_NONE);
 
-	add(readiness, "tracepoints", "tracepoints", error ? "cannot be reached" : "are readable",
-	    error ? arena_strdup(&readiness->arena, error->message) : NULL);
-	error_free(error);
+	add_trial(readiness, "tracepoints", "recording tracepoints", &trial);
 }
 
 static void check_rate(struct readiness *readiness)
@@ -165,15 +172,19 @@ static void check_rate(struct readiness *readiness)
 
 void readiness_check(struct readiness *readiness)
 {
-	s64 paranoia = kernel_setting("perf_event_paranoid", NO_SETTING);
-
 	*readiness = (struct readiness){ 0 };
-	check_sampling(readiness, paranoia);
+
+	struct trial plain = try_recording(readiness, NULL, CALL_GRAPH_NONE);
+
+	readiness->can_record = !plain.failure;
+	add_trial(readiness, "sampling", "sampling your own programs", &plain);
 	if (!readiness->can_record)
 		return;
-	check_stack_copies(readiness);
-	check_hardware(readiness);
-	check_reach(readiness, paranoia);
+	check_stacks(readiness);
+	check_hardware(readiness, &plain);
+	add_permission(readiness, "kernel-samples", "samples in the kernel",
+		       !(plain.attr.flags & ATTR_EXCLUDE_KERNEL), 1);
+	add_permission(readiness, "system-wide", "recording all CPUs (-a)", may_watch_cpus(), 0);
 	check_kallsyms(readiness);
 	check_tracepoints(readiness);
 	check_rate(readiness);

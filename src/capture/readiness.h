@@ -17,6 +17,6 @@ struct readiness {
 	struct arena arena;
 };
 
-/* Opens disabled events on this process alone. */
+/* Sets up recorders as `record` does, and starts none. */
 void readiness_check(struct readiness *readiness);
 void readiness_free(struct readiness *readiness);

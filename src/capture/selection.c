@@ -14,13 +14,22 @@ struct pmus *selection_pmus(struct selection *selection)
 	return &selection->pmus;
 }
 
+static void release_tracefs(struct selection *selection)
+{
+	if (selection->tracefs_holder)
+		closedir(selection->tracefs_holder);
+	selection->tracefs_holder = NULL;
+}
+
 struct error *selection_find_tracefs(struct selection *selection)
 {
 	AUTO_FREE char *folder = NULL;
 
 	if (selection->tracefs)
 		return NULL;
-	TRY(tracefs_find(&folder));
+	release_tracefs(selection);
+	TRY(selection->leaves_no_mount ? tracefs_borrow(&folder, &selection->tracefs_holder)
+				       : tracefs_find(&folder));
 	selection->tracefs = arena_strdup(&selection->arena, folder);
 	return NULL;
 }
@@ -60,6 +69,7 @@ void selection_free(struct selection *selection)
 {
 	counters_close(selection);
 	vec_free(&selection->events);
+	release_tracefs(selection);
 	pmus_free(&selection->pmus);
 	arena_free(&selection->arena);
 	*selection = (struct selection){ 0 };

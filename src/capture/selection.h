@@ -63,11 +63,13 @@ struct selection {
 	size_t latest; /* the first event of the last selection_add() */
 	bool takes_tool_events;
 	bool keeps_file_limit; /* a library leaves the limits of its process alone */
+	bool leaves_no_mount;  /* of tracefs; see tracefs_borrow() */
 	VEC(int) anchors;      /* descriptors that counters_open() holds beside the counters */
 
 	/* Where this machine's events are described. Found on first use, unless a test sets them.
 	 */
 	const char *pmu_folder, *tracefs;
+	DIR *tracefs_holder;
 	struct pmus pmus;
 	bool has_pmus;
 	struct arena arena;

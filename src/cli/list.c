@@ -214,7 +214,8 @@ static void settings_free(struct settings *settings)
 static struct error *run(int argc, char **argv, int *status UNUSED)
 {
 	CLEANUP(settings_free) struct settings settings = { 0 };
-	CLEANUP(listing_free) struct listing listing = { &settings };
+	CLEANUP(listing_free)
+	struct listing listing = { &settings, .machine.leaves_no_mount = true };
 
 	TRY(options_parse(&list_command, argc, argv, &settings, &settings.words));
 	if (settings.descriptions == CHOICE_YES)

@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
@@ -19,40 +22,95 @@ static struct error *explain_access(const char *folder, const char *path)
 			 path, folder);
 }
 
-/* A board may have no program that could mount it. */
-static char *find_or_mount(void)
+static int mount_in_usual_folder(void)
 {
-	char *tracefs = mount_point_of("tracefs", NULL);
-
-	if (tracefs)
-		return tracefs;
-
-	AUTO_FREE char *debugfs = mount_point_of("debugfs", NULL);
-
-	if (debugfs)
-		return xasprintf("%s/tracing", debugfs);
-	if (mount("tracefs", USUAL_FOLDER, "tracefs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL))
-		return NULL;
-	return xstrdup(USUAL_FOLDER);
+	return mount("tracefs", USUAL_FOLDER, "tracefs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL);
 }
 
-struct error *tracefs_find(char **folder)
+/* Before Linux 4.1 there is only this. Since then, the first look into it mounts tracefs there. */
+static char *folder_in_debugfs(void)
 {
-	AUTO_FREE char *found = find_or_mount();
+	AUTO_FREE char *debugfs = mount_point_of("debugfs", NULL);
 
-	if (!found && (errno == EPERM || errno == EACCES))
+	return debugfs ? xasprintf("%s/tracing", debugfs) : NULL;
+}
+
+static struct error *explain_mount(int code)
+{
+	if (code == EPERM || code == EACCES)
 		return error_new("tracefs is not mounted: run "
 				 "`mount -t tracefs tracefs " USUAL_FOLDER "` as root");
-	if (!found)
-		return error_system("cannot mount tracefs, which needs sysfs on /sys and a kernel "
-				    "with CONFIG_EVENT_TRACING, on " USUAL_FOLDER);
+	errno = code;
+	return error_system("cannot mount tracefs, which needs sysfs on /sys and a kernel with "
+			    "CONFIG_EVENT_TRACING, on " USUAL_FOLDER);
+}
 
+static struct error *give_if_readable(const char *found, char **folder)
+{
 	AUTO_FREE char *events = xasprintf("%s/events", found);
 
 	if (faccessat(AT_FDCWD, events, R_OK | X_OK, AT_EACCESS))
 		return explain_access(found, events);
 	*folder = xstrdup(found);
 	return NULL;
+}
+
+/* A board may have no program that could mount it. */
+struct error *tracefs_find(char **folder)
+{
+	AUTO_FREE char *found = mount_point_of("tracefs", NULL) ?: folder_in_debugfs();
+
+	if (!found && mount_in_usual_folder())
+		return explain_mount(errno);
+	return give_if_readable(found ?: USUAL_FOLDER, folder);
+}
+
+struct hidden_mount {
+	DIR *root;
+	int code;
+};
+
+/* The thread's mount namespace ends with it, and the open folder keeps the mount alive. */
+static void *mount_in_own_namespace(void *context)
+{
+	struct hidden_mount *hidden = context;
+
+	if (unshare(CLONE_NEWNS) || mount(NULL, "/sys", NULL, MS_REC | MS_PRIVATE, NULL) ||
+	    mount_in_usual_folder() || !(hidden->root = opendir(USUAL_FOLDER)))
+		hidden->code = errno;
+	return NULL;
+}
+
+static struct hidden_mount mount_hidden(void)
+{
+	struct hidden_mount hidden = { 0 };
+	sigset_t all, before;
+	pthread_t thread;
+
+	/* The handlers of a library's host must not run in that namespace. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+
+	int code = pthread_create(&thread, NULL, mount_in_own_namespace, &hidden);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (code)
+		return (struct hidden_mount){ .code = code };
+	pthread_join(thread, NULL);
+	return hidden;
+}
+
+struct error *tracefs_borrow(char **folder, DIR **holder)
+{
+	AUTO_FREE char *found = mount_point_of("tracefs", NULL);
+	struct hidden_mount hidden = found ? (struct hidden_mount){ 0 } : mount_hidden();
+
+	*holder = hidden.root;
+	if (hidden.root)
+		found = xasprintf("/proc/self/fd/%d", dirfd(hidden.root));
+	else if (hidden.code == ENOENT || hidden.code == ENODEV)
+		found = folder_in_debugfs();
+	return found ? give_if_readable(found, folder) : explain_mount(hidden.code);
 }
 
 static void match_in_system(const char *folder, const char *system, const char *pattern,
