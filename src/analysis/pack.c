@@ -87,10 +87,11 @@ static struct error *add_binary(struct packer *packer, const struct binary *bina
 		return NULL;
 	if (!query->build_id.size && packer->options->recording) {
 		packer->summary->binaries++;
-		TRY(add_bytes(packer, archived_by_path(query->path), first->bytes));
-		return image && debug ? add_bytes(packer, archived_debug_by_path(query->path),
-						  debug->bytes)
-				      : NULL;
+		TRY(add_bytes(packer, archived_by_path(binary->unique_path), first->bytes));
+		return image && debug
+			       ? add_bytes(packer, archived_debug_by_path(binary->unique_path),
+					   debug->bytes)
+			       : NULL;
 	}
 	if (!first->build_id.size)
 		return NULL;

@@ -2,6 +2,7 @@
 
 #include "capture/machine.h"
 #include "perfdata/rewrite.h"
+#include "sys/clock.h"
 #include "unwind/code_range.h"
 
 #define MOST_FRAMES (LARGEST_RECORD / sizeof(u64))
@@ -75,18 +76,32 @@ void follower_begin(struct follower *follower, struct writer *writer)
 	write_scratch(follower);
 }
 
+/* In nanoseconds since 1970; 0 if unknown. It can only err towards the present. */
+static u64 time_of_day_of(const struct record *record, const struct event *event)
+{
+	if (!record->time || !(event->attr.flags & ATTR_USE_CLOCKID))
+		return 0;
+
+	u64 age = clock_now(event->attr.clockid) - record->time;
+
+	return clock_now(CLOCK_REALTIME) - age;
+}
+
 void follower_meet(struct follower *follower, struct record *record)
 {
+	const struct event *event = follower->events->all.items[record->event];
 	struct mmap_fields mmap;
 
-	if (record->type != RECORD_MMAP2 ||
-	    !mmap_decode(record, follower->events->all.items[record->event], &mmap))
+	if (record->type != RECORD_MMAP2 || !mmap_decode(record, event, &mmap))
 		return;
 
-	struct build_id id = mapped_files_meet(follower->files, &mmap);
+	struct file_identity identity =
+		mapped_files_meet(follower->files, &mmap, time_of_day_of(record, event));
 
-	if (id.size)
-		mmap2_set_build_id((u8 *)record->bytes, &id, HOST_BIG_ENDIAN);
+	if (identity.is_hidden_from_perf)
+		mmap2_set_code_id((u8 *)record->bytes, &identity.id);
+	else if (identity.id.size)
+		mmap2_set_build_id((u8 *)record->bytes, &identity.id, HOST_BIG_ENDIAN);
 	jit_files_meet(&follower->jit, &mmap);
 }
 

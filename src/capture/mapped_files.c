@@ -1,30 +1,35 @@
 #include "capture/mapped_files.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/text.h"
 #include "capture/machine.h"
 #include "capture/process_files.h"
+#include "elf/identity.h"
+#include "finder/cache_copy.h"
 #include "finder/cache_store.h"
+#include "sys/clock.h"
 #include "sys/proc.h"
 
 #define VDSO_NAME "[vdso]"
 #define COMPAT_VDSO_NAME "[vdso32]"
 #define LARGEST_VDSO MIB
-/* Files are no longer held open once only these are left for all other work. */
+/* These are left for all other work. Half of them may go to files that no path leads to. */
 #define SPARE_DESCRIPTORS 32
-#define MADE_UP_ID_PREFIX "afar"
+/* Copying a larger file while samples come would hold them up for too long. */
+#define LARGEST_EARLY_COPY (64 * MIB)
 
 struct mapped_file {
 	const char *path;
-	struct build_id build_id;
-	bool id_is_made_up;
-	int fd;            /* or -1 */
-	u64 stamp;         /* changes if the file is overwritten */
-	struct bytes vdso; /* in place of `fd` */
+	struct build_id id; /* its build id, else its encoded code id */
+	bool has_code_id;
+	bool was_reached, was_at_path;
+	int fd;             /* -1 if it was not reached, or descriptors are scarce */
+	struct stat status; /* when it was reached */
+	struct bytes vdso;  /* in place of `fd` */
 	bool is_hit, is_cached, was_offered;
 
 	struct elf_file *elf, *lent;
@@ -98,57 +103,120 @@ static struct mapped_file *new_file(struct mapped_files *files, const char *path
 	return file;
 }
 
-static u64 stamp_of(int fd)
+/* It can still be read, and has not been written to. */
+static bool is_intact(const struct mapped_file *file)
 {
-	struct stat status;
+	struct stat now;
 
-	if (fd < 0 || fstat(fd, &status))
-		return 0;
-	return hash_add(hash_add(hash_u64((u64)status.st_size), (u64)status.st_mtim.tv_sec),
-			(u64)status.st_mtim.tv_nsec);
+	return file->was_reached &&
+	       !(file->fd >= 0 ? fstat(file->fd, &now) : stat(file->path, &now)) &&
+	       now.st_ino == file->status.st_ino && !was_written_between(&file->status, &now);
 }
 
-/* Tells a file without a build id from whatever else has its path. */
-static struct build_id made_up_id(const struct mmap_fields *mmap, u64 stamp)
+static bool is_out_of_reach_by_path(const struct mapped_file *file)
 {
-	u8 bytes[BUILD_ID_MAX_SIZE] = MADE_UP_ID_PREFIX;
-
-	store_u64(bytes + 4, mmap->inode ^ (u64)mmap->major << 52 ^ (u64)mmap->minor << 40, false);
-	store_u64(bytes + 12, stamp, false);
-	return build_id_from((struct bytes){ bytes, sizeof(bytes) });
+	return file->fd >= 0 && !file_is_at(file->fd, file->path);
 }
 
-/* NULL if it cannot be had. Another process may then have better luck. */
-static struct mapped_file *open_file(struct mapped_files *files, const struct mmap_fields *mmap)
+static bool lies_since(struct timespec time, u64 moment)
+{
+	u64 nanoseconds = (u64)time.tv_sec * NS_PER_SECOND + (u64)time.tv_nsec;
+
+	/* A time in the future is of a clock that was wrong. */
+	return moment && nanoseconds > moment && nanoseconds <= clock_now(CLOCK_REALTIME);
+}
+
+/* `cp -p` shows only in the inode's time, which adding or removing a link also sets. */
+static bool was_changed_since(const struct stat *status, u64 moment)
+{
+	return lies_since(status->st_mtim, moment) ||
+	       (status->st_nlink == 1 && lies_since(status->st_ctim, moment));
+}
+
+static struct build_id identity_of(const struct elf_file *elf)
+{
+	if (elf->build_id.size)
+		return elf->build_id;
+
+	struct code_id code_id = elf_code_id(elf);
+
+	return code_id_encode(&code_id);
+}
+
+/* Empty unless it is an ELF file. */
+static struct build_id identity_of_open_file(int fd)
+{
+	AUTO_FREE char *path = path_of_open_file(fd);
+	struct elf_file *elf;
+
+	error_free(elf_open(path, &elf));
+
+	struct build_id id = elf ? identity_of(elf) : (struct build_id){ 0 };
+
+	elf_close(elf);
+	return id;
+}
+
+/* One build can be met again as another file, when it is put back or in a second container. */
+static void offer_for_module(struct mapped_files *files, struct mapped_file *file)
+{
+	struct mapped_file **slot = slot_of(files, file->path, &file->id, 0), *earlier = *slot;
+
+	if (earlier && is_intact(earlier))
+		return;
+	*slot = file;
+	if (!earlier)
+		return;
+	file->is_hit = earlier->is_hit;
+	file->is_cached = earlier->is_cached;
+	earlier->is_hit = earlier->was_reached = false;
+	vec_free(&files->by_module);
+}
+
+/* Takes over `fd`. */
+static struct mapped_file *add_file(struct mapped_files *files, const char *path, int fd)
+{
+	struct mapped_file *file = new_file(files, path);
+	long left = sysconf(_SC_OPEN_MAX) - fd;
+
+	file->was_reached = true;
+	file->was_at_path = file_is_at(fd, path);
+	if (left > (file->was_at_path ? SPARE_DESCRIPTORS : SPARE_DESCRIPTORS / 2))
+		file->fd = fd;
+	else
+		close(fd);
+	return file;
+}
+
+/* Gives NULL if it cannot be had; another process may then have better luck. */
+static struct mapped_file *open_file(struct mapped_files *files, const struct mmap_fields *mmap,
+				     u64 mapped_at, bool *is_missed)
 {
 	struct opened_file opened = process_open_mapped(&files->containers, mmap);
+	struct stat status;
 
-	if (opened.fd < 0)
+	if (opened.fd < 0) {
+		*is_missed = !mapped_file_is_at_path(mmap);
 		return NULL;
-
-	struct mapped_file *file = new_file(files, mmap->path);
-
-	if (!opened.is_elf) {
-		close_variable(&opened.fd);
-		return file;
 	}
-	file->fd = opened.fd;
-	file->stamp = stamp_of(file->fd);
-	file->build_id = opened.build_id;
-	file->id_is_made_up =
-		!file->build_id.size && (!file_is_at(file->fd, file->path) ||
-					 *slot_of(files, file->path, &file->build_id, 0));
-	if (file->id_is_made_up)
-		file->build_id = made_up_id(mmap, file->stamp);
 
-	struct mapped_file **of_module = slot_of(files, file->path, &file->build_id, 0);
+	struct build_id id =
+		opened.build_id.size ? opened.build_id : identity_of_open_file(opened.fd);
 
-	*of_module = *of_module ?: file;
-	if (file->fd >= sysconf(_SC_OPEN_MAX) - SPARE_DESCRIPTORS) {
-		close_variable(&opened.fd);
-		file->fd = -1;
-		file->stamp = 0;
+	/* After the reading, so that a write during it shows. */
+	*is_missed = fstat(opened.fd, &status) ||
+		     (!mmap->build_id.size && was_changed_since(&status, mapped_at));
+	if (*is_missed || !id.size) {
+		close(opened.fd);
+		return NULL;
 	}
+
+	struct mapped_file *file = add_file(files, mmap->path, opened.fd);
+
+	file->status = status;
+	file->id = id;
+	file->has_code_id = !opened.build_id.size;
+	offer_for_module(files, file);
 	return file;
 }
 
@@ -180,7 +248,7 @@ static struct build_id meet_vdso(struct mapped_files *files, const struct mmap_f
 	struct bytes image = running_vdso();
 
 	if (*slot)
-		return (*slot)->build_id;
+		return (*slot)->id;
 	if (is_narrow != (sizeof(long) == 4)) {
 		size_t size = (size_t)MIN(mmap->size, LARGEST_VDSO);
 		AUTO_FREE u8 *copy = xmalloc(size);
@@ -191,23 +259,35 @@ static struct build_id meet_vdso(struct mapped_files *files, const struct mmap_f
 	}
 	*slot = new_file(files, name);
 	(*slot)->vdso = image;
-	return (*slot)->build_id = build_id_in(image);
+	return (*slot)->id = build_id_in(image);
 }
 
-struct build_id mapped_files_meet(struct mapped_files *files, const struct mmap_fields *mmap)
+struct file_identity mapped_files_meet(struct mapped_files *files, const struct mmap_fields *mmap,
+				       u64 mapped_at)
 {
 	if (!strcmp(mmap->path, VDSO_NAME))
-		return meet_vdso(files, mmap);
+		return (struct file_identity){ meet_vdso(files, mmap) };
 	if (!mmap->executable || mmap->path[0] != '/' || starts_with(mmap->path, "//"))
-		return mmap->build_id;
+		return (struct file_identity){ 0 };
 
-	struct mapped_file *file = *slot_of(files, mmap->path, &mmap->build_id, mmap->inode);
+	/* Inodes are never 0, which sets these keys apart from those of modules. */
+	u64 inode = mmap->build_id.size ? UINT64_MAX : mmap->inode;
+	struct mapped_file *file = *slot_of(files, mmap->path, &mmap->build_id, inode);
+	bool is_missed = false;
 
-	if (!file || (!mmap->build_id.size && file->stamp != stamp_of(file->fd))) {
-		file = open_file(files, mmap);
-		*slot_of(files, mmap->path, &mmap->build_id, mmap->inode) = file;
+	if (!file || (file->id.size && !is_intact(file))) {
+		file = open_file(files, mmap, mapped_at, &is_missed);
+		/* A JIT can map such memory many times a second. */
+		if (!file && starts_with(mmap->path, "/memfd:") && !mmap->build_id.size)
+			file = new_file(files, mmap->path);
+		*slot_of(files, mmap->path, &mmap->build_id, inode) = file;
 	}
-	return file ? file->build_id : mmap->build_id;
+	if (file)
+		return (struct file_identity){ file->id, file->has_code_id && file->was_at_path };
+	if (is_missed && !mmap->build_id.size)
+		return (struct file_identity){ code_id_encode(&(struct code_id){ CODE_ID_MISSED }),
+					       true };
+	return (struct file_identity){ 0 };
 }
 
 static struct mapped_file *file_of(struct mapped_files *files, const struct module *module)
@@ -217,37 +297,47 @@ static struct mapped_file *file_of(struct mapped_files *files, const struct modu
 
 	bool is_vdso = module->kind == MODULE_VDSO;
 	const char *path = is_vdso ? vdso_name(files, module->is_below_4_gib) : module->path;
-	struct mapped_file *file =
-		*slot_of(files, path, is_vdso ? &(struct build_id){ 0 } : &module->build_id, 0);
+	struct build_id id =
+		module->build_id.size ? module->build_id : code_id_encode(&module->code_id);
+	struct mapped_file **slot =
+		slot_of(files, path, is_vdso ? &(struct build_id){ 0 } : &id, 0);
+	struct mapped_file *file = *slot;
 
 	if (!file) {
 		file = new_file(files, path);
-		file->build_id = module->build_id;
+		file->id = id;
+		file->has_code_id = module->code_id.basis;
+		/* The vdso's slot stays free for a process that can show it. */
+		*slot = is_vdso ? NULL : file;
 	}
 	return *vec_slot(&files->by_module, module->id) = file;
 }
 
-/* NULL if it was never reached, or has been overwritten since. */
+/* NULL if it was never reached, or has become another build since. */
 static struct elf_file *open_elf(const struct mapped_file *file)
 {
-	AUTO_FREE char *path = path_of_open_file(file->fd);
+	AUTO_FREE char *path = file->fd >= 0 ? path_of_open_file(file->fd) : xstrdup(file->path);
 	struct elf_file *elf = NULL;
 
 	if (file->vdso.size)
 		error_free(elf_open_bytes(file->path, file->vdso, &elf));
-	else if (file->fd >= 0)
+	else if (file->was_reached)
 		error_free(elf_open(path, &elf));
-	if (elf && !build_id_equal(&elf->build_id, &file->build_id) &&
-	    stamp_of(file->fd) != file->stamp) {
-		elf_close(elf);
-		return NULL;
-	}
-	return elf;
+	if (!elf || file->vdso.size || (file->has_code_id && is_intact(file)))
+		return elf;
+
+	struct build_id id = identity_of(elf);
+
+	if (build_id_equal(&id, &file->id))
+		return elf;
+	elf_close(elf);
+	return NULL;
 }
 
+/* A file that is too large, or that changes meanwhile, is no reason to give up on the others. */
 static void cache(struct mapped_files *files, struct mapped_file *file)
 {
-	if (!files->cache_root || file->is_cached || !file->build_id.size || file->id_is_made_up)
+	if (!files->cache_root || file->is_cached || !file->id.size || file->has_code_id)
 		return;
 
 	struct elf_file *elf = open_elf(file);
@@ -259,10 +349,28 @@ static void cache(struct mapped_files *files, struct mapped_file *file)
 
 	elf_close(elf);
 	file->is_cached = !error;
-	if (error)
+	if (!error || error->system_code == ESTALE) {
+		error_free(error);
+	} else if (error->system_code == ENOSPC) {
+		error_free(error);
+		notes_add(
+			files->notes,
+			"%s: left out of the build-id cache, since the disk of %s is nearly full; "
+			"keep this build, or make room and run 'afar buildid-cache --add' on it",
+			file->path, files->cache_root);
+	} else {
 		files->cache_root = NULL;
-	notes_add_error(files->notes,
-			error_wrap(error, "the build-id cache is left as it is (-N)"));
+		notes_add_error(files->notes,
+				error_wrap(error, "the build-id cache is left as it is (-N)"));
+	}
+}
+
+/* An open file keeps its bytes when it is deleted or replaced, but not when it is overwritten. */
+static bool may_soon_be_lost(const struct mapped_file *file)
+{
+	return file->was_reached && (is_out_of_reach_by_path(file) || /* and we may be killed */
+				     ((u64)file->status.st_size <= LARGEST_EARLY_COPY &&
+				      (file->fd < 0 || !is_installed_file(&file->status))));
 }
 
 void mapped_files_hit(struct mapped_files *files, const struct module *module)
@@ -272,8 +380,7 @@ void mapped_files_hit(struct mapped_files *files, const struct module *module)
 
 	struct mapped_file *file = file_of(files, module);
 
-	/* Only we can still reach it, and we may be killed. */
-	if (!file->is_hit && file->fd >= 0 && !file_is_at(file->fd, file->path))
+	if (!file->is_hit && may_soon_be_lost(file))
 		cache(files, file);
 	file->is_hit = true;
 }
@@ -282,20 +389,20 @@ u64 mapped_files_size_not_hit(struct mapped_files *files, const struct module *m
 {
 	const struct mapped_file *file =
 		module->kind == MODULE_FILE ? file_of(files, module) : NULL;
-	struct stat status;
 
-	if (!file || file->is_hit || file->fd < 0 || fstat(file->fd, &status))
-		return 0;
-	return (u64)status.st_size;
+	return file && !file->is_hit ? (u64)file->status.st_size : 0;
 }
 
 /* The finder adds a debug file, which may have the only rules. */
 static void find_binary(struct mapped_files *files, struct mapped_file *file)
 {
-	struct binary_query query = { BINARY_USER, file->path, file->build_id };
+	struct binary_query query = { BINARY_USER, file->path,
+				      .code_id = code_id_decode(&file->id) };
 
+	if (!file->has_code_id)
+		query.build_id = file->id;
 	file->binary.image = file->elf = open_elf(file);
-	if (file->path[0] != '/' || file->id_is_made_up || (!file->build_id.size && !file->elf))
+	if (file->path[0] != '/' || !(query.build_id.size || code_id_has_hashes(&query.code_id)))
 		return;
 	if (!files->finder)
 		files->finder = finder_new(&files->paths, &files->origin, NULL);
@@ -318,13 +425,34 @@ struct unwind_tables *mapped_files_unwind_tables(struct mapped_files *files,
 		find_binary(files, file);
 		file->tables = unwind_tables_new(&file->binary, NULL);
 	}
-	return file->tables;
+
+	/* Only a rule that is not known yet leads here, so looking each time costs little. */
+	struct error *changed =
+		elf_check_unchanged(file->binary.image) ?: elf_check_unchanged(file->binary.debug);
+	struct unwind_tables *tables = changed ? NULL : file->tables;
+
+	error_free(changed);
+	return tables;
 }
 
 static bool must_be_attached(const struct mapped_file *file)
 {
-	return file->vdso.size || file->id_is_made_up ||
-	       (file->fd >= 0 && !file->is_cached && !file_is_at(file->fd, file->path));
+	return file->vdso.size || (!file->is_cached && is_out_of_reach_by_path(file));
+}
+
+static void note_if_lost(struct mapped_files *files, const struct mapped_file *file)
+{
+	if (!file->was_reached || file->is_cached || is_intact(file))
+		return;
+
+	struct elf_file *elf = open_elf(file);
+
+	if (!elf)
+		notes_add(files->notes, "%s: %s; give --debug-dir or --symfs the build that ran",
+			  file->path,
+			  file->fd < 0 ? "could not be kept, for want of descriptors (ulimit -n)"
+				       : "was overwritten while it was being recorded");
+	elf_close(elf);
 }
 
 static void attach(struct mapped_files *files, const struct mapped_file *file,
@@ -338,9 +466,8 @@ static void attach(struct mapped_files *files, const struct mapped_file *file,
 			  "attachments past %zu MiB; give --symfs a copy of it",
 			  file->path, ATTACHED_FILES_LIMIT / MIB);
 	else if (elf)
-		encode_attachment(attachments,
-				  &(struct attachment){ ATTACHMENT_FILE, 0, file->build_id,
-							file->path, elf->bytes });
+		encode_attachment(attachments, &(struct attachment){ ATTACHMENT_FILE, 0, file->id,
+								     file->path, elf->bytes });
 	elf_close(elf);
 }
 
@@ -354,10 +481,11 @@ void mapped_files_finish(struct mapped_files *files, bool all, struct encoder *b
 		if (!file->is_hit && !all && !file->vdso.size)
 			continue;
 		cache(files, file);
-		if (file->build_id.size && !file->id_is_made_up)
+		note_if_lost(files, file);
+		if (file->id.size && !file->has_code_id)
 			encode_build_id_entry(build_ids,
-					      &(struct build_id_entry){ file->path, file->build_id,
-									-1, CPU_MODE_USER });
+					      &(struct build_id_entry){ file->path, file->id, -1,
+									CPU_MODE_USER });
 		if (must_be_attached(file))
 			attach(files, file, attachments);
 		file->is_hit = false;
@@ -375,8 +503,8 @@ void mapped_files_lend(struct mapped_files *files, struct attachments *attachmen
 		file->lent = must_be_attached(file) ? open_elf(file) : NULL;
 		if (file->lent)
 			vec_push(&attachments->all,
-				 (struct attachment){ ATTACHMENT_FILE, 0, file->build_id,
-						      file->path, file->lent->bytes });
+				 (struct attachment){ ATTACHMENT_FILE, 0, file->id, file->path,
+						      file->lent->bytes });
 	}
 }
 

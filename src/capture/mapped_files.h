@@ -18,14 +18,22 @@ struct mapped_files;
 struct mapped_files *mapped_files_new(const char *cache_root, struct notes *notes);
 void mapped_files_free(struct mapped_files *files);
 
-/* Give it each mapping as early as possible. Gives the build id that its record should have. */
-struct build_id mapped_files_meet(struct mapped_files *files, const struct mmap_fields *mmap);
+/* What the record of a mapping should say of its file. */
+struct file_identity {
+	struct build_id id; /* a build id or an encoded code id; empty to leave the record alone */
+	/* A code id that perf is to pass by: as a build id, it would make perf refuse the file. */
+	bool is_hidden_from_perf;
+};
+
+/* Give it each mapping as early as possible, with its time of day in nanoseconds, or else 0. */
+struct file_identity mapped_files_meet(struct mapped_files *files, const struct mmap_fields *mmap,
+				       u64 mapped_at);
 
 /* A sample lies in the module, which was made from a record with that build id. */
 void mapped_files_hit(struct mapped_files *files, const struct module *module);
 /* What a hit would add to the files that are kept. */
 u64 mapped_files_size_not_hit(struct mapped_files *files, const struct module *module);
-/* NULL unless the module is a file or the vdso. */
+/* NULL unless the module is a file or the vdso, and for a file that was overwritten. */
 struct unwind_tables *mapped_files_unwind_tables(struct mapped_files *files,
 						 const struct module *module);
 

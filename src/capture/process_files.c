@@ -23,13 +23,20 @@ bool file_is_at(int fd, const char *path)
 	       open.st_ino == named.st_ino;
 }
 
+/* overlayfs can put the number of a layer in the high bits of the inode that stat() gives. */
+bool mapped_file_is_at_path(const struct mmap_fields *mmap)
+{
+	struct stat status;
+
+	return !stat(mmap->path, &status) && (u32)status.st_ino == (u32)mmap->inode;
+}
+
 static void identify(struct opened_file *file)
 {
 	AUTO_FREE char *path = path_of_open_file(file->fd);
 	struct elf_file *elf;
 
 	error_free(elf_open(path, &elf));
-	file->is_elf = elf;
 	if (elf)
 		file->build_id = elf->build_id;
 	elf_close(elf);

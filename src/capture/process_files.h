@@ -13,12 +13,13 @@ struct containers {
 struct opened_file {
 	int fd;                   /* -1 if the file cannot be had */
 	struct build_id build_id; /* empty if it has none, or is no ELF file */
-	bool is_elf;
 };
 
 /* Only a file with the mapping's build id, or else with its inode, is taken. */
 struct opened_file process_open_mapped(struct containers *containers,
 				       const struct mmap_fields *mmap);
+/* Whether the mapping's path leads this process to its inode, even if that cannot be read. */
+bool mapped_file_is_at_path(const struct mmap_fields *mmap);
 /* Whether `path`, as this process sees it, is the open file. */
 bool file_is_at(int fd, const char *path);
 /* A path by which this process reaches the open file, even a deleted one. The caller frees it. */

@@ -87,6 +87,6 @@ void offer_archived(struct search *search)
 							  "/" ARCHIVED_CACHE });
 		return;
 	}
-	try_member(search, archived_by_path(search->query.path));
-	try_member(search, archived_debug_by_path(search->query.path));
+	try_member(search, archived_by_path(search->binary.unique_path));
+	try_member(search, archived_debug_by_path(search->binary.unique_path));
 }

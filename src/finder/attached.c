@@ -4,11 +4,13 @@
 static bool is_wanted(const struct search *search, const struct attachment *file)
 {
 	const char *path = search->query.path;
+	struct build_id id = search->query.build_id.size ? search->query.build_id
+							 : code_id_encode(&search->query.code_id);
 
 	if (file->kind != ATTACHMENT_FILE)
 		return false;
-	if (file->build_id.size || search->query.build_id.size)
-		return build_id_equal(&file->build_id, &search->query.build_id);
+	if (file->build_id.size || id.size)
+		return build_id_equal(&file->build_id, &id);
 	return !strcmp(file->name, path);
 }
 
@@ -31,10 +33,9 @@ void offer_attached(struct search *search)
 			error_free(error);
 			continue;
 		}
-		/* The recorder makes one up for a file that has none and that its path does not
-		 * find. */
+		/* Recordings from before code ids have a made-up build id for such a file. */
 		if (!elf->build_id.size)
-			elf->build_id = file->build_id;
+			elf->build_id = search->query.build_id;
 		search_try_file(search, elf);
 		return;
 	}

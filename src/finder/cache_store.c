@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/text.h"
+#include "finder/cache_copy.h"
 #include "finder/richness.h"
 #include "finder/search.h"
 
@@ -104,7 +105,7 @@ struct held_file {
 	unsigned richness;
 };
 
-/* perf makes hard links, so a cached file can have been overwritten by a later build. */
+/* A cached file can be a hard link, and so can have been overwritten by a later build. */
 static struct held_file examine(const char *folder, const char *slot, const struct build_id *id)
 {
 	AUTO_FREE char *path = slot ? xasprintf("%s/%s", folder, slot) : xstrdup(folder);
@@ -118,14 +119,11 @@ static struct held_file examine(const char *folder, const char *slot, const stru
 	return held;
 }
 
-/* A copy must not show more people a file than the original does. */
 static struct error *put_file(const char *folder, const char *slot, const struct elf_file *elf)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", folder, slot);
-	struct stat status;
-	mode_t mode = stat(elf->path, &status) ? 0 : status.st_mode & 0755;
 
-	return file_replace(path, elf->bytes, mode | PRIVATE_MODE);
+	return cache_copy(folder, path, elf);
 }
 
 /* perf takes a debug file for the program. That keeps its use when the program arrives. */
@@ -181,9 +179,13 @@ static struct error *store(const char *root, const char *name, const struct elf_
 	AUTO_FREE char *folder = xasprintf("%s/%s", root, entry);
 
 	TRY(make_entry_folder(folder, slot));
-	TRY(replaces ? put_file(folder, elf_has_code(elf) ? slot : "debug", elf)
-		     : keep_richest(folder, slot, elf));
-	return is_linked ? NULL : set_link(root, &elf->build_id, entry);
+
+	struct error *error = replaces ? put_file(folder, elf_has_code(elf) ? slot : "debug", elf)
+				       : keep_richest(folder, slot, elf);
+
+	if (error)
+		rmdir(folder);
+	return error || is_linked ? error : set_link(root, &elf->build_id, entry);
 }
 
 struct error *cache_store_add(const char *root, const char *name, const struct elf_file *elf)
@@ -240,6 +242,7 @@ struct error *cache_store_add_kallsyms(const char *root, const struct build_id *
 	AUTO_FREE char *folder = xasprintf("%s/%s", root, entry);
 	AUTO_FREE char *path = xasprintf("%s/kallsyms", folder);
 
+	TRY(cache_check_room(root, kallsyms.size));
 	TRY(make_entry_folder(folder, "kallsyms"));
 	TRY(file_replace(path, kallsyms, PRIVATE_MODE));
 	return is_linked ? NULL : set_link(root, kernel, entry);

@@ -1,9 +1,11 @@
-/* Whether a file is the one that was recorded: by build id, else by what else there is. */
+/* Whether a file is the one that was recorded: by an id, else by what else there is. */
 #include <sys/stat.h>
 #include <time.h>
 
 #include "base/cursor.h"
 #include "base/text.h"
+#include "elf/identity.h"
+#include "finder/richness.h"
 #include "finder/search.h"
 
 #define CRC32_POLYNOMIAL 0xedb88320u
@@ -152,7 +154,81 @@ static bool changed_since_recording(const struct finder *finder, const struct el
 	       status.st_mtime > origin->written && status.st_mtime <= time(NULL) + 1;
 }
 
-/* The first file, when the recording has no build id. */
+static struct refusal other_build(struct refusal refusal)
+{
+	refusal.is_other_build = true;
+	return refusal;
+}
+
+static struct refusal check_code_id(struct search *search, const struct elf_file *elf)
+{
+	const struct code_id *id = &search->query.code_id;
+
+	if (elf_layout_hash(elf, id->basis) != id->layout ||
+	    (elf_has_code(elf) && elf_content_hash(elf, id->basis) != id->content))
+		return other_build(refuse(search, "has other code than the recorded file"));
+
+	u32 symbols = id->symbols ? elf_symbols_hash(elf) : 0;
+
+	if (symbols && symbols != id->symbols)
+		return other_build(refuse(search, "has other functions than the recorded file"));
+	return accepted;
+}
+
+/* A process can split a mapping, so one that fits is enough. */
+static const struct mapped_range *misfit_among(const struct file_evidence *evidence,
+					       const struct elf_file *elf)
+{
+	vec_for_each(mapping, &evidence->mappings)
+		if (mapping_fits_file(mapping, elf))
+			return NULL;
+	return evidence->mappings.items;
+}
+
+static struct refusal check_evidence(struct search *search, const struct elf_file *elf)
+{
+	const struct binary_query *query = &search->query;
+
+	if (!query->gather_evidence || !elf_has_code(elf))
+		return accepted;
+
+	const struct file_evidence *evidence =
+		query->gather_evidence(query->context, search->recorded_path);
+	const struct mapped_range *misfit = evidence ? misfit_among(evidence, elf) : NULL;
+	struct call_check calls = evidence ? check_calls(evidence, elf) : (struct call_check){ 0 };
+
+	if (!evidence && query->as_loaded.size && !mapping_fits_file(&query->as_loaded, elf))
+		misfit = &query->as_loaded;
+	if (misfit)
+		return other_build(refuse(search,
+					  "is another build, since none of its segments fits the "
+					  "recorded mapping of %" PRIu64 " KiB at offset %#" PRIx64,
+					  misfit->size / KIB, misfit->offset));
+	if (calls.refutes)
+		return other_build(refuse(search,
+					  "is another build, since %" PRIu32 " of %" PRIu32
+					  " recorded return addresses follow no call in it",
+					  calls.without_call, calls.judged));
+	return accepted;
+}
+
+/* Why the file that is at the recorded path on this machine is not to be trusted, or NULL. */
+static const char *doubt_about_path(const struct search *search, const struct elf_file *elf)
+{
+	if (search->was_deleted)
+		return "replaced the recorded file, which was deleted and has no recorded build id";
+	if (search->query.code_id.basis == CODE_ID_MISSED)
+		return "cannot be checked, as the recorded file was gone or changed before the "
+		       "recorder could read it";
+	if (recorded_elsewhere(search->finder))
+		return "cannot be checked, as the recording is from another machine and has no "
+		       "build id for it";
+	if (changed_since_recording(search->finder, elf))
+		return "was changed after the recording, which has no build id for it";
+	return NULL;
+}
+
+/* The first file, when the recording has no id for it. */
 static struct refusal check_without_build_id(struct search *search, const struct elf_file *elf)
 {
 	const struct finder *finder = search->finder;
@@ -160,28 +236,17 @@ static struct refusal check_without_build_id(struct search *search, const struct
 
 	/* What an archive holds was checked when it was packed. */
 	if (refusal.reason || search->query.kind == BINARY_VDSO ||
-	    (!search->was_deleted && finder_is_archived(finder, elf->path)))
+	    finder_is_archived(finder, elf->path))
 		return refusal;
 	if (search->query.kind != BINARY_USER)
 		return check_release(search, elf);
-	if (search->was_deleted)
-		return (struct refusal){
-			"replaced the recorded file, which was deleted and has no recorded build "
-			"id",
-			"record with --buildid-mmap, and keep the old file in the build-id cache"
-		};
-	if (!is_known(finder->paths->symfs) && recorded_elsewhere(finder))
-		return (struct refusal){ "cannot be checked, as the recording is from another "
-					 "machine and has no build id for it",
-					 "give --symfs a copy of that machine's files, or --symfs "
-					 "/ if they are the same" };
-	if (!is_known(finder->paths->symfs) && changed_since_recording(finder, elf))
-		return (struct refusal){
-			"was changed after the recording, which has no build id for it",
-			"record again, or give --symfs / if its code is the same; link with "
-			"--build-id to have it checked"
-		};
-	return accepted;
+
+	const char *doubt = is_known(finder->paths->symfs) ? NULL : doubt_about_path(search, elf);
+
+	if (doubt)
+		return (struct refusal){ doubt, "give --symfs a copy of the recorded files, or "
+						"--symfs / if they are the same" };
+	return check_evidence(search, elf);
 }
 
 static const struct elf_section *text_header(const struct elf_file *elf)
@@ -220,13 +285,16 @@ struct refusal check_candidate(struct search *search, const struct elf_file *elf
 
 	if (build_id_equal(&search->wanted, &elf->build_id))
 		return accepted;
-	if (search->wanted.size && elf->build_id.size) {
-		struct refusal refusal = refuse(search, "has build id %s, not the recorded %s",
-						build_id_format(&elf->build_id).hex,
-						build_id_format(&search->wanted).hex);
+	if (search->wanted.size && elf->build_id.size)
+		return other_build(refuse(search, "has build id %s, not the recorded %s",
+					  build_id_format(&elf->build_id).hex,
+					  build_id_format(&search->wanted).hex));
+	if (code_id_has_hashes(&search->query.code_id)) {
+		struct refusal refusal = check_code_id(search, elf);
 
-		refusal.is_other_build = true;
-		return refusal;
+		/* A debug link's checksum says more of a file without code than its layout does. */
+		if (refusal.reason || elf_has_code(elf) || !binary->image)
+			return refusal;
 	}
 	if (taken)
 		return check_against_taken(taken, elf);

@@ -1,4 +1,4 @@
-/* --debug-dir: every ELF file under some folders, known by its build id. */
+/* --debug-dir: every ELF file under some folders, known by its build id or its layout. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "elf/identity.h"
 #include "finder/search.h"
 
 #define MAX_FOLDER_DEPTH 64
@@ -83,6 +84,10 @@ static void identify(void *context, size_t number, unsigned worker UNUSED)
 		file->is_elf = true;
 		file->build_id = elf->build_id;
 	}
+	if (elf && !elf->build_id.size) {
+		file->section_layout = elf_layout_hash(elf, CODE_ID_SECTIONS);
+		file->segment_layout = elf_layout_hash(elf, CODE_ID_SEGMENTS);
+	}
 	elf_close(elf);
 }
 
@@ -121,14 +126,24 @@ static bool is_namesake(const struct search *search, const char *path)
 	       (!name[strlen(own)] || !strcmp(name + strlen(own), ".debug"));
 }
 
+static bool may_be_wanted(const struct search *search, const struct tree_file *file)
+{
+	const struct code_id *id = &search->query.code_id;
+
+	if (search->wanted.size || file->build_id.size)
+		return build_id_equal(&file->build_id, &search->wanted);
+	return id->layout ==
+	       (id->basis == CODE_ID_SECTIONS ? file->section_layout : file->segment_layout);
+}
+
 /* They will be refused, and so tell the user that the program has been rebuilt. */
 static void offer_namesakes(struct search *search, const struct tree_index *index)
 {
 	unsigned count = 0;
 
 	vec_for_each(file, &index->files)
-		if (is_namesake(search, file->path) &&
-		    !build_id_equal(&file->build_id, &search->wanted) && count++ < MAX_NAMESAKES)
+		if (is_namesake(search, file->path) && !may_be_wanted(search, file) &&
+		    count++ < MAX_NAMESAKES)
 			search_try_in(search, "", file->path);
 }
 
@@ -137,13 +152,13 @@ void offer_debug_dirs(struct search *search)
 	const struct debug_dirs *folders = &search->finder->paths->debug_dirs;
 	bool is_there = false;
 
-	if (!folders->count || !search->wanted.size)
+	if (!folders->count || !search_has_id(search))
 		return;
 
 	const struct tree_index *index = index_of(search->finder);
 
 	vec_for_each(file, &index->files) {
-		if (build_id_equal(&file->build_id, &search->wanted)) {
+		if (may_be_wanted(search, file)) {
 			search_try_in(search, "", file->path);
 			is_there = true;
 		}
@@ -151,7 +166,9 @@ void offer_debug_dirs(struct search *search)
 	if (!binary_symbol_file(&search->binary))
 		offer_namesakes(search, index);
 	for (size_t i = 0; !is_there && i < folders->count; i++)
-		search_miss(search, folders->items[i], "holds no file with this build id");
+		search_miss(search, folders->items[i],
+			    search->wanted.size ? "holds no file with this build id"
+						: "holds no file with this code");
 }
 
 static size_t common_ending(const char *left, const char *right)

@@ -293,6 +293,17 @@ static bool refusal_cost_names(const struct search *search, bool refused_before_
 	return !binary->image || !refused_before_image;
 }
 
+/* A debug file alone has no code to compare, so it takes its symbols to be sure of it. */
+static bool is_unverified(const struct search *search)
+{
+	const struct binary_query *query = &search->query;
+
+	if (query->kind != BINARY_USER || query->build_id.size || !search->files.count)
+		return false;
+	return !code_id_has_hashes(&query->code_id) ||
+	       (!search->binary.image && !query->code_id.symbols);
+}
+
 static void run_chain(struct search *search)
 {
 	struct binary *binary = &search->binary;
@@ -310,6 +321,7 @@ static void run_chain(struct search *search)
 		if (!had_image)
 			refused_before_image = binary->complaint;
 	}
+	binary->is_unverified = is_unverified(search);
 	if (!refusal_cost_names(search, refused_before_image))
 		binary->complaint = NULL;
 	if (binary->complaint && kind & (FOR_USER | FOR_VDSO))
@@ -329,6 +341,14 @@ static struct search *search_new(struct finder *finder, const struct binary_quer
 	if (search->was_deleted)
 		length -= strlen(DELETED_SUFFIX);
 	search->query.path = arena_text(&search->arena, query->path, length);
+	search->binary.unique_path = search->recorded_path =
+		arena_strdup(&search->arena, query->path);
+	if (query->code_id.basis) {
+		struct build_id stored = code_id_encode(&query->code_id);
+
+		search->binary.unique_path = arena_printf(
+			&search->arena, "%s@%s", search->query.path, build_id_format(&stored).hex);
+	}
 	return search;
 }
 
@@ -338,6 +358,7 @@ const struct binary *finder_find(struct finder *finder, const struct binary_quer
 
 	buffer_char(&key, (char)query->kind);
 	buffer_add(&key, query->build_id.bytes, BUILD_ID_MAX_SIZE);
+	buffer_add(&key, &query->code_id, sizeof(query->code_id));
 	buffer_string(&key, query->path);
 
 	pthread_mutex_lock(&finder->lock);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "base/code_id.h"
 #include "base/notes.h"
 #include "base/vec.h"
 #include "elf/elf.h"
+#include "finder/evidence.h"
 #include "finder/servers.h"
 #include "perfdata/attachments.h"
 
@@ -59,6 +61,12 @@ struct binary_query {
 	 * "[vdso32]". */
 	const char *path;
 	struct build_id build_id;
+	struct code_id code_id;
+
+	/* For a file with neither id; any may be zero. Gathering is slow, and so only on demand. */
+	struct mapped_range as_loaded;
+	const struct file_evidence *(*gather_evidence)(void *context, const char *recorded_path);
+	void *context;
 };
 
 /* A path that was tried. */
@@ -77,6 +85,10 @@ struct binary {
 	VEC(struct attempt) attempts;
 	/* If a refusal left it without names: the file, the reason and the remedy. Else NULL. */
 	const char *complaint;
+	/* Nothing refuted the files of this program or library, but no id vouches for them. */
+	bool is_unverified;
+	/* Tells it from others without a build id that had its path. */
+	const char *unique_path;
 };
 
 struct finder;

@@ -22,6 +22,7 @@ struct installed_module {
 struct tree_file {
 	const char *path;
 	struct build_id build_id;
+	u32 section_layout, segment_layout; /* as in a code id, if it has no build id */
 	bool is_elf;
 };
 
@@ -61,6 +62,7 @@ struct search {
 	struct binary binary;
 	struct finder *finder;
 	struct binary_query query; /* its path has lost " (deleted)" */
+	const char *recorded_path;
 	bool was_deleted;
 	struct build_id wanted; /* the recorded one, else that of the first file taken */
 	struct once done;
@@ -75,6 +77,12 @@ file_source offer_given_vmlinux, offer_recorded_path, offer_module_files, offer_
 	offer_caches, offer_debug_by_build_id, offer_debug_link, offer_debug_by_path,
 	offer_installed_vmlinux, offer_installed_vdso, offer_flat_sysroot, offer_archived,
 	offer_attached, offer_debug_dirs, offer_served;
+
+/* Whether the right file can be told from others wherever it lies. */
+static inline bool search_has_id(const struct search *search)
+{
+	return search->wanted.size || code_id_has_hashes(&search->query.code_id);
+}
 
 /* True once no further file could add anything. */
 bool search_is_complete(const struct search *search);

@@ -97,10 +97,10 @@ void offer_served(struct search *search)
 		try_served(search, SERVED_EXECUTABLE, "debuginfod's executable");
 }
 
-/* A folder into which the files were simply copied. Only a build id makes that safe. */
+/* A folder into which the files were simply copied. Only an id makes that safe. */
 void offer_flat_sysroot(struct search *search)
 {
-	if (*search->finder->root && search->wanted.size && !search->binary.image)
+	if (*search->finder->root && search_has_id(search) && !search->binary.image)
 		search_try(search, "/%s", path_base_name(search->query.path));
 }
 
@@ -156,8 +156,8 @@ void offer_debug_by_path(struct search *search)
 	AUTO_FREE char *plain = xstrndup(
 		path, module_end ? (size_t)(module_end - path) + strlen(".ko") : strlen(path));
 
-	/* With neither a build id nor the file itself, nothing could vouch for a debug file. */
-	if (path[0] != '/' || (!search->wanted.size && !search->binary.image))
+	/* With neither an id nor the file itself, nothing could vouch for a debug file. */
+	if (path[0] != '/' || (!search_has_id(search) && !search->binary.image))
 		return;
 	try_under_debug_root(search, plain, ".debug");
 	try_under_debug_root(search, plain, "");

@@ -27,8 +27,11 @@ static bool describe_mmap(const struct record *record, const struct event *event
 	if (record->type == RECORD_MMAP) {
 		buffer_string(out, misc & MISC_MMAP_DATA ? "]: r " : "]: x ");
 	} else {
+		struct build_id id =
+			mmap.build_id.size ? mmap.build_id : code_id_encode(&mmap.code_id);
+
 		if (misc & MISC_MMAP_BUILD_ID)
-			buffer_printf(out, " <%s>", build_id_format(&mmap.build_id).hex);
+			buffer_printf(out, " <%s>", build_id_format(&id).hex);
 		else
 			buffer_printf(out, " %02x:%02x %" PRIu64 " %" PRIu64, mmap.major,
 				      mmap.minor, mmap.inode, mmap.inode_generation);

@@ -104,9 +104,14 @@ void encode_trailer(struct encoder *encoder, const struct event *event,
 		encode_u64(encoder, trailer->id);
 }
 
+void mmap2_set_code_id(u8 *record, const struct build_id *id)
+{
+	memcpy(record + MMAP2_IDENTITY_OFFSET, (u8[4]){ id->size }, 4);
+	memcpy(record + MMAP2_IDENTITY_OFFSET + 4, id->bytes, BUILD_ID_MAX_SIZE);
+}
+
 void mmap2_set_build_id(u8 *record, const struct build_id *id, bool big_endian)
 {
 	store_u16(record + 4, load_u16(record + 4, big_endian) | MISC_MMAP_BUILD_ID, big_endian);
-	memcpy(record + MMAP2_IDENTITY_OFFSET, (u8[4]){ id->size }, 4);
-	memcpy(record + MMAP2_IDENTITY_OFFSET + 4, id->bytes, BUILD_ID_MAX_SIZE);
+	mmap2_set_code_id(record, id);
 }

@@ -40,3 +40,5 @@ void encode_trailer(struct encoder *encoder, const struct event *event,
 
 /* Puts a build id in the place of the device and inode of an MMAP2 record. */
 void mmap2_set_build_id(u8 *record, const struct build_id *id, bool big_endian);
+/* The same for an encoded code id, which perf then takes for a device and an inode. */
+void mmap2_set_code_id(u8 *record, const struct build_id *id);

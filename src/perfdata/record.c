@@ -111,17 +111,22 @@ struct record_trailer record_trailer(const struct record *record, const struct e
 	return trailer;
 }
 
+/* A code id is stored as a build id is, but mostly without the flag, so that perf passes it by. */
 static void decode_file_identity(struct cursor *in, u16 misc, struct mmap_fields *mmap)
 {
+	struct cursor as_id = *in;
+	u8 size = cursor_u8(&as_id);
+
+	cursor_skip(&as_id, 3);
+
+	struct bytes bytes = cursor_bytes(&as_id, BUILD_ID_MAX_SIZE);
+	struct build_id id = build_id_from((struct bytes){ bytes.data, MIN(bytes.size, size) });
+
+	mmap->code_id = code_id_decode(&id);
 	if (misc & MISC_MMAP_BUILD_ID) {
-		u8 size = cursor_u8(in);
-
-		cursor_skip(in, 3);
-
-		struct bytes id = cursor_bytes(in, BUILD_ID_MAX_SIZE);
-
-		id.size = MIN(id.size, size);
-		mmap->build_id = build_id_from(id);
+		*in = as_id;
+		if (!mmap->code_id.basis)
+			mmap->build_id = id;
 	} else {
 		mmap->major = cursor_u32(in);
 		mmap->minor = cursor_u32(in);
@@ -135,7 +140,8 @@ bool mmap_decode(const struct record *record, const struct event *event, struct 
 	struct cursor in = after_header(record, event);
 	u16 misc = record_misc(record, event->big_endian);
 
-	*mmap = (struct mmap_fields){ .executable = !(misc & MISC_MMAP_DATA) };
+	*mmap = (struct mmap_fields){ .time = record->time,
+				      .executable = !(misc & MISC_MMAP_DATA) };
 	mmap->pid = (s32)cursor_u32(&in);
 	mmap->tid = (s32)cursor_u32(&in);
 	mmap->start = cursor_u64(&in);

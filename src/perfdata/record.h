@@ -1,7 +1,7 @@
 /* Records, and the fields of those that are not samples. */
 #pragma once
 
-#include "base/build_id.h"
+#include "base/code_id.h"
 #include "base/cursor.h"
 #include "perfdata/event.h"
 
@@ -63,6 +63,8 @@ struct mmap_fields {
 	u32 major, minor;
 	u64 inode, inode_generation;
 	struct build_id build_id;
+	struct code_id code_id;
+	u64 time; /* 0 in a record that a tool made up from /proc */
 	u32 protection, flags;
 	bool executable;
 	const char *path;

@@ -1,6 +1,7 @@
 #include "profile/places.h"
 
 #include "base/text.h"
+#include "profile/evidence.h"
 
 #define DEEPEST_INLINING 256
 #define NEED_SOURCE (NEED_LINES | NEED_INLINES)
@@ -46,6 +47,7 @@ void places_free(struct places *places)
 		arena_free(&state->arena);
 		free(state);
 	}
+	evidence_free(places->evidence);
 	free(places);
 }
 
@@ -63,10 +65,23 @@ void places_begin_pass(struct places *places, unsigned needs)
 	}
 }
 
+static const struct file_evidence *gather_evidence(void *context, const char *recorded_path)
+{
+	struct places *places = context;
+
+	if (once_begin(&places->evidence_gathered)) {
+		places->evidence = evidence_gather(places->profile->recording);
+		once_end(&places->evidence_gathered);
+	}
+	return evidence_on(places->evidence, recorded_path);
+}
+
 static struct binary_query query_for(struct profile *profile, const struct module *module)
 {
 	const struct arch *arch = profile->origin.arch;
-	struct module listed = { .path = module->path, .build_id = module->build_id };
+	struct module listed = { .path = module->path,
+				 .build_id = module->build_id,
+				 .code_id = module->code_id };
 
 	if (module->is_below_4_gib && arch && arch->word_size == 8)
 		listed.path = "[vdso32]";
@@ -74,6 +89,11 @@ static struct binary_query query_for(struct profile *profile, const struct modul
 		.kind = module->kind == MODULE_VDSO ? BINARY_VDSO : BINARY_USER,
 		.path = listed.path,
 		.build_id = modules_build_id(&profile->modules, &listed),
+		.code_id = module->code_id,
+		.as_loaded = { module->as_loaded.address, module->as_loaded.offset,
+			       module->as_loaded.size },
+		.gather_evidence = gather_evidence,
+		.context = profile->places,
 	};
 }
 

@@ -26,6 +26,8 @@ struct places {
 	_Atomic(struct module *) kernel;
 	atomic_uint location_count;
 	struct location unmapped;
+	struct once evidence_gathered;
+	struct gathered_evidence *evidence;
 };
 
 struct places *places_new(struct profile *profile);

@@ -22,11 +22,12 @@ static bool has_no_file(const char *path)
 	return !*path;
 }
 
-/* A memfd with a build id is a program that was run from memory; without one, generated code. */
+/* A memfd with an id is a program that was run from memory; without one, generated code. */
 static bool is_generated_code(const struct mmap_fields *mmap)
 {
 	return mmap->executable && (has_no_file(mmap->path) ||
-				    (starts_with(mmap->path, "/memfd:") && !mmap->build_id.size));
+				    (starts_with(mmap->path, "/memfd:") && !mmap->build_id.size &&
+				     !code_id_has_hashes(&mmap->code_id)));
 }
 
 bool user_mapping_from(const struct mmap_fields *mmap, struct modules *modules,
@@ -34,7 +35,8 @@ bool user_mapping_from(const struct mmap_fields *mmap, struct modules *modules,
 {
 	struct module wanted = { .kind = MODULE_FILE,
 				 .path = mmap->path,
-				 .build_id = mmap->build_id };
+				 .build_id = mmap->build_id,
+				 .code_id = mmap->code_id };
 	u64 offset = mmap->file_offset;
 	char map_file[32];
 
@@ -52,6 +54,8 @@ bool user_mapping_from(const struct mmap_fields *mmap, struct modules *modules,
 		/* A 32-bit task has a vdso of its own, though its name is the same. */
 		wanted.is_below_4_gib = mmap->start <= UINT32_MAX;
 		offset = 0;
+	} else if (mmap->executable && mmap->time && mmap->inode) {
+		wanted.as_loaded = (typeof(wanted.as_loaded)){ mmap->start, offset, mmap->size };
 	}
 	*mapping = (struct mapping){ mmap->start, last_byte(mmap->start, mmap->size), offset,
 				     modules_intern(modules, &wanted), mmap->executable };

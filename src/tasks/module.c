@@ -37,6 +37,7 @@ static void describe_identity(struct buffer *key, const struct module *module)
 
 	buffer_add(key, numbers, sizeof(numbers));
 	buffer_add(key, module->build_id.bytes, sizeof(module->build_id.bytes));
+	buffer_add(key, &module->code_id, sizeof(module->code_id));
 	buffer_string(key, module->path);
 }
 
@@ -79,7 +80,8 @@ struct build_id modules_build_id(struct modules *modules, const struct module *m
 {
 	struct build_id id = module->build_id;
 
-	if (id.size)
+	/* With a code id, the one that is listed belongs to another file that had the path. */
+	if (id.size || module->code_id.basis)
 		return id;
 	pthread_mutex_lock(&modules->lock);
 

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "base/build_id.h"
+#include "base/code_id.h"
 #include "base/interner.h"
 
 enum module_kind {
@@ -23,7 +23,12 @@ struct module {
 	enum module_kind kind;
 	const char *path;       /* as script shows it: "/usr/lib/libc.so.6", "[kernel.kallsyms]" */
 	const char *short_name; /* as report shows it: "libc.so.6", "[zram]", "[JIT] tid 7" */
-	struct build_id build_id;     /* from its mapping; see modules_build_id() */
+	struct build_id build_id; /* from its mapping; see modules_build_id() */
+	struct code_id code_id;   /* MODULE_FILE without a build id, if afar recorded it */
+	/* MODULE_FILE: its first mapping, if that is a loader's own and of code; else zeros. */
+	struct {
+		u64 address, offset, size;
+	} as_loaded;
 	s32 pid;                      /* MODULE_JIT */
 	bool is_jitdump;              /* MODULE_JIT: `path` is the dump, and offsets are in it */
 	bool is_below_4_gib;          /* MODULE_VDSO: so it belongs to a 32-bit task */
@@ -48,7 +53,7 @@ struct modules {
 	struct arena arena;
 };
 
-/* The one module that equals `wanted`, whose id, short name and state are not looked at. */
+/* The one module that equals `wanted`, but for id, short name, `as_loaded` and state. */
 struct module *modules_intern(struct modules *modules, const struct module *wanted);
 /* Recordings also list build ids apart from the mappings, by path. */
 void modules_add_build_id(struct modules *modules, const char *path, const struct build_id *id);

@@ -1,0 +1,221 @@
+#include "profile/evidence.h"
+
+#include <sys/stat.h>
+
+#include "perfdata/sample.h"
+#include "tasks/tasks.h"
+
+#define MOST_RECORDS 100000
+#define MOST_BYTES (32 * MIB)
+#define RECORDS_AT_ONCE 256
+#define MOST_MAPPINGS 64
+/* Of each task, the first so many samples are looked at, and then one in so many. */
+#define SAMPLE_STRIDE 32
+#define MOST_WORDS_OF_COPY 256
+
+struct file_entry {
+	struct file_evidence evidence;
+	struct map by_offset; /* one more than the index in `stacked` */
+};
+
+struct gathered_evidence {
+	struct interner paths;
+	VEC(struct file_entry) by_path;
+};
+
+struct scan {
+	struct gathered_evidence *gathered;
+	struct recording *recording;
+	struct modules modules;
+	struct tasks *tasks;
+	VEC(u32) path_ids;     /* by module, plus one; 0 if the module has an id */
+	VEC(u32) samples_seen; /* by task */
+};
+
+static void see_mapping(struct scan *scan, const struct mmap_fields *mmap)
+{
+	const struct mapping *mapping = address_space_find(
+		tasks_user_space(scan->tasks, tasks_find(scan->tasks, mmap->pid, mmap->tid),
+				 CPU_MODE_UNKNOWN),
+		mmap->start);
+
+	if (!mapping || mapping->module->kind != MODULE_FILE ||
+	    code_id_has_hashes(&mapping->module->code_id) ||
+	    modules_build_id(&scan->modules, mapping->module).size)
+		return;
+
+	const char *path = mapping->module->path;
+	u32 path_id = interner_add(&scan->gathered->paths, path, strlen(path));
+	struct file_evidence *evidence = &vec_slot(&scan->gathered->by_path, path_id)->evidence;
+
+	*vec_slot(&scan->path_ids, mapping->module->id) = path_id + 1;
+	if (evidence->mappings.count < MOST_MAPPINGS)
+		vec_push(&evidence->mappings,
+			 (struct mapped_range){ mmap->start, mmap->file_offset, mmap->size });
+}
+
+static const struct mapping *code_at(const struct address_space *space, u64 address)
+{
+	const struct mapping *mapping = address_space_find(space, address);
+
+	return mapping && mapping->executable ? mapping : NULL;
+}
+
+static void see_address(struct scan *scan, const struct mapping *mapping, u64 address,
+			bool is_in_chain)
+{
+	u32 path_id = mapping ? *vec_slot(&scan->path_ids, mapping->module->id) : 0;
+
+	if (!path_id)
+		return;
+
+	struct file_entry *file = &scan->gathered->by_path.items[path_id - 1];
+	u64 offset = address - mapping->start + mapping->offset;
+	uintptr_t number = (uintptr_t)map_get(&file->by_offset, offset);
+
+	if (!number) {
+		vec_push(&file->evidence.stacked, (struct stacked_offset){ offset });
+		number = file->evidence.stacked.count;
+		map_put(&file->by_offset, offset, (void *)number);
+	}
+	file->evidence.stacked.items[number - 1].count++;
+	file->evidence.stacked.items[number - 1].is_in_chain |= is_in_chain;
+}
+
+/* Without frame pointers a chain strays, so an entry counts only if it leads on to more code. */
+static void see_chain(struct scan *scan, const struct address_space *space,
+		      const struct sample_fields *fields)
+{
+	const bool big_endian = scan->recording->big_endian;
+	u64 at = 0;
+
+	while (at < fields->chain_length &&
+	       load_u64(fields->chain + 8 * at, big_endian) != CHAIN_USER)
+		at++;
+	/* The marker and the sampled address come before the first caller. */
+	for (at += 2; at + 1 < fields->chain_length; at++) {
+		u64 address = load_u64(fields->chain + 8 * at, big_endian);
+		const struct mapping *mapping = code_at(space, address);
+
+		if (!mapping || !code_at(space, load_u64(fields->chain + 8 * (at + 1), big_endian)))
+			return;
+		see_address(scan, mapping, address, true);
+	}
+}
+
+static void see_copy(struct scan *scan, const struct address_space *space,
+		     const struct sample_fields *fields)
+{
+	struct cursor copy = cursor_over(fields->stack, scan->recording->big_endian);
+	unsigned word_size = fields->user_registers.abi & REGISTERS_32_BIT ? 4 : 8;
+
+	for (unsigned i = 0; i < MOST_WORDS_OF_COPY && cursor_left(&copy); i++) {
+		u64 word = cursor_uint(&copy, word_size);
+
+		if (word >= 4 * KIB)
+			see_address(scan, code_at(space, word), word, false);
+	}
+}
+
+static void see_sample(struct scan *scan, const struct record *record, const struct event *event)
+{
+	struct sample_fields fields;
+
+	if (!(event->attr.sample_type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER)) ||
+	    !sample_decode(record, event, &fields))
+		return;
+
+	struct task *task = tasks_find(scan->tasks, fields.pid, fields.tid);
+	const struct address_space *space =
+		tasks_user_space(scan->tasks, task, fields.misc & MISC_CPU_MODE);
+	u32 seen = (*vec_slot(&scan->samples_seen, task->index))++;
+
+	/* During an exec, a stack may be the old program's and the mappings the new one's. */
+	if (space->before_exec || (seen >= SAMPLE_STRIDE && seen % SAMPLE_STRIDE))
+		return;
+	/* With this flag, user frames are a tool's work, and lie inside the calls. */
+	if (!(event->attr.flags & ATTR_EXCLUDE_CALLCHAIN_USER))
+		see_chain(scan, space, &fields);
+	see_copy(scan, space, &fields);
+}
+
+/* Without an inode it is a converter's invention, whose size tells nothing. */
+static bool is_users_code(const struct mmap_fields *mmap)
+{
+	return mmap->executable && mmap->pid != -1 && mmap->inode;
+}
+
+static void see_record(struct scan *scan, const struct record *record)
+{
+	const struct event *event = scan->recording->events.items[record->event];
+	struct mmap_fields mmap;
+
+	if (record->type == RECORD_SAMPLE)
+		see_sample(scan, record, event);
+	else if (tasks_apply(scan->tasks, record, event) &&
+		 (record->type == RECORD_MMAP || record->type == RECORD_MMAP2) &&
+		 mmap_decode(record, event, &mmap) && is_users_code(&mmap))
+		see_mapping(scan, &mmap);
+}
+
+/* The pass that asked meets the same damage, and reports it. */
+static struct error *run_scan(struct scan *scan, const char *path)
+{
+	struct record records[RECORDS_AT_ONCE];
+
+	TRY(recording_open(path, NULL, &scan->recording));
+	vec_for_each(entry, &scan->recording->build_ids)
+		tasks_add_build_id(scan->tasks, entry);
+	for (u64 count = 0, bytes = 0; count < MOST_RECORDS && bytes < MOST_BYTES;) {
+		struct record_run run = { records, RECORDS_AT_ONCE, MIB };
+
+		TRY(recording_read(scan->recording, &run));
+		if (!run.count)
+			break;
+		for (size_t i = 0; i < run.count; i++)
+			see_record(scan, &records[i]);
+		count += run.count;
+		bytes += run.bytes;
+		recording_release(scan->recording, count);
+	}
+	return NULL;
+}
+
+struct gathered_evidence *evidence_gather(const struct recording *recording)
+{
+	struct scan scan = { NEW(struct gathered_evidence) };
+	struct stat status;
+
+	if (stat(recording->path, &status) || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+		return scan.gathered;
+	scan.tasks = tasks_new(&scan.modules);
+	error_free(run_scan(&scan, recording->path));
+	vec_for_each(file, &scan.gathered->by_path)
+		map_free(&file->by_offset);
+	tasks_free(scan.tasks);
+	modules_free(&scan.modules);
+	vec_free(&scan.path_ids);
+	vec_free(&scan.samples_seen);
+	recording_close(scan.recording);
+	return scan.gathered;
+}
+
+const struct file_evidence *evidence_on(const struct gathered_evidence *gathered, const char *path)
+{
+	u32 path_id = interner_find(&gathered->paths, path, strlen(path));
+
+	return path_id == INTERNER_ABSENT ? NULL : &gathered->by_path.items[path_id].evidence;
+}
+
+void evidence_free(struct gathered_evidence *gathered)
+{
+	if (!gathered)
+		return;
+	vec_for_each(file, &gathered->by_path) {
+		vec_free(&file->evidence.mappings);
+		vec_free(&file->evidence.stacked);
+	}
+	vec_free(&gathered->by_path);
+	interner_free(&gathered->paths);
+	free(gathered);
+}

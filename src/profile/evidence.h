@@ -1,0 +1,17 @@
+/* Gathers, from the start of a recording, the evidence on the files for which it has no id. */
+#pragma once
+
+#include "finder/evidence.h"
+#include "perfdata/recording.h"
+
+struct gathered_evidence;
+
+/*
+ * Reads the recording's file a second time, so that what is found does not depend on how far a
+ * pass has come. Finds nothing where that cannot be done, as in a pipe.
+ */
+struct gathered_evidence *evidence_gather(const struct recording *recording);
+/* NULL if there is none on that path. */
+const struct file_evidence *evidence_on(const struct gathered_evidence *gathered, const char *path);
+/* Takes NULL. */
+void evidence_free(struct gathered_evidence *gathered);
