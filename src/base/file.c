@@ -176,23 +176,28 @@ struct error *write_all(int fd, const void *data, size_t size, const char *name)
 	return NULL;
 }
 
+bool write_some_pieces(int fd, struct iovec **pieces, size_t *count)
+{
+	struct iovec *next = *pieces;
+	ssize_t written = writev(fd, next, (int)*count);
+
+	if (written < 0)
+		return false;
+
+	size_t left = (size_t)written;
+
+	for (; *count && left >= next->iov_len; --*count)
+		left -= next++->iov_len;
+	if (*count)
+		*next = (struct iovec){ (char *)next->iov_base + left, next->iov_len - left };
+	*pieces = next;
+	return true;
+}
+
 bool write_all_pieces(int fd, struct iovec *pieces, size_t count)
 {
-	while (count) {
-		ssize_t written = writev(fd, pieces, (int)count);
-
-		if (written < 0 && errno == EINTR)
-			continue;
-		if (written < 0)
+	while (count)
+		if (!write_some_pieces(fd, &pieces, &count) && errno != EINTR)
 			return false;
-
-		size_t left = (size_t)written;
-
-		for (; count && left >= pieces->iov_len; count--)
-			left -= pieces++->iov_len;
-		if (count)
-			*pieces = (struct iovec){ (char *)pieces->iov_base + left,
-						  pieces->iov_len - left };
-	}
 	return true;
 }

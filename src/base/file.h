@@ -31,6 +31,8 @@ bool was_written_between(const struct stat *before, const struct stat *after);
 
 /* `name` is for the message. */
 struct error *write_all(int fd, const void *data, size_t size, const char *name);
+/* One writev(). Moves the pieces on past what it wrote. False, with errno set, if it fails. */
+bool write_some_pieces(int fd, struct iovec **pieces, size_t *count);
 /* Uses the pieces up. False, with errno set, if they cannot all be written. */
 bool write_all_pieces(int fd, struct iovec *pieces, size_t count);
 

@@ -1,11 +1,11 @@
 #include "capture/machine.h"
 
 #include <sys/sysinfo.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "sys/clock.h"
 #include "sys/kernel_file.h"
+#include "sys/uname.h"
 
 #define CLOCK_DATA_VERSION 1
 #define CLOCK_READINGS 5
@@ -14,7 +14,8 @@ const struct arch *machine_arch(void)
 {
 	struct utsname host;
 
-	return uname(&host) ? NULL : arch_by_name(host.machine);
+	kernel_uname(&host);
+	return arch_by_name(host.machine);
 }
 
 static void set_feature(struct writer *writer, enum feature feature, struct encoder *section)
@@ -61,10 +62,10 @@ void machine_describe(struct writer *writer, struct selection *selection,
 		      const string_list *command_line)
 {
 	CLEANUP(encoder_free) struct encoder section = HOST_ENCODER;
-	struct utsname host = { 0 };
+	struct utsname host;
 	struct sysinfo system = { 0 };
 
-	uname(&host);
+	kernel_uname(&host);
 	set_string(writer, FEATURE_HOSTNAME, host.nodename);
 	set_string(writer, FEATURE_OSRELEASE, host.release);
 	set_string(writer, FEATURE_VERSION, "afar " AFAR_VERSION);
@@ -120,7 +121,7 @@ void machine_describe_clock(struct writer *writer, s32 clock)
 	encode_u32(&section, CLOCK_DATA_VERSION);
 	encode_u32(&section, reference.clock_id);
 	encode_u64(&section, reference.wall_ns);
-	encode_u64(&section, reference.clock_ns);
+	encode_u64(&section, reference.clock_ns - (u64)time_namespace_offset(clock));
 	set_feature(writer, FEATURE_CLOCK_DATA, &section);
 }
 

@@ -415,7 +415,10 @@ struct error *recorder_end(struct recorder *recorder, bool goes_on)
 	if (!goes_on)
 		counters_set_enabled(recorder->selection, false);
 
-	u64 end_time = attr->flags & ATTR_USE_CLOCKID ? clock_now(attr->clockid) : 0;
+	u64 end_time =
+		attr->flags & ATTR_USE_CLOCKID
+			? clock_now(attr->clockid) - (u64)time_namespace_offset(attr->clockid)
+			: 0;
 
 	write_round(recorder, true);
 	/* Now, since a process that ends while the file is being finished has samples in the next.

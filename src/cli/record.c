@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/record_settings.h"
 #include "cli/terminal.h"
@@ -20,18 +21,22 @@ static void free_words(string_list *words)
 	vec_free(words);
 }
 
-static bool stdout_is_pipe(void)
+/*
+ * Whether a command line has piped us into a program. ssh, adb and containers give their whole
+ * session a pipe instead of a terminal, which is no request for a recording.
+ */
+static bool is_in_pipeline(void)
 {
+	AUTO_FREE char *output_of_session = xasprintf("/proc/%d/fd/1", getsid(0));
 	struct stat status;
 
-	return !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode);
+	return !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode) &&
+	       !is_same_file(output_of_session, "/proc/self/fd/1");
 }
 
 static struct error *settle_output(struct record_settings *settings)
 {
-	const struct switch_conditions *switching = &settings->switching;
-	bool switches = switching->on_signal || switching->size || switching->interval_ns;
-	struct stat status;
+	bool switches = settings->switching.is_on;
 
 	if (settings->most_files && !switches)
 		return error_new("--switch-max-files needs --switch-output");
@@ -39,12 +44,10 @@ static struct error *settle_output(struct record_settings *settings)
 	if (settings->output && !strcmp(settings->output, "/dev/stdout"))
 		settings->output = STANDARD_OUTPUT;
 	if (!settings->output)
-		settings->output = stdout_is_pipe() && !settings->timestamp_in_name
+		settings->output = is_in_pipeline() && !settings->timestamp_in_name
 					   ? STANDARD_OUTPUT
 					   : DEFAULT_OUTPUT;
-	if (settings->timestamp_in_name &&
-	    (!strcmp(settings->output, STANDARD_OUTPUT) ||
-	     (!stat(settings->output, &status) && !S_ISREG(status.st_mode))))
+	if (settings->timestamp_in_name && destination_is_stream(settings->output))
 		return error_new(
 			"--switch-output and --timestamp-filename need a file to write to");
 	return NULL;

@@ -77,10 +77,9 @@ static struct error *parse_switch_conditions(void *field, const char *value)
 {
 	struct switch_conditions *conditions = field;
 
-	if (!value || !strcmp(value, "signal"))
-		conditions->on_signal = true;
-	else if (!parse_size(value, &conditions->size) &&
-		 !parse_duration(value, &conditions->interval_ns))
+	conditions->is_on = true;
+	if (value && strcmp(value, "signal") && !parse_size(value, &conditions->size) &&
+	    !parse_duration(value, &conditions->interval_ns))
 		return error_new("'%s' is not signal, a size such as 20M or a time such as 30s",
 				 value);
 	return NULL;
@@ -245,16 +244,15 @@ const struct option record_options[] = {
 	  .call = parse_clock },
 
 	{ OPTION_STRING, 'o', "output", FIELD(output), "FILE",
-	  "Where to write, or - for standard output (default: perf.data, unless standard output is "
-	  "a pipe)" },
+	  "Where to write, or - for standard output (default: perf.data, unless afar is piped "
+	  "into a program)" },
 	{ OPTION_CALL, 'z', "compression-level", FIELD(recorder.compression_level), "LEVEL",
 	  "Compress with zstd (default: level 1)", .value_is_attached = true,
 	  .call = parse_compression },
 	{ OPTION_CALL, 0, "max-size", FIELD(max_size), "SIZE",
 	  "Stop once this much is written, such as 20M", .call = parse_max_size },
 	{ OPTION_CALL, 0, "switch-output", FIELD(switching), "WHEN",
-	  "Start a new file on SIGUSR2 (signal, the default), at a size (20M) or after a time "
-	  "(30s)",
+	  "Start a new file on SIGUSR2, and also at a size (20M) or after a time (30s)",
 	  .value_is_attached = true, .call = parse_switch_conditions },
 	{ OPTION_UNSIGNED, 0, "switch-max-files", FIELD(most_files), "N",
 	  "With --switch-output, keep only the last N files" },

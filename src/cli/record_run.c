@@ -11,6 +11,9 @@
 /* A runtime may write its map file as it exits. */
 #define WAIT_FOR_COMMAND_NS (500 * NS_PER_MILLISECOND)
 #define NS_PER_HUNDREDTH (10 * NS_PER_MILLISECOND)
+/* Once told to stop, afar waits two seconds for a reader that takes nothing. */
+#define OUTPUT_CHECK_NS (250 * NS_PER_MILLISECOND)
+#define MOST_OUTPUT_CHECKS 8
 #define SWITCHES_PER_TOGGLE 4
 #define SWITCH_GAP_NS (10 * NS_PER_MILLISECOND)
 
@@ -120,21 +123,33 @@ static struct error *add_timestamp(struct run *run)
 	return NULL;
 }
 
+static bool gives_up_on_reader(void *context, unsigned checks)
+{
+	struct run *run = context;
+
+	run->stop_signal = run->stop_signal ?: signals_waiting_stop();
+	return run->stop_signal && checks >= MOST_OUTPUT_CHECKS;
+}
+
 static struct error *begin_file(struct run *run)
 {
 	run->file_start_time = monotonic_now();
-	TRY(destination_open(run->settings->output, &run->destination));
+	TRY(destination_prepare(run->settings->output, &run->destination));
 	return recorder_begin(run->recorder, &run->destination);
 }
 
 static struct error *end_file(struct run *run, bool goes_on)
 {
 	TRY(recorder_end(run->recorder, goes_on));
-	TRY(destination_close(&run->destination));
 	run->bytes_in_earlier_files += recorder_status(run->recorder).bytes;
 	if (run->settings->timestamp_in_name)
 		TRY(add_timestamp(run));
-	say_result(run, run->files.count ? vec_last(&run->files) : run->destination.name);
+
+	const char *name = run->files.count ? vec_last(&run->files) : run->destination.name;
+
+	TRY(destination_sync(&run->destination, name));
+	TRY(destination_close(&run->destination));
+	say_result(run, name);
 	return NULL;
 }
 
@@ -167,7 +182,7 @@ static bool must_switch(const struct run *run, int woken_by)
 	const struct switch_conditions *when = &run->settings->switching;
 	struct recorder_status status = recorder_status(run->recorder);
 
-	return (when->on_signal && woken_by == SIGUSR2) ||
+	return (when->is_on && woken_by == SIGUSR2) ||
 	       (when->size && status.samples && status.bytes >= when->size) ||
 	       (when->interval_ns && monotonic_now() - run->file_start_time >= when->interval_ns);
 }
@@ -202,6 +217,7 @@ static struct error *record_until_done(struct run *run)
 		if (must_switch(run, woken_by)) {
 			TRY(end_file(run, true));
 			TRY(begin_file(run));
+			TRY(destination_commit(&run->destination));
 		}
 	}
 }
@@ -235,10 +251,14 @@ static struct error *record(struct run *run, const char *const *command)
 	TRY(recorder_open(&settings->selection, &run->target, &settings->recorder, &run->recorder));
 	if (settings->verbose)
 		say_events(run);
+	if (destination_is_stream(settings->output))
+		signals_interrupt_every(OUTPUT_CHECK_NS);
 	TRY(begin_file(run));
 	say_notes(run);
 	if (command)
 		TRY(workload_start(&run->workload));
+	/* Only now, so that a command that cannot start displaces no earlier recording. */
+	TRY(destination_commit(&run->destination));
 	TRY(record_until_done(run));
 	stop_command(run);
 	return end_file(run, false);
@@ -259,11 +279,13 @@ static void pass_on_signal(const struct run *run)
 
 struct error *record_run(struct record_settings *settings, const char *const *command, int *status)
 {
-	struct run run = { settings, .destination.fd = -1 };
+	struct run run = { settings,
+			   .destination = { -1, .gives_up = gives_up_on_reader, .context = &run } };
 	struct error *error = record(&run, command);
 
 	recorder_close(run.recorder);
 	error_free(destination_close(&run.destination));
+	signals_interrupt_every(0);
 	signals_release(&run.signals);
 	if (!error)
 		workload_reap(&run.workload, true);
@@ -272,6 +294,10 @@ struct error *record_run(struct record_settings *settings, const char *const *co
 	vec_for_each(name, &run.files)
 		free(*name);
 	vec_free(&run.files);
+	if (error && run.stop_signal) {
+		terminal_say("%s", error->message);
+		pass_on_signal(&run);
+	}
 	TRY(error);
 	pass_on_signal(&run);
 	if (command && !run.ended_command)

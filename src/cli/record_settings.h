@@ -3,9 +3,9 @@
 
 #include "cli/record.h"
 
-/* --switch-output: any of them starts a new file. */
+/* --switch-output: SIGUSR2 starts a new file, and so does a size or an interval that is not 0. */
 struct switch_conditions {
-	bool on_signal;
+	bool is_on;
 	u64 size, interval_ns;
 };
 

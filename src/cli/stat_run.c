@@ -278,12 +278,17 @@ static bool is_asked_to_stop(struct session *session)
 struct error *stat_run(struct stat_plan *plan, int *status)
 {
 	CLEANUP(session_free) struct session session = { plan, .frame.subject = plan->subject };
+	struct rlimit file_limit;
 
 	plan->counting.notes = plan->quiet ? NULL : &session.notes;
+	if (getrlimit(RLIMIT_NOFILE, &file_limit))
+		return error_system("getrlimit");
 	TRY(signals_hold(&session.signals));
 	do {
 		struct error *error = run_once(&session, status);
 
+		/* Opening the counters raised it, which the next command must not inherit. */
+		setrlimit(RLIMIT_NOFILE, &file_limit);
 		/* Ctrl-C also ends a command that is still waiting to start. */
 		if (error && !(session.table.elapsed.count && is_asked_to_stop(&session)))
 			return error;

@@ -5,8 +5,6 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "base/file.h"
-
 #define BLOCK (128 * KIB)
 /* This also keeps a block's pieces below IOV_MAX. */
 #define SMALLEST_LOAN KIB
@@ -54,9 +52,9 @@ static void reserve_room(struct outlet *outlet)
 
 static void write_pieces(struct outlet *outlet)
 {
-	if (!outlet->has_failed &&
-	    !write_all_pieces(outlet->destination.fd, outlet->pieces.items, outlet->pieces.count))
-		outlet_fail(outlet, error_system("%s", outlet->destination.name));
+	if (!outlet->has_failed)
+		outlet_fail(outlet, destination_write(&outlet->destination, outlet->pieces.items,
+						      outlet->pieces.count));
 	outlet->pieces.count = outlet->copied = 0;
 	if (!outlet->has_failed)
 		reserve_room(outlet);

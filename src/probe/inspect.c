@@ -1,11 +1,10 @@
 #include "probe/inspect.h"
 
-#include <sys/utsname.h>
-
 #include "base/text.h"
 #include "probe/machine_code.h"
 #include "probe/sites.h"
 #include "probe/symbols.h"
+#include "sys/uname.h"
 
 struct opened_target {
 	enum target_kind kind;
@@ -71,8 +70,9 @@ static struct error *check_program(struct inspector *inspector,
 	if (opened->error)
 		return error_new("%s", opened->error->message);
 	TRY(compare_ids(inspector, definition->file, &target->build_id, &definition->build_id));
+	kernel_uname(&host);
 
-	const struct arch *arch = uname(&host) ? NULL : arch_by_name(host.machine);
+	const struct arch *arch = arch_by_name(host.machine);
 
 	if (arch == &arch_arm64 && target->arch == &arch_arm)
 		return error_new("%s is a 32-bit program, in which an arm64 kernel has no uprobes",

@@ -1,9 +1,9 @@
 /* Decides which kernel or module is meant, and finds its image, or else its kallsyms. */
-#include <sys/utsname.h>
 
 #include "base/text.h"
 #include "probe/target.h"
 #include "sys/kernel_file.h"
+#include "sys/uname.h"
 
 #define LARGEST_KALLSYMS (256 * MIB)
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -93,7 +93,8 @@ static struct error *choose_kernel(struct probe_target *target)
 	struct utsname host;
 
 	target->is_running = target->settings.is_live || (!paths->vmlinux && !paths->symfs);
-	if (target->is_running && !uname(&host)) {
+	if (target->is_running) {
+		kernel_uname(&host);
 		target->origin.release = arena_strdup(&target->arena, host.release);
 		target->origin.host_name = arena_strdup(&target->arena, host.nodename);
 		target->origin.arch = arch_by_name(host.machine);

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/signalfd.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -53,6 +54,31 @@ int signals_wait(struct held_signals *signals, const int *fds, size_t count, u64
 			if (watched[i].revents)
 				return WAIT_READABLE - (int)i;
 	}
+}
+
+int signals_waiting_stop(void)
+{
+	sigset_t waiting;
+
+	sigpending(&waiting);
+	for (int number = 1; number < NSIG; number++)
+		if (signal_asks_to_stop(number) && sigismember(&waiting, number))
+			return number;
+	return 0;
+}
+
+static void only_interrupt(int number)
+{
+	(void)number;
+}
+
+void signals_interrupt_every(u64 nanoseconds)
+{
+	const struct timeval interval = { (time_t)(nanoseconds / NS_PER_SECOND),
+					  (suseconds_t)(nanoseconds % NS_PER_SECOND / 1000) };
+
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = only_interrupt }, NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval){ interval, interval }, NULL);
 }
 
 void signals_release(struct held_signals *signals)

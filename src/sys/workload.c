@@ -32,7 +32,7 @@ static _Noreturn void wait_and_run(int channel, const char *const *command, bool
 	_exit(STATUS_NOT_RUN);
 }
 
-/* Asked early, so that a mistyped command displaces no earlier recording. */
+/* Asked first, since exec gives the same ENOENT for a missing interpreter. */
 static bool can_be_found(const char *name)
 {
 	AUTO_FREE char *folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
