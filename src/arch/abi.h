@@ -57,6 +57,13 @@ enum call_kind {
 
 #define CALL_WINDOW 8
 
+/* Of a function that copies its stack pointer to the frame register. */
+enum frame_size {
+	FRAME_SIZE_UNKNOWN,
+	FRAME_SIZE_FIXED, /* so the two are still equal at each of its calls */
+	FRAME_SIZE_VARIES
+};
+
 struct code_position;
 struct instruction;
 
@@ -72,6 +79,7 @@ struct unwind_abi {
 	bool saves_below_stack; /* registers are often saved below the stack pointer */
 	bool has_thumb_bit;
 	bool signs_pointers;
+	u64 stale_registers; /* a sample has them as of some earlier time */
 	/* If every frame starts with its caller's stack pointer: where the return address lies. */
 	u8 back_chain_return_offset;
 	const struct frame_record *frame_record;
@@ -82,13 +90,18 @@ struct unwind_abi {
 	u8 signal_register_count;
 
 	const struct code_pattern *system_calls;
+	/* If a system call's result overwrites its number: the ways to load that of clone(). */
+	const struct code_pattern *clone_numbers;
 	/* What follows the call that runs a new thread, in C libraries without rules there. */
 	const struct code_pattern *thread_exits;
 	/* Just after a system call: are these the registers of a thread on its new, empty stack? */
-	bool (*is_new_thread)(const u64 *registers, bool has_cfi);
+	bool (*is_new_thread)(const u64 *registers);
 
 	/* The kinds of call that the CALL_WINDOW bytes before a return address can end with. */
 	unsigned (*calls_before)(const u8 *window, bool thumb, bool big_endian);
+	/* With `stale_registers`: how far from that address a direct call leads, or 0. */
+	s32 (*callee_distance)(const u8 *window);
+	enum frame_size (*frame_size)(struct bytes function);
 	/* For the section of lazily bound stubs, which starts with the way into the resolver. */
 	struct stub_frame (*plt_frame)(struct bytes plt, size_t offset);
 	void (*decode)(const struct code_position *at, struct instruction *instruction);

@@ -36,7 +36,7 @@ static struct stub_frame plt_frame(struct bytes plt, size_t offset)
 	return (struct stub_frame){ 0 };
 }
 
-static bool is_new_thread(const u64 *registers, bool has_cfi UNUSED)
+static bool is_new_thread(const u64 *registers)
 {
 	return registers[0] == 0 && (registers[ARM_R7] == SYSTEM_CALL_CLONE3 ||
 				     (registers[ARM_R7] == SYSTEM_CALL_CLONE && registers[1]));

@@ -38,7 +38,7 @@ static unsigned calls_before(const u8 *window, bool thumb UNUSED, bool big_endia
 	return (last & 0xfc0003ff) == 0x4c000021 ? CALL_INDIRECT : 0;
 }
 
-static bool is_new_thread(const u64 *registers, bool has_cfi UNUSED)
+static bool is_new_thread(const u64 *registers)
 {
 	return registers[R3] == 0 &&
 	       (registers[0] == SYSTEM_CALL_CLONE3 ||

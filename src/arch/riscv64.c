@@ -36,7 +36,7 @@ static unsigned calls_before(const u8 *window, bool thumb UNUSED, bool big_endia
 	       (compressed_jalr || (jalr && !after_auipc) ? CALL_INDIRECT : 0);
 }
 
-static bool is_new_thread(const u64 *registers, bool has_cfi UNUSED)
+static bool is_new_thread(const u64 *registers)
 {
 	return registers[A0] == 0 && (registers[A7] == SYSTEM_CALL_CLONE3 ||
 				      (registers[A7] == SYSTEM_CALL_CLONE && registers[A1]));

@@ -2,6 +2,7 @@
 #include <elf.h>
 
 #include "arch/abi.h"
+#include "base/cursor.h"
 
 enum {
 	FP = 11,
@@ -13,6 +14,8 @@ enum {
 
 /* Every caller leaves this much room for its callee to save registers in. */
 #define REGISTER_SAVE_AREA 160
+#define FLOATING_POINT_REGISTERS 16
+#define CLONE_SHARES_MEMORY 0x100
 
 static const char *const register_names[] = {
 	"R0",  "R1",  "R2",   "R3",   "R4",   "R5",   "R6",   "R7",   "R8",   "R9",  "R10", "R11",
@@ -20,13 +23,83 @@ static const char *const register_names[] = {
 	"FP8", "FP9", "FP10", "FP11", "FP12", "FP13", "FP14", "FP15", "MASK", "PC",
 };
 
+/* brasl and bras count halfwords from their own start. */
+static s32 callee_distance(const u8 *window)
+{
+	const u8 *end = window + CALL_WINDOW;
+
+	if (end[-6] == 0xc0 && end[-5] == 0xe5)
+		return (s32)(2 * load_u32(end - 4, true) - 6);
+	return end[-4] == 0xa7 && end[-3] == 0xe5 ? 2 * (s16)load_u16(end - 2, true) - 4 : 0;
+}
+
 static unsigned calls_before(const u8 *window, bool thumb UNUSED, bool big_endian UNUSED)
 {
 	const u8 *end = window + CALL_WINDOW;
-	bool brasl = end[-6] == 0xc0 && end[-5] == 0xe5, bras = end[-4] == 0xa7 && end[-3] == 0xe5;
 	bool basr = end[-2] == 0x0d && end[-1] >> 4 == LINK;
 
-	return (brasl || bras ? CALL_DIRECT : 0) | (basr ? CALL_INDIRECT : 0);
+	return (callee_distance(window) ? CALL_DIRECT : 0) | (basr ? CALL_INDIRECT : 0);
+}
+
+static size_t instruction_size(u8 first_byte)
+{
+	return first_byte < 0x40 ? 2 : first_byte < 0xc0 ? 4 : 6;
+}
+
+/* Leaves out lmg and lgdr, with which epilogues fetch the caller's stack pointer back. */
+static bool may_move_stack(const u8 *code)
+{
+	bool first_operand_is_stack = code[1] >> 4 == SP;
+
+	switch (code[0]) {
+	case 0xb9: /* between registers: lgr, sgr, agrk */
+		return code[3] >> 4 == SP;
+	case 0xa7: /* with a constant: aghi, nilf. Operation 4 is a jump, and has no register. */
+	case 0xc0:
+		return first_operand_is_stack && (code[1] & 0xf) != 4;
+	case 0xe3: /* with memory: lay, lg, sg. Operation 0x24 is a store. */
+		return first_operand_is_stack && code[5] != 0x24;
+	case 0x41: /* la */
+	case 0xa5: /* nill */
+	case 0xc2: /* agfi */
+	case 0xec: /* aghik, risbg */
+		return first_operand_is_stack;
+	default:
+		return false;
+	}
+}
+
+static enum frame_size frame_size(struct bytes function)
+{
+	static const u8 copy_stack_pointer[] = { 0xb9, 0x04, 0, FP << 4 | SP }; /* lgr */
+	struct cursor code = cursor_over(function, true);
+	enum frame_size size = FRAME_SIZE_UNKNOWN;
+
+	while (cursor_left(&code)) {
+		const u8 *at = cursor_take(&code, instruction_size(*code.at));
+
+		if (!at)
+			return FRAME_SIZE_UNKNOWN;
+		if (*at == *copy_stack_pointer &&
+		    !memcmp(at, copy_stack_pointer, sizeof(copy_stack_pointer)))
+			size = FRAME_SIZE_FIXED;
+		else if (size == FRAME_SIZE_FIXED && may_move_stack(at))
+			return FRAME_SIZE_VARIES;
+	}
+	return size;
+}
+
+/* No register holds the number of a system call below 256, so these are only the two clones. */
+static const struct code_pattern system_calls[] = {
+	{ CODE("\x0a\x78") },               /* svc 120 */
+	{ CODE("\xa7\x19\x01\xb3\x0a\0") }, /* lghi %r1, 435; svc 0 */
+	{ 0 },
+};
+
+static bool is_new_thread(const u64 *registers)
+{
+	return registers[2] == 0 &&
+	       (registers[1] == SYSTEM_CALL_CLONE3 || registers[3] & CLONE_SHARES_MEMORY);
 }
 
 /* The PSW, the general registers, nine words of access and control registers, then f0 to f15. */
@@ -76,12 +149,17 @@ static const struct unwind_abi abi = {
 	.link_register = LINK,
 	.dwarf_registers = dwarf_registers,
 	.cfa_bias = REGISTER_SAVE_AREA,
+	.stale_registers = (BIT(FLOATING_POINT_REGISTERS) - 1) << F0,
 	.signal_trampolines = signal_trampolines,
 	.signal_layouts = signal_layouts,
 	.signal_registers = signal_registers,
 	.signal_register_count = ARRAY_SIZE(signal_registers),
 	.thread_exits = (const struct code_pattern[]){ { CODE("\x0a\x01") }, { 0 } }, /* svc 1 */
+	.system_calls = system_calls,
+	.is_new_thread = is_new_thread,
 	.calls_before = calls_before,
+	.callee_distance = callee_distance,
+	.frame_size = frame_size,
 };
 
 const struct arch arch_s390x = {

@@ -6,6 +6,7 @@
 #include "arch/instruction.h"
 
 #define I386_REGISTER_COUNT 16
+#define LARGEST_CLONE_ARGUMENTS 256
 #define PLT_ENTRY_SIZE 16
 #define PLT_FIRST_PUSH_SIZE 6
 #define PUSH_IMMEDIATE 0x68
@@ -73,11 +74,37 @@ static struct stub_frame plt_frame_32(struct bytes plt, size_t offset)
 	return (struct stub_frame){ .size = (u8)(4 * words_pushed_in_plt(plt, offset)) };
 }
 
-/* The call's number is gone by now, but clone() is the one wrapper that leaves a gap in its CFI. */
-static bool is_new_thread(const u64 *registers, bool has_cfi)
+/* The second argument is the new stack for clone(), and the size of a structure for clone3(). */
+static bool is_new_thread(const u64 *registers, u64 second_argument)
 {
-	return !has_cfi && registers[X86_AX] == 0;
+	return registers[X86_AX] == 0 &&
+	       (second_argument == registers[X86_SP] ||
+		(second_argument && second_argument <= LARGEST_CLONE_ARGUMENTS));
 }
+
+static bool is_new_thread_64(const u64 *registers)
+{
+	return is_new_thread(registers, registers[X86_SI]);
+}
+
+static bool is_new_thread_32(const u64 *registers)
+{
+	return is_new_thread(registers, registers[X86_CX]);
+}
+
+static const struct code_pattern clone_numbers_64[] = {
+	{ CODE("\xb8\x38\0\0\0") },   /* mov $56, %eax */
+	{ CODE("\xb0\x38") },         /* mov $56, %al */
+	{ CODE("\xb8\xb3\x01\0\0") }, /* mov $435, %eax */
+	{ 0 },
+};
+
+static const struct code_pattern clone_numbers_32[] = {
+	{ CODE("\xb8\x78\0\0\0") },   /* mov $120, %eax */
+	{ CODE("\xb0\x78") },         /* mov $120, %al */
+	{ CODE("\xb8\xb3\x01\0\0") }, /* mov $435, %eax */
+	{ 0 },
+};
 
 static const u8 signal_registers_64[] = {
 	X86_R8,     X86_R8 + 1, X86_R8 + 2, X86_R8 + 3, X86_R8 + 4, X86_R8 + 5,
@@ -114,7 +141,8 @@ static const struct unwind_abi abi_64 = {
 	.signal_register_count = ARRAY_SIZE(signal_registers_64),
 	.system_calls = (const struct code_pattern[]){ { CODE("\x0f\x05") }, { 0 } },
 	.thread_exits = thread_exits_64,
-	.is_new_thread = is_new_thread,
+	.clone_numbers = clone_numbers_64,
+	.is_new_thread = is_new_thread_64,
 	.calls_before = calls_before,
 	.plt_frame = plt_frame_64,
 	.decode = decode_x86_64,
@@ -156,7 +184,8 @@ static const struct unwind_abi abi_32 = {
 	.signal_registers = signal_registers_32,
 	.signal_register_count = ARRAY_SIZE(signal_registers_32),
 	.system_calls = (const struct code_pattern[]){ { CODE("\xcd\x80") }, { 0 } },
-	.is_new_thread = is_new_thread,
+	.clone_numbers = clone_numbers_32,
+	.is_new_thread = is_new_thread_32,
 	.calls_before = calls_before,
 	.plt_frame = plt_frame_32,
 	.decode = decode_i386,

@@ -9,6 +9,8 @@
 #define ANY_CALL (CALL_DIRECT | CALL_INDIRECT)
 /* Start-up code without unwind tables is shorter than this. */
 #define ENTRY_CODE_SIZE 256
+/* C libraries load the number of a system call at most this far ahead of it. */
+#define SYSTEM_CALL_SETUP_SIZE 64
 
 struct compilation {
 	const struct unwind_abi *abi;
@@ -27,29 +29,29 @@ static void end_stack(struct frame_rule *rule, enum stack_end end)
 }
 
 /* Whether `pattern` starts `back` bytes before the address. */
-static bool matches(const struct compilation *work, const struct code_pattern *pattern, size_t back)
+static bool matches(const struct code_position *at, const struct code_pattern *pattern, size_t back)
 {
-	if (back > work->at.behind || pattern->size > work->at.code.size + back)
+	if (back > at->behind || pattern->size > at->code.size + back)
 		return false;
 
-	const u8 *start = work->at.code.data - back;
+	const u8 *start = at->code.data - back;
 
 	return *start == (u8)pattern->bytes[0] && !memcmp(start, pattern->bytes, pattern->size);
 }
 
-static bool follows_any(const struct compilation *work, const struct code_pattern *patterns)
+static bool follows_any(const struct code_position *at, const struct code_pattern *patterns)
 {
 	for (; patterns && patterns->size; patterns++) {
-		if (matches(work, patterns, patterns->size))
+		if (matches(at, patterns, patterns->size))
 			return true;
 	}
 	return false;
 }
 
-static bool starts_any(const struct compilation *work, const struct code_pattern *patterns)
+static bool starts_any(const struct code_position *at, const struct code_pattern *patterns)
 {
 	for (; patterns && patterns->size; patterns++) {
-		if (matches(work, patterns, 0))
+		if (matches(at, patterns, 0))
 			return true;
 	}
 	return false;
@@ -146,7 +148,7 @@ static bool try_signal_trampoline(struct compilation *work)
 		size_t furthest = work->site->is_return ? 0 : code->size;
 
 		for (size_t back = 0; back <= furthest; back++) {
-			if (matches(work, code, back) &&
+			if (matches(&work->at, code, back) &&
 			    !(back == code->size && starts_function(work))) {
 				use_signal_context(work->rule, back ? code->popped : 0);
 				return true;
@@ -168,6 +170,22 @@ static bool is_entry_function(const struct compilation *work, struct function_ra
 	       (work->tables->is_program || keeps_no_return);
 }
 
+static void describe_frame_size(struct compilation *work, struct function_range function)
+{
+	struct frame_rule *rule = work->rule;
+
+	if (!work->abi->frame_size || !work->site->is_return || rule->cfa.kind != RULE_REGISTER ||
+	    rule->cfa.base != work->abi->frame_pointer ||
+	    frame_rule_get(rule, rule->return_register).kind != RULE_AT_CFA)
+		return;
+
+	struct bytes code = tables_code(work->tables, function.start).code;
+
+	code.size = (size_t)MIN(code.size, function.end - function.start);
+	rule->frame_size = (u8)work->abi->frame_size(code);
+	rule->offset_in_function = (u32)(work->at.address - function.start);
+}
+
 static bool try_cfi(struct compilation *work, enum cfi_kind kind)
 {
 	struct function_range function;
@@ -175,14 +193,25 @@ static bool try_cfi(struct compilation *work, enum cfi_kind kind)
 	if (!tables_cfi_row(work->tables, kind, work->abi, work->lookup_address, &work->row,
 			    &function))
 		return false;
-	work->rule->has_cfi = true;
 	if (is_entry_function(work, function)) {
 		end_stack(work->rule, STACK_ROOT_REACHED);
 		return true;
 	}
 	work->rule->is_deduced = repair_row(work->site, &work->at, function, &work->row);
 	use_row(work);
+	describe_frame_size(work, function);
 	return true;
+}
+
+/* Go's CFI knows of no switch, so past one it would take old return addresses for callers. */
+static bool try_go_runtime(struct compilation *work)
+{
+	enum go_role role =
+		go_role_at(&work->tables->go, work->tables->binary, work->lookup_address);
+
+	if (role != GO_ORDINARY)
+		end_stack(work->rule, role == GO_ROOT ? STACK_ROOT_REACHED : STACK_NO_RULE);
+	return role != GO_ORDINARY;
 }
 
 static bool try_stub(struct compilation *work)
@@ -253,7 +282,7 @@ static bool try_tracing(struct compilation *work)
 
 static bool try_thread_exit(struct compilation *work)
 {
-	if (!work->site->is_return || !starts_any(work, work->abi->thread_exits))
+	if (!work->site->is_return || !starts_any(&work->at, work->abi->thread_exits))
 		return false;
 	end_stack(work->rule, STACK_ROOT_REACHED);
 	return true;
@@ -294,18 +323,36 @@ static bool is_thumb_at_leaf(const struct compilation *work)
 	return function ? function->is_thumb : arm_looks_like_thumb(&work->at);
 }
 
+static bool loads_clone_number(const struct compilation *work)
+{
+	for (u64 back = 1; back <= SYSTEM_CALL_SETUP_SIZE; back++) {
+		struct code_position at = tables_code(work->tables, work->at.address - back);
+
+		if (starts_any(&at, work->abi->clone_numbers))
+			return true;
+		if (follows_any(&at, work->abi->system_calls))
+			break;
+	}
+	return false;
+}
+
 static void look_at_code(struct compilation *work)
 {
 	const struct code_site *site = work->site;
 
 	if (work->abi->has_thumb_bit)
 		work->at.thumb = site->is_return ? site->thumb : is_thumb_at_leaf(work);
-	if (site->is_return && work->at.behind)
-		work->rule->calls =
-			(u8)work->abi->calls_before(work->at.code.data - CALL_WINDOW, site->thumb,
-						    work->tables->elf->big_endian);
-	work->rule->follows_system_call =
-		!site->is_return && follows_any(work, work->abi->system_calls);
+	if (site->is_return && work->at.behind) {
+		const u8 *window = work->at.code.data - CALL_WINDOW;
+
+		work->rule->calls = (u8)work->abi->calls_before(window, site->thumb,
+								work->tables->elf->big_endian);
+		if (work->abi->callee_distance)
+			work->rule->callee_distance = work->abi->callee_distance(window);
+	}
+	work->rule->may_follow_clone = !site->is_return &&
+				       follows_any(&work->at, work->abi->system_calls) &&
+				       (!work->abi->clone_numbers || loads_clone_number(work));
 }
 
 static void compile_from_files(const struct code_site *site, u64 address, struct frame_rule *rule)
@@ -319,9 +366,9 @@ static void compile_from_files(const struct code_site *site, u64 address, struct
 	work.lookup_address = address - site->is_return;
 	work.rule = rule;
 	look_at_code(&work);
-	if (try_signal_trampoline(&work) || try_cfi(&work, CFI_EH_FRAME) || try_stub(&work) ||
-	    try_thread_exit(&work) || try_cfi(&work, CFI_DEBUG_FRAME) || try_exidx_at_call(&work) ||
-	    try_tracing(&work) || try_entry_code(&work))
+	if (try_signal_trampoline(&work) || try_go_runtime(&work) || try_cfi(&work, CFI_EH_FRAME) ||
+	    try_stub(&work) || try_thread_exit(&work) || try_cfi(&work, CFI_DEBUG_FRAME) ||
+	    try_exidx_at_call(&work) || try_tracing(&work) || try_entry_code(&work))
 		return;
 	use_back_chain_or_end(site, rule,
 			      site->tables->binary->image ? STACK_NO_RULE : STACK_FILE_MISSING);

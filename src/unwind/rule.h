@@ -39,8 +39,11 @@ struct frame_rule {
 	bool is_signal_frame;
 	bool is_generated;
 	bool is_deduced; /* not from a table: the caller counts only if it has just made a call */
-	bool has_cfi;
-	bool follows_system_call;
+	bool may_follow_clone;
+	/* These three serve the search for a lost frame register, on targets that can lose it. */
+	u8 frame_size;
+	s32 callee_distance;
+	u32 offset_in_function;
 	u64 described;
 	struct register_rule cfa;
 	struct register_rule saved[]; /* one for each bit of `described` */

@@ -5,6 +5,7 @@
 #include "base/once.h"
 #include "dwarf/exidx.h"
 #include "unwind/bounds.h"
+#include "unwind/go_table.h"
 #include "unwind/unwinder.h"
 
 struct cfi_source {
@@ -20,6 +21,7 @@ struct unwind_tables {
 	struct cfi_source eh_frame, debug_frame;
 	struct exidx_table exidx;
 	struct bounds_table bounds;
+	struct go_table go;
 	const struct elf_section *stub_sections[5]; /* any may be NULL; the first is .plt */
 	u64 entry;                                  /* 0 if there is none */
 	bool is_program;
@@ -40,6 +42,8 @@ struct function_range {
 bool tables_cfi_row(struct unwind_tables *tables, enum cfi_kind kind, const struct unwind_abi *abi,
 		    u64 address, struct cfi_row *row, struct function_range *function);
 bool tables_exidx_row(struct unwind_tables *tables, u64 address, struct cfi_row *row);
+/* How far code that starts at `start` can reach by the unwind entries; else UINT64_MAX. */
+u64 tables_function_end(struct unwind_tables *tables, u64 start);
 
 /* No code without the image. Within a segment, at least this many bytes behind can be read. */
 #define LOOK_BEHIND 16

@@ -2,6 +2,7 @@
 #include "unwind/unwinder.h"
 
 #include "unwind/cache.h"
+#include "unwind/frame_search.h"
 #include "unwind/step.h"
 
 /* The sizes of address space that arm64 kernels are built for. Signatures take the bits above. */
@@ -18,6 +19,7 @@ struct walk {
 	u64 address_mask; /* takes the signature off a return address */
 	struct unwound_frame *frames;
 	size_t count, limit;
+	size_t proven_count; /* if not 0, later frames count only if the root is reached */
 	enum stack_end end;
 	bool needs_every_register; /* the walk failed for want of what fast rules forgot */
 };
@@ -71,6 +73,7 @@ static bool load_registers(struct frame_state *frame, const struct unwind_reques
 	for (u64 left = frame->known; left; left &= left - 1, at += sizeof(u64))
 		frame->registers[__builtin_ctzll(left)] =
 			load_u64(at, request->big_endian) & word_mask;
+	frame->known &= ~abi->stale_registers;
 	/* A 32-bit task has its registers at the same indexes, except for arm64's program counter.
 	 */
 	if (frame_register(frame, request->arch->abi->program_counter, &address) != FETCH_DONE)
@@ -216,11 +219,22 @@ static bool is_new_thread(const struct walk *walk, const struct frame_rule *rule
 	const struct unwind_abi *abi = frame->abi;
 	u64 registers[MAX_REGISTERS];
 
-	if (!rule->follows_system_call || !abi->is_new_thread)
+	if (!rule->may_follow_clone || !abi->is_new_thread)
 		return false;
 	for (u8 i = 0; i < MAX_REGISTERS; i++)
 		registers[i] = frame->known & BIT(i) ? frame->registers[i] : UINT64_MAX;
-	return abi->is_new_thread(registers, rule->has_cfi);
+	return abi->is_new_thread(registers);
+}
+
+static void restore_frame_register(struct walk *walk, const struct frame_rule *rule)
+{
+	struct frame_state *frame = &walk->stepper.frame;
+
+	if (rule->frame_size != FRAME_SIZE_UNKNOWN &&
+	    !(frame->known & BIT(frame->abi->frame_pointer)) &&
+	    search_frame_register(&walk->view, rule, frame) == SEARCH_UNRIVALLED &&
+	    !walk->proven_count)
+		walk->proven_count = walk->count;
 }
 
 static bool leave_frame(struct walk *walk, const struct frame_rule *rule)
@@ -231,6 +245,7 @@ static bool leave_frame(struct walk *walk, const struct frame_rule *rule)
 		return finish(walk, STACK_ROOT_REACHED);
 	if (rule->method == STEP_NONE)
 		return finish(walk, rule->end);
+	restore_frame_register(walk, rule);
 	switch (step_to_caller(stepper, rule)) {
 	case STEP_DONE:
 		stepper->frame.registers[stepper->frame.abi->program_counter] &= walk->address_mask;
@@ -257,6 +272,11 @@ static void walk_frames(struct walk *walk)
 		if (walk->use_fast_rules && walk->stepper.is_return && !needs_confirming(rule))
 			follow_fast_rules(walk);
 	}
+	if (walk->proven_count && walk->end != STACK_ROOT_REACHED) {
+		walk->count = walk->proven_count;
+		if (walk->end != STACK_COPY_EXHAUSTED && walk->end != STACK_DEPTH_LIMIT)
+			walk->end = STACK_NO_RULE;
+	}
 }
 
 /* The narrowest address space that holds the sample's own addresses and is wider than `mask`. */
@@ -278,7 +298,7 @@ static void walk_stack(struct walk *walk, u64 mask)
 {
 	struct stepper *stepper = &walk->stepper;
 
-	walk->count = 0;
+	walk->count = walk->proven_count = 0;
 	walk->end = STACK_NOT_UNWOUND;
 	walk->needs_every_register = false;
 	stepper->is_return = stepper->lost_to_copy = stepper->took_shortcut = false;

@@ -20,8 +20,13 @@ class Program:
 
     def __init__(self, folder, target, arch, source, registers, *flags):
         self.folder, self.arch, self.registers = folder, arch, registers
-        self.path = build(folder / "program", f".text; .fill 16, 1, 0\n{source}", f"--target={target}", "-fuse-ld=lld",
-                          "-nostdlib", "-static", *flags, compiler="clang", language="assembler")  # fmt: skip
+        self.order = ">" if arch == "s390x" else "<"
+        # Before version 18, lld cannot link for s390x.
+        compiler, *chosen = (
+            [f"{target}-gnu-gcc"] if arch == "s390x" else ["clang", f"--target={target}", "-fuse-ld=lld"]
+        )
+        self.path = build(folder / "program", f".text; .fill 16, 1, 0\n{source}", *chosen, "-nostdlib", "-static",
+                          *flags, compiler=compiler, language="assembler")  # fmt: skip
         self.labels = addresses(self.path)
 
     def at(self, place):
@@ -30,7 +35,7 @@ class Program:
     def record(self, sample_type, registers, **sample):
         values = dict(sorted((self.registers[name], self.at(value)) for name, value in registers.items()))
         event = Event(sample_type=sample_type, user_registers=sum(1 << index for index in values))
-        data = PerfData(event, arch=self.arch)
+        data = PerfData(event, arch=self.arch, big_endian=self.order == ">")
         data.mmap(7, BASE, 0x100000, "/program")
         for start, name in [(NO_FILE, "/missing.so"), (GENERATED, "//anon"), (SIGNAL_PAGE, "[sigpage]")]:
             data.mmap(7, start, 0x1000, name)
@@ -40,7 +45,7 @@ class Program:
     def unwind(self, words, **registers):
         """Why the stack ends, and then its functions."""
         narrow = self.arch == "armv7l"
-        stack = struct.pack(f"<{len(words)}{'I' if narrow else 'Q'}", *map(self.at, words))
+        stack = struct.pack(f"{self.order}{len(words)}{'I' if narrow else 'Q'}", *map(self.at, words))
         sample_type = USUAL | CALLCHAIN | REGS_USER | STACK_USER
         path = self.record(sample_type, {"sp": STACK, **registers}, stack=stack, abi=2 - narrow)
         end, frames = run(BUILD / "tests/print_stack_ends", path, self.folder).out.split("\t")
@@ -66,13 +71,17 @@ X86 = (
     + function("has_dead_jump", "ja .in_hides_frame; jmp *%rax")
     + function("never_returns", "push %rax; call leaf; .in_never_returns: nop", cfi=False)
     + function("follower", "add $24, %rsp; ret", cfi=False)
+    + function("clones", "mov $56, %eax; syscall; .after_clone: ret", cfi=False)
+    + function("clones3", "mov $435, %eax; syscall; .after_clone3: ret")
+    + function("unblocks", "mov $14, %eax; syscall; .after_unblocking: ret", cfi=False)
 )
+X86_REGISTERS = {"ax": 0, "si": 4, "bp": 6, "sp": 7, "ip": 8}
 ROOT = [0, ".in_start"]
 
 
 @pytest.fixture(scope="module")
 def x86(tmp_path_factory):
-    return Program(tmp_path_factory.mktemp("x86"), "x86_64-linux", "x86_64", X86, {"bp": 6, "sp": 7, "ip": 8})
+    return Program(tmp_path_factory.mktemp("x86"), "x86_64-linux", "x86_64", X86, X86_REGISTERS)
 
 
 @pytest.mark.parametrize(
@@ -97,6 +106,20 @@ def x86(tmp_path_factory):
 )  # fmt: skip
 def test_ends(x86, ip, bp, words, expected):
     assert x86.unwind(words, ip=ip, bp=bp) == expected
+
+
+@pytest.mark.parametrize(
+    ("ip", "ax", "si", "expected"),
+    [
+        (".after_clone", 0, STACK, "clones"),
+        (".after_clone3", 0, 88, "clones3"),
+        (".after_clone", 77, STACK + 0x10000, "clones middle _start"),  # the parent
+        (".after_clone", 0, 0, "clones middle _start"),  # the child of a fork
+        (".after_unblocking", 0, STACK, "unblocks middle _start"),
+    ],
+)
+def test_only_clone_starts_a_thread(x86, ip, ax, si, expected):
+    assert x86.unwind([".in_middle", *ROOT], ip=ip, ax=ax, si=si) == f"root reached: {expected}"
 
 
 def test_the_depth_limit(afar, x86):
@@ -198,3 +221,54 @@ def test_powerpc_chains_lose_the_stale_caller(afar, tmp_path):
         [".link_saved", ".stale", ".in_caller", ".in_start"],
     ):
         assert powerpc.chain(afar, chain) == [powerpc.at(place) for place in chain if place != ".stale"]
+
+
+def s390x_caller(name, body):
+    prologue = ("stmg %r11, %r15, 88(%r15); .cfi_offset 11, -72; .cfi_offset 14, -48; .cfi_offset 15, -40; "
+                "aghi %r15, -160; .cfi_def_cfa_offset 320; lgr %r11, %r15; .cfi_def_cfa_register 11")  # fmt: skip
+    return function(name, f"{prologue}; {body}; brasl %r14, leaf; .in_{name}: lmg %r11, %r15, 248(%r11); br %r14")
+
+
+S390X = (
+    function("_start", ".cfi_undefined 14; brasl %r14, fixed; .after_fixed: brasl %r14, growing; .after_growing: nopr")
+    + s390x_caller("fixed", "lghi %r1, 1")
+    + s390x_caller("growing", "sgr %r15, %r2")
+    + function("leaf", "ldgr %f2, %r11; .cfi_register 11, 17; lghi %r11, 1; .in_leaf: lgdr %r11, %f2; br %r14")
+    + function("clones", "svc 120; .after_clone: br %r14")
+)
+
+
+@pytest.fixture(scope="module")
+def s390x(tmp_path_factory):
+    registers = {"r2": 2, "r3": 3, "r11": 11, "lr": 14, "sp": 15, "f2": 18, "pc": 33}
+    return Program(tmp_path_factory.mktemp("s390x"), "s390x-linux", "s390x", S390X, registers)
+
+
+def saved_by_prologues(size, *frames):
+    """A stack of `size` words with, for each (word, return address), the save area that starts there."""
+    words = [0] * size
+    for start, returns in frames:
+        words[start + 14 : start + 16] = returns, STACK + 8 * start
+    return words
+
+
+@pytest.mark.parametrize(
+    ("caller", "words", "expected"),
+    [
+        ("fixed", saved_by_prologues(80, (20, ".after_fixed")), "root reached: leaf fixed _start"),
+        ("fixed", [0] * 30, "copy exhausted: leaf fixed"),
+        ("growing", saved_by_prologues(80, (50, ".after_growing")), "root reached: leaf growing _start"),
+        # Earlier calls left frames in what alloca() took: of another function, and of this one.
+        ("growing", saved_by_prologues(80, (20, ".after_fixed"), (50, ".after_growing")),
+         "root reached: leaf growing _start"),
+        ("growing", saved_by_prologues(80, (20, ".after_growing"), (50, ".after_growing")), "no rule: leaf growing"),
+    ],
+)  # fmt: skip
+def test_s390x_ignores_stale_floating_point_registers(s390x, caller, words, expected):
+    assert s390x.unwind(words, pc=".in_leaf", lr=f".in_{caller}", r11=1, f2=STACK + 0x100000) == expected
+
+
+@pytest.mark.parametrize(("result", "expected"), [(0, "clones"), (77, "clones _start")])
+def test_s390x_knows_a_new_thread(s390x, result, expected):
+    registers = {"pc": ".after_clone", "lr": ".after_fixed", "r2": result, "r3": 0x3D0F00}
+    assert s390x.unwind([0] * 20, **registers) == f"root reached: {expected}"

@@ -1,0 +1,57 @@
+"""Go programs, whose runtime moves between stacks without saying so in its CFI."""
+
+import os
+import re
+import struct
+
+import pytest
+from harness import BUILD, ROOT, run
+from naming import addresses, need, offset_of, record_with_perf
+from perfdata import CALLCHAIN, REGS_USER, STACK_USER, USUAL, Event, PerfData
+
+BASE, STACK = 0x10000000, 0x70000000
+SWITCHES = re.compile(r"runtime\.(systemstack|mcall|morestack|asmcgocall|nanotime1)(\.abi0)?")
+
+
+def go_build(folder, *flags, **settings):
+    need("go")
+    env = {"PATH": os.environ["PATH"], "GOCACHE": str(BUILD / "go-cache"), "GOPATH": str(folder / "go"), **settings}
+    run("go", "build", *flags, "-o", folder / "program", ROOT / "tests/programs/switches.go", env=env)
+    return folder / "program"
+
+
+def stack_ends(recording, *root):
+    lines = [line.split("\t") for line in run(BUILD / "tests/print_stack_ends", recording, *root).out.splitlines()]
+    return [(end, [frame.split("@")[0] for frame in frames.split()]) for end, frames in lines]
+
+
+def test_no_frame_follows_a_switch(tmp_path):
+    stacks = stack_ends(record_with_perf(tmp_path, "--call-graph", "dwarf", go_build(tmp_path)))
+    switched = [(end, names) for end, names in stacks if any(map(SWITCHES.fullmatch, names))]
+    assert switched
+    for end, names in switched:
+        assert end == "no rule"
+        assert not any(map(SWITCHES.fullmatch, names[:-1])), names
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_stripped"),
+    [([], False), ([], True), (["-ldflags=-linkmode=external"], False)],
+    ids=["whole", "stripped", "linked-by-gcc"],
+)
+def test_the_runtime_tells_which_functions_switch(tmp_path, flags, is_stripped):
+    program = go_build(tmp_path, *flags, GOARCH="amd64")
+    table = addresses(program)
+    at = {name.removesuffix(".abi0"): BASE + offset_of(program, address) for name, address in table.items()
+          if name.startswith(("main.descend", "runtime.mcall", "runtime.systemstack", "runtime.goexit"))
+          and ".." not in name and "·" not in name}  # fmt: skip
+    if is_stripped:
+        run("objcopy", "--strip-all", "--keep-section=.debug_frame", "--keep-section=.zdebug_frame", program)
+
+    data = PerfData(Event(sample_type=USUAL | CALLCHAIN | REGS_USER | STACK_USER, user_registers=1 << 7 | 1 << 8))
+    data.mmap(7, BASE, 0x1000000, "/program")
+    words = [at["runtime.goexit"] + 1] * 8
+    for name in ("main.descend", "runtime.mcall", "runtime.systemstack"):
+        data.sample(7, 0, registers=[STACK, at[name]], stack=struct.pack("<8Q", *words))
+    ends = [(end, len(names)) for end, names in stack_ends(data.write(tmp_path / "perf.data"), tmp_path)]
+    assert ends == [("root reached", 2), ("no rule", 1), ("no rule", 1)]
