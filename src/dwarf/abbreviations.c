@@ -29,6 +29,10 @@ static enum slot slot_of(u64 attribute)
 		return SLOT_HIGH_PC;
 	case DW_AT_ranges:
 		return SLOT_RANGES;
+	case DW_AT_decl_file:
+		return SLOT_DECL_FILE;
+	case DW_AT_decl_line:
+		return SLOT_DECL_LINE;
 	case DW_AT_call_file:
 		return SLOT_CALL_FILE;
 	case DW_AT_call_line:

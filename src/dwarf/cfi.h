@@ -100,6 +100,8 @@ enum cfi_result {
 };
 
 enum cfi_result cfi_find(const struct cfi_table *table, u64 address, struct fde *fde);
+/* The start of the first FDE above `address`, or UINT64_MAX. */
+u64 cfi_next_start(const struct cfi_table *table, u64 address);
 /* Whether its instructions are only padding. */
 bool fde_is_blank(const struct fde *fde);
 /* False if the instructions are malformed. */

@@ -272,22 +272,38 @@ static u64 search_field(const struct cfi_table *table, size_t index, size_t fiel
 			   table->section.address_size);
 }
 
-/* The offset of the last entry that starts at or before `address`. */
-static bool search(const struct cfi_table *table, u64 address, u64 *offset)
+static size_t count_starts_up_to(const struct cfi_table *table, u64 address)
 {
 	size_t low = 0;
 
-	if (!table->search_table.size) {
-		low = vec_count_keys_up_to(&table->index, address);
-		*offset = low ? table->index.items[low - 1].offset : 0;
-		return low;
-	}
+	if (!table->search_table.size)
+		return vec_count_keys_up_to(&table->index, address);
 	for (size_t count = table->search_table.size / SEARCH_ENTRY_SIZE; count; count /= 2) {
 		if (search_field(table, low + count / 2, 0) <= address)
 			low += count - count / 2;
 	}
-	*offset = low ? search_field(table, low - 1, 1) - table->section.address : 0;
 	return low;
+}
+
+/* The offset of the last entry that starts at or before `address`. */
+static bool search(const struct cfi_table *table, u64 address, u64 *offset)
+{
+	size_t count = count_starts_up_to(table, address);
+
+	if (count)
+		*offset = table->search_table.size
+				  ? search_field(table, count - 1, 1) - table->section.address
+				  : table->index.items[count - 1].offset;
+	return count;
+}
+
+u64 cfi_next_start(const struct cfi_table *table, u64 address)
+{
+	size_t next = count_starts_up_to(table, address);
+
+	if (next < table->search_table.size / SEARCH_ENTRY_SIZE)
+		return search_field(table, next, 0);
+	return next < table->index.count ? table->index.items[next].start : UINT64_MAX;
 }
 
 enum cfi_result cfi_find(const struct cfi_table *table, u64 address, struct fde *fde)

@@ -52,16 +52,27 @@ static u32 target_of(const struct exidx_table *table, size_t offset)
 	return (u32)(table->address + offset) + (u32)((s32)(word_at(table, offset) << 1) >> 1);
 }
 
-static bool find_entry(const struct exidx_table *table, u64 address, size_t *offset)
+static u32 start_of(const struct exidx_table *table, size_t index)
+{
+	return target_of(table, index * ENTRY_SIZE) & ~1U;
+}
+
+static size_t count_starts_up_to(const struct exidx_table *table, u64 address)
 {
 	size_t low = 0;
 
 	for (size_t count = table->entries.size / ENTRY_SIZE; count; count /= 2) {
-		if ((target_of(table, (low + count / 2) * ENTRY_SIZE) & ~1U) <= address)
+		if (start_of(table, low + count / 2) <= address)
 			low += count - count / 2;
 	}
-	*offset = (low - 1) * ENTRY_SIZE;
 	return low;
+}
+
+u64 exidx_next_start(const struct exidx_table *table, u64 address)
+{
+	size_t next = count_starts_up_to(table, address);
+
+	return next < table->entries.size / ENTRY_SIZE ? start_of(table, next) : UINT64_MAX;
 }
 
 /* `description` is the entry's second word, or its part of .ARM.extab. */
@@ -237,12 +248,12 @@ static void execute(struct program *program, u8 opcode)
 enum cfi_result exidx_row_at(const struct exidx_table *table, u64 address, struct cfi_row *row)
 {
 	struct program program = { .row = row, .result = CFI_FOUND };
-	size_t offset;
+	size_t count = count_starts_up_to(table, address);
 
-	if (!find_entry(table, address, &offset))
+	if (!count)
 		return CFI_ABSENT;
-	offset += WORD_SIZE;
 
+	size_t offset = (count - 1) * ENTRY_SIZE + WORD_SIZE;
 	u32 word = word_at(table, offset);
 	struct bytes description = { table->entries.data + offset, WORD_SIZE };
 

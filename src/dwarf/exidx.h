@@ -12,6 +12,8 @@ struct exidx_table {
 
 /* Empty if the file has none. */
 struct exidx_table exidx_table_of(const struct elf_file *elf);
+/* The start of the first entry above `address`, or UINT64_MAX. */
+u64 exidx_next_start(const struct exidx_table *table, u64 address);
 
 /*
  * The rules for the body of the function at `address`. They hold at its calls, but not in its

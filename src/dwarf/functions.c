@@ -1,14 +1,29 @@
 #include "dwarf/functions.h"
 
+#include "dwarf/folding.h"
 #include "dwarf/ranges.h"
 
 /* Of entries within one function. It bounds the work of a look-up. */
 #define DEEPEST_NESTING 2048
 
-struct function_body {
-	VEC(struct scope) scopes; /* callers first */
-	struct range_map by_address;
-};
+static void find_folds(struct function_list *list, range_list *ranges)
+{
+	vec_sort_by_key(ranges);
+	for (size_t first = 0, next; first < ranges->count; first = next) {
+		const struct range *range = &ranges->items[first];
+
+		next = first + 1;
+		while (next < ranges->count && ranges->items[next].start == range->start &&
+		       ranges->items[next].end == range->end)
+			next++;
+		if (next - first == 1)
+			continue;
+		vec_push(&list->folds,
+			 (struct fold){ range->start, list->claims.count, next - first });
+		for (size_t i = first; i < next; i++)
+			vec_push(&list->claims, ranges->items[i]);
+	}
+}
 
 static void scan_unit(struct function_list *list, const struct unit *unit, bool looks_everywhere)
 {
@@ -27,20 +42,8 @@ static void scan_unit(struct function_list *list, const struct unit *unit, bool 
 			list->is_complete = false;
 	}
 	die_walk_end(&walk);
+	find_folds(list, &ranges);
 	list->by_address = range_map_build(&ranges, LATEST_START_WINS);
-}
-
-static struct function *find_function(struct function_list *list, const struct unit *unit,
-				      bool looks_everywhere, u64 address)
-{
-	if (once_begin(&list->scanned)) {
-		scan_unit(list, unit, looks_everywhere);
-		once_end(&list->scanned);
-	}
-
-	u32 index = range_map_find(&list->by_address, address);
-
-	return index == RANGE_ABSENT ? NULL : &list->functions.items[index];
 }
 
 static bool is_block(u16 tag)
@@ -94,22 +97,64 @@ static struct function_body *read_body(const struct unit *unit, u64 offset)
 	return body;
 }
 
-struct scope *functions_find(struct functions *functions, const struct unit *unit, u64 address)
+static const struct function_body *body_of(struct function *function, const struct unit *unit)
 {
-	struct function *function = find_function(&functions->outer, unit, false, address);
-
-	if (!function && !functions->outer.is_complete)
-		function = find_function(&functions->all, unit, true, address);
-	if (!function)
-		return NULL;
 	if (once_begin(&function->read)) {
 		function->body = read_body(unit, function->offset);
 		once_end(&function->read);
 	}
+	return function->body;
+}
 
-	u32 index = range_map_find(&function->body->by_address, address);
+static void settle_fold(struct function_list *list, struct fold *fold, const struct unit *unit,
+			const struct line_table *lines)
+{
+	u64 least = UINT64_MAX;
 
-	return index == RANGE_ABSENT ? NULL : &function->body->scopes.items[index];
+	for (size_t i = fold->first; i < fold->first + fold->count; i++) {
+		struct range claim = list->claims.items[i];
+		u64 misfit = lines_misfit(lines, claim, unit,
+					  body_of(&list->functions.items[claim.value], unit));
+
+		if (misfit < least) {
+			least = misfit;
+			fold->chosen = claim.value;
+		}
+	}
+}
+
+static struct function *find_function(struct function_list *list, const struct unit *unit,
+				      const struct line_table *lines, bool looks_everywhere,
+				      u64 address)
+{
+	if (once_begin(&list->scanned)) {
+		scan_unit(list, unit, looks_everywhere);
+		once_end(&list->scanned);
+	}
+
+	u32 index = range_map_find(&list->by_address, address);
+	size_t count = vec_count_keys_up_to(&list->folds, address);
+	struct fold *fold = count ? &list->folds.items[count - 1] : NULL;
+
+	if (fold && address < list->claims.items[fold->first].end &&
+	    index == list->claims.items[fold->first].value) {
+		if (once_begin(&fold->settled)) {
+			settle_fold(list, fold, unit, lines);
+			once_end(&fold->settled);
+		}
+		index = fold->chosen;
+	}
+	return index == RANGE_ABSENT ? NULL : &list->functions.items[index];
+}
+
+struct scope *functions_find(struct functions *functions, const struct unit *unit,
+			     const struct line_table *lines, u64 address)
+{
+	struct function *function = find_function(&functions->outer, unit, lines, false, address);
+
+	if (!function && !functions->outer.is_complete)
+		function = find_function(&functions->all, unit, lines, true, address);
+	return function ? function_body_find(body_of(function, unit), address) : NULL;
 }
 
 static void free_list(struct function_list *list)
@@ -122,6 +167,8 @@ static void free_list(struct function_list *list)
 		free(function->body);
 	}
 	vec_free(&list->functions);
+	vec_free(&list->folds);
+	vec_free(&list->claims);
 	range_map_free(&list->by_address);
 }
 

@@ -1,6 +1,7 @@
 /* A unit's functions and the calls inlined into them, read as addresses hit them. Thread-safe. */
 #pragma once
 
+#include "dwarf/line_table.h"
 #include "dwarf/range_map.h"
 #include "dwarf/unit.h"
 
@@ -12,16 +13,31 @@ struct scope {
 	u32 call_file, call_line;
 };
 
+struct function_body {
+	VEC(struct scope) scopes; /* callers first */
+	struct range_map by_address;
+};
+
 struct function {
 	u64 offset;
 	struct once read;
 	struct function_body *body;
 };
 
+/* Code that several functions claim. */
+struct fold {
+	u64 start;
+	size_t first, count; /* in `claims` */
+	struct once settled;
+	u32 chosen;
+};
+
 struct function_list {
 	struct once scanned;
 	bool is_complete;
 	VEC(struct function) functions;
+	VEC(struct fold) folds;
+	range_list claims;
 	struct range_map by_address;
 };
 
@@ -34,12 +50,20 @@ struct functions {
 	struct function_list outer, all;
 };
 
-/* The innermost scope at `address`, or NULL. */
-struct scope *functions_find(struct functions *functions, const struct unit *unit, u64 address);
+/* The innermost scope at `address`, or NULL. Among folded functions, the one of `lines`. */
+struct scope *functions_find(struct functions *functions, const struct unit *unit,
+			     const struct line_table *lines, u64 address);
 void functions_free(struct functions *functions);
 
 /* NULL if it has none. */
 const char *scope_name(struct scope *scope, const struct unit *unit);
+
+static inline struct scope *function_body_find(const struct function_body *body, u64 address)
+{
+	u32 index = range_map_find(&body->by_address, address);
+
+	return index == RANGE_ABSENT ? NULL : &body->scopes.items[index];
+}
 
 static inline struct scope *scope_caller(struct scope *scope)
 {

@@ -217,7 +217,7 @@ size_t source_index_frames(struct source_index *index, u64 address, struct sourc
 		return 0;
 
 	const struct unit *entries = unit_with_functions(index, unit);
-	struct scope *scope = functions_find(&unit->functions, entries, address);
+	struct scope *scope = functions_find(&unit->functions, entries, &unit->lines, address);
 	size_t last = 0;
 
 	frames[0] = row ? place_of(unit, row->file, row->line) : (struct source_frame){ 0 };

@@ -1,20 +1,39 @@
 /* Names in a program, library or vdso. */
 #include "symbols/elf_symbols.h"
+#include "symbols/folded.h"
 #include "symbols/plt.h"
 #include "symbols/private.h"
+#include "unwind/tables.h"
 
 struct file_namer {
 	struct namer namer;
 	const struct binary *binary;
 	struct binary_symbols symbols;
 	struct shown_symbols shown;
-	u64 plt_start, plt_end; /* around all sections of stubs */
+	struct unwind_tables *unwind_tables; /* for where symbols without a size end */
+	u64 plt_start, plt_end;              /* around all sections of stubs */
 
 	struct once stubs_read;
 	struct symbol_table stubs;
 	struct arena stub_names;
 	struct shown_symbols shown_stubs;
 };
+
+/* What follows a symbol without a size may be a function whose own symbol was stripped. */
+static void refine(struct namer *namer, u32 index, struct bytes *name, u64 *end)
+{
+	struct file_namer *file = (struct file_namer *)namer;
+	const struct symbol_entry *entry = &file->symbols.table.entries.items[index];
+
+	if (entry->traits & SYMBOL_SIZED) {
+		*name = folded_function_name(namer, &file->symbols.table, index, *name);
+		return;
+	}
+
+	u64 function_end = tables_function_end(file->unwind_tables, entry->start);
+
+	*end = MIN(*end, function_end);
+}
 
 static void load(struct namer *namer)
 {
@@ -23,6 +42,8 @@ static void load(struct namer *namer)
 
 	binary_symbols_read(&file->symbols, file->binary, namer->naming->notes);
 	shown_symbols_init(&file->shown, &file->symbols.table);
+	file->shown.refine = refine;
+	file->unwind_tables = unwind_tables_new(file->binary, NULL);
 	file->plt_start = UINT64_MAX;
 	for (size_t i = 0; image && i < image->section_count; i++) {
 		const struct elf_section *section = &image->sections[i];
@@ -77,6 +98,7 @@ static void release(struct namer *namer)
 {
 	struct file_namer *file = (struct file_namer *)namer;
 
+	unwind_tables_free(file->unwind_tables);
 	shown_symbols_free(&file->shown);
 	shown_symbols_free(&file->shown_stubs);
 	binary_symbols_free(&file->symbols);

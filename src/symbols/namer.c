@@ -83,6 +83,11 @@ static const struct symbol *show(struct namer *namer, struct shown_symbols *show
 {
 	const struct symbol_entry *entry = &shown->table->entries.items[index];
 	struct bytes raw = symbol_table_name(shown->table, index);
+	u64 end = entry->end;
+
+	if (shown->refine)
+		shown->refine(namer, index, &raw, &end);
+
 	AUTO_FREE char *whole = xstrndup(raw.size ? (const char *)raw.data : "", raw.size);
 	CLEANUP(buffer_free) struct buffer space = { 0 };
 	const char *name = name_as_shown(namer, whole, &space);
@@ -91,7 +96,7 @@ static const struct symbol *show(struct namer *namer, struct shown_symbols *show
 	const struct symbol *symbol = atomic_load(&shown->by_entry[index]);
 	if (!symbol) {
 		struct symbol made = { arena_strdup(&namer->arena, name), entry->start + shift,
-				       entry->end - entry->start };
+				       end - entry->start };
 
 		symbol = arena_copy(&namer->arena, &made, sizeof(made));
 		atomic_store(&shown->by_entry[index], symbol);
@@ -112,7 +117,9 @@ const struct symbol *shown_symbol_at(struct namer *namer, struct shown_symbols *
 
 	if (!symbol)
 		symbol = show(namer, shown, index, offset - address);
-	return *symbol->name ? symbol : NULL;
+	return *symbol->name && address - shown->table->entries.items[index].start < symbol->size
+		       ? symbol
+		       : NULL;
 }
 
 void namer_prepare_symbols(struct namer *namer)
@@ -145,7 +152,7 @@ static const struct elf_file *open_companion(void *finder, const struct elf_file
 	return finder_find_companion(finder, referrer, path, build_id);
 }
 
-static struct source_index *source_of(struct namer *namer)
+struct source_index *namer_source_index(struct namer *namer)
 {
 	if (once_begin(&namer->source_opened)) {
 		const struct binary *binary = namer_binary(namer);
@@ -163,7 +170,7 @@ static struct source_index *source_of(struct namer *namer)
 
 void namer_prepare_source(struct namer *namer, unsigned step)
 {
-	if (source_of(namer))
+	if (namer_source_index(namer))
 		source_index_prepare(namer->source, step);
 }
 
@@ -206,7 +213,7 @@ size_t namer_source_frames(struct namer *namer, u64 offset, struct source_frame 
 
 	if (namer_jitdump(namer))
 		return limit && jitted_line(namer, offset, frames);
-	if (!source_of(namer) || !namer->kind->elf_address(namer, offset, &address))
+	if (!namer_source_index(namer) || !namer->kind->elf_address(namer, offset, &address))
 		return 0;
 
 	size_t count = source_index_frames(namer->source, address, frames, limit);
@@ -222,6 +229,6 @@ bool namer_source_line(struct namer *namer, u64 offset, struct source_frame *pla
 
 	if (namer_jitdump(namer))
 		return jitted_line(namer, offset, place);
-	return source_of(namer) && namer->kind->elf_address(namer, offset, &address) &&
+	return namer_source_index(namer) && namer->kind->elf_address(namer, offset, &address) &&
 	       source_index_line(namer->source, address, place);
 }

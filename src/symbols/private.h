@@ -41,11 +41,15 @@ struct namer {
 
 /* A zeroed namer of `size` bytes, which `naming` owns. The caller holds its lock. */
 void *namer_new(struct naming *naming, const struct namer_kind *kind, size_t size);
+/* NULL if the file has no DWARF. */
+struct source_index *namer_source_index(struct namer *namer);
 
 /* The symbols of a table that have been hit. A zeroed one has no table. */
 struct shown_symbols {
 	const struct symbol_table *table;
 	_Atomic(const struct symbol *) *by_entry;
+	/* Optional: corrects an entry that was hit by what is too costly to read for all. */
+	void (*refine)(struct namer *namer, u32 entry, struct bytes *name, u64 *end);
 };
 
 void shown_symbols_init(struct shown_symbols *shown, const struct symbol_table *table);

@@ -135,17 +135,22 @@ static void note_malformed(struct unwind_tables *tables, const struct elf_file *
 		  elf->path, section);
 }
 
-bool tables_cfi_row(struct unwind_tables *tables, enum cfi_kind kind, const struct unwind_abi *abi,
-		    u64 address, struct cfi_row *row, struct function_range *function)
+static const struct cfi_source *loaded_source(struct unwind_tables *tables, enum cfi_kind kind)
 {
 	struct cfi_source *source = kind == CFI_EH_FRAME ? &tables->eh_frame : &tables->debug_frame;
-	struct fde fde;
 
 	if (once_begin(&source->loaded)) {
 		notes_add_error(tables->notes, load(source, tables->binary, kind));
 		once_end(&source->loaded);
 	}
+	return source;
+}
 
+bool tables_cfi_row(struct unwind_tables *tables, enum cfi_kind kind, const struct unwind_abi *abi,
+		    u64 address, struct cfi_row *row, struct function_range *function)
+{
+	const struct cfi_source *source = loaded_source(tables, kind);
+	struct fde fde;
 	enum cfi_result result = cfi_find(&source->table, address, &fde);
 
 	if (result == CFI_FOUND && cfi_row_at(&fde, abi, address, row)) {
@@ -164,6 +169,22 @@ bool tables_exidx_row(struct unwind_tables *tables, u64 address, struct cfi_row 
 	if (result == CFI_MALFORMED)
 		note_malformed(tables, tables->elf, ".ARM.exidx");
 	return result == CFI_FOUND;
+}
+
+u64 tables_function_end(struct unwind_tables *tables, u64 start)
+{
+	u64 end = exidx_next_start(&tables->exidx, start);
+
+	for (enum cfi_kind kind = CFI_EH_FRAME; kind <= CFI_DEBUG_FRAME; kind++) {
+		const struct cfi_table *table = &loaded_source(tables, kind)->table;
+		struct fde fde;
+		u64 limit = cfi_find(table, start, &fde) == CFI_FOUND
+				    ? fde.end
+				    : cfi_next_start(table, start);
+
+		end = MIN(end, limit);
+	}
+	return end;
 }
 
 struct code_position tables_code(const struct unwind_tables *tables, u64 address)
