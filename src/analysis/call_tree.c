@@ -10,7 +10,8 @@ static u32 common_length(const struct stack *stacks, size_t count)
 		const u32 *frame_keys = stacks[i].frame_keys;
 		u32 same = MAX(MIN(stacks[i].shared, common), 1);
 
-		while (same < common && frame_keys[same] == first[same] && frame_keys[same] != NO_FRAME_KEY)
+		while (same < common && frame_keys[same] == first[same] &&
+		       frame_keys[same] != NO_FRAME_KEY)
 			same++;
 		common = same;
 	}
@@ -25,7 +26,8 @@ static inline struct stack stack_from(struct stack stack, u32 count)
 	return stack;
 }
 
-/* Appends a node for each frame key that follows `parent`; its `end` is the number of its stacks. */
+/* Appends a node for each frame key that follows `parent`; its `end` is the number of its stacks.
+ */
 static void add_children(struct call_tree *tree, u32 index)
 {
 	struct call_node parent = tree->nodes.items[index];
@@ -137,7 +139,7 @@ static void finish_node(struct call_tree *tree, const struct table *table, u32 i
 
 	if (index)
 		node->frame_key_count = common_length(tree->sides[node->side].items + node->begin,
-						 node->end - node->begin);
+						      node->end - node->begin);
 	node->first_child = (u32)tree->nodes.count;
 	add_children(tree, index);
 	node = &tree->nodes.items[index];

@@ -22,8 +22,8 @@ struct call_node {
 struct call_tree {
 	VEC(struct call_node) nodes; /* the first is the root, which has no frame keys */
 
-	VEC(struct stack) sides[2]; /* stacks move from one to the other as they are split up */
-	VEC(u32) child_of_frame_key;     /* all zero between splits */
+	VEC(struct stack) sides[2];  /* stacks move from one to the other as they are split up */
+	VEC(u32) child_of_frame_key; /* all zero between splits */
 	VEC(u32) unfinished;
 };
 

@@ -49,5 +49,4 @@ void flame_graph_finish(struct flame_graph *graph);
 void flame_graph_free(struct flame_graph *graph);
 
 /* From -1, for what is only in the baseline, through 0 to 1, for what is new. */
-double flame_graph_change(const struct flame_graph *graph,
-			  const struct flame_weights *weights);
+double flame_graph_change(const struct flame_graph *graph, const struct flame_weights *weights);

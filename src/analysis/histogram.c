@@ -149,8 +149,8 @@ static void read_branch_value(struct histogram_worker *worker, const struct subj
 		value->number = branch->cycles;
 		break;
 	default:
-		value->number =
-			collector_key(&worker->collector, subject->sample, end, WHOLE_FRAME, key_facets(key));
+		value->number = collector_key(&worker->collector, subject->sample, end, WHOLE_FRAME,
+					      key_facets(key));
 	}
 }
 
@@ -195,8 +195,7 @@ static inline void read_value(struct histogram_worker *worker, const struct subj
 		value->number = sample->cpu;
 		break;
 	case SOURCE_TIME:
-		value->number =
-			sample->time - sample->time % worker->query->options.time_quantum;
+		value->number = sample->time - sample->time % worker->query->options.time_quantum;
 		break;
 	case SOURCE_IP:
 		value->number = sample->ip.address;
@@ -350,7 +349,8 @@ struct histogram *histogram_new(const struct query *query)
 		vec_push(&histogram->stacks.label_kinds, label_kind_of(*key));
 	histogram->workers = xcalloc(jobs, sizeof(*histogram->workers));
 	for (unsigned i = 0; i < jobs; i++)
-		histogram->workers[i] = (struct histogram_worker){ query, { &histogram->stacks, shape } };
+		histogram->workers[i] =
+			(struct histogram_worker){ query, { &histogram->stacks, shape } };
 	return histogram;
 }
 

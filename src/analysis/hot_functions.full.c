@@ -179,7 +179,8 @@ void hot_functions_gather(struct hot_functions *functions)
 static void decay(struct hot_functions *functions, struct weight *weight, bool forgets)
 {
 	if (weight->samples)
-		*weight = forgets ? (struct weight){ 0 } : weight_decayed(*weight, &functions->draws);
+		*weight =
+			forgets ? (struct weight){ 0 } : weight_decayed(*weight, &functions->draws);
 }
 
 void hot_functions_decay(struct hot_functions *functions, bool forgets)
@@ -238,14 +239,14 @@ struct hot_function hot_functions_find(const struct hot_functions *functions,
 }
 
 static bool is_at_frame_key(const struct module *module, const struct symbol *symbol,
-		       const struct frame_key *frame)
+			    const struct frame_key *frame)
 {
 	return symbol && symbol->start == frame->start && !strcmp(symbol->name, frame->function) &&
 	       (!strcmp(module->short_name, frame->module) || !strcmp(module->path, frame->module));
 }
 
-bool hot_functions_find_frame_key(const struct hot_functions *functions, const struct frame_key *frame,
-			     struct hot_function *function)
+bool hot_functions_find_frame_key(const struct hot_functions *functions,
+				  const struct frame_key *frame, struct hot_function *function)
 {
 	struct profile *profile = functions->profile;
 	bool is_found = false;
@@ -262,7 +263,8 @@ bool hot_functions_find_frame_key(const struct hot_functions *functions, const s
 	for (size_t i = 0; i < profile->modules.all.count && !is_found; i++) {
 		const struct module *module = profile->modules.all.items[i];
 
-		if (strcmp(module->short_name, frame->module) && strcmp(module->path, frame->module))
+		if (strcmp(module->short_name, frame->module) &&
+		    strcmp(module->path, frame->module))
 			continue;
 		pthread_mutex_unlock(&profile->modules.lock);
 

@@ -52,5 +52,5 @@ hot_function_list hot_functions_ranked(const struct hot_functions *functions, u3
 struct hot_function hot_functions_find(const struct hot_functions *functions,
 				       const struct module *module, const struct symbol *symbol);
 /* The function of a report's row. False for one that is unknown or inlined. */
-bool hot_functions_find_frame_key(const struct hot_functions *functions, const struct frame_key *frame,
-			     struct hot_function *function);
+bool hot_functions_find_frame_key(const struct hot_functions *functions,
+				  const struct frame_key *frame, struct hot_function *function);

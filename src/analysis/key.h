@@ -1,8 +1,8 @@
 /* The names that --sort and --fields take: what rows are told apart by, and what is summed. */
 #pragma once
 
-#include "stacks/stack_table.h"
 #include "profile/profile.h"
+#include "stacks/stack_table.h"
 
 enum sum {
 	SUM_PERIOD,

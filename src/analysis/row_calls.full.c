@@ -11,7 +11,8 @@ static u32 position_in(const struct table *table, const struct row *row, const u
 		       const struct chain *chain)
 {
 	for (u32 at = 0; !chain->start && frame_keys[at] != NO_FRAME_KEY; at++)
-		if (stands_for(stack_table_key(table->tables->stack_table, frame_keys[at]), row->frame_key))
+		if (stands_for(stack_table_key(table->tables->stack_table, frame_keys[at]),
+			       row->frame_key))
 			return at;
 	return chain->start;
 }
@@ -46,7 +47,7 @@ void row_calls_build(struct call_tree *tree, const struct table *table, const st
 		u32 position = position_in(table, row, stack.frame_keys, &row->chains[i]);
 
 		stack.frame_keys = is_forward ? stack.frame_keys + position
-					 : reversed_up_to(stack.frame_keys, position, arena);
+					      : reversed_up_to(stack.frame_keys, position, arena);
 		stack.shared = 0;
 		stacks[i] = stack;
 		chains[i].stack = i;

@@ -1,7 +1,8 @@
 /* The order of rows. It depends on their content alone, never on an id or an address. */
 #include "analysis/table.h"
 
-const struct frame_key *row_frame_key(const struct table *table, const struct row *row, const struct key *key)
+const struct frame_key *row_frame_key(const struct table *table, const struct row *row,
+				      const struct key *key)
 {
 	if (!key_has_slot(key))
 		return row->frame_key;
@@ -28,7 +29,8 @@ static int compare_depths(const struct table *table, const struct row *left,
 	return table->tables->query->options.graph.order == GRAPH_CALLER_FIRST ? -order : order;
 }
 
-static int compare_frame_keys(enum value_kind kind, const struct frame_key *left, const struct frame_key *right)
+static int compare_frame_keys(enum value_kind kind, const struct frame_key *left,
+			      const struct frame_key *right)
 {
 	switch (kind) {
 	case VALUE_MODULE:
@@ -91,7 +93,8 @@ int rows_compare_by(const struct table *table, const struct key *key, const stru
 	}
 	if (key_facets(key))
 		return (key_has_slot(key) ? compare_branch_ends : compare_frame_keys)(
-			type->kind, row_frame_key(table, left, key), row_frame_key(table, right, key));
+			type->kind, row_frame_key(table, left, key),
+			row_frame_key(table, right, key));
 	return compare_values(type->kind, left->values[key->slot], right->values[key->slot]);
 }
 
@@ -107,7 +110,7 @@ int rows_compare(const struct table *table, const struct row *left, const struct
 
 		if (key_facets(key))
 			order = frame_key_compare(row_frame_key(table, left, key),
-					     row_frame_key(table, right, key));
+						  row_frame_key(table, right, key));
 	}
 	return order;
 }

@@ -26,8 +26,9 @@ struct set_reader {
 static void add_sample(struct set_worker *worker, const struct sample *sample)
 {
 	struct collector *collector = &worker->collector;
-	struct stack_head *head = collector_add(collector, sample, &sample->ip, worker->frames.items,
-						worker->frames.count, sample->period);
+	struct stack_head *head =
+		collector_add(collector, sample, &sample->ip, worker->frames.items,
+			      worker->frames.count, sample->period);
 
 	label_with_comm(head, &head->labels[THREAD_COMM], sample);
 	head->labels[THREAD_IDS].number = (u64)(u32)sample->pid << 32 | (u32)sample->tid;
@@ -75,8 +76,8 @@ static struct error *fill_table(struct stack_set *set)
 {
 	const struct stack_set_options *options = &set->options;
 	const unsigned address_facets = FACET_LOCATION | FACET_LINE | FACET_FULL_SOURCE_PATH;
-	struct frame_shape shape = { .node_facets =
-					     FACET_NAME | (options->by_address ? address_facets : 0),
+	struct frame_shape shape = { .node_facets = FACET_NAME |
+						    (options->by_address ? address_facets : 0),
 				     .expands_inlines = true,
 				     .callers_first = true };
 	unsigned jobs = set->profile->options.jobs;
@@ -87,10 +88,9 @@ static struct error *fill_table(struct stack_set *set)
 	*vec_slot(&set->table.label_kinds, THREAD_COMM) = LABEL_COMM;
 	*vec_slot(&set->table.label_kinds, THREAD_IDS) = LABEL_NUMBER;
 	for (unsigned i = 0; i < jobs; i++)
-		workers[i] = (struct set_worker){
-			{ &set->table, shape, .lists_stack_ids = options->keeps_samples },
-			.first_time = UINT64_MAX
-		};
+		workers[i] = (struct set_worker){ { &set->table, shape,
+						    .lists_stack_ids = options->keeps_samples },
+						  .first_time = UINT64_MAX };
 	pass.work = add_batch;
 	pass.context = &(struct set_reader){ options, workers };
 
@@ -228,8 +228,9 @@ static void add_path_of_functions(struct stack_set *set, struct table_stack stac
 /* Gives the number of each stack's path. */
 static u32 *list_paths(struct stack_set *set)
 {
-	AUTO_FREE u32 *places =
-		set->options.by_address ? vec_sort_and_renumber(&set->places, compare_places) : NULL;
+	AUTO_FREE u32 *places = set->options.by_address
+					? vec_sort_and_renumber(&set->places, compare_places)
+					: NULL;
 
 	for (size_t id = 0; id < stack_table_count(&set->table); id++) {
 		struct table_stack stack = stack_table_stack(&set->table, id);
@@ -271,7 +272,8 @@ static void list_stacks(struct stack_set *set, const u32 *paths)
 	AUTO_FREE u32 *stacks = vec_sort_and_renumber(&set->stacks, compare_stacks);
 
 	for (size_t id = 0; id < count; id++)
-		weight_add(&set->stacks.items[stacks[id]].weight, set->table.sums.weights.items[id]);
+		weight_add(&set->stacks.items[stacks[id]].weight,
+			   set->table.sums.weights.items[id]);
 	sort_samples(set, stacks);
 }
 

@@ -33,9 +33,9 @@ int named_function_compare(const void *left, const void *right);
 
 struct code_place {
 	const struct frame_key *key; /* of the function that is really there */
-	u64 offset;                  /* in its module, inside the call if it is one; else the address */
-	struct table_frame calls;    /* outermost first */
-	u32 *functions;              /* one for each call */
+	u64 offset; /* in its module, inside the call if it is one; else the address */
+	struct table_frame calls; /* outermost first */
+	u32 *functions;           /* one for each call */
 };
 
 /* A thread under one of its names. */

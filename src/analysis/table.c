@@ -4,7 +4,8 @@
 
 #define USUAL_DEPTH 127
 
-/* Stacks with the same table and values share a context, in which a frame key stands for one row. */
+/* Stacks with the same table and values share a context, in which a frame key stands for one row.
+ */
 struct ordered_stack {
 	u64 context;
 	u32 index;
@@ -24,10 +25,10 @@ struct seat {
 struct builder {
 	struct tables *tables;
 	const struct stack_table *source;
-	struct seat *seats;       /* by event */
-	struct interner contexts; /* a table's index, then the values */
-	struct frame_key_slot *slots;  /* by frame key */
-	u64 *frame_visits;    /* by frame, as in a slot */
+	struct seat *seats;           /* by event */
+	struct interner contexts;     /* a table's index, then the values */
+	struct frame_key_slot *slots; /* by frame key */
+	u64 *frame_visits;            /* by frame, as in a slot */
 	u64 visit;
 
 	struct table *table;
@@ -377,7 +378,8 @@ static int compare_row_pointers(const void *left, const void *right, void *table
 	return rows_compare(table, *(struct row *const *)left, *(struct row *const *)right);
 }
 
-void tables_build(struct tables *tables, const struct query *query, const struct stack_table *source)
+void tables_build(struct tables *tables, const struct query *query,
+		  const struct stack_table *source)
 {
 	struct builder builder = { .tables = tables, .source = source };
 

@@ -7,7 +7,8 @@
 struct stack {
 	const u32 *frame_keys;
 	struct weight weight;
-	u32 shared; /* at least this many frame keys are also the first of the stack listed before it */
+	u32 shared; /* at least this many frame keys are also the first of the stack listed before
+		       it */
 };
 
 /* The part of a stack that belongs in a row's call graph. */
@@ -44,7 +45,8 @@ struct tables {
 };
 
 /* `source` is from a histogram of `query`. It must outlive the tables, and not change meanwhile. */
-void tables_build(struct tables *tables, const struct query *query, const struct stack_table *source);
+void tables_build(struct tables *tables, const struct query *query,
+		  const struct stack_table *source);
 void tables_free(struct tables *tables);
 
 /* The sum over its events. */
@@ -58,7 +60,7 @@ u64 table_graph_threshold(const struct table *table);
 struct row *row_new(const struct table *table, struct arena *arena);
 /* For a key whose values are frame keys. */
 const struct frame_key *row_frame_key(const struct table *table, const struct row *row,
-			    const struct key *key);
+				      const struct key *key);
 
 /* Negative if `left` comes first. Larger sums do, and smaller values. */
 int rows_compare_by(const struct table *table, const struct key *key, const struct row *left,

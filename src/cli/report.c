@@ -1,6 +1,6 @@
 /* afar report: where the samples of a recording fell. */
-#include "analysis/histogram.h"
 #include "output/report.h"
+#include "analysis/histogram.h"
 
 #include "analysis/checkup.h"
 #include "base/text.h"

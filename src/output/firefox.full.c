@@ -148,7 +148,10 @@ static void add_samples(struct writer *writer, const struct track *track)
 	open_table(json, "samples", track->samples.count);
 	json_open(json, "stack", '[');
 	vec_for_each(sample, &track->samples)
-		json_unsigned(json, NULL, stack_row(writer, &set->tree.paths.items[set->stacks.items[sample->stack].path]));
+		json_unsigned(
+			json, NULL,
+			stack_row(writer,
+				  &set->tree.paths.items[set->stacks.items[sample->stack].path]));
 	json_close(json, ']');
 	json_open(json, "time", '[');
 	vec_for_each(sample, &track->samples)
@@ -351,7 +354,8 @@ void firefox_write(const struct stack_set *set, u32 event, enum weighting weight
 	CLEANUP(tracks_free) track_list tracks = tracks_of(set);
 	AUTO_FREE u32 *stack_rows = xcalloc(set->tree.node_count, sizeof(u32));
 	AUTO_FREE u32 *function_rows = xcalloc(set->functions.count, sizeof(u32));
-	struct writer writer = { { &draft->text }, draft, set, weighting, stack_rows, .function_rows = function_rows };
+	struct writer writer = { { &draft->text }, draft,      set,
+				 weighting,        stack_rows, .function_rows = function_rows };
 	struct json_writer *json = &writer.json;
 	const struct named_thread *last = NULL;
 	unsigned namesakes = 0;

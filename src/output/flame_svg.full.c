@@ -15,7 +15,8 @@
 #define LONGEST_NAME 4096 /* in letters */
 /* With the heading, a picture stays under 10 MB. Browsers are slow to open a larger one. */
 #define MOST_BOX_BYTES 9000000
-/* What a box can take beyond the box of everything: longer coordinates, and the marks of inlining. */
+/* What a box can take beyond the box of everything: longer coordinates, and the marks of inlining.
+ */
 #define BOX_SLACK 64
 #define GRADES_PER_DOUBLING 16
 #define GRADE_COUNT 512
@@ -44,7 +45,8 @@ struct canvas {
 	u64 total;
 	u32 rows;
 
-	/* A box's grade rises as it gets narrower and deeper, so no callee's is below its caller's. */
+	/* A box's grade rises as it gets narrower and deeper, so no callee's is below its caller's.
+	 */
 	u32 first_omitted_grade;
 	u64 grade_bytes[GRADE_COUNT]; /* at most */
 	u32 grade_rows[GRADE_COUNT];
@@ -143,7 +145,8 @@ static void add_frame(const struct canvas *canvas, const struct flame_box *box)
 {
 	const struct flame_graph *graph = canvas->graph;
 	struct buffer *out = canvas->out;
-	double x = MARGIN + box->left, y = HEADING_HEIGHT + (canvas->rows - 1 - box->row) * ROW_HEIGHT;
+	double x = MARGIN + box->left,
+	       y = HEADING_HEIGHT + (canvas->rows - 1 - box->row) * ROW_HEIGHT;
 
 	buffer_string(out, "<g><title>");
 	add_name(out, box->function->name, LONGEST_NAME);
@@ -206,12 +209,15 @@ static void add_heading(const struct canvas *canvas, const char *title)
 	add_name(out, graph->event->name, LONGEST_NAME);
 	buffer_printf(out, ", as wide as their %s%s</text>\n",
 		      graph->weighting == WEIGH_SAMPLES ? "number" : "period",
-		      canvas->first_omitted_grade < GRADE_COUNT ? "; the narrowest and deepest boxes are left out" : "");
+		      canvas->first_omitted_grade < GRADE_COUNT
+			      ? "; the narrowest and deepest boxes are left out"
+			      : "");
 	add_legend(graph, out);
 }
 
 /* Depth first, those that are wide enough to see. */
-static void visit_boxes(struct canvas *canvas, void (*visit)(struct canvas *, const struct flame_box *))
+static void visit_boxes(struct canvas *canvas,
+			void (*visit)(struct canvas *, const struct flame_box *))
 {
 	const struct flame_graph *graph = canvas->graph;
 	const struct call_path *paths = graph->tree.paths.items;
@@ -231,15 +237,17 @@ static void visit_boxes(struct canvas *canvas, void (*visit)(struct canvas *, co
 		}
 		for (u32 depth = paths[i].shared; depth < paths[i].length; depth++) {
 			u64 start = starts.items[depth];
-			u64 weight = weight_by(totals.items[depth].sides[FLAME_SHOWN], graph->weighting);
+			u64 weight =
+				weight_by(totals.items[depth].sides[FLAME_SHOWN], graph->weighting);
 
 			starts.items[depth + 1] = start;
 			starts.items[depth] += weight;
 			if (scaled(canvas, weight) < NARROWEST_BOX)
 				break;
-			visit(canvas, &(struct flame_box){ &graph->functions.items[paths[i].steps[depth]],
-							   totals.items[depth], scaled(canvas, start),
-							   scaled(canvas, weight), depth + 1 });
+			visit(canvas,
+			      &(struct flame_box){ &graph->functions.items[paths[i].steps[depth]],
+						   totals.items[depth], scaled(canvas, start),
+						   scaled(canvas, weight), depth + 1 });
 		}
 	}
 	vec_free(&totals);
@@ -265,7 +273,8 @@ static void measure_box(struct canvas *canvas, const struct flame_box *box)
 		*name = canvas->out->size - start;
 		canvas->out->size = start;
 	}
-	canvas->grade_bytes[grade] += canvas->markup_bytes + *name * (letters_in(box->width) ? 2 : 1);
+	canvas->grade_bytes[grade] +=
+		canvas->markup_bytes + *name * (letters_in(box->width) ? 2 : 1);
 	canvas->grade_rows[grade] = MAX(canvas->grade_rows[grade], box->row + 1);
 }
 
@@ -286,7 +295,8 @@ static void choose_boxes(struct canvas *canvas, const struct flame_box *everythi
 	canvas->markup_bytes = canvas->out->size - start + BOX_SLACK;
 	canvas->out->size = start;
 	visit_boxes(canvas, measure_box);
-	for (; grade < GRADE_COUNT && (bytes += canvas->grade_bytes[grade]) <= MOST_BOX_BYTES; grade++)
+	for (; grade < GRADE_COUNT && (bytes += canvas->grade_bytes[grade]) <= MOST_BOX_BYTES;
+	     grade++)
 		canvas->rows = MAX(canvas->rows, canvas->grade_rows[grade]);
 	canvas->first_omitted_grade = grade;
 }
@@ -296,8 +306,11 @@ void flame_write_svg(const struct flame_graph *graph, const char *title, struct 
 	static const struct named_function all = { "all", "", CALL_THREAD };
 	const struct flame_box everything = { &all, graph->totals, 0, PLOT_WIDTH, 0 };
 	AUTO_FREE size_t *name_bytes = xcalloc(graph->functions.count, sizeof(*name_bytes));
-	struct canvas canvas = { graph, draft, &draft->text,
-				 weight_by(graph->totals.sides[FLAME_SHOWN], graph->weighting), 1,
+	struct canvas canvas = { graph,
+				 draft,
+				 &draft->text,
+				 weight_by(graph->totals.sides[FLAME_SHOWN], graph->weighting),
+				 1,
 				 .name_bytes = name_bytes };
 
 	choose_boxes(&canvas, &everything);

@@ -167,9 +167,9 @@ static void add_samples(struct writer *writer)
 		protobuf_move(&writer->message, SAMPLE_LOCATIONS, &writer->part);
 		stack_set_for_each_event(event, set) {
 			buffer_uleb(&writer->part,
-					event == stack->event ? stack->weight.samples : 0);
+				    event == stack->event ? stack->weight.samples : 0);
 			buffer_uleb(&writer->part,
-					event == stack->event ? stack->weight.period : 0);
+				    event == stack->event ? stack->weight.period : 0);
 		}
 		protobuf_move(&writer->message, SAMPLE_VALUES, &writer->part);
 		buffer_add(&writer->message, labels.data, labels.size);

@@ -127,8 +127,8 @@ static void print_line(const struct frame_key *frame, struct buffer *out)
 	}
 }
 
-static void print_frame_key(const struct layout *layout, enum value_kind kind, const struct frame_key *frame,
-		       struct buffer *out)
+static void print_frame_key(const struct layout *layout, enum value_kind kind,
+			    const struct frame_key *frame, struct buffer *out)
 {
 	switch (kind) {
 	case VALUE_MODULE:
@@ -233,7 +233,8 @@ static void print_content(const struct layout *layout, const struct key *key, co
 			  struct buffer *out)
 {
 	if (key_facets(key))
-		print_frame_key(layout, key->type->kind, row_frame_key(layout->table, row, key), out);
+		print_frame_key(layout, key->type->kind, row_frame_key(layout->table, row, key),
+				out);
 	else
 		print_value(layout, key, row, out);
 }
@@ -312,7 +313,8 @@ void print_cell(const struct layout *layout, const struct column *column, const 
 	}
 	print_content(layout, column->key, row, out);
 	/* The start of an address would be another address. */
-	if (!shows_function(column->key) || row_frame_key(layout->table, row, column->key)->function)
+	if (!shows_function(column->key) ||
+	    row_frame_key(layout->table, row, column->key)->function)
 		cut_to(out, start, column->width);
 	if (is_marked_inlined(layout, column->key, row))
 		buffer_string(out, inlined_mark);

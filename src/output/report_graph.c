@@ -189,7 +189,8 @@ static void print_trunk(struct graph_printer *printer, const struct call_node *t
 			const struct row *row)
 {
 	const struct query_options *options = &printer->table->tables->query->options;
-	const struct frame_key *first = stack_table_key(printer->table->tables->stack_table, trunk->frame_keys[0]);
+	const struct frame_key *first =
+		stack_table_key(printer->table->tables->stack_table, trunk->frame_keys[0]);
 	/* A row that starts with its symbol need not have it repeated. */
 	u32 skipped = !options->fields && options->sort && starts_with(options->sort, "sym") &&
 		      !frame_key_compare_functions(first, row->frame_key);

@@ -39,7 +39,8 @@ static struct bytes names_of(struct worker *worker, const struct location *locat
 	if (likely(known->data))
 		return *known;
 
-	AUTO_FREE char *stand_in = unnamed_code_name(location->module ? location->module->short_name : NULL);
+	AUTO_FREE char *stand_in =
+		unnamed_code_name(location->module ? location->module->short_name : NULL);
 
 	for (u32 depth = location_call_count(location); depth--;)
 		json_text(&json, NULL, location_call(location, depth).function ?: stand_in);

@@ -45,7 +45,8 @@ static void add_stacks(struct writer *writer, const struct track *track)
 	for (size_t i = 0; i < track->samples.count && draft_spill(writer->draft);
 	     i = end_of_run(track, i)) {
 		const struct call_path *path =
-			&set->tree.paths.items[set->stacks.items[track->samples.items[i].stack].path];
+			&set->tree.paths
+				 .items[set->stacks.items[track->samples.items[i].stack].path];
 
 		json_open(json, NULL, '[');
 		for (u32 depth = 0; depth < path->length; depth++)

@@ -22,13 +22,13 @@
 	} while (0)
 
 /* An array with `value` for each node of a tree, which is at `depth` of `path`. */
-#define ADD_NODE_COLUMN(json, key, tree, path, depth, value) \
-	do { \
-		json_open(json, key, '['); \
-		vec_for_each(path, &(tree)->paths) \
+#define ADD_NODE_COLUMN(json, key, tree, path, depth, value)                          \
+	do {                                                                          \
+		json_open(json, key, '[');                                            \
+		vec_for_each(path, &(tree)->paths)                                    \
 			for (u32 depth = path->shared; depth < path->length; depth++) \
-				json_unsigned(json, NULL, value); \
-		json_close(json, ']'); \
+				json_unsigned(json, NULL, value);                     \
+		json_close(json, ']');                                                \
 	} while (0)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -117,8 +117,7 @@ static void add_cells(struct json_writer *json, const struct stack_set *set,
 		   (s64)stack_of(set, &cells[i])->thread -
 			   (i ? stack_of(set, &cells[i - 1])->thread : 0));
 	ADD_COLUMN(json, "pathChange", json_signed, i, 0, count,
-		   (s64)node_of(set, &cells[i]) -
-			   (i ? node_of(set, &cells[i - 1]) : 0));
+		   (s64)node_of(set, &cells[i]) - (i ? node_of(set, &cells[i - 1]) : 0));
 	ADD_COLUMN(json, "stepChange", json_signed, i, 0, count,
 		   (s64)(u32)cells[i].stack_and_step - (i ? (u32)cells[i - 1].stack_and_step : 0));
 	ADD_COLUMN(json, "samples", json_unsigned, i, 0, count, cells[i].weight.samples);

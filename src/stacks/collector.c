@@ -69,9 +69,9 @@ static u32 find_frame(struct collector *collector, const struct sample *sample,
 		u32 at = shape->callers_first ? count - 1 - depth : depth;
 
 		nodes[at] = collector_key(collector, sample, frame, depth, shape->node_facets);
-		rows[at] = has_rows ? collector_key(collector, sample, frame, depth,
-						    shape->row_facets)
-				    : NO_FRAME_KEY;
+		rows[at] =
+			has_rows ? collector_key(collector, sample, frame, depth, shape->row_facets)
+				 : NO_FRAME_KEY;
 	}
 	pthread_mutex_lock(&collector->table->lock);
 	known->frame = 1 + stack_table_add_frame(collector->table, nodes, count);
@@ -116,7 +116,8 @@ struct stack_head *collector_add(struct collector *collector, const struct sampl
 				     .frame_key = known->frame_key - 1 };
 
 	ptrdiff_t step = collector->shape.callers_first ? -1 : 1;
-	u32 *ids = stack_frames(collector->table, head) + (step < 0 ? (ptrdiff_t)frame_count - 1 : 0);
+	u32 *ids =
+		stack_frames(collector->table, head) + (step < 0 ? (ptrdiff_t)frame_count - 1 : 0);
 
 	for (size_t i = 0; i < frame_count; i++, ids += step) {
 		u32 id = frames[i].location->id;

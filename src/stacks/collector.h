@@ -62,7 +62,7 @@ void collector_gather(struct collector *collector);
 void collector_free(struct collector *collector);
 
 static inline void label_with_comm(struct stack_head *head, union stack_label *label,
-				  const struct sample *sample)
+				   const struct sample *sample)
 {
 	label->number = 0;
 	head->lacks_comm = !sample->comm_is_known;

@@ -111,7 +111,8 @@ int frame_key_compare_lines(const struct frame_key *left, const struct frame_key
 
 int frame_key_compare(const struct frame_key *left, const struct frame_key *right)
 {
-	int order = frame_key_compare_offsets(left, right) ?: compare_names(left->file, right->file);
+	int order =
+		frame_key_compare_offsets(left, right) ?: compare_names(left->file, right->file);
 
 	order = order ?: COMPARE(left->line, right->line) ?: COMPARE(left->start, right->start);
 	return order ?: COMPARE(left->size, right->size) ?: left->module_kind - right->module_kind;

@@ -8,7 +8,8 @@
  * `into` copies all that it needs, so it outlasts `from` and its profile. The two must have the
  * same kinds of labels, unless one has no stacks, and must number their events alike.
  */
-struct error *stack_table_merge(struct stack_table *into, const struct stack_table *from) MUST_CHECK;
+struct error *stack_table_merge(struct stack_table *into, const struct stack_table *from)
+	MUST_CHECK;
 
 /*
  * Forgets each sample with a chance of one in eight, which leaves the shares as they are, and frees

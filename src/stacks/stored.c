@@ -1,4 +1,5 @@
-/* Each code_*() function writes what it is given, or reads it, so the two ways cannot drift apart. */
+/* Each code_*() function writes what it is given, or reads it, so the two ways cannot drift apart.
+ */
 #include "stacks/stored.h"
 
 #include "base/cursor.h"
@@ -158,7 +159,8 @@ static void code_label(struct codec *codec, const struct stack_head *head, enum 
 	if (kind == LABEL_NUMBER) {
 		CODE(codec, label->number, UINT64_MAX);
 	} else if (kind == LABEL_FRAME_KEY) {
-		label->number = code_id(codec, (u32)label->number, &codec->table->frame_keys, false);
+		label->number =
+			code_id(codec, (u32)label->number, &codec->table->frame_keys, false);
 	} else if (kind == LABEL_TASK) {
 		label->task = code_task(codec, label->task);
 	} else {
@@ -246,8 +248,8 @@ void stack_table_store(const struct stack_table *table, struct buffer *out)
 
 struct error *stack_table_load(struct stack_table *table, struct bytes bytes, const char *path)
 {
-	struct codec codec = { table, NULL, table, cursor_over(bytes, false), bytes.size,
-			       "is cut short" };
+	struct codec codec = { table,      NULL,          table, cursor_over(bytes, false),
+			       bytes.size, "is cut short" };
 
 	if (strcmp(cursor_string(&codec.in), MAGIC))
 		return error_new("%s: is not a table of stacks", path);

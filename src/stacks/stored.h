@@ -8,5 +8,5 @@
 /* Appends to `out`. Equal tables whose ids differ give different bytes. */
 void stack_table_store(const struct stack_table *table, struct buffer *out);
 /* `table` is empty before, and after a failure. It does not point into `bytes`. */
-struct error *stack_table_load(struct stack_table *table, struct bytes bytes,
-			       const char *path) MUST_CHECK;
+struct error *stack_table_load(struct stack_table *table, struct bytes bytes, const char *path)
+	MUST_CHECK;

@@ -269,8 +269,9 @@ static void list_calls(struct row_list *list, size_t entry)
 	while (pending.count) {
 		struct pending_node next = pending.items[--pending.count];
 		const struct call_node *node = &nodes[next.node];
-		u64 identity = hash_frame_key(next.parent_identity,
-					 stack_table_key(list->table.tables->stack_table, node->frame_keys[0]));
+		u64 identity = hash_frame_key(
+			next.parent_identity,
+			stack_table_key(list->table.tables->stack_table, node->frame_keys[0]));
 		/* The only node under a row is always open: closed, it would say nothing new. */
 		struct fold fold = folds_get(&list->folds, identity, next.parent_fold);
 		bool is_trunk = !next.depth && nodes->child_count == 1;
@@ -278,7 +279,8 @@ static void list_calls(struct row_list *list, size_t entry)
 					  next.node,
 					  0,
 					  next.depth,
-					  !is_trunk && (node->frame_key_count > 1 || node->child_count),
+					  !is_trunk &&
+						  (node->frame_key_count > 1 || node->child_count),
 					  fold.is_open || is_trunk };
 
 		vec_push(&expanded->lines, line);
@@ -325,8 +327,9 @@ const struct frame_key *row_list_frame_key(struct row_list *list, struct positio
 
 	if (!call)
 		return entry->outline.row->frame_key;
-	return stack_table_key(list->table.tables->stack_table,
-			 entry->expanded->tree.nodes.items[call->node].frame_keys[call->index]);
+	return stack_table_key(
+		list->table.tables->stack_table,
+		entry->expanded->tree.nodes.items[call->node].frame_keys[call->index]);
 }
 
 bool row_list_toggle(struct row_list *list, struct position at, bool all_below)
