@@ -1,6 +1,7 @@
 #include "analysis/contention.h"
 
 #include "analysis/futex.h"
+#include "arch/compat_futex.h"
 #include "profile/trace_fields.h"
 
 #define WORD_HAD_CHANGED (-11) /* EAGAIN: the call did not sleep */
@@ -19,6 +20,8 @@ enum role {
 struct lock_event {
 	enum role role;
 	struct number_field address, operation, value, result, flags;
+	bool is_raw; /* it tells of any system call, by its `number` */
+	struct number_field number;
 };
 
 struct wait {
@@ -61,6 +64,41 @@ struct contention {
 	u64 now, losses, dropped_waits;
 };
 
+/* An element of the array `args` of raw_syscalls:sys_enter. */
+static struct number_field raw_argument(const struct trace_format *format, u32 index)
+{
+	/* Like the call's number, each is one of the kernel's longs. */
+	struct number_field argument = number_field_named(format, "id");
+	const struct trace_field *all = trace_format_field(format, "args");
+
+	if (!all)
+		return (struct number_field){ 0 };
+	argument.offset = all->offset + index * argument.type.size;
+	return argument;
+}
+
+static struct lock_event describe_raw_event(const struct profile *profile,
+					    const struct event *event)
+{
+	const struct trace_format *call =
+		profile_tracepoint_named(profile, event, "raw_syscalls", "sys_enter");
+	const struct trace_format *format =
+		call ?: profile_tracepoint_named(profile, event, "raw_syscalls", "sys_exit");
+
+	if (!format || !(event->attr.sample_type & SAMPLE_TIME) ||
+	    !*compat_futex_numbers(profile->origin.arch))
+		return (struct lock_event){ ROLE_NONE };
+	return (struct lock_event){
+		.role = call ? ROLE_FUTEX_CALL : ROLE_FUTEX_RETURN,
+		.address = raw_argument(format, 0),
+		.operation = raw_argument(format, 1),
+		.value = raw_argument(format, 2),
+		.result = number_field_named(format, "ret"),
+		.is_raw = true,
+		.number = number_field_named(format, "id"),
+	};
+}
+
 static struct lock_event describe_event(const struct profile *profile, const struct event *event)
 {
 	static const struct {
@@ -93,7 +131,7 @@ static struct lock_event describe_event(const struct profile *profile, const str
 				number_field_named(format, "flags"),
 			};
 	}
-	return (struct lock_event){ ROLE_NONE };
+	return describe_raw_event(profile, event);
 }
 
 static struct error *find_events(struct contention *job)
@@ -249,6 +287,8 @@ static void take_futex_call(struct contention *job, const struct lock_event *eve
 	u64 operation = number_field_read(&event->operation, sample->raw);
 	u32 value = (u32)number_field_read(&event->value, sample->raw);
 
+	if (event->is_raw)
+		address = (u32)address;
 	job->dropped_waits += waiter->futex.is_open;
 	waiter->futex.is_open = false;
 	dequeue(waiter);
@@ -279,7 +319,7 @@ static void take_futex_return(struct contention *job, const struct lock_event *e
 {
 	struct waiter *waiter = waiter_of(job, sample);
 	struct wait *wait = &waiter->futex;
-	s64 result = (s64)number_field_read(&event->result, sample->raw);
+	s32 result = (s32)number_field_read(&event->result, sample->raw);
 
 	dequeue(waiter);
 	if (!wait->is_open || result == WORD_HAD_CHANGED) {
@@ -367,6 +407,24 @@ static void take_record(struct contention *job, const struct sample *record)
 	}
 }
 
+/* The same numbers are other calls in a 64-bit task, which has at least its vdso above 4 GiB. */
+static bool is_compat_futex_call(const struct contention *job, const struct lock_event *event,
+				 const struct sample *sample)
+{
+	const u16 *known = compat_futex_numbers(job->profile->origin.arch);
+	u64 number = number_field_read(&event->number, sample->raw);
+
+	while (*known && *known != number)
+		known++;
+	if (!*known)
+		return false;
+
+	const struct mapping *highest =
+		mapping_tree_find_below(sample->user_space->mappings, UINT64_MAX);
+
+	return highest && highest->last <= UINT32_MAX;
+}
+
 static struct error *take_batch(void *context, struct batch *batch)
 {
 	static void (*const takers[])(struct contention *, const struct lock_event *,
@@ -385,7 +443,8 @@ static struct error *take_batch(void *context, struct batch *batch)
 		job->now = MAX(job->now, sample->time);
 		if (sample->record.type != RECORD_SAMPLE)
 			take_record(job, sample);
-		else if (event->role != ROLE_NONE)
+		else if (event->role != ROLE_NONE &&
+			 (!event->is_raw || is_compat_futex_call(job, event, sample)))
 			takers[event->role](job, event, sample);
 	}
 	return NULL;

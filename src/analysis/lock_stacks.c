@@ -4,6 +4,7 @@
 
 /* A locking function is no further than this from its system call. */
 #define DEEPEST_LOCKING_CALL 6
+#define NO_STACK "[no stack]"
 
 /* Parts of the names in glibc, musl, bionic, libstdc++ and Rust's std. The first that fits wins. */
 static const struct locking_function {
@@ -84,9 +85,10 @@ enum wait_kind wait_kind_of_stack(const struct sample *sample, bool *is_writer)
 	return WAIT_FUTEX;
 }
 
-static bool is_in_libc(const struct frame *frame)
+static bool is_in_system_library(const struct frame *frame)
 {
-	static const char *const prefixes[] = { "libc.so", "libc-", "libpthread", "ld-musl" };
+	static const char *const prefixes[] = { "libc.so", "libc-",        "libpthread",
+						"ld-musl", "libstdc++.so", "libc++.so" };
 	const struct module *module = frame->location->module;
 
 	for (size_t i = 0; module && i < ARRAY_SIZE(prefixes); i++) {
@@ -96,19 +98,92 @@ static bool is_in_libc(const struct frame *frame)
 	return module && module->kind == MODULE_VDSO;
 }
 
-/* The first frame past libc, or in a static program past the locking functions. */
+/* The first frame past the system's libraries, or in a static program past the locking functions.
+ */
 static u32 find_user_caller(const struct sample *sample)
 {
 	u32 first = first_user_frame(sample), caller = first;
 
 	for (u32 at = first; at < sample->frame_count; at++) {
 		if (locking_function_named(name_of(&sample->frames[at])) ||
-		    (at == caller && is_in_libc(&sample->frames[at])))
+		    (at == caller && is_in_system_library(&sample->frames[at])))
 			caller = at + 1;
-		else if (at >= first + DEEPEST_LOCKING_CALL || is_in_libc(&sample->frames[first]))
+		else if (at >= first + DEEPEST_LOCKING_CALL ||
+			 is_in_system_library(&sample->frames[first]))
 			break;
 	}
 	return caller < sample->frame_count ? caller : first;
+}
+
+/* One function of a frame: one that is inlined there, or at the last level the frame's own. */
+struct call {
+	const struct frame *frame;
+	u32 level;
+};
+
+static const struct source_frame *source_of(struct call call)
+{
+	const struct location *location = call.frame->location;
+
+	return location->source_count ? &location->source[call.level] : NULL;
+}
+
+static bool is_inlined(struct call call)
+{
+	return call.level + 1 < call.frame->location->source_count;
+}
+
+static const char *function_of(struct call call)
+{
+	return is_inlined(call) ? source_of(call)->function : name_of(call.frame);
+}
+
+static struct call caller_of(struct call call)
+{
+	return is_inlined(call) ? (struct call){ call.frame, call.level + 1 }
+				: (struct call){ call.frame + 1 };
+}
+
+/* Installed headers, and the sources of the standard libraries of C++ and Rust. */
+static bool is_library_source(const char *file)
+{
+	static const char *const parts[] = { "/usr/include/", "/libstdc++-v3/", "library/std/src/",
+					     "library/core/src/", "library/alloc/src/" };
+	const char *headers = strstr(file, "/include/");
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		if (strstr(file, parts[i]))
+			return true;
+	}
+	return headers && strstr(headers, "/c++/");
+}
+
+/* Without a source file: a standard function whose own name, before any arguments, is of locks. */
+static bool is_library_wrapper(const char *name)
+{
+	static const char *const words[] = { "lock",    "mutex",  "condition_variable",
+					     "condvar", "future", "drop_in_place" };
+
+	name += starts_with(name, "void ") ? strlen("void ") : *name == '<';
+	if (!starts_with(name, "std::") && !starts_with(name, "core::"))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (memmem(name, strcspn(name, "<("), words[i], strlen(words[i])))
+			return true;
+	}
+	return false;
+}
+
+static bool is_library_call(struct call call)
+{
+	const struct source_frame *source = source_of(call);
+	const char *name = function_of(call);
+
+	if (is_in_system_library(call.frame) || locking_function_named(name))
+		return true;
+	if (source && source->file)
+		return is_library_source(source->file);
+	return name && is_library_wrapper(name);
 }
 
 static void add_unnamed(const struct frame *frame, struct buffer *out)
@@ -121,41 +196,39 @@ static void add_unnamed(const struct frame *frame, struct buffer *out)
 		buffer_printf(out, "%#" PRIx64, frame->address);
 }
 
-static void add_calls(const struct frame *frames, u32 count, unsigned depth, struct buffer *out)
+static void add_calls(struct call call, const struct frame *end, unsigned depth, struct buffer *out)
 {
-	unsigned shown = 0;
+	for (unsigned shown = 0; call.frame < end && shown < depth;
+	     shown++, call = caller_of(call)) {
+		const struct source_frame *source = source_of(call);
+		const char *name = function_of(call);
 
-	for (u32 at = 0; at < count; at++) {
-		const struct location *location = frames[at].location;
-		u32 levels = MAX(location->source_count, 1);
-
-		for (u32 level = 0; level < levels && shown < depth; level++) {
-			const struct source_frame *source =
-				location->source_count ? &location->source[level] : NULL;
-			const char *name =
-				level + 1 < levels ? source->function : name_of(&frames[at]);
-
-			if (!shown && level + 1 < levels && locking_function_named(name))
-				continue;
-			buffer_string(out, shown ? " <- " : "");
-			if (name)
-				buffer_string(out, name);
-			else
-				add_unnamed(&frames[at], out);
-			if (!shown++ && source && source->file && source->line)
-				buffer_printf(out, " (%s:%" PRIu32 ")",
-					      path_base_name(source->file), source->line);
-		}
+		buffer_string(out, shown ? " <- " : "");
+		if (name)
+			buffer_string(out, name);
+		else
+			add_unnamed(call.frame, out);
+		if (!shown && source && source->file && source->line)
+			buffer_printf(out, " (%s:%" PRIu32 ")", path_base_name(source->file),
+				      source->line);
 	}
-	if (!count)
-		buffer_string(out, "[no stack]");
 }
 
 void describe_user_stack(const struct sample *sample, unsigned depth, struct buffer *out)
 {
-	u32 caller = find_user_caller(sample), count = sample->frame_count - caller;
+	u32 caller = find_user_caller(sample);
 
-	add_calls(count ? sample->frames + caller : NULL, count, depth, out);
+	if (caller == sample->frame_count) {
+		buffer_string(out, NO_STACK);
+		return;
+	}
+
+	const struct frame *end = sample->frames + sample->frame_count;
+	struct call first = { &sample->frames[caller] }, own = first;
+
+	while (own.frame < end && is_library_call(own))
+		own = caller_of(own);
+	add_calls(own.frame < end ? own : first, end, depth, out);
 }
 
 static bool is_kernel_locking(const char *name)
@@ -185,8 +258,10 @@ void describe_kernel_stack(const struct sample *sample, unsigned depth, struct b
 	const struct frame *frame = end ? &sample->frames[caller] : NULL;
 	const struct symbol *symbol = frame ? frame->location->symbol : NULL;
 
-	if (depth || !symbol)
-		add_calls(frame, end - caller, depth ?: 1, out);
+	if (!frame)
+		buffer_string(out, NO_STACK);
+	else if (depth || !symbol)
+		add_calls((struct call){ frame }, sample->frames + end, depth ?: 1, out);
 	else
 		buffer_printf(out, "%s+%#" PRIx64, symbol->name,
 			      frame->location->offset - symbol->start);

@@ -1,5 +1,7 @@
 #include "cli/record_presets.h"
 
+#include "arch/compat_futex.h"
+#include "capture/machine.h"
 #include "cli/record_settings.h"
 #include "sys/tracefs.h"
 
@@ -81,6 +83,27 @@ static struct error *prepare_timechart(struct record_settings *record)
 	return NULL;
 }
 
+static struct error *add_raw_calls(struct record_settings *settings, const char *name,
+				   const char *terms, const char *filter)
+{
+	unsigned count = 0;
+
+	TRY(add_if_present(settings, "raw_syscalls", name, terms, &count));
+	return count ? selection_add_filter(&settings->selection, filter) : NULL;
+}
+
+static struct error *add_compat_futex_calls(struct record_settings *settings)
+{
+	CLEANUP(buffer_free) struct buffer filter = { 0 };
+
+	for (const u16 *number = compat_futex_numbers(machine_arch()); *number; number++)
+		buffer_printf(&filter, "%sid == %u", filter.size ? " || " : "", *number);
+	if (!filter.size)
+		return NULL;
+	TRY(add_raw_calls(settings, "sys_enter", "", buffer_text(&filter)));
+	return add_raw_calls(settings, "sys_exit", "/call-graph=no/", buffer_text(&filter));
+}
+
 /* A 32-bit kernel has a futex call for each size of time_t. */
 static struct error *prepare_lock(struct record_settings *settings)
 {
@@ -100,6 +123,7 @@ static struct error *prepare_lock(struct record_settings *settings)
 		TRY(add_if_present(settings, "syscalls", calls[i][1], "/call-graph=no/",
 				   &user_events));
 	}
+	TRY(add_compat_futex_calls(settings));
 	TRY(add_if_present(settings, "lock", "contention_begin", "/call-graph=fp/",
 			   &kernel_events));
 	TRY(add_if_present(settings, "lock", "contention_end", "/call-graph=no/", &kernel_events));

@@ -2,7 +2,14 @@
 
 from perfdata import CALLCHAIN, IN_KERNEL, RAW, USUAL, Event, PerfData
 
-TYPES = {"16s": "char {}[16]", "i": "int {}", "I": "unsigned int {}", "q": "long {}", "Q": "unsigned long {}"}
+TYPES = {
+    "16s": "char {}[16]",
+    "48s": "unsigned long {}[6]",
+    "i": "int {}",
+    "I": "unsigned int {}",
+    "q": "long {}",
+    "Q": "unsigned long {}",
+}
 COMMON = "common_type:H common_flags:B common_preempt_count:B common_pid:i"
 WAKEUP = "comm:16s pid:i prio:i"
 FIELDS = {
@@ -20,6 +27,8 @@ FIELDS = {
     "syscalls:sys_exit_futex": "ret:q",
     "syscalls:sys_enter_futex_time32": "uaddr:I op:I val:I utime:I uaddr2:I val3:I",
     "syscalls:sys_exit_futex_time32": "ret:i",
+    "raw_syscalls:sys_enter": "id:q args:48s",
+    "raw_syscalls:sys_exit": "id:q ret:q",
 }
 STATES = {"S": 1, "D": 2, "X": 16, "Z": 32, "I": 128}
 INTERRUPT = 8
@@ -48,7 +57,7 @@ class Trace(PerfData):
     def format_file(self, event):
         lines, offset = [f"name: {event.name.split(':')[1]}", f"ID: {event.config}", "format:"], 0
         for name, code in self.layout(event.name):
-            size, declaration = len(self.pack(code, b"" if code == "16s" else 0)), TYPES.get(code, "unsigned {}")
+            size, declaration = len(self.pack(code, b"" if "s" in code else 0)), TYPES.get(code, "unsigned {}")
             lines.append(
                 f"\tfield:{declaration.format(name)};\toffset:{offset};\tsize:{size};\tsigned:{code in 'iq':d};"
             )
@@ -98,4 +107,16 @@ def two_threads(trace, wake="sched:sched_waking"):
     trace.wake(15, 0, 20, 10, wake)
     trace.change(17, 0, 20, "I", 10)
     trace.change(18, 0, 10, "S", 0)
+    return trace
+
+
+def one_program(trace, switch_records=True):
+    """Only `hopper` is recorded. It runs for 1 ms on CPU 1, sleeps for 8, and runs for 1 more on CPU 0."""
+    trace.thread(10, "hopper")
+    trace.threads[21] = "migration/1"
+    trace.wake(0, 1, 10, 21)
+    trace.change(1, 1, 10, "S", 21)
+    if switch_records:
+        trace.switch(10, False, time=at(9), cpu=0)
+    trace.change(10, 0, 10, "S", 0)
     return trace

@@ -132,3 +132,15 @@ def test_refusals(contention):
     assert "only one end of each wait" in contention(half, status=1).err
     assert "needs no BPF" in contention(Futexes(), "-b", status=1).err
     assert "'size' is none of" in contention(Futexes(), "-k", "size", status=1).err
+
+
+@pytest.mark.parametrize(("machine", "number"), [("x86_64", 240), ("aarch64", 422), ("s390x", 238)])
+def test_raw_calls_count_only_if_they_are_a_32_bit_tasks_futex_calls(contention, machine, number):
+    trace = Trace("raw_syscalls:sys_enter", "raw_syscalls:sys_exit", stacks=True, arch=machine)
+    trace.mmap(7, 0xF7000000, 0x1000, "/lib32/libc.so.6", time=0)
+    trace.mmap(9, 0x7F0000000000, 0x1000, "/lib64/libc.so.6", time=0)
+    calls = [(7, number, 0), (7, number, EAGAIN % 2**32), (7, 3, 0), (9, number, 0)]
+    for start, (pid, call, result) in enumerate(calls):
+        trace.hit(trace.names[0], start, 0, pid, chain=[USER, 0xA], id=call, args=trace.pack("3Q", 0x1000, PRIVATE, 2))
+        trace.hit(trace.names[1], start + 0.5, 0, pid, id=call, ret=result)
+    assert contention(trace).rows[2::2] == ["1 500.00 us 500.00 us 500.00 us mutex 0x1000 (pid 7)"]

@@ -7,6 +7,7 @@ import os
 import pytest
 import waiting
 from harness import ROOT, run
+from naming import need
 from recording import need_events
 
 
@@ -17,8 +18,8 @@ def tracepoints():
 
 @pytest.fixture
 def record(afar):
-    def record_program(name, *arguments, flags=(), **options):
-        run("gcc", "-O2", "-g", "-pthread", "-o", afar.folder / name, ROOT / f"tests/programs/{name}.c", *flags)
+    def record_program(name, *arguments, flags=(), compiler="gcc", **options):
+        run(compiler, "-O2", "-g", "-pthread", "-o", afar.folder / name, ROOT / f"tests/programs/{name}.c", *flags)
         done = afar(*arguments, "-N", "-o", "t.data", "--", f"./{name}", **options)
         return functools.partial(read, afar), waiting.measured(done.out)
 
@@ -92,3 +93,29 @@ def test_the_hot_lock_is_first_with_its_holder(record, flags):
 )
 def test_refusals(afar, arguments, message):
     assert message in afar(*arguments, "--dry-run", "true", status=1).err
+
+
+@best_of_three
+def test_the_locks_of_a_32_bit_program(record, afar):
+    need("i686-linux-gnu-gcc")
+    (afar.folder / "probe.c").write_text("int main(void) { return 0; }")
+    run("i686-linux-gnu-gcc", "-static", "-o", afar.folder / "probe", afar.folder / "probe.c")
+    try:
+        run(afar.folder / "probe")
+    except OSError:
+        pytest.skip("this kernel runs no i386 programs")
+    waiting.check_locks(*record("contender", "lock", "record", flags=["-static"], compiler="i686-linux-gnu-gcc"))
+
+
+@pytest.mark.parametrize("build", ["g++ -O0", "g++ -O2", "clang++ -O2"])
+def test_a_waiter_and_its_waker_have_the_programs_lines_and_not_the_librarys(afar, build):
+    need(build.split()[0])
+    source = ROOT / "tests/programs/guarded.cpp"
+    run(*build.split(), "-std=c++17", "-g", "-pthread", "-o", afar.folder / "guarded", source)
+    afar("lock", "record", "-N", "-o", "t.data", "./guarded")
+    rows = {row["name"]: row for row in waiting.locks(read(afar, "lock", "contention").out)["User"]}
+    lines = dict(enumerate(source.read_text().splitlines(), 1))
+    for name in ("guarded", "first", "shared"):
+        waiter, waker = (rows[name][role][0].split(" <- ")[0] for role in ("waiter", "woken by"))
+        assert lines[int(waiter.split("(guarded.cpp:")[1].rstrip(")"))].endswith(f"waits: {name}")
+        assert waker.startswith("main (guarded.cpp:")

@@ -2,12 +2,16 @@
 
 from xml.etree import ElementTree
 
+import pytest
 import waiting
+from board import PROGRAMS
+from harness import run
 
 JOB = """
 step off afar record -N --off-cpu -F 250 --call-graph unwind -o off.data -- sleeper
 step tod env TZ=IST-5:30 afar record -N -e syscalls:sys_enter_getppid -o tod.data -- sleeper
 step lock afar lock record -N -o lock.data -- contender
+if [ -x /usr/local/bin/contender32 ]; then step lock32 afar lock record -N -o lock32.data -- contender32; fi
 step sched afar sched record -N --call-graph dwarf,2048 -o sched.data -- sleeper
 step chart afar timechart record -N -o chart.data -- sleeper
 step svg afar timechart -i chart.data -o chart.svg
@@ -18,6 +22,9 @@ step latency afar sched latency -i chart.data
 def prepare(board):
     board.compile("sleeper", "sleeper.c", "-pthread")
     board.compile("contender", "contender.c", "-pthread")
+    if board.target == "arm64":
+        program = board.overlay / "usr/local/bin/contender32"
+        run("arm-linux-gnueabihf-gcc", "-O2", "-g", "-static", "-pthread", "-o", program, PROGRAMS / "contender.c")
 
 
 def recording(guest, name):
@@ -41,6 +48,12 @@ def test_the_time_of_day_is_the_boards(guest):
 
 def test_the_hot_lock_is_first_with_its_holder(guest):
     waiting.check_locks(*recording(guest, "lock"))
+
+
+def test_the_locks_of_a_32_bit_program_on_a_64_bit_kernel(guest):
+    if guest.target != "arm64":
+        pytest.skip("only the arm64 guest is given such a program")
+    waiting.check_locks(*recording(guest, "lock32"))
 
 
 def test_the_switches_of_all_cpus_show_the_same_sleeps(guest):
