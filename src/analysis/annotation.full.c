@@ -222,7 +222,7 @@ struct error *annotate(struct annotator *annotator, const struct hot_function *f
 	if (!annotator->options.no_source_lines)
 		add_source(annotator, namer, &code, annotation);
 	annotation_set_hits(annotation, function, annotator->profile->recording->events.count);
-	return NULL;
+	return profile_poll_unchanged(annotator->profile);
 }
 
 void annotation_free(struct annotation *annotation)

@@ -30,10 +30,13 @@ struct sched_thread {
 
 	enum thread_state state;
 	u64 since;
-	u32 cpu; /* while it runs */
+	u32 cpu;     /* while it runs */
+	u64 seen_at; /* the last sign that it was running */
 	u64 left_at, ready_at, migrated_at;
+	u32 migrated_to;
 	char left_in;
-	bool was_sampled;       /* an event happened in it */
+	bool was_sampled; /* an event happened in it */
+	bool has_switch_records, has_exited;
 	struct arrival arrival; /* the latest */
 	size_t gaps_seen;
 };

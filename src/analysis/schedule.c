@@ -88,15 +88,28 @@ static inline struct sched_thread *find_thread(struct schedule *schedule, struct
 	return thread;
 }
 
+/* Whatever a thread does on a CPU that has no events is not known. */
+static inline void check_migration(struct schedule *schedule, struct sched_thread *thread)
+{
+	if (unlikely(thread->migrated_at) && !schedule->is_partial &&
+	    thread->state != THREAD_RUNNING &&
+	    (thread->migrated_to >= schedule->cpus.count ||
+	     !schedule->cpus.items[thread->migrated_to].last_event))
+		lose_track(schedule, thread, thread->migrated_at);
+}
+
 static inline void arrive(struct schedule *schedule, struct sched_thread *thread, u32 cpu, u64 time)
 {
 	struct sched_thread *displaced = schedule->cpus.items[cpu].current;
+
+	check_migration(schedule, thread);
+
 	u64 ready = thread->ready_at, migrated = thread->migrated_at;
 
 	if (unlikely(displaced))
-		lose_track(schedule, displaced, displaced->since);
+		lose_track(schedule, displaced, displaced->seen_at);
 	if (unlikely(thread->state == THREAD_RUNNING))
-		lose_track(schedule, thread, thread->since);
+		lose_track(schedule, thread, thread->seen_at);
 	thread->arrival = (struct arrival){
 		.time = time,
 		.wait = thread->left_at && thread->left_at < time ? time - thread->left_at : 0,
@@ -109,32 +122,47 @@ static inline void arrive(struct schedule *schedule, struct sched_thread *thread
 	thread->ready_at = thread->migrated_at = 0;
 	enter_state(schedule, thread, THREAD_RUNNING, time);
 	thread->cpu = cpu;
+	thread->seen_at = time;
 	schedule->cpus.items[cpu].current = thread;
 }
 
 /*
- * An event shows that its thread is running. If no switch said so, one that was runnable is taken
- * to have started as early as it could, and one that was asleep only now.
+ * No switch told of the thread's arrival, so what it did since it was last seen is not known.
+ * Only if it was woken while this CPU was idle is it taken to have started at once: some kernels
+ * record nothing that happens in the idle thread.
  */
+static void arrive_unseen(struct schedule *schedule, struct sched_thread *thread, u32 number,
+			  u64 time)
+{
+	struct sched_cpu *cpu = &schedule->cpus.items[number];
+	bool woke_idle_cpu = cpu->switched_at && cpu->current == cpu->idle &&
+			     thread->state == THREAD_RUNNABLE && thread->left_in != 'R';
+
+	schedule->may_be_partial |= cpu->switched_at || thread->left_at;
+	schedule->is_partial |= !!cpu->switched_at;
+	schedule->unseen_arrivals += !!cpu->switched_at;
+	if (woke_idle_cpu) {
+		arrive(schedule, thread, number, MIN(time, MAX(cpu->switched_at, thread->since)));
+		thread->arrival.has_delay = false;
+		thread->arrival.delay = thread->arrival.pre_migration = 0;
+		return;
+	}
+	if (thread->state != THREAD_RUNNING)
+		lose_track(schedule, thread, thread->since);
+	arrive(schedule, thread, number, time);
+	thread->arrival = (struct arrival){ 0 };
+}
+
+/* An event shows that its thread is running. */
 static inline struct sched_thread *find_running(struct schedule *schedule, u32 number, s32 tid,
 						u64 time)
 {
 	struct sched_cpu *cpu = &schedule->cpus.items[number];
 	struct sched_thread *thread = find_thread(schedule, cpu, tid);
 
-	if (likely(thread == cpu->current))
-		return thread;
-	if (cpu->switched_at && thread->state == THREAD_RUNNABLE)
-		time = MIN(time, MAX(cpu->switched_at, thread->since));
-	arrive(schedule, thread, number, time);
-	thread->arrival.has_delay = false;
-	thread->arrival.delay = thread->arrival.pre_migration = 0;
-	if (cpu->switched_at) {
-		schedule->unseen_arrivals++;
-		schedule->is_partial = true;
-	} else {
-		thread->arrival = (struct arrival){ 0 };
-	}
+	if (unlikely(thread != cpu->current))
+		arrive_unseen(schedule, thread, number, time);
+	thread->seen_at = time;
 	return thread;
 }
 
@@ -235,6 +263,7 @@ static enum step_kind step_migration(const struct sched_event *event, const stru
 	step->from_cpu = (u32)number_field_read(&event->from_cpu, sample->raw);
 	step->to_cpu = (u32)number_field_read(&event->cpu, sample->raw);
 	step->other->migrated_at = sample->time;
+	step->other->migrated_to = step->to_cpu;
 	return STEP_MIGRATION;
 }
 
@@ -288,12 +317,26 @@ static enum step_kind step_switch_record(struct schedule *schedule, const struct
 	struct sched_cpu *cpu = vec_slot(&schedule->cpus, record->cpu);
 
 	step->other = find_thread(schedule, cpu, record->tid);
+	step->other->has_switch_records = true;
 	if (step->other == cpu->current)
 		return STEP_NONE;
 	cpu->switched_at = cpu->last_event = record->time;
-	schedule->is_partial = true;
+	schedule->last_time = MAX(schedule->last_time, record->time);
+	schedule->is_partial = schedule->may_be_partial = true;
 	arrive(schedule, step->other, record->cpu, record->time);
 	return STEP_ARRIVAL;
+}
+
+/* A thread's own events end with this record, before its last switch. */
+static void note_exit(struct schedule *schedule, const struct sample *record)
+{
+	struct sched_thread *thread = vec_slot(&schedule->cpus, record->cpu)->current;
+
+	if (!thread || thread->tid != record->tid || schedule->has_foreign_tids)
+		return;
+	thread->has_exited = true;
+	thread->seen_at = record->time;
+	schedule->last_time = MAX(schedule->last_time, record->time);
 }
 
 static enum step_kind step_record(struct schedule *schedule, const struct sample *record,
@@ -305,6 +348,8 @@ static enum step_kind step_record(struct schedule *schedule, const struct sample
 		sched_threads_apply(&schedule->threads, record);
 	if (record->cpu >= MAX_SCHED_CPUS || !record->time)
 		return STEP_NONE;
+	if (type == RECORD_EXIT)
+		note_exit(schedule, record);
 	if (type == RECORD_LOST)
 		return step_loss(schedule, record, step);
 	return type == RECORD_SWITCH ? step_switch_record(schedule, record, step) : STEP_NONE;
@@ -345,12 +390,19 @@ void schedule_finish(struct schedule *schedule)
 		struct sched_thread *thread = *each;
 
 		catch_up(schedule, thread);
-		enter_state(schedule, thread, THREAD_UNKNOWN, schedule->last_time);
+		check_migration(schedule, thread);
+
+		bool is_state_sure =
+			thread->state != THREAD_RUNNING ||
+			(schedule_sees_leaving(schedule, thread) && !thread->has_exited);
+
+		enter_state(schedule, thread, THREAD_UNKNOWN,
+			    is_state_sure ? schedule->last_time : thread->seen_at);
 	}
 	if (schedule->unseen_arrivals)
 		notes_add(profile->notes,
 			  "%s: lacks the switch to a thread %" PRIu64
-			  " times, so those run times are estimates and their delays unknown; "
+			  " times, so the times before those runs are unknown or estimates; "
 			  "record with -a or --switch-events",
 			  profile->recording->path, schedule->unseen_arrivals);
 	if (schedule->stray_events)

@@ -51,6 +51,7 @@ struct schedule {
 	u64 first_time, last_time; /* of the events so far */
 	u64 unseen_arrivals, stray_events;
 	bool is_partial;       /* the recording follows only some threads */
+	bool may_be_partial;   /* a thread came back to a CPU, and no switch told */
 	bool has_foreign_tids; /* records and tracepoints count in different pid namespaces */
 
 	/* Told of each time that a thread spent in its `state`, once it is over. May be NULL. */
@@ -67,10 +68,23 @@ enum step_kind schedule_step(struct schedule *schedule, const struct sample *sam
 void schedule_finish(struct schedule *schedule);
 void schedule_free(struct schedule *schedule);
 
+static inline bool sched_thread_is_recorded(const struct sched_thread *thread)
+{
+	return thread->was_sampled || thread->has_switch_records;
+}
+
 /* Afterwards: false for a thread that was only glimpsed in others' events, so its times are wrong.
  */
 static inline bool schedule_followed(const struct schedule *schedule,
 				     const struct sched_thread *thread)
 {
-	return !schedule->is_partial || thread->was_sampled;
+	return !schedule->is_partial || sched_thread_is_recorded(thread);
+}
+
+/* Whether the recording would tell if a running thread had left its CPU. */
+static inline bool schedule_sees_leaving(const struct schedule *schedule,
+					 const struct sched_thread *thread)
+{
+	return !schedule->may_be_partial ||
+	       (sched_thread_is_recorded(thread) && !thread->has_exited);
 }

@@ -64,35 +64,76 @@ static inline u64 grain_at(const struct timeline *timeline, u64 time)
 	return (time - MIN(time, chart_start(timeline))) >> timeline->grain_shift;
 }
 
-static inline void add_visible_state(struct timeline *timeline, struct sched_thread *thread,
-				     u64 start, u64 end)
+/* Gives the part of a stretch that lies in one range of --time, if there is any. */
+static inline bool cut_to(const struct time_range *range, u64 start, u64 end, u64 *from, u64 *to)
 {
-	struct thread_track *track = vec_slot(&timeline->threads, thread->index);
-	u64 grain = grain_at(timeline, end);
-
-	track->in_state[thread->state] += end - start;
-	add_stretch(&track->spans, thread->state, start, end, grain);
-	if (thread->state != THREAD_RUNNING)
-		return;
-
-	struct span *run = add_stretch(&vec_slot(&timeline->cpus, thread->cpu)->work,
-				       THREAD_RUNNING, start, end, grain);
-
-	if (!run->is_mixed)
-		run->owner = sched_thread_label(&timeline->schedule->threads, thread);
+	*from = MAX(start, range->first);
+	*to = MIN(end, range->last);
+	return *from < *to;
 }
 
+static inline void add_to_thread(struct timeline *timeline, struct thread_track *track,
+				 enum thread_state state, u64 start, u64 end)
+{
+	u64 from, to;
+
+	vec_for_each(range, timeline->times) {
+		if (!cut_to(range, start, end, &from, &to))
+			continue;
+		track->in_state[state] += to - from;
+		add_stretch(&track->spans, state, from, to, grain_at(timeline, to));
+	}
+	track->known_until = end;
+}
+
+/* Without a `thread` the stretch is unknown. */
+static inline void add_to_cpu(struct timeline *timeline, struct cpu_track *track,
+			      struct sched_thread *thread, u64 start, u64 end)
+{
+	u64 from, to;
+
+	vec_for_each(range, timeline->times) {
+		if (!cut_to(range, start, end, &from, &to))
+			continue;
+
+		struct span *span =
+			add_stretch(&track->work, thread ? THREAD_RUNNING : THREAD_UNKNOWN, from,
+				    to, grain_at(timeline, to));
+
+		if (thread && !span->is_mixed)
+			span->owner = sched_thread_label(&timeline->schedule->threads, thread);
+	}
+}
+
+static inline void fill_with_unknown(struct timeline *timeline, struct cpu_track *track, u64 end)
+{
+	u64 start = track->known_until ?: timeline->schedule->first_time;
+
+	if (unlikely(start < end) && start)
+		add_to_cpu(timeline, track, NULL, start, end);
+}
+
+/* What lies between two known states, of a thread or of a CPU, was not recorded. */
 static void add_state(void *context, struct sched_thread *thread, u64 start, u64 end)
 {
 	struct timeline *timeline = context;
 
-	for (size_t i = 0; thread->tid && i < timeline->times->count; i++) {
-		const struct time_range *range = &timeline->times->items[i];
-		u64 from = MAX(start, range->first), to = MIN(end, range->last);
+	if (thread->tid) {
+		struct thread_track *track = vec_slot(&timeline->threads, thread->index);
 
-		if (from < to)
-			add_visible_state(timeline, thread, from, to);
+		if (unlikely(track->known_until < start) && track->known_until)
+			add_to_thread(timeline, track, THREAD_UNKNOWN, track->known_until, start);
+		add_to_thread(timeline, track, thread->state, start, end);
 	}
+	if (thread->state != THREAD_RUNNING)
+		return;
+
+	struct cpu_track *track = vec_slot(&timeline->cpus, thread->cpu);
+
+	fill_with_unknown(timeline, track, start);
+	if (thread->tid)
+		add_to_cpu(timeline, track, thread, start, end);
+	track->known_until = end;
 }
 
 static void end_level(const struct timeline *timeline, struct level_track *track, u64 time)
@@ -177,6 +218,7 @@ struct error *timeline_build(struct timeline *timeline, struct schedule *schedul
 	if (schedule->cpus.count)
 		vec_slot(&timeline->cpus, schedule->cpus.count - 1);
 	vec_for_each(cpu, &timeline->cpus) {
+		fill_with_unknown(timeline, cpu, schedule->last_time);
 		end_level(timeline, &cpu->idle, schedule->last_time);
 		end_level(timeline, &cpu->frequency, schedule->last_time);
 	}

@@ -3,7 +3,7 @@
 
 #include "analysis/schedule.h"
 
-#define THREAD_STATE_COUNT THREAD_UNKNOWN
+#define THREAD_STATE_COUNT (THREAD_UNKNOWN + 1)
 
 /* One stretch in one state, or a mixture of several that were each too short to see. */
 struct span {
@@ -23,6 +23,7 @@ struct thread_track {
 	span_list spans;
 	u64 in_state[THREAD_STATE_COUNT];
 	u64 last_wakeup;
+	u64 known_until;
 };
 
 /* Its spans count as THREAD_RUNNING. */
@@ -33,7 +34,8 @@ struct level_track {
 };
 
 struct cpu_track {
-	span_list work;
+	span_list work; /* running or unknown; the rest is idle */
+	u64 known_until;
 	struct level_track idle, frequency;
 };
 

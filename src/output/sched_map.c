@@ -14,6 +14,7 @@ struct short_name {
 struct column {
 	bool is_shown;
 	u32 place;
+	const struct sched_thread *thread; /* that its cell names, or NULL */
 };
 
 struct cpu_map {
@@ -59,6 +60,22 @@ static bool make_column(struct cpu_map *map, u32 cpu)
 	return true;
 }
 
+/* A cell is blank where the recording does not tell that its thread is still there. */
+static void clear_stale_cells(struct cpu_map *map)
+{
+	const struct schedule *schedule = map->schedule;
+
+	for (size_t cpu = 0; schedule->may_be_partial && cpu < map->columns.count; cpu++) {
+		struct column *column = &map->columns.items[cpu];
+
+		if (column->thread && (column->thread != schedule->cpus.items[cpu].current ||
+				       !schedule_sees_leaving(schedule, column->thread))) {
+			memset(map->cells.data + column->place, ' ', CELL_WIDTH);
+			column->thread = NULL;
+		}
+	}
+}
+
 static void print_switch(struct cpu_map *map, const struct sample *sample,
 			 const struct sched_thread *thread, struct buffer *out)
 {
@@ -71,6 +88,8 @@ static void print_switch(struct cpu_map *map, const struct sample *sample,
 	bool is_new_column = make_column(map, sample->cpu);
 	char *cell = map->cells.data + map->columns.items[sample->cpu].place;
 
+	clear_stale_cells(map);
+	map->columns.items[sample->cpu].thread = thread;
 	memcpy(cell + 1, name->text, 2);
 	if (!filter_admits(filter, 0, sample->cpu))
 		return;

@@ -62,6 +62,10 @@ static void print_idle(const struct timehist_summary *summary, const struct sche
 			buffer_string(out, " has no events\n");
 			continue;
 		}
+		if (schedule->is_partial && !(cpu->idle && cpu->idle->was_sampled)) {
+			buffer_string(out, " idle time was not recorded\n");
+			continue;
+		}
 		buffer_string(out, " idle for ");
 		buffer_milliseconds(out, idle, 10);
 		buffer_printf(out, "  msec  (%6.2f%%)\n",

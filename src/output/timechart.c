@@ -23,11 +23,16 @@ static const char style_sheet[] =
 	".runnable{fill:#f0a81e}"
 	".blocked{fill:#c8352f}"
 	".sleeping{fill:#dde1e5}"
+	".unknown{fill:url(#hatching)}"
 	".idle{fill:#a6d8a8}"
 	".frequency{fill:#cdb9e6}"
 	".gap{fill:#d02fb4;fill-opacity:.25}"
 	".arrow{stroke:#15602c;stroke-width:.7;stroke-opacity:.6;fill:none;pointer-events:none}"
 	".head{fill:#15602c;pointer-events:none}";
+
+static const char hatching[] =
+	"<pattern id=\"hatching\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\">"
+	"<path d=\"M0 6L6 0\" stroke=\"#b4b4b4\"/></pattern>\n";
 
 struct task_row {
 	u64 key; /* to sort by */
@@ -302,6 +307,7 @@ static void draw_page(const struct chart *chart, struct buffer *out)
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%u\" height=\"%" PRIu32
 		"\">\n<style>%s</style>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 		chart->options->width, canvas->y + TIMECHART_MARGIN, style_sheet);
+	buffer_string(out, hatching);
 	draw_heading(canvas->timeline, out);
 	draw_legend(canvas->timeline, out);
 	draw_axis(canvas, out);

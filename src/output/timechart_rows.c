@@ -12,7 +12,7 @@
 #define KHZ_PER_MHZ 1000
 
 const char *const thread_state_names[THREAD_STATE_COUNT] = { "running", "runnable", "blocked",
-							     "sleeping" };
+							     "sleeping", "unknown" };
 
 u64 canvas_x(const struct canvas *canvas, u64 time)
 {
@@ -138,6 +138,15 @@ static struct bar state_bar(const struct canvas *canvas, const struct span *span
 			     height_of((double)(below + span->in_state[state]) / length) };
 }
 
+static void draw_state(struct canvas *canvas, int state)
+{
+	struct bars bars = { canvas->out, thread_state_names[state] };
+
+	vec_for_each(span, &canvas->merged)
+		add_bar(&bars, state_bar(canvas, span, state));
+	end_bars(&bars);
+}
+
 static void add_totals(struct buffer *out, const char *label, const struct thread_track *track)
 {
 	buffer_string(out, "<title>");
@@ -159,13 +168,8 @@ void draw_thread_row(struct canvas *canvas, struct sched_thread *thread)
 	begin_row(canvas, "task", label, &track->spans);
 	add_totals(canvas->out, label, track);
 	/* Short bars are widened to be seen, and running comes last to be seen over the rest. */
-	for (int state = THREAD_STATE_COUNT; state--;) {
-		struct bars bars = { canvas->out, thread_state_names[state] };
-
-		vec_for_each(span, &canvas->merged)
-			add_bar(&bars, state_bar(canvas, span, state));
-		end_bars(&bars);
-	}
+	for (int state = THREAD_STATE_COUNT; state--;)
+		draw_state(canvas, state);
 	end_row(canvas);
 }
 
@@ -201,7 +205,7 @@ static void draw_named_run(struct canvas *canvas, const struct span *span, struc
 
 static bool is_named(const struct span *span, struct bar bar)
 {
-	return !span->is_mixed && bar.right - bar.left >= THINNEST_NAMED_BAR;
+	return !span->is_mixed && span->owner && bar.right - bar.left >= THINNEST_NAMED_BAR;
 }
 
 void draw_cpu_row(struct canvas *canvas, u32 cpu)
@@ -210,6 +214,7 @@ void draw_cpu_row(struct canvas *canvas, u32 cpu)
 	struct bars bars = { canvas->out, thread_state_names[THREAD_RUNNING] };
 
 	begin_row(canvas, "cpu", label, &canvas->timeline->cpus.items[cpu].work);
+	draw_state(canvas, THREAD_UNKNOWN);
 	vec_for_each(span, &canvas->merged) {
 		struct bar bar = state_bar(canvas, span, THREAD_RUNNING);
 

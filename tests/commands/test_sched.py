@@ -2,7 +2,7 @@
 
 import pytest
 from perfdata import KERNEL, PerfData
-from scheduling import Trace, at, two_threads
+from scheduling import Trace, at, one_program, two_threads
 
 HISTORY = """\
            time    cpu  task name                       wait time  sch delay   run time
@@ -134,7 +134,7 @@ def test_lost_events_are_a_gap_and_no_long_sleep(sched):
     assert "TOTAL: | 2.000 ms | 0 |" in sched(trace, "latency").rows
 
 
-@pytest.mark.parametrize(("records", "row"), [(False, "100.000 0.000 0.000"), (True, "97.000 0.000 3.000")])
+@pytest.mark.parametrize(("records", "row"), [(False, "] 0.000 0.000 0.000"), (True, "97.000 0.000 3.000")])
 def test_a_recording_of_one_thread_does_not_call_its_sleep_a_run(sched, records, row):
     trace = Trace()
     trace.change(0, 0, 10, "S", 0)
@@ -144,6 +144,29 @@ def test_a_recording_of_one_thread_does_not_call_its_sleep_a_run(sched, records,
     done = sched(trace, "timehist")
     assert done.rows[4].endswith(row)
     assert ("lacks the switch to a thread" in done.err) != records
+
+
+def test_a_preemption_whose_end_is_not_recorded_is_no_run(sched):
+    trace = Trace()
+    trace.change(0, 0, 10, "R", 20)
+    trace.change(100, 0, 10, "S", 0)
+    assert sched(trace, "timehist").rows[4].endswith("] 0.000 0.000 0.000")
+    assert not [row for row in sched(trace, "latency").rows if row.startswith("other")]
+
+
+def test_a_thread_woken_on_an_idle_cpu_starts_at_once_if_the_switch_is_missing(sched):
+    trace = Trace()
+    trace.change(0, 0, 10, "S", 0)
+    trace.wake(7, 1, 20, 10)
+    trace.change(10, 0, 10, "S", 0)
+    assert sched(trace, "timehist").rows[4].endswith("] 7.000 0.000 3.000")
+
+
+def test_a_thread_that_is_not_recorded_is_not_left_on_its_cpu(sched):
+    trace = one_program(Trace())
+    assert [row.split(" 100.")[0] for row in sched(trace, "map").rows] == ["*A0", "*B0", "*."]
+    assert "TOTAL: | 2.000 ms | 0 |" in sched(trace, "latency").rows
+    assert "CPU 1 idle time was not recorded" in sched(trace, "timehist", "-s").rows
 
 
 def test_ids_from_another_namespace_do_not_misname_threads(sched):

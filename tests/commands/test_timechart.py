@@ -4,7 +4,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from scheduling import Trace, at, two_threads
+from scheduling import Trace, at, one_program, two_threads
 
 SVG = "{http://www.w3.org/2000/svg}"
 LEFT, PLOT = 220, 960  # pixels, at the default width
@@ -130,3 +130,40 @@ def test_refusals_leave_the_old_chart(afar, arguments, message):
     path = two_threads(Trace()).write(afar.folder / "t.data")
     assert message in afar("timechart", "-i", path, *arguments, status=1).err
     assert (afar.folder / "output.svg").read_text() == "old"
+
+
+def test_what_a_recording_of_one_program_does_not_show_is_unknown(chart):
+    rows = chart(one_program(Trace())).rows
+    assert list(rows) == ["CPU 0", "CPU 1", "hopper[10]"]
+    assert texts(rows["CPU 0"], "title") == texts(rows["CPU 1"], "title") == ["hopper[10] 1.000 ms"]
+    assert (bars(rows["CPU 0"], "unknown", 10), bars(rows["CPU 1"], "unknown", 10)) == ([(0, 9, 14)], [(1, 10, 14)])
+    assert bars(rows["hopper[10]"], "sleeping", 10) == [(1, 9, 14)]
+
+
+def test_a_return_that_is_not_recorded_leaves_the_absence_unknown(chart):
+    trace = one_program(Trace(), switch_records=False)
+    trace.wake(12, 0, 10, 21)
+    trace.change(15, 0, 10, "S", 0)
+    rows = chart(trace).rows
+    assert texts(rows["CPU 1"], "title") == ["hopper[10] 1.000 ms"]
+    assert texts(rows["hopper[10]"], "title") == ["hopper[10]\nrunning 4.000 ms\nunknown 11.000 ms"]
+
+
+def test_a_recorded_thread_stops_running_when_it_exits(chart):
+    trace = one_program(Trace())
+    trace.thread(11, "child")
+    trace.switch(11, False, time=at(11), cpu=0)
+    trace.exit(11, time=at(13))
+    trace.switch(10, False, time=at(20), cpu=1)
+    assert texts(chart(trace).rows["child[11]"], "title") == ["child[11]\nrunning 2.000 ms"]
+
+
+def test_a_thread_that_moves_to_a_cpu_that_is_not_recorded_is_unknown_there(chart):
+    trace = Trace()
+    trace.change(0, 0, 0, "R", 10)
+    trace.change(1, 0, 10, "R", 20)
+    trace.migrate(2, 0, 20, 10, 3)
+    trace.change(9, 0, 20, "S", 10)
+    trace.change(10, 0, 10, "S", 0)
+    totals = texts(chart(trace).rows["other10[10]"], "title")
+    assert totals == ["other10[10]\nrunning 2.000 ms\nrunnable 1.000 ms\nunknown 7.000 ms"]
