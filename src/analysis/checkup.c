@@ -17,7 +17,7 @@ static struct error *check_and_work(void *context, struct batch *batch)
 
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct sample *sample = &batch->samples[i];
-		const struct module *last;
+		const struct location *last;
 
 		if (sample->hidden || sample->record.type != RECORD_SAMPLE)
 			continue;
@@ -80,7 +80,7 @@ struct error *profile_run_with_checkup(struct profile *profile, const struct pas
 	struct pass wrapped = *pass;
 
 	for (unsigned i = 0; i < profile->options.jobs; i++)
-		judges[i].max_stack = pass->max_stack ?: DEFAULT_MAX_STACK;
+		judges[i] = (struct stack_judge){ profile, pass->max_stack ?: DEFAULT_MAX_STACK };
 	wrapped.work = check_and_work;
 	wrapped.follow = pass->follow ? follow : NULL;
 	wrapped.finish = pass->finish ? finish : NULL;

@@ -1,4 +1,4 @@
-/* Counting for a diagnosis. What the counts mean is in diagnosis_causes.c. */
+/* Counting for a diagnosis. What the counts mean is in diagnosis_causes.c and cut_remedies.c. */
 #include "analysis/diagnosis.h"
 
 #include "profile/off_cpu.h"
@@ -14,6 +14,8 @@ struct module_tally {
 struct diagnosis_worker {
 	struct stack_judge judge;
 	u64 samples;
+	u64 space_version; /* of the last address space that was searched for a runtime */
+	const struct runtime *runtime;
 	VEC(struct module_tally) modules; /* by id, after one for what is unmapped */
 };
 
@@ -31,10 +33,22 @@ static void count_once(const struct diagnosis_worker *worker, u64 *last, u64 *co
 	*last = worker->samples;
 }
 
-static void count_frame(struct diagnosis_worker *worker, const struct location *location)
+static const struct runtime *runtime_of(struct diagnosis_worker *worker,
+					const struct sample *sample)
+{
+	if (worker->space_version != sample->user_space->version)
+		worker->runtime = runtime_in(sample->user_space);
+	worker->space_version = sample->user_space->version;
+	return worker->runtime;
+}
+
+static void count_frame(struct diagnosis_worker *worker, const struct sample *sample,
+			const struct location *location)
 {
 	struct module_tally *tally = tally_of(worker, location->module);
 
+	if (!tally->counts.total && location->module && location->module->kind == MODULE_JIT)
+		tally->counts.runtime = runtime_of(worker, sample);
 	count_once(worker, &tally->last_seen, &tally->counts.total);
 	tally->counts.has_names |= !!location->symbol;
 	if (location->symbol)
@@ -43,26 +57,59 @@ static void count_frame(struct diagnosis_worker *worker, const struct location *
 	count_once(worker, &tally->last_harmed, &tally->counts.harmed);
 }
 
+static bool initialises_module(const struct sample *sample)
+{
+	for (u32 i = 0; i < sample->frame_count; i++) {
+		const struct symbol *symbol = sample->frames[i].location->symbol;
+
+		if (symbol && !strcmp(symbol->name, "do_init_module"))
+			return true;
+	}
+	return false;
+}
+
+static bool is_files_fault(enum stack_verdict verdict)
+{
+	return verdict == VERDICT_UNCHECKED ||
+	       (verdict_is_cut(verdict) && verdict != VERDICT_COPY_TOO_SMALL &&
+		verdict != VERDICT_COPY_ENDS_EARLY && verdict != VERDICT_DEPTH_LIMIT);
+}
+
+static void count_verdict(struct diagnosis_worker *worker, const struct sample *sample)
+{
+	const struct location *blamed;
+	enum stack_verdict verdict = stack_judge(&worker->judge, sample, &blamed);
+	struct module_tally *tally = tally_of(worker, blamed->module);
+
+	tally->counts.ended[verdict]++;
+	if (verdict == VERDICT_SKIPS_CALLERS || verdict == VERDICT_NO_FRAME_POINTER) {
+		const struct runtime *runtime = runtime_of(worker, sample);
+
+		tally->counts.chains_need_pointers += runtime && runtime->keeps_frame_pointers;
+	}
+	if (!is_files_fault(verdict))
+		return;
+	count_once(worker, &tally->last_harmed, &tally->counts.harmed);
+	tally->counts.runtime = runtime_likelier(tally->counts.runtime, runtime_at(blamed));
+}
+
 static void count_sample(struct diagnosis_worker *worker, const struct sample *sample)
 {
-	const struct module *last;
-	enum stack_verdict verdict = stack_judge(&worker->judge, sample, &last);
-	struct module_tally *tally = tally_of(worker, sample->ip.location->module);
+	struct file_counts *counts = &tally_of(worker, sample->ip.location->module)->counts;
 
 	worker->samples++;
-	tally->counts.self++;
-	tally->counts.unnamed += !sample->ip.location->symbol;
-	count_frame(worker, sample->ip.location);
+	counts->self++;
+	counts->unnamed += !sample->ip.location->symbol;
+	if (!sample->ip.location->symbol && sample->mode == CPU_MODE_KERNEL) {
+		counts->unnamed_in_kernel++;
+		counts->unnamed_in_init += initialises_module(sample);
+	}
+	count_frame(worker, sample, sample->ip.location);
 	/* An unmapped caller is a stray word of a broken chain, which the verdict covers. */
 	for (u32 i = 0; i < sample->frame_count; i++)
 		if (sample->frames[i].location->module)
-			count_frame(worker, sample->frames[i].location);
-
-	tally = tally_of(worker, last ?: sample->ip.location->module);
-	tally->counts.ended[verdict]++;
-	if (verdict_is_cut(verdict) && verdict != VERDICT_COPY_TOO_SMALL &&
-	    verdict != VERDICT_DEPTH_LIMIT)
-		count_once(worker, &tally->last_harmed, &tally->counts.harmed);
+			count_frame(worker, sample, sample->frames[i].location);
+	count_verdict(worker, sample);
 }
 
 void diagnosis_add(struct diagnosis *diagnosis, const struct batch *batch)
@@ -82,6 +129,10 @@ static void add_counts(struct file_counts *sum, const struct file_counts *more)
 	sum->total += more->total;
 	sum->any_unnamed += more->any_unnamed;
 	sum->harmed += more->harmed;
+	sum->unnamed_in_kernel += more->unnamed_in_kernel;
+	sum->chains_need_pointers += more->chains_need_pointers;
+	sum->unnamed_in_init += more->unnamed_in_init;
+	sum->runtime = runtime_likelier(sum->runtime, more->runtime);
 	sum->has_names |= more->has_names;
 	for (size_t i = 0; i < VERDICT_COUNT; i++)
 		sum->ended[i] += more->ended[i];
@@ -138,14 +189,17 @@ static void list_cuts(struct diagnosis *diagnosis)
 			struct cut_finding cut = { verdict, file, file->counts.ended[verdict] };
 
 			diagnosis->verdicts[verdict] += cut.samples;
-			if (!cut.samples || verdict <= VERDICT_COMPLETE)
+			if (!cut.samples || verdict == VERDICT_COMPLETE)
 				continue;
 			cut.remedy = remedy_for_cut(diagnosis, &cut, &diagnosis->arena);
 			vec_push(&diagnosis->cuts, cut);
 		}
 	}
 	vec_sort(&diagnosis->cuts, compare_cuts);
-	diagnosis->stacks = diagnosis->samples - diagnosis->verdicts[VERDICT_NO_STACK];
+	if (diagnosis->verdicts[VERDICT_NO_CALL_GRAPH] == diagnosis->samples)
+		diagnosis->cuts.count = 0;
+	else
+		diagnosis->stacks = diagnosis->samples;
 }
 
 static void count_losses(struct diagnosis *diagnosis)
@@ -183,11 +237,12 @@ static void take_warnings(struct diagnosis *diagnosis)
 
 void diagnosis_begin(struct diagnosis *diagnosis, const struct profile *profile, u32 max_stack)
 {
-	*diagnosis = (struct diagnosis){ profile };
+	*diagnosis = (struct diagnosis){ profile, .max_stack = max_stack ?: DEFAULT_MAX_STACK };
 	diagnosis->worker_count = profile->options.jobs;
 	diagnosis->workers = xcalloc(diagnosis->worker_count, sizeof(*diagnosis->workers));
 	for (unsigned i = 0; i < diagnosis->worker_count; i++)
-		diagnosis->workers[i].judge.max_stack = max_stack ?: DEFAULT_MAX_STACK;
+		diagnosis->workers[i].judge =
+			(struct stack_judge){ profile, diagnosis->max_stack, .reads_rules = true };
 }
 
 void diagnosis_finish(struct diagnosis *diagnosis, struct profile *profile)

@@ -1,6 +1,7 @@
 /* Why a profile has unknown names and cut stacks, and what would mend each. */
 #pragma once
 
+#include "analysis/runtimes.h"
 #include "analysis/stack_verdict.h"
 #include "stacks/weight.h"
 
@@ -23,7 +24,11 @@ struct file_counts {
 	u64 self, unnamed;      /* taken in the file; and of those, with no name */
 	u64 total, any_unnamed; /* with the file anywhere on their stack; and there with no name */
 	u64 harmed;             /* with a frame of it unnamed, or a stack that it cuts */
+	u64 unnamed_in_kernel;  /* of `unnamed` */
+	u64 unnamed_in_init;    /* of those, while a module was being initialised */
+	u64 chains_need_pointers; /* faulty chains, of a runtime that no copy gets through */
 	bool has_names;
+	const struct runtime *runtime; /* that made the code, or whose own stops stacks; or NULL */
 	u64 ended[VERDICT_COUNT];
 };
 
@@ -42,7 +47,7 @@ struct file_finding {
 	const char *cause, *remedy; /* NULL without a problem */
 };
 
-/* The stacks that ended in one file for one reason. */
+/* The stacks that fall short in one file for one reason. */
 struct cut_finding {
 	enum stack_verdict verdict;
 	const struct file_finding *file;
@@ -54,7 +59,9 @@ struct cut_finding {
 struct diagnosis {
 	const struct profile *profile;
 	u64 samples, named;
-	u64 stacks, verdicts[VERDICT_COUNT];
+	u32 max_stack;
+	u64 stacks; /* all the samples, or 0 if no event records stacks */
+	u64 verdicts[VERDICT_COUNT];
 	VEC(struct file_finding) files; /* worst first */
 	VEC(struct cut_finding) cuts;   /* by reason; within one, the most samples first */
 

@@ -1,11 +1,10 @@
-/* From what was found of a file to its problem, and from a cut stack to its remedy. */
+/* From what was found of a file to its problem, and the remedy. */
 #include "analysis/diagnosis.h"
 #include "base/text.h"
 #include "profile/hits.h"
 #include "profile/places.h"
 #include "symbols/kernel_evidence.h"
 
-#define LARGEST_STACK_COPY 65528
 #define EXIDX_ENTRY_SIZE 8
 #define EXIDX_CANNOT_UNWIND 1
 #define EMPTY_EH_FRAME_SIZE 4
@@ -13,6 +12,7 @@
 #define PACK_ON_BOARD "run 'afar archive --all' on the recording machine"
 #define BPF_REMEDY \
 	"for code that the kernel generates, set net.core.bpf_jit_kallsyms=1 before recording"
+#define INIT_REMEDY "to name a module's __init function, build it without __init"
 #define KALLSYMS_REMEDY                                                                     \
 	"give --kallsyms a copy of /proc/kallsyms that root made in the recorded boot, or " \
 	"--debug-dir the kernel's build tree"
@@ -32,33 +32,6 @@ const char *file_problem_key(enum file_problem problem)
 	};
 
 	return keys[problem];
-}
-
-static const struct {
-	const char *key, *text;
-} verdicts[VERDICT_COUNT] = {
-	[VERDICT_NO_STACK] = { "no-stack", "have no stack" },
-	[VERDICT_COMPLETE] = { "complete", "are complete" },
-	[VERDICT_UNCERTAIN] = { "uncertain", "end in a function with no name, and may be cut" },
-	[VERDICT_COPY_TOO_SMALL] = { "copy-too-small", "are cut: the stack copy is too small" },
-	[VERDICT_NO_RULE] = { "no-unwind-rule", "are cut: the code has no unwind rule" },
-	[VERDICT_FILE_MISSING] = { "file-missing", "are cut: the file is missing" },
-	[VERDICT_NO_PROGRESS] = { "no-progress",
-				  "are cut: an unwind rule leads back to its frame" },
-	[VERDICT_BAD_ADDRESS] = { "bad-address", "are cut: a return address is in no code" },
-	[VERDICT_DEPTH_LIMIT] = { "depth-limit", "are cut: they are deeper than the limit" },
-	[VERDICT_NO_FRAME_POINTER] = { "no-frame-pointer",
-				       "are cut: the chain of frame pointers breaks" },
-};
-
-const char *stack_verdict_key(enum stack_verdict verdict)
-{
-	return verdicts[verdict].key;
-}
-
-const char *stack_verdict_text(enum stack_verdict verdict)
-{
-	return verdicts[verdict].text;
 }
 
 static bool has_section(const struct elf_file *elf, const char *name)
@@ -182,7 +155,8 @@ static void examine_user_file(const struct examination *work, const struct binar
 
 	if (binary->complaint && !is_vdso && blame_refusal(work, PROBLEM_REFUSED_FILE))
 		return;
-	if (!binary->image && (!binary->debug || file->counts.ended[VERDICT_FILE_MISSING]))
+	if (!binary->image && (!binary->debug || file->counts.ended[VERDICT_FILE_MISSING] ||
+			       file->counts.ended[VERDICT_UNCHECKED]))
 		set_problem(file, PROBLEM_FILE_MISSING,
 			    binary->debug ? "only its debug file was found, which lacks the code"
 					  : "it was not found",
@@ -232,6 +206,16 @@ static bool add_kallsyms_attempts(const struct examination *work, struct namer *
 	return fits;
 }
 
+static bool blame_module_init(struct file_finding *file, enum file_problem problem)
+{
+	if (2 * file->counts.unnamed_in_init <= file->counts.unnamed)
+		return false;
+	set_problem(file, problem,
+		    "they lie in a module's __init code, which the kernel frees once it has run",
+		    INIT_REMEDY);
+	return true;
+}
+
 static void examine_in_kernel(const struct examination *work, const struct binary *binary)
 {
 	struct file_finding *file = work->file;
@@ -252,7 +236,7 @@ static void examine_in_kernel(const struct examination *work, const struct binar
 
 	if (file->counts.has_names) {
 		file->symbols = file->symbols ?: has_kallsyms ? "kallsyms" : "recording";
-		if (file->counts.unnamed)
+		if (file->counts.unnamed && !blame_module_init(file, PROBLEM_OUTSIDE_SYMBOLS))
 			set_problem(file, PROBLEM_OUTSIDE_SYMBOLS,
 				    "some addresses lie in no symbol",
 				    has_kallsyms ? "check that the kallsyms is whole; " BPF_REMEDY
@@ -283,13 +267,50 @@ static void examine_generated(const struct examination *work)
 			if (function->lines.size)
 				file->lines = "jitdump";
 	}
-	if (file->counts.any_unnamed)
+	if (!file->counts.any_unnamed)
+		return;
+
+	const struct runtime *runtime = file->counts.runtime ?: &unknown_runtime;
+
+	set_problem(
+		file, PROBLEM_JIT_MAP_MISSING,
+		file->symbols ? "the map of its generated code has gaps"
+			      : "it is generated code, and no map of it was found",
+		module_is_in_kernel(file->module)
+			? BPF_REMEDY
+			: arena_printf(work->arena, "%s, then " PACK_ON_BOARD, runtime->for_names));
+}
+
+/* A recorder that may not see the kernel's addresses maps no kernel, or maps it at 0. */
+static bool knows_kernel_address(const struct profile *profile)
+{
+	const struct module *kernel = profile->places->kernel;
+
+	return kernel && (kernel->start || kernel->reference_address);
+}
+
+static void examine_unmapped(const struct examination *work)
+{
+	struct file_finding *file = work->file;
+	const struct record_counts *counts = &work->profile->recording->counts;
+	const char *cause = "the recording maps no code at these addresses";
+
+	if (2 * file->counts.unnamed_in_kernel <= file->counts.unnamed)
 		set_problem(
-			file, PROBLEM_JIT_MAP_MISSING,
-			file->symbols ? "the map of its generated code has gaps"
-				      : "it is generated code, and no map of it was found",
-			"have the runtime write one (node --perf-basic-prof, python -X perf, java "
-			"-XX:+DumpPerfMapAtExit), then " PACK_ON_BOARD);
+			file, PROBLEM_UNMAPPED, cause,
+			counts->lost_records
+				? "records were lost, so record with a larger -m"
+				: "none: the kernel reported no mapping there, as for code that "
+				  "a program has moved with mremap");
+	else if (!knows_kernel_address(work->profile))
+		set_problem(file, PROBLEM_UNMAPPED, cause,
+			    "they are the kernel's, whose addresses were hidden: record as root "
+			    "with kernel.kptr_restrict below 2");
+	else if (!blame_module_init(file, PROBLEM_UNMAPPED))
+		set_problem(file, PROBLEM_UNMAPPED,
+			    "they are kernel code that came and went: a module's __init code, a "
+			    "module that was unloaded, or generated code",
+			    INIT_REMEDY "; keep modules loaded to the end; " BPF_REMEDY);
 }
 
 void diagnose_file(struct profile *profile, struct file_finding *file, struct arena *arena)
@@ -298,10 +319,7 @@ void diagnose_file(struct profile *profile, struct file_finding *file, struct ar
 	const struct binary *binary = file->module ? profile_binary(profile, file->module) : NULL;
 
 	if (!file->module || file->module->kind == MODULE_ANONYMOUS) {
-		set_problem(file, PROBLEM_UNMAPPED, "the recording maps no code at these addresses",
-			    "if records were lost, record with a larger -m; for the kernel's "
-			    "addresses, "
-			    "record as root or with kernel.kptr_restrict=0");
+		examine_unmapped(&work);
 		return;
 	}
 	if (!binary) {
@@ -314,51 +332,4 @@ void diagnose_file(struct profile *profile, struct file_finding *file, struct ar
 		examine_user_file(&work, binary);
 	else
 		examine_in_kernel(&work, binary);
-}
-
-static const char *larger_copy(const struct recording *recording, struct arena *arena)
-{
-	u32 size = 0;
-
-	vec_for_each(event, &recording->events)
-		size = MAX(size, (*event)->attr.sample_stack_user);
-	if (size >= LARGEST_STACK_COPY)
-		return "the copy is as large as the kernel allows; compile with "
-		       "-fno-omit-frame-pointer and record with -g";
-	return arena_printf(arena, "record with --call-graph dwarf,%u in place of %u bytes",
-			    MIN(MAX(4 * size, 8 * (u32)KIB), LARGEST_STACK_COPY), size);
-}
-
-const char *remedy_for_cut(const struct diagnosis *diagnosis, const struct cut_finding *cut,
-			   struct arena *arena)
-{
-	const struct file_finding *file = cut->file;
-
-	if (cut->verdict == VERDICT_COPY_TOO_SMALL)
-		return larger_copy(diagnosis->profile->recording, arena);
-	if (cut->verdict == VERDICT_DEPTH_LIMIT)
-		return "raise --max-stack; for -g, also kernel.perf_event_max_stack before "
-		       "recording";
-	if (cut->verdict == VERDICT_BAD_ADDRESS && file->module &&
-	    module_is_in_kernel(file->module))
-		return "none if they are few: they were taken while a program started or ended";
-	if (file->module && file->module->kind == MODULE_JIT && cut->verdict != VERDICT_UNCERTAIN)
-		return "have the runtime keep frame pointers (java -XX:+PreserveFramePointer)";
-	/* GCC's frames there, and all in Thumb code, have a layout that the kernel does not follow.
-	 */
-	if (cut->verdict == VERDICT_NO_FRAME_POINTER &&
-	    diagnosis->profile->origin.arch == &arch_arm)
-		return "record with --call-graph dwarf; frame pointers seldom work on 32-bit ARM";
-	if (cut->verdict == VERDICT_NO_FRAME_POINTER)
-		return "compile it with -fno-omit-frame-pointer, or record with --call-graph dwarf";
-	if (cut->verdict == VERDICT_UNCERTAIN || cut->verdict == VERDICT_FILE_MISSING ||
-	    !file->needs_unwind_rules)
-		return file->remedy
-			       ?: "record with --call-graph dwarf, which shows why a stack ends";
-	if (!file->lines)
-		return "give --debug-dir its debug file, which may hold the rules (.debug_frame), "
-		       "or "
-		       "compile it with -fasynchronous-unwind-tables";
-	return "compile it with -fasynchronous-unwind-tables, and give assembly code .cfi "
-	       "directives";
 }

@@ -1,14 +1,21 @@
-/* Whether a sample's stack reaches the start of its thread, and if not, why. */
+/* Whether a sample has every frame up to the start of its thread, and if not, why. */
 #pragma once
 
 #include "profile/profile.h"
 
 enum stack_verdict {
-	VERDICT_NO_STACK,
 	VERDICT_COMPLETE,
+	VERDICT_NO_CALL_GRAPH, /* its event asked for none */
+	VERDICT_NO_STACK,
+	VERDICT_NO_USER_STACK,
+	VERDICT_EXEC_OR_EXIT,
+	VERDICT_SKIPS_CALLERS,
+	VERDICT_UNCHECKED, /* a recorded chain that passes through a missing file */
 	VERDICT_UNCERTAIN, /* a recorded chain that ends in a function with no name */
 	VERDICT_COPY_TOO_SMALL,
+	VERDICT_COPY_ENDS_EARLY,
 	VERDICT_NO_RULE,
+	VERDICT_RETURN_NOT_SAVED,
 	VERDICT_FILE_MISSING,
 	VERDICT_NO_PROGRESS,
 	VERDICT_BAD_ADDRESS,
@@ -22,13 +29,19 @@ static inline bool verdict_is_cut(enum stack_verdict verdict)
 	return verdict > VERDICT_UNCERTAIN;
 }
 
-/* One worker's. Zeroed but for `max_stack`, which is that of the pass. */
+/* One worker's. The caller sets all but `traits`. */
 struct stack_judge {
-	u32 max_stack;
-	VEC(u8) roles; /* by location */
+	const struct profile *profile;
+	u32 max_stack; /* that of the pass */
+	/* Without it no unwind table is loaded, and verdict_is_cut() is all that can be asked. */
+	bool reads_rules;
+	VEC(u8) traits; /* by location */
 };
 
-/* For a pass with NEED_STACKS and NEED_SYMBOLS. `last` is the outermost mapped module, or NULL. */
+/*
+ * For a pass with NEED_STACKS and NEED_SYMBOLS. `blamed` is the frame after which callers are
+ * missing, else the outermost mapped one, else the sample's own location.
+ */
 enum stack_verdict stack_judge(struct stack_judge *judge, const struct sample *sample,
-			       const struct module **last);
+			       const struct location **blamed);
 void stack_judge_free(struct stack_judge *judge);

@@ -24,8 +24,16 @@ def facts(file, *keys):
     return [file[key] for key in keys]
 
 
+def in_main(product, samples):
+    """A recording with whole stacks."""
+    data = product.recording(samples=0)
+    for _ in range(samples):
+        data.sample(PID, BASE + product.main, chain=[USER, BASE + product.main])
+    return data
+
+
 def test_a_sound_profile_has_no_findings(afar, product):
-    found = diagnose(afar, product.recording(samples=3), "--debug-dir", product.tree)
+    found = diagnose(afar, in_main(product, 3), "--debug-dir", product.tree)
     assert facts(found, "samples", "named_percent", "complete_percent", "incomplete", "warnings") == [
         3,
         100,
@@ -104,7 +112,7 @@ def test_cut_stacks_are_counted_by_reason_and_file(afar, tmp_path):
 
 
 def test_a_broken_chain_of_frame_pointers_and_a_deep_one(afar, product):
-    data = product.recording(samples=2)
+    data = in_main(product, 2)
     data.sample(PID, BASE + product.work, chain=[USER, BASE + product.work, 0xDEAD0000])
     data.sample(PID, BASE + product.work, chain=[USER, BASE + product.work, *[BASE + product.work + 1] * 200])
     found = diagnose(afar, data, "--debug-dir", product.tree)
@@ -155,7 +163,7 @@ def test_a_mistaken_symfs_is_named_with_its_cause(afar, path, cause):
 
 
 def test_minimums_set_the_exit_status(afar, product):
-    data = product.recording(samples=9)
+    data = in_main(product, 9)
     data.sample(PID, 0xDEAD0000, chain=[USER, 0xDEAD0000])
     data.write(afar.folder / "perf.data")
     doctor = ("doctor", "--debug-dir", product.tree)

@@ -27,7 +27,7 @@ function findings(doctor) {
   const found = [];
   for (const { path, cause, remedy } of doctor.files) if (cause) found.push([`${path}: ${cause}`, remedy]);
   for (const { stacks, file, reason, remedy } of doctor.incomplete) {
-    found.push([`${counted(stacks, "stack")} cut short in ${file}: ${reason.replaceAll("-", " ")}`, remedy]);
+    found.push([`${counted(stacks, "stack")} not complete in ${file}: ${reason.replaceAll("-", " ")}`, remedy]);
   }
   if (doctor.lost) found.push([`${counted(doctor.lost, "record")} lost`, doctor.lost_remedy]);
   if (doctor.throttles) found.push([`Sampling throttled ${counted(doctor.throttles, "time")}`, doctor.throttle_remedy]);

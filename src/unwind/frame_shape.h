@@ -1,0 +1,15 @@
+/* What the unwind rules at one address tell of the stacks that pass through it. */
+#pragma once
+
+#include "unwind/unwinder.h"
+
+/* All false where the code has no rule. */
+struct frame_shape {
+	bool is_unseen;          /* the file with the rules is missing */
+	bool is_outside_chain;   /* so a walk along frame pointers from here leaves out a frame */
+	bool return_in_register; /* it has not saved its return address */
+};
+
+/* `tables` may be NULL. */
+struct frame_shape frame_shape_at(struct unwind_tables *tables, const char *mapping_name,
+				  u64 file_offset, bool is_return);
