@@ -312,15 +312,22 @@ static void take_other(struct follower *follower, const struct record *record,
 	tasks_apply(follower->tasks, record, event);
 	if (record->type == RECORD_LOST && lost_decode(record, event, &lost))
 		follower->counts.lost += lost.count;
-	if (record->type == RECORD_COMM && comm_decode(record, event, &comm))
+	if (record->type == RECORD_COMM && comm_decode(record, event, &comm)) {
 		map_put(&follower->live_processes, (u32)comm.pid, follower);
+		if (comm.is_exec)
+			jit_files_new_program(&follower->jit, comm.pid, record->time,
+					      time_of_day_of(record, event));
+	}
 	if ((record->type == RECORD_MMAP || record->type == RECORD_MMAP2) &&
 	    mmap_decode(record, event, &mmap) && mmap.executable)
 		busy_processes_forget(&follower->busy_processes, mmap.pid);
 	if (record->type == RECORD_FORK && task_decode(record, event, &task)) {
 		map_put(&follower->live_processes, (u32)task.pid, follower);
-		if (task.pid == task.tid)
+		if (task.pid == task.tid) {
 			busy_processes_forget(&follower->busy_processes, task.pid);
+			jit_files_new_program(&follower->jit, task.pid, record->time,
+					      time_of_day_of(record, event));
+		}
 	}
 }
 

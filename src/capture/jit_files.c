@@ -7,11 +7,22 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/map_copy.h"
 #include "capture/mapped_files.h"
 #include "finder/jail.h"
+#include "sys/clock.h"
 #include "sys/proc.h"
 
 #define MAP_FOLDER "/tmp"
+/* A file's times are those of the last timer tick. */
+#define FILE_TIME_LAG (20 * NS_PER_MILLISECOND)
+
+/* A program that had the pid before. */
+struct earlier_program {
+	u64 end, end_of_day;
+	int map_fd;
+	struct map_copy map;
+};
 
 struct jit_process {
 	s32 pid, inner_pid;
@@ -20,6 +31,9 @@ struct jit_process {
 	int map_fd, dump_fd;
 	char *dump_path;
 	bool is_hit;
+	struct map_copy map;
+	VEC(struct earlier_program) earlier; /* those that were hit in this recording */
+	u64 predecessor_ended;               /* the time of day; 0 unless that had a map */
 };
 
 static int open_own_folder(s32 tid)
@@ -81,11 +95,31 @@ void jit_files_meet(struct jit_files *files, const struct mmap_fields *mmap)
 
 	struct jit_process *process = process_of(files, mmap->pid, mmap->tid);
 
-	if (is_dump && process->dump_fd < 0) {
-		process->dump_fd = process_open_mapped(&files->containers, mmap).fd;
+	/* After an exec it may be a new file. Its times keep its names from the earlier program. */
+	int dump_fd = is_dump ? process_open_mapped(&files->containers, mmap).fd : -1;
+
+	if (dump_fd >= 0) {
+		close_variable(&process->dump_fd);
+		process->dump_fd = dump_fd;
 		free(process->dump_path);
 		process->dump_path = xstrdup(mmap->path);
 	}
+}
+
+static bool is_untouched_since(int fd, u64 time_of_day)
+{
+	struct stat status;
+
+	return fd >= 0 && !fstat(fd, &status) &&
+	       (u64)status.st_mtim.tv_sec * NS_PER_SECOND + (u64)status.st_mtim.tv_nsec +
+			       FILE_TIME_LAG <
+		       time_of_day;
+}
+
+static bool has_own_map(const struct jit_process *process)
+{
+	return process->map_fd >= 0 &&
+	       !is_untouched_since(process->map_fd, process->predecessor_ended);
 }
 
 void jit_files_hit(struct jit_files *files, s32 pid)
@@ -94,31 +128,115 @@ void jit_files_hit(struct jit_files *files, s32 pid)
 
 	process->is_hit = true;
 	open_map(process);
+	if (has_own_map(process))
+		map_copy_update(&process->map, process->map_fd, &files->size_of_copies);
 }
 
-/* Read, and not mapped, since its process may be cutting it. */
-static void attach(struct jit_files *files, int fd, struct attachment attachment,
-		   struct encoder *attachments)
+void jit_files_new_program(struct jit_files *files, s32 pid, u64 time, u64 time_of_day)
 {
-	AUTO_FREE char *path = path_of_open_file(fd);
-	CLEANUP(file_release) struct file_content content = { 0 };
+	struct jit_process *process = map_get(&files->by_pid, (u32)pid);
+	struct task_status status;
+
+	if (!process || !time)
+		return;
+	if (has_own_map(process)) {
+		process->predecessor_ended = time_of_day;
+	} else {
+		close_variable(&process->map_fd);
+		process->map_fd = -1;
+	}
+	if (process->is_hit) {
+		vec_push(&process->earlier,
+			 (struct earlier_program){ time, time_of_day, process->map_fd,
+						   process->map });
+	} else {
+		close_variable(&process->map_fd);
+		map_copy_free(&process->map, &files->size_of_copies);
+	}
+	process->map = (struct map_copy){ 0 };
+	process->map_fd = -1;
+	process->is_hit = false;
+	if (proc_status(pid, &status)) {
+		close_variable(&process->folder_fd);
+		process->folder_fd = open_own_folder(pid);
+		process->inner_pid = status.inner_pid;
+		process->user = status.user;
+	}
+}
+
+static u64 size_of(int fd)
+{
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status))
-		return;
-	if (attachments->out.size + (u64)status.st_size > ATTACHED_FILES_LIMIT) {
+	return fd < 0 || fstat(fd, &status) ? 0 : (u64)status.st_size;
+}
+
+/* Read, and not mapped, since its process may be cutting it. Empty if it is not to be had. */
+static struct file_content read_if_room(struct jit_files *files, int fd, const char *name,
+					const struct encoder *attachments)
+{
+	AUTO_FREE char *path = path_of_open_file(fd);
+	struct file_content content = { 0 };
+
+	if (attachments->out.size + size_of(fd) > ATTACHED_FILES_LIMIT)
 		notes_add(files->notes,
 			  "%s: would take the recording's attachments past %zu MiB; keep it, and "
 			  "give --symfs a copy elsewhere",
-			  attachment.name, ATTACHED_FILES_LIMIT / MIB);
-		return;
-	}
-	notes_add_error(files->notes,
-			error_wrap(file_read(path, 2 * ATTACHED_FILES_LIMIT, &content), "%s",
-				   attachment.name));
+			  name, ATTACHED_FILES_LIMIT / MIB);
+	else if (fd >= 0)
+		notes_add_error(files->notes,
+				error_wrap(file_read(path, 2 * ATTACHED_FILES_LIMIT, &content),
+					   "%s", name));
+	return content;
+}
+
+static void attach(struct jit_files *files, int fd, struct attachment attachment,
+		   struct encoder *attachments)
+{
+	CLEANUP(file_release)
+	struct file_content content = read_if_room(files, fd, attachment.name, attachments);
+
 	attachment.content = content.bytes;
 	if (content.bytes.size)
 		encode_attachment(attachments, &attachment);
+}
+
+/* Even an empty one keeps the later program's names from its samples. */
+static void attach_earlier(struct jit_files *files, const struct earlier_program *program,
+			   struct attachment attachment, struct encoder *attachments)
+{
+	CLEANUP(encoder_free) struct encoder content = HOST_ENCODER;
+	CLEANUP(file_release) struct file_content whole = { 0 };
+
+	if (is_untouched_since(program->map_fd, program->end_of_day))
+		whole = read_if_room(files, program->map_fd, attachment.name, attachments);
+	encode_u64(&content, program->end);
+	encode_bytes(&content,
+		     whole.bytes.size && is_untouched_since(program->map_fd, program->end_of_day)
+			     ? whole.bytes
+			     : map_copy_as_of(&program->map, program->end_of_day));
+	attachment.content = encoder_bytes(&content);
+	encode_attachment(attachments, &attachment);
+}
+
+static void forget_earlier(struct jit_files *files, struct jit_process *process)
+{
+	vec_for_each(program, &process->earlier) {
+		close_variable(&program->map_fd);
+		map_copy_free(&program->map, &files->size_of_copies);
+	}
+	vec_free(&process->earlier);
+}
+
+/* A map that only its predecessor wrote is attached empty, so that no reader takes the file. */
+static void attach_present(struct jit_files *files, struct jit_process *process,
+			   struct attachment attachment, struct encoder *attachments)
+{
+	open_map(process);
+	if (is_untouched_since(process->map_fd, process->predecessor_ended))
+		encode_attachment(attachments, &attachment);
+	else
+		attach(files, process->map_fd, attachment, attachments);
 }
 
 void jit_files_finish(struct jit_files *files, struct encoder *attachments)
@@ -127,18 +245,25 @@ void jit_files_finish(struct jit_files *files, struct encoder *attachments)
 		struct jit_process *process = *each;
 		u64 pid = (u32)process->pid;
 
-		if (!process->is_hit)
+		if (!process->is_hit && !process->earlier.count)
 			continue;
 
 		AUTO_FREE char *map_name = xasprintf(MAP_FOLDER "/perf-%d.map", process->inner_pid);
 
-		open_map(process);
-		attach(files, process->map_fd,
-		       (struct attachment){ ATTACHMENT_JIT_MAP, pid, .name = map_name },
-		       attachments);
+		vec_for_each(program, &process->earlier)
+			attach_earlier(files, program,
+				       (struct attachment){ ATTACHMENT_EARLIER_JIT_MAP, pid,
+							    .name = map_name },
+				       attachments);
+		if (process->is_hit)
+			attach_present(
+				files, process,
+				(struct attachment){ ATTACHMENT_JIT_MAP, pid, .name = map_name },
+				attachments);
 		attach(files, process->dump_fd,
 		       (struct attachment){ ATTACHMENT_JIT_DUMP, pid, .name = process->dump_path },
 		       attachments);
+		forget_earlier(files, process);
 		process->is_hit = false;
 	}
 }
@@ -149,6 +274,8 @@ void jit_files_free(struct jit_files *files)
 		close_variable(&(*process)->folder_fd);
 		close_variable(&(*process)->map_fd);
 		close_variable(&(*process)->dump_fd);
+		forget_earlier(files, *process);
+		map_copy_free(&(*process)->map, &files->size_of_copies);
 		free((*process)->dump_path);
 		free(*process);
 	}

@@ -11,12 +11,15 @@ struct jit_files {
 	struct map by_pid;
 	VEC(struct jit_process *) all;
 	struct containers containers;
+	size_t size_of_copies;
 };
 
 /* Give it each mapping as early as possible. */
 void jit_files_meet(struct jit_files *files, const struct mmap_fields *mmap);
 /* A sample lies in code that the process generated. */
 void jit_files_hit(struct jit_files *files, s32 pid);
+/* An exec or a fork has given the pid to a new program, at that time of the records and of day. */
+void jit_files_new_program(struct jit_files *files, s32 pid, u64 time, u64 time_of_day);
 /* Ends a recording: attaches the files of the processes that were hit, and forgets the hits. */
 void jit_files_finish(struct jit_files *files, struct encoder *attachments);
 void jit_files_free(struct jit_files *files);

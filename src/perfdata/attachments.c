@@ -58,6 +58,28 @@ const struct attachment *attachments_find(const struct attachments *attachments,
 	return NULL;
 }
 
+bool attachments_find_earlier_map(const struct attachments *attachments, s32 pid, u64 born,
+				  struct bytes *text)
+{
+	u64 soonest = UINT64_MAX;
+
+	for (size_t i = 0; attachments && i < attachments->all.count; i++) {
+		const struct attachment *map = &attachments->all.items[i];
+
+		if (map->kind != ATTACHMENT_EARLIER_JIT_MAP || map->key != (u32)pid)
+			continue;
+
+		struct cursor content = cursor_over(map->content, attachments->big_endian);
+		u64 end = cursor_u64(&content);
+
+		if (born < end && end < soonest) {
+			soonest = end;
+			*text = cursor_bytes(&content, cursor_left(&content));
+		}
+	}
+	return soonest != UINT64_MAX;
+}
+
 void encode_attachment(struct encoder *section, const struct attachment *attachment)
 {
 	if (!section->out.size)

@@ -16,6 +16,8 @@ enum attachment_kind {
 	ATTACHMENT_JIT_MAP,        /* key: the pid. content: its perf-PID.map */
 	ATTACHMENT_JIT_DUMP,       /* key: the pid. name: as mapped. content: its jitdump */
 	ATTACHMENT_END_TIME,       /* key: when measuring stopped, by the samples' clock */
+	/* key: the pid. content: when the next program got the pid, then the map until then */
+	ATTACHMENT_EARLIER_JIT_MAP,
 };
 
 struct attachment {
@@ -38,6 +40,13 @@ void attachments_parse(struct cursor *section, struct attachments *attachments);
 /* The first of a kind; with a `key`, the first with that key. NULL if there is none. Takes NULL. */
 const struct attachment *attachments_find(const struct attachments *attachments,
 					  enum attachment_kind kind, const u64 *key);
+
+/*
+ * The map of the program that got the pid at `born`, if a later one has taken the file since.
+ * Takes NULL.
+ */
+bool attachments_find_earlier_map(const struct attachments *attachments, s32 pid, u64 born,
+				  struct bytes *text);
 
 struct attached_symbol {
 	u64 start;

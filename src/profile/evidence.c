@@ -18,7 +18,13 @@ struct file_entry {
 	struct map by_offset; /* one more than the index in `stacked` */
 };
 
+struct jit_program {
+	s32 pid;
+	u64 born;
+};
+
 struct gathered_evidence {
+	VEC(struct jit_program) jit_programs;
 	struct interner paths;
 	VEC(struct file_entry) by_path;
 };
@@ -192,6 +198,10 @@ struct gathered_evidence *evidence_gather(const struct recording *recording)
 	error_free(run_scan(&scan, recording->path));
 	vec_for_each(file, &scan.gathered->by_path)
 		map_free(&file->by_offset);
+	vec_for_each(module, &scan.modules.all)
+		if ((*module)->kind == MODULE_JIT)
+			vec_push(&scan.gathered->jit_programs,
+				 (struct jit_program){ (*module)->pid, (*module)->born });
 	tasks_free(scan.tasks);
 	modules_free(&scan.modules);
 	vec_free(&scan.path_ids);
@@ -207,6 +217,14 @@ const struct file_evidence *evidence_on(const struct gathered_evidence *gathered
 	return path_id == INTERNER_ABSENT ? NULL : &gathered->by_path.items[path_id].evidence;
 }
 
+bool evidence_has_later_jit(const struct gathered_evidence *gathered, s32 pid, u64 born)
+{
+	vec_for_each(program, &gathered->jit_programs)
+		if (program->pid == pid && program->born > born)
+			return true;
+	return false;
+}
+
 void evidence_free(struct gathered_evidence *gathered)
 {
 	if (!gathered)
@@ -216,6 +234,7 @@ void evidence_free(struct gathered_evidence *gathered)
 		vec_free(&file->evidence.stacked);
 	}
 	vec_free(&gathered->by_path);
+	vec_free(&gathered->jit_programs);
 	interner_free(&gathered->paths);
 	free(gathered);
 }

@@ -13,5 +13,7 @@ struct gathered_evidence;
 struct gathered_evidence *evidence_gather(const struct recording *recording);
 /* NULL if there is none on that path. */
 const struct file_evidence *evidence_on(const struct gathered_evidence *gathered, const char *path);
+/* Whether a program that got the pid after `born` generated code too, and so owns the JIT map. */
+bool evidence_has_later_jit(const struct gathered_evidence *gathered, s32 pid, u64 born);
 /* Takes NULL. */
 void evidence_free(struct gathered_evidence *gathered);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/evidence.h"
+#include "symbols/earlier_map.h"
 
 #define DEEPEST_INLINING 256
 #define NEED_SOURCE (NEED_LINES | NEED_INLINES)
@@ -65,15 +66,18 @@ void places_begin_pass(struct places *places, unsigned needs)
 	}
 }
 
-static const struct file_evidence *gather_evidence(void *context, const char *recorded_path)
+static const struct gathered_evidence *evidence_of(struct places *places)
 {
-	struct places *places = context;
-
 	if (once_begin(&places->evidence_gathered)) {
 		places->evidence = evidence_gather(places->profile->recording);
 		once_end(&places->evidence_gathered);
 	}
-	return evidence_on(places->evidence, recorded_path);
+	return places->evidence;
+}
+
+static const struct file_evidence *gather_evidence(void *places, const char *recorded_path)
+{
+	return evidence_on(evidence_of(places), recorded_path);
 }
 
 static struct binary_query query_for(struct profile *profile, const struct module *module)
@@ -140,6 +144,20 @@ static struct namer *make_kernel_namer(struct naming *naming, const struct modul
 	return namer;
 }
 
+/* A map is named after a pid, which an exec keeps and which the kernel gives out again. */
+static struct namer *make_map_namer(struct places *places, const struct module *module)
+{
+	const struct attachments *attachments = places->profile->origin.attachments;
+	struct naming *naming = places->profile->naming;
+	struct bytes text = { 0 };
+
+	if (attachments_find_earlier_map(attachments, module->pid, module->born, &text) ||
+	    (!attachments_find(attachments, ATTACHMENT_JIT_MAP, &(u64){ (u32)module->pid }) &&
+	     evidence_has_later_jit(evidence_of(places), module->pid, module->born)))
+		return namer_for_earlier_map(naming, module->path, text);
+	return namer_for_jit(naming, module->pid);
+}
+
 static struct namer *make_namer(struct places *places, const struct module *module)
 {
 	struct naming *naming = places->profile->naming;
@@ -151,7 +169,7 @@ static struct namer *make_namer(struct places *places, const struct module *modu
 		return namer_for_file(naming, places_binary(places, module));
 	case MODULE_JIT:
 		return module->is_jitdump ? namer_for_jitdump(naming, module->path, module->pid)
-					  : namer_for_jit(naming, module->pid);
+					  : make_map_namer(places, module);
 	case MODULE_KERNEL:
 		return make_kernel_namer(naming, module, &id);
 	case MODULE_KERNEL_MODULE:

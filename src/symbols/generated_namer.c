@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "symbols/earlier_map.h"
 #include "symbols/perf_map.h"
 #include "symbols/private.h"
 
@@ -46,11 +47,10 @@ static void load_map(struct namer *namer)
 	shown_symbols_init(&generated->shown, &generated->table);
 }
 
-static void load_one(struct namer *namer)
+static void load_given(struct namer *namer)
 {
 	struct generated_namer *generated = (struct generated_namer *)namer;
 
-	symbol_table_finish(&generated->table);
 	shown_symbols_init(&generated->shown, &generated->table);
 }
 
@@ -85,10 +85,31 @@ struct namer *namer_for_jit(struct naming *naming, s32 pid)
 	return &generated->namer;
 }
 
+struct namer *namer_for_earlier_map(struct naming *naming, const char *path, struct bytes text)
+{
+	static const struct namer_kind kind = { .load = load_given,
+						.symbol = find_symbol,
+						.release = release };
+
+	pthread_mutex_lock(&naming->lock);
+	struct generated_namer *generated = namer_new(naming, &kind, sizeof(*generated));
+	pthread_mutex_unlock(&naming->lock);
+
+	if (text.size)
+		notes_add_error(naming->notes, perf_map_parse(path, text, &generated->table));
+	else
+		notes_add(
+			naming->notes,
+			"%s: is of a later program with that pid, so the code that an earlier one "
+			"generated has no names; record each on its own",
+			path);
+	return &generated->namer;
+}
+
 struct namer *namer_for_one_symbol(struct naming *naming, const char *name, u64 start, u64 size)
 {
 	static const struct namer_kind kind = {
-		.is_kernel = true, .load = load_one, .symbol = find_symbol, .release = release
+		.is_kernel = true, .load = load_given, .symbol = find_symbol, .release = release
 	};
 
 	pthread_mutex_lock(&naming->lock);
@@ -99,5 +120,6 @@ struct namer *namer_for_one_symbol(struct naming *naming, const char *name, u64 
 		 (struct symbol_entry){ start, start + MIN(size, UINT64_MAX - start),
 					arena_strdup(&generated->namer.arena, name),
 					.traits = SYMBOL_SIZED });
+	symbol_table_finish(&generated->table);
 	return &generated->namer;
 }

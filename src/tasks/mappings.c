@@ -30,7 +30,7 @@ static bool is_generated_code(const struct mmap_fields *mmap)
 				     !code_id_has_hashes(&mmap->code_id)));
 }
 
-bool user_mapping_from(const struct mmap_fields *mmap, struct modules *modules,
+bool user_mapping_from(const struct mmap_fields *mmap, u64 process_born, struct modules *modules,
 		       struct mapping *mapping)
 {
 	struct module wanted = { .kind = MODULE_FILE,
@@ -44,7 +44,9 @@ bool user_mapping_from(const struct mmap_fields *mmap, struct modules *modules,
 		return false;
 	if (is_generated_code(mmap)) {
 		snprintf(map_file, sizeof(map_file), "/tmp/perf-%d.map", mmap->pid);
-		wanted = (struct module){ .kind = MODULE_JIT, .path = map_file, .pid = mmap->pid };
+		wanted = (struct module){
+			.kind = MODULE_JIT, .path = map_file, .pid = mmap->pid, .born = process_born
+		};
 		offset = mmap->start;
 	} else if (has_no_file(mmap->path)) {
 		wanted.kind = MODULE_ANONYMOUS;

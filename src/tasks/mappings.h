@@ -7,7 +7,7 @@
 #define KERNEL_NAME "[kernel.kallsyms]"
 
 /* Each is false if the record maps nothing. */
-bool user_mapping_from(const struct mmap_fields *mmap, struct modules *modules,
+bool user_mapping_from(const struct mmap_fields *mmap, u64 process_born, struct modules *modules,
 		       struct mapping *mapping);
 bool kernel_mapping_from(const struct mmap_fields *mmap, struct modules *modules,
 			 struct mapping *mapping);

@@ -33,7 +33,8 @@ static const char *short_name_of(struct arena *arena, const struct module *modul
 static void describe_identity(struct buffer *key, const struct module *module)
 {
 	u64 numbers[] = { module->kind, (u64)module->pid,          module->start,
-			  module->size, module->reference_address, module->is_below_4_gib };
+			  module->size, module->reference_address, module->is_below_4_gib,
+			  module->born };
 
 	buffer_add(key, numbers, sizeof(numbers));
 	buffer_add(key, module->build_id.bytes, sizeof(module->build_id.bytes));

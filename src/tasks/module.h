@@ -29,8 +29,9 @@ struct module {
 	struct {
 		u64 address, offset, size;
 	} as_loaded;
-	s32 pid;                      /* MODULE_JIT */
-	bool is_jitdump;              /* MODULE_JIT: `path` is the dump, and offsets are in it */
+	s32 pid;         /* MODULE_JIT */
+	u64 born;        /* MODULE_JIT: the time of its process's fork or last exec; 0 if unseen */
+	bool is_jitdump; /* MODULE_JIT: `path` is the dump, and offsets are in it */
 	bool is_below_4_gib;          /* MODULE_VDSO: so it belongs to a 32-bit task */
 	u64 start, size;              /* the three kinds in the kernel */
 	const char *reference_symbol; /* MODULE_KERNEL: "_text", or NULL */

@@ -12,6 +12,7 @@ struct process {
 	struct address_space present;
 	struct address_space *given; /* a copy of `present` that was given out, or NULL */
 	u32 task_count;
+	u64 born; /* the time of its fork or last exec; 0 if neither was seen */
 };
 
 struct outdated_space {
@@ -158,13 +159,16 @@ struct task *tasks_find(struct tasks *tasks, s32 pid, s32 tid)
 	return task;
 }
 
-static void apply_fork(struct tasks *tasks, const struct task_fields *fork, bool copies_memory)
+static void apply_fork(struct tasks *tasks, const struct task_fields *fork, u64 time,
+		       bool copies_memory)
 {
 	const struct task *parent = tasks_find(tasks, fork->parent_pid, fork->parent_tid);
 	struct task *child = start_task(tasks, fork->pid, fork->tid);
 
 	if (parent->first_name)
 		set_name(tasks, child, parent->name);
+	if (fork->pid == fork->tid)
+		child->process->born = time;
 	if (copies_memory && fork->pid == fork->tid && parent->process)
 		child->process->present = copy_space(&parent->process->present);
 }
@@ -202,7 +206,7 @@ static void apply_exit(struct tasks *tasks, const struct task_fields *exit)
 	*oldest = task;
 }
 
-static void apply_comm(struct tasks *tasks, const struct comm_fields *comm)
+static void apply_comm(struct tasks *tasks, const struct comm_fields *comm, u64 time)
 {
 	struct task *task = tasks_find(tasks, comm->pid, comm->tid);
 
@@ -212,6 +216,7 @@ static void apply_comm(struct tasks *tasks, const struct comm_fields *comm)
 
 		/* A thread that calls exec takes over the tid of its leader, which exits. */
 		task->has_exited = task->exited_long_ago = false;
+		task->process->born = time;
 		mapping_tree_release(space->before_exec);
 		space->before_exec = space->mappings;
 		mapping_tree_release(space->jitted);
@@ -253,9 +258,10 @@ static bool apply_mmap(struct tasks *tasks, const struct record *record, const s
 		if (kernel_mapping_from(&mmap, tasks->modules, &mapping))
 			apply_kernel_mapping(tasks, &mapping);
 	} else if (mode != CPU_MODE_GUEST_KERNEL && mode != CPU_MODE_GUEST_USER) {
-		if (user_mapping_from(&mmap, tasks->modules, &mapping))
-			add_mapping(tasks, tasks_find(tasks, mmap.pid, mmap.tid)->process,
-				    &mapping);
+		struct process *process = tasks_find(tasks, mmap.pid, mmap.tid)->process;
+
+		if (user_mapping_from(&mmap, process->born, tasks->modules, &mapping))
+			add_mapping(tasks, process, &mapping);
 	}
 	return true;
 }
@@ -334,7 +340,7 @@ bool tasks_apply(struct tasks *tasks, const struct record *record, const struct 
 	case RECORD_COMM:
 		if (!comm_decode(record, event, &comm))
 			return false;
-		apply_comm(tasks, &comm);
+		apply_comm(tasks, &comm, record->time);
 		return true;
 	case RECORD_FORK:
 	case RECORD_EXIT:
@@ -343,7 +349,7 @@ bool tasks_apply(struct tasks *tasks, const struct record *record, const struct 
 		if (record->type == RECORD_EXIT)
 			apply_exit(tasks, &task);
 		else
-			apply_fork(tasks, &task,
+			apply_fork(tasks, &task, record->time,
 				   !(record_misc(record, event->big_endian) & MISC_FORK_EXEC));
 		return true;
 	default:

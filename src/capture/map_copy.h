@@ -1,0 +1,28 @@
+/*
+ * A copy of a perf-PID.map that grows with it. After an exec the new program writes the file anew,
+ * well before the recorder hears of that. Times are of day, in nanoseconds.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/vec.h"
+
+#define MAP_COPIES_LIMIT (2 * MIB)
+
+struct map_length {
+	u64 time; /* by when it had been read */
+	size_t size;
+};
+
+/* Zeroed when empty. */
+struct map_copy {
+	struct buffer text;
+	VEC(struct map_length) lengths;
+	bool has_stopped; /* the file was written anew, or outgrew the limit */
+};
+
+/* Reads what the file has gained. `held` counts the bytes of all copies. */
+void map_copy_update(struct map_copy *copy, int fd, size_t *held);
+/* The whole lines that the file is known to have had at that time. */
+struct bytes map_copy_as_of(const struct map_copy *copy, u64 time);
+void map_copy_free(struct map_copy *copy, size_t *held);
