@@ -15,7 +15,8 @@ static const struct {
 	[VERDICT_EXEC_OR_EXIT] = { "exec-or-exit", "were taken inside execve or exit" },
 	[VERDICT_SKIPS_CALLERS] = { "skips-callers",
 				    "skip callers: the chain of frame pointers passes them by" },
-	[VERDICT_UNCHECKED] = { "unchecked", "pass through a missing file, and may skip callers" },
+	[VERDICT_UNCHECKED] = { "unchecked", "pass through code whose frames cannot be checked, "
+					     "and may skip callers" },
 	[VERDICT_UNCERTAIN] = { "uncertain", "end in a function with no name, and may be cut" },
 	[VERDICT_COPY_TOO_SMALL] = { "copy-too-small", "are cut: the stack copy is too small" },
 	[VERDICT_COPY_ENDS_EARLY] = { "copy-ends-early",
@@ -118,6 +119,14 @@ static const char *for_faulty_chain(const struct profile *profile, const struct 
 	return "compile it with -fno-omit-frame-pointer, or " USE_COPIES;
 }
 
+static const char *for_unchecked(const struct file_finding *file, struct arena *arena)
+{
+	if (file->module->kind != MODULE_JIT)
+		return file->remedy ?: USE_COPIES;
+	return arena_printf(arena, "%s; if it ran so already, they are complete",
+			    (file->counts.runtime ?: &unknown_runtime)->for_stacks);
+}
+
 static const char *for_bad_rules(const struct file_finding *file)
 {
 	if (!file->needs_unwind_rules)
@@ -145,6 +154,7 @@ const char *remedy_for_cut(const struct diagnosis *diagnosis, const struct cut_f
 	case VERDICT_SKIPS_CALLERS:
 		return for_faulty_chain(profile, cut);
 	case VERDICT_UNCHECKED:
+		return for_unchecked(cut->file, arena);
 	case VERDICT_UNCERTAIN:
 	case VERDICT_FILE_MISSING:
 		return cut->file->remedy ?: USE_COPIES ", which shows why a stack ends";

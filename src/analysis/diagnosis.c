@@ -75,10 +75,46 @@ static bool is_files_fault(enum stack_verdict verdict)
 		verdict != VERDICT_COPY_ENDS_EARLY && verdict != VERDICT_DEPTH_LIMIT);
 }
 
+static bool was_recorded_with(const struct recording *recording, const char *flag)
+{
+	vec_for_each(word, &recording->command_line)
+		if (strstr(*word, flag))
+			return true;
+	return false;
+}
+
+/* Generated code has no rules that could show whether the stack passed over a frame. */
+static const struct location *find_doubtful_frame(struct diagnosis_worker *worker,
+						  const struct sample *sample)
+{
+	for (u32 i = 0; i < sample->frame_count; i++) {
+		const struct location *location = sample->frames[i].location;
+
+		if (!location->module || location->module->kind != MODULE_JIT)
+			continue;
+
+		const struct runtime *runtime = tally_of(worker, location->module)->counts.runtime;
+		bool may_skip =
+			runtime && runtime->pointer_flag &&
+			!was_recorded_with(worker->judge.profile->recording, runtime->pointer_flag);
+
+		return may_skip ? location : NULL;
+	}
+	return NULL;
+}
+
 static void count_verdict(struct diagnosis_worker *worker, const struct sample *sample)
 {
 	const struct location *blamed;
 	enum stack_verdict verdict = stack_judge(&worker->judge, sample, &blamed);
+	const struct location *doubtful =
+		verdict == VERDICT_COMPLETE ? find_doubtful_frame(worker, sample) : NULL;
+
+	if (doubtful) {
+		verdict = VERDICT_UNCHECKED;
+		blamed = doubtful;
+	}
+
 	struct module_tally *tally = tally_of(worker, blamed->module);
 
 	tally->counts.ended[verdict]++;

@@ -9,6 +9,7 @@ struct runtime {
 	const char *for_names;         /* what makes it write a map of its code */
 	const char *for_stacks;        /* what gets stacks through that code */
 	bool keeps_frame_pointers;     /* always, so that -g is all it takes */
+	const char *pointer_flag; /* without which its code lets stacks skip callers; or NULL */
 };
 
 /* Where none of the following finds one. */

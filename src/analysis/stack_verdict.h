@@ -10,7 +10,7 @@ enum stack_verdict {
 	VERDICT_NO_USER_STACK,
 	VERDICT_EXEC_OR_EXIT,
 	VERDICT_SKIPS_CALLERS,
-	VERDICT_UNCHECKED, /* a recorded chain that passes through a missing file */
+	VERDICT_UNCHECKED, /* it reaches the root, through code whose rules are not at hand */
 	VERDICT_UNCERTAIN, /* a recorded chain that ends in a function with no name */
 	VERDICT_COPY_TOO_SMALL,
 	VERDICT_COPY_ENDS_EARLY,

@@ -9,6 +9,7 @@ from shipping import KERNEL_START, PID
 from test_doctor import STACK_COPY, diagnose, facts
 from test_stack_ends import BASE, GENERATED, NO_FILE, STACK, Program, function
 
+COMMAND_LINE = 11
 KERNEL_NAMES = ["_text", "do_io", "load_elf_binary", "do_exit", "do_init_module", "ret_from_fork", "_etext"]
 IN = {name: KERNEL_START + 0x100 * number + 8 for number, name in enumerate(KERNEL_NAMES)}
 
@@ -184,6 +185,16 @@ def test_each_runtime_gets_its_own_advice(afar, runtime):
     assert for_names in found["files"][0]["remedy"]
     assert for_stacks in found["incomplete"][0]["remedy"]
     assert ("-XX:" in afar("doctor").out) == ("jvm" in runtime)
+
+
+@pytest.mark.parametrize(("flag", "verdict"), [("-Xmx1g", "unchecked"), ("-XX:+PreserveFramePointer", "complete")])
+def test_java_s_frames_are_trusted_only_with_its_flag(afar, x86, flag, verdict):
+    data, _ = with_kernel(afar)
+    data.features[COMMAND_LINE] = data.pack("I", 2) + data.string("java") + data.string(flag)
+    data.mmap(PID, NO_FILE, 0x1000, "/jdk/libjvm.so")
+    data.mmap(PID, GENERATED, 0x1000, "//anon")
+    data.sample(PID, GENERATED, chain=[USER, GENERATED, x86.at(".in_main")])
+    assert verdicts(diagnose(afar, data, "--symfs", x86.folder)) == [verdict]
 
 
 def test_v8_s_builtins_are_known_in_a_program_of_any_name(afar, x86):
