@@ -301,7 +301,8 @@ struct error *pack_profile(struct profile *profile, const struct pack_options *o
 	*summary = (struct pack_summary){ 0 };
 	TRY(tar_writer_open(options->output, &packer.tar));
 
-	struct error *error = tar_writer_finish(packer.tar, add_all(&packer));
+	struct error *error =
+		tar_writer_finish(packer.tar, add_all(&packer) ?: profile_check_unchanged(profile));
 
 	hits_free(&packer.hits);
 	interner_free(&packer.ids);

@@ -194,7 +194,7 @@ static struct error *read_segments(struct elf_file *elf, const struct table_plac
 	return NULL;
 }
 
-struct build_id elf_notes_build_id(struct bytes notes, bool big_endian, u64 alignment)
+static struct bytes find_build_id_note(struct bytes notes, bool big_endian, u64 alignment)
 {
 	struct cursor cursor = cursor_over(notes, big_endian);
 	size_t unit = alignment == 8 ? 8 : 4;
@@ -210,30 +210,36 @@ struct build_id elf_notes_build_id(struct bytes notes, bool big_endian, u64 alig
 
 		if (type == NT_GNU_BUILD_ID && name.size == sizeof(ELF_NOTE_GNU) &&
 		    !memcmp(name.data, ELF_NOTE_GNU, name.size))
-			return build_id_from(content);
+			return content;
 		cursor_seek(&cursor, ROUND_UP(cursor_offset(&cursor), unit));
 	}
-	return (struct build_id){ 0 };
+	return (struct bytes){ 0 };
+}
+
+struct build_id elf_notes_build_id(struct bytes notes, bool big_endian, u64 alignment)
+{
+	return build_id_from(find_build_id_note(notes, big_endian, alignment));
 }
 
 static void find_build_id(struct elf_file *elf)
 {
-	for (size_t i = 0; i < elf->section_count && !elf->build_id.size; i++) {
+	for (size_t i = 0; i < elf->section_count && !elf->whole_build_id.size; i++) {
 		const struct elf_section *section = &elf->sections[i];
 
 		if (section->type == SHT_NOTE)
-			elf->build_id = elf_notes_build_id(
+			elf->whole_build_id = find_build_id_note(
 				elf_file_range(elf, section->offset, section->size),
 				elf->big_endian, section->alignment);
 	}
-	for (size_t i = 0; i < elf->segment_count && !elf->build_id.size; i++) {
+	for (size_t i = 0; i < elf->segment_count && !elf->whole_build_id.size; i++) {
 		const struct elf_segment *segment = &elf->segments[i];
 
 		if (segment->type == PT_NOTE)
-			elf->build_id = elf_notes_build_id(
+			elf->whole_build_id = find_build_id_note(
 				elf_file_range(elf, segment->offset, segment->file_size),
 				elf->big_endian, segment->alignment);
 	}
+	elf->build_id = build_id_from(elf->whole_build_id);
 }
 
 static struct error *parse(struct elf_private *owner)

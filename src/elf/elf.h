@@ -25,6 +25,7 @@ struct elf_file {
 	u32 flags;
 	u64 entry;
 	struct build_id build_id;
+	struct bytes whole_build_id; /* can be longer than a recording holds */
 	const struct elf_section *sections;
 	size_t section_count;
 	const struct elf_segment *segments;

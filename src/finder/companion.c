@@ -65,8 +65,10 @@ static void try_far_away(struct companion_search *search, const char *path)
 	if (search->found || !search->build_id || !finder->servers)
 		return;
 
+	const struct bytes id = { search->build_id->bytes, search->build_id->size };
 	AUTO_FREE char *served =
-		servers_fetch(finder->servers, SERVED_DEBUG_FILE, search->build_id, NULL).path;
+		servers_fetch(finder->servers, (struct served_request){ SERVED_DEBUG_FILE, id })
+			.path;
 
 	if (served)
 		try_path(search, "", served);

@@ -12,6 +12,7 @@
 #include "base/once.h"
 #include "base/text.h"
 #include "finder/search.h"
+#include "finder/served_check.h"
 
 #define DEFAULT_PATIENCE_SECONDS 10
 /* A transfer must bring this much in each such wait, as debuginfod's own rule has it. */
@@ -31,7 +32,7 @@ struct client_library {
 
 struct servers {
 	char *urls, *cache;
-	u64 patience_seconds;
+	u64 patience_seconds; /* 0 for no limit */
 	struct notes *notes;
 	download_watcher *watcher;
 	void *context;
@@ -44,6 +45,8 @@ struct servers {
 	unsigned transfers;
 	u64 bytes;
 	VEC(debuginfod_client *) idle_clients; /* each keeps its connections open */
+	struct interner
+		served_dwarf; /* the whole build ids of the files with DWARF that were given out */
 };
 
 struct transfer {
@@ -73,10 +76,19 @@ static char *cache_folder(void)
 				: xasprintf("%s/.cache/debuginfod_client", home);
 }
 
+/* As in debuginfod's own clients, zero or less means no limit. */
+static u64 patience_seconds(void)
+{
+	const char *timeout = getenv(DEBUGINFOD_TIMEOUT_ENV_VAR) ?: "";
+	char *end;
+	long seconds = strtol(timeout, &end, 10);
+
+	return end == timeout ? DEFAULT_PATIENCE_SECONDS : (u64)MAX(seconds, 0);
+}
+
 struct servers *servers_new(struct notes *notes, download_watcher *watcher, void *context)
 {
 	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR) ?: "";
-	const char *timeout = getenv(DEBUGINFOD_TIMEOUT_ENV_VAR);
 
 	urls += strspn(urls, " ");
 	if (!*urls)
@@ -86,14 +98,12 @@ struct servers *servers_new(struct notes *notes, download_watcher *watcher, void
 
 	*servers = (struct servers){ .urls = xstrdup(urls),
 				     .cache = cache_folder(),
+				     .patience_seconds = patience_seconds(),
 				     .notes = notes,
 				     .watcher = watcher,
 				     .context = context };
 	while (ends_with(servers->urls, " "))
 		*strrchr(servers->urls, ' ') = '\0';
-	if (!timeout || !text_to_u64(timeout, &servers->patience_seconds) ||
-	    !servers->patience_seconds)
-		servers->patience_seconds = DEFAULT_PATIENCE_SECONDS;
 	pthread_mutex_init(&servers->lock, NULL);
 	return servers;
 }
@@ -105,6 +115,7 @@ void servers_free(struct servers *servers)
 	vec_for_each(client, &servers->idle_clients)
 		servers->library.debuginfod_end(*client);
 	vec_free(&servers->idle_clients);
+	interner_free(&servers->served_dwarf);
 	pthread_mutex_destroy(&servers->lock);
 	free(servers->urls);
 	free(servers->cache);
@@ -145,7 +156,8 @@ static int watch_transfer(debuginfod_client *client UNUSED, long bytes, long tot
 		transfer->time_of_progress = now;
 	}
 	transfer->was_cancelled |=
-		now - transfer->time_of_progress >= (double)servers->patience_seconds ||
+		(servers->patience_seconds &&
+		 now - transfer->time_of_progress >= (double)servers->patience_seconds) ||
 		(servers->has_given_up && !transfer->bytes_at_progress);
 	return transfer->was_cancelled;
 }
@@ -186,25 +198,25 @@ static debuginfod_client *take_client(struct servers *servers)
 }
 
 /* Gives 0 or an errno. */
-static int run_transfer(struct transfer *transfer, enum served_kind kind, const struct build_id *id,
-			const char *source_path, char **path)
+static int run_transfer(struct transfer *transfer, const struct served_request *request,
+			char **path)
 {
 	struct servers *servers = transfer->servers;
 	const struct client_library *library = &servers->library;
 	debuginfod_client *client = take_client(servers);
-	int fd;
+	const u8 *id = request->id.data;
+	int size = (int)request->id.size, fd;
 
 	if (!client)
 		return ENOMEM;
 	current_transfer = transfer;
 	count(servers, 1, 0);
-	if (kind == SERVED_SOURCE)
-		fd = library->debuginfod_find_source(client, id->bytes, id->size, source_path,
-						     path);
-	else if (kind == SERVED_EXECUTABLE)
-		fd = library->debuginfod_find_executable(client, id->bytes, id->size, path);
+	if (request->kind == SERVED_SOURCE)
+		fd = library->debuginfod_find_source(client, id, size, request->source_path, path);
+	else if (request->kind == SERVED_EXECUTABLE)
+		fd = library->debuginfod_find_executable(client, id, size, path);
 	else
-		fd = library->debuginfod_find_debuginfo(client, id->bytes, id->size, path);
+		fd = library->debuginfod_find_debuginfo(client, id, size, path);
 	count(servers, -1, 0);
 	current_transfer = NULL;
 
@@ -240,7 +252,7 @@ static const char *explain_failure(struct servers *servers, int code)
 		return "not on the server";
 	if (code == EFBIG)
 		return "larger than " DEBUGINFOD_MAXSIZE_ENV_VAR;
-	if (code == ETIME) {
+	if (code == ETIME && servers->patience_seconds) {
 		AUTO_FREE char *reason = xasprintf("gave up after waiting for %" PRIu64 " s",
 						   servers->patience_seconds);
 
@@ -255,28 +267,106 @@ static const char *explain_failure(struct servers *servers, int code)
 	return "the server cannot be reached";
 }
 
-struct served_file servers_fetch(struct servers *servers, enum served_kind kind,
-				 const struct build_id *id, const char *source_path)
+/* The folder of a build in debuginfod's cache. */
+static char *cache_entry(const struct servers *servers, struct bytes id)
 {
-	AUTO_FREE char *entry = xasprintf("%s/%s", servers->cache, build_id_format(id).hex);
-	AUTO_FREE char *cached =
-		xasprintf("%s/%s", entry, kind == SERVED_EXECUTABLE ? "executable" : "debuginfo");
+	struct buffer path = { 0 };
+
+	buffer_printf(&path, "%s/", servers->cache);
+	for (size_t i = 0; i < id.size; i++)
+		buffer_printf(&path, "%02x", id.data[i]);
+	buffer_text(&path);
+	return path.data;
+}
+
+static struct served_file ask(struct servers *servers, const struct served_request *request)
+{
+	AUTO_FREE char *entry = cache_entry(servers, request->id);
+	AUTO_FREE char *cached = xasprintf(
+		"%s/%s", entry, request->kind == SERVED_EXECUTABLE ? "executable" : "debuginfo");
 	struct served_file file = { 0 };
 	struct stat status;
 
 	/* This spares a run that has all its files the loading of the library. */
-	if (kind != SERVED_SOURCE && !stat(cached, &status) && status.st_size)
+	if (request->kind != SERVED_SOURCE && !stat(cached, &status) && status.st_size)
 		return (struct served_file){ xstrdup(cached) };
 	load_library(servers);
 	if (servers->has_given_up)
 		return (struct served_file){ .refusal = "not asked, after an earlier failure" };
 
 	struct transfer transfer = { servers, .time_of_progress = seconds_now() };
-	int code = run_transfer(&transfer, kind, id, source_path, &file.path);
+	int code = run_transfer(&transfer, request, &file.path);
 
 	if (code && transfer.was_cancelled) {
 		forget_misses(entry);
 		code = ETIME;
 	}
 	return code ? (struct served_file){ .refusal = explain_failure(servers, code) } : file;
+}
+
+/* The library caches whatever it is sent, so a wrong file has to be taken out again. */
+static struct error *ask_and_check(struct servers *servers, const struct served_request *request,
+				   struct served_file *file)
+{
+	CLEANUP(buffer_free) struct buffer dwarf_id = { 0 };
+
+	*file = ask(servers, request);
+
+	struct error *wrong = file->path ? served_file_check(request, file->path, &dwarf_id) : NULL;
+
+	if (wrong) {
+		unlink(file->path);
+		free(file->path);
+		*file = (struct served_file){ .refusal = "the server sent a wrong file" };
+	} else if (dwarf_id.size) {
+		pthread_mutex_lock(&servers->lock);
+		interner_add(&servers->served_dwarf, dwarf_id.data, dwarf_id.size);
+		pthread_mutex_unlock(&servers->lock);
+	}
+	return wrong;
+}
+
+/* No bytes unless DWARF of that build was served. */
+static struct bytes whole_id_of_served_dwarf(struct servers *servers, struct bytes id)
+{
+	struct build_id wanted = build_id_from(id);
+	struct bytes found = { 0 };
+
+	pthread_mutex_lock(&servers->lock);
+	vec_for_each(whole, &servers->served_dwarf.keys) {
+		struct build_id served = build_id_from(*whole);
+
+		if (build_id_equal(&served, &wanted))
+			found = *whole;
+	}
+	pthread_mutex_unlock(&servers->lock);
+	return found;
+}
+
+struct served_file servers_fetch(struct servers *servers, struct served_request request)
+{
+	struct served_file file;
+
+	if (request.kind == SERVED_SOURCE)
+		request.id = whole_id_of_served_dwarf(servers, request.id);
+	if (!request.id.size)
+		return (struct served_file){
+			.refusal = "not asked, as the debug file is not from there"
+		};
+
+	struct error *wrong = ask_and_check(servers, &request, &file);
+
+	/* The first may have been cached by an earlier run, or by another program. */
+	if (wrong) {
+		error_free(wrong);
+		wrong = ask_and_check(servers, &request, &file);
+	}
+	if (wrong) {
+		AUTO_FREE char *reason = xasprintf("its answer %s", wrong->message);
+
+		warn_once(servers, reason,
+			  "check the server, and any proxy or login in front of it");
+	}
+	error_free(wrong);
+	return file;
 }

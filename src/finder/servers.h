@@ -24,6 +24,16 @@ struct served_file {
 	const char *refusal; /* why not; lives as long as the servers */
 };
 
-/* `source_path` is for SERVED_SOURCE. After one wait in vain, only the cache is asked. */
-struct served_file servers_fetch(struct servers *servers, enum served_kind kind,
-				 const struct build_id *id, const char *source_path);
+struct served_request {
+	enum served_kind kind;
+	struct bytes id; /* the build id, as much of it as is known */
+	/* For SERVED_SOURCE. `md5` may be NULL. */
+	const char *source_path;
+	const u8 *md5;
+};
+
+/*
+ * A wrong answer is refused and not cached. After one wait in vain, only the cache is asked.
+ * A source's path can be a secret, so it is sent only if the DWARF that holds it was served too.
+ */
+struct served_file servers_fetch(struct servers *servers, struct served_request request);

@@ -10,8 +10,8 @@ void servers_free(struct servers *servers UNUSED)
 {
 }
 
-struct served_file servers_fetch(struct servers *servers UNUSED, enum served_kind kind UNUSED,
-				 const struct build_id *id UNUSED, const char *source_path UNUSED)
+struct served_file servers_fetch(struct servers *servers UNUSED,
+				 struct served_request request UNUSED)
 {
 	return (struct served_file){ .refusal = "not in the board build" };
 }

@@ -82,8 +82,9 @@ void offer_served_source(struct source_search *search)
 	if (!servers || !query->build_id.size || query->path[0] != '/')
 		return;
 
-	struct served_file file =
-		servers_fetch(servers, SERVED_SOURCE, &query->build_id, query->path);
+	const struct bytes id = { query->build_id.bytes, query->build_id.size };
+	struct served_file file = servers_fetch(
+		servers, (struct served_request){ SERVED_SOURCE, id, query->path, query->md5 });
 
 	if (file.path)
 		source_search_try(search, "", file.path);

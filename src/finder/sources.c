@@ -61,8 +61,14 @@ void offer_caches(struct search *search)
 
 static void try_served(struct search *search, enum served_kind kind, const char *place)
 {
-	struct build_id id = build_id_without_padding(search->wanted);
-	struct served_file file = servers_fetch(search->finder->servers, kind, &id, NULL);
+	const struct elf_file *found = search->binary.image ?: search->binary.debug;
+	struct build_id recorded = build_id_without_padding(search->wanted);
+	struct served_request request = { kind, { recorded.bytes, recorded.size } };
+
+	if (found && found->whole_build_id.size)
+		request.id = found->whole_build_id;
+
+	struct served_file file = servers_fetch(search->finder->servers, request);
 
 	if (file.path)
 		search_try_in(search, "", file.path);

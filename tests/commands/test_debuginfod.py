@@ -7,11 +7,15 @@ import socket
 import subprocess
 import tarfile
 import threading
+import time
 import urllib.request
 
 import pytest
-from naming import need
+from naming import need, put
 from shipping import NAMED, Product, names, wait_until
+
+PAGE = b"\n<!DOCTYPE html><p>Please log in</p>\n" * 5
+DEFAULT_TIMEOUT = 10
 
 
 def free_port():
@@ -139,3 +143,75 @@ def test_a_silent_server_costs_one_wait_and_is_asked_again_next_time(afar, produ
         assert names(afar, env={**env, "DEBUGINFOD_TIMEOUT": "90"}, stdin=data.as_pipe())[:2] == NAMED
     assert len(warnings.splitlines()) == 1
     assert "gave up after waiting for 1 s" in warnings
+
+
+def serving(product, asked, **answers):
+    """Answers by the kind of file, with the right one by default, and notes what is asked."""
+    right = {"debuginfo": product.debug, "executable": product.stripped, "source": product.source}
+    files = {kind: path.read_bytes() for kind, path in right.items()} | answers
+
+    def answer(path):
+        asked.append(path)
+        _, _, build, kind, *_ = path.split("/")
+        return files[kind] if build == product.id else None
+
+    return fake_server(answer)
+
+
+@pytest.mark.parametrize("bad", ["page", "half", "other"])
+def test_a_bad_answer_is_not_kept(afar, product, rebuilt, bad):
+    whole = product.full.read_bytes()
+    answer = {"page": PAGE, "half": whole[: len(whole) // 2], "other": rebuilt.full.read_bytes()}[bad]
+    product.recording().write(afar.folder / "perf.data")
+    with serving(product, [], debuginfo=answer, executable=answer) as url:
+        done = afar("script", "-i", "perf.data", env={"DEBUGINFOD_URLS": url})
+    assert "[unknown]" in done.out and f"debuginfod at {url}: " in done.err
+    with serving(product, []) as url:
+        assert names(afar, "-i", "perf.data", env={"DEBUGINFOD_URLS": url}) == NAMED
+
+
+def test_a_bad_file_that_another_program_cached_is_fetched_anew(afar, product):
+    for kind in ("debuginfo", "executable"):
+        put(afar.home / ".cache/debuginfod_client" / product.id / kind, PAGE.decode())
+    with serving(product, []) as url:
+        assert names(afar, env={"DEBUGINFOD_URLS": url}, stdin=product.recording().as_pipe()) == NAMED
+
+
+def test_a_source_is_sought_only_where_its_debug_file_came_from_and_is_checked(afar, tmp_path):
+    product, asked = Product(tmp_path / "desk"), []
+    product.recording().write(tmp_path / "perf.data")
+    servers = [serving(product, asked), serving(product, asked, source=PAGE), serving(product, asked)]
+    product.source.unlink()
+
+    def annotate(server, *arguments):
+        with server as url:
+            return afar("annotate", "--stdio", "-i", "perf.data", *arguments, env={"DEBUGINFOD_URLS": url}).out
+
+    assert "work" in annotate(servers[0], "--debug-dir", product.tree)
+    assert asked == []
+    assert "log in" not in annotate(servers[1])
+    assert "return *x * 3;" in annotate(servers[2])
+
+
+def test_a_long_build_id_is_sent_whole(afar, tmp_path):
+    product, asked = Product(tmp_path / "desk", "-Wl,--build-id=0x" + "5a" * 20 + "c3" * 12), []
+    server = serving(product, asked)
+    product.source.unlink()
+    whole, product.id = product.id, product.id[:40]
+    product.recording().write(tmp_path / "perf.data")
+    product.id = whole
+    with server as url:
+        root = product.install(tmp_path / "root")
+        done = afar("annotate", "--stdio", "-i", "perf.data", "--symfs", root, env={"DEBUGINFOD_URLS": url})
+    assert "return *x * 3;" in done.out
+    assert {path.split("/")[2] for path in asked} == {whole}
+
+
+def test_a_timeout_of_0_outlasts_the_default(afar, product):
+    def answer(_):
+        time.sleep(DEFAULT_TIMEOUT + 2)
+        return product.full.read_bytes()
+
+    with fake_server(answer) as url:
+        env = {"DEBUGINFOD_URLS": url, "DEBUGINFOD_TIMEOUT": "0"}
+        assert names(afar, env=env, stdin=product.recording().as_pipe()) == NAMED
