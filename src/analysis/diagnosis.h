@@ -42,6 +42,7 @@ struct file_finding {
 	const char *symbols, *lines, *unwind_rules;
 	bool needs_unwind_rules; /* false in the kernel, which walks its own stacks */
 	VEC(struct attempt) attempts;
+	bool is_unverified; /* it gives names, but the recording has no id to check it by */
 
 	enum file_problem problem;
 	const char *cause, *remedy; /* NULL without a problem */
@@ -82,6 +83,16 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct batch *batch);
 void diagnosis_finish(struct diagnosis *diagnosis, struct profile *profile);
 /* Fit for CLEANUP on a zeroed one. */
 void diagnosis_free(struct diagnosis *diagnosis);
+
+/* The samples whose name comes from an unverified file. */
+static inline u64 diagnosis_unverified(const struct diagnosis *diagnosis)
+{
+	u64 samples = 0;
+
+	vec_for_each(file, &diagnosis->files)
+		samples += file->is_unverified ? file->counts.self - file->counts.unnamed : 0;
+	return samples;
+}
 
 /* Lasting names for scripts, such as "other-build", and a few words for people. */
 const char *file_problem_key(enum file_problem problem);

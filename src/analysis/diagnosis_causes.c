@@ -133,6 +133,7 @@ static void examine_binary(const struct examination *work, const struct binary *
 	const struct elf_file *taken = binary->image ?: binary->debug;
 
 	file->build_id = taken && taken->build_id.size ? taken->build_id : binary->query->build_id;
+	file->is_unverified = binary->is_unverified && file->counts.has_names;
 	file->symbols = symbols_of(binary);
 	file->lines = has_section(binary->debug, ".debug_line") ? ".debug_line" : NULL;
 	file->unwind_rules = file->needs_unwind_rules ? unwind_rules_of(binary) : NULL;

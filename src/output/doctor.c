@@ -16,6 +16,9 @@ static void print_summary(const struct diagnosis *diagnosis, struct buffer *out)
 	if (diagnosis->samples)
 		buffer_printf(out, ", %.1f%% named",
 			      percent_of(diagnosis->named, diagnosis->samples));
+	if (diagnosis_unverified(diagnosis))
+		buffer_printf(out, " (%.1f%% unverified)",
+			      percent_of(diagnosis_unverified(diagnosis), diagnosis->samples));
 	if (diagnosis->stacks)
 		buffer_printf(out, ", %.1f%% of the stacks complete",
 			      percent_of(diagnosis->verdicts[VERDICT_COMPLETE], diagnosis->stacks));
@@ -45,7 +48,7 @@ static void print_file(const struct file_finding *file, bool all_paths, struct b
 {
 	bool shows_paths = all_paths || file->counts.harmed;
 
-	if (!file->problem && !all_paths)
+	if (!file->problem && !file->is_unverified && !all_paths)
 		return;
 	buffer_char(out, '\n');
 	buffer_name(out, file->path, 0);
@@ -56,6 +59,11 @@ static void print_file(const struct file_finding *file, bool all_paths, struct b
 		add_line(out, "  problem: ", file->cause);
 		add_line(out, "  fix:     ", file->remedy);
 	}
+	if (file->is_unverified)
+		buffer_string(out, "  unverified: nothing contradicts the file, but the recording "
+				   "cannot prove that it ran;\n"
+				   "              record with afar, or link with --build-id and "
+				   "give perf --buildid-all\n");
 	for (size_t i = 0; shows_paths && i < file->attempts.count; i++) {
 		buffer_string(out, i ? "           " : "  tried:   ");
 		buffer_name(out, file->attempts.items[i].path, 0);

@@ -54,6 +54,7 @@ static void add_file(const struct file_finding *file, struct buffer *out)
 	start_item(out, "{");
 	add_text(out, "path", file->path);
 	add_text(out, "build_id", file->build_id.size ? id.hex : NULL);
+	add_bool(out, "unverified", file->is_unverified);
 	add_count(out, "samples", file->counts.self);
 	add_count(out, "unnamed_samples", file->counts.unnamed);
 	add_count(out, "stacks", file->counts.total);
@@ -93,6 +94,7 @@ void diagnosis_print_json(const struct diagnosis *diagnosis, struct buffer *out)
 	add_count(out, "samples", diagnosis->samples);
 	add_count(out, "named", diagnosis->named);
 	add_percent(out, "named_percent", diagnosis->named, diagnosis->samples);
+	add_count(out, "unverified", diagnosis_unverified(diagnosis));
 	add_count(out, "stacks", diagnosis->stacks);
 	add_count(out, "complete", complete);
 	add_percent(out, "complete_percent", complete, diagnosis->stacks);

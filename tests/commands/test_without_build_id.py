@@ -1,5 +1,6 @@
 """Files without a build id: the code ids in afar's recordings, and the evidence in perf's."""
 
+import json
 import shutil
 import struct
 
@@ -171,3 +172,15 @@ def test_symfs_serves_a_deleted_program_under_the_same_checks(afar, app):
     assert "old_way" in symbols(afar, *right)
     assert "replaced the recorded file" in complaint(afar)
     assert "none of its segments fits" in complaint(afar, *wrong)
+
+
+def test_doctor_calls_only_perfs_recording_unverified(afar, app):
+    record(afar, *CLOCK, program(app))
+    assert "unverified" not in afar("doctor", "-i", "perf.data").out.replace(str(app), "")
+    record_with_perf(afar.folder, app)
+    said = afar("doctor", "-i", "perf.data").out
+    assert "% unverified)" in said and f"{app}\n  unverified: " in said
+    found = json.loads(afar("doctor", "-i", "perf.data", "--json").out)
+    assert [(file["path"], file["samples"]) for file in found["files"] if file["unverified"]] == [
+        (str(app), found["unverified"])
+    ]
