@@ -33,8 +33,10 @@ struct follower *follower_new(const struct selection *selection, const struct op
 	follower->selection = selection;
 	follower->events = events;
 	follower->kernel = live_kernel_new(samples_kernel(selection), notes);
-	follower->files = mapped_files_new(cache_root, notes);
+	follower->files = mapped_files_new(cache_root, &follower->size_limit, notes);
 	follower->jit.notes = notes;
+	follower->jit.limit = &follower->size_limit;
+	follower->clock_offset = time_namespace_offset(events->all.items[0]->attr.clockid);
 	follower->arch = machine_arch();
 	follower->tasks = tasks_new(&follower->modules);
 	follower->scratch = HOST_ENCODER;
@@ -77,12 +79,14 @@ void follower_begin(struct follower *follower, struct writer *writer)
 }
 
 /* In nanoseconds since 1970; 0 if unknown. It can only err towards the present. */
-static u64 time_of_day_of(const struct record *record, const struct event *event)
+static u64 time_of_day_of(const struct follower *follower, const struct record *record)
 {
+	const struct event *event = follower->events->all.items[record->event];
+
 	if (!record->time || !(event->attr.flags & ATTR_USE_CLOCKID))
 		return 0;
 
-	u64 age = clock_now(event->attr.clockid) - record->time;
+	u64 age = clock_now(event->attr.clockid) - (u64)follower->clock_offset - record->time;
 
 	return clock_now(CLOCK_REALTIME) - age;
 }
@@ -96,7 +100,7 @@ void follower_meet(struct follower *follower, struct record *record)
 		return;
 
 	struct file_identity identity =
-		mapped_files_meet(follower->files, &mmap, time_of_day_of(record, event));
+		mapped_files_meet(follower->files, &mmap, time_of_day_of(follower, record));
 
 	if (identity.is_hidden_from_perf)
 		mmap2_set_code_id((u8 *)record->bytes, &identity.id);
@@ -316,7 +320,7 @@ static void take_other(struct follower *follower, const struct record *record,
 		map_put(&follower->live_processes, (u32)comm.pid, follower);
 		if (comm.is_exec)
 			jit_files_new_program(&follower->jit, comm.pid, record->time,
-					      time_of_day_of(record, event));
+					      time_of_day_of(follower, record));
 	}
 	if ((record->type == RECORD_MMAP || record->type == RECORD_MMAP2) &&
 	    mmap_decode(record, event, &mmap) && mmap.executable)
@@ -326,9 +330,14 @@ static void take_other(struct follower *follower, const struct record *record,
 		if (task.pid == task.tid) {
 			busy_processes_forget(&follower->busy_processes, task.pid);
 			jit_files_new_program(&follower->jit, task.pid, record->time,
-					      time_of_day_of(record, event));
+					      time_of_day_of(follower, record));
 		}
 	}
+}
+
+bool follower_is_full(const struct follower *follower)
+{
+	return size_limit_is_reached(&follower->size_limit, writer_size(follower->writer));
 }
 
 void follower_take(struct follower *follower, const struct record *record)
@@ -339,13 +348,25 @@ void follower_take(struct follower *follower, const struct record *record)
 	if (record->type != RECORD_SAMPLE) {
 		take_other(follower, record, event);
 		writer_add(follower->writer, bytes);
-	} else if (!take_sample(follower, record, event)) {
+	} else if (!follower_is_full(follower) && !take_sample(follower, record, event)) {
 		writer_lend(follower->writer, bytes);
 	}
 }
 
+static void reserve_for_files(struct follower *follower)
+{
+	struct size_limit *limit = &follower->size_limit;
+
+	limit->room = size_limit_room_for_files(limit, writer_size(follower->writer));
+	if (!limit->bytes || follower_is_full(follower))
+		return;
+	limit->reserved = jit_files_size_due(&follower->jit, limit->room);
+	limit->reserved += mapped_files_size_due(follower->files, limit->room - limit->reserved);
+}
+
 void follower_end_round(struct follower *follower)
 {
+	reserve_for_files(follower);
 	follower->has_looked_for_modules = false;
 	tasks_next_epoch(follower->tasks);
 	tasks_release_epochs(follower->tasks, ++follower->round);

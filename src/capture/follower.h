@@ -9,6 +9,7 @@
 #include "capture/live_kernel.h"
 #include "capture/mapped_files.h"
 #include "capture/open_events.h"
+#include "capture/size_limit.h"
 #include "perfdata/writer.h"
 #include "tasks/tasks.h"
 
@@ -25,6 +26,9 @@ struct follower {
 	const struct open_events *events;
 	struct writer *writer; /* the owner sets it */
 	struct follower_counts counts;
+	struct size_limit
+		size_limit; /* the owner sets it; samples that come beyond it are left out */
+	s64 clock_offset;   /* of our time namespace, for the records' clock */
 
 	const struct arch *arch;
 	struct live_kernel *kernel;
@@ -58,3 +62,5 @@ void follower_meet(struct follower *follower, struct record *record);
 /* Each record again, in order of time. A sample is lent to the writer until its next flush. */
 void follower_take(struct follower *follower, const struct record *record);
 void follower_end_round(struct follower *follower);
+/* Whether the records and the files that are due have reached the size limit. */
+bool follower_is_full(const struct follower *follower);

@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/map_copy.h"
-#include "capture/mapped_files.h"
 #include "finder/jail.h"
 #include "sys/clock.h"
 #include "sys/proc.h"
@@ -171,22 +170,44 @@ static u64 size_of(int fd)
 	return fd < 0 || fstat(fd, &status) ? 0 : (u64)status.st_size;
 }
 
+u64 jit_files_size_due(const struct jit_files *files, u64 room)
+{
+	u64 due = 0;
+
+	vec_for_each(each, &files->all) {
+		const struct jit_process *process = *each;
+
+		if (!process->is_hit && !process->earlier.count)
+			continue;
+
+		u64 sizes[] = { size_of(process->map_fd), size_of(process->dump_fd), 0 };
+
+		vec_for_each(program, &process->earlier)
+			sizes[2] += program->map.text.size;
+		for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+			due += sizes[i] <= room - due ? sizes[i] : 0;
+	}
+	return due;
+}
+
 /* Read, and not mapped, since its process may be cutting it. Empty if it is not to be had. */
-static struct file_content read_if_room(struct jit_files *files, int fd, const char *name,
-					const struct encoder *attachments)
+static struct file_content read_if_room(struct jit_files *files, int fd, const char *name)
 {
 	AUTO_FREE char *path = path_of_open_file(fd);
 	struct file_content content = { 0 };
+	u64 size = size_of(fd);
 
-	if (attachments->out.size + size_of(fd) > ATTACHED_FILES_LIMIT)
-		notes_add(files->notes,
-			  "%s: would take the recording's attachments past %zu MiB; keep it, and "
-			  "give --symfs a copy elsewhere",
-			  name, ATTACHED_FILES_LIMIT / MIB);
+	if (size > files->limit->room)
+		notes_add(
+			files->notes,
+			"%s: its %" PRIu64 " KiB do not fit in the %" PRIu64 " KiB that the "
+			"recording has left for files; keep it, and give --symfs a copy elsewhere",
+			name, size / KIB, files->limit->room / KIB);
 	else if (fd >= 0)
 		notes_add_error(files->notes,
 				error_wrap(file_read(path, 2 * ATTACHED_FILES_LIMIT, &content),
 					   "%s", name));
+	files->limit->room -= MIN(files->limit->room, content.bytes.size);
 	return content;
 }
 
@@ -194,7 +215,7 @@ static void attach(struct jit_files *files, int fd, struct attachment attachment
 		   struct encoder *attachments)
 {
 	CLEANUP(file_release)
-	struct file_content content = read_if_room(files, fd, attachment.name, attachments);
+	struct file_content content = read_if_room(files, fd, attachment.name);
 
 	attachment.content = content.bytes;
 	if (content.bytes.size)
@@ -209,7 +230,7 @@ static void attach_earlier(struct jit_files *files, const struct earlier_program
 	CLEANUP(file_release) struct file_content whole = { 0 };
 
 	if (is_untouched_since(program->map_fd, program->end_of_day))
-		whole = read_if_room(files, program->map_fd, attachment.name, attachments);
+		whole = read_if_room(files, program->map_fd, attachment.name);
 	encode_u64(&content, program->end);
 	encode_bytes(&content,
 		     whole.bytes.size && is_untouched_since(program->map_fd, program->end_of_day)

@@ -3,11 +3,13 @@
 
 #include "base/notes.h"
 #include "capture/process_files.h"
+#include "capture/size_limit.h"
 #include "perfdata/encoder.h"
 
-/* Zeroed when empty, but for `notes`. */
+/* Zeroed when empty, but for the first two. */
 struct jit_files {
 	struct notes *notes;
+	struct size_limit *limit;
 	struct map by_pid;
 	VEC(struct jit_process *) all;
 	struct containers containers;
@@ -20,6 +22,8 @@ void jit_files_meet(struct jit_files *files, const struct mmap_fields *mmap);
 void jit_files_hit(struct jit_files *files, s32 pid);
 /* An exec or a fork has given the pid to a new program, at that time of the records and of day. */
 void jit_files_new_program(struct jit_files *files, s32 pid, u64 time, u64 time_of_day);
+/* How much of `room` the files would take if the recording ended now. */
+u64 jit_files_size_due(const struct jit_files *files, u64 room);
 /* Ends a recording: attaches the files of the processes that were hit, and forgets the hits. */
 void jit_files_finish(struct jit_files *files, struct encoder *attachments);
 void jit_files_free(struct jit_files *files);

@@ -39,6 +39,7 @@ struct mapped_file {
 
 struct mapped_files {
 	const char *cache_root;
+	struct size_limit *limit;
 	struct notes *notes;
 	struct containers containers;
 	VEC(struct mapped_file *) all;
@@ -53,11 +54,13 @@ struct mapped_files {
 	struct finder *finder;
 };
 
-struct mapped_files *mapped_files_new(const char *cache_root, struct notes *notes)
+struct mapped_files *mapped_files_new(const char *cache_root, struct size_limit *limit,
+				      struct notes *notes)
 {
 	struct mapped_files *files = NEW(struct mapped_files);
 
 	files->cache_root = cache_root;
+	files->limit = limit;
 	files->notes = notes;
 	files->paths.no_servers = true;
 	files->origin = (struct origin){ .arch = machine_arch(), .big_endian = HOST_BIG_ENDIAN };
@@ -455,19 +458,51 @@ static void note_if_lost(struct mapped_files *files, const struct mapped_file *f
 	elf_close(elf);
 }
 
+u64 mapped_files_size_due(struct mapped_files *files, u64 room)
+{
+	u64 due = 0;
+
+	vec_for_each(each, &files->all) {
+		u64 size = (u64)(*each)->status.st_size;
+
+		if ((*each)->is_hit && size <= room - due && must_be_attached(*each))
+			due += size;
+	}
+	return due;
+}
+
+/* The vdso is small, and nowhere else to be had, so it needs no room. */
 static void attach(struct mapped_files *files, const struct mapped_file *file,
 		   struct encoder *attachments)
 {
+	u64 size = (u64)file->status.st_size, *room = &files->limit->room;
+
+	if (size > *room) {
+		notes_add(files->notes,
+			  "%s: only its process could reach it, and its %" PRIu64 " KiB do not fit "
+			  "in the %" PRIu64 " KiB that the recording has left for files; give "
+			  "--symfs or --debug-dir a copy of it",
+			  file->path, size / KIB, *room / KIB);
+		return;
+	}
+
 	struct elf_file *elf = open_elf(file);
 
-	if (elf && attachments->out.size + elf->bytes.size > ATTACHED_FILES_LIMIT)
-		notes_add(files->notes,
-			  "%s: only its process could reach it, and it would take the recording's "
-			  "attachments past %zu MiB; give --symfs a copy of it",
-			  file->path, ATTACHED_FILES_LIMIT / MIB);
-	else if (elf)
-		encode_attachment(attachments, &(struct attachment){ ATTACHMENT_FILE, 0, file->id,
-								     file->path, elf->bytes });
+	if (!elf)
+		return;
+
+	size_t start = attachments->out.size;
+
+	encode_attachment(attachments, &(struct attachment){ ATTACHMENT_FILE, 0, file->id,
+							     file->path, elf->bytes });
+
+	struct error *changed = elf_check_unchanged(elf);
+
+	if (changed)
+		attachments->out.size = start;
+	else
+		*room -= size;
+	notes_add_error(files->notes, changed);
 	elf_close(elf);
 }
 

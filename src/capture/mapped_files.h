@@ -5,17 +5,16 @@
 #pragma once
 
 #include "base/notes.h"
+#include "capture/size_limit.h"
 #include "perfdata/encoder.h"
 #include "tasks/module.h"
 #include "unwind/unwinder.h"
 
-/* The most that the files of one kind may add to a recording. */
-#define ATTACHED_FILES_LIMIT (256 * MIB)
-
 struct mapped_files;
 
-/* `cache_root` is the build-id cache that sampled files go to, or NULL. */
-struct mapped_files *mapped_files_new(const char *cache_root, struct notes *notes);
+/* `cache_root` is the build-id cache that sampled files go to, or NULL. `limit` must last. */
+struct mapped_files *mapped_files_new(const char *cache_root, struct size_limit *limit,
+				      struct notes *notes);
 void mapped_files_free(struct mapped_files *files);
 
 /* What the record of a mapping should say of its file. */
@@ -37,9 +36,11 @@ u64 mapped_files_size_not_hit(struct mapped_files *files, const struct module *m
 struct unwind_tables *mapped_files_unwind_tables(struct mapped_files *files,
 						 const struct module *module);
 
+/* How much of `room` the files that were hit would take if the recording ended now. */
+u64 mapped_files_size_due(struct mapped_files *files, u64 room);
 /*
  * Ends a recording. Lists and caches the files that were hit, or else `all`; attaches the vdso and
- * those that could not be found again; and forgets the hits.
+ * those that could not be found again, as far as there is room; and forgets the hits.
  */
 void mapped_files_finish(struct mapped_files *files, bool all, struct encoder *build_ids,
 			 struct encoder *attachments);
