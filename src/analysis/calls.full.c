@@ -35,21 +35,6 @@ bool sample_kept_frames(const struct sample *sample, const struct call_options *
 	return true;
 }
 
-struct call location_call(const struct location *location, u32 depth)
-{
-	struct call call = { .is_inlined = depth + 1 < location->source_count };
-
-	if (depth < location->source_count) {
-		call.file = location->source[depth].file;
-		call.line = location->source[depth].line;
-	}
-	if (call.is_inlined)
-		call.function = location->source[depth].function;
-	else if (location->symbol)
-		call.function = location->symbol->name;
-	return call;
-}
-
 char *unnamed_code_name(const char *module)
 {
 	return xasprintf(module && *module == '[' ? "%s" : "[%s]", module ?: "unknown");

@@ -1,4 +1,4 @@
-/* What exports make of a sample's frames: which they keep, and the calls that each stands for. */
+/* What exports make of a sample's frames: which they keep, and what they call them. */
 #pragma once
 
 #include "profile/profile.h"
@@ -16,13 +16,6 @@ struct call_options {
 	bool hide_unresolved;
 };
 
-struct call {
-	const char *function; /* NULL if unknown */
-	const char *file;     /* NULL if unknown */
-	u32 line;
-	bool is_inlined;
-};
-
 typedef VEC(struct frame) frame_list;
 
 /* For profile_run(), without the functions and their context. */
@@ -34,14 +27,6 @@ struct pass calls_pass(const struct call_options *options, bool lines);
  */
 bool sample_kept_frames(const struct sample *sample, const struct call_options *options,
 			frame_list *frames);
-
-static inline u32 location_call_count(const struct location *location)
-{
-	return MAX(location->source_count, 1);
-}
-
-/* `depth` counts from the innermost. */
-struct call location_call(const struct location *location, u32 depth);
 
 /* What stands for a function that has no name: "[MODULE]" or "[unknown]". The caller frees it. */
 char *unnamed_code_name(const char *module);

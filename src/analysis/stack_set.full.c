@@ -117,6 +117,7 @@ static int compare_modules(const struct module *a, const struct module *b)
 	int order =
 		strcmp(a->path, b->path) ?: memcmp(&a->build_id, &b->build_id, sizeof(a->build_id));
 
+	order = order ?: COMPARE(a->code_id.content, b->code_id.content) ?: COMPARE(a->code_id.layout, b->code_id.layout);
 	order = order ?: COMPARE(a->kind, b->kind) ?: COMPARE(a->pid, b->pid);
 	return order ?: COMPARE(a->start, b->start) ?: COMPARE(a->is_below_4_gib, b->is_below_4_gib);
 }
@@ -169,11 +170,10 @@ static void sort_samples(struct stack_set *set, const u32 *stack_numbers)
 static u32 find_function(struct stack_set *set, struct interner *known, u32 key_id)
 {
 	const struct frame_key *key = stack_table_key(&set->table, key_id);
-	AUTO_FREE char *stand_in = key->function ? NULL : unnamed_code_name(key->module);
 	struct named_function function;
 
 	memset(&function, 0, sizeof(function)); /* its padding is hashed too */
-	function.name = key->function ?: stack_table_add_name(&set->table, stand_in);
+	function.name = key->function;
 	function.module = key->module ?: "";
 	function.kind = key->mode == CPU_MODE_KERNEL     ? CALL_KERNEL
 			: key->module_kind == MODULE_JIT ? CALL_GENERATED
@@ -182,7 +182,12 @@ static u32 find_function(struct stack_set *set, struct interner *known, u32 key_
 
 	u32 id = interner_add(known, &function, sizeof(function));
 
-	*vec_slot(&set->functions, id) = function;
+	if (id == set->functions.count) {
+		AUTO_FREE char *stand_in = key->function ? NULL : unnamed_code_name(key->module);
+
+		function.name = key->function ?: stack_table_add_name(&set->table, stand_in);
+		vec_push(&set->functions, function);
+	}
 	return id;
 }
 

@@ -263,7 +263,7 @@ struct error *monitor_refresh(struct monitor *monitor, bool forgets, struct moni
 	tables_free(&monitor->tables);
 	if (forgets)
 		stack_table_free(&monitor->recent);
-	stack_table_decay(&monitor->recent, &monitor->decay_draws);
+	TRY(stack_table_decay(&monitor->recent, &monitor->decay_draws));
 	TRY(stack_table_merge(&monitor->recent, histogram_gather(monitor->histogram)));
 
 	*view = monitor->coming;

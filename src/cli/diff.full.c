@@ -167,7 +167,7 @@ static struct error *read_side(struct diff *diff, enum side side)
 		       : error_new("%s: has no samples to compare", reading.input);
 }
 
-static struct error *draw(const struct diff *diff)
+static struct error *draw(struct diff *diff)
 {
 	const struct settings *settings = &diff->settings;
 	const u32 *events = diff->events.items[0].sides;
@@ -180,7 +180,9 @@ static struct error *draw(const struct diff *diff)
 		path_base_name(recording_for(&settings->recordings, SIDE_OLD)));
 
 	flame_graph_add(&graph, &diff->sets[SIDE_NEW], events[SIDE_NEW], FLAME_SHOWN);
+	path_tree_free(&diff->sets[SIDE_NEW].tree); /* the graph has a copy */
 	flame_graph_add(&graph, &diff->sets[SIDE_OLD], events[SIDE_OLD], FLAME_BASELINE);
+	path_tree_free(&diff->sets[SIDE_OLD].tree);
 	flame_graph_finish(&graph);
 	if (settings->comparison.measure == MEASURE_RATIO)
 		graph.baseline_scale = 1;

@@ -228,7 +228,7 @@ static u64 add_mapping(struct writer *writer, const struct place_range *range, u
 	const struct code_place *places = set->places.items;
 	const struct module *module = range->module;
 	struct build_id build_id =
-		build_id_without_padding(stack_table_dso(&set->table, module).build_id);
+		build_id_without_padding(modules_build_id(&set->profile->modules, module));
 	bool is_file = module->kind == MODULE_FILE || module->kind == MODULE_VDSO;
 	u64 low = places[range->first].offset / PAGE * PAGE;
 	u64 size = ROUND_UP(places[range->end - 1].offset - low + 1, PAGE);

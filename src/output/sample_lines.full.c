@@ -31,19 +31,24 @@ static struct bytes keep_scratch(struct worker *worker)
 	return kept;
 }
 
-static struct bytes names_of(struct worker *worker, const struct location *location)
+static struct bytes names_of(struct worker *worker, const struct sample *sample,
+			     const struct frame *frame)
 {
-	struct bytes *known = vec_slot(&worker->names, location->id);
+	struct bytes *known = vec_slot(&worker->names, frame->location->id);
 	struct json_writer json = { &worker->scratch };
 
 	if (likely(known->data))
 		return *known;
 
-	AUTO_FREE char *stand_in =
-		unnamed_code_name(location->module ? location->module->short_name : NULL);
+	for (u32 depth = MAX(frame->location->source_count, 1); depth--;) {
+		struct frame_key key;
 
-	for (u32 depth = location_call_count(location); depth--;)
-		json_text(&json, NULL, location_call(location, depth).function ?: stand_in);
+		frame_key_of(&key, sample, frame, depth, FACET_NAME);
+
+		AUTO_FREE char *stand_in = key.function ? NULL : unnamed_code_name(key.module);
+
+		json_text(&json, NULL, key.function ?: stand_in);
+	}
 	return *known = keep_scratch(worker);
 }
 
@@ -55,7 +60,8 @@ static struct bytes place_of(struct worker *worker, const struct location *locat
 	if (likely(known->data))
 		return *known;
 
-	struct call call = location_call(location, 0);
+	struct source_frame call =
+		location->source_count ? *location->source : (struct source_frame){ 0 };
 
 	json_text(&json, "module", location->module ? location->module->path : NULL);
 	if (location->module)
@@ -95,7 +101,7 @@ static void add_sample(const struct writer *writer, struct worker *worker,
 	add_members(&json, place_of(worker, sample->ip.location));
 	json_open(&json, "stack", '[');
 	for (size_t i = worker->frames.count; i--;)
-		add_members(&json, names_of(worker, worker->frames.items[i].location));
+		add_members(&json, names_of(worker, sample, &worker->frames.items[i]));
 	buffer_string(out, "]}\n");
 }
 

@@ -20,16 +20,6 @@
 			add(json, NULL, value);                   \
 		json_close(json, ']');                            \
 	} while (0)
-
-/* An array with `value` for each node of a tree, which is at `depth` of `path`. */
-#define ADD_NODE_COLUMN(json, key, tree, path, depth, value)                          \
-	do {                                                                          \
-		json_open(json, key, '[');                                            \
-		vec_for_each(path, &(tree)->paths)                                    \
-			for (u32 depth = path->shared; depth < path->length; depth++) \
-				json_unsigned(json, NULL, value);                     \
-		json_close(json, ']');                                                \
-	} while (0)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* What the page needs of the samples besides their stacks. */
@@ -70,9 +60,17 @@ static void add_calls(struct json_writer *json, const struct named_function *fun
 	ADD_COLUMN(json, "inlined", json_unsigned, i, 0, count, functions[i].is_inlined);
 	json_close(json, '}');
 	json_open(json, "paths", '{');
-	ADD_NODE_COLUMN(json, "back", tree, path, depth,
-			depth > path->shared ? 1 : nodes_back_to_trunk(tree, path));
-	ADD_NODE_COLUMN(json, "step", tree, path, depth, path->steps[depth]);
+	json_open(json, "back", '[');
+	vec_for_each(path, &tree->paths)
+		for (u32 depth = path->shared; depth < path->length; depth++)
+			json_unsigned(json, NULL,
+				      depth > path->shared ? 1 : nodes_back_to_trunk(tree, path));
+	json_close(json, ']');
+	json_open(json, "step", '[');
+	vec_for_each(path, &tree->paths)
+		for (u32 depth = path->shared; depth < path->length; depth++)
+			json_unsigned(json, NULL, path->steps[depth]);
+	json_close(json, ']');
 	json_close(json, '}');
 }
 
@@ -229,40 +227,45 @@ struct error *web_report_write(struct profile *profile, struct stack_set_options
 	return error;
 }
 
-/* The weight of the stacks that end at a node. */
-static struct weight ending_at(const struct flame_graph *graph, enum flame_side side,
-			       const struct call_path *path, u32 depth)
-{
-	return depth + 1 == path->length
-		       ? graph->weights.items[path - graph->tree.paths.items].sides[side]
-		       : (struct weight){ 0 };
-}
-
 static void add_side(struct json_writer *json, const struct flame_graph *graph,
-		     enum flame_side side)
+		     enum flame_side side, bool is_sparse)
 {
-	ADD_NODE_COLUMN(json, "samples", &graph->tree, path, depth,
-			ending_at(graph, side, path, depth).samples);
-	ADD_NODE_COLUMN(json, "period", &graph->tree, path, depth,
-			ending_at(graph, side, path, depth).period);
+	for (int by = WEIGH_SAMPLES; by >= WEIGH_PERIOD; by--) {
+		json_open(json, by == WEIGH_SAMPLES ? "samples" : "period", '[');
+		for (size_t i = 0; i < graph->tree.paths.count; i++) {
+			const struct call_path *path = &graph->tree.paths.items[i];
+
+			for (u32 depth = path->shared; !is_sparse && depth + 1 < path->length;
+			     depth++)
+				json_unsigned(json, NULL, 0);
+			json_unsigned(json, NULL,
+				      weight_by(graph->weights.items[i].sides[side], by));
+		}
+		json_close(json, ']');
+	}
 }
 
 void web_report_write_graph(const struct flame_graph *graph, const char *title, struct draft *draft)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 	struct json_writer json = { &text };
+	const struct call_path *paths = graph->tree.paths.items;
+	/* A large tree has cells only at the nodes where stacks end. */
+	bool is_sparse = graph->tree.node_count > MOST_CELLS;
 
 	begin_report(&json, title, graph->weighting);
 	add_calls(&json, graph->functions.items, graph->functions.count, &graph->tree);
 	json_open(&json, "events", '[');
 	begin_event(&json, graph->event);
-	ADD_COLUMN(&json, "pathChange", json_unsigned, i, 0, graph->tree.node_count, i > 0);
-	add_side(&json, graph, FLAME_SHOWN);
+	ADD_COLUMN(&json, "pathChange", json_unsigned, i, 0,
+		   is_sparse ? graph->tree.paths.count : graph->tree.node_count,
+		   (is_sparse ? paths[i].length - paths[i].shared : 1) - !i);
+	add_side(&json, graph, FLAME_SHOWN, is_sparse);
 	if (graph->has_baseline) {
 		json_open(&json, "baseline", '{');
 		json_key(&json, "scale");
 		buffer_printf(&text, "%.17g", graph->baseline_scale);
-		add_side(&json, graph, FLAME_BASELINE);
+		add_side(&json, graph, FLAME_BASELINE, is_sparse);
 		json_close(&json, '}');
 	}
 	json_close(&json, '}');

@@ -4,11 +4,8 @@ const char *collector_name(struct collector *collector, const char *name)
 {
 	u32 known = interner_add(&collector->names, name, strlen(name));
 
-	if (known == collector->table_names.count) {
-		pthread_mutex_lock(&collector->table->lock);
+	if (known == collector->table_names.count)
 		vec_push(&collector->table_names, stack_table_add_name(collector->table, name));
-		pthread_mutex_unlock(&collector->table->lock);
-	}
 	return collector->table_names.items[known];
 }
 
@@ -18,14 +15,14 @@ u32 collector_key(struct collector *collector, const struct sample *sample,
 	struct frame_key key;
 
 	frame_key_of(&key, sample, frame, depth, facets | collector->shape.path_facets);
+	/* Each location comes only once, so there is no use in remembering its keys. */
+	if (facets & FACET_LOCATION)
+		return stack_table_add_key(collector->table, &key);
 
 	u32 known = interner_add(&collector->keys, &key, sizeof(key));
 
-	if (known == collector->table_keys.count) {
-		pthread_mutex_lock(&collector->table->lock);
+	if (known == collector->table_keys.count)
 		vec_push(&collector->table_keys, stack_table_add_key(collector->table, &key));
-		pthread_mutex_unlock(&collector->table->lock);
-	}
 	return collector->table_keys.items[known];
 }
 
@@ -73,9 +70,7 @@ static u32 find_frame(struct collector *collector, const struct sample *sample,
 			has_rows ? collector_key(collector, sample, frame, depth, shape->row_facets)
 				 : NO_FRAME_KEY;
 	}
-	pthread_mutex_lock(&collector->table->lock);
 	known->frame = 1 + stack_table_add_frame(collector->table, nodes, count);
-	pthread_mutex_unlock(&collector->table->lock);
 	return known->frame - 1;
 }
 
@@ -89,7 +84,7 @@ static void add_waiting(struct collector *collector)
 		collector->stacks[i].data = at;
 		at += ROUND_UP(collector->stacks[i].size, sizeof(u64));
 	}
-	stack_sums_add_many(&collector->sums, collector->stacks, collector->weights, count, ids);
+	stack_sums_add(&collector->sums, collector->stacks, collector->weights, count, ids);
 	for (size_t i = 0; collector->lists_stack_ids && i < count; i++)
 		vec_push(&collector->stack_ids, ids[i]);
 	collector->waiting_count = collector->waiting.size = 0;
@@ -147,8 +142,8 @@ void collector_gather(struct collector *collector)
 	AUTO_FREE u32 *ids = xcalloc(from->weights.count, sizeof(*ids));
 
 	for (size_t i = 0; i < from->weights.count; i += INTERNER_MANY)
-		stack_sums_add_many(into, &from->stacks.keys.items[i], &from->weights.items[i],
-				    MIN(from->weights.count - i, INTERNER_MANY), &ids[i]);
+		stack_sums_add(into, &from->stacks.keys.items[i], &from->weights.items[i],
+			       MIN(from->weights.count - i, INTERNER_MANY), &ids[i]);
 	for (size_t i = 0; i < from->totals.count; i++)
 		weight_add(vec_slot(&into->totals, i), from->totals.items[i]);
 	vec_for_each(id, &collector->stack_ids)

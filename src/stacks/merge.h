@@ -6,7 +6,7 @@
 
 /*
  * `into` copies all that it needs, so it outlasts `from` and its profile. The two must have the
- * same kinds of labels, unless one has no stacks, and must number their events alike.
+ * same kinds of labels, unless `into` is empty, and must number their events alike.
  */
 struct error *stack_table_merge(struct stack_table *into, const struct stack_table *from)
 	MUST_CHECK;
@@ -15,6 +15,6 @@ struct error *stack_table_merge(struct stack_table *into, const struct stack_tab
  * Forgets each sample with a chance of one in eight, which leaves the shares as they are, and frees
  * what only the forgotten ones needed. `draws` is the state of the chance.
  */
-void stack_table_decay(struct stack_table *table, u64 *draws);
+struct error *stack_table_decay(struct stack_table *table, u64 *draws) MUST_CHECK;
 /* What such decay leaves of one weight. */
 struct weight weight_decayed(struct weight weight, u64 *draws);

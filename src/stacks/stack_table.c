@@ -1,46 +1,39 @@
 #include "stacks/stack_table.h"
 
-const char *stack_table_add_name(struct stack_table *table, const char *name)
+static const char *own_name(struct stack_table *table, const char *name)
 {
 	return name ? interner_string(&table->names, name) : NULL;
 }
 
-u32 stack_table_add_key(struct stack_table *table, const struct frame_key *key)
+const char *stack_table_add_name(struct stack_table *table, const char *name)
 {
-	struct frame_key own;
+	pthread_mutex_lock(&table->lock);
+	name = own_name(table, name);
+	pthread_mutex_unlock(&table->lock);
+	return name;
+}
 
-	memcpy(&own, key, sizeof(own)); /* its padding is hashed too */
-	own.module = stack_table_add_name(table, key->module);
-	own.function = stack_table_add_name(table, key->function);
-	own.file = stack_table_add_name(table, key->file);
-	return interner_add(&table->frame_keys, &own, sizeof(own));
+u32 stack_table_add_key(struct stack_table *table, struct frame_key *key)
+{
+	pthread_mutex_lock(&table->lock);
+	key->module = own_name(table, key->module);
+	key->function = own_name(table, key->function);
+	key->file = own_name(table, key->file);
+
+	u32 id = interner_add(&table->frame_keys, key, sizeof(*key));
+
+	pthread_mutex_unlock(&table->lock);
+	return id;
 }
 
 u32 stack_table_add_frame(struct stack_table *table, const u32 *calls, u32 count)
 {
-	return interner_add(&table->frames, calls, 2 * sizeof(*calls) * count);
-}
+	pthread_mutex_lock(&table->lock);
 
-const struct task *stack_table_add_task(struct stack_table *table, const struct task *task)
-{
-	struct task *own = map_get(&table->tasks, (u32)task->tid);
+	u32 id = interner_add(&table->frames, calls, 2 * sizeof(*calls) * count);
 
-	if (!own) {
-		own = ARENA_NEW(&table->arena, struct task);
-		map_put(&table->tasks, (u32)task->tid, own);
-	}
-	*own = (struct task){ task->pid, task->tid, .name = stack_table_add_name(table, task->name),
-			      .first_name = stack_table_add_name(table, task->first_name) };
-	return own;
-}
-
-struct module stack_table_dso(const struct stack_table *table, const struct module *module)
-{
-	struct module dso = *module;
-
-	if (table->borrowed_modules)
-		dso.build_id = modules_build_id(table->borrowed_modules, module);
-	return dso;
+	pthread_mutex_unlock(&table->lock);
+	return id;
 }
 
 void stack_table_free(struct stack_table *table)
@@ -56,16 +49,8 @@ void stack_table_free(struct stack_table *table)
 	*table = (struct stack_table){ 0 };
 }
 
-u32 stack_sums_add(struct stack_sums *sums, struct bytes stack, struct weight weight)
-{
-	u32 id = interner_add(&sums->stacks, stack.data, stack.size);
-
-	weight_add(vec_slot(&sums->weights, id), weight);
-	return id;
-}
-
-void stack_sums_add_many(struct stack_sums *sums, const struct bytes *stacks,
-			 const struct weight *weights, size_t count, u32 *ids)
+void stack_sums_add(struct stack_sums *sums, const struct bytes *stacks,
+		    const struct weight *weights, size_t count, u32 *ids)
 {
 	interner_add_many(&sums->stacks, stacks, count, ids);
 	for (size_t i = 0; i < count; i++)

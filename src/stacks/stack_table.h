@@ -60,7 +60,7 @@ struct stack_table {
 	VEC(u8) label_kinds; /* enum label_kind, for each label of a stack */
 	struct stack_sums sums;
 	struct interner names, frame_keys, frames;
-	pthread_mutex_t lock; /* for those three, while workers add to them */
+	pthread_mutex_t lock; /* for those three */
 
 	/* The tasks, comms and dsos of collected stacks stay the profile's. These are its dsos. */
 	struct modules *borrowed_modules;
@@ -70,22 +70,17 @@ struct stack_table {
 	struct arena arena;
 };
 
-/* These give the table's own copy, or its id. A name may be NULL. */
+/* These give the table's own copy, or its id, and are thread-safe. */
 const char *stack_table_add_name(struct stack_table *table, const char *name);
-u32 stack_table_add_key(struct stack_table *table, const struct frame_key *key);
+/* Points `key`, whose padding must be zero, at the copies of its names. */
+u32 stack_table_add_key(struct stack_table *table, struct frame_key *key);
 /* `calls` holds `count` nodes, then `count` rows. */
 u32 stack_table_add_frame(struct stack_table *table, const u32 *calls, u32 count);
-/* A tid that is used again continues the stacks of its last owner, under the new name. */
-const struct task *stack_table_add_task(struct stack_table *table, const struct task *task);
-/* The module of a frame key of `table`, with the build id that its recording lists for it. */
-struct module stack_table_dso(const struct stack_table *table, const struct module *module);
 void stack_table_free(struct stack_table *table);
 
-/* Adds to the weight of a stack, but not to the totals. Gives its id. */
-u32 stack_sums_add(struct stack_sums *sums, struct bytes stack, struct weight weight);
-/* The same for up to INTERNER_MANY stacks, and faster. */
-void stack_sums_add_many(struct stack_sums *sums, const struct bytes *stacks,
-			 const struct weight *weights, size_t count, u32 *ids);
+/* Adds to the weights of up to INTERNER_MANY stacks, but not to the totals. Gives their ids. */
+void stack_sums_add(struct stack_sums *sums, const struct bytes *stacks,
+		    const struct weight *weights, size_t count, u32 *ids);
 void stack_sums_free(struct stack_sums *sums);
 
 static inline size_t stack_table_count(const struct stack_table *table)

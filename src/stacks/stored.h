@@ -5,8 +5,11 @@
 #include "base/error.h"
 #include "stacks/stack_table.h"
 
-/* Appends to `out`. Equal tables whose ids differ give different bytes. */
+/* Appends the stacks that have samples, and only what they need, in the order of their ids. */
 void stack_table_store(const struct stack_table *table, struct buffer *out);
-/* `table` is empty before, and after a failure. It does not point into `bytes`. */
+/*
+ * Adds stored stacks to `table`, which must be empty or have the same kinds of labels. `path` is
+ * for errors. A failure can leave some of them added.
+ */
 struct error *stack_table_load(struct stack_table *table, struct bytes bytes, const char *path)
 	MUST_CHECK;
