@@ -145,7 +145,9 @@ static struct error *run_with_defaults(const struct command *command, int argc, 
 	for (int i = 1; i <= argc; i++)
 		vec_push(&words, argv[i]);
 	if (!error)
-		error = command->run((int)words.count - 1, (char **)words.items, status);
+		error = defaults_blame(
+			command->run((int)words.count - 1, (char **)words.items, status), &config,
+			command, argv);
 	vec_free(&words);
 	return error;
 }

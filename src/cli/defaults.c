@@ -5,13 +5,16 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/folder.h"
 #include "base/text.h"
 #include "cli/terminal.h"
 
 /* The section of each key is the command's name. */
-static const struct {
+struct flag_key {
 	const char *key, *flag;
-} flag_keys[] = {
+};
+
+static const struct flag_key flag_keys[] = {
 	{ "annotate.objdump", "objdump" },
 	{ "annotate.disassembler_style", "disassembler-style" },
 	{ "annotate.show_nr_samples", "show-nr-samples" },
@@ -25,10 +28,13 @@ static const struct {
 	{ "top.children", "children" },
 };
 
-static const char *const other_keys[] = {
-	"archive.max-mib", "buildid.dir",      "symbols.debug-dir",
-	"symbols.symfs",   "symbols.kallsyms", "symbols.vmlinux",
+static const struct flag_key path_keys[] = {
+	{ "symbols.symfs", "symfs" },
+	{ "symbols.kallsyms", "kallsyms" },
+	{ "symbols.vmlinux", "vmlinux" },
 };
+
+static const char *const other_keys[] = { "archive.max-mib", "buildid.dir", "symbols.debug-dir" };
 
 char *defaults_user_path(void)
 {
@@ -64,6 +70,9 @@ bool defaults_know_key(const char *key)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(flag_keys); i++)
 		if (!strcasecmp(key, flag_keys[i].key))
+			return true;
+	for (size_t i = 0; i < ARRAY_SIZE(path_keys); i++)
+		if (!strcasecmp(key, path_keys[i].key))
 			return true;
 	for (size_t i = 0; i < ARRAY_SIZE(other_keys); i++)
 		if (!strcasecmp(key, other_keys[i]))
@@ -124,6 +133,73 @@ struct error *defaults_as_flags(struct config *config, const struct command *com
 	return NULL;
 }
 
+static struct error *blame_entry(struct error *error, const struct config_entry *entry)
+{
+	return error_wrap(error, "%s: line %zu: %s", entry->path, entry->line, entry->key);
+}
+
+/* Long names may be cut to a prefix, and letters be joined up to the first that takes a value. */
+static bool word_gives(const char *word, const char *flag, const option_list *options)
+{
+	if (starts_with(word, "--"))
+		return word[2] && !strncmp(word + 2, flag, strcspn(word + 2, "="));
+	for (const char *letter = word + 1; *word == '-' && *letter; letter++) {
+		vec_for_each(each, options) {
+			if (each->letter == *letter && each->name && !strcmp(each->name, flag))
+				return true;
+			if (each->letter == *letter && each->option->value)
+				return false;
+		}
+	}
+	return false;
+}
+
+static bool user_gave(const char *flag, const struct command *command, char **argv)
+{
+	option_list options = options_list(command);
+	bool gave = false;
+
+	for (; *argv && !gave; argv++)
+		gave = word_gives(*argv, flag, &options);
+	vec_free(&options);
+	return gave;
+}
+
+/* A message about a flag starts with it, and quotes a value that it refuses. */
+static const struct config_entry *entry_at_fault(const char *message, const struct config *config,
+						 struct flag_key key, const struct command *command,
+						 char **argv)
+{
+	const struct config_entry *entry = config_find(config, key.key);
+
+	if (!entry || !*entry->value)
+		return NULL;
+
+	AUTO_FREE char *subject = xasprintf("--%s", key.flag);
+	AUTO_FREE char *refusal = xasprintf("--%s: '%s'", key.flag, entry->value);
+	AUTO_FREE char *failed_start = xasprintf("cannot run %s: ", entry->value);
+
+	return starts_with(message, refusal) || strstr(message, failed_start) ||
+			       (starts_with(message, subject) &&
+				!user_gave(key.flag, command, argv))
+		       ? entry
+		       : NULL;
+}
+
+struct error *defaults_blame(struct error *error, const struct config *config,
+			     const struct command *command, char **argv)
+{
+	AUTO_FREE char *section = xasprintf("%s.", command->name);
+	const struct config_entry *entry = NULL;
+
+	for (size_t i = 0; error && !entry && i < ARRAY_SIZE(flag_keys); i++)
+		if (starts_with(flag_keys[i].key, section))
+			entry = entry_at_fault(error->message, config, flag_keys[i], command, argv);
+	for (size_t i = 0; error && !entry && i < ARRAY_SIZE(path_keys); i++)
+		entry = entry_at_fault(error->message, config, path_keys[i], command, argv);
+	return entry ? blame_entry(error, entry) : error;
+}
+
 static struct error *add_debug_dirs(struct config *config, struct debug_dirs *dirs)
 {
 	const struct config_entry *entry = config_find(config, "symbols.debug-dir");
@@ -140,10 +216,26 @@ static struct error *add_debug_dirs(struct config *config, struct debug_dirs *di
 			terminal_say("%s: line %zu: the folder %s is not there", entry->path,
 				     entry->line, folder);
 		else
-			error = debug_dirs_add(dirs, folder);
+			error = blame_entry(folder_check("--debug-dir", folder)
+						    ?: debug_dirs_add(dirs, folder),
+					    entry);
 	}
 	vec_free(&folders);
 	return error;
+}
+
+/* The reader warns of a --symfs that is no folder, but cannot tell that no flag gave it. */
+static const char *default_symfs(struct config *config)
+{
+	const struct config_entry *entry = config_find(config, "symbols.symfs");
+	const char *folder = defaults_path(config, "symbols.symfs");
+	struct error *error = folder && !strchr(folder, ',') ? folder_check("", folder) : NULL;
+
+	if (error)
+		terminal_say("%s: line %zu: %s: no folder can be read at %s", entry->path,
+			     entry->line, entry->key, folder);
+	error_free(error);
+	return folder;
 }
 
 struct error *defaults_for_reading(struct config *config, bool is_archive,
@@ -152,10 +244,10 @@ struct error *defaults_for_reading(struct config *config, bool is_archive,
 	const struct config_entry *limit = config_find(config, "archive.max-mib");
 	struct search_paths *paths = &options->paths;
 
-	if (limit && !text_to_u64(limit->value, &options->archive_limit_mib))
+	if (limit && *limit->value && !text_to_u64(limit->value, &options->archive_limit_mib))
 		return error_new("%s: line %zu: %s is '%s', but must be a number", limit->path,
 				 limit->line, limit->key, limit->value);
-	paths->symfs = paths->symfs ?: defaults_path(config, "symbols.symfs");
+	paths->symfs = paths->symfs ?: default_symfs(config);
 	/* The two describe one kernel, so a flag for either sets both defaults aside. */
 	if (!is_archive && !paths->kallsyms && !paths->vmlinux) {
 		paths->kallsyms = defaults_path(config, "symbols.kallsyms");

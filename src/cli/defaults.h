@@ -20,6 +20,9 @@ const char *defaults_path(struct config *config, const char *key);
 /* Appends the flags that stand for the command's keys. They go before the user's, which so win. */
 struct error *defaults_as_flags(struct config *config, const struct command *command,
 				string_list *flags);
+/* If `error` is about a flag that a key stood for and `argv` lacks, names that key's line. */
+struct error *defaults_blame(struct error *error, const struct config *config,
+			     const struct command *command, char **argv);
 /* Fills in what the flags left open. An archive's own kernel symbols go before the defaults. */
 struct error *defaults_for_reading(struct config *config, bool is_archive,
 				   struct profile_options *options);

@@ -89,3 +89,30 @@ def test_perf_s_keys_stand_for_flags(afar, product, tmp_path):
     report = ("report", "--stdio", "-q", "-i", "perf.data", "-g", "none")
     assert afar(*report).out.split() == ["100.00%", "[.]", "work"]
     assert afar(*report, "--children", "-s", "dso").out.split() == ["100.00%", "100.00%", "libwork.so"]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "command"),
+    [
+        ("report.sort_order", "dso,colour", ["report"]),
+        ("report.percent-limit", "1,5", ["report", "--percent-limit=2"]),
+        ("diff.compute", "guess", ["diff", "perf.data", "perf.data"]),
+        ("symbols.kallsyms", "/missing", ["script"]),
+        ("symbols.vmlinux", "/missing", ["report"]),
+        ("symbols.symfs", "perf.data", ["report"]),
+        ("symbols.debug-dir", "perf.data", ["report"]),
+    ],
+)
+def test_a_bad_value_is_traced_to_its_line(afar, product, tmp_path, key, value, command):
+    product.recording(kernel=True).write(tmp_path / "perf.data")
+    file = put(afar.home / ".perfconfig", "[{}]\n\n{} = {}\n".format(*key.split("."), value))
+    recording = [] if "perf.data" in command else ["-i", "perf.data"]
+    status = 0 if key == "symbols.symfs" else 1
+    assert afar(*command, *recording, status=status).err.startswith(f"afar: {file}: line 3: {key}: ")
+
+
+@pytest.mark.parametrize("flag", [["--sort=colour"], ["--sor", "colour"], ["-nscolour"]])
+def test_a_bad_flag_is_not_blamed_on_the_file(afar, product, tmp_path, flag):
+    product.recording().write(tmp_path / "perf.data")
+    put(afar.home / ".perfconfig", "[report]\nsort_order = dso\n[archive]\nmax-mib =\n")
+    assert afar("report", "-i", "perf.data", *flag, status=1).err.startswith("afar: --sort: unknown key 'colour'")
