@@ -186,6 +186,7 @@ struct error *config_parse(struct config *config, const char *path, struct bytes
 	struct parser parser = { config, arena_strdup(&config->arena, path), text, .line = 1 };
 	size_t mark = strlen(BYTE_ORDER_MARK);
 
+	TRY(text_check_form(path, text));
 	if (text.size && memchr(text.data, 0, text.size))
 		return error_new("%s: holds NUL bytes; save it as UTF-8", path);
 	if (text.size >= mark && !memcmp(text.data, BYTE_ORDER_MARK, mark))

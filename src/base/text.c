@@ -56,6 +56,32 @@ bool text_to_u64(const char *text, u64 *value)
 	return isdigit((u8)text[0]) && !*end && !errno;
 }
 
+struct error *text_check_form(const char *path, struct bytes text)
+{
+	static const char wide[] = "is UTF-16 or UTF-32; save it as UTF-8";
+	static const struct {
+		const char *start, *cause;
+	} forms[] = {
+		{ "\xff\xfe", wide },
+		{ "\xfe\xff", wide },
+		{ "\x1f\x8b", "is compressed with gzip; unpack it" },
+		{ "\xfd\x37zXZ", "is compressed with xz; unpack it" },
+		{ "\x28\xb5\x2f\xfd", "is compressed with zstd; unpack it" },
+		{ "\177ELF", "is an ELF file, and not text" },
+	};
+	const u8 *start = text.data;
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++)
+		if (text.size >= strlen(forms[i].start) &&
+		    !memcmp(start, forms[i].start, strlen(forms[i].start)))
+			return error_new("%s: %s", path, forms[i].cause);
+	/* Without a byte-order mark, every other byte is zero. */
+	if (text.size >= 4 && (!(start[0] | start[2]) || !(start[1] | start[3])) &&
+	    (start[0] | start[1] | start[3]))
+		return error_new("%s: %s", path, wide);
+	return NULL;
+}
+
 struct lines lines_of(struct bytes text)
 {
 	static const u8 mark[] = { 0xef, 0xbb, 0xbf };

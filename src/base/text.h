@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/error.h"
 #include "base/vec.h"
 
 static inline bool starts_with(const char *text, const char *prefix)
@@ -29,6 +30,9 @@ int compare_strings(const void *left, const void *right);
 void text_split(const char *text, char separator, struct arena *arena, string_list *parts);
 /* The whole of `text` as a number: decimal, or hexadecimal after 0x. */
 bool text_to_u64(const char *text, u64 *value);
+
+/* Says what the file is instead, if it starts as UTF-16, compressed data or a program does. */
+struct error *text_check_form(const char *path, struct bytes text);
 
 /* The lines of a text file as people save it: CRLF or CR, a byte-order mark, no last newline. */
 struct lines {

@@ -245,6 +245,7 @@ struct error *definitions_parse(const char *path, struct bytes text, struct aren
 	struct lines lines = lines_of(text);
 	struct error *error = NULL;
 
+	TRY(text_check_form(path, text));
 	for (struct bytes line; !error && lines_next(&lines, &line);)
 		error = parse_line(&reader, line);
 	vec_free(&reader.ids);

@@ -42,8 +42,9 @@ static struct error *add_lines_of_file(const char *path, struct interner *items)
 	struct bytes line;
 
 	TRY(file_read(path, LARGEST_LIST_FILE, &content));
+	TRY(text_check_form(path, content.bytes));
 	if (memchr(content.bytes.data, 0, content.bytes.size))
-		return error_new("%s: not a text file", path);
+		return error_new("%s: not a text file: it holds NUL bytes", path);
 	for (struct lines lines = lines_of(content.bytes); lines_next(&lines, &line);)
 		interner_add(items, line.data, line.size);
 	return NULL;

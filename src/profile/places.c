@@ -134,13 +134,25 @@ static struct namer *kernel_namer(struct places *places)
 	return kernel ? places_namer(places, kernel) : NULL;
 }
 
-static struct namer *make_kernel_namer(struct naming *naming, const struct module *kernel,
+/* A recorder lists the loaded modules right after the kernel, so which these are is not timing. */
+static void add_loaded_modules(struct namer *namer, struct modules *modules,
+			       const struct module *kernel)
+{
+	pthread_mutex_lock(&modules->lock);
+	for (size_t id = kernel->id + 1;
+	     id < modules->all.count && modules->all.items[id]->kind == MODULE_KERNEL_MODULE; id++)
+		namer_add_loaded_module(namer, modules->all.items[id]->path);
+	pthread_mutex_unlock(&modules->lock);
+}
+
+static struct namer *make_kernel_namer(struct profile *profile, const struct module *kernel,
 				       const struct build_id *id)
 {
-	struct namer *namer =
-		namer_for_kernel(naming, id, kernel->reference_symbol, kernel->reference_address);
+	struct namer *namer = namer_for_kernel(profile->naming, id, kernel->reference_symbol,
+					       kernel->reference_address);
 
 	namer_set_kernel_end(namer, kernel->start + kernel->size);
+	add_loaded_modules(namer, &profile->modules, kernel);
 	return namer;
 }
 
@@ -171,7 +183,7 @@ static struct namer *make_namer(struct places *places, const struct module *modu
 		return module->is_jitdump ? namer_for_jitdump(naming, module->path, module->pid)
 					  : make_map_namer(places, module);
 	case MODULE_KERNEL:
-		return make_kernel_namer(naming, module, &id);
+		return make_kernel_namer(places->profile, module, &id);
 	case MODULE_KERNEL_MODULE:
 		return namer_for_kernel_module(naming, kernel_namer(places), module->path, &id,
 					       module->start, module->size);

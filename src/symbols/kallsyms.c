@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "symbols/console_log.h"
 #include "symbols/fields.h"
 
 #define SHORT_LINE 32
@@ -76,13 +77,19 @@ u64 kallsyms_guessed_end(u64 start)
 	return end > start ? end : UINT64_MAX;
 }
 
-static void finish_core(struct symbol_table *core)
+/* Unless modules follow, the copy may be cut, and the last symbol's neighbour be missing. */
+static void finish_core(struct kallsyms *kallsyms)
 {
+	struct symbol_table *core = &kallsyms->core;
+
 	vec_sort_by_key(&core->entries);
-	for (size_t i = core->entries.count;
-	     i && core->entries.items[i - 1].start == vec_last(&core->entries).start; i--)
-		core->entries.items[i - 1].end =
-			kallsyms_guessed_end(vec_last(&core->entries).start);
+
+	u64 last = core->entries.count ? vec_last(&core->entries).start : 0;
+
+	for (size_t i = core->entries.count; i && core->entries.items[i - 1].start == last; i--)
+		core->entries.items[i - 1].end = kallsyms->last_module == INTERNER_ABSENT
+							 ? last
+							 : kallsyms_guessed_end(last);
 	symbol_table_finish(core);
 }
 
@@ -97,42 +104,118 @@ static void finish_modules(struct kallsyms *kallsyms)
 	}
 }
 
+static void add_symbol(struct kallsyms *kallsyms, const struct kallsyms_line *line)
+{
+	kallsyms->last_module =
+		line->module.size
+			? interner_add(&kallsyms->modules, line->module.data, line->module.size)
+			: INTERNER_ABSENT;
+	if (!is_wanted(line))
+		return;
+	kallsyms->address_digits = MAX(kallsyms->address_digits, line->digits);
+	if (line->module.size)
+		vec_push(&kallsyms->module_symbols,
+			 (struct module_symbol){ entry_of(line), kallsyms->last_module });
+	else
+		vec_push(&kallsyms->core.entries, entry_of(line));
+}
+
+struct reader {
+	const char *path;
+	struct bytes text;
+	struct lines lines;
+	struct kallsyms *kallsyms;
+	struct bytes last_good; /* the last line that was a symbol */
+	struct bytes other;     /* the first line since then that was not */
+	size_t other_number;
+	u32 module_before_last; /* that of the line before `last_good` */
+};
+
+static struct error *refuse_line(const struct reader *reader, const char *consequence)
+{
+	return error_at(reader->path, (u64)(reader->other.data - reader->text.data),
+			"line %zu is not \"ADDRESS TYPE name\", %s", reader->other_number,
+			consequence);
+}
+
+static struct error *read_line(struct reader *reader, struct bytes whole)
+{
+	struct kallsyms_line line;
+
+	if (unlikely(!whole.size || !parse_line(whole, &line))) {
+		if (!reader->other.size && !has_no_address(whole) && !is_kernel_message(whole)) {
+			reader->other = whole;
+			reader->other_number = reader->lines.number;
+		}
+		return NULL;
+	}
+	if (unlikely(reader->other.size && reader->last_good.size))
+		return refuse_line(reader, "so a symbol may be lost there");
+	reader->other.size = 0;
+	reader->last_good = whole;
+	reader->module_before_last = reader->kallsyms->last_module;
+	add_symbol(reader->kallsyms, &line);
+	return NULL;
+}
+
+/* Addresses of modules share their first two digits, which a prompt is unlikely to have. */
+static bool starts_like(struct bytes remnant, struct bytes line)
+{
+	return remnant.size && !memcmp(remnant.data, line.data, MIN(remnant.size, 2));
+}
+
+/* What is left of a module's last line lacks the "[module]", or even the name. */
+static void detect_cut_line(const struct reader *reader)
+{
+	struct kallsyms *kallsyms = reader->kallsyms;
+
+	if (kallsyms->last_module != INTERNER_ABSENT) {
+		kallsyms->is_cut_in_module = starts_like(reader->other, reader->last_good);
+	} else if (reader->module_before_last != INTERNER_ABSENT) {
+		struct symbol_table *core = &kallsyms->core;
+
+		if (core->entries.count &&
+		    (const u8 *)vec_last(&core->entries).name > reader->last_good.data)
+			core->entries.count--;
+		kallsyms->last_module = reader->module_before_last;
+		kallsyms->is_cut_in_module = true;
+	}
+}
+
 struct error *kallsyms_parse(const char *path, struct bytes text, struct kallsyms *kallsyms)
 {
-	struct lines lines = lines_of(text);
-	bool has_lines = false;
+	struct reader reader = { path, text, lines_of(text), kallsyms };
+	bool has_escape_codes = text.size && memchr(text.data, '\x1b', text.size);
 
+	TRY(text_check_form(path, text));
+	kallsyms->last_module = INTERNER_ABSENT;
 	vec_reserve(&kallsyms->core.entries, text.size / SHORT_LINE);
-	for (struct bytes whole; lines_next(&lines, &whole); has_lines = true) {
-		struct kallsyms_line line;
-
-		if (unlikely(!parse_line(whole, &line))) {
-			if (has_no_address(whole))
-				continue;
-			return error_at(path, (u64)(whole.data - text.data),
-					"line %zu is not \"ADDRESS TYPE name\"", lines.number);
-		}
-		if (!is_wanted(&line))
-			continue;
-		kallsyms->address_digits = MAX(kallsyms->address_digits, line.digits);
-		if (line.module.size)
-			vec_push(&kallsyms->module_symbols,
-				 (struct module_symbol){ entry_of(&line),
-							 interner_add(&kallsyms->modules,
-								      line.module.data,
-								      line.module.size) });
-		else
-			vec_push(&kallsyms->core.entries, entry_of(&line));
-	}
+	for (struct bytes line; lines_next(&reader.lines, &line);)
+		TRY(read_line(&reader, has_escape_codes || *line.data < ' '
+					       ? console_line_trim(line)
+					       : line));
+	if (!reader.last_good.size)
+		return reader.other.size ? refuse_line(&reader, "and no other line is")
+					 : error_new("%s: holds no symbols", path);
 	if (!kallsyms->address_digits)
-		return error_new(
-			has_lines
-				? "%s: every address is zero, as when it is read without privilege"
-				: "%s: holds no symbols",
-			path);
-	finish_core(&kallsyms->core);
+		return error_new("%s: every address is zero, as when it is read without privilege",
+				 path);
+	detect_cut_line(&reader);
+	finish_core(kallsyms);
 	finish_modules(kallsyms);
 	return NULL;
+}
+
+void kallsyms_expect_module(struct kallsyms *kallsyms, const char *module)
+{
+	if (kallsyms->last_module == INTERNER_ABSENT ||
+	    interner_find(&kallsyms->modules, module, strlen(module)) != INTERNER_ABSENT)
+		return;
+
+	const char *last = (const char *)kallsyms->modules.keys.items[kallsyms->last_module].data;
+
+	/* These are no modules, and come after all that are. */
+	kallsyms->is_cut_in_module |= strcmp(last, "[bpf]") && !starts_with(last, "[__builtin__");
 }
 
 void kallsyms_free(struct kallsyms *kallsyms)

@@ -18,11 +18,28 @@ struct kallsyms {
 	VEC(struct module_symbol) module_symbols; /* by address */
 	struct interner modules;                  /* as "[name]" */
 	size_t address_digits;
+	/*
+	 * Where a copy that stops short would have stopped: the id of the module on the last line,
+	 * or INTERNER_ABSENT. Modules list their symbols in no order, so any may then be missing.
+	 */
+	u32 last_module;
+	bool is_cut_in_module; /* something shows that it did stop there */
 };
 
-/* Refuses the whole text for one bad line: a symbol left out would give its code another's name. */
+/*
+ * Other text may come before and after the table, as in the log of a console. A bad line within it
+ * refuses the whole: a symbol left out would give its code another's name.
+ */
 struct error *kallsyms_parse(const char *path, struct bytes text, struct kallsyms *kallsyms);
 void kallsyms_free(struct kallsyms *kallsyms);
+
+/* For a module, as "[name]", that was loaded: if it is not listed, the copy was cut before it. */
+void kallsyms_expect_module(struct kallsyms *kallsyms, const char *module);
+
+static inline bool kallsyms_has_whole_module(const struct kallsyms *kallsyms, u32 id)
+{
+	return !kallsyms->is_cut_in_module || id != kallsyms->last_module;
+}
 
 /* The address of a symbol of the core kernel. */
 bool kallsyms_address(const struct kallsyms *kallsyms, const char *name, u64 *address);

@@ -23,6 +23,9 @@ static struct error *read_source(struct kernel_namer *kernel, struct kallsyms_so
 				 "kernel's address",
 				 path);
 	TRY(kallsyms_parse(path, source->text.bytes, &source->table));
+	if (kind == KALLSYMS_GIVEN || kind == KALLSYMS_SYSROOT)
+		vec_for_each(module, &kernel->loaded_modules)
+			kallsyms_expect_module(&source->table, *module);
 	return error_wrap(
 		match_kallsyms(&kernel->recorded, &source->table, is_same_build, &source->slide),
 		"%s", path);
@@ -124,6 +127,18 @@ static bool use_vmlinux(struct kernel_namer *kernel)
 	return true;
 }
 
+static void note_if_cut(struct kernel_namer *kernel, const struct kallsyms_source *source)
+{
+	u64 end;
+
+	if (source->table.last_module == INTERNER_ABSENT &&
+	    !kallsyms_address(&source->table, "_etext", &end))
+		notes_add(kernel->namer.naming->notes,
+			  "%s: is cut short before _etext, so the code after its last line has no "
+			  "names; " REMEDY,
+			  source->place.path);
+}
+
 static bool use_kallsyms(struct kernel_namer *kernel)
 {
 	find_sources(kernel);
@@ -131,6 +146,7 @@ static bool use_kallsyms(struct kernel_namer *kernel)
 		if (is_usable(kernel, &kernel->sources[i])) {
 			shown_symbols_init(&kernel->shown, &kernel->sources[i].table.core);
 			kernel->slide = kernel->sources[i].slide;
+			note_if_cut(kernel, &kernel->sources[i]);
 			return true;
 		}
 	}
@@ -191,6 +207,7 @@ static void release(struct namer *namer)
 		kallsyms_free(&kernel->sources[i].table);
 		error_free(kernel->sources[i].refusal);
 	}
+	vec_free(&kernel->loaded_modules);
 	map_free(&kernel->unmapped_modules);
 	error_free(kernel->vmlinux_refusal);
 	binary_symbols_free(&kernel->vmlinux_symbols);
@@ -240,6 +257,14 @@ struct namer *namer_for_kernel(struct naming *naming, const struct build_id *bui
 void namer_set_kernel_end(struct namer *kernel, u64 end)
 {
 	((struct kernel_namer *)kernel)->recorded.end = end;
+}
+
+void namer_add_loaded_module(struct namer *kernel, const char *path)
+{
+	AUTO_FREE char *name = kernel_module_name(path);
+
+	vec_push(&((struct kernel_namer *)kernel)->loaded_modules,
+		 arena_printf(&kernel->arena, "[%s]", name));
 }
 
 /* The run of one module's symbols that holds `address`. */

@@ -20,6 +20,7 @@ struct kernel_namer {
 	struct namer namer;
 	struct build_id build_id;
 	struct recorded_kernel recorded;
+	string_list loaded_modules; /* as "[name]" */
 
 	struct once sources_found;
 	struct kallsyms_source sources[MAX_KALLSYMS_PLACES];

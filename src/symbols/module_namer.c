@@ -21,6 +21,7 @@ struct module_namer {
 		symbols; /* run-time addresses if from a kallsyms, else ELF addresses */
 	bool named_by_kallsyms;
 	const char *other_boot; /* a kallsyms that has the module somewhere else */
+	const char *cut_copy;   /* a kallsyms that stops short in the module's symbols */
 	struct shown_symbols shown;
 };
 
@@ -79,6 +80,10 @@ static bool use_kallsyms(struct module_namer *module, const struct kallsyms_sour
 
 	if (id == INTERNER_ABSENT)
 		return false;
+	if (!kallsyms_has_whole_module(&source->table, id)) {
+		module->cut_copy = source->place.path;
+		return false;
+	}
 	if (source != kernel_unmapped_module(module->kernel, module->start) &&
 	    !starts_as_recorded(module, source, id)) {
 		module->other_boot = source->place.path;
@@ -145,6 +150,11 @@ static void load(struct namer *namer)
 		shown_symbols_init(&module->shown, &module->symbols.table);
 	else if (module->binary->complaint)
 		notes_add(notes, "%s", module->binary->complaint);
+	else if (module->cut_copy)
+		notes_add(notes,
+			  "%s: seems cut short within the symbols of module %s; copy it again, or "
+			  "give --symfs with the module's file",
+			  module->cut_copy, module->name);
 	else if (module->other_boot)
 		notes_add(notes,
 			  "%s: has module %s at another address, so it is of another boot; give "

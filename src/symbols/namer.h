@@ -37,6 +37,8 @@ struct namer *namer_for_kernel(struct naming *naming, const struct build_id *bui
 			       const char *reference, u64 reference_address);
 /* Before any look-up: where the kernel's mapping ends, which tells builds at one address apart. */
 void namer_set_kernel_end(struct namer *kernel, u64 end);
+/* Likewise: a module that was loaded when the recording began, which shows a kallsyms to be cut. */
+void namer_add_loaded_module(struct namer *kernel, const char *path);
 
 /*
  * A kernel module, recorded as the path of its file or as "[name]". Offsets are run-time

@@ -23,6 +23,7 @@ struct error *perf_map_parse(const char *path, struct bytes text, struct symbol_
 	struct lines lines = lines_of(text);
 	struct error *error = NULL;
 
+	TRY(text_check_form(path, text));
 	if (text.size > PERF_MAP_LIMIT)
 		return error_new("%s: larger than the limit of %zu bytes", path, PERF_MAP_LIMIT);
 	for (struct bytes line; lines_next(&lines, &line);) {

@@ -305,7 +305,10 @@ def test_vmlinux_that_kaslr_has_moved(afar, tmp_path):
     assert hot.instructions[long].figures == [100] and marked("in hot") in hot.source
     assert any(text.endswith("<leaf>") for text in hot.texts)
 
-    put(tmp_path / "kallsyms", f"{KERNEL + slide:x} T _text\n{start + slide:x} T hot\n")
+    put(
+        tmp_path / "kallsyms",
+        f"{KERNEL + slide:x} T _text\n{start + slide:x} T hot\n{start + slide + 4096:x} T _etext\n",
+    )
     assert "give --vmlinux" in afar(*ANNOTATE, "--kallsyms", "kallsyms", "--symfs", tmp_path / "home", status=1).err
 
 

@@ -1,11 +1,13 @@
 """Names in the kernel and its modules, and the tables that must not give any."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
 from harness import run
 from naming import UNKNOWN, addresses, ask, assert_refused, build, build_id, put
+from perfdata import IN_KERNEL, PerfData
 
 TEXT, MODULE, SLIDE = 0xFFFFFFFF81000000, 0xFFFFFFFFC0010000, 0x1A00000
 CORE = [
@@ -56,13 +58,75 @@ def test_kallsyms_of_another_kernel(tmp_path, change, words):
         ("0000000000000000 T _text\n0000000000000000 t early\t[my_disk]\n", "every address is zero"),
         ("c0008000 T _text\n", "32-bit addresses"),
         ("", "holds no symbols"),
-        (f"{TEXT:x} T _text\nrubbish\n", "offset 0x19: line 2"),
+        (f"{TEXT:x} T _text\nrubbish\n{TEXT + 9:x} T _etext\n", "offset 0x19: line 2"),
+        ("# cat /proc/kallsyms\nPermission denied\n", 'line 1 is not "ADDRESS TYPE name", and no other line is'),
+        ("\0".join(f"{TEXT:x} T _text\n"), "is UTF-16"),
+        ("\x7fELF", "is an ELF file"),
     ],
 )
 def test_unusable_kallsyms(tmp_path, text, words):
     facts = {**BOARD, "kallsyms": put(tmp_path / "k", text), "symfs": tmp_path}
     assert_refused(ask([TEXT], **facts), words)
     assert_refused(ask([MODULE], **facts, module="[my_disk]", **LOADED), words)
+
+
+@pytest.mark.parametrize(
+    ("before", "ending", "after"),
+    [
+        ("# cat /proc/kallsyms\n", "\n", "# "),
+        ("\0login: root\r\ndebian@board:~$ cat /proc/kallsyms\r\r\n", "\r\r\n", "debian@board:~$ exit\r\nlogout\r\n"),
+        (
+            "\x1b[?2004h\x1b]0;root@board\a\x1b[1;32m#\x1b[m cat /proc/kallsyms\r\n\x1b[?2004l\r",
+            "\r\n",
+            "\x1b[?2004h# ",
+        ),
+        ("", "\x1b[K\r\n\x1b(B", "/ # \x1b[6n"),
+        ("", "\r\n[   12.345678] random: crng init done\r\n", ""),
+    ],
+    ids=["prompt", "login", "bash", "codes-on-every-line", "kernel-messages"],
+)
+def test_kallsyms_from_a_serial_console(tmp_path, before, ending, after):
+    table = kallsyms(tmp_path / "k")
+    put(table, before + table.read_text().replace("\n", ending) + after)
+    core = ask([TEXT, TEXT + 0x44], **BOARD, kallsyms=table)
+    assert (core.names, core.notes) == (["first", "entry_SYSCALL_64"], [])
+    assert ask([MODULE + 0x8000], **BOARD, kallsyms=table, unmapped=1).names == ["[other] neighbour"]
+
+
+def test_a_kallsyms_cut_anywhere_gives_no_false_name(tmp_path):
+    table = kallsyms(tmp_path / "k")
+    whole = table.read_text()
+    places = {TEXT + 4: "first", TEXT + 0x44: "entry_SYSCALL_64", TEXT + 0x94: UNKNOWN,
+              MODULE + 4: "[my_disk] early", MODULE + 0x28: "[my_disk] later"}  # fmt: skip
+    for size in range(len(whole)):
+        put(table, whole[:size])
+        # At the end of a module's line, only the modules that are missing show the cut.
+        names = ask(places, **BOARD, kallsyms=table, unmapped=1, loaded="/lib/other.ko").names
+        for name, true_name in zip(names, places.values()):
+            assert name == true_name or name.endswith(UNKNOWN), whole[:size]
+
+
+def test_the_recorded_modules_show_where_a_kallsyms_is_cut(afar, tmp_path):
+    data = PerfData()
+    data.kernel_mmap(TEXT, 0x90)
+    data.kernel_mmap(MODULE, 0x4000, "[my_disk]")
+    data.kernel_mmap(MODULE + 0x8000, 0x1000, "[other]")
+    data.sample(7, MODULE + 0x28, mode=IN_KERNEL)
+    table = kallsyms(tmp_path / "k")
+    script = ["script", "-i", data.write(tmp_path / "perf.data"), "--kallsyms", table, "-G", "-F", "ip,sym"]
+    assert afar(*script).out.split()[1:] == ["later"]
+    put(table, "".join(line for line in table.read_text().splitlines(True) if not re.search("later|other", line)))
+    assert afar(*script).out.split()[1:] == [UNKNOWN]
+
+
+def test_a_cut_kallsyms_is_reported(tmp_path):
+    table = kallsyms(tmp_path / "k")
+    whole = table.read_text()
+    put(table, whole[: whole.index("_64")])
+    assert_refused(ask([TEXT + 0x44], **BOARD, kallsyms=table), table, "cut short before _etext")
+    put(table, whole[: whole.index("early")])
+    answer = ask([MODULE + 0x28], **BOARD, kallsyms=table, module="[my_disk]", **LOADED)
+    assert_refused(answer, table, "cut short within the symbols of module my_disk")
 
 
 @pytest.mark.parametrize("place", [f".build-id/12/{ID[2:]}/kallsyms", f"[kernel.kallsyms]/{ID}"])

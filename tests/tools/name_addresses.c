@@ -51,6 +51,8 @@ static struct namer *mapped_namer(char **facts, struct finder *finder, struct na
 		namer_for_kernel(naming, NULL, fact(facts, "reference"), number(facts, "kernel"));
 
 	namer_set_kernel_end(kernel, number(facts, "end"));
+	if (fact(facts, "loaded"))
+		namer_add_loaded_module(kernel, fact(facts, "loaded"));
 	if (!fact(facts, "module"))
 		return kernel;
 	return namer_for_kernel_module(naming, kernel, fact(facts, "module"), &id,

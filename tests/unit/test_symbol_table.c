@@ -85,7 +85,7 @@ TEST(kallsyms_reads_as_people_save_it)
 		"00001000 T first\n00001010 W weak\n00001010 t second\n00009000 t own\t[disk]\n",
 		"\xef\xbb\xbf\r\n00001010  t  second \r\n\r\n         U missing\r\n00001010 W "
 		"weak\r\n"
-		"00009000 t own [disk]\r\n00001000 T first",
+		"00001000 T first\r\n00009000 t own [disk]",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {

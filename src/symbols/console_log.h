@@ -1,0 +1,9 @@
+/* What a terminal program adds to the output that it saves. */
+#pragma once
+
+#include "base/types.h"
+
+/* `line` without the escape codes, carriage returns and blanks at either end. */
+struct bytes console_line_trim(struct bytes line);
+/* "[   12.345678] ...", which the kernel may print to its console at any time. */
+bool is_kernel_message(struct bytes line);
