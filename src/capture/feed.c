@@ -23,6 +23,7 @@ struct cpu_ring {
 
 struct feed {
 	const struct open_events *events;
+	struct clock_watch *clock;
 	VEC(struct cpu_ring) rings; /* by CPU */
 	size_t backlog_limit, worth_taking;
 	int ready_fd, stop_fd;
@@ -91,9 +92,12 @@ static void *drain_until_stopped(void *context)
 {
 	struct feed *feed = context;
 	const size_t count = feed->rings.count;
-	AUTO_FREE struct pollfd *watched = xcalloc(count + 1, sizeof(*watched));
+	AUTO_FREE struct pollfd *watched = xcalloc(count + 2, sizeof(*watched));
+	struct pollfd *stop = &watched[count], *step = &watched[count + 1];
 
-	for (watched[count] = (struct pollfd){ feed->stop_fd, POLLIN }; !watched[count].revents;) {
+	*stop = (struct pollfd){ feed->stop_fd, POLLIN };
+	*step = (struct pollfd){ feed->clock ? clock_watch_fd(feed->clock) : -1, POLLIN };
+	while (!stop->revents) {
 		bool has_ended = !choose_fds(feed, watched);
 
 		pthread_mutex_lock(&feed->lock);
@@ -105,7 +109,9 @@ static void *drain_until_stopped(void *context)
 		pthread_mutex_unlock(&feed->lock);
 		if (is_ready)
 			eventfd_write(feed->ready_fd, 1);
-		poll(watched, count + 1, -1);
+		poll(watched, count + 2, -1);
+		if (step->revents)
+			clock_watch_check(feed->clock, true);
 	}
 	return NULL;
 }
@@ -137,12 +143,14 @@ static struct error *start(struct feed *feed, const struct selection *selection,
 }
 
 struct error *feed_open(const struct selection *selection, const struct open_events *events,
-			size_t ring_size, bool hurries, struct feed **result)
+			struct clock_watch *clock, size_t ring_size, bool hurries,
+			struct feed **result)
 {
 	struct feed *feed = NEW(struct feed);
 	u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * (u64)sysconf(_SC_PAGESIZE);
 
 	feed->events = events;
+	feed->clock = clock;
 	feed->backlog = HOST_ENCODER;
 	feed->backlog_limit = (size_t)MIN(memory / BACKLOG_SHARE_OF_MEMORY, LARGEST_BACKLOG);
 	feed->worth_taking = hurries ? 1 : MIN(WORTH_TAKING, feed->backlog_limit / 4);

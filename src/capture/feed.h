@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "capture/clock_watch.h"
 #include "capture/open_events.h"
 #include "perfdata/encoder.h"
 
@@ -12,9 +13,11 @@ struct feed;
 /*
  * `ring_size` is a power of two. With `hurries`, feed_fd() tells of every record, and not only of a
  * good amount. Hold signals first. The error's system_code tells if the rings are too large.
+ * Since nothing delays the thread, it also notes the steps of `clock`, unless that is NULL.
  */
 struct error *feed_open(const struct selection *selection, const struct open_events *events,
-			size_t ring_size, bool hurries, struct feed **result);
+			struct clock_watch *clock, size_t ring_size, bool hurries,
+			struct feed **result);
 /* Takes NULL. */
 void feed_close(struct feed *feed);
 

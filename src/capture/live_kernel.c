@@ -24,7 +24,8 @@ struct part {
 	u64 start, size, listed_size;
 	struct build_id build_id;
 	struct symbol_table symbols;
-	bool *is_hit; /* by symbol */
+	bool *is_hit;         /* by range of `symbols` */
+	VEC(size_t) new_hits; /* the ranges that no supplement has had */
 	bool has_hits, is_mapped;
 };
 
@@ -70,7 +71,7 @@ static bool read_symbols(struct file_content *text, struct kallsyms *table, stru
 
 static void finish_part(struct live_kernel *kernel, struct part *part)
 {
-	part->is_hit = arena_alloc(&kernel->arena, part->symbols.entries.count + 1);
+	part->is_hit = arena_alloc(&kernel->arena, part->symbols.ranges.count + 1);
 	vec_push(&kernel->parts, part);
 }
 
@@ -244,8 +245,10 @@ void live_kernel_free(struct live_kernel *kernel)
 {
 	if (!kernel)
 		return;
-	vec_for_each(part, &kernel->parts)
+	vec_for_each(part, &kernel->parts) {
 		symbol_table_free(&(*part)->symbols);
+		vec_free(&(*part)->new_hits);
+	}
 	vec_free(&kernel->parts);
 	vec_free(&kernel->loaded);
 	vec_free(&kernel->bpf_programs);
@@ -287,7 +290,8 @@ void live_kernel_begin(struct live_kernel *kernel, struct encoder *out, const st
 		struct part *part = *each;
 
 		part->has_hits = part->is_mapped = false;
-		memset(part->is_hit, 0, part->symbols.entries.count);
+		memset(part->is_hit, 0, part->symbols.ranges.count);
+		part->new_hits.count = 0;
 	}
 	mmap.path = name;
 	mmap.file_offset = mmap.start;
@@ -319,10 +323,13 @@ void live_kernel_look_for_modules(struct live_kernel *kernel, struct encoder *ou
 
 static void hit_part(struct part *part, u64 address)
 {
-	u32 entry = symbol_table_find(&part->symbols, address);
+	size_t count = vec_count_keys_up_to(&part->symbols.ranges, address), range = count - 1;
 
-	if (entry != NO_SYMBOL_ENTRY)
-		part->has_hits = part->is_hit[entry] = true;
+	if (!count || part->is_hit[range] ||
+	    part->symbols.ranges.items[range].entry == NO_SYMBOL_ENTRY)
+		return;
+	part->has_hits = part->is_hit[range] = true;
+	vec_push(&part->new_hits, range);
 }
 
 /* A return address is named after the call before it, which may end another function. */
@@ -371,38 +378,57 @@ void live_kernel_list_build_ids(const struct live_kernel *kernel, bool all, stru
 	}
 }
 
+static void encode_symbol(const struct symbol_table *table, size_t index, struct encoder *content)
+{
+	const struct symbol_range *range = &table->ranges.items[index];
+
+	if (index + 1 == table->ranges.count || range->entry == NO_SYMBOL_ENTRY)
+		return;
+
+	struct bytes name = symbol_table_name(table, range->entry);
+	u64 size = range[1].start - range->start;
+
+	if (name.size)
+		encode_attached_symbol(content, range->start, (u32)MIN(size, UINT32_MAX), name);
+}
+
 static void encode_symbols(const struct part *part, bool all, struct encoder *content)
 {
-	const struct symbol_table *table = &part->symbols;
+	for (size_t i = 0; i < part->symbols.ranges.count; i++)
+		if (all || part->is_hit[i])
+			encode_symbol(&part->symbols, i, content);
+}
 
-	for (size_t i = 0; i + 1 < table->ranges.count; i++) {
-		const struct symbol_range *range = &table->ranges.items[i];
-
-		if (range->entry == NO_SYMBOL_ENTRY || !(all || part->is_hit[range->entry]))
-			continue;
-
-		struct bytes name = symbol_table_name(table, range->entry);
-		u64 size = range[1].start - range->start;
-
-		if (name.size)
-			encode_attached_symbol(content, range->start, (u32)MIN(size, UINT32_MAX),
-					       name);
-	}
+static void attach_symbols(const struct part *part, const struct encoder *content,
+			   struct encoder *attachments)
+{
+	if (content->out.size)
+		encode_attachment(attachments,
+				  &(struct attachment){ ATTACHMENT_KERNEL_SYMBOLS, part->start,
+							part->build_id, part->name,
+							encoder_bytes(content) });
 }
 
 void live_kernel_attach(const struct live_kernel *kernel, bool all, struct encoder *attachments)
 {
+	vec_for_each(part, &kernel->parts) {
+		CLEANUP(encoder_free) struct encoder content = HOST_ENCODER;
+
+		encode_symbols(*part, all, &content);
+		attach_symbols(*part, &content, attachments);
+	}
+}
+
+void live_kernel_attach_new(struct live_kernel *kernel, struct encoder *attachments)
+{
 	vec_for_each(each, &kernel->parts) {
 		CLEANUP(encoder_free) struct encoder content = HOST_ENCODER;
-		const struct part *part = *each;
+		struct part *part = *each;
 
-		encode_symbols(part, all, &content);
-		if (content.out.size)
-			encode_attachment(attachments,
-					  &(struct attachment){ ATTACHMENT_KERNEL_SYMBOLS,
-								part->start, part->build_id,
-								part->name,
-								encoder_bytes(&content) });
+		vec_for_each(range, &part->new_hits)
+			encode_symbol(&part->symbols, *range, &content);
+		part->new_hits.count = 0;
+		attach_symbols(part, &content, attachments);
 	}
 }
 

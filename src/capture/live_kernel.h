@@ -27,6 +27,8 @@ void live_kernel_hit_words(struct live_kernel *kernel, struct bytes fields);
 void live_kernel_list_build_ids(const struct live_kernel *kernel, bool all, struct encoder *out);
 /* The symbols that were hit, or else `all`. */
 void live_kernel_attach(const struct live_kernel *kernel, bool all, struct encoder *attachments);
+/* The symbols that were first hit since the last call. */
+void live_kernel_attach_new(struct live_kernel *kernel, struct encoder *attachments);
 /* Appends all symbols of the parts that are new since the last call. */
 void live_kernel_lend(struct live_kernel *kernel, struct attachments *attachments,
 		      struct arena *arena);

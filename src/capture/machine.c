@@ -8,7 +8,6 @@
 #include "sys/uname.h"
 
 #define CLOCK_DATA_VERSION 1
-#define CLOCK_READINGS 5
 
 const struct arch *machine_arch(void)
 {
@@ -90,38 +89,19 @@ void machine_describe(struct writer *writer, struct selection *selection,
 		set_feature(writer, FEATURE_PMU_MAPPINGS, &section);
 }
 
-/* Being preempted between the two clocks would spoil a reading, so the quickest of a few counts. */
-static struct clock_reference read_both_clocks(s32 clock)
-{
-	struct clock_reference best = { 0 };
-	u64 shortest = UINT64_MAX;
-
-	for (int i = 0; i < CLOCK_READINGS; i++) {
-		u64 before = clock_now(clock), wall = clock_now(CLOCK_REALTIME);
-		u64 taken = clock_now(clock) - before;
-
-		if (taken < shortest)
-			best = (struct clock_reference){ true, (u32)clock, wall,
-							 before + taken / 2 };
-		shortest = MIN(shortest, taken);
-	}
-	return best;
-}
-
-void machine_describe_clock(struct writer *writer, s32 clock)
+void machine_describe_clock(struct writer *writer, struct clock_reference reference)
 {
 	CLEANUP(encoder_free) struct encoder section = HOST_ENCODER;
-	struct clock_reference reference = read_both_clocks(clock);
 	struct timespec resolution = { 0 };
 
-	clock_getres(clock, &resolution);
+	clock_getres((clockid_t)reference.clock_id, &resolution);
 	encode_u64(&section, (u64)resolution.tv_nsec);
 	set_feature(writer, FEATURE_CLOCKID, &section);
 
 	encode_u32(&section, CLOCK_DATA_VERSION);
 	encode_u32(&section, reference.clock_id);
 	encode_u64(&section, reference.wall_ns);
-	encode_u64(&section, reference.clock_ns - (u64)time_namespace_offset(clock));
+	encode_u64(&section, reference.clock_ns);
 	set_feature(writer, FEATURE_CLOCK_DATA, &section);
 }
 

@@ -12,7 +12,7 @@ const struct arch *machine_arch(void);
 void machine_describe(struct writer *writer, struct selection *selection,
 		      const string_list *command_line);
 /* Sets those that tie the samples' clock to the wall clock. */
-void machine_describe_clock(struct writer *writer, s32 clock);
+void machine_describe_clock(struct writer *writer, struct clock_reference reference);
 void machine_attach_time_zone(struct encoder *attachments);
 
 /* The FEATURE_TRACING_DATA of the selection's tracepoints. Empty if it has none. */

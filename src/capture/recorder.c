@@ -15,6 +15,7 @@
 /* It must hold the largest record twice. */
 #define SMALLEST_RING (128 * KIB)
 #define RECORDS_AT_ONCE 64
+#define SUPPLEMENT_INTERVAL (250 * NS_PER_MILLISECOND)
 #define NAME_BEFORE_EXEC "afar-exec"
 
 struct recorder {
@@ -23,6 +24,7 @@ struct recorder {
 	const struct recorder_options *options;
 	struct thread_race race;
 	struct open_events events;
+	struct clock_watch *clock; /* NULL if the kernel cannot be told which clock to use */
 	struct feed *feed;
 	struct follower *follower;
 	struct encoder tracepoints;
@@ -32,7 +34,9 @@ struct recorder {
 	struct buffer rounds[2];
 	struct queue queue;
 	u64 newest_time;
-	u64 dropped; /* by the feed, in this recording */
+	u64 end_time;        /* of the last recording, and so the start of the next */
+	u64 last_supplement; /* by monotonic_now() */
+	u64 dropped;         /* by the feed, in this recording */
 
 	struct writer *writer;
 	bool is_stream, has_begun, last_round_had_records;
@@ -43,6 +47,12 @@ struct recorder {
 static const struct event *first_event(const struct recorder *recorder)
 {
 	return recorder->events.all.items[0];
+}
+
+/* As samples tell it; 0 if their clock is the kernel's own. */
+static u64 present_time(const struct recorder *recorder)
+{
+	return recorder->clock ? clock_watch_now(recorder->clock) : 0;
 }
 
 static void close_rings(struct recorder *recorder)
@@ -80,8 +90,8 @@ static struct error *open_rings(struct recorder *recorder)
 		TRY(open_counters(recorder));
 
 		struct error *error =
-			feed_open(recorder->selection, &recorder->events, status->ring_size,
-				  options->hurries, &recorder->feed);
+			feed_open(recorder->selection, &recorder->events, recorder->clock,
+				  status->ring_size, options->hurries, &recorder->feed);
 
 		if (!error || (error->system_code != EPERM && error->system_code != ENOMEM))
 			return error;
@@ -115,6 +125,11 @@ static struct error *set_up(struct recorder *recorder)
 		return error_new("more events than the limit of %d", MAX_EVENTS);
 	TRY(check_ring_holds_samples(recorder));
 	TRY(machine_encode_tracepoints(recorder->selection, &recorder->tracepoints));
+
+	const struct event_attr *attr = &recorder->selection->events.items[0].attr;
+
+	if (attr->flags & ATTR_USE_CLOCKID)
+		TRY(clock_watch_new(attr->clockid, &recorder->clock));
 	TRY(open_rings(recorder));
 	recorder->follower = follower_new(recorder->selection, &recorder->events,
 					  options->cache_root, options->notes);
@@ -146,6 +161,7 @@ void recorder_close(struct recorder *recorder)
 	writer_free(recorder->writer);
 	follower_free(recorder->follower);
 	close_rings(recorder);
+	clock_watch_free(recorder->clock);
 	queue_free(&recorder->queue);
 	buffer_free(&recorder->rounds[0]);
 	buffer_free(&recorder->rounds[1]);
@@ -215,12 +231,13 @@ static void follow_at_once(struct recorder *recorder, struct encoder *records)
 static void describe_at_start(struct recorder *recorder)
 {
 	CLEANUP(encoder_free) struct encoder attachments = HOST_ENCODER, build_ids = HOST_ENCODER;
-	const struct event_attr *attr = &first_event(recorder)->attr;
 	struct writer *writer = recorder->writer;
 
 	machine_describe(writer, recorder->selection, &recorder->options->command_line);
-	if (attr->flags & ATTR_USE_CLOCKID)
-		machine_describe_clock(writer, attr->clockid);
+	if (recorder->clock)
+		machine_describe_clock(
+			writer, clock_watch_begin(recorder->clock,
+						  recorder->end_time ?: present_time(recorder)));
 	if (recorder->tracepoints.out.size)
 		writer_set_feature(writer, FEATURE_TRACING_DATA,
 				   encoder_bytes(&recorder->tracepoints));
@@ -336,6 +353,32 @@ static bool write_records_up_to(struct recorder *recorder, u64 time)
 	}
 }
 
+/* A pipe's reader needs them before the samples that follow them. */
+static void write_clock_steps(struct recorder *recorder)
+{
+	CLEANUP(encoder_free) struct encoder steps = HOST_ENCODER;
+
+	if (!recorder->clock)
+		return;
+	clock_watch_check(recorder->clock, false);
+	clock_watch_attach(recorder->clock, false, &steps);
+	writer_add_supplement(recorder->writer, encoder_bytes(&steps));
+}
+
+/* In case the file is never finished. A pipe has had all that it gets at its start. */
+static void write_new_names(struct recorder *recorder)
+{
+	CLEANUP(encoder_free) struct encoder attachments = HOST_ENCODER;
+	struct follower *follower = recorder->follower;
+	u64 now = monotonic_now();
+
+	if (recorder->is_stream || now - recorder->last_supplement < SUPPLEMENT_INTERVAL)
+		return;
+	recorder->last_supplement = now;
+	live_kernel_attach_new(follower->kernel, &attachments);
+	writer_add_supplement(recorder->writer, encoder_bytes(&attachments));
+}
+
 /* Every ring was emptied since the round before, so nothing older than that one can still come. */
 static void write_round(struct recorder *recorder, bool is_last)
 {
@@ -343,6 +386,7 @@ static void write_round(struct recorder *recorder, bool is_last)
 	bool had_records = recorder->last_round_had_records;
 
 	queue_round(recorder);
+	write_clock_steps(recorder);
 	if (is_last)
 		due = recorder->newest_time;
 	recorder->last_round_had_records = write_records_up_to(recorder, due);
@@ -358,6 +402,7 @@ static void write_round(struct recorder *recorder, bool is_last)
 struct error *recorder_pump(struct recorder *recorder)
 {
 	write_round(recorder, false);
+	write_new_names(recorder);
 	return writer_flush(recorder->writer);
 }
 
@@ -394,6 +439,8 @@ static void describe_at_end(struct recorder *recorder, u64 end_time)
 
 	machine_attach_time_zone(&attachments);
 	encode_attachment(&attachments, &(struct attachment){ ATTACHMENT_END_TIME, end_time });
+	if (recorder->clock)
+		clock_watch_attach(recorder->clock, true, &attachments);
 	live_kernel_attach(follower->kernel, false, &attachments);
 	live_kernel_list_build_ids(follower->kernel, options->keeps_all_files, &build_ids);
 	jit_files_finish(&follower->jit, &attachments);
@@ -410,15 +457,10 @@ static void describe_at_end(struct recorder *recorder, u64 end_time)
 
 struct error *recorder_end(struct recorder *recorder, bool goes_on)
 {
-	const struct event_attr *attr = &first_event(recorder)->attr;
-
 	if (!goes_on)
 		counters_set_enabled(recorder->selection, false);
 
-	u64 end_time =
-		attr->flags & ATTR_USE_CLOCKID
-			? clock_now(attr->clockid) - (u64)time_namespace_offset(attr->clockid)
-			: 0;
+	u64 end_time = present_time(recorder);
 
 	write_round(recorder, true);
 	/* Now, since a process that ends while the file is being finished has samples in the next.
@@ -427,7 +469,8 @@ struct error *recorder_end(struct recorder *recorder, bool goes_on)
 		take_snapshot(recorder);
 	write_total_losses(recorder);
 	TRY(writer_flush(recorder->writer));
-	describe_at_end(recorder, MAX(end_time, recorder->newest_time));
+	recorder->end_time = MAX(end_time, recorder->newest_time);
+	describe_at_end(recorder, recorder->end_time);
 	return writer_finish(recorder->writer);
 }
 

@@ -18,6 +18,7 @@ enum attachment_kind {
 	ATTACHMENT_END_TIME,       /* key: when measuring stopped, by the samples' clock */
 	/* key: the pid. content: when the next program got the pid, then the map until then */
 	ATTACHMENT_EARLIER_JIT_MAP,
+	ATTACHMENT_CLOCK_STEP, /* key: a time just after it. content: the wall clock then, a u64 */
 };
 
 struct attachment {

@@ -112,9 +112,20 @@ static void parse_groups(struct recording *recording, struct cursor *in)
 	}
 }
 
+static void take_clock_steps(struct recording *recording, const struct attachments *attachments)
+{
+	vec_for_each(step, &attachments->all)
+		if (step->kind == ATTACHMENT_CLOCK_STEP && step->content.size >= sizeof(u64))
+			clock_steps_add(
+				&recording->clock_steps,
+				(struct clock_step){ step->key, load_u64(step->content.data,
+									 recording->big_endian) });
+}
+
 static void parse_attachments(struct recording *recording, struct cursor *in)
 {
 	attachments_parse(in, &recording->attachments);
+	take_clock_steps(recording, &recording->attachments);
 	if (!in->failed && recording->attachments.version != ATTACHMENTS_VERSION)
 		notes_add(recording->notes,
 			  "%s: carries its kernel symbols and other files in a layout of version "
@@ -237,30 +248,72 @@ static struct error *add_attr_record(struct recording *recording, struct cursor 
 	return description_add_event(recording, attr, cursor_bytes(in, cursor_left(in)), offset);
 }
 
-static struct error *add_feature_piece(struct recording *recording, struct cursor *in, u64 offset)
+/* Without `supplements` only the clock's steps count, since other threads may be using the rest. */
+static void add_supplement(struct recording *recording, struct bytes content,
+			   struct supplements *supplements, u64 offset)
 {
+	struct cursor in = cursor_over(content, recording->big_endian);
+	struct attachments attachments = { 0 };
+
+	if (supplements)
+		supplements_add(supplements, &in);
+	else
+		attachments_parse(&in, &attachments);
+	take_clock_steps(recording, &attachments);
+	vec_free(&attachments.all);
+	if (in.failed)
+		notes_add(recording->notes,
+			  "%s: the attachments at offset %#" PRIx64
+			  " are malformed, so some names may be missing",
+			  recording->path, offset);
+}
+
+struct error *description_add_piece(struct recording *recording, const struct record *record,
+				    struct supplements *supplements)
+{
+	struct cursor in =
+		cursor_over((struct bytes){ record->bytes, record->size }, recording->big_endian);
 	struct buffer *pieces = &recording->feature_pieces;
 
-	if (cursor_u64(in) != FEATURE_PIECE_MAGIC)
+	cursor_skip(&in, RECORD_HEADER_SIZE);
+	if (cursor_u64(&in) != FEATURE_PIECE_MAGIC)
 		return NULL;
-	cursor_skip(in, 2);
+	cursor_skip(&in, 2);
 
-	u16 feature = cursor_u16(in), more_follow = cursor_u16(in);
-	struct bytes piece = cursor_bytes(in, cursor_u16(in));
+	u16 feature = cursor_u16(&in), more_follow = cursor_u16(&in);
+	struct bytes piece = cursor_bytes(&in, cursor_u16(&in));
 
-	if (in->failed || pieces->size > LARGEST_PIECED_FEATURE)
-		return error_at(recording->path, offset, "a piece of feature section %u %s",
+	if (in.failed || pieces->size > LARGEST_PIECED_FEATURE)
+		return error_at(recording->path, record->offset, "a piece of feature section %u %s",
 				feature,
-				in->failed ? "is malformed" : "makes it larger than 256 MiB");
+				in.failed ? "is malformed" : "makes it larger than 256 MiB");
 	buffer_add(pieces, piece.data, piece.size);
 	if (more_follow)
 		return NULL;
 
 	struct bytes content = { (const u8 *)buffer_text(pieces), pieces->size };
-	struct error *error = description_add_feature(recording, feature, content, offset);
+	struct error *error = NULL;
 
+	if (feature == FEATURE_AFAR && recording->features[feature].data)
+		add_supplement(recording, content, supplements, record->offset);
+	else if (!recording->is_described)
+		error = description_add_feature(recording, feature, content, record->offset);
 	buffer_free(pieces);
 	return error;
+}
+
+struct error *description_replace_attachments(struct recording *recording,
+					      const struct supplements *supplements)
+{
+	CLEANUP(encoder_free) struct encoder section = { .big_endian = recording->big_endian };
+
+	supplements_encode(supplements, &section);
+	if (!section.out.size)
+		return NULL;
+	recording->features[FEATURE_AFAR].data = NULL;
+	recording->attachments.all.count = 0;
+	return description_add_feature(recording, FEATURE_AFAR, encoder_bytes(&section),
+				       recording->data_offset);
 }
 
 struct error *description_add_record(struct recording *recording, const struct record *record)
@@ -287,7 +340,7 @@ struct error *description_add_record(struct recording *recording, const struct r
 					       cursor_bytes(&in, cursor_left(&in)), record->offset);
 	}
 	case RECORD_HEADER_EVENT_TYPE:
-		return add_feature_piece(recording, &in, record->offset);
+		return description_add_piece(recording, record, NULL);
 	case RECORD_HEADER_BUILD_ID:
 		parse_build_ids(recording, &whole, true);
 		return NULL;
@@ -310,6 +363,7 @@ struct error *description_finish(struct recording *recording)
 
 	struct event **events = recording->events.items;
 
+	recording->is_described = true;
 	for (size_t i = 1; i < recording->events.count; i++) {
 		if (!events[i]->layout.sample_id ||
 		    events[i]->layout.sample_id != events[0]->layout.sample_id ||

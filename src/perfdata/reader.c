@@ -195,6 +195,8 @@ static struct error *scan_slice(struct recording *recording, struct source *sour
 		record.file = file;
 		if (unlikely(reader->is_describing))
 			TRY(describe(recording, &record));
+		else if (unlikely(record.type == RECORD_HEADER_EVENT_TYPE) && !stream->is_file)
+			TRY(description_add_piece(recording, &record, NULL));
 		accept_record(recording, stream->source, &record);
 		if (unlikely(record.type == RECORD_FINISHED_ROUND ||
 			     reader->buffered_since_round > LARGEST_BUFFERED_ROUND) &&
@@ -299,6 +301,42 @@ static void find_floors(struct recording *recording, struct source *source)
 	stream_start(&source->stream);
 }
 
+/* In a pass of its own, since a name can come after its sample. A fault just ends the pass. */
+static struct error *gather_supplements(struct recording *recording, const struct stream *file)
+{
+	CLEANUP(supplements_free) struct supplements supplements = { 0 };
+	CLEANUP(chunks_free) struct chunks chunks = { 0 };
+	CLEANUP(stream_stop)
+	struct stream stream = {
+		.path = file->path,
+		.fd = file->fd,
+		.big_endian = file->big_endian,
+		.is_file = true,
+		.may_be_cut = true,
+		.start = file->start,
+		.end = file->end,
+		.leaves_packed = true,
+		.map_size = file->map_size,
+		.chunks = &chunks,
+	};
+	struct error *error = NULL;
+
+	buffer_free(&recording->feature_pieces);
+	for (stream_start(&stream); !error && !stream.ended;) {
+		struct record record;
+
+		if (chunks.live.count > 1) {
+			chunks_retire(&chunks, UINT64_MAX, 0);
+			chunks_release(&chunks, 0);
+		}
+		error = stream_next(&stream, &record);
+		if (!error && !stream.ended && record.type == RECORD_HEADER_EVENT_TYPE)
+			error = description_add_piece(recording, &record, &supplements);
+	}
+	error_free(error);
+	return description_replace_attachments(recording, &supplements);
+}
+
 struct error *reader_start(struct recording *recording)
 {
 	struct reader *reader = recording->reader;
@@ -309,8 +347,12 @@ struct error *reader_start(struct recording *recording)
 		stream_watch(&source->stream);
 		stream_start(&source->stream);
 	}
-	reader->is_describing =
+
+	const struct stream *first = &reader->sources.items[0].stream;
+	const bool is_described_by_records =
 		recording->is_pipe || (recording->is_incomplete && !recording->is_directory);
+
+	reader->is_describing = is_described_by_records;
 	while (reader->is_describing && !reader->ended)
 		scan(recording);
 	if (reader->is_describing && reader->failure && recording->is_pipe) {
@@ -321,6 +363,9 @@ struct error *reader_start(struct recording *recording)
 	}
 	reader->is_describing = false;
 	TRY(description_finish(recording));
+	if (is_described_by_records && first->is_file &&
+	    recording->attachments.version == ATTACHMENTS_VERSION)
+		TRY(gather_supplements(recording, first));
 
 	/* Without a time in every record, only the stored order keeps mappings before their
 	 * samples. */

@@ -264,7 +264,7 @@ static struct error *add_thread_files(struct recording *recording)
 	}
 }
 
-/* afar's recorder describes a file at its start too. */
+/* afar's recorder describes a file as it goes. */
 static void note_incomplete(const struct input *input)
 {
 	const struct recording *recording = input->recording;
@@ -273,7 +273,7 @@ static void note_incomplete(const struct input *input)
 		  input->path,
 		  input->was_finished ? "the file is cut off"
 				      : "the recorder did not finish this file",
-		  recording->attachments.version ? "the names of kernel and JIT code"
+		  recording->attachments.version ? "some names of kernel and JIT code"
 						 : "build ids and event names");
 }
 
@@ -351,6 +351,7 @@ void recording_close(struct recording *recording)
 	vec_free(&recording->build_ids);
 	vec_free(&recording->attachments.all);
 	buffer_free(&recording->feature_pieces);
+	clock_steps_free(&recording->clock_steps);
 	arena_free(&recording->arena);
 	free(recording);
 }

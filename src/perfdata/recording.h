@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/notes.h"
 #include "perfdata/attachments.h"
+#include "perfdata/clock_steps.h"
 #include "perfdata/record.h"
 
 #define MAX_EVENTS UINT16_MAX
@@ -50,8 +51,10 @@ struct recording {
 	string_list command_line;
 	u64 first_sample_time, last_sample_time;
 	struct clock_reference clock;
+	struct clock_steps clock_steps;
 	VEC(struct build_id_entry) build_ids;
 	struct attachments attachments;
+	bool is_described;            /* other threads may now use all of the above */
 	struct buffer feature_pieces; /* of the section that is arriving in records */
 
 	struct record_counts counts;

@@ -257,7 +257,7 @@ static struct error *note_payload(struct stream *stream, size_t *size)
 
 		stream->packed = cursor_bytes(&in, length);
 		stream->packed_offset = stream->offset;
-		stream->is_unpacking = !in.failed;
+		stream->is_unpacking = !in.failed && !stream->leaves_packed;
 	}
 	if (in.failed)
 		return error_at(stream->path, stream->offset, "a %s record is too short",

@@ -18,9 +18,10 @@ struct stream {
 	const char *path;
 	int fd;
 	bool big_endian;
-	bool is_file;    /* it can be mapped, and read again */
-	bool may_be_cut; /* else a record that runs past `end` is an error */
-	u64 start, end;  /* of the records; a pipe's `end` is all ones */
+	bool is_file;       /* it can be mapped, and read again */
+	bool may_be_cut;    /* else a record that runs past `end` is an error */
+	u64 start, end;     /* of the records; a pipe's `end` is all ones */
+	bool leaves_packed; /* the records inside compressed ones are passed over */
 	size_t map_size;
 	struct chunks *chunks;
 

@@ -177,6 +177,16 @@ void writer_add_mark(struct writer *writer, enum record_type type)
 	write_scratch(writer);
 }
 
+/* Not compressed, so that a reader finds it without unpacking all else. */
+void writer_add_supplement(struct writer *writer, struct bytes section)
+{
+	if (!section.size)
+		return;
+	pack(writer);
+	encode_feature_pieces(&writer->scratch, FEATURE_AFAR, section);
+	write_scratch(writer);
+}
+
 /* The header goes last: until then the file reads as unfinished, and never as damaged. */
 static struct error *finish_file(struct writer *writer)
 {

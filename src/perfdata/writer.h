@@ -33,6 +33,8 @@ void writer_add(struct writer *writer, struct bytes records);
 void writer_lend(struct writer *writer, struct bytes records);
 /* Adds a record of the recorder's own that has no body, such as RECORD_FINISHED_ROUND. */
 void writer_add_mark(struct writer *writer, enum record_type type);
+/* Adds a section of attachments among the records, unless it is empty. See supplements.h. */
+void writer_add_supplement(struct writer *writer, struct bytes section);
 /* Hands all records to the kernel, so that they outlast this process. */
 struct error *writer_flush(struct writer *writer);
 struct error *writer_finish(struct writer *writer);

@@ -103,8 +103,14 @@ static u64 time_on_day(const struct civil_time *civil, const struct wall_clock *
 		civil->has_zone
 			? civil->utc_offset
 			: wall_clock_utc_offset(clock, local - wall_clock_utc_offset(clock, local));
+	u64 time;
 
-	return wall_clock_sample_time(clock, local - offset, civil->nanosecond);
+	if (local < offset)
+		return 0;
+	if (__builtin_mul_overflow(local - offset, NS_PER_SECOND, &time) ||
+	    __builtin_add_overflow(time, civil->nanosecond, &time))
+		return UINT64_MAX;
+	return time;
 }
 
 u64 civil_time_nearest(const struct civil_time *civil, const struct wall_clock *clock, u64 first,
@@ -113,19 +119,13 @@ u64 civil_time_nearest(const struct civil_time *civil, const struct wall_clock *
 	if (civil->has_date)
 		return time_on_day(civil, clock, civil->day);
 
-	/* Sample times end at 0, where all earlier days would look alike, so these count from 1970.
-	 */
-	const struct wall_clock from_1970 = { 0, 0, clock->zone, clock->utc_offset };
-	u64 start = wall_clock_unix_ns(clock, first);
-	u64 end = start + MIN(last - first, UINT64_MAX - start);
-	s64 day = (s64)(start / NS_PER_SECOND / SECONDS_PER_DAY) - 2;
+	s64 day = (s64)(first / NS_PER_SECOND / SECONDS_PER_DAY) - 2;
 
-	while (time_on_day(civil, &from_1970, day) < start)
+	while (time_on_day(civil, clock, day) < first)
 		day++;
 
-	u64 after = time_on_day(civil, &from_1970, day);
-	u64 before = time_on_day(civil, &from_1970, day - 1);
+	u64 after = time_on_day(civil, clock, day), before = time_on_day(civil, clock, day - 1);
 
-	return time_on_day(civil, clock,
-			   after > end && start - before < after - end ? day - 1 : day);
+	/* A board without a battery starts in 1970, which has no day before it. */
+	return before && after > last && first - before < after - last ? before : after;
 }

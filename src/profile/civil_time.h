@@ -16,6 +16,9 @@ struct civil_time {
  */
 bool civil_time_take(const char **text, struct civil_time *civil);
 
-/* As a sample time. Without a date: on the first day that has it nearest to `first` to `last`. */
+/*
+ * Without a date: on the first day that has it nearest to `first` to `last`. All three count
+ * nanoseconds since 1970, and only the zone of `clock` matters.
+ */
 u64 civil_time_nearest(const struct civil_time *civil, const struct wall_clock *clock, u64 first,
 		       u64 last);

@@ -56,21 +56,77 @@ static bool take_bound(const char **text, struct bound *bound)
 	return bound->is_wall || take_decimal(text, &bound->time);
 }
 
+static u64 unix_time_within(const struct clock_stretch *stretch, u64 sample_time)
+{
+	u64 time = MAX(sample_time, stretch->first);
+
+	return wall_clock_unix_ns(&stretch->clock, MIN(time, stretch->last));
+}
+
+/* Nanoseconds since 1970, on the day that brings it nearest to a time that the samples span. */
+static u64 unix_time_of(const struct civil_time *civil, struct time_range whole,
+			const struct wall_clock *clock)
+{
+	u64 best = 0, least_distance = UINT64_MAX;
+	struct clock_stretch stretch;
+
+	for (size_t i = 0; wall_clock_stretch(clock, i, &stretch); i++) {
+		u64 first = unix_time_within(&stretch, whole.first);
+		u64 last = unix_time_within(&stretch, whole.last);
+		u64 time = civil_time_nearest(civil, clock, first, last);
+		u64 distance = time < first ? first - time : time - MIN(time, last);
+
+		if (distance <= least_distance)
+			best = time;
+		least_distance = MIN(least_distance, distance);
+	}
+	return best;
+}
+
+/* The time of a wall bound is then counted from 1970. */
 static void settle_bounds(struct bound *start, struct bound *stop, struct time_range whole,
 			  const struct wall_clock *clock)
 {
 	if (start->is_wall)
-		start->time = civil_time_nearest(&start->civil, clock, whole.first, whole.last);
+		start->time = unix_time_of(&start->civil, whole, clock);
 	if (stop->is_wall && !stop->civil.has_date && start->is_wall && start->civil.has_date)
 		stop->time = civil_time_nearest(&stop->civil, clock, start->time, UINT64_MAX);
 	else if (stop->is_wall)
-		stop->time = civil_time_nearest(&stop->civil, clock, whole.first, whole.last);
+		stop->time = unix_time_of(&stop->civil, whole, clock);
 	else if (!stop->time)
 		stop->time = UINT64_MAX; /* as in perf, a stop of 0 is no stop */
 }
 
+static u64 sample_time_of(const struct bound *bound, const struct wall_clock *clock)
+{
+	return bound->is_wall ? wall_clock_sample_time(clock, bound->time) : bound->time;
+}
+
+/* A clock that was set back shows the same times twice. False if `stop` is before `start`. */
+static bool add_ranges(const struct bound *start, const struct bound *stop,
+		       const struct wall_clock *clock, time_range_list *ranges)
+{
+	struct clock_stretch stretch;
+	bool is_forward = false;
+
+	for (size_t i = 0; wall_clock_stretch(clock ?: &(struct wall_clock){ 0 }, i, &stretch);
+	     i++) {
+		u64 first = sample_time_of(start, &stretch.clock),
+		    last = sample_time_of(stop, &stretch.clock);
+		struct time_range range = { MAX(first, stretch.first), MIN(last, stretch.last) };
+
+		is_forward |= first <= last;
+		if (range.first <= range.last)
+			vec_push(ranges, range);
+	}
+	/* The clock jumped over all of it, but an empty list would stand for all time. */
+	if (!ranges->count)
+		vec_push(ranges, (struct time_range){ UINT64_MAX, UINT64_MAX });
+	return is_forward && !(start->is_wall && stop->is_wall && start->time > stop->time);
+}
+
 static struct error *take_range(const char **text, struct time_range whole,
-				const struct wall_clock *clock, struct time_range *range)
+				const struct wall_clock *clock, time_range_list *ranges)
 {
 	const char *begin = *text;
 	struct bound start = { 0 }, stop = { 0 };
@@ -83,8 +139,7 @@ static struct error *take_range(const char **text, struct time_range whole,
 			"2024-03-01T14:03:07+01:00",
 			begin, DECIMALS);
 	settle_bounds(&start, &stop, whole, clock);
-	*range = (struct time_range){ start.time, stop.time };
-	if (start.time > stop.time)
+	if (!add_ranges(&start, &stop, clock, ranges))
 		return error_new("'%.*s' stops before it starts", (int)(*text - begin), begin);
 	return NULL;
 }
@@ -93,7 +148,7 @@ static struct error *parse_absolute(const char *text, struct time_range whole,
 				    const struct wall_clock *clock, time_range_list *ranges)
 {
 	while (*(text += strspn(text, " ")))
-		TRY(take_range(&text, whole, clock, vec_add(ranges)));
+		TRY(take_range(&text, whole, clock, ranges));
 	return NULL;
 }
 

@@ -15,7 +15,8 @@ static bool samples_have_wall_time(const struct recording *recording)
 
 struct error *wall_clock_of(const struct recording *recording, bool utc, struct wall_clock *clock)
 {
-	*clock = (struct wall_clock){ recording->clock.wall_ns, recording->clock.clock_ns };
+	*clock = (struct wall_clock){ recording->clock.wall_ns, recording->clock.clock_ns,
+				      .steps = &recording->clock_steps };
 	if (!recording->clock.present) {
 		if (!samples_have_wall_time(recording))
 			return error_new("%s has no clock data, so the time of day of its samples "
@@ -54,15 +55,28 @@ void wall_clock_note_zone(const struct wall_clock *clock, const struct recording
 		  recording->path, name);
 }
 
-u64 wall_clock_sample_time(const struct wall_clock *clock, s64 unix_seconds, u32 nanoseconds)
+bool wall_clock_stretch(const struct wall_clock *clock, size_t index, struct clock_stretch *stretch)
 {
-	u64 unix_ns, time;
+	size_t count = clock->steps ? clock->steps->count : 0;
+	const struct clock_step *steps = count ? clock->steps->items : NULL;
 
-	if (unix_seconds < 0)
-		return 0;
-	if (__builtin_mul_overflow(unix_seconds, NS_PER_SECOND, &unix_ns) ||
-	    __builtin_add_overflow(unix_ns, nanoseconds, &unix_ns))
-		return UINT64_MAX;
+	if (index > count)
+		return false;
+	*stretch = (struct clock_stretch){
+		0, index < count ? MAX(steps[index].clock_ns, 1) - 1 : UINT64_MAX, *clock
+	};
+	stretch->clock.steps = NULL;
+	if (index) {
+		stretch->first = stretch->clock.sample_ns = steps[index - 1].clock_ns;
+		stretch->clock.unix_ns = steps[index - 1].wall_ns;
+	}
+	return true;
+}
+
+u64 wall_clock_sample_time(const struct wall_clock *clock, u64 unix_ns)
+{
+	u64 time;
+
 	if (unix_ns < clock->unix_ns)
 		return clock->sample_ns - MIN(clock->sample_ns, clock->unix_ns - unix_ns);
 	return __builtin_add_overflow(clock->sample_ns, unix_ns - clock->unix_ns, &time)

@@ -12,7 +12,8 @@ enum zone_source {
 struct wall_clock {
 	u64 unix_ns, sample_ns; /* one moment, by both clocks */
 	enum zone_source zone;
-	s32 utc_offset; /* seconds east; not for ZONE_OF_READER */
+	s32 utc_offset;                  /* seconds east; not for ZONE_OF_READER */
+	const struct clock_steps *steps; /* later such moments, or NULL */
 };
 
 /* The error says that the recording has no clock data. */
@@ -23,11 +24,25 @@ void wall_clock_note_zone(const struct wall_clock *clock, const struct recording
 /* Nanoseconds since 1970, UTC. */
 static inline u64 wall_clock_unix_ns(const struct wall_clock *clock, u64 sample_time)
 {
-	return clock->unix_ns + (sample_time - clock->sample_ns);
+	const struct clock_step *step =
+		clock->steps ? clock_steps_find(clock->steps, sample_time) : NULL;
+
+	return step ? step->wall_ns + (sample_time - step->clock_ns)
+		    : clock->unix_ns + (sample_time - clock->sample_ns);
 }
 
-/* The reverse. What lies outside the range of sample times gives 0 or UINT64_MAX. */
-u64 wall_clock_sample_time(const struct wall_clock *clock, s64 unix_seconds, u32 nanoseconds);
+/* Sample times, with both ends included, between which the wall clock does not jump. */
+struct clock_stretch {
+	u64 first, last;
+	struct wall_clock clock; /* without steps */
+};
+
+/* The stretches in order, from index 0. False after the last. */
+bool wall_clock_stretch(const struct wall_clock *clock, size_t index,
+			struct clock_stretch *stretch);
+
+/* For a clock without steps. What lies outside the range of sample times gives 0 or UINT64_MAX. */
+u64 wall_clock_sample_time(const struct wall_clock *clock, u64 unix_ns);
 
 /* Seconds east of UTC at a moment. */
 s32 wall_clock_utc_offset(const struct wall_clock *clock, s64 unix_seconds);

@@ -96,3 +96,54 @@ def test_a_recording_without_clock_data_says_so(afar, arguments):
     data.sample(7, 0x1000)
     data.write(afar.folder / "perf.data")
     assert "perf.data has no clock data" in script(afar, *arguments, status=1).err
+
+
+def stepped(afar, form, big_endian=False):
+    """A board that starts in 1970, is set at 101.5 s and is set back by two seconds at 103.5 s."""
+    data = PerfData(big_endian=big_endian)
+    data.clock(100 * 10**9, 100 * 10**9)
+    steps = {102: "2024-03-01T10:00:00.5Z", 104: "2024-03-01T10:00:00.5Z"}
+    data.features[200] = data.pack("I", 1)
+    for second in range(100, 106):
+        if second in steps:
+            wall = int(datetime.fromisoformat(steps[second]).timestamp() * 10) * 10**8
+            step = data.pack("IQBx", 8, second * 10**9 - 5 * 10**8, 0) + data.words([8, wall])
+            if form == "file":
+                data.features[200] += step
+            else:
+                section = data.pack("I", 1) + step
+                head = data.pack("QHHHH", 0x5452415052414641, 0, 200, 0, len(section))
+                data.add(65, (head + section).ljust(72, b"\0"))
+        data.sample(7, 0x1000, time=second * 10**9)
+        data.round()
+    (afar.folder / "perf.data").write_bytes(data.as_file() if form == "file" else data.as_pipe())
+
+
+@pytest.mark.parametrize("big_endian", [False, True])
+@pytest.mark.parametrize("form", ["file", "saved pipe", "pipe"])
+def test_times_of_day_follow_the_steps_of_the_clock(afar, form, big_endian):
+    stepped(afar, form, big_endian)
+    piped = (afar.folder / "perf.data").read_bytes() if form == "pipe" else b""
+    done = afar("script", "-i", "-" if piped else "perf.data", "--utc", "-F", "tod", stdin=piped)
+    assert [line.strip()[:19] for line in done.out.splitlines()] == [
+        "1970-01-01 00:01:40",
+        "1970-01-01 00:01:41",
+        *["2024-03-01 10:00:01", "2024-03-01 10:00:02"] * 2,
+    ]
+
+
+@pytest.mark.parametrize("form", ["file", "saved pipe"])
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("10:00:01.5,10:00:03", [103, 105]),
+        ("10:00:00,", [102, 103, 104, 105]),
+        (",10:00:01.5", [100, 101, 102, 104]),
+        ("00:01:40.5,00:01:50", [101]),
+        ("2000-01-01,2001-01-01", []),
+        ("103,10:00:01.5", [104]),
+    ],
+)
+def test_time_follows_the_steps_of_the_clock(afar, form, text, expected):
+    stepped(afar, form)
+    assert seconds(afar, "--utc", "--time", text) == expected

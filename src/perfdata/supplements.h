@@ -1,0 +1,25 @@
+/*
+ * Attachments that afar's recorder sends among the records, as further sections 200, so that a
+ * recording that is never finished has them. See docs/recording.md.
+ */
+#pragma once
+
+#include "base/interner.h"
+#include "perfdata/encoder.h"
+
+struct joined_attachment {
+	struct attachment attachment; /* without its content */
+	struct buffer content;
+};
+
+/* Zeroed when empty. */
+struct supplements {
+	struct interner identities;
+	VEC(struct joined_attachment) all; /* by identity */
+};
+
+/* Joins each attachment of a section to an earlier one of its kind, key, build id and name. */
+void supplements_add(struct supplements *supplements, struct cursor *section);
+/* Makes one section of them all. */
+void supplements_encode(const struct supplements *supplements, struct encoder *section);
+void supplements_free(struct supplements *supplements);
