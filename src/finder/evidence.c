@@ -92,12 +92,19 @@ static void place_in_functions(suspect_list *suspects, const struct elf_file *el
 	}
 }
 
+/* A system call can set the link register too, as PowerPC's `scv` does. */
 static bool follows_call(const struct unwind_abi *abi, const struct elf_file *elf, u64 offset)
 {
 	bool thumb = abi->has_thumb_bit && offset & 1;
 	struct bytes window = elf_file_range(elf, offset - thumb - CALL_WINDOW, CALL_WINDOW);
 
-	return window.size && abi->calls_before(window.data, thumb, elf->big_endian);
+	if (!window.size)
+		return false;
+	for (const struct code_pattern *call = abi->system_calls; call && call->size; call++)
+		if (call->size <= CALL_WINDOW &&
+		    !memcmp(window.data + CALL_WINDOW - call->size, call->bytes, call->size))
+			return true;
+	return abi->calls_before(window.data, thumb, elf->big_endian);
 }
 
 /*

@@ -6,7 +6,8 @@ import struct
 
 import pytest
 from harness import run
-from naming import build, need, put, record_with_perf
+from naming import addresses, build, need, offset_of, put, record_with_perf
+from perfdata import CALLCHAIN, MMAP2, USER, USUAL, Event, PerfData, text
 from recording import CLOCK, record, recorder, started, symbols, wait_until, written
 
 SOURCE = """
@@ -184,3 +185,18 @@ def test_doctor_calls_only_perfs_recording_unverified(afar, app):
     assert [(file["path"], file["samples"]) for file in found["files"] if file["unverified"]] == [
         (str(app), found["unverified"])
     ]
+
+
+@pytest.mark.parametrize(("before", "is_refuted"), [(".long 0x44000001", False), ("bl waits", False), ("nop", True)])
+def test_a_system_call_on_powerpc_counts_as_a_call(afar, before, is_refuted):
+    source = f".globl _start; .type _start, %function; _start: waits: nop; nop; {before}; after: blr; .size _start, 16"
+    flags = ("--target=powerpc64le-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-static", "-Wl,--build-id=none")
+    file = build(afar.folder / "app", source, *flags, compiler="clang", language="assembler")
+    base = 0x100000
+    after = base + offset_of(file, addresses(file)["after"])
+    data = PerfData(Event(sample_type=USUAL | CALLCHAIN), arch="ppc64le")
+    mapping = data.pack("iiQQQIIQQII", 7, 7, base, 0x1000, 0, 8, 1, 1234, 0, 5, 2) + text("/app")
+    data.add_with_trailer(MMAP2, mapping, 2, 7, 7)
+    data.sample(7, after, chain=[USER, after, after, after])
+    data.write(afar.folder / "perf.data")
+    assert ("follow no call" in complaint(afar, "--symfs", ".")) == is_refuted

@@ -24,6 +24,8 @@ static void try_byte_order(struct bytes section, bool big_endian)
 	attachments_parse(&in, &attachments);
 	vec_for_each(attachment, &attachments.all) {
 		check_symbols(&attachments, attachment);
+		attachments_find_earlier_map(&attachments, (s32)attachment->key, 0,
+					     &(struct bytes){ 0 });
 		encode_attachment(&again, attachment);
 	}
 	/* Only a build id that is too long comes back shorter. */

@@ -1,4 +1,5 @@
 /* Everything that is read from an ELF file but its DWARF. */
+#include "elf/identity.h"
 #include "finder/search.h"
 #include "support/symbol_checks.h"
 #include "symbols/elf_symbols.h"
@@ -23,6 +24,18 @@ static void read_symbols(const struct elf_file *elf)
 	binary_symbols_free(&symbols);
 }
 
+static void check_as_if_without_build_id(const struct elf_file *elf)
+{
+	struct file_evidence evidence = { 0 };
+
+	elf_code_id(elf);
+	mapping_fits_file(&(struct mapped_range){ 0x10000, 0, 0x1000 }, elf);
+	for (u64 offset = 0; offset < elf->bytes.size; offset += 1 + elf->bytes.size / 16)
+		vec_push(&evidence.stacked, (struct stacked_offset){ offset, 1 });
+	check_calls(&evidence, elf);
+	vec_free(&evidence.stacked);
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	module_layout layout = { 0 };
@@ -36,6 +49,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	for (size_t i = 0; i < elf->section_count; i++)
 		error_free(elf_section_bytes(elf, &elf->sections[i], &bytes));
 	read_symbols(elf);
+	check_as_if_without_build_id(elf);
 	debug_link_of(elf);
 	binary_address(&(struct binary){ .debug = elf }, size, &address);
 	module_layout_read(elf, 0x1100, &layout);
