@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -16,13 +17,15 @@
 #define RESERVED_SHARE 10 /* a tenth of the disk */
 #define LARGEST_RESERVE (1024 * (u64)MIB)
 #define SMALLEST_LINKED MIB
-#define SECONDS_PER_DAY (24 * 60 * 60)
+#define SECONDS_PER_DAY INT64_C(86400)
+#define SETTLED_AGE (30 * SECONDS_PER_DAY)
 #define PRIVATE_MODE 0600
 #define PIECE_SIZE (256 * KIB)
 
 bool is_installed_file(const struct stat *status)
 {
-	return status->st_ctime - status->st_mtime > SECONDS_PER_DAY || !(status->st_mode & 0222);
+	return status->st_ctime - status->st_mtime > SECONDS_PER_DAY || !(status->st_mode & 0222) ||
+	       (!status->st_uid && time(NULL) - status->st_mtime > SETTLED_AGE);
 }
 
 struct error *cache_check_room(const char *folder, u64 size)

@@ -14,7 +14,8 @@ struct error *cache_copy(const char *folder, const char *path, const struct elf_
 struct error *cache_check_room(const char *folder, u64 size);
 
 /*
- * Whether the file came out of a package or an archive, and so is far older than its inode, or
- * cannot be written. A new version replaces such a file, where `cp` would overwrite it.
+ * Whether the file came from a package, an archive or a disk image: it is far older than its inode,
+ * is root's and long unchanged, or cannot be written. A new version replaces such a file, where
+ * `cp` would overwrite it.
  */
 bool is_installed_file(const struct stat *status);
