@@ -183,7 +183,8 @@ static int compare_files(const void *left_item, const void *right_item)
 		       ?: COMPARE(right->counts.self, left->counts.self)
 		       ?: COMPARE(right->counts.total, left->counts.total)
 		       ?: strcmp(left->path, right->path)
-		       ?: memcmp(left->build_id.bytes, right->build_id.bytes, BUILD_ID_MAX_SIZE);
+		       ?: memcmp(left->build_id.bytes, right->build_id.bytes, BUILD_ID_MAX_SIZE)
+ ?: (left->module && right->module ? module_compare(left->module, right->module) : 0);
 }
 
 static void list_files(struct profile *profile, struct diagnosis_worker *workers,

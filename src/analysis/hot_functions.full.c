@@ -89,11 +89,7 @@ struct pass hot_functions_pass(struct hot_functions *functions)
 /* One path can stand for two builds, and one pid's map for code at many addresses. */
 static int compare_modules(const struct module *left, const struct module *right)
 {
-	if (left == right)
-		return 0;
-	return strcmp(left->path, right->path)
-		       ?: memcmp(&left->build_id, &right->build_id, sizeof(left->build_id))
-		       ?: COMPARE(left->start, right->start);
+	return left == right ? 0 : module_compare(left, right);
 }
 
 static int compare_functions(const struct module *left_module, const struct symbol *left,

@@ -111,15 +111,7 @@ int named_function_compare(const void *left, const void *right)
 
 static int compare_modules(const struct module *a, const struct module *b)
 {
-	if (a == b || !a || !b)
-		return COMPARE(!a, !b);
-
-	int order =
-		strcmp(a->path, b->path) ?: memcmp(&a->build_id, &b->build_id, sizeof(a->build_id));
-
-	order = order ?: COMPARE(a->code_id.content, b->code_id.content) ?: COMPARE(a->code_id.layout, b->code_id.layout);
-	order = order ?: COMPARE(a->kind, b->kind) ?: COMPARE(a->pid, b->pid);
-	return order ?: COMPARE(a->start, b->start) ?: COMPARE(a->is_below_4_gib, b->is_below_4_gib);
+	return a == b || !a || !b ? COMPARE(!a, !b) : module_compare(a, b);
 }
 
 static int compare_places(const void *left, const void *right)

@@ -105,15 +105,10 @@ static struct error *stop_at_limit(void *context, struct batch *batch)
 	return search->has_enough ? error_new("enough samples") : NULL;
 }
 
-static int compare_modules(const void *left_item, const void *right_item)
+static int compare_modules(const void *left, const void *right)
 {
-	const struct module *left = *(const struct module *const *)left_item;
-	const struct module *right = *(const struct module *const *)right_item;
-
-	return strcmp(left->path, right->path)
-		       ?: memcmp(left->build_id.bytes, right->build_id.bytes, BUILD_ID_MAX_SIZE)
-		       ?: COMPARE(left->start, right->start)
-		       ?: COMPARE(left->is_below_4_gib, right->is_below_4_gib);
+	return module_compare(*(const struct module *const *)left,
+			      *(const struct module *const *)right);
 }
 
 static void merge(struct search *search, struct hits *hits)

@@ -42,6 +42,20 @@ static void describe_identity(struct buffer *key, const struct module *module)
 	buffer_string(key, module->path);
 }
 
+int module_compare(const struct module *left, const struct module *right)
+{
+	const struct build_id left_code = code_id_encode(&left->code_id),
+			      right_code = code_id_encode(&right->code_id);
+	int order =
+		strcmp(left->path, right->path)
+			?: memcmp(left->build_id.bytes, right->build_id.bytes, BUILD_ID_MAX_SIZE);
+
+	order = order ?: memcmp(left_code.bytes, right_code.bytes, BUILD_ID_MAX_SIZE);
+	order = order ?: COMPARE(left->kind, right->kind) ?: COMPARE(left->pid, right->pid);
+	order = order ?: COMPARE(left->born, right->born) ?: COMPARE(left->start, right->start);
+	return order ?: COMPARE(left->is_below_4_gib, right->is_below_4_gib);
+}
+
 struct module *modules_intern(struct modules *modules, const struct module *wanted)
 {
 	CLEANUP(buffer_free) struct buffer key = { 0 };

@@ -45,6 +45,9 @@ static inline bool module_is_in_kernel(const struct module *module)
 	return module->kind >= MODULE_KERNEL;
 }
 
+/* By path, and then by all else that tells modules apart; unlike ids, the same in every run. */
+int module_compare(const struct module *left, const struct module *right);
+
 /* Zeroed when empty. Thread-safe. */
 struct modules {
 	pthread_mutex_t lock;
