@@ -73,10 +73,23 @@ static void try_to_refresh(struct session *session)
 	}
 }
 
+/* The names on the screen lie in mapped files, which may change during a long wait. */
+static int wait_for_key(struct session *session, const char *hints)
+{
+	int key = window_next_key(&session->window, hints, -1);
+
+	session_lock(session);
+	if (!session->error && session->source->functions)
+		session->error = profile_poll_unchanged(session->source->functions->profile);
+	session_unlock(session);
+	session->window.is_closing |= !!session->error;
+	return session->error ? PRESS_NOTHING : key;
+}
+
 int session_next_key(struct session *session, const char *hints)
 {
 	if (!session->source->feed || session->is_paused || session->feed_has_ended)
-		return window_next_key(&session->window, hints, -1);
+		return wait_for_key(session, hints);
 
 	u64 now = monotonic_now(), left = session->next_refresh - MIN(now, session->next_refresh);
 	int key = window_next_key(&session->window, hints, (int)(left / NS_PER_MILLISECOND) + 1);

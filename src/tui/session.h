@@ -10,7 +10,7 @@ struct session {
 	struct annotator *annotator;
 	unsigned generation; /* the source's, when the annotator was made */
 	bool shows_code;
-	struct error *error; /* the feed's, which ends the session */
+	struct error *error; /* the feed's or a changed file's; it ends the session */
 
 	u64 next_refresh;
 	bool is_paused, feed_has_ended;

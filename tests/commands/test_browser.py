@@ -175,6 +175,13 @@ def test_a_signal_leaves_the_terminal_as_it_was(tmux, name):
     assert [tmux.fact(fact) for fact in ("alternate_on", "cursor_flag", "keypad_cursor_flag")] == ["0", "1", "0"]
 
 
+def test_a_binary_that_is_overwritten_ends_the_browser_with_its_name(afar, tmux, product):
+    root = product.install(afar.folder / "root", product.full)
+    tmux.start("report", "-i", product.recording().write(afar.folder / "perf.data"), "--symfs", "root").shows("q quit")
+    product.install(root, product.stripped)
+    tmux.press("Down").shows("libwork.so: was cut or overwritten", "^status 1, modes kept$")
+
+
 def test_a_piped_recording_leaves_the_keyboard_free(afar, tmux, made):
     (afar.folder / "pipe.data").write_bytes(made.as_pipe())
     tmux.start("report", "--kallsyms", "kallsyms", before="cat pipe.data |").shows("alpha", "q quit")
