@@ -298,6 +298,11 @@ struct error *recorder_begin(struct recorder *recorder, const struct destination
 	return writer_flush(recorder->writer);
 }
 
+void recorder_limit_size(struct recorder *recorder, u64 bytes)
+{
+	recorder->follower->size_limit = (struct size_limit){ bytes };
+}
+
 int recorder_fd(const struct recorder *recorder)
 {
 	return feed_fd(recorder->feed);
@@ -500,6 +505,7 @@ struct recorder_status recorder_status(const struct recorder *recorder)
 	const struct follower_counts *counts = &recorder->follower->counts;
 
 	status.bytes = recorder->writer ? writer_size(recorder->writer) : 0;
+	status.is_full = recorder->writer && follower_is_full(recorder->follower);
 	status.samples = counts->samples;
 	status.unfinished = counts->unfinished;
 	status.lost = MAX(status.lost, counts->lost + recorder->dropped);

@@ -37,6 +37,8 @@ void recorder_close(struct recorder *recorder);
  * command's exec does or `starts_later` is set. The destination stays the caller's.
  */
 struct error *recorder_begin(struct recorder *recorder, const struct destination *destination);
+/* Keeps the present recording, with the files that it will carry, to about so many bytes. */
+void recorder_limit_size(struct recorder *recorder, u64 bytes);
 void recorder_set_enabled(struct recorder *recorder, bool enabled);
 
 /* Readable when recorder_pump() should be called before its time. */
@@ -65,6 +67,7 @@ struct recorder_status {
 	bool lacked_room; /* which is not the only reason for which a kernel counts samples as lost
 			   */
 	bool target_ended;
+	bool is_full; /* see recorder_limit_size() */
 };
 
 struct recorder_status recorder_status(const struct recorder *recorder);

@@ -135,7 +135,14 @@ static struct error *begin_file(struct run *run)
 {
 	run->file_start_time = monotonic_now();
 	TRY(destination_prepare(run->settings->output, &run->destination));
-	return recorder_begin(run->recorder, &run->destination);
+	TRY(recorder_begin(run->recorder, &run->destination));
+
+	u64 limit = run->settings->max_size;
+
+	if (limit)
+		recorder_limit_size(run->recorder,
+				    limit - MIN(limit - 1, run->bytes_in_earlier_files));
+	return NULL;
 }
 
 static struct error *end_file(struct run *run, bool goes_on)
@@ -189,9 +196,7 @@ static bool must_switch(const struct run *run, int woken_by)
 
 static bool is_full(const struct run *run)
 {
-	u64 limit = run->settings->max_size;
-
-	if (!limit || run->bytes_in_earlier_files + recorder_status(run->recorder).bytes < limit)
+	if (!recorder_status(run->recorder).is_full)
 		return false;
 	if (!run->settings->quiet)
 		terminal_say("stopping, since --max-size is reached");
