@@ -2,6 +2,9 @@
 
 #include "base/hash.h"
 
+/* Fewer keys than this stay in the processor's cache. */
+#define FEWEST_PREFETCHED 4096
+
 struct interner_slot {
 	u32 hash;
 	u32 id_plus_one; /* 0 in a free slot */
@@ -83,8 +86,11 @@ void interner_add_many(struct interner *interner, const struct bytes *keys, size
 	const struct bytes *known[INTERNER_MANY];
 	u32 *hashes = ids;
 
-	if (!interner->capacity)
-		grow(interner);
+	if (interner->keys.count < FEWEST_PREFETCHED) {
+		for (size_t i = 0; i < count; i++)
+			ids[i] = interner_add(interner, keys[i].data, keys[i].size);
+		return;
+	}
 	for (size_t i = 0; i < count; i++) {
 		hashes[i] = (u32)hash_bytes(keys[i].data, keys[i].size);
 		__builtin_prefetch(&interner->slots[hashes[i] & (interner->capacity - 1)]);

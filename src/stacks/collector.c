@@ -99,7 +99,9 @@ struct stack_head *collector_add(struct collector *collector, const struct sampl
 
 	size_t size = stack_size(collector->table, frame_count), room = ROUND_UP(size, sizeof(u64));
 	struct stack_head *head = (void *)buffer_room(&collector->waiting, room);
-	struct known_location *known = find_location(collector, sample, place);
+	struct known_location *known = collector->shape.row_facets
+					       ? find_location(collector, sample, place)
+					       : &collector->anywhere;
 
 	collector->waiting.size += room;
 	collector->stacks[collector->waiting_count].size = size;

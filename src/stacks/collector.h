@@ -28,7 +28,8 @@ struct collector {
 	struct stack_sums sums;
 
 	VEC(struct known_location) by_location, by_unmapped;
-	struct interner unmapped; /* address and mode */
+	struct known_location anywhere; /* stands for all where rows have no facets */
+	struct interner unmapped;       /* address and mode */
 	struct interner keys, names;
 	VEC(u32) table_keys;     /* by id in `keys` */
 	string_list table_names; /* by id in `names` */
