@@ -25,6 +25,7 @@ static const struct {
 	[VERDICT_RETURN_NOT_SAVED] = { "return-not-saved",
 				       "are cut: a function that never returns saved no return "
 				       "address" },
+	[VERDICT_STACK_SWITCH] = { "stack-switch", "are cut: the Go runtime switched stacks" },
 	[VERDICT_FILE_MISSING] = { "file-missing", "are cut: the file is missing" },
 	[VERDICT_NO_PROGRESS] = { "no-progress",
 				  "are cut: an unwind rule leads back to its frame" },
@@ -166,6 +167,11 @@ const char *remedy_for_cut(const struct diagnosis *diagnosis, const struct cut_f
 	case VERDICT_RETURN_NOT_SAVED:
 		return "compile it with -funwind-tables, with which clang saves that address; no "
 		       "debug file or larger copy has it";
+	case VERDICT_STACK_SWITCH:
+		return profile->origin.arch == &arch_x86_64 || profile->origin.arch == &arch_arm64
+			       ? "record with -g, which follows Go's frame pointers across most "
+				 "switches"
+			       : "none: the callers are on a stack that no sample copies";
 	case VERDICT_DEPTH_LIMIT:
 		return for_depth(diagnosis);
 	case VERDICT_NO_FRAME_POINTER:

@@ -21,6 +21,7 @@ enum {
 	RULES_UNSEEN = 1 << 4,
 	OUTSIDE_CHAIN = 1 << 5,
 	RETURN_IN_REGISTER = 1 << 6,
+	SWITCHES_STACK = 1 << 7,
 };
 
 static const char *const user_roots[] = {
@@ -90,7 +91,8 @@ static u8 traits_of_rules(struct stack_judge *judge, const struct location *loca
 
 	return *traits |= TRAITS_OF_RULES | (shape.is_unseen ? RULES_UNSEEN : 0) |
 			  (shape.is_outside_chain ? OUTSIDE_CHAIN : 0) |
-			  (shape.return_in_register ? RETURN_IN_REGISTER : 0);
+			  (shape.return_in_register ? RETURN_IN_REGISTER : 0) |
+			  (shape.switches_stack ? SWITCHES_STACK : 0);
 }
 
 /* The sample that is being judged. */
@@ -203,6 +205,8 @@ static enum stack_verdict judge_unwound(const struct judged *stack)
 	case STACK_DEPTH_LIMIT:
 		return VERDICT_DEPTH_LIMIT;
 	default:
+		if (traits_of_rules(stack->judge, stack->blamed) & SWITCHES_STACK)
+			return VERDICT_STACK_SWITCH;
 		return lost_return_address(stack) ? VERDICT_RETURN_NOT_SAVED : VERDICT_NO_RULE;
 	}
 }

@@ -72,9 +72,11 @@ struct frame_shape frame_shape_at(struct unwind_tables *tables, const char *mapp
 		return (struct frame_shape){ .is_outside_chain = true };
 	if (rule->method != STEP_REGISTER_RULES)
 		return (struct frame_shape){ .is_unseen = rule->method == STEP_NONE &&
-							  rule->end == STACK_FILE_MISSING };
+							  rule->end == STACK_FILE_MISSING,
+					     .switches_stack = rule->switches_stack };
 	return (struct frame_shape){
 		.is_outside_chain = !is_in_chain(&site, rule),
 		.return_in_register = frame_rule_get(rule, rule->return_register).kind == RULE_SAME,
+		.switches_stack = rule->switches_stack,
 	};
 }

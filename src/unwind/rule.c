@@ -72,7 +72,8 @@ static struct fast_rule fast_rule_of(const struct unwind_abi *abi, const struct 
 	s64 frame_offset =
 		saves_frame_pointer ? (s64)frame_rule.offset + abi->cfa_bias : return_offset;
 
-	if (rule->is_signal_frame || rule->is_deduced || rule->cfa.kind != RULE_REGISTER ||
+	if (rule->is_signal_frame || rule->is_deduced || rule->switches_stack ||
+	    rule->cfa.kind != RULE_REGISTER ||
 	    (rule->cfa.base != abi->stack_pointer && rule->cfa.base != abi->frame_pointer) ||
 	    rule->described & BIT(abi->stack_pointer) || return_rule.kind != RULE_AT_CFA ||
 	    (saves_frame_pointer &&
@@ -203,15 +204,16 @@ static bool try_cfi(struct compilation *work, enum cfi_kind kind)
 	return true;
 }
 
-/* Go's CFI knows of no switch, so past one it would take old return addresses for callers. */
-static bool try_go_runtime(struct compilation *work)
+/* A function that switches stacks still gets its rule, which tells whether it has a frame. */
+static bool try_go_root(struct compilation *work)
 {
 	enum go_role role =
 		go_role_at(&work->tables->go, work->tables->binary, work->lookup_address);
 
-	if (role != GO_ORDINARY)
-		end_stack(work->rule, role == GO_ROOT ? STACK_ROOT_REACHED : STACK_NO_RULE);
-	return role != GO_ORDINARY;
+	work->rule->switches_stack = role == GO_SWITCHES_STACK;
+	if (role == GO_ROOT)
+		end_stack(work->rule, STACK_ROOT_REACHED);
+	return role == GO_ROOT;
 }
 
 static bool try_stub(struct compilation *work)
@@ -366,7 +368,7 @@ static void compile_from_files(const struct code_site *site, u64 address, struct
 	work.lookup_address = address - site->is_return;
 	work.rule = rule;
 	look_at_code(&work);
-	if (try_signal_trampoline(&work) || try_go_runtime(&work) || try_cfi(&work, CFI_EH_FRAME) ||
+	if (try_signal_trampoline(&work) || try_go_root(&work) || try_cfi(&work, CFI_EH_FRAME) ||
 	    try_stub(&work) || try_thread_exit(&work) || try_cfi(&work, CFI_DEBUG_FRAME) ||
 	    try_exidx_at_call(&work) || try_tracing(&work) || try_entry_code(&work))
 		return;

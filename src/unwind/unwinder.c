@@ -245,6 +245,8 @@ static bool leave_frame(struct walk *walk, const struct frame_rule *rule)
 		return finish(walk, STACK_ROOT_REACHED);
 	if (rule->method == STEP_NONE)
 		return finish(walk, rule->end);
+	if (rule->switches_stack)
+		return finish(walk, STACK_NO_RULE);
 	restore_frame_register(walk, rule);
 	switch (step_to_caller(stepper, rule)) {
 	case STEP_DONE:

@@ -1,12 +1,13 @@
 """Go programs, whose runtime moves between stacks without saying so in its CFI."""
 
+import json
 import os
 import re
 import struct
 
 import pytest
 from harness import BUILD, ROOT, run
-from naming import addresses, need, offset_of, record_with_perf
+from naming import addresses, build, need, offset_of, record_with_perf
 from perfdata import CALLCHAIN, REGS_USER, STACK_USER, USUAL, Event, PerfData
 
 BASE, STACK = 0x10000000, 0x70000000
@@ -39,7 +40,7 @@ def test_no_frame_follows_a_switch(tmp_path):
     [([], False), ([], True), (["-ldflags=-linkmode=external"], False)],
     ids=["whole", "stripped", "linked-by-gcc"],
 )
-def test_the_runtime_tells_which_functions_switch(tmp_path, flags, is_stripped):
+def test_the_runtime_tells_which_functions_switch(afar, tmp_path, flags, is_stripped):
     program = go_build(tmp_path, *flags, GOARCH="amd64")
     table = addresses(program)
     at = {name.removesuffix(".abi0"): BASE + offset_of(program, address) for name, address in table.items()
@@ -55,3 +56,27 @@ def test_the_runtime_tells_which_functions_switch(tmp_path, flags, is_stripped):
         data.sample(7, 0, registers=[STACK, at[name]], stack=struct.pack("<8Q", *words))
     ends = [(end, len(names)) for end, names in stack_ends(data.write(tmp_path / "perf.data"), tmp_path)]
     assert ends == [("root reached", 2), ("no rule", 1), ("no rule", 1)]
+    found = json.loads(afar("doctor", "--json", "-i", "perf.data", "--symfs", tmp_path).out)
+    assert [(cut["reason"], cut["stacks"]) for cut in found["incomplete"]] == [("stack-switch", 2)]
+
+
+# The layout since Go 1.20, with the start of the code left to the loader.
+TABLE = """
+.text; .globl _start; _start: ret; .switches: ret; .end:
+.section .gopclntab, "a"
+.table: .long 0xfffffff1; .byte 0, 0, 1, 8; .quad 2, 0, 0, 0, 0, 0, 0, .index - .table
+.index: .long 0, .first - .index, 1, .second - .index, 2, 0
+.first: .fill 41; .byte 1, 0, 0
+.second: .fill 41; .byte 2, 0, 0
+"""
+
+
+def test_the_table_of_a_newer_go(tmp_path):
+    program = build(tmp_path / "program", TABLE, "--target=x86_64-linux", "-fuse-ld=lld", "-nostdlib", "-static",
+                    compiler="clang", language="assembler")  # fmt: skip
+    data = PerfData(Event(sample_type=USUAL | CALLCHAIN | REGS_USER | STACK_USER, user_registers=1 << 7 | 1 << 8))
+    data.mmap(7, BASE, 0x100000, "/program")
+    start = BASE + offset_of(program, addresses(program)["_start"])
+    for place in (start, start + 1):
+        data.sample(7, 0, registers=[STACK, place], stack=bytes(64))
+    assert [end for end, _ in stack_ends(data.write(tmp_path / "perf.data"), tmp_path)] == ["root reached", "no rule"]
