@@ -58,8 +58,8 @@ static void add_stack(struct stack_table *table, u64 shape, struct weight weight
 	struct stack_head *head = (void *)room;
 	size_t count = random_next(seed) % 6;
 
-	for (u8 kind = 0; kind < LABEL_KIND_COUNT; kind++)
-		*vec_slot(&table->label_kinds, kind) = kind;
+	for (int kind = 0; kind < LABEL_KIND_COUNT; kind++)
+		*vec_slot(&table->label_kinds, kind) = (u8)kind;
 	head->event = shape % 3;
 	head->mode = shape & MISC_CPU_MODE;
 	head->frame_key = random_key(table, seed);
