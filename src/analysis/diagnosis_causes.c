@@ -13,6 +13,12 @@
 #define BPF_REMEDY \
 	"for code that the kernel generates, set net.core.bpf_jit_kallsyms=1 before recording"
 #define INIT_REMEDY "to name a module's __init function, build it without __init"
+#define MODULE_GAPS_REMEDY                                                             \
+	"keep the module loaded while recording, and give --debug-dir its unstripped " \
+	".ko; " INIT_REMEDY
+#define DEBUG_FILE_REMEDY                                                                          \
+	"give --debug-dir a tree with its debug file or an unstripped copy, built with -g; for a " \
+	"distribution's file, install its debug package"
 #define KALLSYMS_REMEDY                                                                     \
 	"give --kallsyms a copy of /proc/kallsyms that root made in the recorded boot, or " \
 	"--debug-dir the kernel's build tree"
@@ -172,13 +178,13 @@ static void examine_user_file(const struct examination *work, const struct binar
 		set_problem(file, PROBLEM_DEBUG_FILE_MISSING, "the kernel strips it",
 			    "give --debug-dir the kernel's build tree or debug package");
 	else if (!is_vdso && !file->lines)
-		set_problem(
-			file, PROBLEM_DEBUG_FILE_MISSING,
-			binary_symbol_file(binary) ? "it has no lines, and no debug file was found"
-						   : "it is stripped, and no debug file was found",
-			"give --debug-dir a tree with its debug file or an unstripped copy, built "
-			"with -g; for a distribution's file, install its debug package or set "
-			"DEBUGINFOD_URLS");
+		set_problem(file, PROBLEM_DEBUG_FILE_MISSING,
+			    binary_symbol_file(binary)
+				    ? "it has no lines, and no debug file was found"
+				    : "it is stripped, and no debug file was found",
+			    finder_servers(work->profile->finder) ? DEBUG_FILE_REMEDY
+								  : DEBUG_FILE_REMEDY
+				    " or set DEBUGINFOD_URLS");
 	else
 		blame_gaps(file);
 }
@@ -240,8 +246,9 @@ static void examine_in_kernel(const struct examination *work, const struct binar
 		if (file->counts.unnamed && !blame_module_init(file, PROBLEM_OUTSIDE_SYMBOLS))
 			set_problem(file, PROBLEM_OUTSIDE_SYMBOLS,
 				    "some addresses lie in no symbol",
-				    has_kallsyms ? "check that the kallsyms is whole; " BPF_REMEDY
-						 : BPF_REMEDY);
+				    file->module != kernel ? MODULE_GAPS_REMEDY
+				    : has_kallsyms ? "check that the kallsyms is whole; " BPF_REMEDY
+						   : BPF_REMEDY);
 		return;
 	}
 	file->symbols = NULL;
@@ -249,7 +256,8 @@ static void examine_in_kernel(const struct examination *work, const struct binar
 		blame_refusal(work, PROBLEM_WRONG_KALLSYMS);
 	else if (!(binary->complaint || misfit) || !blame_refusal(work, PROBLEM_REFUSED_FILE))
 		set_problem(file, PROBLEM_KALLSYMS_MISSING,
-			    has_kallsyms ? "the kallsyms does not have it where the recording does"
+			    has_kallsyms ? "the kallsyms is cut short, or does not have it where "
+					   "the recording does"
 					 : "neither a kallsyms nor its own file was found",
 			    KALLSYMS_REMEDY ", or " PACK_ON_BOARD);
 }
@@ -280,6 +288,25 @@ static void examine_generated(const struct examination *work)
 		module_is_in_kernel(file->module)
 			? BPF_REMEDY
 			: arena_printf(work->arena, "%s, then " PACK_ON_BOARD, runtime->for_names));
+}
+
+/* A server that failed may well have the file that was not found. */
+static void blame_server(const struct examination *work)
+{
+	struct file_finding *file = work->file;
+
+	if (file->problem != PROBLEM_FILE_MISSING && file->problem != PROBLEM_DEBUG_FILE_MISSING &&
+	    file->problem != PROBLEM_KALLSYMS_MISSING)
+		return;
+	vec_for_each(attempt, &file->attempts) {
+		if (!attempt->server_remedy)
+			continue;
+		file->cause = arena_printf(work->arena, "%s; debuginfod: %s", file->cause,
+					   attempt->refusal);
+		file->remedy = arena_printf(work->arena, "%s; without the server, %s",
+					    attempt->server_remedy, file->remedy);
+		return;
+	}
 }
 
 /* A recorder that may not see the kernel's addresses maps no kernel, or maps it at 0. */
@@ -333,4 +360,5 @@ void diagnose_file(struct profile *profile, struct file_finding *file, struct ar
 		examine_user_file(&work, binary);
 	else
 		examine_in_kernel(&work, binary);
+	blame_server(&work);
 }

@@ -75,6 +75,7 @@ struct attempt {
 	const char *refusal; /* NULL if the file was taken */
 	const char *remedy;  /* NULL unless a file was there, and was the wrong one */
 	bool is_other_build;
+	const char *server_remedy; /* NULL unless a server failed, and so may have the file */
 };
 
 /* The files that describe one mapped object. Any may be NULL. The finder owns them. */

@@ -4,6 +4,7 @@
 #include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,12 +19,20 @@
 /* A transfer must bring this much in each such wait, as debuginfod's own rule has it. */
 #define LEAST_PROGRESS (100 * KIB)
 
+/* libcurl's words before an HTTP status, which the library's log repeats for each server. */
+#define BEFORE_STATUS "returned error: "
+#define HTTP_NOT_FOUND 404
+#define HTTP_GONE 410
+#define HTTP_FIRST_SERVER_ERROR 500
+#define CHECK_SERVER "check the server, and any proxy or login in front of it"
+
 #define CLIENT_FUNCTIONS(F)           \
 	F(debuginfod_begin)           \
 	F(debuginfod_end)             \
 	F(debuginfod_find_debuginfo)  \
 	F(debuginfod_find_executable) \
 	F(debuginfod_find_source)     \
+	F(debuginfod_set_verbose_fd)  \
 	F(debuginfod_set_progressfn)
 
 struct client_library {
@@ -39,7 +48,8 @@ struct servers {
 
 	struct once loaded;
 	struct client_library library;
-	atomic_bool has_given_up, has_warned;
+	atomic_bool has_warned;
+	_Atomic(const char *) given_up_until; /* NULL, or what must be done before asking again */
 
 	pthread_mutex_t lock; /* for the rest */
 	unsigned transfers;
@@ -54,6 +64,7 @@ struct transfer {
 	u64 bytes, bytes_at_progress;
 	double time_of_progress;
 	bool was_cancelled;
+	long failed_status; /* an HTTP error that does not say that the file is absent; or 0 */
 };
 
 /* The progress function gets only the client, and needs the library to get anything from that. */
@@ -158,7 +169,7 @@ static int watch_transfer(debuginfod_client *client UNUSED, long bytes, long tot
 	transfer->was_cancelled |=
 		(servers->patience_seconds &&
 		 now - transfer->time_of_progress >= (double)servers->patience_seconds) ||
-		(servers->has_given_up && !transfer->bytes_at_progress);
+		(servers->given_up_until && !transfer->bytes_at_progress);
 	return transfer->was_cancelled;
 }
 
@@ -178,7 +189,7 @@ static void load_library(struct servers *servers)
 					   &servers->library);
 
 	if (error) {
-		servers->has_given_up = true;
+		servers->given_up_until = "install libdebuginfod";
 		notes_add_error(servers->notes, error_wrap(error, DEBUGINFOD_URLS_ENV_VAR));
 	}
 	once_end(&servers->loaded);
@@ -197,6 +208,22 @@ static debuginfod_client *take_client(struct servers *servers)
 	return client;
 }
 
+/* The library reports every HTTP error as a missing file. Only its log has the status. */
+static long find_failed_status(int log)
+{
+	char text[16 * KIB];
+	ssize_t size = pread(log, text, sizeof(text) - 1, 0);
+
+	text[MAX(size, 0)] = '\0';
+	for (char *at = text; (at = strstr(at, BEFORE_STATUS));) {
+		long status = strtol(at + strlen(BEFORE_STATUS), &at, 10);
+
+		if (status && status != HTTP_NOT_FOUND && status != HTTP_GONE)
+			return status;
+	}
+	return 0;
+}
+
 /* Gives 0 or an errno. */
 static int run_transfer(struct transfer *transfer, const struct served_request *request,
 			char **path)
@@ -209,6 +236,12 @@ static int run_transfer(struct transfer *transfer, const struct served_request *
 
 	if (!client)
 		return ENOMEM;
+
+	/* A user who asks for the log gets it, and with it the status. */
+	int log = getenv(DEBUGINFOD_VERBOSE_ENV_VAR) ? -1 : memfd_create("log", MFD_CLOEXEC);
+
+	if (log >= 0)
+		library->debuginfod_set_verbose_fd(client, log);
 	current_transfer = transfer;
 	count(servers, 1, 0);
 	if (request->kind == SERVED_SOURCE)
@@ -219,6 +252,11 @@ static int run_transfer(struct transfer *transfer, const struct served_request *
 		fd = library->debuginfod_find_debuginfo(client, id, size, path);
 	count(servers, -1, 0);
 	current_transfer = NULL;
+	if (log >= 0) {
+		library->debuginfod_set_verbose_fd(client, -1);
+		transfer->failed_status = fd == -ENOENT ? find_failed_status(log) : 0;
+		close(log);
+	}
 
 	pthread_mutex_lock(&servers->lock);
 	vec_push(&servers->idle_clients, client);
@@ -230,7 +268,7 @@ static int run_transfer(struct transfer *transfer, const struct served_request *
 
 /*
  * The library remembers a miss as an empty file for ten minutes, and before 0.189 takes a cancelled
- * transfer for a miss. The next run would then neither ask nor warn.
+ * transfer for a miss, as it does any HTTP error. The next run would then neither ask nor warn.
  */
 static void forget_misses(const char *entry)
 {
@@ -246,25 +284,48 @@ static void forget_misses(const char *entry)
 	closedir(listing);
 }
 
-static const char *explain_failure(struct servers *servers, int code)
+static struct served_file fail(struct servers *servers, const char *reason, const char *refusal,
+			       const char *remedy)
+{
+	warn_once(servers, reason, remedy);
+	return (struct served_file){ .refusal = refusal, .remedy = remedy };
+}
+
+static struct served_file explain_status(struct servers *servers, long status)
+{
+	AUTO_FREE char *reason = xasprintf("it answered with HTTP status %ld", status);
+
+	if (status >= HTTP_FIRST_SERVER_ERROR)
+		return fail(servers, reason, "the server failed",
+			    "try again later, or look at the server's log");
+	return fail(servers, reason, "the server refused the request", CHECK_SERVER);
+}
+
+static struct served_file explain_failure(struct servers *servers, int code)
 {
 	if (code == ENOENT)
-		return "not on the server";
+		return (struct served_file){ .refusal = "not on the server" };
 	if (code == EFBIG)
-		return "larger than " DEBUGINFOD_MAXSIZE_ENV_VAR;
+		return (struct served_file){ .refusal = "larger than " DEBUGINFOD_MAXSIZE_ENV_VAR,
+					     .remedy = "raise " DEBUGINFOD_MAXSIZE_ENV_VAR };
 	if (code == ETIME && servers->patience_seconds) {
 		AUTO_FREE char *reason = xasprintf("gave up after waiting for %" PRIu64 " s",
 						   servers->patience_seconds);
+		struct served_file file =
+			fail(servers, reason, "the server is too slow",
+			     "raise DEBUGINFOD_TIMEOUT, or unset DEBUGINFOD_URLS");
 
-		warn_once(servers, reason, "raise DEBUGINFOD_TIMEOUT, or unset DEBUGINFOD_URLS");
-		servers->has_given_up = true;
-		return "the server is too slow";
+		servers->given_up_until = file.remedy;
+		return file;
 	}
-	warn_once(servers, strerror(code), "correct or unset DEBUGINFOD_URLS");
+
+	struct served_file file = fail(servers, strerror(code), "the server cannot be reached",
+				       "correct or unset DEBUGINFOD_URLS");
+
 	/* Such a failure comes quickly, and another server of the list may be well. */
 	if (!strchr(servers->urls, ' '))
-		servers->has_given_up = true;
-	return "the server cannot be reached";
+		servers->given_up_until = file.remedy;
+	return file;
 }
 
 /* The folder of a build in debuginfod's cache. */
@@ -291,8 +352,9 @@ static struct served_file ask(struct servers *servers, const struct served_reque
 	if (request->kind != SERVED_SOURCE && !stat(cached, &status) && status.st_size)
 		return (struct served_file){ xstrdup(cached) };
 	load_library(servers);
-	if (servers->has_given_up)
-		return (struct served_file){ .refusal = "not asked, after an earlier failure" };
+	if (servers->given_up_until)
+		return (struct served_file){ .refusal = "not asked, after an earlier failure",
+					     .remedy = servers->given_up_until };
 
 	struct transfer transfer = { servers, .time_of_progress = seconds_now() };
 	int code = run_transfer(&transfer, request, &file.path);
@@ -301,7 +363,11 @@ static struct served_file ask(struct servers *servers, const struct served_reque
 		forget_misses(entry);
 		code = ETIME;
 	}
-	return code ? (struct served_file){ .refusal = explain_failure(servers, code) } : file;
+	if (code == ENOENT && transfer.failed_status) {
+		forget_misses(entry);
+		return explain_status(servers, transfer.failed_status);
+	}
+	return code ? explain_failure(servers, code) : file;
 }
 
 /* The library caches whatever it is sent, so a wrong file has to be taken out again. */
@@ -317,7 +383,8 @@ static struct error *ask_and_check(struct servers *servers, const struct served_
 	if (wrong) {
 		unlink(file->path);
 		free(file->path);
-		*file = (struct served_file){ .refusal = "the server sent a wrong file" };
+		*file = (struct served_file){ .refusal = "the server sent a wrong file",
+					      .remedy = CHECK_SERVER };
 	} else if (dwarf_id.size) {
 		pthread_mutex_lock(&servers->lock);
 		interner_add(&servers->served_dwarf, dwarf_id.data, dwarf_id.size);
@@ -364,8 +431,7 @@ struct served_file servers_fetch(struct servers *servers, struct served_request 
 	if (wrong) {
 		AUTO_FREE char *reason = xasprintf("its answer %s", wrong->message);
 
-		warn_once(servers, reason,
-			  "check the server, and any proxy or login in front of it");
+		warn_once(servers, reason, CHECK_SERVER);
 	}
 	error_free(wrong);
 	return file;

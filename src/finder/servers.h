@@ -22,6 +22,7 @@ void servers_free(struct servers *servers);
 struct served_file {
 	char *path;          /* in debuginfod's cache, for the caller to free; or NULL */
 	const char *refusal; /* why not; lives as long as the servers */
+	const char *remedy;  /* likewise; NULL unless a server failed, and so may have the file */
 };
 
 struct served_request {

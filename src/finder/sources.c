@@ -74,6 +74,8 @@ static void try_served(struct search *search, enum served_kind kind, const char 
 		search_try_in(search, "", file.path);
 	else
 		search_miss(search, place, file.refusal);
+	if (file.remedy)
+		vec_last(&search->binary.attempts).server_remedy = file.remedy;
 	free(file.path);
 }
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import http.server
+import json
 import shutil
 import socket
 import subprocess
@@ -48,13 +49,15 @@ def real_server(product, *arguments):
 
 @contextlib.contextmanager
 def fake_server(answer):
-    """`answer` gets a request's path, and gives the content or None."""
+    """`answer` gets a request's path, and gives the content, an HTTP error status or None."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             content = answer(self.path)
+            status = content if isinstance(content, int) else 404 if content is None else 200
+            content = content if status == 200 else None
             with contextlib.suppress(OSError):
-                self.send_response(404 if content is None else 200)
+                self.send_response(status)
                 self.send_header("Content-Length", str(len(content or b"")))
                 self.end_headers()
                 self.wfile.write(content or b"")
@@ -215,3 +218,31 @@ def test_a_timeout_of_0_outlasts_the_default(afar, product):
     with fake_server(answer) as url:
         env = {"DEBUGINFOD_URLS": url, "DEBUGINFOD_TIMEOUT": "0"}
         assert names(afar, env=env, stdin=product.recording().as_pipe()) == NAMED
+
+
+@pytest.mark.parametrize(
+    ("status", "cause", "fix"),
+    [
+        (500, "the server failed", "try again later"),
+        (503, "the server failed", "try again later"),
+        (403, "the server refused the request", "check the server"),
+    ],
+)
+def test_an_http_error_is_no_miss(afar, product, tmp_path, status, cause, fix):
+    product.recording().write(afar.folder / "perf.data")
+    board = ("--symfs", product.install(tmp_path / "board"))
+    answers = [status]
+    with fake_server(lambda _: answers[-1]) as url:
+        found = json.loads(afar("doctor", "--json", *board, env={"DEBUGINFOD_URLS": url}).out)
+        (file,) = found["files"]
+        assert file["cause"].endswith(cause) and file["remedy"].startswith(fix)
+        assert f"HTTP status {status}" in found["warnings"][0]
+        answers.append(product.debug.read_bytes())
+        assert names(afar, "-i", "perf.data", *board, env={"DEBUGINFOD_URLS": url}) == NAMED
+
+
+def test_after_a_miss_doctor_does_not_advise_a_server(afar, product, tmp_path):
+    product.recording().write(afar.folder / "perf.data")
+    with fake_server(lambda _: None) as url:
+        text = afar("doctor", "--symfs", product.install(tmp_path / "board"), env={"DEBUGINFOD_URLS": url}).out
+    assert "not on the server" in text and "DEBUGINFOD_URLS" not in text

@@ -90,7 +90,7 @@ def test_a_kallsyms_that_was_cut_between_two_lines(afar, product, tmp_path):
     data.kernel_mmap(KERNEL_START, 0x100000)
     data.sample(PID, KERNEL_START + 0x110, mode=IN_KERNEL)
     data.sample(PID, KERNEL_START + 0x80000, mode=IN_KERNEL)
-    table = put(tmp_path / "table", "".join(KALLSYMS.splitlines(keepends=True)[:2]))
+    table = put(tmp_path / "table", KALLSYMS.replace("_etext", "do_more"))
     kernel = diagnose(afar, data, "--debug-dir", product.tree, "--kallsyms", table)["files"][0]
     assert facts(kernel, "path", "problem") == ["[kernel.kallsyms]", "outside-symbols"]
     assert "the kallsyms is whole" in kernel["remedy"]
