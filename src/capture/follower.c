@@ -1,6 +1,7 @@
 #include "capture/follower.h"
 
 #include "capture/machine.h"
+#include "capture/stack_copy.h"
 #include "perfdata/rewrite.h"
 #include "sys/clock.h"
 #include "unwind/code_range.h"
@@ -53,6 +54,7 @@ void follower_free(struct follower *follower)
 	encoder_free(&follower->scratch);
 	vec_free(&follower->jit_hit_rounds);
 	map_free(&follower->live_processes);
+	carry_over_free(follower->carry_over);
 	tasks_free(follower->tasks);
 	modules_free(&follower->modules);
 	jit_files_free(&follower->jit);
@@ -263,46 +265,63 @@ static void hit_words_of_copy(struct visit *visit)
 	}
 }
 
-/* Gives whether it has written the sample in another form. */
-static bool take_sample(struct follower *follower, const struct record *record,
-			const struct event *event)
+static void cut_off_strings(struct visit *visit, struct record *record)
+{
+	size_t size = stack_copy_public_size(visit->follower->arch, &visit->fields, visit->space);
+
+	if (size < visit->fields.stack.size)
+		sample_cut_stack(record, &visit->fields, size, HOST_BIG_ENDIAN);
+}
+
+/* A plain copy is unwound too, to learn which files its reader will need. */
+static void take_plain_copy(struct visit *visit, struct record *record)
+{
+	struct follower *follower = visit->follower;
+	struct unwound_chain chain;
+
+	cut_off_strings(visit, record);
+	if (!busy_processes_add_copy(&follower->busy_processes, visit->fields.pid, visit->space,
+				     visit->fields.stack.size, follower->files) &&
+	    !unwind(visit, &chain))
+		hit_words_of_copy(visit);
+}
+
+static void replace_copy_by_frames(struct visit *visit, struct record *record)
+{
+	struct follower *follower = visit->follower;
+	struct unwound_chain chain;
+
+	if (unwind(visit, &chain)) {
+		encode_unwound_sample(&follower->scratch, record, &visit->fields, chain);
+		return;
+	}
+	follower->counts.unfinished++;
+	cut_off_strings(visit, record);
+	stack_copy_scrub(follower->arch, &visit->fields, visit->space);
+	hit_words_of_copy(visit);
+}
+
+/* Changes the sample in place, or else leaves another form of it in `scratch`. */
+static void take_sample(struct follower *follower, struct record *record, const struct event *event)
 {
 	struct visit visit = { follower, event };
 	struct follower_counts *counts = &follower->counts;
-	struct unwound_chain chain;
 
-	counts->first_time =
-		counts->samples++ ? MIN(counts->first_time, record->time) : record->time;
+	counts->samples++;
+	counts->first_time = MIN(counts->first_time ?: record->time, record->time);
 	counts->last_time = MAX(counts->last_time, record->time);
 	if (!sample_decode(record, event, &visit.fields))
-		return false;
+		return;
 	visit.space = tasks_user_space(
 		follower->tasks, tasks_find(follower->tasks, visit.fields.pid, visit.fields.tid),
 		visit.fields.misc & MISC_CPU_MODE);
 	hit_recorded_addresses(&visit);
 	if (!(event->attr.sample_type & SAMPLE_STACK_USER) || !visit.fields.user_registers.values)
-		return false;
-
-	bool is_plain_copy = !follower->selection->events.items[event->index].is_unwound;
-
-	if (is_plain_copy &&
-	    busy_processes_add_copy(&follower->busy_processes, visit.fields.pid, visit.space,
-				    visit.fields.stack.size, follower->files))
-		return false;
-
-	/* A plain copy is unwound too, to learn which files its reader will need. */
-	bool is_finished = unwind(&visit, &chain);
-
-	if (!is_finished)
-		hit_words_of_copy(&visit);
-	if (is_plain_copy)
-		return false;
-	counts->unfinished += !is_finished;
-	if (is_finished) {
-		encode_unwound_sample(&follower->scratch, record, &visit.fields, chain);
-		write_scratch(follower);
-	}
-	return is_finished;
+		return;
+	if (follower->selection->events.items[event->index].is_unwound)
+		replace_copy_by_frames(&visit, record);
+	else
+		take_plain_copy(&visit, record);
 }
 
 static void take_other(struct follower *follower, const struct record *record,
@@ -340,17 +359,31 @@ bool follower_is_full(const struct follower *follower)
 	return size_limit_is_reached(&follower->size_limit, writer_size(follower->writer));
 }
 
-void follower_take(struct follower *follower, const struct record *record)
+void follower_take(struct follower *follower, struct record *record)
 {
 	const struct event *event = follower->events->all.items[record->event];
-	struct bytes bytes = { record->bytes, record->size };
 
-	if (record->type != RECORD_SAMPLE) {
+	if (record->type != RECORD_SAMPLE)
 		take_other(follower, record, event);
-		writer_add(follower->writer, bytes);
-	} else if (!follower_is_full(follower) && !take_sample(follower, record, event)) {
-		writer_lend(follower->writer, bytes);
+	else if (follower_is_full(follower))
+		return;
+	else
+		take_sample(follower, record, event);
+
+	struct record written = *record;
+
+	if (follower->scratch.out.size) {
+		written.bytes = (const u8 *)follower->scratch.out.data;
+		written.size = (u32)follower->scratch.out.size;
 	}
+	if (follower->carry_over)
+		carry_over_take(follower->carry_over, &written, event);
+	if (follower->scratch.out.size)
+		write_scratch(follower);
+	else if (record->type == RECORD_SAMPLE)
+		writer_lend(follower->writer, (struct bytes){ record->bytes, record->size });
+	else
+		writer_add(follower->writer, (struct bytes){ record->bytes, record->size });
 }
 
 static void reserve_for_files(struct follower *follower)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "capture/busy_processes.h"
+#include "capture/carry_over.h"
 #include "capture/jit_files.h"
 #include "capture/live_kernel.h"
 #include "capture/mapped_files.h"
@@ -36,6 +37,7 @@ struct follower {
 	struct jit_files jit;
 	struct modules modules;
 	struct tasks *tasks;
+	struct carry_over *carry_over; /* the owner may set it; freed with the follower */
 	struct map
 		live_processes; /* by pid: all that were seen to run, until the owner prunes them */
 
@@ -59,8 +61,9 @@ void follower_free(struct follower *follower);
 void follower_begin(struct follower *follower, struct writer *writer);
 /* Each record as it arrives, while its process may still be there. May add a build id to it. */
 void follower_meet(struct follower *follower, struct record *record);
-/* Each record again, in order of time. A sample is lent to the writer until its next flush. */
-void follower_take(struct follower *follower, const struct record *record);
+/* Each record again, in order of time. A sample may be changed, and is lent to the writer until its
+ * next flush. */
+void follower_take(struct follower *follower, struct record *record);
 void follower_end_round(struct follower *follower);
 /* Whether the records and the files that are due have reached the size limit. */
 bool follower_is_full(const struct follower *follower);

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/growing_file.h"
 #include "capture/map_copy.h"
 #include "finder/jail.h"
 #include "sys/clock.h"
@@ -15,6 +16,9 @@
 #define MAP_FOLDER "/tmp"
 /* A file's times are those of the last timer tick. */
 #define FILE_TIME_LAG (20 * NS_PER_MILLISECOND)
+
+/* Supplements repeat what the end of a recording has, so they get little of --max-size. */
+#define SUPPLEMENTS_SHARE_OF_LIMIT 8
 
 /* A program that had the pid before. */
 struct earlier_program {
@@ -33,6 +37,10 @@ struct jit_process {
 	struct map_copy map;
 	VEC(struct earlier_program) earlier; /* those that were hit in this recording */
 	u64 predecessor_ended;               /* the time of day; 0 unless that had a map */
+
+	/* What the supplements have had. */
+	struct growing_file map_parts, dump_parts;
+	size_t earlier_attached;
 };
 
 static int open_own_folder(s32 tid)
@@ -153,6 +161,7 @@ void jit_files_new_program(struct jit_files *files, s32 pid, u64 time, u64 time_
 		map_copy_free(&process->map, &files->size_of_copies);
 	}
 	process->map = (struct map_copy){ 0 };
+	process->map_parts = (struct growing_file){ .must_restart = true };
 	process->map_fd = -1;
 	process->is_hit = false;
 	if (proc_status(pid, &status)) {
@@ -260,8 +269,44 @@ static void attach_present(struct jit_files *files, struct jit_process *process,
 		attach(files, process->map_fd, attachment, attachments);
 }
 
+static void attach_new(struct jit_files *files, struct jit_process *process, u64 *room,
+		       struct encoder *attachments)
+{
+	AUTO_FREE char *map_name = xasprintf(MAP_FOLDER "/perf-%d.map", process->inner_pid);
+	u64 pid = (u32)process->pid;
+
+	while (process->earlier_attached < process->earlier.count)
+		attach_earlier(
+			files, &process->earlier.items[process->earlier_attached++],
+			(struct attachment){ ATTACHMENT_EARLIER_JIT_MAP, pid, .name = map_name },
+			attachments);
+	if (process->is_hit) {
+		open_map(process);
+		growing_file_attach(
+			&process->map_parts, has_own_map(process) ? process->map_fd : -1,
+			(struct attachment){ ATTACHMENT_JIT_MAP, pid, .name = map_name }, room,
+			attachments);
+	}
+	growing_file_attach(
+		&process->dump_parts, process->dump_fd,
+		(struct attachment){ ATTACHMENT_JIT_DUMP, pid, .name = process->dump_path }, room,
+		attachments);
+}
+
+void jit_files_attach_new(struct jit_files *files, struct encoder *attachments)
+{
+	u64 allowed = files->limit->bytes / SUPPLEMENTS_SHARE_OF_LIMIT ?: ATTACHED_FILES_LIMIT;
+	u64 room = allowed - MIN(allowed, files->size_of_parts);
+
+	vec_for_each(process, &files->all)
+		if ((*process)->is_hit || (*process)->earlier.count)
+			attach_new(files, *process, &room, attachments);
+	files->size_of_parts = allowed - room;
+}
+
 void jit_files_finish(struct jit_files *files, struct encoder *attachments)
 {
+	files->size_of_parts = 0;
 	vec_for_each(each, &files->all) {
 		struct jit_process *process = *each;
 		u64 pid = (u32)process->pid;
@@ -286,6 +331,8 @@ void jit_files_finish(struct jit_files *files, struct encoder *attachments)
 		       attachments);
 		forget_earlier(files, process);
 		process->is_hit = false;
+		process->map_parts = process->dump_parts = (struct growing_file){ 0 };
+		process->earlier_attached = 0;
 	}
 }
 

@@ -14,6 +14,7 @@ struct jit_files {
 	VEC(struct jit_process *) all;
 	struct containers containers;
 	size_t size_of_copies;
+	u64 size_of_parts; /* in this recording's supplements */
 };
 
 /* Give it each mapping as early as possible. */
@@ -26,4 +27,6 @@ void jit_files_new_program(struct jit_files *files, s32 pid, u64 time, u64 time_
 u64 jit_files_size_due(const struct jit_files *files, u64 room);
 /* Ends a recording: attaches the files of the processes that were hit, and forgets the hits. */
 void jit_files_finish(struct jit_files *files, struct encoder *attachments);
+/* For a recording that may never be finished: attaches what is new since the last call. */
+void jit_files_attach_new(struct jit_files *files, struct encoder *attachments);
 void jit_files_free(struct jit_files *files);

@@ -30,7 +30,7 @@ struct mapped_file {
 	int fd;             /* -1 if it was not reached, or descriptors are scarce */
 	struct stat status; /* when it was reached */
 	struct bytes vdso;  /* in place of `fd` */
-	bool is_hit, is_cached, was_offered;
+	bool is_hit, is_cached, was_offered, is_in_supplement;
 
 	struct elf_file *elf, *lent;
 	struct binary binary;
@@ -523,7 +523,7 @@ void mapped_files_finish(struct mapped_files *files, bool all, struct encoder *b
 									CPU_MODE_USER });
 		if (must_be_attached(file))
 			attach(files, file, attachments);
-		file->is_hit = false;
+		file->is_hit = file->is_in_supplement = false;
 	}
 }
 
@@ -540,6 +540,19 @@ void mapped_files_lend(struct mapped_files *files, struct attachments *attachmen
 			vec_push(&attachments->all,
 				 (struct attachment){ ATTACHMENT_FILE, 0, file->id, file->path,
 						      file->lent->bytes });
+	}
+}
+
+void mapped_files_attach_new_vdsos(struct mapped_files *files, struct encoder *attachments)
+{
+	vec_for_each(each, &files->all) {
+		struct mapped_file *file = *each;
+
+		if (!file->vdso.size || !file->is_hit || file->is_in_supplement)
+			continue;
+		file->is_in_supplement = true;
+		encode_attachment(attachments, &(struct attachment){ ATTACHMENT_FILE, 0, file->id,
+								     file->path, file->vdso });
 	}
 }
 

@@ -46,5 +46,7 @@ void mapped_files_finish(struct mapped_files *files, bool all, struct encoder *b
 			 struct encoder *attachments);
 /* Appends, without copying them, those that were hit since the last call and would be attached. */
 void mapped_files_lend(struct mapped_files *files, struct attachments *attachments);
+/* For a recording that may never be finished: each vdso, once it has been hit. */
+void mapped_files_attach_new_vdsos(struct mapped_files *files, struct encoder *attachments);
 /* For a pipe, which must have it before any sample. */
 void mapped_files_attach_own_vdso(struct encoder *attachments);

@@ -16,6 +16,7 @@
 #define SMALLEST_RING (128 * KIB)
 #define RECORDS_AT_ONCE 64
 #define SUPPLEMENT_INTERVAL (250 * NS_PER_MILLISECOND)
+#define ALL_TIME (UINT64_MAX - 1)
 #define NAME_BEFORE_EXEC "afar-exec"
 
 struct recorder {
@@ -133,6 +134,9 @@ static struct error *set_up(struct recorder *recorder)
 	TRY(open_rings(recorder));
 	recorder->follower = follower_new(recorder->selection, &recorder->events,
 					  options->cache_root, options->notes);
+	if (options->switches)
+		recorder->follower->carry_over =
+			carry_over_new(recorder->follower->tasks, options->sampling.off_cpu);
 	return NULL;
 }
 
@@ -214,18 +218,17 @@ static void take_snapshot(struct recorder *recorder)
 			  "will have no names: run as root or with CAP_SYS_PTRACE");
 }
 
-/* For records that are made up, and so need no ordering. Empties `records`. */
-static void follow_at_once(struct recorder *recorder, struct encoder *records)
+/* For records that are made up, and so need no ordering. */
+static void follow_at_once(struct recorder *recorder, const struct encoder *records)
 {
 	for (size_t at = 0; at < records->out.size;) {
 		struct record record =
 			open_events_record(&recorder->events, (const u8 *)records->out.data + at);
 
+		at += record.size;
 		follower_meet(recorder->follower, &record);
 		follower_take(recorder->follower, &record);
-		at += record.size;
 	}
-	encoder_free(records);
 }
 
 static void describe_at_start(struct recorder *recorder)
@@ -262,7 +265,7 @@ static void start_measuring(struct recorder *recorder)
 	recorder->has_begun = true;
 	if (target->kind == TARGET_COMMAND) {
 		synthesize_name(&recorder->snapshot, first_event(recorder), target->tasks.items[0],
-				target->tasks.items[0], NAME_BEFORE_EXEC);
+				target->tasks.items[0], NAME_BEFORE_EXEC, 0);
 		return;
 	}
 	/* Events on running tasks are on already, but what came so far may lack its mappings. */
@@ -281,11 +284,13 @@ struct error *recorder_begin(struct recorder *recorder, const struct destination
 						recorder->options->compression_level,
 						recorder->events.all.items,
 						recorder->events.all.count };
+	CLEANUP(encoder_free) struct encoder waits = HOST_ENCODER;
 
 	writer_free(recorder->writer);
 	recorder->writer = NULL;
 	recorder->is_stream = destination->is_stream;
-	recorder->status.lost = 0;
+	recorder->last_supplement = monotonic_now();
+	recorder->status.lost = recorder->status.supplement_bytes = 0;
 	recorder->status.lacked_room = false;
 	TRY(writer_new(&options, &recorder->writer));
 	describe_at_start(recorder);
@@ -293,8 +298,15 @@ struct error *recorder_begin(struct recorder *recorder, const struct destination
 	follower_begin(recorder->follower, recorder->writer);
 	if (!recorder->has_begun)
 		start_measuring(recorder);
+	else if (recorder->follower->carry_over)
+		carry_over_write(recorder->follower->carry_over, first_event(recorder),
+				 recorder->end_time, recorder->writer, &waits);
 	follow_at_once(recorder, &recorder->snapshot);
+	encoder_free(&recorder->snapshot);
 	writer_add_mark(recorder->writer, RECORD_FINISHED_INIT);
+	follow_at_once(recorder, &waits);
+	/* They were counted in the file before. */
+	recorder->follower->counts.samples = recorder->follower->counts.unfinished = 0;
 	return writer_flush(recorder->writer);
 }
 
@@ -381,19 +393,20 @@ static void write_new_names(struct recorder *recorder)
 		return;
 	recorder->last_supplement = now;
 	live_kernel_attach_new(follower->kernel, &attachments);
+	mapped_files_attach_new_vdsos(follower->files, &attachments);
+	jit_files_attach_new(&follower->jit, &attachments);
+	recorder->status.supplement_bytes += attachments.out.size;
 	writer_add_supplement(recorder->writer, encoder_bytes(&attachments));
 }
 
-/* Every ring was emptied since the round before, so nothing older than that one can still come. */
-static void write_round(struct recorder *recorder, bool is_last)
+/* Empties the rings, and writes the records up to `due`, which is at least `newest_time`. */
+static void write_round(struct recorder *recorder, u64 due)
 {
-	u64 due = recorder->newest_time, dropped_before = recorder->dropped;
+	u64 dropped_before = recorder->dropped;
 	bool had_records = recorder->last_round_had_records;
 
 	queue_round(recorder);
 	write_clock_steps(recorder);
-	if (is_last)
-		due = recorder->newest_time;
 	recorder->last_round_had_records = write_records_up_to(recorder, due);
 	write_loss(recorder, first_event(recorder), RECORD_LOST,
 		   recorder->dropped - dropped_before);
@@ -404,9 +417,10 @@ static void write_round(struct recorder *recorder, bool is_last)
 		writer_add_mark(recorder->writer, RECORD_FINISHED_ROUND);
 }
 
+/* Every ring was emptied since the round before, so nothing older than that one can still come. */
 struct error *recorder_pump(struct recorder *recorder)
 {
-	write_round(recorder, false);
+	write_round(recorder, recorder->newest_time);
 	write_new_names(recorder);
 	return writer_flush(recorder->writer);
 }
@@ -465,16 +479,22 @@ struct error *recorder_end(struct recorder *recorder, bool goes_on)
 	if (!goes_on)
 		counters_set_enabled(recorder->selection, false);
 
-	u64 end_time = present_time(recorder);
+	u64 now = present_time(recorder);
 
-	write_round(recorder, true);
-	/* Now, since a process that ends while the file is being finished has samples in the next.
-	 */
-	if (goes_on)
-		take_snapshot(recorder);
+	/* The rings are emptied twice, so that no record from before the cut comes after it. */
+	if (goes_on) {
+		TRY(recorder_pump(recorder));
+		recorder->end_time = MAX(now, recorder->newest_time);
+		write_round(recorder, recorder->end_time);
+	} else {
+		write_round(recorder, ALL_TIME);
+		recorder->end_time = MAX(now, recorder->newest_time);
+	}
 	write_total_losses(recorder);
+	/* Mappings may be among the lost records, and /proc can make up for those. */
+	if (goes_on && recorder->follower->counts.lost)
+		take_snapshot(recorder);
 	TRY(writer_flush(recorder->writer));
-	recorder->end_time = MAX(end_time, recorder->newest_time);
 	describe_at_end(recorder, recorder->end_time);
 	return writer_finish(recorder->writer);
 }
@@ -487,7 +507,7 @@ void recorder_lend(struct recorder *recorder, struct attachments *attachments, s
 
 struct error *recorder_break_off(struct recorder *recorder)
 {
-	write_round(recorder, true);
+	write_round(recorder, ALL_TIME);
 	take_snapshot(recorder);
 	return writer_flush(recorder->writer);
 }

@@ -20,6 +20,7 @@ struct recorder_options {
 	const char *cache_root;
 	bool keeps_all_files; /* and not only those that were hit */
 	bool stays_here;      /* a pipe is read on this machine, so it need not carry symbols */
+	bool switches;        /* recorder_end() may be told that it `goes_on` */
 	string_list command_line;
 	struct notes *notes;
 };
@@ -45,7 +46,7 @@ void recorder_set_enabled(struct recorder *recorder, bool enabled);
 int recorder_fd(const struct recorder *recorder);
 /* Writes what has come since the last call, but for the newest, which must wait for its order. */
 struct error *recorder_pump(struct recorder *recorder);
-/* Writes the rest and finishes the recording. With `goes_on`, recorder_begin() follows. */
+/* Finishes the recording. With `goes_on` the newest records wait for recorder_begin(). */
 struct error *recorder_end(struct recorder *recorder, bool goes_on);
 
 /*
@@ -61,7 +62,8 @@ void recorder_forget(struct recorder *recorder);
 /* Of the present or the last recording. */
 struct recorder_status {
 	u64 bytes, samples, lost;
-	u64 unfinished; /* samples that --call-graph unwind left for the reader */
+	u64 supplement_bytes; /* of `bytes`: names that were sent in case of a kill */
+	u64 unfinished;       /* samples that --call-graph unwind left for the reader */
 	size_t ring_size;
 	bool ring_was_limited; /* by the memory that this user may lock */
 	bool lacked_room; /* which is not the only reason for which a kernel counts samples as lost

@@ -51,9 +51,9 @@ void synthesize_kernel_symbol(struct encoder *out, const struct event *event,
 }
 
 void synthesize_name(struct encoder *out, const struct event *event, s32 pid, s32 tid,
-		     const char *name)
+		     const char *name, u16 misc)
 {
-	size_t start = encode_record_start(out, RECORD_COMM, 0);
+	size_t start = encode_record_start(out, RECORD_COMM, misc);
 
 	encode_u32(out, (u32)pid);
 	encode_u32(out, (u32)tid);
@@ -75,24 +75,28 @@ void synthesize_loss(struct encoder *out, const struct event *event, enum record
 	encode_record_end(out, start);
 }
 
-/* The flag keeps readers from copying the parent's mappings. */
+void synthesize_fork(struct encoder *out, const struct event *event, s32 pid, s32 tid,
+		     s32 parent_pid)
+{
+	s32 parent = tid == pid ? parent_pid : pid;
+	size_t start = encode_record_start(out, RECORD_FORK, MISC_FORK_EXEC);
+
+	encode_u32(out, (u32)pid);
+	encode_u32(out, (u32)parent);
+	encode_u32(out, (u32)tid);
+	encode_u32(out, (u32)parent);
+	encode_u64(out, 0);
+	end_record(out, event, start, 0);
+}
+
 static void synthesize_thread(struct encoder *out, const struct event *event, s32 tid)
 {
 	struct task_status status;
 
 	if (!proc_status(tid, &status))
 		return;
-
-	s32 parent = tid == status.pid ? status.parent_pid : status.pid;
-	size_t start = encode_record_start(out, RECORD_FORK, MISC_FORK_EXEC);
-
-	encode_u32(out, (u32)status.pid);
-	encode_u32(out, (u32)parent);
-	encode_u32(out, (u32)tid);
-	encode_u32(out, (u32)parent);
-	encode_u64(out, 0);
-	end_record(out, event, start, 0);
-	synthesize_name(out, event, status.pid, tid, status.name);
+	synthesize_fork(out, event, status.pid, tid, status.parent_pid);
+	synthesize_name(out, event, status.pid, tid, status.name, 0);
 }
 
 static struct mmap_fields fields_of(s32 pid, s32 tid, const struct proc_mapping *mapping)

@@ -10,7 +10,10 @@ void synthesize_mapping(struct encoder *out, const struct event *event, enum cpu
 void synthesize_kernel_symbol(struct encoder *out, const struct event *event,
 			      const struct ksymbol_fields *symbol);
 void synthesize_name(struct encoder *out, const struct event *event, s32 pid, s32 tid,
-		     const char *name);
+		     const char *name, u16 misc);
+/* A task that was there already, and so has none of its parent's mappings. */
+void synthesize_fork(struct encoder *out, const struct event *event, s32 pid, s32 tid,
+		     s32 parent_pid);
 /* `type` is RECORD_LOST or RECORD_LOST_SAMPLES. */
 void synthesize_loss(struct encoder *out, const struct event *event, enum record_type type,
 		     u64 count, u64 time);

@@ -41,6 +41,7 @@ static struct error *settle_output(struct record_settings *settings)
 	if (settings->most_files && !switches)
 		return error_new("--switch-max-files needs --switch-output");
 	settings->timestamp_in_name |= switches;
+	settings->recorder.switches = switches;
 	if (settings->output && !strcmp(settings->output, "/dev/stdout"))
 		settings->output = STANDARD_OUTPUT;
 	if (!settings->output)

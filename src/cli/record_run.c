@@ -190,7 +190,8 @@ static bool must_switch(const struct run *run, int woken_by)
 	struct recorder_status status = recorder_status(run->recorder);
 
 	return (when->is_on && woken_by == SIGUSR2) ||
-	       (when->size && status.samples && status.bytes >= when->size) ||
+	       (when->size && status.samples &&
+		status.bytes - status.supplement_bytes >= when->size) ||
 	       (when->interval_ns && monotonic_now() - run->file_start_time >= when->interval_ns);
 }
 

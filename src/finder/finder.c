@@ -10,6 +10,7 @@
 #include "finder/jail.h"
 #include "finder/richness.h"
 #include "finder/search.h"
+#include "sys/uname.h"
 
 #define DELETED_SUFFIX " (deleted)"
 #define NOT_FOUND "not found"
@@ -102,7 +103,7 @@ struct finder *finder_new(const struct search_paths *paths, const struct origin 
 	finder->notes = notes;
 	finder->root = arena_text(&finder->settings, symfs, length);
 	pthread_mutex_init(&finder->lock, NULL);
-	uname(&finder->host);
+	kernel_uname(&finder->host);
 	add_caches(finder);
 	if (!paths->no_servers)
 		finder->servers =

@@ -29,6 +29,25 @@ void encode_trimmed_sample(struct encoder *encoder, const struct record *record,
 	encode_record_end(encoder, start);
 }
 
+void sample_cut_stack(struct record *record, struct sample_fields *fields, size_t valid,
+		      bool big_endian)
+{
+	u8 *copy = (u8 *)fields->stack.data;
+	const u8 *rest = after_stack(fields);
+	size_t rest_size = (size_t)(record->bytes + record->size - rest);
+
+	fields->stack.size = valid;
+	fields->stack_capacity = ROUND_UP(valid, WORD);
+	store_u64(copy - WORD, fields->stack_capacity, big_endian);
+	if (valid) {
+		memset(copy + valid, 0, (size_t)fields->stack_capacity - valid);
+		store_u64(copy + fields->stack_capacity, valid, big_endian);
+	}
+	memmove((u8 *)after_stack(fields), rest, rest_size);
+	record->size -= (u32)(rest - after_stack(fields));
+	store_u16((u8 *)record->bytes + 6, (u16)record->size, big_endian);
+}
+
 void encode_unwound_sample(struct encoder *encoder, const struct record *record,
 			   const struct sample_fields *fields, struct unwound_chain user)
 {

@@ -8,6 +8,11 @@
 void encode_trimmed_sample(struct encoder *encoder, const struct record *record,
 			   const struct sample_fields *fields);
 
+/* Keeps `valid` bytes of the copy, in the record's own memory, which must be writable. Of `fields`,
+ * those after the copy then point amiss. */
+void sample_cut_stack(struct record *record, struct sample_fields *fields, size_t valid,
+		      bool big_endian);
+
 /* Why an unwound chain ends. It is stored as that many CHAIN_USER markers after the frames. */
 enum chain_end {
 	CHAIN_END_ROOT,

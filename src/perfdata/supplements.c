@@ -9,6 +9,9 @@ static void join(struct supplements *supplements, const struct attachment *part)
 	buffer_add(&identity, &part->kind, sizeof(part->kind));
 	buffer_add(&identity, &part->key, sizeof(part->key));
 	buffer_add(&identity, part->build_id.bytes, part->build_id.size);
+	if (part->kind != ATTACHMENT_KERNEL_SYMBOLS && part->kind != ATTACHMENT_JIT_MAP &&
+	    part->kind != ATTACHMENT_JIT_DUMP)
+		buffer_add(&identity, &supplements->all.count, sizeof(supplements->all.count));
 
 	u32 id = interner_add(&supplements->identities, identity.data, identity.size);
 	struct joined_attachment *joined = vec_slot(&supplements->all, id);

@@ -18,7 +18,7 @@ struct supplements {
 	VEC(struct joined_attachment) all; /* by identity */
 };
 
-/* Joins each attachment of a section to an earlier one of its kind, key, build id and name. */
+/* Symbols and JIT files continue those of the same kind, key, build id and name. */
 void supplements_add(struct supplements *supplements, struct cursor *section);
 /* Makes one section of them all. */
 void supplements_encode(const struct supplements *supplements, struct encoder *section);
