@@ -1,5 +1,6 @@
 #include "unwind/go_table.h"
 
+#include "base/text.h"
 #include "elf/tables.h"
 
 #define MAGIC_SINCE_1_18 0xfffffff0
@@ -105,6 +106,8 @@ static void seek(struct go_table *table, const struct binary *binary)
 		table->text_start = find_text_start(table, binary);
 	if (!table->text_start)
 		table->count = 0;
+	table->goes_by_names = !table->count &&
+			       elf_find_section(binary->image ?: binary->debug, ".note.go.buildid");
 }
 
 /* No bytes if the address is not in Go code. */
@@ -132,12 +135,39 @@ static bool handles_signals(const struct go_table *table, struct bytes record)
 	return !strcmp(cursor_string(&name), "runtime.sigtramp");
 }
 
-enum go_role go_role_at(struct go_table *table, const struct binary *binary, u64 address)
+static enum go_role role_by_name(const struct function_bounds *function)
+{
+	static const char *const switchers[] = {
+		"runtime.systemstack", "runtime.mcall",
+		"runtime.morestack",   "runtime.asmcgocall",
+		"runtime.cgocallback", "runtime.cgocallback_gofunc",
+		"runtime.gogo",        "gogo",
+		"runtime.clone",       "runtime.nanotime",
+		"runtime.nanotime1",   "runtime.walltime",
+		"runtime.walltime1",   "time.now",
+	};
+
+	for (size_t i = 0; function && i < ARRAY_SIZE(switchers); i++) {
+		if (!starts_with(function->name, switchers[i]))
+			continue;
+
+		const char *suffix = function->name + strlen(switchers[i]);
+
+		if (!*suffix || !strcmp(suffix, ".abi0"))
+			return GO_SWITCHES_STACK;
+	}
+	return GO_ORDINARY;
+}
+
+enum go_role go_role_at(struct go_table *table, struct bounds_table *bounds,
+			const struct binary *binary, u64 address)
 {
 	if (once_begin(&table->sought)) {
 		seek(table, binary);
 		once_end(&table->sought);
 	}
+	if (table->goes_by_names)
+		return role_by_name(bounds_at(bounds, binary, address));
 
 	struct bytes record = record_at(table, address);
 	u8 flags = record.size > table->flags_offset ? record.data[table->flags_offset] : 0;

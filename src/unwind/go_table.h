@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/once.h"
-#include "finder/finder.h"
+#include "unwind/bounds.h"
 
 /* Zeroed when fresh. Thread-safe; the table is sought on first use. */
 struct go_table {
@@ -13,6 +13,7 @@ struct go_table {
 	u64 text_start;
 	u8 flags_offset; /* in a record */
 	bool big_endian;
+	bool goes_by_names; /* it is Go, but older, or only its debug file is at hand */
 };
 
 enum go_role {
@@ -21,4 +22,5 @@ enum go_role {
 	GO_SWITCHES_STACK
 };
 
-enum go_role go_role_at(struct go_table *table, const struct binary *binary, u64 address);
+enum go_role go_role_at(struct go_table *table, struct bounds_table *bounds,
+			const struct binary *binary, u64 address);

@@ -207,8 +207,8 @@ static bool try_cfi(struct compilation *work, enum cfi_kind kind)
 /* A function that switches stacks still gets its rule, which tells whether it has a frame. */
 static bool try_go_root(struct compilation *work)
 {
-	enum go_role role =
-		go_role_at(&work->tables->go, work->tables->binary, work->lookup_address);
+	enum go_role role = go_role_at(&work->tables->go, &work->tables->bounds,
+				       work->tables->binary, work->lookup_address);
 
 	work->rule->switches_stack = role == GO_SWITCHES_STACK;
 	if (role == GO_ROOT)

@@ -69,10 +69,17 @@ TABLE = """
 .first: .fill 41; .byte 1, 0, 0
 .second: .fill 41; .byte 2, 0, 0
 """
+# An older Go, whose table does not say, with the same two functions.
+SYMBOLS = """
+.text; .globl _start; _start: .cfi_startproc; .cfi_undefined rip; ret; .cfi_endproc
+.type runtime.mcall, %function; runtime.mcall: .cfi_startproc; ret; .cfi_endproc; .size runtime.mcall, 1
+.section .note.go.buildid, "a"; .long 0, 0, 0
+"""
 
 
-def test_the_table_of_a_newer_go(tmp_path):
-    program = build(tmp_path / "program", TABLE, "--target=x86_64-linux", "-fuse-ld=lld", "-nostdlib", "-static",
+@pytest.mark.parametrize("source", [TABLE, SYMBOLS], ids=["newer", "older"])
+def test_other_versions_of_go(tmp_path, source):
+    program = build(tmp_path / "program", source, "--target=x86_64-linux", "-fuse-ld=lld", "-nostdlib", "-static",
                     compiler="clang", language="assembler")  # fmt: skip
     data = PerfData(Event(sample_type=USUAL | CALLCHAIN | REGS_USER | STACK_USER, user_registers=1 << 7 | 1 << 8))
     data.mmap(7, BASE, 0x100000, "/program")
