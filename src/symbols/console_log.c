@@ -53,12 +53,21 @@ static bool take_digits_and(struct cursor *text, u8 last)
 	return text->at > start && cursor_u8(text) == last;
 }
 
-bool is_kernel_message(struct bytes line)
+/* After the bracket. */
+static bool starts_time_stamp(struct cursor text)
+{
+	skip_while(&text, ' ', ' ');
+	return take_digits_and(&text, '.') && take_digits_and(&text, ']');
+}
+
+struct bytes before_kernel_message(struct bytes line)
 {
 	struct cursor text = cursor_over(line, false);
 
-	if (cursor_u8(&text) != '[')
-		return false;
-	skip_while(&text, ' ', ' ');
-	return take_digits_and(&text, '.') && take_digits_and(&text, ']');
+	for (const u8 *bracket; (bracket = memchr(text.at, '[', cursor_left(&text)));) {
+		text.at = bracket + 1;
+		if (starts_time_stamp(text))
+			return (struct bytes){ line.data, (size_t)(bracket - line.data) };
+	}
+	return line;
 }

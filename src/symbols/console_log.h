@@ -5,5 +5,5 @@
 
 /* `line` without the escape codes, carriage returns and blanks at either end. */
 struct bytes console_line_trim(struct bytes line);
-/* "[   12.345678] ...", which the kernel may print to its console at any time. */
-bool is_kernel_message(struct bytes line);
+/* `line` up to a "[   12.345678] ...", which the kernel may print to its console at any time. */
+struct bytes before_kernel_message(struct bytes line);

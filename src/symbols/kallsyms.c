@@ -142,8 +142,8 @@ static struct error *read_line(struct reader *reader, struct bytes whole)
 {
 	struct kallsyms_line line;
 
-	if (unlikely(!whole.size || !parse_line(whole, &line))) {
-		if (!reader->other.size && !has_no_address(whole) && !is_kernel_message(whole)) {
+	if (unlikely(!parse_line(whole, &line))) {
+		if (!reader->other.size && !has_no_address(whole)) {
 			reader->other = whole;
 			reader->other_number = reader->lines.number;
 		}
@@ -190,10 +190,13 @@ struct error *kallsyms_parse(const char *path, struct bytes text, struct kallsym
 	TRY(text_check_form(path, text));
 	kallsyms->last_module = INTERNER_ABSENT;
 	vec_reserve(&kallsyms->core.entries, text.size / SHORT_LINE);
-	for (struct bytes line; lines_next(&reader.lines, &line);)
-		TRY(read_line(&reader, has_escape_codes || *line.data < ' '
-					       ? console_line_trim(line)
-					       : line));
+	for (struct bytes line; lines_next(&reader.lines, &line);) {
+		line = before_kernel_message(line);
+		if (line.size && (has_escape_codes || *line.data < ' '))
+			line = console_line_trim(line);
+		if (line.size)
+			TRY(read_line(&reader, line));
+	}
 	if (!reader.last_good.size)
 		return reader.other.size ? refuse_line(&reader, "and no other line is")
 					 : error_new("%s: holds no symbols", path);

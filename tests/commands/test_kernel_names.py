@@ -82,8 +82,9 @@ def test_unusable_kallsyms(tmp_path, text, words):
         ),
         ("", "\x1b[K\r\n\x1b(B", "/ # \x1b[6n"),
         ("", "\r\n[   12.345678] random: crng init done\r\n", ""),
+        ("", "[ 1234.567890] eth0: link up\r\n\r\n", ""),
     ],
-    ids=["prompt", "login", "bash", "codes-on-every-line", "kernel-messages"],
+    ids=["prompt", "login", "bash", "codes-on-every-line", "kernel-messages", "messages-after-symbols"],
 )
 def test_kallsyms_from_a_serial_console(tmp_path, before, ending, after):
     table = kallsyms(tmp_path / "k")
