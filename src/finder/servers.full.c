@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/draft.h"
+#include "base/file.h"
 #include "base/library.h"
 #include "base/once.h"
 #include "base/text.h"
@@ -25,6 +27,10 @@
 #define HTTP_GONE 410
 #define HTTP_FIRST_SERVER_ERROR 500
 #define CHECK_SERVER "check the server, and any proxy or login in front of it"
+#define NOT_FROM_THERE "not asked, as the debug file is not from there"
+
+/* In a build's folder of the cache. debuginfod expires files whose names start with "source". */
+#define ORIGIN_FILE "source-server"
 
 #define CLIENT_FUNCTIONS(F)           \
 	F(debuginfod_begin)           \
@@ -32,6 +38,7 @@
 	F(debuginfod_find_debuginfo)  \
 	F(debuginfod_find_executable) \
 	F(debuginfod_find_source)     \
+	F(debuginfod_get_url)         \
 	F(debuginfod_set_verbose_fd)  \
 	F(debuginfod_set_progressfn)
 
@@ -51,6 +58,8 @@ struct servers {
 	atomic_bool has_warned;
 	_Atomic(const char *) given_up_until; /* NULL, or what must be done before asking again */
 
+	pthread_rwlock_t environment; /* the library reads its list of servers for each transfer */
+
 	pthread_mutex_t lock; /* for the rest */
 	unsigned transfers;
 	u64 bytes;
@@ -61,6 +70,8 @@ struct servers {
 
 struct transfer {
 	struct servers *servers;
+	const char *entry;       /* the build's folder in the cache */
+	const char *only_server; /* or NULL for all */
 	u64 bytes, bytes_at_progress;
 	double time_of_progress;
 	bool was_cancelled;
@@ -115,6 +126,7 @@ struct servers *servers_new(struct notes *notes, download_watcher *watcher, void
 				     .context = context };
 	while (ends_with(servers->urls, " "))
 		*strrchr(servers->urls, ' ') = '\0';
+	pthread_rwlock_init(&servers->environment, NULL);
 	pthread_mutex_init(&servers->lock, NULL);
 	return servers;
 }
@@ -127,6 +139,7 @@ void servers_free(struct servers *servers)
 		servers->library.debuginfod_end(*client);
 	vec_free(&servers->idle_clients);
 	interner_free(&servers->served_dwarf);
+	pthread_rwlock_destroy(&servers->environment);
 	pthread_mutex_destroy(&servers->lock);
 	free(servers->urls);
 	free(servers->cache);
@@ -224,6 +237,74 @@ static long find_failed_status(int log)
 	return 0;
 }
 
+static void remember_origin(const char *entry, const char *url)
+{
+	AUTO_FREE char *path = xasprintf("%s/" ORIGIN_FILE, entry);
+	CLEANUP(draft_free) struct draft origin = { 0 };
+	struct error *error = draft_open_private(&origin, path);
+
+	buffer_string(&origin.text, url);
+	error_free(error ?: draft_publish(&origin));
+}
+
+/*
+ * The server of the list that a build's debug file came from, for the caller to free; or NULL.
+ * If another program fetched the file, only a list of one leaves no doubt.
+ */
+static char *origin_of(const struct servers *servers, const char *entry)
+{
+	AUTO_FREE char *path = xasprintf("%s/" ORIGIN_FILE, entry);
+	CLEANUP(file_release) struct file_content url = { 0 };
+	struct error *error = file_read(path, PATH_MAX, &url);
+
+	if (error) {
+		error_free(error);
+		return strchr(servers->urls, ' ') ? NULL : xstrdup(servers->urls);
+	}
+	for (const char *each = servers->urls; *each; each += strspn(each, " ")) {
+		int length = (int)strcspn(each, " ");
+		AUTO_FREE char *start =
+			xasprintf("%.*s/buildid/", length - (each[length - 1] == '/'), each);
+
+		if (starts_with((const char *)url.bytes.data, start))
+			return xasprintf("%.*s", length, each);
+		each += length;
+	}
+	return NULL;
+}
+
+/* Gives a descriptor, or a negative errno. */
+static int find_file(const struct transfer *transfer, debuginfod_client *client,
+		     const struct served_request *request, char **path)
+{
+	struct servers *servers = transfer->servers;
+	const struct client_library *library = &servers->library;
+	const u8 *id = request->id.data;
+	int size = (int)request->id.size, fd;
+
+	/* Only commands read sources, so the environment of a library's host is never changed. */
+	if (request->kind == SERVED_SOURCE) {
+		pthread_rwlock_wrlock(&servers->environment);
+		fd = setenv(DEBUGINFOD_URLS_ENV_VAR, transfer->only_server, true)
+			     ? -ENOMEM
+			     : library->debuginfod_find_source(client, id, size,
+							       request->source_path, path);
+		setenv(DEBUGINFOD_URLS_ENV_VAR, servers->urls, true);
+	} else {
+		pthread_rwlock_rdlock(&servers->environment);
+		fd = request->kind == SERVED_EXECUTABLE
+			     ? library->debuginfod_find_executable(client, id, size, path)
+			     : library->debuginfod_find_debuginfo(client, id, size, path);
+	}
+	pthread_rwlock_unlock(&servers->environment);
+
+	const char *url = library->debuginfod_get_url(client);
+
+	if (fd >= 0 && url && request->kind == SERVED_DEBUG_FILE)
+		remember_origin(transfer->entry, url);
+	return fd;
+}
+
 /* Gives 0 or an errno. */
 static int run_transfer(struct transfer *transfer, const struct served_request *request,
 			char **path)
@@ -231,8 +312,6 @@ static int run_transfer(struct transfer *transfer, const struct served_request *
 	struct servers *servers = transfer->servers;
 	const struct client_library *library = &servers->library;
 	debuginfod_client *client = take_client(servers);
-	const u8 *id = request->id.data;
-	int size = (int)request->id.size, fd;
 
 	if (!client)
 		return ENOMEM;
@@ -244,12 +323,9 @@ static int run_transfer(struct transfer *transfer, const struct served_request *
 		library->debuginfod_set_verbose_fd(client, log);
 	current_transfer = transfer;
 	count(servers, 1, 0);
-	if (request->kind == SERVED_SOURCE)
-		fd = library->debuginfod_find_source(client, id, size, request->source_path, path);
-	else if (request->kind == SERVED_EXECUTABLE)
-		fd = library->debuginfod_find_executable(client, id, size, path);
-	else
-		fd = library->debuginfod_find_debuginfo(client, id, size, path);
+
+	int fd = find_file(transfer, client, request, path);
+
 	count(servers, -1, 0);
 	current_transfer = NULL;
 	if (log >= 0) {
@@ -356,7 +432,12 @@ static struct served_file ask(struct servers *servers, const struct served_reque
 		return (struct served_file){ .refusal = "not asked, after an earlier failure",
 					     .remedy = servers->given_up_until };
 
-	struct transfer transfer = { servers, .time_of_progress = seconds_now() };
+	AUTO_FREE char *origin = request->kind == SERVED_SOURCE ? origin_of(servers, entry) : NULL;
+
+	if (request->kind == SERVED_SOURCE && !origin)
+		return (struct served_file){ .refusal = NOT_FROM_THERE };
+
+	struct transfer transfer = { servers, entry, origin, .time_of_progress = seconds_now() };
 	int code = run_transfer(&transfer, request, &file.path);
 
 	if (code && transfer.was_cancelled) {
@@ -417,9 +498,7 @@ struct served_file servers_fetch(struct servers *servers, struct served_request 
 	if (request.kind == SERVED_SOURCE)
 		request.id = whole_id_of_served_dwarf(servers, request.id);
 	if (!request.id.size)
-		return (struct served_file){
-			.refusal = "not asked, as the debug file is not from there"
-		};
+		return (struct served_file){ .refusal = NOT_FROM_THERE };
 
 	struct error *wrong = ask_and_check(servers, &request, &file);
 

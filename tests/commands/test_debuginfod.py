@@ -180,20 +180,31 @@ def test_a_bad_file_that_another_program_cached_is_fetched_anew(afar, product):
         assert names(afar, env={"DEBUGINFOD_URLS": url}, stdin=product.recording().as_pipe()) == NAMED
 
 
-def test_a_source_is_sought_only_where_its_debug_file_came_from_and_is_checked(afar, tmp_path):
-    product, asked = Product(tmp_path / "desk"), []
+def annotate(afar, urls, *arguments):
+    return afar("annotate", "--stdio", "-i", "perf.data", *arguments, env={"DEBUGINFOD_URLS": urls}).out
+
+
+def test_a_source_is_sought_only_where_its_debug_file_came_from(afar, tmp_path):
+    product, asked, asked_of_other = Product(tmp_path / "desk"), [], []
     product.recording().write(tmp_path / "perf.data")
-    servers = [serving(product, asked), serving(product, asked, source=PAGE), serving(product, asked)]
-    product.source.unlink()
+    with serving(product, asked) as url, serving(product, asked_of_other, debuginfo=None) as other:
+        product.source.unlink()
+        assert "work" in annotate(afar, url, "--debug-dir", product.tree)
+        assert asked == []
+        assert names(afar, "-i", "perf.data", env={"DEBUGINFOD_URLS": f"{other} {url}"}) == NAMED
+        assert "return *x * 3;" not in annotate(afar, other)
+        assert "return *x * 3;" in annotate(afar, f"{other} {url}/")
+    assert asked_of_other
+    assert not [path for path in asked_of_other if "/source/" in path]
 
-    def annotate(server, *arguments):
-        with server as url:
-            return afar("annotate", "--stdio", "-i", "perf.data", *arguments, env={"DEBUGINFOD_URLS": url}).out
 
-    assert "work" in annotate(servers[0], "--debug-dir", product.tree)
-    assert asked == []
-    assert "log in" not in annotate(servers[1])
-    assert "return *x * 3;" in annotate(servers[2])
+def test_a_served_source_is_checked(afar, tmp_path):
+    product = Product(tmp_path / "desk")
+    product.recording().write(tmp_path / "perf.data")
+    with serving(product, [], source=PAGE) as url:
+        product.source.unlink()
+        assert "log in" not in annotate(afar, url)
+    assert not [path for path in afar.home.rglob("source*") if path.read_bytes() == PAGE]
 
 
 def test_a_long_build_id_is_sent_whole(afar, tmp_path):
