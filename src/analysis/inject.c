@@ -18,6 +18,7 @@ struct injection {
 	VEC(bool) is_listed;      /* by module */
 	struct interner listed;   /* paths */
 	struct encoder build_ids; /* the feature section */
+	size_t clock_steps_sent;
 	atomic_size_t unwound, cut_for_good;
 };
 
@@ -182,6 +183,34 @@ static void list_module(struct injection *injection, const struct module *module
 		writer_add(injection->writer, encoder_bytes(&record));
 }
 
+/* A pipe tells of the clock's steps as they happen, so the copied features may lack them. */
+static void send_clock_steps(struct injection *injection)
+{
+	const struct recording *recording = injection->profile->recording;
+	CLEANUP(encoder_free) struct encoder section = { .big_endian = recording->big_endian };
+
+	while (injection->clock_steps_sent < recording->clock_steps.count)
+		encode_clock_step(&section,
+				  recording->clock_steps.items[injection->clock_steps_sent++]);
+	writer_add_supplement(injection->writer, encoder_bytes(&section));
+}
+
+static void set_clock_steps(struct injection *injection)
+{
+	const struct recording *recording = injection->profile->recording;
+	const struct clock_steps *steps = &recording->clock_steps;
+	CLEANUP(encoder_free) struct encoder section = { .big_endian = recording->big_endian };
+
+	if (!steps->count)
+		return;
+	vec_for_each(attachment, &recording->attachments.all)
+		if (attachment->kind != ATTACHMENT_CLOCK_STEP)
+			encode_attachment(&section, attachment);
+	for (size_t i = 0; i < steps->count; i++)
+		encode_clock_step(&section, steps->items[i]);
+	writer_set_feature(injection->writer, FEATURE_AFAR, encoder_bytes(&section));
+}
+
 static struct error *write_batch(void *context, struct batch *batch)
 {
 	struct injection *injection = context;
@@ -193,6 +222,7 @@ static struct error *write_batch(void *context, struct batch *batch)
 		for (u32 j = 0; j < sample->frame_count; j++)
 			list_module(injection, sample->frames[j].location->module);
 	}
+	send_clock_steps(injection);
 	writer_add(injection->writer,
 		   (struct bytes){ (const u8 *)batch->text.data, batch->text.size });
 	writer_add_mark(injection->writer, RECORD_FINISHED_ROUND);
@@ -244,6 +274,7 @@ static struct error *write_recording(struct injection *injection)
 			  "in the output; keep the input, and see 'afar doctor'",
 			  (size_t)injection->cut_for_good, (size_t)injection->unwound);
 	set_build_ids(injection);
+	set_clock_steps(injection);
 	return writer_finish(injection->writer);
 }
 

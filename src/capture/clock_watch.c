@@ -127,14 +127,8 @@ struct clock_reference clock_watch_begin(struct clock_watch *watch, u64 time)
 void clock_watch_attach(struct clock_watch *watch, bool all, struct encoder *attachments)
 {
 	pthread_mutex_lock(&watch->lock);
-	for (size_t i = all ? 1 : watch->attached + 1; i < watch->ties.count; i++) {
-		const struct clock_step *step = &watch->ties.items[i];
-		struct bytes wall_time = { (const u8 *)&step->wall_ns, sizeof(step->wall_ns) };
-
-		encode_attachment(attachments,
-				  &(struct attachment){ ATTACHMENT_CLOCK_STEP, step->clock_ns,
-							.content = wall_time });
-	}
+	for (size_t i = all ? 1 : watch->attached + 1; i < watch->ties.count; i++)
+		encode_clock_step(attachments, watch->ties.items[i]);
 	watch->attached = watch->ties.count - 1;
 	pthread_mutex_unlock(&watch->lock);
 }

@@ -1,6 +1,7 @@
 #include "perfdata/clock_steps.h"
 
 #include "base/sort.h"
+#include "perfdata/encoder.h"
 
 void clock_steps_add(struct clock_steps *steps, struct clock_step step)
 {
@@ -42,4 +43,14 @@ const struct clock_step *clock_steps_find(const struct clock_steps *steps, u64 c
 void clock_steps_free(struct clock_steps *steps)
 {
 	arena_free(&steps->arena);
+}
+
+void encode_clock_step(struct encoder *section, struct clock_step step)
+{
+	u8 wall_time[sizeof(u64)];
+
+	store_u64(wall_time, step.wall_ns, section->big_endian);
+	encode_attachment(section,
+			  &(struct attachment){ ATTACHMENT_CLOCK_STEP, step.clock_ns,
+						.content = { wall_time, sizeof(wall_time) } });
 }

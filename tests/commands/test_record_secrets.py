@@ -32,7 +32,7 @@ def reach_main(afar):
 
 
 @pytest.mark.parametrize("graph", ["dwarf", "dwarf,65528", "unwind"])
-@pytest.mark.parametrize("mode", ["spin", "fork", "hold"])
+@pytest.mark.parametrize("mode", ["spin", "fork", "hold", "signal"])
 def test_no_copy_reaches_the_strings(afar, load, graph, mode):
     program = build(afar, WITHOUT_RULES)
     record(afar, *CLOCK, "--call-graph", graph, program, mode, 20, ARGUMENT, env=SECRETS)
@@ -74,19 +74,4 @@ def test_a_copy_that_unwind_keeps_has_no_data(afar, load):
     assert b"HELD-BY-A" in samples(afar)
     assert "keep their stack copies" in record(afar, *CLOCK, "--call-graph", "unwind", program, "hold", 20).err
     assert b"HELD" not in samples(afar)
-    assert reach_main(afar)
-
-
-def test_a_signal_frame_in_a_kept_copy_still_leads_on(afar, load):
-    source = afar.folder / "handler.c"
-    source.write_text("""
-        #include <signal.h>
-        __attribute__((noipa)) void spin(void) { for (volatile int i = 0; i < 20000000; i++); }
-        void handle(int number) { spin(); __asm__ volatile(""); }
-        int main(void) { signal(SIGUSR1, handle); return !!raise(SIGUSR1); }
-    """)
-    (afar.folder / "desk").mkdir()
-    run("gcc", "-O2", "-g", WITHOUT_RULES, "-Wl,--build-id", "-o", "desk/handler", source, cwd=afar.folder)
-    run("strip", "-o", "handler", "desk/handler", cwd=afar.folder)
-    record(afar, *CLOCK, "--call-graph", "unwind", "./handler")
     assert reach_main(afar)

@@ -147,3 +147,10 @@ def test_times_of_day_follow_the_steps_of_the_clock(afar, form, big_endian):
 def test_time_follows_the_steps_of_the_clock(afar, form, text, expected):
     stepped(afar, form)
     assert seconds(afar, "--utc", "--time", text) == expected
+
+
+@pytest.mark.parametrize("output", ["-", "copy.data"])
+def test_inject_keeps_the_steps_that_a_pipe_tells_of(afar, output):
+    stepped(afar, "pipe")
+    done = afar("inject", "-i", "-", "-o", output, stdin=(afar.folder / "perf.data").read_bytes())
+    assert afar("script", "-i", output, "--utc", "-F", "tod", stdin=done.stdout).out.count("2024-03-01") == 4

@@ -1,5 +1,5 @@
 /* Feature section 200, and the symbol tables that are made of it. */
-#include "perfdata/encoder.h"
+#include "perfdata/supplements.h"
 #include "support/symbol_checks.h"
 #include "symbols/attached_symbols.h"
 
@@ -35,8 +35,33 @@ static void try_byte_order(struct bytes section, bool big_endian)
 	vec_free(&attachments.all);
 }
 
+/* Whatever was sent twice as a supplement joins into a sound section. */
+static void try_joining(struct bytes section)
+{
+	CLEANUP(supplements_free) struct supplements supplements = { 0 };
+	CLEANUP(encoder_free) struct encoder joined = { 0 };
+	struct attachments attachments = { 0 };
+
+	for (int i = 0; i < 2; i++) {
+		struct cursor in = cursor_over(section, false);
+
+		supplements_add(&supplements, &in);
+	}
+	supplements_encode(&supplements, &joined);
+	if (!joined.out.size)
+		return;
+
+	struct cursor in = cursor_over(encoder_bytes(&joined), false);
+
+	attachments_parse(&in, &attachments);
+	if (in.failed || attachments.all.count != supplements.all.count)
+		abort();
+	vec_free(&attachments.all);
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
+	try_joining((struct bytes){ data, size });
 	try_byte_order((struct bytes){ data, size }, false);
 	try_byte_order((struct bytes){ data, size }, true);
 	return 0;

@@ -1,7 +1,8 @@
 /*
  * Loads whose stack copies could give secrets away.
- * usage: secretive spin|fork|hold|exec COUNT [WORDS...]
+ * usage: secretive spin|fork|hold|signal|exec COUNT [WORDS...]
  */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,12 @@ KEPT static void hold(long milliseconds)
 	STAY(vector);
 }
 
+static void handle(int number)
+{
+	spin(100);
+	STAY(number);
+}
+
 /* Each second program has so large an environment that it lies where the last one's stack was. */
 static void start_again(char **argv, long count)
 {
@@ -62,6 +69,8 @@ int main(int argc, char **argv)
 		start_again(argv, count);
 	else if (!strcmp(argv[1], "hold"))
 		hold(count);
+	else if (!strcmp(argv[1], "signal") && signal(SIGUSR1, handle) != SIG_ERR)
+		raise(SIGUSR1);
 	else if (!strcmp(argv[1], "fork") && fork())
 		wait(NULL);
 	else
