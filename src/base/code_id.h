@@ -15,7 +15,8 @@ struct code_id {
 	u32 basis;
 	u32 layout;  /* of where the code lies, which a separate debug file tells too */
 	u32 content; /* of the code and its constants */
-	u32 symbols; /* of the global functions; 0 if the file was stripped */
+	/* Of the functions in .symtab. Each is 0 if strip has taken those. */
+	u16 globals, locals;
 };
 
 static inline bool code_id_has_hashes(const struct code_id *id)

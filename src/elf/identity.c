@@ -108,8 +108,8 @@ u32 elf_content_hash(const struct elf_file *elf, enum code_id_basis basis)
 	return folded(hash);
 }
 
-/* Partial strips drop local symbols and reorder the rest, hence a sum over the global ones. */
-u32 elf_symbols_hash(const struct elf_file *elf)
+/* A sum, since a partial strip can reorder the symbols that it keeps. */
+u16 elf_functions_hash(const struct elf_file *elf, u8 binding)
 {
 	struct elf_symbols symbols = { 0 };
 	u64 sum = 0;
@@ -118,12 +118,12 @@ u32 elf_symbols_hash(const struct elf_file *elf)
 	for (size_t i = 0; i < symbols.count; i++) {
 		struct elf_symbol symbol = elf_symbol_at(&symbols, i);
 
-		if (symbol.type == STT_FUNC && symbol.binding == STB_GLOBAL &&
+		if (symbol.type == STT_FUNC && symbol.binding == binding &&
 		    symbol.section != SHN_UNDEF)
 			sum += mix_bytes(mix(1, symbol.value), (const u8 *)symbol.name,
 					 strlen(symbol.name));
 	}
-	return sum ? MAX(folded(sum), 1) : 0;
+	return sum ? (u16)MAX(folded(sum) >> 16, 1) : 0;
 }
 
 struct code_id elf_code_id(const struct elf_file *elf)
@@ -134,5 +134,6 @@ struct code_id elf_code_id(const struct elf_file *elf)
 		if (elf->sections[i].flags & SHF_EXECINSTR)
 			basis = CODE_ID_SECTIONS;
 	return (struct code_id){ basis, elf_layout_hash(elf, basis), elf_content_hash(elf, basis),
-				 elf_symbols_hash(elf) };
+				 elf_functions_hash(elf, STB_GLOBAL),
+				 elf_functions_hash(elf, STB_LOCAL) };
 }

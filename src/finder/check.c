@@ -160,6 +160,14 @@ static struct refusal other_build(struct refusal refusal)
 	return refusal;
 }
 
+/* Either file may have been stripped of them. */
+static bool has_other_functions(const struct elf_file *elf, u8 binding, u16 recorded)
+{
+	u16 own = recorded ? elf_functions_hash(elf, binding) : 0;
+
+	return own && own != recorded;
+}
+
 static struct refusal check_code_id(struct search *search, const struct elf_file *elf)
 {
 	const struct code_id *id = &search->query.code_id;
@@ -167,10 +175,8 @@ static struct refusal check_code_id(struct search *search, const struct elf_file
 	if (elf_layout_hash(elf, id->basis) != id->layout ||
 	    (elf_has_code(elf) && elf_content_hash(elf, id->basis) != id->content))
 		return other_build(refuse(search, "has other code than the recorded file"));
-
-	u32 symbols = id->symbols ? elf_symbols_hash(elf) : 0;
-
-	if (symbols && symbols != id->symbols)
+	if (has_other_functions(elf, STB_GLOBAL, id->globals) ||
+	    has_other_functions(elf, STB_LOCAL, id->locals))
 		return other_build(refuse(search, "has other functions than the recorded file"));
 	return accepted;
 }

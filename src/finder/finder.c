@@ -302,7 +302,7 @@ static bool is_unverified(const struct search *search)
 	if (query->kind != BINARY_USER || query->build_id.size || !search->files.count)
 		return false;
 	return !code_id_has_hashes(&query->code_id) ||
-	       (!search->binary.image && !query->code_id.symbols);
+	       (!search->binary.image && !query->code_id.globals);
 }
 
 static void run_chain(struct search *search)

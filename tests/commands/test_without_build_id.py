@@ -15,7 +15,7 @@ SOURCE = """
 volatile long sum;
 #define KEEP __attribute__((noinline))
 KEEP void prelude(void) { __asm__ volatile(".rept " PADDING "; nop; .endr"); }
-KEEP void HOT(void) { volatile long i; for (i = 0; i < 20000000; i++) sum += STEP; }
+LINKAGE KEEP void HOT(void) { volatile long i; for (i = 0; i < 20000000; i++) sum += STEP; }
 KEEP void inner(void) { HOT(); sum++; }
 KEEP void middle(void) { inner(); sum++; }
 KEEP void outer(void) { middle(); sum++; }
@@ -29,8 +29,8 @@ int main(int count, char **words)
 """
 
 
-def program(path, *flags, hot="old_way", padding=1, step=3):
-    defines = (f"-DHOT={hot}", f'-DPADDING="{padding}"', f"-DSTEP={step}")
+def program(path, *flags, hot="old_way", padding=1, step=3, linkage=""):
+    defines = (f"-DHOT={hot}", f'-DPADDING="{padding}"', f"-DSTEP={step}", f"-DLINKAGE={linkage}")
     return build(path, SOURCE, "-g", "-fno-omit-frame-pointer", "-Wl,--build-id=none", *defines, *flags)
 
 
@@ -68,6 +68,12 @@ def test_a_later_build_gives_no_names(afar, app, change, reason):
         assert reason in complaint(afar, *where)
     assert "old_way" in symbols(afar, *right)
     assert "old_way" in symbols(afar, "--debug-dir", "wrong", "--debug-dir", "right")
+
+
+def test_a_local_function_that_was_only_renamed_is_seen(afar, app):
+    record(afar, *CLOCK, program(app, linkage="static"))
+    program(app, hot="new_way", linkage="static")
+    assert "other functions" in complaint(afar)
 
 
 def test_a_change_deep_in_a_large_program_is_seen(afar, app):
