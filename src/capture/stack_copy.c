@@ -121,7 +121,7 @@ static bool is_all_text(struct bytes bytes)
 	for (size_t i = 0; i < bytes.size; i++) {
 		u8 byte = bytes.data[i];
 
-		if (byte < ' ' && !memchr("\0\t\n\r\033", byte, 5))
+		if (byte && byte < ' ' && !strchr("\t\n\r\033", byte))
 			return false;
 	}
 	return true;
