@@ -1,11 +1,12 @@
 """What the recorder copies to the build-id cache, when it does, and at what cost."""
 
+import math
 import os
 import shutil
 
 import pytest
 from harness import ROOT, run
-from naming import build, build_id
+from naming import build, build_id, need
 from recording import CLOCK, FAULTS, needs_root, record, recorder, script, stacks, symbols, wait_until
 
 SPIN = "const char ballast[SIZE] = {1}; volatile long sum; void NAME(void) { for (long i = 0; i < 3e6; i++) sum++; }"
@@ -64,6 +65,24 @@ def test_a_reserve_stays_free_and_what_is_left_out_is_named(afar, load):
     assert "would leave less than 1024 KiB free" in done.err
     assert (afar.folder / "kept").read_bytes() == b"mine\n" + small.read_bytes()
     assert done.out == ""
+
+
+@needs_root
+def test_a_clone_takes_no_room_and_outlasts_overwriting(afar, load):
+    need("/usr/sbin/mkfs.xfs")
+    program = spinner(afar.folder / "app", size=32 << 20)
+    run("truncate", "--size=300M", "disk", cwd=afar.folder)
+    run("/usr/sbin/mkfs.xfs", "-q", "-m", "reflink=1", "disk", cwd=afar.folder)
+    if run("unshare", "--mount", "mount", "-o", "loop", "disk", "home", cwd=afar.folder, status=None).returncode:
+        pytest.skip("cannot mount XFS here")
+    steps = f"""
+        mount -o loop disk home; cp app home; sync -f home; stat -f -c %f*%S home
+        {afar.path} record -o perf.data -e cpu-clock:u home/app
+        sync -f home; stat -f -c %f*%S home
+        cp /bin/true home/app; cmp app {cached(afar, program)}"""
+    done = run("unshare", "--mount", "sh", "-ec", steps, cwd=afar.folder, env={"HOME": str(afar.home)})
+    before, after = (math.prod(map(int, line.split("*"))) for line in done.out.split())
+    assert before - after < 8 << 20
 
 
 def test_few_descriptors_cost_no_program(afar, load):
