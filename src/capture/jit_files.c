@@ -162,6 +162,7 @@ void jit_files_new_program(struct jit_files *files, s32 pid, u64 time, u64 time_
 	}
 	process->map = (struct map_copy){ 0 };
 	process->map_parts = (struct growing_file){ .must_restart = true };
+	files->has_restarts |= process->is_hit;
 	process->map_fd = -1;
 	process->is_hit = false;
 	if (proc_status(pid, &status)) {
@@ -269,17 +270,35 @@ static void attach_present(struct jit_files *files, struct jit_process *process,
 		attach(files, process->map_fd, attachment, attachments);
 }
 
-static void attach_new(struct jit_files *files, struct jit_process *process, u64 *room,
-		       struct encoder *attachments)
+static void attach_restart(struct jit_files *files, struct jit_process *process,
+			   struct encoder *attachments)
+{
+	AUTO_FREE char *map_name = xasprintf(MAP_FOLDER "/perf-%d.map", process->inner_pid);
+	struct attachment map = { ATTACHMENT_EARLIER_JIT_MAP, (u32)process->pid, .name = map_name };
+
+	while (process->earlier_attached < process->earlier.count)
+		attach_earlier(files, &process->earlier.items[process->earlier_attached++], map,
+			       attachments);
+	map.kind = ATTACHMENT_JIT_MAP;
+	encode_attachment(attachments, &map);
+	process->map_parts.must_restart = false;
+}
+
+void jit_files_attach_restarts(struct jit_files *files, struct encoder *attachments)
+{
+	if (!files->has_restarts)
+		return;
+	files->has_restarts = false;
+	vec_for_each(process, &files->all)
+		if ((*process)->earlier_attached < (*process)->earlier.count)
+			attach_restart(files, *process, attachments);
+}
+
+static void attach_new(struct jit_process *process, u64 *room, struct encoder *attachments)
 {
 	AUTO_FREE char *map_name = xasprintf(MAP_FOLDER "/perf-%d.map", process->inner_pid);
 	u64 pid = (u32)process->pid;
 
-	while (process->earlier_attached < process->earlier.count)
-		attach_earlier(
-			files, &process->earlier.items[process->earlier_attached++],
-			(struct attachment){ ATTACHMENT_EARLIER_JIT_MAP, pid, .name = map_name },
-			attachments);
 	if (process->is_hit) {
 		open_map(process);
 		growing_file_attach(
@@ -300,7 +319,7 @@ void jit_files_attach_new(struct jit_files *files, struct encoder *attachments)
 
 	vec_for_each(process, &files->all)
 		if ((*process)->is_hit || (*process)->earlier.count)
-			attach_new(files, *process, &room, attachments);
+			attach_new(*process, &room, attachments);
 	files->size_of_parts = allowed - room;
 }
 

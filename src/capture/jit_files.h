@@ -14,6 +14,7 @@ struct jit_files {
 	VEC(struct jit_process *) all;
 	struct containers containers;
 	size_t size_of_copies;
+	bool has_restarts; /* that no supplement has told of */
 	u64 size_of_parts; /* in this recording's supplements */
 };
 
@@ -29,4 +30,6 @@ u64 jit_files_size_due(const struct jit_files *files, u64 room);
 void jit_files_finish(struct jit_files *files, struct encoder *attachments);
 /* For a recording that may never be finished: attaches what is new since the last call. */
 void jit_files_attach_new(struct jit_files *files, struct encoder *attachments);
+/* Call it first, and in every round: a replaced program's map must not name the next one's code. */
+void jit_files_attach_restarts(struct jit_files *files, struct encoder *attachments);
 void jit_files_free(struct jit_files *files);

@@ -37,7 +37,8 @@ struct recorder {
 	u64 newest_time;
 	u64 end_time;        /* of the last recording, and so the start of the next */
 	u64 last_supplement; /* by monotonic_now() */
-	u64 dropped;         /* by the feed, in this recording */
+	u64 last_supplement_round;
+	u64 dropped; /* by the feed, in this recording */
 
 	struct writer *writer;
 	bool is_stream, has_begun, last_round_had_records;
@@ -389,12 +390,19 @@ static void write_new_names(struct recorder *recorder)
 	struct follower *follower = recorder->follower;
 	u64 now = monotonic_now();
 
-	if (recorder->is_stream || now - recorder->last_supplement < SUPPLEMENT_INTERVAL)
+	if (recorder->is_stream)
 		return;
-	recorder->last_supplement = now;
-	live_kernel_attach_new(follower->kernel, &attachments);
-	mapped_files_attach_new_vdsos(follower->files, &attachments);
-	jit_files_attach_new(&follower->jit, &attachments);
+	jit_files_attach_restarts(&follower->jit, &attachments);
+	/* It takes two rounds to hear of an exec that came before the last look at the JIT files.
+	 */
+	if (now - recorder->last_supplement >= SUPPLEMENT_INTERVAL &&
+	    follower->round - recorder->last_supplement_round >= 2) {
+		recorder->last_supplement = now;
+		recorder->last_supplement_round = follower->round;
+		live_kernel_attach_new(follower->kernel, &attachments);
+		mapped_files_attach_new_vdsos(follower->files, &attachments);
+		jit_files_attach_new(&follower->jit, &attachments);
+	}
 	recorder->status.supplement_bytes += attachments.out.size;
 	writer_add_supplement(recorder->writer, encoder_bytes(&attachments));
 }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from naming import build, record_with_perf
-from recording import CLOCK, recorder, script, wait_until
+from recording import CLOCK, recorder, script, wait_until, written
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the generated code is x86's")
 
@@ -61,6 +61,20 @@ def test_each_program_gets_the_names_of_its_own_map(afar, jit, how):
     found = generated(afar)
     assert {("first", "first_code"), ("third", "third_code")} < found and len(found) == 3
     assert ("second", "[unknown]" if how == "none" else "second_code") in found
+
+
+@pytest.mark.parametrize("how", ["write", "unlink", "append", "none"])
+def test_so_it_does_if_the_recorder_is_killed(afar, jit, how):
+    with recorder(afar, *CLOCK, jit, "first", "write", "second", how, "third", "write") as running:
+        path = Path(running.stdout.readline().strip())
+        for stage in ("first", "second"):
+            wait_until(lambda stage=stage: stage in {name for name, _ in generated(afar)})
+            running.ask("")
+        wait_until(lambda: b"third_code" in written(afar) and ("third", "third_code") in generated(afar))
+        running.kill()
+    path.unlink()
+    second = "[unknown]" if how == "none" else "second_code"
+    assert generated(afar) == {("first", "first_code"), ("second", second), ("third", "third_code")}
 
 
 def test_in_perfs_recording_the_map_names_only_the_last(afar, jit):

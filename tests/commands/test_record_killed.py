@@ -88,3 +88,26 @@ def test_perf_reads_past_the_supplements(afar, load):
         running.communicate("spin 50\n")
     done = run("perf", "script", "-i", "perf.data", "-F", "ip", cwd=afar.folder, env={"HOME": str(afar.home)})
     assert len(done.out.split()) == len(symbols(afar))
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs node")
+def test_a_jitdump(afar, load):
+    source = """
+        function keptBusy() { for (const end = Date.now() + 50; Date.now() < end; ) for (let i = 0; i < 1e6; i++); }
+        process.stdin.on("data", () => { keptBusy(); console.log("done"); });
+    """
+    (afar.folder / "busy.js").write_text(source)
+    desk = type(afar)(afar.home)
+
+    def is_named_without_the_dump(running):
+        running.ask("again")
+        (desk.folder / "perf.data").write_bytes(written(afar))
+        return any("keptBusy" in name for name in symbols(desk))
+
+    with recorder(afar, "-N", *CLOCK, shutil.which("node"), "--perf-prof", "busy.js") as running:
+        running.ask("start")
+        wait_until(lambda: b"keptBusy" in written(afar))
+        [dump] = afar.folder.glob("jit-*.dump")
+        dump.unlink()
+        wait_until(lambda: is_named_without_the_dump(running))
+        running.kill()
