@@ -21,7 +21,7 @@ pytestmark = pytest.mark.skipif(bool(build_setting("AFAR_SANITIZE")), reason="th
 
 # The board is a folder, and its processor is this machine's. As with ssh, its output is a pipe.
 STAND_INS = {
-    "ssh": 'while [[ $1 = -* ]]; do shift; done; shift; cd "$BOARD" && sh -c "$*" | cat',
+    "ssh": 'while [[ $1 = -* ]]; do shift; done; shift; cd "$BOARD" && setsid -w sh -c "$*" | cat',
     "scp": 'words=("${@/#board:/$BOARD/}"); mkdir -p "${words[-1]}"; cp "${words[@]}"',
     "arm-linux-gnueabihf-gcc": 'gcc "$@"',
     "arm-linux-gnueabihf-strip": 'strip "$@"',
