@@ -35,9 +35,8 @@ pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libzstd liblzma)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
-# NAME.target.c belongs to the board build alone, which the Makefile drives.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "\\.target\\.c$|/src/cli/main\\.c$|/src/api/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/cmd/main\\.c$|/src/api/[^/]*$")
 
 # The web report's files go into the program as they are, so building it needs no npm.
 file(GLOB web_files CONFIGURE_DEPENDS web/page.html web/style.css web/src/*.js)
@@ -53,11 +52,11 @@ target_link_libraries(afar_core PUBLIC PkgConfig::COMPRESSION ${DEFLATE_LIBRARY}
                                        Threads::Threads m ${CMAKE_DL_LIBS})
 
 file(GLOB perf_script_modules CONFIGURE_DEPENDS python/perf_scripts/*.py)
-set_source_files_properties(src/cli/script_python.full.c PROPERTIES
+set_source_files_properties(src/cmd/script_python.c PROPERTIES
   OBJECT_DEPENDS "${perf_script_modules}"
   COMPILE_DEFINITIONS PERF_SCRIPT_MODULES="${PROJECT_SOURCE_DIR}/python/perf_scripts")
 
-add_executable(afar src/cli/main.c)
+add_executable(afar src/cmd/main.c)
 target_link_libraries(afar PRIVATE afar_core)
 
 include(cmake/libafar.cmake)

@@ -55,4 +55,4 @@ fuzz:
 clean:
 	rm -rf $(BUILD)
 
-include $(wildcard mk/*.mk)
+include $(filter-out mk/features.mk,$(wildcard mk/*.mk))

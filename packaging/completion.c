@@ -48,7 +48,7 @@ static void add_bash_cases(struct buffer *out, const struct command *command, co
 void bash_completion(struct buffer *out)
 {
 	buffer_string(out, "_afar_words() {\n  case $1 in\n");
-	add_bash_cases(out, &program_command, "afar");
+	add_bash_cases(out, program_command(), "afar");
 	buffer_string(out, "  esac\n"
 			   "}\n"
 			   "\n"
@@ -160,6 +160,6 @@ static void add_zsh_functions(struct buffer *out, const struct command *command,
 void zsh_completion(struct buffer *out)
 {
 	buffer_string(out, "#compdef afar\n");
-	add_zsh_functions(out, &program_command, "_afar");
+	add_zsh_functions(out, program_command(), "_afar");
 	buffer_string(out, "\n_afar \"$@\"\n");
 }

@@ -31,13 +31,13 @@ static struct error *generate(const char *folder)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 
-	for_each_subcommand(each, &program_command) {
+	for_each_subcommand(each, program_command()) {
 		AUTO_FREE char *name = xasprintf("man1/afar-%s.1", (*each)->name);
 
 		manual_page(*each, &text);
 		TRY(save(folder, name, &text));
 	}
-	manual_page(&program_command, &text);
+	manual_page(program_command(), &text);
 	TRY(save(folder, "man1/afar.1", &text));
 	bash_completion(&text);
 	TRY(save(folder, "afar", &text));

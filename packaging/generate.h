@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "cli/commands.h"
+#include "cmd/commands.h"
 
 #define for_each_subcommand(each, parent) \
 	for (const struct command *const *each = (parent)->subcommands; (each) && *(each); (each)++)

@@ -64,7 +64,7 @@ static void add_options(struct buffer *out, const struct command *command, const
 static void add_usage(struct buffer *out, const struct command *command)
 {
 	buffer_string(out, "\\fBafar ");
-	add_text(out, command == &program_command ? "" : command->title ?: command->name);
+	add_text(out, command->is_program ? "" : command->title ?: command->name);
 	buffer_string(out, "\\fR ");
 	add_line(out, command->usage);
 }
@@ -72,7 +72,7 @@ static void add_usage(struct buffer *out, const struct command *command)
 static void add_list_of_pages(struct buffer *out)
 {
 	buffer_string(out, ".SH COMMANDS\n");
-	for_each_subcommand(each, &program_command) {
+	for_each_subcommand(each, program_command()) {
 		buffer_string(out, ".TP\n\\fBafar\\-");
 		add_text(out, (*each)->name);
 		buffer_string(out, "\\fR(1)\n");
@@ -93,7 +93,7 @@ static void add_subcommands(struct buffer *out, const struct command *command)
 
 void manual_page(const struct command *command, struct buffer *out)
 {
-	bool is_program = command == &program_command;
+	bool is_program = command->is_program;
 	AUTO_FREE char *name = xasprintf("%s%s", is_program ? "" : "afar-", command->name);
 
 	buffer_string(out, ".TH ");

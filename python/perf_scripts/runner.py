@@ -1,4 +1,4 @@
-"""Calls the handlers of a perf script with what `afar script -s` sends; see src/output/perf_script.h."""
+"""Calls the handlers of a perf script with what `afar script -s` sends; see src/views/python/perf_script.h."""
 
 from __future__ import annotations
 

@@ -4,8 +4,8 @@
 #include <signal.h>
 
 #include "afar/afar.h"
-#include "capture/selection.h"
-#include "capture/target.h"
+#include "events/event_list.h"
+#include "events/target.h"
 
 static inline struct afar_error *public_error(struct error *error)
 {
@@ -18,7 +18,7 @@ struct error *copy_sized(void *known, size_t size, const void *given, const char
 struct error *check_owner(pid_t owner);
 /* The caller frees both, also on failure. */
 struct error *choose_measurement(const char *events, const struct afar_target *given,
-				 struct selection *selection, struct target *target);
+				 struct event_list *event_list, struct target *target);
 
 /* Threads that start before restore_signals() take none of the program's signals. */
 sigset_t block_signals(void);

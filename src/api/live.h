@@ -8,7 +8,7 @@ struct live;
 
 /* Starts sampling. The caller frees `profile` before live_close(), also on failure. */
 struct error *live_open(const char *events, const struct afar_target *target,
-			const struct profile_options *options, struct notes *notes,
+			const struct profile_options *options, struct warnings *warnings,
 			struct live **result, struct profile **profile);
 /* A pass_runner, which lasts until the target ends or live_stop() is called. */
 struct error *live_run(void *context, const struct pass *pass);

@@ -50,7 +50,7 @@ struct stub_frame {
 	bool holds_return_address; /* at the top, in place of the link register */
 };
 
-enum call_kind {
+enum call_form {
 	CALL_DIRECT = 1,
 	CALL_INDIRECT = 2
 };

@@ -18,20 +18,20 @@ static struct error *add_kallsyms(const char *root, const struct build_id *id, c
 
 /* A file that is not what its name says is left out; a cache that cannot be written is an error. */
 static struct error *add_binary(const char *root, const struct cache_entry *entry, const char *path,
-				struct notes *notes)
+				struct warnings *warnings)
 {
 	struct error *error = cache_store_add_path(root, entry->name, path, &entry->id);
 
 	if (!error || error->system_code)
 		return error;
-	notes_add(notes, "left out %s: the archive's copy is not a whole file of build id %s",
-		  entry->name, build_id_format(&entry->id).hex);
+	warnings_add(warnings, "left out %s: the archive's copy is not a whole file of build id %s",
+		     entry->name, build_id_format(&entry->id).hex);
 	error_free(error);
 	return NULL;
 }
 
 static struct error *add_entry(const struct unpacked *unpacked, const char *root,
-			       const struct cache_entry *entry, struct notes *notes)
+			       const struct cache_entry *entry, struct warnings *warnings)
 {
 	static const char *const slots[] = { "kallsyms", "elf", "vdso", "debug" };
 	AUTO_FREE char *link = cache_link_name(&entry->id);
@@ -42,21 +42,21 @@ static struct error *add_entry(const struct unpacked *unpacked, const char *root
 	/* In the old layout the link leads to the file itself. */
 	if (whole && access(inside, F_OK))
 		return strcmp(entry->name, CACHED_KERNEL_NAME)
-			       ? add_binary(root, entry, whole, notes)
+			       ? add_binary(root, entry, whole, warnings)
 			       : add_kallsyms(root, &entry->id, whole);
 	for (size_t i = 0; i < ARRAY_SIZE(slots); i++) {
 		AUTO_FREE char *path = archived_find(
 			unpacked->folder, xasprintf(ARCHIVED_CACHE "/%s/%s", link, slots[i]));
 
 		if (path)
-			TRY(i ? add_binary(root, entry, path, notes)
+			TRY(i ? add_binary(root, entry, path, warnings)
 			      : add_kallsyms(root, &entry->id, path));
 	}
 	return NULL;
 }
 
 struct error *unpacked_fill_cache(const struct unpacked *unpacked, const char *root,
-				  struct notes *notes, size_t *count)
+				  struct warnings *warnings, size_t *count)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
 	cache_entries entries = cache_store_list(
@@ -65,7 +65,7 @@ struct error *unpacked_fill_cache(const struct unpacked *unpacked, const char *r
 
 	*count = 0;
 	for (size_t i = 0; i < entries.count && !error; i++) {
-		error = add_entry(unpacked, root, &entries.items[i], notes);
+		error = add_entry(unpacked, root, &entries.items[i], warnings);
 		*count += cache_store_has(root, &entries.items[i].id);
 	}
 	vec_free(&entries);

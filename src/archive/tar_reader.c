@@ -3,9 +3,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/decompress.h"
+#include "base/built_with.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "compression/decompress.h"
 
 #define COPY_SIZE (256 * KIB)
 #define LARGEST_EXTENSION (64 * KIB)
@@ -73,14 +74,18 @@ struct error *tar_reader_open(struct tar_reader *reader, int fd, const char *pat
 {
 	*reader = (struct tar_reader){ .path = path, .fd = fd, .limit = limit };
 	if (form_of(fd) == FORM_COMPRESSED)
-		return packed_open_reading(fd, path, &reader->packed);
+		return BUILT_WITH(compression) ? packed_open_reading(fd, path, &reader->packed)
+					       : error_new("%s: the board build reads only a plain "
+							   "tar; unpack it first",
+							   path);
 	reader->limit = (u64)MAX(lseek(fd, 0, SEEK_END), 0);
 	return NULL;
 }
 
 void tar_reader_close(struct tar_reader *reader)
 {
-	error_free(packed_close(reader->packed));
+	if (BUILT_WITH(compression))
+		error_free(packed_close(reader->packed));
 	buffer_free(&reader->name);
 	buffer_free(&reader->target);
 	buffer_free(&reader->extension);
@@ -110,7 +115,7 @@ static struct error *take(struct tar_reader *reader, void *data, size_t size)
 	for (size_t have = 0; have < size;) {
 		size_t got = size - have;
 
-		if (reader->packed) {
+		if (BUILT_WITH(compression) && reader->packed) {
 			TRY(packed_read(reader->packed, (u8 *)data + have, &got));
 		} else {
 			ssize_t result = pread(reader->fd, (u8 *)data + have, got,
@@ -216,7 +221,8 @@ static struct error *read_to_end(struct tar_reader *reader)
 {
 	u8 rest[16 * TAR_BLOCK];
 
-	for (size_t got = sizeof(rest); reader->packed && got; reader->offset += got) {
+	for (size_t got = sizeof(rest); BUILT_WITH(compression) && reader->packed && got;
+	     reader->offset += got) {
 		got = sizeof(rest);
 		TRY(packed_read(reader->packed, rest, &got));
 		TRY(check_limit(reader, got));

@@ -1,9 +1,9 @@
 /* Reads the members of a tar file, which may be compressed, one after another. */
 #pragma once
 
-#include "archive/packing.h"
 #include "archive/tar_format.h"
 #include "base/buffer.h"
+#include "compression/packing.h"
 
 struct tar_reader {
 	const char *path;

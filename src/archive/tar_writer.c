@@ -5,12 +5,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "archive/packing.h"
 #include "archive/tar_format.h"
-#include "base/draft.h"
+#include "base/atomic_file.h"
+#include "base/built_with.h"
 #include "base/file.h"
 #include "base/interner.h"
 #include "base/text.h"
+#include "compression/packing.h"
 
 #define COPY_SIZE (256 * KIB)
 /* As private as the archive, also once tar has unpacked it. */
@@ -18,7 +19,7 @@
 #define GNU_MAGIC TAR_MAGIC "  "
 
 struct tar_writer {
-	struct draft draft;
+	struct atomic_file output;
 	struct packed_stream *packed; /* NULL for a plain tar */
 	struct interner names;
 	time_t now;
@@ -56,10 +57,14 @@ struct error *tar_writer_open(const char *path, struct tar_writer **result)
 	writer->now = time(NULL);
 
 	/* Like a recording, the file is its owner's alone: it holds stacks and kernel addresses. */
-	struct error *error = draft_open_private(&writer->draft, path);
+	struct error *error = atomic_file_open_private(&writer->output, path);
 
 	if (!error && packing)
-		error = packed_open_writing(writer->draft.fd, path, packing, &writer->packed);
+		error = BUILT_WITH(compression) ? packed_open_writing(writer->output.fd, path,
+								      packing, &writer->packed)
+						: error_new("%s: the board build cannot compress; "
+							    "give -o a name that ends in .tar",
+							    path);
 	if (error)
 		return tar_writer_finish(writer, error);
 	*result = writer;
@@ -68,8 +73,9 @@ struct error *tar_writer_open(const char *path, struct tar_writer **result)
 
 static struct error *put(struct tar_writer *writer, const void *data, size_t size)
 {
-	return writer->packed ? packed_write(writer->packed, data, size)
-			      : write_all(writer->draft.fd, data, size, writer->draft.name);
+	return BUILT_WITH(compression) && writer->packed
+		       ? packed_write(writer->packed, data, size)
+		       : write_all(writer->output.fd, data, size, writer->output.name);
 }
 
 static struct error *put_zeros(struct tar_writer *writer, size_t size)
@@ -186,16 +192,16 @@ struct error *tar_writer_finish(struct tar_writer *writer, struct error *error)
 	if (!error)
 		error = put_zeros(writer, 2 * TAR_BLOCK);
 
-	struct error *closing = packed_close(writer->packed);
+	struct error *closing = BUILT_WITH(compression) ? packed_close(writer->packed) : NULL;
 
 	if (error)
 		error_free(closing);
 	else
 		error = closing;
 	if (!error)
-		error = draft_publish(&writer->draft);
+		error = atomic_file_publish(&writer->output);
 	interner_free(&writer->names);
-	draft_free(&writer->draft);
+	atomic_file_free(&writer->output);
 	free(writer);
 	return error;
 }

@@ -12,7 +12,7 @@
 /* What may follow a backslash, and what that stands for. */
 static const char escape_letters[] = "ntb\\\"", escaped_characters[] = "\n\t\b\\\"";
 
-struct parser {
+struct config_parser {
 	struct config *config;
 	const char *path;
 	struct bytes text;
@@ -20,7 +20,7 @@ struct parser {
 	struct buffer section, word;
 };
 
-static int peek(const struct parser *parser)
+static int peek(const struct config_parser *parser)
 {
 	return parser->at < parser->text.size ? parser->text.data[parser->at] : END_OF_TEXT;
 }
@@ -35,17 +35,17 @@ static bool is_in_name(int c)
 	return c > 0 && c < 0x80 && (isalnum(c) || c == '-' || c == '_');
 }
 
-static bool at_line_end(const struct parser *parser)
+static bool at_line_end(const struct config_parser *parser)
 {
 	return peek(parser) == '\n' || peek(parser) == '\r' || peek(parser) == END_OF_TEXT;
 }
 
-static bool at_comment(const struct parser *parser)
+static bool at_comment(const struct config_parser *parser)
 {
 	return peek(parser) == '#' || peek(parser) == ';';
 }
 
-static bool accept(struct parser *parser, int c)
+static bool accept(struct config_parser *parser, int c)
 {
 	if (peek(parser) != c)
 		return false;
@@ -53,7 +53,7 @@ static bool accept(struct parser *parser, int c)
 	return true;
 }
 
-static bool accept_line_end(struct parser *parser)
+static bool accept_line_end(struct config_parser *parser)
 {
 	bool has_return = accept(parser, '\r'), ends = accept(parser, '\n') || has_return;
 
@@ -61,24 +61,24 @@ static bool accept_line_end(struct parser *parser)
 	return ends;
 }
 
-static void skip_blanks(struct parser *parser)
+static void skip_blanks(struct config_parser *parser)
 {
 	while (is_blank(peek(parser)))
 		parser->at++;
 }
 
-static void take(struct parser *parser, struct buffer *into)
+static void take(struct config_parser *parser, struct buffer *into)
 {
 	buffer_char(into, (char)parser->text.data[parser->at++]);
 }
 
-static struct error *mistake(const struct parser *parser, const char *cause)
+static struct error *mistake(const struct config_parser *parser, const char *cause)
 {
 	return error_new("%s: line %zu: %s", parser->path, parser->line, cause);
 }
 
 /* [name] or [name "part"], after the bracket. */
-static struct error *parse_section(struct parser *parser)
+static struct error *parse_section(struct config_parser *parser)
 {
 	parser->section.size = 0;
 	skip_blanks(parser);
@@ -99,7 +99,7 @@ static struct error *parse_section(struct parser *parser)
 }
 
 /* After the backslash. One at the end of a line joins the next line to it. */
-static struct error *parse_escape(struct parser *parser)
+static struct error *parse_escape(struct config_parser *parser)
 {
 	if (accept_line_end(parser))
 		return peek(parser) == END_OF_TEXT
@@ -115,7 +115,7 @@ static struct error *parse_escape(struct parser *parser)
 	return NULL;
 }
 
-static struct error *parse_value(struct parser *parser, struct config_entry *entry)
+static struct error *parse_value(struct config_parser *parser, struct config_entry *entry)
 {
 	struct buffer *value = &parser->word;
 	size_t kept = value->size = 0;
@@ -144,7 +144,7 @@ static struct error *parse_value(struct parser *parser, struct config_entry *ent
 }
 
 /* A name without a value means "true". */
-static struct error *parse_entry(struct parser *parser)
+static struct error *parse_entry(struct config_parser *parser)
 {
 	struct config_entry entry = { NULL, "true", parser->path, parser->line, parser->at };
 
@@ -166,7 +166,7 @@ static struct error *parse_entry(struct parser *parser)
 	return NULL;
 }
 
-static struct error *parse_all(struct parser *parser)
+static struct error *parse_all(struct config_parser *parser)
 {
 	while (skip_blanks(parser), peek(parser) != END_OF_TEXT) {
 		if (at_comment(parser)) {
@@ -183,7 +183,8 @@ static struct error *parse_all(struct parser *parser)
 
 struct error *config_parse(struct config *config, const char *path, struct bytes text)
 {
-	struct parser parser = { config, arena_strdup(&config->arena, path), text, .line = 1 };
+	struct config_parser parser = { config, arena_strdup(&config->arena, path), text,
+					.line = 1 };
 	size_t mark = strlen(BYTE_ORDER_MARK);
 
 	TRY(text_check_form(path, text));

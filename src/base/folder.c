@@ -53,8 +53,8 @@ struct error *folder_remove(const char *path)
 
 struct error *file_replace(const char *path, struct bytes content, mode_t mode)
 {
-	AUTO_FREE char *draft = xasprintf("%s.XXXXXX", path);
-	int fd = mkostemp(draft, O_CLOEXEC);
+	AUTO_FREE char *output = xasprintf("%s.XXXXXX", path);
+	int fd = mkostemp(output, O_CLOEXEC);
 
 	if (fd < 0)
 		return error_system("%s", path);
@@ -65,10 +65,10 @@ struct error *file_replace(const char *path, struct bytes content, mode_t mode)
 	fchmod(fd, mode);
 	if (close(fd) && !error)
 		error = error_system("%s", path);
-	if (!error && rename(draft, path))
+	if (!error && rename(output, path))
 		error = error_system("%s", path);
 	if (error)
-		unlink(draft);
+		unlink(output);
 	return error;
 }
 

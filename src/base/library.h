@@ -4,8 +4,6 @@
  *	#define ZIP_FUNCTIONS(F) F(zip_open) F(zip_close)
  *	struct libzip { ZIP_FUNCTIONS(LIBRARY_POINTER) } zip;
  *	TRY(library_load("libzip.so.4", ZIP_FUNCTIONS(LIBRARY_NAME), &zip));
- *
- * The full build only.
  */
 #pragma once
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "output/annotation_lines.h"
+#include "views/annotate/annotation_lines.h"
 
 struct annotation_settings {
 	struct annotation_options options;

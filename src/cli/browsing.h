@@ -1,9 +1,10 @@
 /* Whether a command opens the browser, and the way there from report. */
 #pragma once
 
+#include "base/built_with.h"
 #include "cli/annotation_options.h"
 #include "cli/reading.h"
-#include "output/report.h"
+#include "views/report/report.h"
 
 struct interface_choice {
 	bool stdio, tui;
@@ -22,8 +23,6 @@ struct error *interface_choose(struct interface_choice choice, const char *text_
 /* For that, if the call graphs are to be lists and not trees. */
 const char *graph_text_option(const struct graph_options *graph);
 
-/* These two come from browsing.full.c or browsing.target.c. */
-struct error *browser_refusal(void);
 /* Reads the recording, and stays until the user quits. */
 struct error *report_in_browser(struct reading *reading, struct query *query,
 				const struct report_style *style,

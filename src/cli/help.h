@@ -2,9 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "cli/options.h"
+#include "cli/command.h"
 
 /* `title` is what the user types after "afar": "report", "sched latency". */
 void help_describe(const struct command *command, const char *title, struct buffer *out);
-/* The commands of this build, and the options that may come before one. */
-void help_overview(struct buffer *out);

@@ -1,4 +1,6 @@
+#include "base/built_with.h"
 #include "cli/browsing.h"
+#include "tui/screen.h"
 
 const struct option interface_options[] = {
 	{ OPTION_FLAG, 0, "stdio", offsetof(struct interface_choice, stdio), NULL,
@@ -17,7 +19,8 @@ struct error *interface_choose(struct interface_choice choice, const char *text_
 	if (text_option)
 		return choice.tui ? error_new("use either --tui or %s", text_option) : NULL;
 
-	struct error *refusal = browser_refusal();
+	struct error *refusal =
+		BUILT_WITH(browser) ? screen_check() : error_new("the board build has no browser");
 
 	*uses_browser = !refusal;
 	if (choice.tui)

@@ -5,14 +5,13 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/spelling.h"
 #include "cli/terminal.h"
 
 #define NEGATION "no-"
 
-struct parser {
+struct option_parser {
 	const struct command *command;
 	option_list options;
 	char **next, **end;
@@ -28,48 +27,6 @@ struct use {
 static const char *title_of(const struct command *command)
 {
 	return command->title ?: command->name;
-}
-
-static const struct listed_option *find_letter(const option_list *list, char letter)
-{
-	vec_for_each(listed, list)
-		if (listed->letter == letter)
-			return listed;
-	return NULL;
-}
-
-static const struct listed_option *find_name(const option_list *list, const char *name)
-{
-	vec_for_each(listed, list)
-		if (listed->name && !strcmp(listed->name, name))
-			return listed;
-	return NULL;
-}
-
-static void list_table(const struct option *table, size_t base, option_list *list)
-{
-	for (const struct option *option = table; option->kind; option++) {
-		struct listed_option listed = { option, base + option->offset };
-
-		if (option->letter && !find_letter(list, option->letter))
-			listed.letter = option->letter;
-		if (option->name && !find_name(list, option->name))
-			listed.name = option->name;
-		if (option->kind != OPTION_GROUP && (listed.letter || listed.name))
-			vec_push(list, listed);
-	}
-	for (const struct option *option = table; option->kind; option++)
-		if (option->kind == OPTION_GROUP)
-			list_table(option->group, base + option->offset, list);
-}
-
-option_list options_list(const struct command *command)
-{
-	option_list list = { 0 };
-
-	if (command->options)
-		list_table(command->options, 0, &list);
-	return list;
 }
 
 static bool takes_value(const struct option *option)
@@ -176,7 +133,7 @@ static struct error *store(const struct option *option, void *field, bool negate
 static struct error *missing_option(const struct command *command, const struct option *option,
 				    const char *spelling)
 {
-	bool is_top = command == &program_command;
+	bool is_top = command->is_program;
 
 	return error_new("%s is an option of perf%s%s that afar does not have%s%s", spelling,
 			 is_top ? "" : " ", is_top ? "" : title_of(command),
@@ -184,7 +141,7 @@ static struct error *missing_option(const struct command *command, const struct 
 }
 
 /* `value` is what the option's own word held, or NULL. */
-static struct error *apply(struct parser *parser, struct use use, const char *value)
+static struct error *apply(struct option_parser *parser, struct use use, const char *value)
 {
 	const struct option *option = use.listed->option;
 	bool wants_value = takes_value(option) && !use.negated;
@@ -214,7 +171,7 @@ static _Noreturn void show_help(const struct command *command)
 	_exit(terminal_finish(terminal_write(&text), EXIT_SUCCESS));
 }
 
-static struct error *unknown_option(const struct parser *parser, const char *name)
+static struct error *unknown_option(const struct option_parser *parser, const char *name)
 {
 	const char *command = title_of(parser->command);
 	string_list names = { 0 };
@@ -229,7 +186,7 @@ static struct error *unknown_option(const struct parser *parser, const char *nam
 	if (!meant && negated) {
 		meant = spelling_nearest(name + strlen(NEGATION), names);
 		prefix = NEGATION;
-		if (meant && !can_be_negated(find_name(&parser->options, meant)->option))
+		if (meant && !can_be_negated(option_by_name(&parser->options, meant)->option))
 			meant = NULL;
 	}
 	vec_free(&names);
@@ -266,7 +223,7 @@ static bool have_same_effect(struct use left, struct use right)
 }
 
 /* Leaves `found` alone if nothing matches. */
-static struct error *search(const struct parser *parser, const char *typed, bool whole,
+static struct error *search(const struct option_parser *parser, const char *typed, bool whole,
 			    bool negated, struct use *found)
 {
 	vec_for_each(listed, &parser->options) {
@@ -284,11 +241,11 @@ static struct error *search(const struct parser *parser, const char *typed, bool
 	return NULL;
 }
 
-static struct error *parse_long(struct parser *parser, const char *word)
+static struct error *parse_long(struct option_parser *parser, const char *word)
 {
 	const char *equals = strchr(word, '=');
 	AUTO_FREE char *name = xstrndup(word, equals ? (size_t)(equals - word) : SIZE_MAX);
-	struct use use = { find_name(&parser->options, name) };
+	struct use use = { option_by_name(&parser->options, name) };
 
 	if (!use.listed && !strcmp(name, "help"))
 		show_help(parser->command);
@@ -303,12 +260,12 @@ static struct error *parse_long(struct parser *parser, const char *word)
 	return apply(parser, use, equals ? equals + 1 : NULL);
 }
 
-static struct error *parse_letters(struct parser *parser, const char *letters)
+static struct error *parse_letters(struct option_parser *parser, const char *letters)
 {
-	if (strlen(letters) > 2 && find_name(&parser->options, letters))
+	if (strlen(letters) > 2 && option_by_name(&parser->options, letters))
 		return error_new("-%s needs two dashes: --%s", letters, letters);
 	for (const char *at = letters; *at; at++) {
-		struct use use = { find_letter(&parser->options, *at), .by_letter = true };
+		struct use use = { option_by_letter(&parser->options, *at), .by_letter = true };
 
 		if (!use.listed && *at == 'h')
 			show_help(parser->command);
@@ -323,7 +280,7 @@ static struct error *parse_letters(struct parser *parser, const char *letters)
 	return NULL;
 }
 
-static struct error *parse_words(struct parser *parser, string_list *operands)
+static struct error *parse_words(struct option_parser *parser, string_list *operands)
 {
 	for (bool options_ended = false; parser->next < parser->end;) {
 		const char *word = *parser->next++;
@@ -347,9 +304,65 @@ static struct error *parse_words(struct parser *parser, string_list *operands)
 struct error *options_parse(const struct command *command, int argc, char **argv, void *settings,
 			    string_list *operands)
 {
-	struct parser parser = { command, options_list(command), argv + 1, argv + argc, settings };
+	struct option_parser parser = { command, options_list(command), argv + 1, argv + argc,
+					settings };
 	struct error *error = parse_words(&parser, operands);
 
 	vec_free(&parser.options);
 	return error;
+}
+
+static struct error *unknown_command(const struct command *parent, const char *name)
+{
+	bool is_top = parent->is_program;
+	string_list names = { 0 };
+
+	for (const struct command *const *each = parent->subcommands; each && *each; each++)
+		vec_push(&names, (*each)->name);
+
+	const char *meant = spelling_nearest(name, names);
+	AUTO_FREE char *advice = meant ? xasprintf("did you mean '%s'?", meant)
+				       : xasprintf("see 'afar help%s%s'", is_top ? "" : " ",
+						   is_top ? "" : parent->name);
+
+	vec_free(&names);
+	return error_new("'%s' is not a command of %s; %s", name, parent->name, advice);
+}
+
+struct error *command_find(const struct command *parent, const char *name,
+			   const struct command **command)
+{
+	for (const struct command *const *each = parent->subcommands; each && *each; each++) {
+		if (!strcmp((*each)->name, name)) {
+			*command = *each;
+			return NULL;
+		}
+	}
+	return unknown_command(parent, name);
+}
+
+struct error *command_run_subcommand(const struct command *parent, void *scratch, int argc,
+				     char **argv, int *status)
+{
+	const struct command *command = NULL;
+	string_list words = { 0 };
+	struct error *error = options_parse(parent, argc, argv, scratch, &words);
+	int name_at = argc - (int)words.count;
+
+	vec_free(&words);
+	TRY(error);
+	if (name_at == argc)
+		return error_new("%s needs a command; see 'afar help %s'", parent->name,
+				 parent->name);
+	TRY(command_find(parent, argv[name_at], &command));
+
+	/* Its letters mean other things: -i is not an input there. */
+	if (command->options_come_first && name_at > 1)
+		return error_new("the options of '%s' go after its name", command->title);
+
+	char *name = argv[name_at];
+
+	memmove(argv + 2, argv + 1, (size_t)(name_at - 1) * sizeof(*argv));
+	argv[1] = name;
+	return command->run(argc - 1, argv + 1, status);
 }

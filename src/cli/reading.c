@@ -163,10 +163,11 @@ struct error *reading_check_output(const struct reading_settings *settings, cons
 	return NULL;
 }
 
-struct error *draft_open_for(struct draft *draft, const char *path,
-			     const struct recording *recording)
+struct error *atomic_file_open_for(struct atomic_file *output, const char *path,
+				   const struct recording *recording)
 {
-	return recording->is_public ? draft_open(draft, path) : draft_open_private(draft, path);
+	return recording->is_public ? atomic_file_open(output, path)
+				    : atomic_file_open_private(output, path);
 }
 
 static struct error *poll_files(void *profile)
@@ -190,7 +191,7 @@ struct error *reading_open(struct reading *reading, const struct reading_setting
 		sweeper_start(&reading->sweeper);
 	if (!settings->quiet) {
 		reading->progress = progress_start(is_piped ? "standard input" : path);
-		terminal_set_parting_notes(&reading->notes);
+		terminal_set_parting_warnings(&reading->warnings);
 	}
 	if (!options.paths.build_id_dir && build_id_dir && *build_id_dir)
 		options.paths.build_id_dir = build_id_dir;
@@ -201,7 +202,7 @@ struct error *reading_open(struct reading *reading, const struct reading_setting
 	options.paths.watch_downloads = progress_update_downloads;
 	options.progress_context = options.paths.watcher_context = reading->progress;
 
-	struct error *error = profile_open(path, &options, &reading->notes, &reading->profile);
+	struct error *error = profile_open(path, &options, &reading->warnings, &reading->profile);
 
 	if (error && is_piped && !settings->input && starts_with(error->message, "standard input"))
 		return error_wrap(error, "without -i, a pipe is read in place of " DEFAULT_INPUT);
@@ -224,14 +225,14 @@ void reading_close(struct reading *reading)
 {
 	reading_end_progress(reading);
 	terminal_remove_output_check(&reading->output_check);
-	terminal_set_parting_notes(NULL);
+	terminal_set_parting_warnings(NULL);
 	terminal_end_pager();
 	if (!reading->quiet)
-		terminal_say_notes(&reading->notes);
+		terminal_say_warnings(&reading->warnings);
 	if (FREE_BEFORE_EXIT) {
 		if (reading->profile)
 			profile_free(reading->profile);
-		notes_free(&reading->notes);
+		warnings_free(&reading->warnings);
 		config_free(&reading->config);
 	} else if (reading->profile) {
 		profile_remove_unpacked(reading->profile);

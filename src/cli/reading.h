@@ -1,8 +1,8 @@
 /* What all commands that read a recording share: options, opening, progress, pager and warnings. */
 #pragma once
 
+#include "base/atomic_file.h"
 #include "base/config.h"
-#include "base/draft.h"
 #include "cli/options.h"
 #include "cli/sweeper.h"
 #include "cli/terminal.h"
@@ -38,22 +38,23 @@ extern const struct option filter_options[];  /* --comms --dsos --symbols --pid 
 
 struct reading {
 	struct profile *profile;
-	struct notes notes;
+	struct warnings warnings;
 	struct config config;
 	struct progress *progress;
 	struct sweeper sweeper;
 	struct output_check output_check;
-	bool quiet; /* the notes are not said */
+	bool quiet; /* the warnings are not said */
 };
 
 /* Fails if writing `output` would destroy the recording or the archive that is read. */
 struct error *reading_check_output(const struct reading_settings *settings, const char *output);
 struct error *reading_open(struct reading *reading, const struct reading_settings *settings);
 /* Opens a file that is made from `recording`. It is private unless anyone may read that. */
-struct error *draft_open_for(struct draft *draft, const char *path,
-			     const struct recording *recording);
+struct error *atomic_file_open_for(struct atomic_file *output, const char *path,
+				   const struct recording *recording);
 /* For a command that is about to draw on the terminal itself. */
 void reading_end_progress(struct reading *reading);
-/* Ends the pager, prints the notes on standard error, and frees. Fit for CLEANUP on a zeroed one.
+/* Ends the pager, prints the warnings on standard error, and frees. Fit for CLEANUP on a zeroed
+ * one.
  */
 void reading_close(struct reading *reading);

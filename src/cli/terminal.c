@@ -20,7 +20,7 @@ static struct {
 	bool pager_wanted; /* it starts at the first write, so that progress shows until then */
 	struct pager pager;
 	struct buffer held_messages; /* until the pager has ended */
-	struct notes *parting_notes;
+	struct warnings *parting_warnings;
 	struct output_check *output_checks;
 	bool has_written;
 	bool output_may_be_seen; /* on the screen, perhaps through another program */
@@ -109,9 +109,9 @@ void terminal_start_pager(void)
 		!terminal.pager_forbidden && !terminal.pager.pid && isatty(STDOUT_FILENO);
 }
 
-void terminal_set_parting_notes(struct notes *notes)
+void terminal_set_parting_warnings(struct warnings *warnings)
 {
-	terminal.parting_notes = notes;
+	terminal.parting_warnings = warnings;
 }
 
 /* With the lock held. */
@@ -153,9 +153,9 @@ void terminal_say(const char *format, ...)
 	pthread_mutex_unlock(&terminal.lock);
 }
 
-void terminal_say_notes(struct notes *notes)
+void terminal_say_warnings(struct warnings *warnings)
 {
-	string_list lines = notes_take(notes);
+	string_list lines = warnings_take(warnings);
 
 	vec_for_each(line, &lines)
 		terminal_say("%s", *line);
@@ -209,8 +209,8 @@ static int prepare_to_write(const struct buffer *text)
 /* Whoever was reading has seen enough, which is no failure. */
 static _Noreturn void end_early(void)
 {
-	if (terminal.pager.pid && terminal.parting_notes)
-		terminal_say_notes(terminal.parting_notes);
+	if (terminal.pager.pid && terminal.parting_warnings)
+		terminal_say_warnings(terminal.parting_warnings);
 	_exit(terminal_finish(NULL, EXIT_SUCCESS));
 }
 

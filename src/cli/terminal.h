@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/notes.h"
+#include "base/warnings.h"
 
 #define CLEAR_SCREEN "\033[H\033[2J"
 
@@ -32,13 +32,13 @@ void terminal_remove_output_check(const struct output_check *check);
 
 /* One line on standard error, after "afar: ", with control characters made harmless. */
 void terminal_say(const char *format, ...) PRINTF_LIKE(1, 2);
-/* Says the notes that have not been said yet. */
-void terminal_say_notes(struct notes *notes);
+/* Says the warnings that have not been said yet. */
+void terminal_say_warnings(struct warnings *warnings);
 
 /* --no-pager: makes terminal_start_pager() do nothing. */
 void terminal_forbid_pager(void);
-/* Notes to say if the user leaves the pager before the output is complete. NULL for none. */
-void terminal_set_parting_notes(struct notes *notes);
+/* Warnings to say if the user leaves the pager before the output is complete. NULL for none. */
+void terminal_set_parting_warnings(struct warnings *warnings);
 
 /* Whether standard error is a terminal that can redraw a line. */
 bool terminal_can_show_status(void);

@@ -1,12 +1,12 @@
-/* top in the browser. From top_browser.full.c, or browsing.target.c. */
+/* top in the browser. */
 #pragma once
 
-#include "capture/monitor.h"
 #include "cli/annotation_options.h"
-#include "output/report.h"
+#include "views/report/report.h"
+#include "views/top/monitor.h"
 
 struct top_browsing {
-	struct selection *selection;
+	struct event_list *event_list;
 	const struct target *target;
 	struct monitor_options *monitor;
 	const struct report_style *style;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/terminal.h"
-#include "output/report.h"
+#include "views/report/report.h"
 
 #define WIDEST_COLUMN 4096
 

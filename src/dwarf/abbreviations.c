@@ -108,8 +108,8 @@ static void compile_attributes(struct abbreviation_table *table, struct abbrevia
 static void compile_table(struct abbreviation_table *table, struct sections *sections, u64 offset,
 			  struct encoding encoding)
 {
-	struct pass pass = pass_begin(sections, SECTION_ABBREV, offset);
-	struct cursor *cursor = &pass.cursor;
+	struct section_reader reader = section_reader_begin(sections, SECTION_ABBREV, offset);
+	struct cursor *cursor = &reader.cursor;
 	bool is_sorted = true;
 
 	/* Some producers leave out the zero that ends the section's last table. */
@@ -131,7 +131,7 @@ static void compile_table(struct abbreviation_table *table, struct sections *sec
 	}
 	if (!is_sorted)
 		vec_sort_by_key(&table->by_code);
-	pass_end(&pass, "an abbreviation table");
+	section_reader_end(&reader, "an abbreviation table");
 }
 
 /* Steps hold sizes, so a table is compiled anew for each encoding. */

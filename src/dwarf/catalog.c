@@ -21,22 +21,22 @@ struct catalog {
 	struct entry_forest forest;
 };
 
-struct sweep {
+struct catalog_sweep {
 	struct catalog *catalog;
-	bool (*is_hit)(const struct sweep *sweep, const struct listed_unit *listed);
+	bool (*is_hit)(const struct catalog_sweep *sweep, const struct listed_unit *listed);
 	name_test *test;
 	const void *context;
 };
 
 struct catalog *catalog_new(const struct elf_file *elf, const struct elf_file *image,
-			    struct companion_finder finder, struct notes *notes)
+			    struct companion_finder finder, struct warnings *warnings)
 {
 	if (!elf || !elf_find_section(elf, ".debug_info"))
 		return NULL;
 
 	struct catalog *catalog = NEW(struct catalog);
 
-	catalog->file = dwarf_file_new(elf, notes);
+	catalog->file = dwarf_file_new(elf, warnings);
 	catalog->file->code = code_rules_of(elf);
 	catalog->file->finder = finder;
 	catalog->split_files.image = image;
@@ -90,12 +90,12 @@ static bool names_functions_at_top(const struct unit *unit)
 	return true;
 }
 
-static bool passes(const struct sweep *sweep, const char *name)
+static bool passes(const struct catalog_sweep *sweep, const char *name)
 {
 	return name && sweep->test(sweep->context, name);
 }
 
-static bool has_function(const struct sweep *sweep, const struct listed_unit *listed)
+static bool has_function(const struct catalog_sweep *sweep, const struct listed_unit *listed)
 {
 	const struct unit *unit = listed->entries;
 	struct die_walk walk = die_walk_begin(unit, unit->root_offset);
@@ -117,7 +117,7 @@ static bool has_function(const struct sweep *sweep, const struct listed_unit *li
 	return found;
 }
 
-static bool has_file(const struct sweep *sweep, const struct listed_unit *listed)
+static bool has_file(const struct catalog_sweep *sweep, const struct listed_unit *listed)
 {
 	struct line_table table = { .lists_statements = true };
 	bool found = false;
@@ -137,7 +137,7 @@ static bool has_file(const struct sweep *sweep, const struct listed_unit *listed
 
 static void sweep_unit(void *context, size_t index, unsigned worker UNUSED)
 {
-	const struct sweep *sweep = context;
+	const struct catalog_sweep *sweep = context;
 	struct listed_unit *listed = &sweep->catalog->units.items[index];
 	const struct unit *entries = open_listed(sweep->catalog, listed);
 
@@ -147,7 +147,7 @@ static void sweep_unit(void *context, size_t index, unsigned worker UNUSED)
 		entries && listed->unit->type != DW_UT_partial && sweep->is_hit(sweep, listed);
 }
 
-static unit_list run_sweep(struct sweep sweep)
+static unit_list run_sweep(struct catalog_sweep sweep)
 {
 	struct catalog *catalog = sweep.catalog;
 	unit_list hits = { 0 };
@@ -162,12 +162,12 @@ static unit_list run_sweep(struct sweep sweep)
 
 unit_list catalog_units_with_function(struct catalog *catalog, name_test *test, const void *context)
 {
-	return run_sweep((struct sweep){ catalog, has_function, test, context });
+	return run_sweep((struct catalog_sweep){ catalog, has_function, test, context });
 }
 
 unit_list catalog_units_with_file(struct catalog *catalog, const char *base_name)
 {
-	return run_sweep((struct sweep){ catalog, has_file, NULL, base_name });
+	return run_sweep((struct catalog_sweep){ catalog, has_file, NULL, base_name });
 }
 
 const struct entry *catalog_root(struct catalog *catalog, const struct unit *unit)

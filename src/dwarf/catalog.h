@@ -10,7 +10,7 @@ struct catalog;
 
 /* NULL if `elf` has no DWARF. `image` is the program itself, and may be NULL. */
 struct catalog *catalog_new(const struct elf_file *elf, const struct elf_file *image,
-			    struct companion_finder finder, struct notes *notes);
+			    struct companion_finder finder, struct warnings *warnings);
 void catalog_free(struct catalog *catalog);
 
 /* Called from several threads at once. */

@@ -5,7 +5,7 @@
 #define MAX_REMEMBERED_ROWS 16
 #define OPERAND_MASK 0x3f
 
-enum opcode {
+enum cfa_opcode {
 	CFA_NOP,
 	CFA_SET_LOC,
 	CFA_ADVANCE_LOC1,
@@ -39,7 +39,7 @@ enum opcode {
 	CFA_RESTORE = 0xc0
 };
 
-struct program {
+struct cfa_program {
 	const struct fde *fde;
 	const struct unwind_abi *abi;
 	struct cursor code; /* failed after any fault */
@@ -58,7 +58,7 @@ static void copy_rules(struct cfi_row *to, const struct cfi_row *from)
 		to->registers[__builtin_ctzll(left)] = from->registers[__builtin_ctzll(left)];
 }
 
-static u8 register_of(const struct program *program, u64 column)
+static u8 register_of(const struct cfa_program *program, u64 column)
 {
 	const struct unwind_abi *abi = program->abi;
 
@@ -67,12 +67,12 @@ static u8 register_of(const struct program *program, u64 column)
 	return abi_register(abi, column);
 }
 
-static u8 read_register(struct program *program)
+static u8 read_register(struct cfa_program *program)
 {
 	return register_of(program, cursor_uleb(&program->code));
 }
 
-static s32 read_offset(struct program *program, bool is_signed, s64 factor)
+static s32 read_offset(struct cfa_program *program, bool is_signed, s64 factor)
 {
 	s32 offset;
 
@@ -81,12 +81,12 @@ static s32 read_offset(struct program *program, bool is_signed, s64 factor)
 	return offset;
 }
 
-static s32 read_data_offset(struct program *program, bool is_signed)
+static s32 read_data_offset(struct cfa_program *program, bool is_signed)
 {
 	return read_offset(program, is_signed, program->fde->cie.data_alignment);
 }
 
-static void read_expression(struct program *program, struct register_rule *rule, u8 kind)
+static void read_expression(struct cfa_program *program, struct register_rule *rule, u8 kind)
 {
 	struct bytes expression = cursor_bytes(&program->code, cursor_uleb(&program->code));
 
@@ -97,7 +97,7 @@ static void read_expression(struct program *program, struct register_rule *rule,
 	rule->expression_size = (u16)expression.size;
 }
 
-static struct register_rule read_register_rule(struct program *program, u8 opcode, u8 index)
+static struct register_rule read_register_rule(struct cfa_program *program, u8 opcode, u8 index)
 {
 	struct register_rule rule = { .kind = RULE_AT_CFA };
 
@@ -138,7 +138,7 @@ static struct register_rule read_register_rule(struct program *program, u8 opcod
 	return rule;
 }
 
-static void describe_register(struct program *program, u8 opcode, u64 number)
+static void describe_register(struct cfa_program *program, u8 opcode, u64 number)
 {
 	u8 index = register_of(program, number);
 
@@ -146,7 +146,7 @@ static void describe_register(struct program *program, u8 opcode, u64 number)
 }
 
 /* The offset outlives an expression: assembly code goes back from one by naming a register. */
-static void describe_cfa(struct program *program, u8 opcode)
+static void describe_cfa(struct cfa_program *program, u8 opcode)
 {
 	struct register_rule *cfa = &program->row->cfa;
 
@@ -162,7 +162,7 @@ static void describe_cfa(struct program *program, u8 opcode)
 		read_expression(program, cfa, RULE_EXPRESSION);
 }
 
-static void execute(struct program *program, u8 opcode)
+static void execute(struct cfa_program *program, u8 opcode)
 {
 	const struct cie *cie = &program->fde->cie;
 	struct cursor *code = &program->code;
@@ -215,7 +215,7 @@ static void execute(struct program *program, u8 opcode)
 	}
 }
 
-static bool run(struct program *program, struct bytes instructions, u64 address)
+static bool run(struct cfa_program *program, struct bytes instructions, u64 address)
 {
 	program->code = cursor_over(instructions, program->fde->section->big_endian);
 	while (cursor_left(&program->code) && program->location <= address)
@@ -235,7 +235,7 @@ bool fde_is_blank(const struct fde *fde)
 bool cfi_row_at(const struct fde *fde, const struct unwind_abi *abi, u64 address,
 		struct cfi_row *row)
 {
-	struct program program; /* too large to clear for each address */
+	struct cfa_program program; /* too large to clear for each address */
 
 	program.fde = fde;
 	program.abi = abi;

@@ -83,13 +83,13 @@ u64 cfi_read_pointer(struct cursor *cursor, const struct cfi_section *section, u
 }
 
 /* A CIE or an FDE, read as far as the field that tells which. */
-struct entry {
+struct cfi_entry {
 	struct cursor body;
 	bool is_terminator, is_cie;
 	u64 cie_offset, next_offset;
 };
 
-static bool read_entry(const struct cfi_section *section, u64 offset, struct entry *entry)
+static bool read_entry(const struct cfi_section *section, u64 offset, struct cfi_entry *entry)
 {
 	struct cursor cursor = cursor_over(section->bytes, section->big_endian);
 
@@ -103,7 +103,8 @@ static bool read_entry(const struct cfi_section *section, u64 offset, struct ent
 
 	u64 id_offset = cursor_offset(&cursor);
 
-	*entry = (struct entry){ .body = cursor_part(&cursor, length), .is_terminator = !length };
+	*entry = (struct cfi_entry){ .body = cursor_part(&cursor, length),
+				     .is_terminator = !length };
 	entry->next_offset = cursor_offset(&cursor);
 	if (entry->is_terminator)
 		return !cursor.failed;
@@ -151,7 +152,7 @@ static bool read_augmentation(const struct cfi_section *section, const char *let
 
 static bool read_cie(const struct cfi_section *section, u64 offset, struct cie *cie)
 {
-	struct entry entry;
+	struct cfi_entry entry;
 
 	if (!read_entry(section, offset, &entry) || !entry.is_cie)
 		return false;
@@ -230,7 +231,7 @@ struct error *cfi_index_by_scanning(struct cfi_table *table)
 {
 	const struct cfi_section *section = &table->section;
 	struct error *error = NULL;
-	struct entry entry;
+	struct cfi_entry entry;
 
 	for (u64 offset = 0; offset < section->bytes.size; offset = entry.next_offset) {
 		struct fde fde;
@@ -309,7 +310,7 @@ u64 cfi_next_start(const struct cfi_table *table, u64 address)
 enum cfi_result cfi_find(const struct cfi_table *table, u64 address, struct fde *fde)
 {
 	const struct cfi_section *section = &table->section;
-	struct entry entry;
+	struct cfi_entry entry;
 	u64 offset;
 
 	if (!search(table, address, &offset))

@@ -6,22 +6,24 @@
 #define ARANGES_VERSION 2
 
 /* Reads a unit's set of ranges up to the end of the cursor, and gives the unit's offset. */
-static u64 read_set(struct pass *pass, const struct code_rules *code, u32 value, range_list *ranges)
+static u64 read_set(struct section_reader *reader, const struct code_rules *code, u32 value,
+		    range_list *ranges)
 {
-	struct cursor *cursor = &pass->cursor;
-	u8 offset_size = pass_enter_contribution(pass);
+	struct cursor *cursor = &reader->cursor;
+	u8 offset_size = section_reader_enter_contribution(reader);
 	u16 version = cursor_u16(cursor);
 	u64 unit_offset = cursor_uint(cursor, offset_size);
 	u8 size = cursor_u8(cursor), segment_size = cursor_u8(cursor);
 
 	if (!cursor->failed &&
 	    (version != ARANGES_VERSION || !is_address_size(size) || segment_size))
-		pass_fail(pass, "address ranges of version %u, with sizes %u and %u, are not known",
-			  version, size, segment_size);
+		section_reader_fail(
+			reader, "address ranges of version %u, with sizes %u and %u, are not known",
+			version, size, segment_size);
 	if (cursor->failed)
 		return 0;
 
-	size_t pair_size = 2 * size, header_size = cursor_offset(cursor) - pass->start;
+	size_t pair_size = 2 * size, header_size = cursor_offset(cursor) - reader->start;
 
 	cursor_skip(cursor, ROUND_UP(header_size, pair_size) - header_size);
 	/* A pair of zeros ends the set, but an empty function that was dropped looks the same. */
@@ -67,14 +69,15 @@ void coverage_read_listed(struct coverage *coverage, struct dwarf_file *file)
 	range_list ranges = { 0 };
 
 	for (size_t offset = 0; offset < size;) {
-		struct pass pass = pass_begin(&file->sections, SECTION_ARANGES, offset);
+		struct section_reader reader =
+			section_reader_begin(&file->sections, SECTION_ARANGES, offset);
 		u64 unit_offset =
-			read_set(&pass, &file->code, coverage->unit_offsets.count, &ranges);
+			read_set(&reader, &file->code, coverage->unit_offsets.count, &ranges);
 
-		if (!pass_end(&pass, "a set of address ranges"))
+		if (!section_reader_end(&reader, "a set of address ranges"))
 			break;
 		vec_push(&coverage->unit_offsets, unit_offset);
-		offset = cursor_offset(&pass.cursor);
+		offset = cursor_offset(&reader.cursor);
 	}
 	sort_units(coverage, &ranges);
 	vec_for_each(offset, &coverage->unit_offsets)

@@ -5,10 +5,10 @@
 /* Real chains have three: a concrete instance, its abstract origin and that one's declaration. */
 #define MOST_NAME_REFERENCES 16
 
-static inline struct value take_step(struct pass *pass, const struct step *step,
+static inline struct value take_step(struct section_reader *reader, const struct step *step,
 				     struct encoding encoding)
 {
-	struct cursor *cursor = &pass->cursor;
+	struct cursor *cursor = &reader->cursor;
 
 	cursor_skip(cursor, step->skip);
 	if (step->size == 4)
@@ -17,13 +17,14 @@ static inline struct value take_step(struct pass *pass, const struct step *step,
 		return (struct value){ cursor_uint(cursor, step->size), step->form };
 	if (step->form == DW_FORM_implicit_const)
 		return (struct value){ step->implicit_value, step->form };
-	return form_read(pass, step->form, encoding);
+	return form_read(reader, step->form, encoding);
 }
 
 /* False at the null entry that ends a list of children, and if the cursor fails. */
-static inline bool read_entry(struct pass *pass, const struct unit *unit, struct die *die)
+static inline bool read_entry(struct section_reader *reader, const struct unit *unit,
+			      struct die *die)
 {
-	struct cursor *cursor = &pass->cursor;
+	struct cursor *cursor = &reader->cursor;
 
 	die->offset = cursor_offset(cursor);
 
@@ -37,7 +38,7 @@ static inline bool read_entry(struct pass *pass, const struct unit *unit, struct
 
 	if (unlikely(!abbreviation)) {
 		cursor_seek(cursor, die->offset);
-		pass_fail(pass, "abbreviation %" PRIu64 " is not defined", code);
+		section_reader_fail(reader, "abbreviation %" PRIu64 " is not defined", code);
 		return false;
 	}
 	die->slots = abbreviation->slots;
@@ -46,7 +47,7 @@ static inline bool read_entry(struct pass *pass, const struct unit *unit, struct
 	for (u32 i = 0; i < abbreviation->step_count; i++) {
 		const struct step *step = &table->steps.items[abbreviation->first_step + i];
 
-		die->values[step->slot] = take_step(pass, step, unit->encoding);
+		die->values[step->slot] = take_step(reader, step, unit->encoding);
 		if (unlikely(cursor->failed))
 			return false;
 	}
@@ -54,19 +55,20 @@ static inline bool read_entry(struct pass *pass, const struct unit *unit, struct
 	return !cursor->failed;
 }
 
-static struct pass begin_in_unit(const struct unit *unit, u64 offset)
+static struct section_reader begin_in_unit(const struct unit *unit, u64 offset)
 {
-	struct pass pass = pass_begin(&unit->file->sections, SECTION_INFO, offset);
+	struct section_reader reader =
+		section_reader_begin(&unit->file->sections, SECTION_INFO, offset);
 
-	if (pass.cursor.failed)
-		return pass;
+	if (reader.cursor.failed)
+		return reader;
 	if (offset < unit->root_offset || offset >= unit->end) {
-		pass.cursor.end = pass.cursor.at;
-		pass_fail(&pass, "an entry lies outside its unit");
+		reader.cursor.end = reader.cursor.at;
+		section_reader_fail(&reader, "an entry lies outside its unit");
 	} else {
-		pass.cursor.end = pass.cursor.start + unit->end;
+		reader.cursor.end = reader.cursor.start + unit->end;
 	}
-	return pass;
+	return reader;
 }
 
 /* Many entries refer to one, so only the bytes beyond this many count as read again. */
@@ -74,27 +76,27 @@ static struct pass begin_in_unit(const struct unit *unit, u64 offset)
 
 bool die_read_at(const struct unit *unit, u64 offset, struct die *die)
 {
-	struct pass pass = begin_in_unit(unit, offset);
-	bool found = read_entry(&pass, unit, die);
+	struct section_reader reader = begin_in_unit(unit, offset);
+	bool found = read_entry(&reader, unit, die);
 
-	if (found && cursor_offset(&pass.cursor) - offset <= ORDINARY_ENTRY_SIZE)
+	if (found && cursor_offset(&reader.cursor) - offset <= ORDINARY_ENTRY_SIZE)
 		return true;
-	if (pass_end(&pass, "an entry") && !found)
-		sections_complain(pass.sections, SECTION_INFO, offset, "an entry is missing");
+	if (section_reader_end(&reader, "an entry") && !found)
+		sections_complain(reader.sections, SECTION_INFO, offset, "an entry is missing");
 	return found;
 }
 
 struct die_walk die_walk_begin(const struct unit *unit, u64 offset)
 {
-	return (struct die_walk){ .pass = begin_in_unit(unit, offset), .unit = unit };
+	return (struct die_walk){ .reader = begin_in_unit(unit, offset), .unit = unit };
 }
 
 bool die_walk_next(struct die_walk *walk, struct die *die)
 {
 	/* The null entries at the end of a unit may be left out. */
-	while ((walk->next_depth || !walk->has_begun) && cursor_left(&walk->pass.cursor)) {
+	while ((walk->next_depth || !walk->has_begun) && cursor_left(&walk->reader.cursor)) {
 		walk->has_begun = true;
-		if (read_entry(&walk->pass, walk->unit, die)) {
+		if (read_entry(&walk->reader, walk->unit, die)) {
 			walk->depth = walk->next_depth;
 			walk->next_depth += die->has_children;
 			return true;
@@ -110,11 +112,11 @@ bool die_walk_skip_children(struct die_walk *walk, const struct die *die)
 	    !is_unit_reference(die->values[SLOT_SIBLING].form))
 		return false;
 
-	struct cursor *cursor = &walk->pass.cursor;
+	struct cursor *cursor = &walk->reader.cursor;
 	u64 sibling = walk->unit->offset + die->values[SLOT_SIBLING].number;
 
 	if (sibling < cursor_offset(cursor) || sibling > walk->unit->end) {
-		sections_complain(walk->pass.sections, SECTION_INFO, die->offset,
+		sections_complain(walk->reader.sections, SECTION_INFO, die->offset,
 				  "a sibling does not follow its entry");
 		return false;
 	}
@@ -125,7 +127,7 @@ bool die_walk_skip_children(struct die_walk *walk, const struct die *die)
 
 void die_walk_end(struct die_walk *walk)
 {
-	pass_end(&walk->pass, "a tree of entries");
+	section_reader_end(&walk->reader, "a tree of entries");
 }
 
 static bool read_indexed(struct sections *sections, enum section_id id, u64 base, u64 index,

@@ -43,7 +43,7 @@ bool unit_indexed_offset(const struct unit *unit, enum section_id id, u64 base, 
 
 /* Goes through an entry and all that lie below it, parents first. */
 struct die_walk {
-	struct pass pass;
+	struct section_reader reader;
 	const struct unit *unit;
 	size_t depth;      /* of the entry last given; the first has 0 */
 	size_t next_depth; /* of the entry at the cursor */

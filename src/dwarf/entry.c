@@ -29,7 +29,7 @@ struct attribute entry_own_attribute(const struct entry *entry, u16 name)
 {
 	const struct unit *unit = entry->tree->unit;
 	struct sections *sections = &unit->file->sections;
-	struct pass values = pass_begin(sections, SECTION_INFO, entry->offset);
+	struct section_reader values = section_reader_begin(sections, SECTION_INFO, entry->offset);
 	const struct abbreviation *abbreviation =
 		abbreviation_find(unit->abbreviations, read_small_uleb(&values.cursor));
 	struct cursor list = cursor_over(sections_get(sections, SECTION_ABBREV), false);
@@ -108,7 +108,7 @@ static void read_entries(struct entry_tree *tree)
 
 	while (die_walk_next(&walk, &die)) {
 		if (walk.depth == DEEPEST_NESTING) {
-			pass_fail(&walk.pass, "entries are nested too deep");
+			section_reader_fail(&walk.reader, "entries are nested too deep");
 			break;
 		}
 		latest[walk.depth] = tree->entries.count;

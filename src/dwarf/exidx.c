@@ -18,7 +18,7 @@ struct opcodes {
 };
 
 /* `row->cfa` is the ABI's virtual stack pointer. */
-struct program {
+struct exidx_program {
 	struct opcodes opcodes;
 	struct cfi_row *row;
 	enum cfi_result result;
@@ -103,7 +103,7 @@ static bool has_opcodes(const struct opcodes *opcodes)
 	return opcodes->bytes_in_word || cursor_left(&opcodes->words);
 }
 
-static u8 next_byte(struct program *program)
+static u8 next_byte(struct exidx_program *program)
 {
 	struct opcodes *opcodes = &program->opcodes;
 
@@ -116,7 +116,7 @@ static u8 next_byte(struct program *program)
 	return (u8)(opcodes->word >> 8 * --opcodes->bytes_in_word);
 }
 
-static s64 read_uleb(struct program *program)
+static s64 read_uleb(struct exidx_program *program)
 {
 	s64 value = 0;
 
@@ -130,7 +130,7 @@ static s64 read_uleb(struct program *program)
 	return MAX_FRAME_SIZE;
 }
 
-static void move_stack(struct program *program, s64 distance)
+static void move_stack(struct exidx_program *program, s64 distance)
 {
 	struct register_rule *stack = &program->row->cfa;
 
@@ -143,7 +143,7 @@ static void move_stack(struct program *program, s64 distance)
 		stack->offset += (s32)distance;
 }
 
-static void pop_registers(struct program *program, unsigned mask)
+static void pop_registers(struct exidx_program *program, unsigned mask)
 {
 	struct cfi_row *row = program->row;
 
@@ -164,7 +164,7 @@ static void pop_registers(struct program *program, unsigned mask)
 		row->return_register = ARM_PC;
 }
 
-static void set_stack(struct program *program, u8 index)
+static void set_stack(struct exidx_program *program, u8 index)
 {
 	struct cfi_row *row = program->row;
 
@@ -177,7 +177,7 @@ static void set_stack(struct program *program, u8 index)
 }
 
 /* Coprocessor registers matter only for the room that they take. */
-static void skip_coprocessor_registers(struct program *program, u8 opcode)
+static void skip_coprocessor_registers(struct exidx_program *program, u8 opcode)
 {
 	switch (opcode) {
 	case 0xb3:
@@ -203,7 +203,7 @@ static void skip_coprocessor_registers(struct program *program, u8 opcode)
 	}
 }
 
-static void execute(struct program *program, u8 opcode)
+static void execute(struct exidx_program *program, u8 opcode)
 {
 	unsigned mask;
 
@@ -247,7 +247,7 @@ static void execute(struct program *program, u8 opcode)
 
 enum cfi_result exidx_row_at(const struct exidx_table *table, u64 address, struct cfi_row *row)
 {
-	struct program program = { .row = row, .result = CFI_FOUND };
+	struct exidx_program program = { .row = row, .result = CFI_FOUND };
 	size_t count = count_starts_up_to(table, address);
 
 	if (!count)

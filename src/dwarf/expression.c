@@ -4,7 +4,7 @@
 /* Branches can go backward. */
 #define MAX_OPERATIONS 1000
 
-enum operation {
+enum dwarf_operation {
 	OP_DEREF = 0x06,
 	OP_CONST1U = 0x08,
 	OP_CONST8S = 0x0f,
@@ -54,12 +54,12 @@ enum operation {
 struct evaluation {
 	const struct frame_state *frame;
 	struct cursor code;
-	enum fetch status; /* the first failure */
+	enum fetch_result status; /* the first failure */
 	unsigned depth;
 	u64 stack[STACK_DEPTH];
 };
 
-static void fail(struct evaluation *evaluation, enum fetch status)
+static void fail(struct evaluation *evaluation, enum fetch_result status)
 {
 	if (evaluation->status == FETCH_DONE)
 		evaluation->status = status;
@@ -271,8 +271,8 @@ static void execute(struct evaluation *evaluation, u8 operation)
 	}
 }
 
-enum fetch expression_evaluate(struct bytes expression, const struct frame_state *frame,
-			       const u64 *cfa, u64 *result)
+enum fetch_result expression_evaluate(struct bytes expression, const struct frame_state *frame,
+				      const u64 *cfa, u64 *result)
 {
 	struct evaluation evaluation = { frame, cursor_over(expression, frame->big_endian) };
 

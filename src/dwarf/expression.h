@@ -14,14 +14,15 @@ struct frame_state {
 	u64 registers[MAX_REGISTERS];
 };
 
-enum fetch {
+enum fetch_result {
 	FETCH_DONE,
 	FETCH_UNKNOWN_REGISTER,
 	FETCH_OUTSIDE_COPY,
 	FETCH_MALFORMED
 };
 
-static inline enum fetch frame_register(const struct frame_state *frame, u8 index, u64 *value)
+static inline enum fetch_result frame_register(const struct frame_state *frame, u8 index,
+					       u64 *value)
 {
 	if (index >= MAX_REGISTERS || !(frame->known & BIT(index)))
 		return FETCH_UNKNOWN_REGISTER;
@@ -35,7 +36,7 @@ static inline void frame_set_register(struct frame_state *frame, u8 index, u64 v
 	frame->known |= BIT(index);
 }
 
-static inline enum fetch frame_word(const struct frame_state *frame, u64 address, u64 *value)
+static inline enum fetch_result frame_word(const struct frame_state *frame, u64 address, u64 *value)
 {
 	u64 offset = address - frame->stack_address;
 
@@ -47,5 +48,5 @@ static inline enum fetch frame_word(const struct frame_state *frame, u64 address
 }
 
 /* The operators that CFI may use. `cfa`, unless NULL, is pushed first. */
-enum fetch expression_evaluate(struct bytes expression, const struct frame_state *frame,
-			       const u64 *cfa, u64 *result);
+enum fetch_result expression_evaluate(struct bytes expression, const struct frame_state *frame,
+				      const u64 *cfa, u64 *result);

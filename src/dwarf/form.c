@@ -55,9 +55,9 @@ static u64 skip_block(struct cursor *cursor, u64 size)
 	return 0;
 }
 
-static u64 read_number(struct pass *pass, u64 form, struct encoding encoding)
+static u64 read_number(struct section_reader *reader, u64 form, struct encoding encoding)
 {
-	struct cursor *cursor = &pass->cursor;
+	struct cursor *cursor = &reader->cursor;
 	size_t start = cursor_offset(cursor);
 
 	switch (form) {
@@ -93,13 +93,13 @@ static u64 read_number(struct pass *pass, u64 form, struct encoding encoding)
 	if (size != SIZE_VARIES)
 		return cursor_uint(cursor, size);
 	if (!cursor->failed)
-		pass_fail(pass, "unknown attribute form %#" PRIx64, form);
+		section_reader_fail(reader, "unknown attribute form %#" PRIx64, form);
 	return 0;
 }
 
-struct value form_read(struct pass *pass, u64 form, struct encoding encoding)
+struct value form_read(struct section_reader *reader, u64 form, struct encoding encoding)
 {
 	if (form == DW_FORM_indirect)
-		form = cursor_uleb(&pass->cursor);
-	return (struct value){ read_number(pass, form, encoding), form };
+		form = cursor_uleb(&reader->cursor);
+	return (struct value){ read_number(reader, form, encoding), form };
 }

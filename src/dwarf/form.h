@@ -20,7 +20,7 @@ struct value {
 /* In bytes, or SIZE_VARIES, which is also the answer for a form that is not known. */
 int form_size(u64 form, struct encoding encoding);
 /* Reads a value of any form. Blocks are passed over. */
-struct value form_read(struct pass *pass, u64 form, struct encoding encoding);
+struct value form_read(struct section_reader *reader, u64 form, struct encoding encoding);
 
 static inline bool is_unit_reference(u16 form)
 {

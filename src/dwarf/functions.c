@@ -18,8 +18,8 @@ static void find_folds(struct function_list *list, range_list *ranges)
 			next++;
 		if (next - first == 1)
 			continue;
-		vec_push(&list->folds,
-			 (struct fold){ range->start, list->claims.count, next - first });
+		vec_push(&list->folds, (struct folded_functions){ range->start, list->claims.count,
+								  next - first });
 		for (size_t i = first; i < next; i++)
 			vec_push(&list->claims, ranges->items[i]);
 	}
@@ -77,8 +77,8 @@ static struct function_body *read_body(const struct unit *unit, u64 offset)
 	enclosing[0] = 0;
 	while (die_walk_next(&walk, &die)) {
 		if (walk.depth == DEEPEST_NESTING) {
-			pass_fail(&walk.pass, "entries are nested more than %d deep",
-				  DEEPEST_NESTING);
+			section_reader_fail(&walk.reader, "entries are nested more than %d deep",
+					    DEEPEST_NESTING);
 			break;
 		}
 
@@ -106,8 +106,8 @@ static const struct function_body *body_of(struct function *function, const stru
 	return function->body;
 }
 
-static void settle_fold(struct function_list *list, struct fold *fold, const struct unit *unit,
-			const struct line_table *lines)
+static void settle_fold(struct function_list *list, struct folded_functions *fold,
+			const struct unit *unit, const struct line_table *lines)
 {
 	u64 least = UINT64_MAX;
 
@@ -134,7 +134,7 @@ static struct function *find_function(struct function_list *list, const struct u
 
 	u32 index = range_map_find(&list->by_address, address);
 	size_t count = vec_count_keys_up_to(&list->folds, address);
-	struct fold *fold = count ? &list->folds.items[count - 1] : NULL;
+	struct folded_functions *fold = count ? &list->folds.items[count - 1] : NULL;
 
 	if (fold && address < list->claims.items[fold->first].end &&
 	    index == list->claims.items[fold->first].value) {

@@ -25,7 +25,7 @@ struct function {
 };
 
 /* Code that several functions claim. */
-struct fold {
+struct folded_functions {
 	u64 start;
 	size_t first, count; /* in `claims` */
 	struct once settled;
@@ -36,7 +36,7 @@ struct function_list {
 	struct once scanned;
 	bool is_complete;
 	VEC(struct function) functions;
-	VEC(struct fold) folds;
+	VEC(struct folded_functions) folds;
 	range_list claims;
 	struct range_map by_address;
 };

@@ -47,10 +47,10 @@ static void read_old_lists(struct line_files *list, struct cursor *cursor)
 		continue;
 }
 
-static void read_described_list(line_file_list *entries, struct pass *pass,
+static void read_described_list(line_file_list *entries, struct section_reader *reader,
 				struct encoding encoding)
 {
-	struct cursor *cursor = &pass->cursor;
+	struct cursor *cursor = &reader->cursor;
 	struct {
 		u64 content, form;
 	} fields[UINT8_MAX];
@@ -64,13 +64,13 @@ static void read_described_list(line_file_list *entries, struct pass *pass,
 	u64 count = cursor_uleb(cursor);
 
 	if (count > cursor_left(cursor))
-		pass_fail(pass, "a line table cannot hold %" PRIu64 " paths", count);
+		section_reader_fail(reader, "a line table cannot hold %" PRIu64 " paths", count);
 	for (; count && !cursor->failed; count--) {
 		struct line_file *entry = vec_add(entries);
 		size_t start = cursor_offset(cursor);
 
 		for (unsigned i = 0; i < field_count; i++) {
-			struct value value = form_read(pass, fields[i].form, encoding);
+			struct value value = form_read(reader, fields[i].form, encoding);
 
 			if (fields[i].content == DW_LNCT_path)
 				entry->name = value;
@@ -80,17 +80,18 @@ static void read_described_list(line_file_list *entries, struct pass *pass,
 				entry->md5 = cursor->failed ? NULL : cursor->at - DATA16_SIZE;
 		}
 		if (cursor_offset(cursor) == start && !cursor->failed)
-			pass_fail(pass, "the paths of a line table have no content");
+			section_reader_fail(reader, "the paths of a line table have no content");
 	}
 }
 
-void line_files_read(struct line_files *list, struct pass *pass, struct encoding encoding)
+void line_files_read(struct line_files *list, struct section_reader *reader,
+		     struct encoding encoding)
 {
 	if (encoding.version >= 5) {
-		read_described_list(&list->folders, pass, encoding);
-		read_described_list(&list->files, pass, encoding);
+		read_described_list(&list->folders, reader, encoding);
+		read_described_list(&list->files, reader, encoding);
 	} else {
-		read_old_lists(list, &pass->cursor);
+		read_old_lists(list, &reader->cursor);
 	}
 }
 

@@ -19,7 +19,8 @@ struct line_files {
 	line_file_list folders, files;
 };
 
-void line_files_read(struct line_files *list, struct pass *pass, struct encoding encoding);
+void line_files_read(struct line_files *list, struct section_reader *reader,
+		     struct encoding encoding);
 /* Reads one file in the form that was used before DWARF 5. False at the end of the list. */
 bool line_files_read_old_entry(struct line_files *list, struct cursor *cursor);
 void line_files_free(struct line_files *list);

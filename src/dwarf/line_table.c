@@ -33,9 +33,9 @@ struct line_machine {
 
 static const struct line_row initial_row = { .file = 1, .line = 1 };
 
-static void read_parameters(struct pass *pass, struct line_header *header, u16 version)
+static void read_parameters(struct section_reader *reader, struct line_header *header, u16 version)
 {
-	struct cursor *cursor = &pass->cursor;
+	struct cursor *cursor = &reader->cursor;
 
 	header->instruction_size = cursor_u8(cursor);
 	if (version >= 4)
@@ -45,20 +45,20 @@ static void read_parameters(struct pass *pass, struct line_header *header, u16 v
 	header->line_range = cursor_u8(cursor);
 	header->opcode_base = cursor_u8(cursor);
 	if (!cursor->failed && (!header->line_range || !header->opcode_base))
-		pass_fail(pass, "a line table has a line range or an opcode base of 0");
+		section_reader_fail(reader, "a line table has a line range or an opcode base of 0");
 	header->operand_counts = cursor_take(cursor, header->opcode_base - 1);
 }
 
 /* Leaves the cursor at the program. */
-static void read_header(struct line_machine *machine, struct pass *pass)
+static void read_header(struct line_machine *machine, struct section_reader *reader)
 {
-	struct cursor *cursor = &pass->cursor;
+	struct cursor *cursor = &reader->cursor;
 	struct encoding encoding = machine->unit->encoding;
 
-	encoding.offset_size = pass_enter_contribution(pass);
+	encoding.offset_size = section_reader_enter_contribution(reader);
 	encoding.version = cursor_u16(cursor);
 	if (!cursor->failed && (encoding.version < 2 || encoding.version > 5))
-		pass_fail(pass, "line table version %u is not known", encoding.version);
+		section_reader_fail(reader, "line table version %u is not known", encoding.version);
 	if (encoding.version >= 5)
 		cursor_skip(cursor, 2); /* the sizes of addresses and of segment selectors */
 
@@ -67,10 +67,10 @@ static void read_header(struct line_machine *machine, struct pass *pass)
 
 	if (header_size > cursor_left(cursor))
 		cursor_fail(cursor);
-	read_parameters(pass, &machine->header, encoding.version);
-	line_files_read(&machine->table->files, pass, encoding);
+	read_parameters(reader, &machine->header, encoding.version);
+	line_files_read(&machine->table->files, reader, encoding);
 	if (cursor_offset(cursor) > program && !cursor->failed)
-		pass_fail(pass, "the paths of a line table reach past its header");
+		section_reader_fail(reader, "the paths of a line table reach past its header");
 	cursor_seek(cursor, program);
 }
 
@@ -232,21 +232,21 @@ void line_table_read(struct line_table *table, const struct unit *unit)
 	if (!die_read_at(unit, unit->root_offset, &root) || !die_has(&root, SLOT_STMT_LIST))
 		return;
 
-	struct pass pass =
-		pass_begin(&unit->file->sections, SECTION_LINE, die_number(&root, SLOT_STMT_LIST));
+	struct section_reader reader = section_reader_begin(&unit->file->sections, SECTION_LINE,
+							    die_number(&root, SLOT_STMT_LIST));
 
 	table->files.unit = unit;
 	if (die_has(&root, SLOT_COMP_DIR))
 		table->files.comp_dir = root.values[SLOT_COMP_DIR];
-	read_header(&machine, &pass);
-	if (pass.cursor.failed) {
+	read_header(&machine, &reader);
+	if (reader.cursor.failed) {
 		line_files_free(&table->files);
 	} else {
 		work_out_specials(&machine);
-		run_program(&machine, &pass.cursor);
+		run_program(&machine, &reader.cursor);
 	}
-	if (pass_end(&pass, "a line table") && table->rows.count > machine.first_row)
-		sections_complain(pass.sections, SECTION_LINE, pass.start,
+	if (section_reader_end(&reader, "a line table") && table->rows.count > machine.first_row)
+		sections_complain(reader.sections, SECTION_LINE, reader.start,
 				  "the last sequence of a line table has no end");
 	table->by_address = range_map_build(&machine.ranges, LATEST_START_WINS);
 }

@@ -17,8 +17,9 @@ static void add_location(struct list_reader *reader, u64 start, u64 end)
 	u64 start_view = cursor_uleb(&reader->views), end_view = cursor_uleb(&reader->views);
 
 	if (expression.size)
-		vec_push(&reader->locations, (struct location){ start & mask, end & mask,
-								expression, start_view, end_view });
+		vec_push(&reader->locations,
+			 (struct variable_location){ start & mask, end & mask, expression,
+						     start_view, end_view });
 }
 
 /* Before DWARF 5. Each of these readers gives false at the end of the list. */
@@ -107,7 +108,8 @@ location_list locations_of(struct attribute attribute)
 	u64 offset;
 
 	if (attribute.block.size)
-		vec_push(&reader.locations, (struct location){ 0, UINT64_MAX, attribute.block });
+		vec_push(&reader.locations,
+			 (struct variable_location){ 0, UINT64_MAX, attribute.block });
 	if (!attribute.owner || attribute.is_block || !find_list(attribute, &offset))
 		return reader.locations;
 
@@ -118,9 +120,9 @@ location_list locations_of(struct attribute attribute)
 
 	reader.unit = unit;
 	reader.base = unit->base_address;
-	reader.cursor =
-		pass_begin(&unit->file->sections, is_new ? SECTION_LOCLISTS : SECTION_LOC, offset)
-			.cursor;
+	reader.cursor = section_reader_begin(&unit->file->sections,
+					     is_new ? SECTION_LOCLISTS : SECTION_LOC, offset)
+				.cursor;
 	reader.views = reader.cursor;
 	cursor_seek(&reader.views, views.owner ? views.value.number : UINT64_MAX);
 	while (is_new || unit->file->skeleton ? read_list_entry(&reader)
@@ -129,7 +131,7 @@ location_list locations_of(struct attribute attribute)
 	return reader.locations;
 }
 
-static bool holds_view(const struct location *location, u64 address, u32 view)
+static bool holds_view(const struct variable_location *location, u64 address, u32 view)
 {
 	return (address > location->start ||
 		(address == location->start && view >= location->start_view)) &&

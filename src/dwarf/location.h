@@ -9,13 +9,13 @@
  */
 #define UNKNOWN_VIEW UINT32_MAX
 
-struct location {
+struct variable_location {
 	u64 start, end;
 	struct bytes expression;
 	u64 start_view, end_view;
 };
 
-typedef VEC(struct location) location_list;
+typedef VEC(struct variable_location) location_list;
 
 /* Of a DW_AT_location or DW_AT_frame_base. A single expression holds everywhere. Caller frees. */
 location_list locations_of(struct attribute attribute);

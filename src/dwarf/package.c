@@ -8,32 +8,32 @@
 #define MOST_COLUMNS 8
 
 /* The GNU version takes four bytes; the standard one takes two, and two of padding. */
-static u16 read_version(struct pass *pass)
+static u16 read_version(struct section_reader *reader)
 {
-	struct cursor as_word = pass->cursor;
-	u16 version = cursor_u16(&pass->cursor);
+	struct cursor as_word = reader->cursor;
+	u16 version = cursor_u16(&reader->cursor);
 
-	cursor_u16(&pass->cursor);
+	cursor_u16(&reader->cursor);
 	if (cursor_u32(&as_word) == GNU_VERSION)
 		return GNU_VERSION;
-	if (version != STANDARD_VERSION && !pass->cursor.failed)
-		pass_fail(pass, "package index version %u is not known", version);
+	if (version != STANDARD_VERSION && !reader->cursor.failed)
+		section_reader_fail(reader, "package index version %u is not known", version);
 	return version;
 }
 
 /* Sorting the hash table keeps look-ups quick however badly it was filled. */
-static void list_units(struct package_index *index, struct pass *pass, const u8 *ids,
+static void list_units(struct package_index *index, struct section_reader *reader, const u8 *ids,
 		       const u8 *rows, u32 slot_count)
 {
-	bool big_endian = pass->cursor.big_endian;
+	bool big_endian = reader->cursor.big_endian;
 
 	for (size_t slot = 0; slot < slot_count; slot++) {
 		u64 dwo_id = load_u64(ids + slot * sizeof(u64), big_endian);
 		u32 row = load_u32(rows + slot * sizeof(u32), big_endian);
 
 		if (row > index->row_count)
-			sections_complain(pass->sections, pass->id,
-					  rows + slot * sizeof(u32) - pass->cursor.start,
+			sections_complain(reader->sections, reader->id,
+					  rows + slot * sizeof(u32) - reader->cursor.start,
 					  "the package has no row %u", row);
 		else if (row)
 			vec_push(&index->units, (struct package_unit){ dwo_id, row - 1 });
@@ -43,13 +43,14 @@ static void list_units(struct package_index *index, struct pass *pass, const u8 
 
 void package_index_read(struct package_index *index, struct sections *package)
 {
-	struct pass pass = pass_begin(package, SECTION_CU_INDEX, 0);
-	struct cursor *cursor = &pass.cursor;
+	struct section_reader reader = section_reader_begin(package, SECTION_CU_INDEX, 0);
+	struct cursor *cursor = &reader.cursor;
 
-	index->version = read_version(&pass);
+	index->version = read_version(&reader);
 	index->column_count = cursor_u32(cursor);
 	if (index->column_count > MOST_COLUMNS)
-		pass_fail(&pass, "the package index has %u columns", index->column_count);
+		section_reader_fail(&reader, "the package index has %u columns",
+				    index->column_count);
 	index->row_count = cursor_u32(cursor);
 
 	u32 slot_count = cursor_u32(cursor);
@@ -60,8 +61,8 @@ void package_index_read(struct package_index *index, struct sections *package)
 	index->columns = cursor_take_array(cursor, index->column_count, sizeof(u32));
 	index->offsets = cursor_take_array(cursor, cell_count, sizeof(u32));
 	index->sizes = cursor_take_array(cursor, cell_count, sizeof(u32));
-	if (pass_end(&pass, "the package index"))
-		list_units(index, &pass, ids, rows, slot_count);
+	if (section_reader_end(&reader, "the package index"))
+		list_units(index, &reader, ids, rows, slot_count);
 }
 
 void package_index_free(struct package_index *index)

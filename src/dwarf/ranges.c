@@ -1,6 +1,6 @@
 #include "dwarf/ranges.h"
 
-struct collector {
+struct range_collector {
 	const struct unit *unit;
 	range_list *ranges;
 	u32 value;
@@ -22,7 +22,7 @@ void add_code_range(range_list *ranges, const struct code_rules *code, u8 addres
 		vec_push(ranges, range);
 }
 
-static void collect(struct collector *collector, u64 start, u64 end)
+static void collect(struct range_collector *collector, u64 start, u64 end)
 {
 	const struct unit *unit = collector->unit;
 
@@ -31,45 +31,47 @@ static void collect(struct collector *collector, u64 start, u64 end)
 }
 
 /* A base of 0 is how absolute addresses are written, and also where dropped code lies. */
-static void set_base(struct collector *collector, u64 base)
+static void set_base(struct range_collector *collector, u64 base)
 {
 	collector->base = base;
 	collector->base_is_dropped = is_tombstone(base, collector->unit->encoding.address_size);
 }
 
-static void collect_relative(struct collector *collector, u64 start, u64 end)
+static void collect_relative(struct range_collector *collector, u64 start, u64 end)
 {
 	if (!collector->base_is_dropped)
 		collect(collector, collector->base + start, collector->base + end);
 }
 
 /* Before DWARF 5. A split unit's lists stay in the program. */
-static void read_address_pairs(struct collector *collector, u64 offset)
+static void read_address_pairs(struct range_collector *collector, u64 offset)
 {
 	const struct unit *unit = collector->unit, *skeleton = unit->file->skeleton;
-	struct pass pass = skeleton ? pass_begin(&skeleton->file->sections, SECTION_RANGES,
-						 unit->ranges_base + offset)
-				    : pass_begin(&unit->file->sections, SECTION_RANGES, offset);
+	struct section_reader reader =
+		skeleton ? section_reader_begin(&skeleton->file->sections, SECTION_RANGES,
+						unit->ranges_base + offset)
+			 : section_reader_begin(&unit->file->sections, SECTION_RANGES, offset);
 	u8 size = unit->encoding.address_size;
 
 	for (;;) {
-		u64 start = cursor_uint(&pass.cursor, size), end = cursor_uint(&pass.cursor, size);
+		u64 start = cursor_uint(&reader.cursor, size),
+		    end = cursor_uint(&reader.cursor, size);
 
-		if (pass.cursor.failed || (!start && !end))
+		if (reader.cursor.failed || (!start && !end))
 			break;
 		if (start == largest_address(size))
 			set_base(collector, end);
 		else if (!is_tombstone(start, size))
 			collect_relative(collector, start, end);
 	}
-	pass_end(&pass, "a range list");
+	section_reader_end(&reader, "a range list");
 }
 
 /* False at the end of the list. */
-static bool read_list_entry(struct collector *collector, struct pass *pass)
+static bool read_list_entry(struct range_collector *collector, struct section_reader *reader)
 {
 	const struct unit *unit = collector->unit;
-	struct cursor *cursor = &pass->cursor;
+	struct cursor *cursor = &reader->cursor;
 	u8 size = unit->encoding.address_size, kind = cursor_u8(cursor);
 	u64 start;
 
@@ -103,12 +105,12 @@ static bool read_list_entry(struct collector *collector, struct pass *pass)
 		collect(collector, start, start + cursor_uleb(cursor));
 		break;
 	default:
-		pass_fail(pass, "unknown kind of range %u", kind);
+		section_reader_fail(reader, "unknown kind of range %u", kind);
 	}
 	return !cursor->failed;
 }
 
-static void read_range_list(struct collector *collector, struct value list)
+static void read_range_list(struct range_collector *collector, struct value list)
 {
 	const struct unit *unit = collector->unit;
 	u64 offset = list.number;
@@ -120,16 +122,17 @@ static void read_range_list(struct collector *collector, struct value list)
 		offset += unit->rnglists_base;
 	}
 
-	struct pass pass = pass_begin(&unit->file->sections, SECTION_RNGLISTS, offset);
+	struct section_reader reader =
+		section_reader_begin(&unit->file->sections, SECTION_RNGLISTS, offset);
 
-	while (read_list_entry(collector, &pass))
+	while (read_list_entry(collector, &reader))
 		continue;
-	pass_end(&pass, "a range list");
+	section_reader_end(&reader, "a range list");
 }
 
 bool die_add_ranges(const struct unit *unit, const struct die *die, u32 value, range_list *ranges)
 {
-	struct collector collector = { unit, ranges, value };
+	struct range_collector collector = { unit, ranges, value };
 	size_t count_before = ranges->count;
 
 	if (die_has(die, SLOT_RANGES)) {

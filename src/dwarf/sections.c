@@ -57,9 +57,10 @@ void sections_complain(struct sections *sections, enum section_id id, u64 offset
 	va_end(arguments);
 	if (once_is_done(&sections->content[id].loaded))
 		offset += sections->content[id].start;
-	notes_add(sections->notes,
-		  "%s: %s offset %" PRIu64 ": %s; some source lines or inlined calls are not shown",
-		  sections->elf->path, section_name(sections, id), offset, cause);
+	warnings_add(sections->warnings,
+		     "%s: %s offset %" PRIu64
+		     ": %s; some source lines or inlined calls are not shown",
+		     sections->elf->path, section_name(sections, id), offset, cause);
 }
 
 /* After this, any offset into a string section is that of a whole string. */
@@ -89,7 +90,7 @@ static struct bytes load_section(struct sections *sections, enum section_id id)
 	struct error *error = elf_section_bytes(sections->elf, section, &bytes);
 
 	if (error) {
-		notes_add_error(is_first_complaint(sections) ? sections->notes : NULL, error);
+		warnings_add_error(is_first_complaint(sections) ? sections->warnings : NULL, error);
 		return (struct bytes){ 0 };
 	}
 	sections->bytes_loaded += bytes.size;
@@ -140,18 +141,20 @@ const char *sections_string(struct sections *sections, enum section_id id, u64 o
 	return NULL;
 }
 
-struct pass pass_begin(struct sections *sections, enum section_id id, u64 offset)
+struct section_reader section_reader_begin(struct sections *sections, enum section_id id,
+					   u64 offset)
 {
 	struct cursor cursor = cursor_over(sections_get(sections, id), sections->elf->big_endian);
-	struct pass pass = { cursor, sections, id, offset };
+	struct section_reader reader = { cursor, sections, id, offset };
 	struct sections *file = whole_file(sections);
 
-	cursor_seek(&pass.cursor, offset);
+	cursor_seek(&reader.cursor, offset);
 	if (file->bytes_decoded / MOST_PASSES_PER_BYTE > file->bytes_loaded + FREE_BYTES)
-		pass_fail(&pass, "tables overlap more than %d times over", MOST_PASSES_PER_BYTE);
-	if (pass.cursor.failed)
-		pass.cursor.at = pass.cursor.end = pass.cursor.start;
-	return pass;
+		section_reader_fail(&reader, "tables overlap more than %d times over",
+				    MOST_PASSES_PER_BYTE);
+	if (reader.cursor.failed)
+		reader.cursor.at = reader.cursor.end = reader.cursor.start;
+	return reader;
 }
 
 void sections_forget_passes(struct sections *sections)
@@ -159,9 +162,9 @@ void sections_forget_passes(struct sections *sections)
 	whole_file(sections)->bytes_decoded = 0;
 }
 
-u8 pass_enter_contribution(struct pass *pass)
+u8 section_reader_enter_contribution(struct section_reader *reader)
 {
-	struct cursor *cursor = &pass->cursor;
+	struct cursor *cursor = &reader->cursor;
 	u64 length = cursor_u32(cursor);
 	bool is_64_bit = length == LENGTH_IS_64_BIT;
 
@@ -170,7 +173,7 @@ u8 pass_enter_contribution(struct pass *pass)
 	if (length <= cursor_left(cursor)) {
 		cursor->end = cursor->at + length;
 	} else {
-		sections_complain(pass->sections, pass->id, pass->start,
+		sections_complain(reader->sections, reader->id, reader->start,
 				  "a length of %" PRIu64 " reaches past the section", length);
 		cursor->end = cursor->at;
 		cursor_fail(cursor);
@@ -178,13 +181,14 @@ u8 pass_enter_contribution(struct pass *pass)
 	return is_64_bit ? 8 : 4;
 }
 
-bool pass_end(struct pass *pass, const char *what)
+bool section_reader_end(struct section_reader *reader, const char *what)
 {
-	size_t reached = cursor_offset(&pass->cursor);
+	size_t reached = cursor_offset(&reader->cursor);
 
-	if (reached > pass->start)
-		whole_file(pass->sections)->bytes_decoded += reached - pass->start;
-	if (pass->cursor.failed)
-		sections_complain(pass->sections, pass->id, pass->start, "%s is cut short", what);
-	return !pass->cursor.failed;
+	if (reached > reader->start)
+		whole_file(reader->sections)->bytes_decoded += reached - reader->start;
+	if (reader->cursor.failed)
+		sections_complain(reader->sections, reader->id, reader->start, "%s is cut short",
+				  what);
+	return !reader->cursor.failed;
 }

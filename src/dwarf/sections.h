@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "base/notes.h"
 #include "base/once.h"
+#include "base/warnings.h"
 #include "elf/elf.h"
 
 enum section_id {
@@ -34,7 +34,7 @@ struct section_content {
 /* Set the first group of members and zero the rest. Needs no freeing. */
 struct sections {
 	const struct elf_file *elf;
-	struct notes *notes;
+	struct warnings *warnings;
 	bool is_split;          /* a .dwo or .dwp file */
 	struct sections *whole; /* if this is one unit's view of such a file */
 
@@ -56,7 +56,7 @@ void sections_release_behind(struct sections *sections, enum section_id id, u64 
 /* NULL, with a complaint, if `offset` is outside the section. */
 const char *sections_string(struct sections *sections, enum section_id id, u64 offset);
 
-/* Notes the first fault that is found in a file. */
+/* Warnings the first fault that is found in a file. */
 void sections_complain(struct sections *sections, enum section_id id, u64 offset,
 		       const char *format, ...) PRINTF_LIKE(4, 5);
 
@@ -65,22 +65,23 @@ void sections_complain(struct sections *sections, enum section_id id, u64 offset
  * would take quadratic time. Passes are therefore counted, and once they add up to many times the
  * size of the sections, each further one starts with a failed cursor.
  */
-struct pass {
+struct section_reader {
 	struct cursor cursor; /* its offsets are those of the section */
 	struct sections *sections;
 	enum section_id id;
 	u64 start;
 };
 
-struct pass pass_begin(struct sections *sections, enum section_id id, u64 offset);
+struct section_reader section_reader_begin(struct sections *sections, enum section_id id,
+					   u64 offset);
 /* Starts the count anew, for a caller that reads the same tables again on purpose. */
 void sections_forget_passes(struct sections *sections);
 /* Reads an initial length and ends the cursor there. Gives the size of offsets: 4 or 8. */
-u8 pass_enter_contribution(struct pass *pass);
+u8 section_reader_enter_contribution(struct section_reader *reader);
 /* Complains about the place where the cursor is, and fails it. */
-#define pass_fail(pass, ...)                                                             \
-	(sections_complain((pass)->sections, (pass)->id, cursor_offset(&(pass)->cursor), \
-			   __VA_ARGS__),                                                 \
-	 cursor_fail(&(pass)->cursor))
+#define section_reader_fail(reader, ...)                                                       \
+	(sections_complain((reader)->sections, (reader)->id, cursor_offset(&(reader)->cursor), \
+			   __VA_ARGS__),                                                       \
+	 cursor_fail(&(reader)->cursor))
 /* False, with a complaint that names `what` was being read, if the cursor has failed. */
-bool pass_end(struct pass *pass, const char *what);
+bool section_reader_end(struct section_reader *reader, const char *what);

@@ -33,14 +33,14 @@ struct source_index {
 };
 
 struct source_index *source_index_new(const struct elf_file *elf, companion_opener *open_companion,
-				      void *context, struct notes *notes)
+				      void *context, struct warnings *warnings)
 {
 	if (!elf_find_section(elf, ".debug_info"))
 		return NULL;
 
 	struct source_index *index = NEW(struct source_index);
 
-	index->file = dwarf_file_new(elf, notes);
+	index->file = dwarf_file_new(elf, warnings);
 	index->file->code = code_rules_of(elf);
 	index->file->finder = (struct companion_finder){ open_companion, context };
 	return index;

@@ -1,7 +1,7 @@
 /* From an ELF address to its source line and the calls inlined there. Thread-safe. */
 #pragma once
 
-#include "base/notes.h"
+#include "base/warnings.h"
 #include "elf/elf.h"
 
 /* Strings live until source_index_free(). */
@@ -18,9 +18,9 @@ typedef const struct elf_file *companion_opener(void *context, const struct elf_
 
 struct source_index;
 
-/* Cheap: nothing is read yet. NULL if `elf` has no DWARF. Malformed parts become notes. */
+/* Cheap: nothing is read yet. NULL if `elf` has no DWARF. Malformed parts become warnings. */
 struct source_index *source_index_new(const struct elf_file *elf, companion_opener *open_companion,
-				      void *context, struct notes *notes);
+				      void *context, struct warnings *warnings);
 void source_index_free(struct source_index *index);
 /*
  * Where `elf` is a separate debug file, names the program itself, beside which its .dwp and .dwo

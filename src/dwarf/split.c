@@ -28,7 +28,7 @@ static struct split_file *open_split_file(struct split_files *files,
 	if (!file) {
 		file = NEW(struct split_file);
 		file->sections.elf = elf;
-		file->sections.notes = program->sections.notes;
+		file->sections.warnings = program->sections.warnings;
 		file->sections.is_split = true;
 		map_put(&files->by_elf, (uintptr_t)elf, file);
 	}
@@ -69,7 +69,7 @@ static struct split_file *package_of(struct split_files *files, const struct dwa
 
 static struct dwarf_file *new_view(struct split_file *split, const struct unit *skeleton)
 {
-	struct dwarf_file *view = dwarf_file_new(split->sections.elf, split->sections.notes);
+	struct dwarf_file *view = dwarf_file_new(split->sections.elf, split->sections.warnings);
 
 	view->sections.is_split = true;
 	view->sections.whole = &split->sections;
@@ -147,10 +147,11 @@ const struct unit *split_unit_open(struct split_files *files, const struct unit 
 		unit = find_moved_dwo(files, skeleton, files->image, name);
 	/* No .dwo file is named, so that a thousand missing ones make one line. */
 	if (!unit)
-		notes_add(program->notes,
-			  "%s: .dwo files are missing or from another build, so inlined calls are "
-			  "not shown; put them, or their .dwp file, beside it",
-			  program->elf->path);
+		warnings_add(
+			program->warnings,
+			"%s: .dwo files are missing or from another build, so inlined calls are "
+			"not shown; put them, or their .dwp file, beside it",
+			program->elf->path);
 	return unit;
 }
 

@@ -13,7 +13,7 @@ struct split_files {
 };
 
 /*
- * NULL if `skeleton` is an ordinary unit, or, with a note, if its other half cannot be had. The
+ * NULL if `skeleton` is an ordinary unit, or, with a warning, if its other half cannot be had. The
  * caller frees the `file` of the result, before it frees `files`.
  */
 const struct unit *split_unit_open(struct split_files *files, const struct unit *skeleton);

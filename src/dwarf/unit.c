@@ -19,12 +19,12 @@ struct code_rules code_rules_of(const struct elf_file *elf)
 	};
 }
 
-struct dwarf_file *dwarf_file_new(const struct elf_file *elf, struct notes *notes)
+struct dwarf_file *dwarf_file_new(const struct elf_file *elf, struct warnings *warnings)
 {
 	struct dwarf_file *file = NEW(struct dwarf_file);
 
 	file->sections.elf = elf;
-	file->sections.notes = notes;
+	file->sections.warnings = warnings;
 	vec_add(&file->runs);
 	return file;
 }
@@ -47,9 +47,9 @@ void dwarf_file_add_landmark(struct dwarf_file *file, u64 offset)
 		vec_add(&file->runs)->offset = offset;
 }
 
-static void read_header_fields(struct pass *pass, struct unit *unit)
+static void read_header_fields(struct section_reader *reader, struct unit *unit)
 {
-	struct cursor *cursor = &pass->cursor;
+	struct cursor *cursor = &reader->cursor;
 	struct encoding *encoding = &unit->encoding;
 
 	if (encoding->version >= 5) {
@@ -64,28 +64,30 @@ static void read_header_fields(struct pass *pass, struct unit *unit)
 	if (unit->type == DW_UT_skeleton || unit->type == DW_UT_split_compile)
 		unit->dwo_id = cursor_u64(cursor);
 	if (!cursor->failed && !is_address_size(encoding->address_size))
-		pass_fail(pass, "a unit has addresses of %u bytes", encoding->address_size);
+		section_reader_fail(reader, "a unit has addresses of %u bytes",
+				    encoding->address_size);
 	unit->root_offset = cursor_offset(cursor);
 }
 
 /* Adds the unit at `offset` unless it is malformed. Gives the next one's offset, or 0. */
 static u64 add_unit(struct dwarf_file *file, struct unit_run *run, u64 offset)
 {
-	struct pass pass = pass_begin(&file->sections, SECTION_INFO, offset);
+	struct section_reader reader = section_reader_begin(&file->sections, SECTION_INFO, offset);
 	struct unit unit = { .offset = offset, .file = file };
 
-	unit.encoding.offset_size = pass_enter_contribution(&pass);
-	if (!pass.cursor.failed)
-		unit.end = cursor_offset(&pass.cursor) + cursor_left(&pass.cursor);
-	if (unit.end && !cursor_left(&pass.cursor)) /* padding */
-		return pass_end(&pass, "a unit header") ? unit.end : 0;
+	unit.encoding.offset_size = section_reader_enter_contribution(&reader);
+	if (!reader.cursor.failed)
+		unit.end = cursor_offset(&reader.cursor) + cursor_left(&reader.cursor);
+	if (unit.end && !cursor_left(&reader.cursor)) /* padding */
+		return section_reader_end(&reader, "a unit header") ? unit.end : 0;
 
-	unit.encoding.version = cursor_u16(&pass.cursor);
+	unit.encoding.version = cursor_u16(&reader.cursor);
 	if (unit.encoding.version >= OLDEST_VERSION && unit.encoding.version <= NEWEST_VERSION)
-		read_header_fields(&pass, &unit);
-	else if (!pass.cursor.failed)
-		pass_fail(&pass, "DWARF version %u is not known", unit.encoding.version);
-	if (pass_end(&pass, "a unit header"))
+		read_header_fields(&reader, &unit);
+	else if (!reader.cursor.failed)
+		section_reader_fail(&reader, "DWARF version %u is not known",
+				    unit.encoding.version);
+	if (section_reader_end(&reader, "a unit header"))
 		vec_push(&run->units, unit);
 	return unit.end;
 }

@@ -52,7 +52,7 @@ struct dwarf_file {
 	struct dwarf_file *supplement;
 };
 
-struct dwarf_file *dwarf_file_new(const struct elf_file *elf, struct notes *notes);
+struct dwarf_file *dwarf_file_new(const struct elf_file *elf, struct warnings *warnings);
 void dwarf_file_free(struct dwarf_file *file);
 
 /*

@@ -1,7 +1,7 @@
 /* The file header, the tables of sections and segments, and the build id. */
 #include "base/alloc.h"
-#include "base/decompress.h"
 #include "base/text.h"
+#include "compression/decompress.h"
 #include "elf/private.h"
 
 #define UNPACKED_FILE_LIMIT (1024 * MIB)
@@ -11,7 +11,7 @@ struct table_place {
 	u16 entry_size;
 };
 
-struct layout {
+struct elf_layout {
 	struct table_place sections, segments;
 	u32 names_index;
 };
@@ -21,7 +21,7 @@ static u64 read_word(const struct elf_file *elf, struct cursor *cursor)
 	return cursor_uint(cursor, elf_word_size(elf));
 }
 
-static struct error *read_header(struct elf_file *elf, struct layout *layout)
+static struct error *read_header(struct elf_file *elf, struct elf_layout *layout)
 {
 	const u8 *ident = elf->bytes.data;
 
@@ -80,7 +80,7 @@ static struct cursor table_entry(const struct elf_file *elf, const struct table_
 	return cursor;
 }
 
-static struct elf_section read_section(const struct elf_file *elf, const struct layout *layout,
+static struct elf_section read_section(const struct elf_file *elf, const struct elf_layout *layout,
 				       u64 index, struct bytes names)
 {
 	struct cursor cursor = table_entry(elf, &layout->sections, index);
@@ -99,7 +99,7 @@ static struct elf_section read_section(const struct elf_file *elf, const struct 
 }
 
 /* Numbers too large for the file header are kept in section 0. */
-static void read_large_numbers(const struct elf_file *elf, struct layout *layout)
+static void read_large_numbers(const struct elf_file *elf, struct elf_layout *layout)
 {
 	struct elf_section first = read_section(elf, layout, 0, (struct bytes){ 0 });
 
@@ -131,7 +131,7 @@ static void place_relocatable_sections(const struct elf_file *elf, struct elf_se
 	}
 }
 
-static struct error *read_sections(struct elf_private *owner, struct layout *layout)
+static struct error *read_sections(struct elf_private *owner, struct elf_layout *layout)
 {
 	struct elf_file *elf = &owner->file;
 	struct bytes names = { 0 };
@@ -244,7 +244,7 @@ static void find_build_id(struct elf_file *elf)
 
 static struct error *parse(struct elf_private *owner)
 {
-	struct layout layout = { 0 };
+	struct elf_layout layout = { 0 };
 
 	TRY(read_header(&owner->file, &layout));
 	TRY(read_sections(owner, &layout));
@@ -278,6 +278,8 @@ struct error *elf_open_bytes(const char *path, struct bytes bytes, struct elf_fi
 	*elf = NULL;
 	if (compression == COMPRESSION_NONE)
 		return open_owning(path, bytes, unpacked, elf);
+	if (!BUILT_WITH(compression))
+		return error_wrap(compression_not_built(compression), "%s", path);
 	TRY(error_wrap(decompress_all(compression, bytes, UNPACKED_FILE_LIMIT, &unpacked.bytes),
 		       "%s", path));
 	return open_owning(path, unpacked.bytes, unpacked, elf);

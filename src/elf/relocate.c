@@ -6,7 +6,7 @@
 #define RISCV_SET_ULEB128 60
 #define RISCV_SUB_ULEB128 61
 
-enum operation {
+enum relocation_operation {
 	SET,
 	ADD,
 	SUBTRACT
@@ -14,7 +14,7 @@ enum operation {
 
 #define ULEB128_BITS 0
 
-static const struct rule {
+static const struct relocation_rule {
 	u16 machine, type;
 	u8 operation, bits;
 } rules[] = {
@@ -50,7 +50,7 @@ static const struct rule {
 	{ EM_RISCV, RISCV_SUB_ULEB128, SUBTRACT, ULEB128_BITS },
 };
 
-static const struct rule *find_rule(u16 machine, u32 type)
+static const struct relocation_rule *find_rule(u16 machine, u32 type)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 		if (rules[i].machine == machine && rules[i].type == type)
@@ -72,7 +72,8 @@ static void store_uleb(u8 *at, size_t size, u64 value)
 }
 
 /* `field` is at the place, in writable memory. False if the field does not fit there. */
-static bool apply(const struct rule *rule, struct cursor field, u64 value, bool has_addend)
+static bool apply(const struct relocation_rule *rule, struct cursor field, u64 value,
+		  bool has_addend)
 {
 	u8 *at = (u8 *)field.at;
 	bool is_uleb = rule->bits == ULEB128_BITS;
@@ -111,7 +112,7 @@ static struct error *apply_table(const struct elf_file *elf, const struct elf_se
 
 	for (size_t i = 0; i < relocations.count; i++) {
 		struct elf_relocation relocation = elf_relocation_at(&relocations, i);
-		const struct rule *rule = find_rule(elf->machine, relocation.type);
+		const struct relocation_rule *rule = find_rule(elf->machine, relocation.type);
 		struct cursor field = cursor_over(content, elf->big_endian);
 
 		/* The others locate thread-local variables, which nothing here reads. */

@@ -2,8 +2,8 @@
 #include <sys/mman.h>
 
 #include "base/alloc.h"
-#include "base/decompress.h"
 #include "base/text.h"
+#include "compression/decompress.h"
 #include "elf/private.h"
 
 #define COMPRESSED_WITH_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older C libraries lack */
@@ -111,6 +111,8 @@ static struct error *unpack(const struct elf_file *elf, const struct elf_section
 	if (!output)
 		return error_new("no memory to unpack %" PRIu64 " bytes", packed.size);
 	*bytes = (struct bytes){ output, (size_t)packed.size };
+	if (!BUILT_WITH(compression))
+		return compression_not_built(packed.kind);
 	return decompress_exactly(packed.kind, packed.input, output, bytes->size);
 }
 

@@ -73,8 +73,9 @@ static int open_original(const struct elf_file *elf, const struct stat *status)
 	return open(elf->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-/* `draft` is the empty file `fd`. A link, if one is made, takes its place. */
-static struct error *fill(const char *folder, const char *draft, int fd, const struct elf_file *elf)
+/* `output` is the empty file `fd`. A link, if one is made, takes its place. */
+static struct error *fill(const char *folder, const char *output, int fd,
+			  const struct elf_file *elf)
 {
 	struct stat status;
 
@@ -82,7 +83,7 @@ static struct error *fill(const char *folder, const char *draft, int fd, const s
 		status = (struct stat){ 0 };
 
 	CLEANUP(close_variable) int original = open_original(elf, &status);
-	AUTO_FREE char *link = xasprintf("%s.link", draft);
+	AUTO_FREE char *link = xasprintf("%s.link", output);
 
 	/* A copy must not show more people a file than the original does. FAT refuses modes. */
 	fchmod(fd, (status.st_mode & 0755) | PRIVATE_MODE);
@@ -90,16 +91,16 @@ static struct error *fill(const char *folder, const char *draft, int fd, const s
 		return NULL;
 	if (original >= 0 && may_be_linked(elf->path, &status) &&
 	    !linkat(AT_FDCWD, elf->path, AT_FDCWD, link, AT_SYMLINK_FOLLOW))
-		return rename(link, draft) ? error_system("%s", draft) : NULL;
+		return rename(link, output) ? error_system("%s", output) : NULL;
 	TRY(cache_check_room(folder, elf->bytes.size));
 	return write_bytes(fd, folder, elf);
 }
 
 /* The original may have been written to, or its path given to another file. */
-static bool is_faithful(const char *draft, const struct elf_file *elf)
+static bool is_faithful(const char *output, const struct elf_file *elf)
 {
 	struct elf_file *copy = NULL;
-	struct error *error = elf_check_unchanged(elf) ?: elf_open(draft, &copy);
+	struct error *error = elf_check_unchanged(elf) ?: elf_open(output, &copy);
 	bool is_same = copy && build_id_equal(&copy->build_id, &elf->build_id);
 
 	error_free(error);
@@ -109,25 +110,25 @@ static bool is_faithful(const char *draft, const struct elf_file *elf)
 
 struct error *cache_copy(const char *folder, const char *path, const struct elf_file *elf)
 {
-	AUTO_FREE char *draft = xasprintf("%s.XXXXXX", path);
-	int fd = mkostemp(draft, O_CLOEXEC);
+	AUTO_FREE char *output = xasprintf("%s.XXXXXX", path);
+	int fd = mkostemp(output, O_CLOEXEC);
 
 	if (fd < 0)
 		return error_system("%s", path);
 
-	struct error *error = fill(folder, draft, fd, elf);
+	struct error *error = fill(folder, output, fd, elf);
 
 	if (close(fd) && !error)
 		error = error_system("%s", path);
 	/* Writing from the mapping of a file that was cut gives EFAULT. */
-	if (error ? error->system_code == EFAULT : !is_faithful(draft, elf)) {
+	if (error ? error->system_code == EFAULT : !is_faithful(output, elf)) {
 		error_free(error);
 		error = file_changed_error(elf->path);
 		error->system_code = ESTALE;
 	}
-	if (!error && rename(draft, path))
+	if (!error && rename(output, path))
 		error = error_system("%s", path);
 	/* rename() also leaves it if both names are links to one file. */
-	unlink(draft);
+	unlink(output);
 	return error;
 }

@@ -72,17 +72,17 @@ static struct error *set_link(const char *root, const struct build_id *id, const
 {
 	AUTO_FREE char *link = link_path(root, id);
 	AUTO_FREE char *folder = xstrndup(link, (size_t)(path_base_name(link) - link));
-	AUTO_FREE char *draft = xasprintf("%s.%d", link, (int)gettid());
+	AUTO_FREE char *output = xasprintf("%s.%d", link, (int)gettid());
 	AUTO_FREE char *target = xasprintf(LINK_TO_ROOT "%s", entry);
 
 	TRY(folder_make(folder));
-	unlink(draft);
-	if (!symlink(target, draft) && !rename(draft, link))
+	unlink(output);
+	if (!symlink(target, output) && !rename(output, link))
 		return NULL;
 
 	struct error *error = error_system("%s", link);
 
-	unlink(draft);
+	unlink(output);
 	return error;
 }
 

@@ -62,7 +62,7 @@ static void try_far_away(struct companion_search *search, const char *path)
 
 	if (in_tree)
 		try_path(search, "", in_tree);
-	if (search->found || !search->build_id || !finder->servers)
+	if (search->found || !search->build_id || !BUILT_WITH(debuginfod) || !finder->servers)
 		return;
 
 	const struct bytes id = { search->build_id->bytes, search->build_id->size };
@@ -108,7 +108,7 @@ const struct elf_file *finder_find_companion(struct finder *finder, const struct
 		vec_push(&finder->companions, search.found);
 		pthread_mutex_unlock(&finder->lock);
 	} else if (search.complaint) {
-		notes_add(finder->notes, "%s", search.complaint);
+		warnings_add(finder->warnings, "%s", search.complaint);
 	}
 	free(search.complaint);
 	return search.found;

@@ -52,7 +52,7 @@ bool mapping_fits_file(const struct mapped_range *mapping, const struct elf_file
 	return false;
 }
 
-enum position {
+enum place_in_function {
 	OUTSIDE_FUNCTIONS,
 	INSIDE_FUNCTION,
 	AT_FUNCTION_START /* so it is a pointer to the function, or a signal trampoline */
@@ -61,7 +61,7 @@ enum position {
 struct suspect {
 	u64 address;
 	const struct stacked_offset *stacked;
-	enum position position;
+	enum place_in_function position;
 };
 
 typedef VEC(struct suspect) suspect_list;

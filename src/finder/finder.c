@@ -44,18 +44,18 @@ static const struct {
 	{ offer_served, FOR_ALL },
 };
 
-struct error *search_paths_check(const struct search_paths *paths, struct notes *notes)
+struct error *search_paths_check(const struct search_paths *paths, struct warnings *warnings)
 {
 	vec_for_each(folder, &paths->debug_dirs)
 		TRY(folder_check("--debug-dir", *folder));
-	if (!notes && is_known(paths->symfs))
+	if (!warnings && is_known(paths->symfs))
 		TRY(folder_check("--symfs", paths->symfs));
 	if (paths->kallsyms && access(paths->kallsyms, R_OK))
 		return error_system("--kallsyms: %s", paths->kallsyms);
 	if (paths->vmlinux && !paths->symfs && access(paths->vmlinux, R_OK))
 		return error_system("--vmlinux: %s", paths->vmlinux);
 	if (is_known(paths->symfs) && !strchr(paths->symfs, ','))
-		notes_add_error(notes, folder_check("--symfs", paths->symfs));
+		warnings_add_error(warnings, folder_check("--symfs", paths->symfs));
 	return NULL;
 }
 
@@ -90,7 +90,7 @@ static void add_caches(struct finder *finder)
 }
 
 struct finder *finder_new(const struct search_paths *paths, const struct origin *origin,
-			  struct notes *notes)
+			  struct warnings *warnings)
 {
 	struct finder *finder = NEW(struct finder);
 	const char *symfs = paths->symfs ? paths->symfs : "";
@@ -100,14 +100,14 @@ struct finder *finder_new(const struct search_paths *paths, const struct origin 
 		length--;
 	finder->paths = paths;
 	finder->origin = origin;
-	finder->notes = notes;
+	finder->warnings = warnings;
 	finder->root = arena_text(&finder->settings, symfs, length);
 	pthread_mutex_init(&finder->lock, NULL);
 	kernel_uname(&finder->host);
 	add_caches(finder);
-	if (!paths->no_servers)
+	if (BUILT_WITH(debuginfod) && !paths->no_servers)
 		finder->servers =
-			servers_new(notes, paths->watch_downloads, paths->watcher_context);
+			servers_new(warnings, paths->watch_downloads, paths->watcher_context);
 	return finder;
 }
 
@@ -136,7 +136,8 @@ void finder_free(struct finder *finder)
 	arena_free(&finder->side_names);
 	vec_free(&finder->tree.files);
 	arena_free(&finder->tree.paths);
-	servers_free(finder->servers);
+	if (BUILT_WITH(debuginfod))
+		servers_free(finder->servers);
 	interner_free(&finder->queries);
 	arena_free(&finder->module_names);
 	arena_free(&finder->settings);
@@ -326,7 +327,7 @@ static void run_chain(struct search *search)
 	if (!refusal_cost_names(search, refused_before_image))
 		binary->complaint = NULL;
 	if (binary->complaint && kind & (FOR_USER | FOR_VDSO))
-		notes_add(search->finder->notes, "%s", binary->complaint);
+		warnings_add(search->finder->warnings, "%s", binary->complaint);
 }
 
 static struct search *search_new(struct finder *finder, const struct binary_query *query)

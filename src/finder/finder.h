@@ -3,8 +3,8 @@
 
 #include "arch/arch.h"
 #include "base/code_id.h"
-#include "base/notes.h"
 #include "base/vec.h"
+#include "base/warnings.h"
 #include "elf/elf.h"
 #include "finder/evidence.h"
 #include "finder/servers.h"
@@ -33,9 +33,9 @@ struct search_paths {
 	bool no_servers; /* for whoever cannot wait for a download */
 };
 
-/* A mistyped path would otherwise show only as missing names. With `notes`, a --symfs that is not
- * there is a note. */
-struct error *search_paths_check(const struct search_paths *paths, struct notes *notes);
+/* A mistyped path would otherwise show only as missing names. With `warnings`, a --symfs that is
+ * not there is a warning. */
+struct error *search_paths_check(const struct search_paths *paths, struct warnings *warnings);
 
 /* What a recording says of its machine. Any may be unknown (NULL or empty). */
 struct origin {
@@ -96,7 +96,7 @@ struct finder;
 
 /* The arguments, and the strings in them, must outlive the finder. */
 struct finder *finder_new(const struct search_paths *paths, const struct origin *origin,
-			  struct notes *notes);
+			  struct warnings *warnings);
 void finder_free(struct finder *finder);
 
 const struct search_paths *finder_paths(const struct finder *finder);
@@ -110,7 +110,7 @@ void finder_want_kernel_lines(struct finder *finder);
 
 /*
  * Never NULL; equal queries give the same pointer. The complaint about a program, library or vdso
- * becomes a note. That about the kernel or a module does not, as kallsyms may still name it.
+ * becomes a warning. That about the kernel or a module does not, as kallsyms may still name it.
  */
 const struct binary *finder_find(struct finder *finder, const struct binary_query *query);
 

@@ -20,7 +20,7 @@ static const u32 sines[STEPS] = {
 	0xeb86d391,
 };
 
-static const struct round {
+static const struct md5_round {
 	u8 first_word, word_stride;
 	u8 rotations[4];
 } rounds[] = {
@@ -49,7 +49,7 @@ static void add_block(u32 state[4], const u8 *block)
 	u32 a = state[0], b = state[1], c = state[2], d = state[3];
 
 	for (unsigned step = 0; step < STEPS; step++) {
-		const struct round *round = &rounds[step / STEPS_PER_ROUND];
+		const struct md5_round *round = &rounds[step / STEPS_PER_ROUND];
 		size_t word = (round->first_word + step * round->word_stride) % STEPS_PER_ROUND;
 		unsigned rotation = round->rotations[step % 4];
 		u32 sum = a + mix(step / STEPS_PER_ROUND, b, c, d) + sines[step] +

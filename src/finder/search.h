@@ -35,7 +35,7 @@ struct tree_index {
 struct finder {
 	const struct search_paths *paths;
 	const struct origin *origin;
-	struct notes *notes;
+	struct warnings *warnings;
 	struct utsname host;
 	const char *root; /* --symfs without a last slash; "" if there is none */
 	struct cache caches[MAX_CACHES];

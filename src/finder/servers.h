@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/build_id.h"
-#include "base/notes.h"
+#include "base/built_with.h"
+#include "base/warnings.h"
 
 enum served_kind {
 	SERVED_DEBUG_FILE,
@@ -16,7 +17,7 @@ typedef void download_watcher(void *context, unsigned files, u64 bytes);
 struct servers;
 
 /* NULL if there are none. Cheap: nothing is loaded or asked yet. `watcher` may be NULL. */
-struct servers *servers_new(struct notes *notes, download_watcher *watcher, void *context);
+struct servers *servers_new(struct warnings *warnings, download_watcher *watcher, void *context);
 void servers_free(struct servers *servers);
 
 struct served_file {

@@ -19,7 +19,7 @@ static source_place *const places[] = {
 
 struct source_finder {
 	const struct source_paths *paths;
-	struct notes *notes;
+	struct warnings *warnings;
 	pthread_mutex_t lock; /* for the next two */
 	struct interner queries;
 	VEC(struct source_search *) searches; /* by query */
@@ -171,7 +171,7 @@ static void run_search(struct source_finder *finder, struct source_search *searc
 	if (is_complete(search))
 		return;
 	search->file.complaint = complaint_of(search);
-	notes_add(finder->notes, "%s", search->file.complaint);
+	warnings_add(finder->warnings, "%s", search->file.complaint);
 }
 
 static struct source_search *search_new(struct source_finder *finder,
@@ -221,12 +221,12 @@ const struct source_file *source_finder_find(struct source_finder *finder,
 	return &search->file;
 }
 
-struct source_finder *source_finder_new(const struct source_paths *paths, struct notes *notes)
+struct source_finder *source_finder_new(const struct source_paths *paths, struct warnings *warnings)
 {
 	struct source_finder *finder = NEW(struct source_finder);
 
 	finder->paths = paths;
-	finder->notes = notes;
+	finder->warnings = warnings;
 	pthread_mutex_init(&finder->lock, NULL);
 	return finder;
 }

@@ -32,8 +32,9 @@ struct source_file {
 
 struct source_finder;
 
-/* `paths` must outlive the finder. Complaints also go to `notes`, which may be NULL. */
-struct source_finder *source_finder_new(const struct source_paths *paths, struct notes *notes);
+/* `paths` must outlive the finder. Complaints also go to `warnings`, which may be NULL. */
+struct source_finder *source_finder_new(const struct source_paths *paths,
+					struct warnings *warnings);
 void source_finder_free(struct source_finder *finder);
 
 /* Never NULL; equal queries give the same pointer, which the finder owns. */

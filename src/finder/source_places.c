@@ -79,7 +79,7 @@ void offer_served_source(struct source_search *search)
 		search->paths->finder ? finder_servers(search->paths->finder) : NULL;
 
 	/* The protocol has no way to ask for a relative path. */
-	if (!servers || !query->build_id.size || query->path[0] != '/')
+	if (!BUILT_WITH(debuginfod) || !servers || !query->build_id.size || query->path[0] != '/')
 		return;
 
 	const struct bytes id = { query->build_id.bytes, query->build_id.size };

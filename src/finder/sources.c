@@ -96,7 +96,7 @@ void offer_served(struct search *search)
 	bool in_kernel =
 		search->query.kind == BINARY_KERNEL || search->query.kind == BINARY_KERNEL_MODULE;
 
-	if (!finder->servers || !search->wanted.size ||
+	if (!BUILT_WITH(debuginfod) || !finder->servers || !search->wanted.size ||
 	    (in_kernel && !finder->wants_kernel_lines && has_kallsyms(finder)))
 		return;
 	if (!binary->debug || !elf_find_section(binary->debug, ".debug_info"))

@@ -127,10 +127,11 @@ static void parse_attachments(struct recording *recording, struct cursor *in)
 	attachments_parse(in, &recording->attachments);
 	take_clock_steps(recording, &recording->attachments);
 	if (!in->failed && recording->attachments.version != ATTACHMENTS_VERSION)
-		notes_add(recording->notes,
-			  "%s: carries its kernel symbols and other files in a layout of version "
-			  "%u; read it with a newer afar",
-			  recording->path, recording->attachments.version);
+		warnings_add(
+			recording->warnings,
+			"%s: carries its kernel symbols and other files in a layout of version "
+			"%u; read it with a newer afar",
+			recording->path, recording->attachments.version);
 }
 
 static void parse_feature(struct recording *recording, enum feature feature, struct cursor *in)
@@ -262,10 +263,10 @@ static void add_supplement(struct recording *recording, struct bytes content,
 	take_clock_steps(recording, &attachments);
 	vec_free(&attachments.all);
 	if (in.failed)
-		notes_add(recording->notes,
-			  "%s: the attachments at offset %#" PRIx64
-			  " are malformed, so some names may be missing",
-			  recording->path, offset);
+		warnings_add(recording->warnings,
+			     "%s: the attachments at offset %#" PRIx64
+			     " are malformed, so some names may be missing",
+			     recording->path, offset);
 }
 
 struct error *description_add_piece(struct recording *recording, const struct record *record,

@@ -249,10 +249,10 @@ static void end_reading(struct recording *recording)
 	reader->due = UINT64_MAX;
 	vec_for_each(source, &reader->sources) {
 		if (source->stream.was_cut && !recording->is_incomplete && !change) {
-			notes_add(recording->notes,
-				  "%s: cut off at offset %#" PRIx64
-				  "; every whole sample before that is shown",
-				  source->stream.path, source->stream.offset);
+			warnings_add(recording->warnings,
+				     "%s: cut off at offset %#" PRIx64
+				     "; every whole sample before that is shown",
+				     source->stream.path, source->stream.offset);
 			recording->is_incomplete = true;
 		}
 		stream_stop(&source->stream);

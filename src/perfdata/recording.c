@@ -14,7 +14,7 @@
 #define SECTION_SIZE 16
 #define PIPE_CAPACITY (1024 * 1024)
 
-struct section {
+struct file_section {
 	u64 offset, size;
 };
 
@@ -26,14 +26,14 @@ struct input {
 	bool was_finished, grows;
 };
 
-static struct section take_section(struct cursor *in)
+static struct file_section take_section(struct cursor *in)
 {
 	u64 offset = cursor_u64(in);
 
-	return (struct section){ offset, cursor_u64(in) };
+	return (struct file_section){ offset, cursor_u64(in) };
 }
 
-static bool lies_in_file(const struct input *input, struct section section)
+static bool lies_in_file(const struct input *input, struct file_section section)
 {
 	return section.offset <= input->size && section.size <= input->size - section.offset;
 }
@@ -58,7 +58,7 @@ static struct error *read_up_to(const struct input *input, off_t offset, void *d
 	return NULL;
 }
 
-static struct error *read_section(const struct input *input, struct section section,
+static struct error *read_section(const struct input *input, struct file_section section,
 				  const char *what, struct buffer *content)
 {
 	if (!lies_in_file(input, section) || section.size > SIZE_MAX / 2)
@@ -77,7 +77,8 @@ static struct bytes content_of(const struct buffer *buffer)
 	return (struct bytes){ (const u8 *)buffer->data, buffer->size };
 }
 
-static struct error *read_events(const struct input *input, struct section table, u64 slot_size)
+static struct error *read_events(const struct input *input, struct file_section table,
+				 u64 slot_size)
 {
 	struct recording *recording = input->recording;
 	CLEANUP(buffer_free) struct buffer slots = { 0 }, ids = { 0 };
@@ -91,7 +92,7 @@ static struct error *read_events(const struct input *input, struct section table
 	     cursor_left(&in) >= slot_size;) {
 		u64 offset = table.offset + cursor_offset(&in);
 		struct bytes attr = cursor_bytes(&in, slot_size - SECTION_SIZE);
-		struct section id_section = take_section(&in);
+		struct file_section id_section = take_section(&in);
 
 		ids.size = 0;
 		if (id_section.size)
@@ -118,7 +119,7 @@ static struct error *read_features(const struct input *input, const u8 *bitmap, 
 {
 	struct recording *recording = input->recording;
 	CLEANUP(buffer_free) struct buffer content = { 0 };
-	struct section entry = { table_offset, SECTION_SIZE };
+	struct file_section entry = { table_offset, SECTION_SIZE };
 	u64 feature_bytes = 0;
 
 	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
@@ -131,7 +132,7 @@ static struct error *read_features(const struct input *input, const u8 *bitmap, 
 		TRY(read_section(input, entry, "its feature table", &content));
 
 		struct cursor in = cursor_over(content_of(&content), recording->big_endian);
-		struct section section = take_section(&in);
+		struct file_section section = take_section(&in);
 
 		if (!lies_in_file(input, section)) {
 			recording->is_incomplete = true;
@@ -156,7 +157,7 @@ static struct error *read_file_header(struct input *input, u64 header_size,
 	if (header_size != OLD_FILE_HEADER_SIZE && header_size < FILE_HEADER_SIZE)
 		return error_at(input->path, 8, "the header has the bad size %" PRIu64,
 				header_size);
-	TRY(read_section(input, (struct section){ 0, MIN(header_size, FILE_HEADER_SIZE) },
+	TRY(read_section(input, (struct file_section){ 0, MIN(header_size, FILE_HEADER_SIZE) },
 			 "the end of its header", &header));
 
 	struct cursor in = cursor_over(content_of(&header), recording->big_endian);
@@ -164,7 +165,7 @@ static struct error *read_file_header(struct input *input, u64 header_size,
 	cursor_seek(&in, PIPE_HEADER_SIZE);
 
 	u64 slot_size = cursor_u64(&in);
-	struct section attrs = take_section(&in), data = take_section(&in);
+	struct file_section attrs = take_section(&in), data = take_section(&in);
 
 	cursor_skip(&in, SECTION_SIZE);
 
@@ -269,23 +270,23 @@ static void note_incomplete(const struct input *input)
 {
 	const struct recording *recording = input->recording;
 
-	notes_add(recording->notes, "%s: %s; every whole sample is shown, but %s may be missing",
-		  input->path,
-		  input->was_finished ? "the file is cut off"
-				      : "the recorder did not finish this file",
-		  recording->attachments.version ? "some names of kernel and JIT code"
-						 : "build ids and event names");
+	warnings_add(recording->warnings,
+		     "%s: %s; every whole sample is shown, but %s may be missing", input->path,
+		     input->was_finished ? "the file is cut off"
+					 : "the recorder did not finish this file",
+		     recording->attachments.version ? "some names of kernel and JIT code"
+						    : "build ids and event names");
 }
 
 /* `file` is the one with the header, which `fd` reads. */
 static struct error *open_recording(int fd, const char *name, const char *file, bool grows,
-				    struct notes *notes, struct recording **result)
+				    struct warnings *warnings, struct recording **result)
 {
 	struct recording *recording = NEW(struct recording);
 
 	recording->path = arena_strdup(&recording->arena, name);
 	recording->is_directory = file != name;
-	recording->notes = notes;
+	recording->warnings = warnings;
 	recording->reader = reader_new();
 
 	struct input input = { recording, arena_strdup(&recording->arena, file), fd,
@@ -306,19 +307,20 @@ static struct error *open_recording(int fd, const char *name, const char *file, 
 	return error;
 }
 
-struct error *recording_open_fd(int fd, const char *name, struct notes *notes,
+struct error *recording_open_fd(int fd, const char *name, struct warnings *warnings,
 				struct recording **recording)
 {
-	return open_recording(fd, name, name, false, notes, recording);
+	return open_recording(fd, name, name, false, warnings, recording);
 }
 
-struct error *recording_open_growing(int fd, const char *name, struct notes *notes,
+struct error *recording_open_growing(int fd, const char *name, struct warnings *warnings,
 				     struct recording **recording)
 {
-	return open_recording(fd, name, name, true, notes, recording);
+	return open_recording(fd, name, name, true, warnings, recording);
 }
 
-struct error *recording_open(const char *path, struct notes *notes, struct recording **recording)
+struct error *recording_open(const char *path, struct warnings *warnings,
+			     struct recording **recording)
 {
 	bool is_standard_input = !strcmp(path, "-");
 	const char *name = is_standard_input ? "standard input" : path;
@@ -335,7 +337,7 @@ struct error *recording_open(const char *path, struct notes *notes, struct recor
 
 	if (fd < 0)
 		return error_system("%s", file);
-	return open_recording(fd, name, file, false, notes, recording);
+	return open_recording(fd, name, file, false, warnings, recording);
 }
 
 void recording_close(struct recording *recording)

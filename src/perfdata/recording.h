@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "base/notes.h"
+#include "base/warnings.h"
 #include "perfdata/attachments.h"
 #include "perfdata/clock_steps.h"
 #include "perfdata/record.h"
@@ -59,18 +59,19 @@ struct recording {
 
 	struct record_counts counts;
 
-	struct notes *notes;
+	struct warnings *warnings;
 	struct arena arena;
 	struct reader *reader;
 };
 
-/* `path` may be "-". Damage that loses no whole sample becomes a note, and not an error. */
-struct error *recording_open(const char *path, struct notes *notes, struct recording **recording);
+/* `path` may be "-". Damage that loses no whole sample becomes a warning, and not an error. */
+struct error *recording_open(const char *path, struct warnings *warnings,
+			     struct recording **recording);
 /* Takes over `fd`, which may be a pipe. */
-struct error *recording_open_fd(int fd, const char *name, struct notes *notes,
+struct error *recording_open_fd(int fd, const char *name, struct warnings *warnings,
 				struct recording **recording);
 /* The same for a file that stands in for a pipe, and that more is written to between reads. */
-struct error *recording_open_growing(int fd, const char *name, struct notes *notes,
+struct error *recording_open_growing(int fd, const char *name, struct warnings *warnings,
 				     struct recording **recording);
 void recording_close(struct recording *recording);
 

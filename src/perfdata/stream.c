@@ -4,8 +4,9 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/built_with.h"
 #include "base/hash.h"
-#include "perfdata/unpacker.h"
+#include "compression/unpacker.h"
 
 #define BUFFER_SIZE MIB
 /* A multiple of every page size. */
@@ -13,26 +14,26 @@
 #define LARGEST_TRACING_DATA (256 * MIB)
 #define FINGERPRINT_SIZE 1024
 
-static size_t window_left(const struct window *window)
+static size_t window_left(const struct stream_window *window)
 {
 	return (size_t)(window->end - window->at);
 }
 
-static size_t window_room(const struct window *window)
+static size_t window_room(const struct stream_window *window)
 {
 	return window->chunk ? (size_t)(window->chunk->data + window->chunk->size - window->end)
 			     : 0;
 }
 
-static void window_close(struct window *window)
+static void window_close(struct stream_window *window)
 {
 	if (window->chunk)
 		window->chunk->in_use = false;
-	*window = (struct window){ 0 };
+	*window = (struct stream_window){ 0 };
 }
 
 /* Moves the unread bytes to a new buffer, since records that were given out must stay in place. */
-static void window_renew(struct window *window, struct chunks *chunks, size_t needed)
+static void window_renew(struct stream_window *window, struct chunks *chunks, size_t needed)
 {
 	struct chunk *chunk = chunks_allocate(chunks, MAX(needed, BUFFER_SIZE));
 	size_t left = window_left(window);
@@ -40,7 +41,7 @@ static void window_renew(struct window *window, struct chunks *chunks, size_t ne
 	if (left)
 		memcpy(chunk->data, window->at, left);
 	window_close(window);
-	*window = (struct window){ chunk, chunk->data, chunk->data + left };
+	*window = (struct stream_window){ chunk, chunk->data, chunk->data + left };
 }
 
 /* Of the last records, whose times no other recording has in that place. */
@@ -80,7 +81,8 @@ void stream_stop(struct stream *stream)
 {
 	window_close(&stream->stored);
 	window_close(&stream->unpacked);
-	unpacker_free(stream->unpacker);
+	if (BUILT_WITH(compression))
+		unpacker_free(stream->unpacker);
 	stream->unpacker = NULL;
 	stream->is_unpacking = false;
 }
@@ -107,14 +109,14 @@ static struct error *map_more(struct stream *stream, size_t needed)
 	if (!chunk)
 		return error_system("%s", stream->path);
 	window_close(&stream->stored);
-	stream->stored = (struct window){ chunk, chunk->data + (stream->offset - first),
-					  chunk->data + chunk->size };
+	stream->stored = (struct stream_window){ chunk, chunk->data + (stream->offset - first),
+						 chunk->data + chunk->size };
 	return NULL;
 }
 
 static struct error *read_more(struct stream *stream, size_t needed)
 {
-	struct window *window = &stream->stored;
+	struct stream_window *window = &stream->stored;
 
 	if (window_left(window) + window_room(window) < needed)
 		window_renew(window, stream->chunks, needed);
@@ -167,25 +169,25 @@ static struct error *skip_aux_data(struct stream *stream)
 	return NULL;
 }
 
-static u16 size_in_header(const struct stream *stream, const struct window *window)
+static u16 size_in_header(const struct stream *stream, const struct stream_window *window)
 {
 	return load_u16(window->at + 6, stream->big_endian);
 }
 
-static bool holds_whole_record(const struct stream *stream, const struct window *window)
+static bool holds_whole_record(const struct stream *stream, const struct stream_window *window)
 {
 	return window_left(window) >= RECORD_HEADER_SIZE &&
 	       window_left(window) >= size_in_header(stream, window);
 }
 
-static u8 type_in_header(const struct stream *stream, const struct window *window)
+static u8 type_in_header(const struct stream *stream, const struct stream_window *window)
 {
 	u32 type = load_u32(window->at, stream->big_endian);
 
 	return (u8)MIN(type, RECORD_TYPE_COUNT);
 }
 
-static void take(struct stream *stream, struct window *window, size_t size, u64 offset,
+static void take(struct stream *stream, struct stream_window *window, size_t size, u64 offset,
 		 struct record *record)
 {
 	*record = (struct record){ .bytes = window->at,
@@ -205,7 +207,7 @@ static struct error *too_small(const struct stream *stream, u64 offset, size_t s
 /* Clears `is_unpacking` if the compressed records so far hold no further whole record. */
 static struct error *next_unpacked(struct stream *stream, struct record *record)
 {
-	struct window *window = &stream->unpacked;
+	struct stream_window *window = &stream->unpacked;
 
 	while (!holds_whole_record(stream, window)) {
 		size_t produced = 0;
@@ -213,8 +215,12 @@ static struct error *next_unpacked(struct stream *stream, struct record *record)
 		if (!window_room(window))
 			window_renew(window, stream->chunks, 0);
 
-		struct error *error = unpacker_run(&stream->unpacker, &stream->packed, window->end,
-						   window_room(window), &produced);
+		struct error *error =
+			!BUILT_WITH(compression)
+				? error_new("the board build cannot read compressed records; use "
+					    "the full build")
+				: unpacker_run(&stream->unpacker, &stream->packed, window->end,
+					       window_room(window), &produced);
 
 		if (error)
 			return error_wrap(error, "%s: offset %#" PRIx64, stream->path,

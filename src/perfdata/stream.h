@@ -8,7 +8,7 @@
 #define RECORDS_PREFETCHED 16
 
 /* The unread bytes of a chunk. */
-struct window {
+struct stream_window {
 	struct chunk *chunk;
 	u8 *at, *end;
 };
@@ -28,7 +28,7 @@ struct stream {
 	bool ended, was_cut;
 	u64 offset;  /* of the next stored record */
 	u64 to_skip; /* AUX data that follows the last record */
-	struct window stored, unpacked;
+	struct stream_window stored, unpacked;
 	struct chunk *source; /* of the last record given */
 
 	/* The file as stream_watch() found it. */

@@ -2,8 +2,9 @@
 
 #include <unistd.h>
 
-#include "perfdata/outlet.h"
-#include "perfdata/packer.h"
+#include "base/built_with.h"
+#include "compression/packer.h"
+#include "perfdata/output_queue.h"
 #include "perfdata/writer_header.h"
 
 #define WORTH_PACKING (256 * KIB)
@@ -17,7 +18,7 @@ struct writer {
 	struct writer_options options;
 	struct bytes features[FEATURE_LIMIT];
 
-	struct outlet outlet;
+	struct output_queue queue;
 	struct encoder scratch;
 	u64 data_offset;
 
@@ -35,7 +36,7 @@ struct error *writer_new(const struct writer_options *options, struct writer **r
 {
 	struct packer *packer = NULL;
 
-	if (options->compression_level)
+	if (BUILT_WITH(compression) && options->compression_level)
 		TRY(packer_new(options->compression_level, &packer));
 
 	struct writer *writer = NEW(struct writer);
@@ -43,7 +44,7 @@ struct error *writer_new(const struct writer_options *options, struct writer **r
 	writer->options = *options;
 	writer->packer = packer;
 	writer->scratch = new_encoder(writer);
-	outlet_init(&writer->outlet, &options->destination);
+	output_queue_init(&writer->queue, &options->destination);
 	*result = writer;
 	return NULL;
 }
@@ -60,10 +61,11 @@ void writer_free(struct writer *writer)
 		return;
 	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++)
 		drop_feature(writer, feature);
-	outlet_free(&writer->outlet);
+	output_queue_free(&writer->queue);
 	encoder_free(&writer->scratch);
 	buffer_free(&writer->to_pack);
-	packer_free(writer->packer);
+	if (BUILT_WITH(compression))
+		packer_free(writer->packer);
 	free(writer);
 }
 
@@ -104,7 +106,7 @@ static void set_own_features(struct writer *writer)
 
 static void write_scratch(struct writer *writer)
 {
-	outlet_add(&writer->outlet, encoder_bytes(&writer->scratch));
+	output_queue_add(&writer->queue, encoder_bytes(&writer->scratch));
 	writer->scratch.out.size = 0;
 }
 
@@ -112,12 +114,14 @@ static void pack(struct writer *writer)
 {
 	struct encoder *out = &writer->scratch;
 
-	for (size_t done = 0; done < writer->to_pack.size && !writer->outlet.has_failed;) {
+	for (size_t done = 0; done < writer->to_pack.size && !writer->queue.has_failed;) {
 		struct bytes input = { (const u8 *)writer->to_pack.data + done,
 				       MIN(writer->to_pack.size - done, PACKED_INPUT_SIZE) };
 		size_t start = encode_record_start(out, RECORD_COMPRESSED, 0);
 
-		outlet_fail(&writer->outlet, packer_run(writer->packer, input, &out->out));
+		if (BUILT_WITH(compression))
+			output_queue_fail(&writer->queue,
+					  packer_run(writer->packer, input, &out->out));
 		encode_record_end(out, start);
 		done += input.size;
 		writer->size_before_packing += input.size;
@@ -130,7 +134,7 @@ static void pack(struct writer *writer)
 struct error *writer_flush(struct writer *writer)
 {
 	pack(writer);
-	return outlet_flush(&writer->outlet);
+	return output_queue_flush(&writer->queue);
 }
 
 struct error *writer_start(struct writer *writer)
@@ -154,7 +158,7 @@ struct error *writer_start(struct writer *writer)
 void writer_add(struct writer *writer, struct bytes records)
 {
 	if (!writer->packer) {
-		outlet_add(&writer->outlet, records);
+		output_queue_add(&writer->queue, records);
 		return;
 	}
 	buffer_add(&writer->to_pack, records.data, records.size);
@@ -167,7 +171,7 @@ void writer_lend(struct writer *writer, struct bytes records)
 	if (writer->packer)
 		writer_add(writer, records);
 	else
-		outlet_lend(&writer->outlet, records);
+		output_queue_lend(&writer->queue, records);
 }
 
 void writer_add_mark(struct writer *writer, enum record_type type)
@@ -204,17 +208,17 @@ static struct error *finish_file(struct writer *writer)
 	encode_feature_table(out, writer->features, data_end);
 	write_scratch(writer);
 	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++)
-		outlet_lend(&writer->outlet, writer->features[feature]);
+		output_queue_lend(&writer->queue, writer->features[feature]);
 
 	struct error *error = writer_flush(writer);
 
 	if (!error && pwrite(destination->fd, header, sizeof(header), 0) != sizeof(header))
 		error = error_system("%s", destination->name);
 	if (!error)
-		return outlet_cut(&writer->outlet, writer_size(writer));
+		return output_queue_cut(&writer->queue, writer_size(writer));
 
 	/* What was written of the features would be taken for records. */
-	struct error *uncut = outlet_cut(&writer->outlet, data_end);
+	struct error *uncut = output_queue_cut(&writer->queue, data_end);
 
 	if (uncut)
 		error = error_wrap(error, "its end is damaged");
@@ -230,5 +234,5 @@ struct error *writer_finish(struct writer *writer)
 
 u64 writer_size(const struct writer *writer)
 {
-	return writer->outlet.size;
+	return writer->queue.size;
 }

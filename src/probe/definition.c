@@ -15,7 +15,7 @@ struct stated_id {
 	struct build_id id;
 };
 
-struct reader {
+struct definition_reader {
 	struct arena *arena;
 	definition_list *definitions;
 	VEC(struct stated_id) ids;
@@ -182,7 +182,7 @@ static struct error *parse_kernel_place(char *word, struct probe_definition *def
 	return offset ? parse_offset(offset, &definition->offset) : NULL;
 }
 
-static struct error *parse_definition(struct reader *reader, char *at)
+static struct error *parse_definition(struct definition_reader *reader, char *at)
 {
 	CLEANUP(buffer_free) struct buffer arguments = { 0 };
 	struct probe_definition definition = { 0 };
@@ -206,7 +206,7 @@ static struct error *parse_definition(struct reader *reader, char *at)
 	return NULL;
 }
 
-static struct error *parse_comment(struct reader *reader, char *at)
+static struct error *parse_comment(struct definition_reader *reader, char *at)
 {
 	struct stated_id stated;
 
@@ -218,7 +218,7 @@ static struct error *parse_comment(struct reader *reader, char *at)
 	return NULL;
 }
 
-static struct error *parse_line(struct reader *reader, struct bytes line)
+static struct error *parse_line(struct definition_reader *reader, struct bytes line)
 {
 	if (line.size > LONGEST_DEFINITION)
 		return error_new("longer than the kernel's limit of %d characters",
@@ -241,7 +241,7 @@ static struct error *parse_line(struct reader *reader, struct bytes line)
 struct error *definitions_parse(const char *path, struct bytes text, struct arena *arena,
 				definition_list *definitions)
 {
-	struct reader reader = { arena, definitions };
+	struct definition_reader reader = { arena, definitions };
 	struct lines lines = lines_of(text);
 	struct error *error = NULL;
 

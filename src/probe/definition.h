@@ -6,7 +6,7 @@
 #include "base/build_id.h"
 #include "base/error.h"
 
-enum target_kind {
+enum probe_target_kind {
 	TARGET_KERNEL,
 	TARGET_MODULE,
 	TARGET_PROGRAM
@@ -18,7 +18,7 @@ struct probe_definition {
 	u32 most_active; /* returns awaited at once; 0 for the kernel's choice */
 	const char *group, *event;
 
-	enum target_kind kind;
+	enum probe_target_kind kind;
 	const char *file;   /* a program's path or a module's name; "" for the kernel */
 	const char *symbol; /* NULL in a program, and for a bare address */
 	u64 offset;         /* from the symbol, or in the program's file */

@@ -13,12 +13,12 @@
 /* How tracefs's README announces, since Linux 5.4, that an event can have several sites. */
 #define SEVERAL_SITES_MARK "Create/append/"
 
-static const char *list_name(enum target_kind kind)
+static const char *list_name(enum probe_target_kind kind)
 {
 	return kind == TARGET_PROGRAM ? "uprobe_events" : "kprobe_events";
 }
 
-static struct error *read_list(const char *folder, enum target_kind kind, struct arena *arena,
+static struct error *read_list(const char *folder, enum probe_target_kind kind, struct arena *arena,
 			       definition_list *existing)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", folder, list_name(kind));
@@ -89,7 +89,8 @@ struct error *events_choose_names(const char *folder, const definition_list *exi
 }
 
 /* Opening with O_TRUNC would remove every probe. */
-static struct error *send(const char *folder, enum target_kind kind, const struct buffer *line)
+static struct error *send(const char *folder, enum probe_target_kind kind,
+			  const struct buffer *line)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", folder, list_name(kind));
 	CLEANUP(close_variable) int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);

@@ -14,12 +14,12 @@ struct name_filter {
 	const struct name_filter *left, *right;
 };
 
-struct parser {
+struct filter_parser {
 	const char *at;
 	struct arena *arena;
 };
 
-static bool take(struct parser *parser, char mark)
+static bool take(struct filter_parser *parser, char mark)
 {
 	parser->at += strspn(parser->at, BLANKS);
 	if (*parser->at != mark)
@@ -28,15 +28,15 @@ static bool take(struct parser *parser, char mark)
 	return true;
 }
 
-static const struct name_filter *node(struct parser *parser, struct name_filter content)
+static const struct name_filter *node(struct filter_parser *parser, struct name_filter content)
 {
 	return arena_copy(parser->arena, &content, sizeof(content));
 }
 
-static const struct name_filter *parse_chain(struct parser *parser, char operation);
+static const struct name_filter *parse_chain(struct filter_parser *parser, char operation);
 
 /* These give NULL where the text makes no sense. */
-static const struct name_filter *parse_operand(struct parser *parser)
+static const struct name_filter *parse_operand(struct filter_parser *parser)
 {
 	const struct name_filter *inner;
 
@@ -56,7 +56,7 @@ static const struct name_filter *parse_operand(struct parser *parser)
 	return length ? node(parser, (struct name_filter){ .pattern = pattern }) : NULL;
 }
 
-static const struct name_filter *parse_chain(struct parser *parser, char operation)
+static const struct name_filter *parse_chain(struct filter_parser *parser, char operation)
 {
 	const struct name_filter *left =
 		operation == '|' ? parse_chain(parser, '&') : parse_operand(parser);
@@ -72,7 +72,7 @@ static const struct name_filter *parse_chain(struct parser *parser, char operati
 struct error *name_filter_parse(const char *text, struct arena *arena,
 				const struct name_filter **filter)
 {
-	struct parser parser = { text, arena };
+	struct filter_parser parser = { text, arena };
 
 	if (strlen(text) > LONGEST_FILTER)
 		return error_new("a filter is longer than the limit of %d characters",

@@ -1,13 +1,14 @@
 #include "probe/inspect.h"
 
+#include "base/built_with.h"
 #include "base/text.h"
 #include "probe/machine_code.h"
-#include "probe/sites.h"
+#include "probe/points/sites.h"
 #include "probe/symbols.h"
 #include "sys/uname.h"
 
 struct opened_target {
-	enum target_kind kind;
+	enum probe_target_kind kind;
 	const char *file;
 	struct error *error;
 	struct probe_target target;
@@ -38,7 +39,7 @@ static struct opened_target *open_target(struct inspector *inspector,
 	settings.module = definition->kind == TARGET_MODULE ? definition->file : NULL;
 	opened->kind = definition->kind;
 	opened->file = definition->file;
-	opened->error = probe_target_open(&opened->target, &settings, inspector->notes);
+	opened->error = probe_target_open(&opened->target, &settings, inspector->warnings);
 	vec_push(&inspector->targets, opened);
 	return opened;
 }
@@ -47,8 +48,8 @@ static struct error *compare_ids(struct inspector *inspector, const char *name,
 				 const struct build_id *found, const struct build_id *wanted)
 {
 	if (!wanted->size)
-		notes_add(
-			inspector->notes,
+		warnings_add(
+			inspector->warnings,
 			"%s: the definitions state no build id, so nothing shows that they fit it",
 			name);
 	else if (!build_id_equal(found, wanted))
@@ -170,7 +171,8 @@ static bool write_known_place(struct probe_target *target,
 
 	if (!find_address(target, definition, &address))
 		return false;
-	if (write_source_place(target, address, definition->is_return, out))
+	if (BUILT_WITH(probe_points) &&
+	    write_source_place(target, address, definition->is_return, out))
 		return true;
 
 	const struct symbol_entry *symbol = probe_symbol_at(target, address, definition->event);
@@ -194,7 +196,7 @@ const char *inspector_where(struct inspector *inspector, const struct probe_defi
 	/* Without -k, a kernel with no vmlinux and no readable kallsyms is nothing to remark on. */
 	if (opened->error && definition->kind == TARGET_KERNEL &&
 	    inspector->settings->paths.vmlinux)
-		notes_add(inspector->notes, "%s", opened->error->message);
+		warnings_add(inspector->warnings, "%s", opened->error->message);
 	if (opened->error || !write_known_place(&opened->target, definition, &text)) {
 		definition_write_place(definition, &text);
 		buffer_string(&text, definition->is_return ? "%return" : "");

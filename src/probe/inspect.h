@@ -6,7 +6,7 @@
 /* Keeps the targets that it has opened. Set the first two members and zero the rest. */
 struct inspector {
 	const struct probe_settings *settings;
-	struct notes *notes;
+	struct warnings *warnings;
 	VEC(struct opened_target *) targets;
 };
 

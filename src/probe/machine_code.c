@@ -89,10 +89,10 @@ struct error *check_instruction_start(struct probe_target *target, u64 start, u6
 		size = instruction_size(target, at, thumb);
 		/* The kernel checks its own code. */
 		if (!size && target->kind == TARGET_PROGRAM)
-			notes_add(target->notes,
-				  "%s: cannot check that an instruction starts at 0x%" PRIx64
-				  "; a probe inside one changes what the program does",
-				  target->file, address);
+			warnings_add(target->warnings,
+				     "%s: cannot check that an instruction starts at 0x%" PRIx64
+				     "; a probe inside one changes what the program does",
+				     target->file, address);
 		if (!size)
 			break;
 		if (at + size > address)

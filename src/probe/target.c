@@ -37,7 +37,7 @@ struct error *target_adopt(struct probe_target *target, const struct binary *bin
 	target->arch = arch_by_elf_machine(elf->machine, elf->is_64_bit);
 	if (!target->arch || !target->arch->abi)
 		return error_new("%s: ELF machine %u is not supported", elf->path, elf->machine);
-	binary_symbols_read(&target->symbols, binary, target->notes);
+	binary_symbols_read(&target->symbols, binary, target->warnings);
 	return NULL;
 }
 
@@ -109,11 +109,11 @@ static struct error *open_program(struct probe_target *target)
 }
 
 struct error *probe_target_open(struct probe_target *target, const struct probe_settings *settings,
-				struct notes *notes)
+				struct warnings *warnings)
 {
 	target->settings = *settings;
 	target->settings.sources.symfs = settings->paths.symfs;
-	target->notes = notes;
+	target->warnings = warnings;
 	if (settings->program)
 		return open_program(target);
 	return settings->module ? open_module_target(target) : open_kernel_target(target);
@@ -148,7 +148,7 @@ struct catalog *probe_target_catalog(struct probe_target *target)
 		target->catalog =
 			catalog_new(target->binary->debug, target->binary->image,
 				    (struct companion_finder){ open_companion, target->finders[0] },
-				    target->notes);
+				    target->warnings);
 	return target->catalog;
 }
 
@@ -174,13 +174,13 @@ struct error *probe_target_source(struct probe_target *target, const struct line
 	if (!(*source)->path)
 		return error_new("%s", (*source)->complaint);
 	if ((*source)->complaint)
-		notes_add(target->notes, "%s", (*source)->complaint);
+		warnings_add(target->warnings, "%s", (*source)->complaint);
 	return NULL;
 }
 
 struct unwind_tables *probe_target_unwind_tables(struct probe_target *target)
 {
 	if (!target->unwind_tables)
-		target->unwind_tables = unwind_tables_new(target->binary, target->notes);
+		target->unwind_tables = unwind_tables_new(target->binary, target->warnings);
 	return target->unwind_tables;
 }

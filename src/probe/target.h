@@ -20,10 +20,10 @@ struct probe_settings {
 
 struct probe_target {
 	struct probe_settings settings;
-	struct notes *notes;
+	struct warnings *warnings;
 	struct arena arena;
 
-	enum target_kind kind;
+	enum probe_target_kind kind;
 	const char *file; /* as in a definition */
 	const struct arch *arch;
 	struct build_id build_id;
@@ -47,7 +47,7 @@ struct probe_target {
 
 /* `target` starts zeroed, must not move, and needs closing even after an error. */
 struct error *probe_target_open(struct probe_target *target, const struct probe_settings *settings,
-				struct notes *notes);
+				struct warnings *warnings);
 void probe_target_close(struct probe_target *target);
 
 /* "the kernel", a module's name or a path. */

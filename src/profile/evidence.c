@@ -29,32 +29,32 @@ struct gathered_evidence {
 	VEC(struct file_entry) by_path;
 };
 
-struct scan {
+struct evidence_scan {
 	struct gathered_evidence *gathered;
 	struct recording *recording;
-	struct modules modules;
+	struct dsos dsos;
 	struct tasks *tasks;
-	VEC(u32) path_ids;     /* by module, plus one; 0 if the module has an id */
+	VEC(u32) path_ids;     /* by DSO, plus one; 0 if the DSO has an id */
 	VEC(u32) samples_seen; /* by task */
 };
 
-static void see_mapping(struct scan *scan, const struct mmap_fields *mmap)
+static void see_mapping(struct evidence_scan *scan, const struct mmap_fields *mmap)
 {
 	const struct mapping *mapping = address_space_find(
 		tasks_user_space(scan->tasks, tasks_find(scan->tasks, mmap->pid, mmap->tid),
 				 CPU_MODE_UNKNOWN),
 		mmap->start);
 
-	if (!mapping || mapping->module->kind != MODULE_FILE ||
-	    code_id_has_hashes(&mapping->module->code_id) ||
-	    modules_build_id(&scan->modules, mapping->module).size)
+	if (!mapping || mapping->dso->kind != DSO_FILE ||
+	    code_id_has_hashes(&mapping->dso->code_id) ||
+	    dsos_build_id(&scan->dsos, mapping->dso).size)
 		return;
 
-	const char *path = mapping->module->path;
+	const char *path = mapping->dso->path;
 	u32 path_id = interner_add(&scan->gathered->paths, path, strlen(path));
 	struct file_evidence *evidence = &vec_slot(&scan->gathered->by_path, path_id)->evidence;
 
-	*vec_slot(&scan->path_ids, mapping->module->id) = path_id + 1;
+	*vec_slot(&scan->path_ids, mapping->dso->id) = path_id + 1;
 	if (evidence->mappings.count < MOST_MAPPINGS)
 		vec_push(&evidence->mappings,
 			 (struct mapped_range){ mmap->start, mmap->file_offset, mmap->size });
@@ -67,10 +67,10 @@ static const struct mapping *code_at(const struct address_space *space, u64 addr
 	return mapping && mapping->executable ? mapping : NULL;
 }
 
-static void see_address(struct scan *scan, const struct mapping *mapping, u64 address,
+static void see_address(struct evidence_scan *scan, const struct mapping *mapping, u64 address,
 			bool is_in_chain)
 {
-	u32 path_id = mapping ? *vec_slot(&scan->path_ids, mapping->module->id) : 0;
+	u32 path_id = mapping ? *vec_slot(&scan->path_ids, mapping->dso->id) : 0;
 
 	if (!path_id)
 		return;
@@ -89,7 +89,7 @@ static void see_address(struct scan *scan, const struct mapping *mapping, u64 ad
 }
 
 /* Without frame pointers a chain strays, so an entry counts only if it leads on to more code. */
-static void see_chain(struct scan *scan, const struct address_space *space,
+static void see_chain(struct evidence_scan *scan, const struct address_space *space,
 		      const struct sample_fields *fields)
 {
 	const bool big_endian = scan->recording->big_endian;
@@ -109,7 +109,7 @@ static void see_chain(struct scan *scan, const struct address_space *space,
 	}
 }
 
-static void see_copy(struct scan *scan, const struct address_space *space,
+static void see_copy(struct evidence_scan *scan, const struct address_space *space,
 		     const struct sample_fields *fields)
 {
 	struct cursor copy = cursor_over(fields->stack, scan->recording->big_endian);
@@ -123,7 +123,8 @@ static void see_copy(struct scan *scan, const struct address_space *space,
 	}
 }
 
-static void see_sample(struct scan *scan, const struct record *record, const struct event *event)
+static void see_sample(struct evidence_scan *scan, const struct record *record,
+		       const struct event *event)
 {
 	struct sample_fields fields;
 
@@ -151,7 +152,7 @@ static bool is_users_code(const struct mmap_fields *mmap)
 	return mmap->executable && mmap->pid != -1 && mmap->inode;
 }
 
-static void see_record(struct scan *scan, const struct record *record)
+static void see_record(struct evidence_scan *scan, const struct record *record)
 {
 	const struct event *event = scan->recording->events.items[record->event];
 	struct mmap_fields mmap;
@@ -165,7 +166,7 @@ static void see_record(struct scan *scan, const struct record *record)
 }
 
 /* The pass that asked meets the same damage, and reports it. */
-static struct error *run_scan(struct scan *scan, const char *path)
+static struct error *run_scan(struct evidence_scan *scan, const char *path)
 {
 	struct record records[RECORDS_AT_ONCE];
 
@@ -189,21 +190,21 @@ static struct error *run_scan(struct scan *scan, const char *path)
 
 struct gathered_evidence *evidence_gather(const struct recording *recording)
 {
-	struct scan scan = { NEW(struct gathered_evidence) };
+	struct evidence_scan scan = { NEW(struct gathered_evidence) };
 	struct stat status;
 
 	if (stat(recording->path, &status) || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
 		return scan.gathered;
-	scan.tasks = tasks_new(&scan.modules);
+	scan.tasks = tasks_new(&scan.dsos);
 	error_free(run_scan(&scan, recording->path));
 	vec_for_each(file, &scan.gathered->by_path)
 		map_free(&file->by_offset);
-	vec_for_each(module, &scan.modules.all)
-		if ((*module)->kind == MODULE_JIT)
+	vec_for_each(dso, &scan.dsos.all)
+		if ((*dso)->kind == DSO_JIT)
 			vec_push(&scan.gathered->jit_programs,
-				 (struct jit_program){ (*module)->pid, (*module)->born });
+				 (struct jit_program){ (*dso)->pid, (*dso)->born });
 	tasks_free(scan.tasks);
-	modules_free(&scan.modules);
+	dsos_free(&scan.dsos);
 	vec_free(&scan.path_ids);
 	vec_free(&scan.samples_seen);
 	recording_close(scan.recording);

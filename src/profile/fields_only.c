@@ -50,16 +50,17 @@ static bool take_any_record(const struct record *record, const struct event *eve
 	return true;
 }
 
-struct error *resolve_fields_only(const struct recording *recording, const struct parcel *parcel,
+struct error *resolve_fields_only(const struct recording *recording,
+				  const struct record_batch *record_batch,
 				  struct resolved *resolved)
 {
-	vec_reserve(&resolved->samples, parcel->record_count);
-	for (size_t i = 0; i < parcel->record_count; i++) {
-		const struct record *record = &parcel->records[i];
+	vec_reserve(&resolved->samples, record_batch->record_count);
+	for (size_t i = 0; i < record_batch->record_count; i++) {
+		const struct record *record = &record_batch->records[i];
 		const struct event *event = recording->events.items[record->event];
 		struct sample *sample = &resolved->samples.items[i];
 
-		if (i + PREFETCH_DISTANCE < parcel->record_count) {
+		if (i + PREFETCH_DISTANCE < record_batch->record_count) {
 			__builtin_prefetch(record[PREFETCH_DISTANCE].bytes + 16);
 			__builtin_prefetch(record[PREFETCH_DISTANCE].bytes + 80);
 		}
@@ -73,6 +74,6 @@ struct error *resolve_fields_only(const struct recording *recording, const struc
 			return malformed_record(recording, record);
 		}
 	}
-	resolved->samples.count = parcel->record_count;
+	resolved->samples.count = record_batch->record_count;
 	return NULL;
 }

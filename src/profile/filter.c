@@ -310,10 +310,10 @@ bool filter_shows_thread(const struct filter *filter, s32 pid, s32 tid, const ch
 	       (is_empty(&filter->comms) || has_name(&filter->comms, comm));
 }
 
-static bool shows_module(const struct filter *filter, const struct module *module)
+static bool shows_dso(const struct filter *filter, const struct dso *dso)
 {
-	return module && (has_name(&filter->dsos, module->short_name) ||
-			  has_name(&filter->dsos, module->path));
+	return dso &&
+	       (has_name(&filter->dsos, dso->short_name) || has_name(&filter->dsos, dso->path));
 }
 
 /* The sampled address, its function's start, or the offset that stands in for a missing name. */
@@ -324,7 +324,7 @@ static bool shows_address(const struct filter *filter, const struct frame *frame
 				     : location->offset;
 
 	return has(&filter->addresses, &frame->address, sizeof(frame->address)) ||
-	       (location->module && has(&filter->addresses, &other, sizeof(other)));
+	       (location->dso && has(&filter->addresses, &other, sizeof(other)));
 }
 
 static bool shows_symbol(const struct filter *filter, const struct frame *frame)
@@ -337,6 +337,6 @@ static bool shows_symbol(const struct filter *filter, const struct frame *frame)
 
 bool filter_shows_frame(const struct filter *filter, const struct frame *frame)
 {
-	return (is_empty(&filter->dsos) || shows_module(filter, frame->location->module)) &&
+	return (is_empty(&filter->dsos) || shows_dso(filter, frame->location->dso)) &&
 	       (is_empty(&filter->symbols) || shows_symbol(filter, frame));
 }

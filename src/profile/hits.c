@@ -12,7 +12,7 @@ struct seen {
 	struct map walked_spaces;
 };
 
-struct search {
+struct hit_search {
 	struct profile *profile;
 	const struct hits_options *options;
 	struct seen *workers;
@@ -20,23 +20,23 @@ struct search {
 	bool has_enough;
 };
 
-static void see_module(struct seen *seen, const struct module *module)
+static void see_dso(struct seen *seen, const struct dso *dso)
 {
-	*vec_slot(&seen->by_id.modules, module->id) = module;
+	*vec_slot(&seen->by_id.dsos, dso->id) = dso;
 }
 
 static void see(struct seen *seen, const struct location *location)
 {
-	if (!location->module)
+	if (!location->dso)
 		return;
 	*vec_slot(&seen->by_id.locations, location->id) = location;
-	see_module(seen, location->module);
+	see_dso(seen, location->dso);
 }
 
 static void see_if_code(void *seen, const struct mapping *mapping)
 {
 	if (mapping->executable)
-		see_module(seen, mapping->module);
+		see_dso(seen, mapping->dso);
 }
 
 static void see_possible_callers(struct seen *seen, const struct sample *sample)
@@ -49,7 +49,7 @@ static void see_possible_callers(struct seen *seen, const struct sample *sample)
 	mapping_tree_visit(sample->user_space->mappings, see_if_code, seen);
 }
 
-static void see_recorded_addresses(const struct search *search, struct batch *batch,
+static void see_recorded_addresses(const struct hit_search *search, struct batch *batch,
 				   const struct sample *sample)
 {
 	struct seen *seen = &search->workers[batch->worker];
@@ -75,12 +75,12 @@ static void see_recorded_addresses(const struct search *search, struct batch *ba
 			?: address_space_find(sample->kernel_space, fields.address);
 
 	if (fields.address && data)
-		see_module(seen, data->module);
+		see_dso(seen, data->dso);
 }
 
 static struct error *see_batch(void *context, struct batch *batch)
 {
-	const struct search *search = context;
+	const struct hit_search *search = context;
 	struct seen *seen = &search->workers[batch->worker];
 
 	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
@@ -98,20 +98,19 @@ static struct error *see_batch(void *context, struct batch *batch)
 /* An error is the only way to end a pass early. */
 static struct error *stop_at_limit(void *context, struct batch *batch)
 {
-	struct search *search = context;
+	struct hit_search *search = context;
 
 	search->samples += batch->count;
 	search->has_enough = search->samples >= search->options->sample_limit;
 	return search->has_enough ? error_new("enough samples") : NULL;
 }
 
-static int compare_modules(const void *left, const void *right)
+static int compare_dsos(const void *left, const void *right)
 {
-	return module_compare(*(const struct module *const *)left,
-			      *(const struct module *const *)right);
+	return dso_compare(*(const struct dso *const *)left, *(const struct dso *const *)right);
 }
 
-static void merge(struct search *search, struct hits *hits)
+static void merge(struct hit_search *search, struct hits *hits)
 {
 	struct seen all = { 0 };
 
@@ -121,19 +120,19 @@ static void merge(struct search *search, struct hits *hits)
 		vec_for_each(location, &seen->by_id.locations)
 			if (*location)
 				see(&all, *location);
-		vec_for_each(module, &seen->by_id.modules)
-			if (*module)
-				see_module(&all, *module);
+		vec_for_each(dso, &seen->by_id.dsos)
+			if (*dso)
+				see_dso(&all, *dso);
 		hits_free(&seen->by_id);
 		map_free(&seen->walked_spaces);
 	}
 	vec_for_each(location, &all.by_id.locations)
 		if (*location)
 			vec_push(&hits->locations, *location);
-	vec_for_each(module, &all.by_id.modules)
-		if (*module)
-			vec_push(&hits->modules, *module);
-	vec_sort(&hits->modules, compare_modules);
+	vec_for_each(dso, &all.by_id.dsos)
+		if (*dso)
+			vec_push(&hits->dsos, *dso);
+	vec_sort(&hits->dsos, compare_dsos);
 	hits_free(&all.by_id);
 }
 
@@ -141,7 +140,7 @@ struct error *hits_find(struct profile *profile, const struct hits_options *opti
 			struct hits *hits)
 {
 	AUTO_FREE struct seen *workers = xcalloc(profile->options.jobs, sizeof(*workers));
-	struct search search = { profile, options, workers };
+	struct hit_search search = { profile, options, workers };
 	struct pass pass = { .needs = options->needs,
 			     .work = see_batch,
 			     .finish = options->sample_limit ? stop_at_limit : NULL,
@@ -158,7 +157,7 @@ struct error *hits_find(struct profile *profile, const struct hits_options *opti
 
 void hits_free(struct hits *hits)
 {
-	vec_free(&hits->modules);
+	vec_free(&hits->dsos);
 	vec_free(&hits->locations);
 }
 
@@ -173,17 +172,16 @@ struct error *profile_list_build_ids(struct profile *profile, bool only_hits, bu
 		return NULL;
 	}
 	TRY(hits_find(profile, &(struct hits_options){ 0 }, &hits));
-	vec_for_each(each, &hits.modules) {
-		const struct module *module = *each;
-		struct build_id_entry entry = { module->path,
-						modules_build_id(&profile->modules, module), -1,
-						module_is_in_kernel(module) ? CPU_MODE_KERNEL
-									    : CPU_MODE_USER };
+	vec_for_each(each, &hits.dsos) {
+		const struct dso *dso = *each;
+		struct build_id_entry entry = { dso->path, dsos_build_id(&profile->dsos, dso), -1,
+						dso_is_in_kernel(dso) ? CPU_MODE_KERNEL
+								      : CPU_MODE_USER };
 		bool is_repeated = list->count && !strcmp(vec_last(list).path, entry.path) &&
 				   !memcmp(&vec_last(list).id, &entry.id, sizeof(entry.id));
 
-		if (!is_repeated && module->kind != MODULE_ANONYMOUS &&
-		    module->kind != MODULE_JIT && module->kind != MODULE_KERNEL_SYMBOL)
+		if (!is_repeated && dso->kind != DSO_ANONYMOUS && dso->kind != DSO_JIT &&
+		    dso->kind != DSO_KERNEL_SYMBOL)
 			vec_push(list, entry);
 	}
 	return NULL;
@@ -194,11 +192,11 @@ void build_id_list_free(build_id_list *list)
 	vec_free(list);
 }
 
-const struct binary *profile_binary(struct profile *profile, const struct module *module)
+const struct binary *profile_binary(struct profile *profile, const struct dso *dso)
 {
-	struct namer *namer = profile_namer(profile, module);
+	struct symbolizer *symbolizer = profile_symbolizer(profile, dso);
 
-	return namer ? namer_binary(namer) : NULL;
+	return symbolizer ? symbolizer_binary(symbolizer) : NULL;
 }
 
 struct prefetch {
@@ -206,13 +204,13 @@ struct prefetch {
 	struct hits hits;
 };
 
-static void fetch_module(void *context, size_t index, unsigned worker UNUSED)
+static void fetch_dso(void *context, size_t index, unsigned worker UNUSED)
 {
 	struct prefetch *prefetch = context;
-	const struct module *module = prefetch->hits.modules.items[index];
+	const struct dso *dso = prefetch->hits.dsos.items[index];
 
-	if (module->kind == MODULE_FILE || module->kind == MODULE_VDSO)
-		profile_binary(prefetch->profile, module);
+	if (dso->kind == DSO_FILE || dso->kind == DSO_VDSO)
+		profile_binary(prefetch->profile, dso);
 }
 
 void profile_prefetch_files(struct profile *profile)
@@ -222,6 +220,6 @@ void profile_prefetch_files(struct profile *profile)
 	/* The pass that follows meets the same damage, and reports it. */
 	error_free(hits_find(profile, &(struct hits_options){ .sample_limit = PREFETCH_SAMPLES },
 			     &prefetch.hits));
-	parallel_for(PARALLEL_DOWNLOADS, prefetch.hits.modules.count, fetch_module, &prefetch);
+	parallel_for(PARALLEL_DOWNLOADS, prefetch.hits.dsos.count, fetch_dso, &prefetch);
 	hits_free(&prefetch.hits);
 }

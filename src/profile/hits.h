@@ -1,4 +1,4 @@
-/* The places that a recording's samples touch, and the modules that hold them. */
+/* The places that a recording's samples touch, and the DSOs that hold them. */
 #pragma once
 
 #include "profile/profile.h"
@@ -12,7 +12,7 @@ struct hits_options {
 };
 
 struct hits {
-	VEC(const struct module *) modules;     /* by path, then by build id */
+	VEC(const struct dso *) dsos;           /* by path, then by build id */
 	VEC(const struct location *) locations; /* in no fixed order */
 };
 
@@ -28,7 +28,7 @@ typedef VEC(struct build_id_entry) build_id_list;
 struct error *profile_list_build_ids(struct profile *profile, bool only_hits, build_id_list *list);
 void build_id_list_free(build_id_list *list);
 
-/* The files of a module; NULL if it is of a kind that has none. Thread-safe. */
-const struct binary *profile_binary(struct profile *profile, const struct module *module);
-/* Asks debuginfod for several modules at once, where a pass would wait for one after another. */
+/* The files of a DSO; NULL if it is of a kind that has none. Thread-safe. */
+const struct binary *profile_binary(struct profile *profile, const struct dso *dso);
+/* Asks debuginfod for several DSOs at once, where a pass would wait for one after another. */
 void profile_prefetch_files(struct profile *profile);

@@ -11,7 +11,7 @@ static struct mapping mapping_of(const struct jit_stream *stream,
 	const struct jit_function *function = &stream->dump->functions.items[placement->function];
 
 	return (struct mapping){ placement->address, placement->address + function->size - 1,
-				 function->offset, stream->module, true };
+				 function->offset, stream->dso, true };
 }
 
 static void place(const struct jit_stream *stream, struct tasks *tasks,
@@ -20,9 +20,9 @@ static void place(const struct jit_stream *stream, struct tasks *tasks,
 	struct mapping mapping = mapping_of(stream, placement);
 
 	if (placement->former_address)
-		tasks_remove_jitted(tasks, stream->module->pid, placement->former_address,
+		tasks_remove_jitted(tasks, stream->dso->pid, placement->former_address,
 				    placement->former_address + (mapping.last - mapping.start));
-	tasks_add_jitted(tasks, stream->module->pid, &mapping);
+	tasks_add_jitted(tasks, stream->dso->pid, &mapping);
 }
 
 void jit_replay_up_to(struct jit_replay *replay, struct tasks *tasks, u64 time)
@@ -58,7 +58,7 @@ static bool place_for_all_time(const struct jit_stream *stream, struct tasks *ta
 	vec_for_each(mapping, &mappings) {
 		if (mapping->start > highest &&
 		    (mapping == &vec_last(&mappings) || mapping->last < mapping[1].start)) {
-			tasks_add_jitted(tasks, stream->module->pid, mapping);
+			tasks_add_jitted(tasks, stream->dso->pid, mapping);
 			placed++;
 		}
 		highest = MAX(highest, mapping->last);
@@ -76,7 +76,7 @@ static bool has_monotonic_times(const struct event *event)
 static void add_stream(struct jit_replay *replay, struct jit_stream added)
 {
 	vec_for_each(stream, &replay->streams) {
-		if (stream->module == added.module)
+		if (stream->dso == added.dso)
 			return;
 	}
 	vec_push(&replay->streams, added);
@@ -91,17 +91,17 @@ void jit_replay_notice(struct jit_replay *replay, struct profile *profile,
 	if (!mmap_decode(record, event, &mmap) || !is_jitdump_path(mmap.path))
 		return;
 
-	struct module wanted = {
-		.kind = MODULE_JIT, .path = mmap.path, .pid = mmap.pid, .is_jitdump = true
+	struct dso wanted = {
+		.kind = DSO_JIT, .path = mmap.path, .pid = mmap.pid, .is_jitdump = true
 	};
-	struct jit_stream stream = { modules_intern(&profile->modules, &wanted) };
+	struct jit_stream stream = { dsos_intern(&profile->dsos, &wanted) };
 
-	stream.dump = namer_jitdump(profile_namer(profile, stream.module));
+	stream.dump = symbolizer_jitdump(profile_symbolizer(profile, stream.dso));
 	if (has_monotonic_times(event) && !stream.dump->has_processor_clock)
 		add_stream(replay, stream);
 	else if (!place_for_all_time(&stream, profile->tasks))
-		notes_add(
-			profile->notes,
+		warnings_add(
+			profile->warnings,
 			"%s: its clock is not the recording's, so code that shared an address has "
 			"no name; %s",
 			mmap.path,

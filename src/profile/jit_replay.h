@@ -5,7 +5,7 @@
 
 /* A dump that has more to come. */
 struct jit_stream {
-	struct module *module;
+	struct dso *dso;
 	const struct jitdump *dump;
 	size_t next; /* placement */
 };

@@ -17,7 +17,7 @@ enum activity {
 
 static const char *const marker_names[] = { "[running]", "[blocked]", "[preempted]", "[lost]" };
 
-struct thread {
+struct off_cpu_thread {
 	enum activity activity;
 	u64 since;
 	u64 unsampled; /* time on a CPU that no sample has stood for yet */
@@ -38,7 +38,7 @@ struct off_cpu {
 	u8 record[64]; /* for every sample: a header, and fields that are all zero */
 
 	struct map by_tid;
-	VEC(struct thread *) threads;
+	VEC(struct off_cpu_thread *) threads;
 	VEC(u64) gap_starts;
 	VEC(u64) last_on_cpu;
 	u64 now, unseen_returns;
@@ -50,11 +50,11 @@ static const struct address_space no_memory = { BIT(41) };
 
 static struct frame make_marker(struct profile *profile, const char *name)
 {
-	const struct module wanted = { .kind = MODULE_KERNEL_SYMBOL, .path = name, .size = 1 };
-	const struct location *location = places_location(
-		profile->places, modules_intern(&profile->modules, &wanted), 0, false);
+	const struct dso wanted = { .kind = DSO_KERNEL_SYMBOL, .path = name, .size = 1 };
+	const struct location *location = location_table_intern(
+		profile->location_table, dsos_intern(&profile->dsos, &wanted), 0, false);
 
-	places_name(profile->places, location);
+	location_symbolize(profile->location_table, location);
 	return (struct frame){ 0, location };
 }
 
@@ -133,8 +133,8 @@ static struct sample *hand_on_whole(struct off_cpu *stage, const struct sample *
 	return copy;
 }
 
-static void derive(struct off_cpu *stage, struct thread *thread, enum activity activity, u64 end,
-		   u64 length)
+static void derive(struct off_cpu *stage, struct off_cpu_thread *thread, enum activity activity,
+		   u64 end, u64 length)
 {
 	const struct event *event = stage->plan->event;
 	struct sample *sample = length ? hand_on(stage, &thread->latest) : NULL;
@@ -162,7 +162,7 @@ static void derive(struct off_cpu *stage, struct thread *thread, enum activity a
 		return;
 	add_frames(stage, sample, &sample->ip, 1);
 	add_frames(stage, sample, thread->frames.items, has_stack ? thread->frames.count : 0);
-	/* The parcel that they came from may not have been named yet. */
+	/* The record batch that they came from may not have been named yet. */
 	for (size_t i = 0; has_stack && i < thread->frames.count; i++) {
 		if (!once_is_done(&thread->frames.items[i].location->named))
 			resolved_note_unnamed(stage->resolved, thread->frames.items[i].location);
@@ -170,8 +170,8 @@ static void derive(struct off_cpu *stage, struct thread *thread, enum activity a
 }
 
 /* Accounts for what the thread was doing until `time`. */
-static void change_activity(struct off_cpu *stage, struct thread *thread, enum activity activity,
-			    u64 time)
+static void change_activity(struct off_cpu *stage, struct off_cpu_thread *thread,
+			    enum activity activity, u64 time)
 {
 	const struct filter *filter = stage->profile->filter;
 	u64 end = time, length = 0;
@@ -187,13 +187,13 @@ static void change_activity(struct off_cpu *stage, struct thread *thread, enum a
 	thread->awaits_switch_record = false;
 }
 
-static bool is_away(const struct thread *thread)
+static bool is_away(const struct off_cpu_thread *thread)
 {
 	return thread->activity == ACTIVITY_BLOCKED || thread->activity == ACTIVITY_PREEMPTED;
 }
 
 /* The thread may have come and gone while records were lost. */
-static void catch_up(struct off_cpu *stage, struct thread *thread)
+static void catch_up(struct off_cpu *stage, struct off_cpu_thread *thread)
 {
 	if (thread->gaps_seen < stage->gap_starts.count && thread->activity < ACTIVITY_LOST)
 		change_activity(stage, thread,
@@ -204,16 +204,16 @@ static void catch_up(struct off_cpu *stage, struct thread *thread)
 }
 
 /* The thread that a sample or record is of. NULL for the idle one and for those that have ended. */
-static struct thread *thread_of(struct off_cpu *stage, const struct sample *sample)
+static struct off_cpu_thread *thread_of(struct off_cpu *stage, const struct sample *sample)
 {
 	if (sample->tid <= 0)
 		return NULL;
 
-	struct thread *thread = map_get(&stage->by_tid, (u32)sample->tid);
+	struct off_cpu_thread *thread = map_get(&stage->by_tid, (u32)sample->tid);
 
 	if (!thread || thread->latest.task != sample->task) {
-		thread = NEW(struct thread);
-		*thread = (struct thread){ ACTIVITY_UNKNOWN, .latest = *sample };
+		thread = NEW(struct off_cpu_thread);
+		*thread = (struct off_cpu_thread){ ACTIVITY_UNKNOWN, .latest = *sample };
 		map_put(&stage->by_tid, (u32)sample->tid, thread);
 		vec_push(&stage->threads, thread);
 	}
@@ -222,8 +222,8 @@ static struct thread *thread_of(struct off_cpu *stage, const struct sample *samp
 }
 
 /* `sample` shows that the thread is running, as it has been since `time` at least. */
-static void note_running(struct off_cpu *stage, struct thread *thread, const struct sample *sample,
-			 u64 time)
+static void note_running(struct off_cpu *stage, struct off_cpu_thread *thread,
+			 const struct sample *sample, u64 time)
 {
 	/* The record of its return is missing. Where there should be one, it was lost. */
 	if (is_away(thread) && stage->plan->has_switch_records)
@@ -235,7 +235,7 @@ static void note_running(struct off_cpu *stage, struct thread *thread, const str
 	thread->latest = *sample;
 }
 
-static void finish_thread(struct off_cpu *stage, struct thread *thread, u64 time)
+static void finish_thread(struct off_cpu *stage, struct off_cpu_thread *thread, u64 time)
 {
 	change_activity(stage, thread, ACTIVITY_EXITED, time);
 	if (stage->plan->is_wall)
@@ -244,7 +244,7 @@ static void finish_thread(struct off_cpu *stage, struct thread *thread, u64 time
 	vec_free(&thread->frames);
 }
 
-static void leave(struct off_cpu *stage, struct thread *thread, const struct sample *sample,
+static void leave(struct off_cpu *stage, struct off_cpu_thread *thread, const struct sample *sample,
 		  bool is_preempted)
 {
 	note_running(stage, thread, sample, sample->time);
@@ -257,7 +257,7 @@ static void leave(struct off_cpu *stage, struct thread *thread, const struct sam
 
 static void take_leaving_sample(struct off_cpu *stage, const struct sample *sample)
 {
-	struct thread *thread = thread_of(stage, sample);
+	struct off_cpu_thread *thread = thread_of(stage, sample);
 	char state = stage->plan->sched_switch ? state_letter_read(&stage->states, sample->raw) : 0;
 
 	if (thread) {
@@ -277,7 +277,7 @@ static void take_leaving_sample(struct off_cpu *stage, const struct sample *samp
 
 static void take_switch_record(struct off_cpu *stage, const struct sample *record)
 {
-	struct thread *thread = thread_of(stage, record);
+	struct off_cpu_thread *thread = thread_of(stage, record);
 	struct switch_fields change;
 
 	if (!thread || !switch_decode(&record->record, record->event, &change))
@@ -307,7 +307,7 @@ static u64 nominal_length(const struct sample *sample)
 /* It weighs the time for which its thread has run since the one before. */
 static void take_running_sample(struct off_cpu *stage, const struct sample *sample)
 {
-	struct thread *thread = thread_of(stage, sample);
+	struct off_cpu_thread *thread = thread_of(stage, sample);
 
 	if (!thread || (is_away(thread) && sample->time - thread->since < LONGEST_LEAVING))
 		return;
@@ -340,7 +340,7 @@ static void take_sample(struct off_cpu *stage, const struct sample *sample)
 
 static void take_exec(struct off_cpu *stage, const struct sample *record)
 {
-	struct thread *thread = map_get(&stage->by_tid, (u32)record->tid);
+	struct off_cpu_thread *thread = map_get(&stage->by_tid, (u32)record->tid);
 
 	/* A thread that calls exec takes over the tid of its leader, which has exited. */
 	if (thread && thread->activity == ACTIVITY_EXITED)
@@ -352,9 +352,9 @@ static void take_exec(struct off_cpu *stage, const struct sample *record)
 static void take_exit(struct off_cpu *stage, const struct sample *record)
 {
 	struct task_fields exit;
-	struct thread *thread = task_decode(&record->record, record->event, &exit)
-					? map_get(&stage->by_tid, (u32)exit.tid)
-					: NULL;
+	struct off_cpu_thread *thread = task_decode(&record->record, record->event, &exit)
+						? map_get(&stage->by_tid, (u32)exit.tid)
+						: NULL;
 
 	if (!thread || thread->activity == ACTIVITY_EXITED)
 		return;
@@ -392,8 +392,8 @@ static void finish_all(struct off_cpu *stage)
 		finish_thread(stage, *thread, end);
 	}
 	if (stage->unseen_returns)
-		notes_add(
-			stage->profile->notes,
+		warnings_add(
+			stage->profile->warnings,
 			"%s: lacks a thread's return to the CPU %" PRIu64
 			" times, so those absences last until its next sample and may be too long; "
 			"record with --switch-events or -a",

@@ -27,6 +27,7 @@ struct resolved;
 #define OFF_CPU_NEEDS (NEED_RECORDS | NEED_UNFILTERED)
 
 struct off_cpu *off_cpu_new(struct profile *profile, const struct pass *pass);
-/* Takes each parcel's samples in order, and leaves what the pass is to see. Applies the filter. */
+/* Takes each record batch's samples in order, and leaves what the pass is to see. Applies the
+ * filter. */
 void off_cpu_rewrite(struct off_cpu *stage, struct resolved *resolved, bool is_last);
 void off_cpu_free(struct off_cpu *stage);

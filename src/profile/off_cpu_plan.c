@@ -107,10 +107,10 @@ struct error *off_cpu_plan(struct profile *profile)
 		return error_new("%s: has too many events to add one for time off the CPU",
 				 recording->path);
 	if (!has_stacks(plan.leaving))
-		notes_add(profile->notes,
-			  "%s: has no stacks of threads leaving the CPU; they need 'record "
-			  "--off-cpu' and a kernel.perf_event_paranoid below 2",
-			  recording->path);
+		warnings_add(profile->warnings,
+			     "%s: has no stacks of threads leaving the CPU; they need 'record "
+			     "--off-cpu' and a kernel.perf_event_paranoid below 2",
+			     recording->path);
 	plan.event = add_event(recording, &plan);
 	profile->off_cpu = arena_copy(&recording->arena, &plan, sizeof(plan));
 	return NULL;

@@ -3,7 +3,7 @@
 #include "profile/profile.h"
 
 static struct error *open_archived(const char *path, const struct profile_options *given,
-				   struct unpacked *archive, struct notes *notes,
+				   struct unpacked *archive, struct warnings *warnings,
 				   struct profile **profile)
 {
 	struct profile_options options = *given;
@@ -14,7 +14,7 @@ static struct error *open_archived(const char *path, const struct profile_option
 			"%s: holds no recording; if it holds symbols, add them to the cache "
 			"with 'afar archive --unpack'",
 			path);
-	TRY(error_wrap(recording_open(archive->recording, notes, &recording), "%s", path));
+	TRY(error_wrap(recording_open(archive->recording, warnings, &recording), "%s", path));
 	recording->path = arena_strdup(&recording->arena, path);
 	options.paths.archive = archive->folder;
 	if (!options.paths.vmlinux)
@@ -23,19 +23,19 @@ static struct error *open_archived(const char *path, const struct profile_option
 }
 
 struct error *profile_open(const char *path, const struct profile_options *options,
-			   struct notes *notes, struct profile **profile)
+			   struct warnings *warnings, struct profile **profile)
 {
 	struct recording *recording;
 	struct unpacked *archive;
 
-	TRY(search_paths_check(&options->paths, notes));
+	TRY(search_paths_check(&options->paths, warnings));
 	if (!strcmp(path, "-") || !is_archive(path)) {
-		TRY(recording_open(path, notes, &recording));
+		TRY(recording_open(path, warnings, &recording));
 		return profile_new(recording, options, profile);
 	}
 	TRY(unpacked_open(path, options->archive_limit_mib, &archive));
 
-	struct error *error = open_archived(path, options, archive, notes, profile);
+	struct error *error = open_archived(path, options, archive, warnings, profile);
 
 	if (error)
 		unpacked_close(archive);

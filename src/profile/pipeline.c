@@ -1,11 +1,11 @@
 /*
- * Each job is a parcel of records on its way through the stages:
+ * Each job is a record batch of records on its way through the stages:
  *
  *	read -> unwind -> follow, if the pass asks -> name and work -> finish
  *
  * Reading, following and finishing take one job at a time, in order.
  *
- * No thread has a stage of its own: each takes whatever can be done next. Names need a module's
+ * No thread has a stage of its own: each takes whatever can be done next. Names need a DSO's
  * symbols and debug sections, which are slow to load. So that is done in steps of its own, and
  * meanwhile the jobs that wait for it step aside while later ones are unwound. Where order does
  * not matter, only the samples that wait step aside.
@@ -19,12 +19,12 @@
 
 /*
  * How far reading may be ahead of finishing, in bytes of records. It comes in bursts, a round at a
- * time, and the other workers need a stock of parcels to bridge one.
+ * time, and the other workers need a stock of record batches to bridge one.
  */
 #define WINDOW (56 * MIB)
 #define WINDOW_FOR_EACH_WORKER (4 * MIB)
-/* A parcel of small records takes this much, with what is made of it. */
-#define LEAST_PARCEL_BYTES (96 * KIB)
+/* A record batch of small records takes this much, with what is made of it. */
+#define LEAST_BATCH_BYTES (96 * KIB)
 
 /* How far the other workers may run ahead of a job that waits for its names. */
 #define MOST_JOBS 4096
@@ -39,14 +39,14 @@ enum stage {
 };
 
 /* How much there is before some place in the input. */
-struct position {
+struct stream_position {
 	u64 records, bytes;
 };
 
 struct job {
 	enum stage stage;
-	struct parcel *parcel;
-	struct position end;
+	struct record_batch *record_batch;
+	struct stream_position end;
 	size_t buffered_bytes, held_bytes;
 	bool is_last, was_split;
 	struct resolved *resolved;
@@ -55,7 +55,7 @@ struct job {
 };
 
 struct preparation {
-	struct module_state *module;
+	struct dso_state *dso;
 	unsigned step;
 };
 
@@ -74,7 +74,7 @@ struct pipeline {
 	u64 blocked_count; /* no job before this one can be worked on until a preparation ends */
 	u64 read_count, unwinding_count, followed_count, finished_count;
 	u64 cold_count; /* the jobs that are more than a window behind the reading */
-	struct position read, unwinding, cold, finished;
+	struct stream_position read, unwinding, cold, finished;
 	bool is_reading, input_ended;
 	struct error *error;
 
@@ -82,7 +82,7 @@ struct pipeline {
 	size_t next_preparation, preparations_done;
 
 	/* The last one used is the first reused, while it is still in the cache. */
-	VEC(struct parcel *) spare_parcels;
+	VEC(struct record_batch *) spare_batches;
 	VEC(struct resolved *) spare_resolved;
 	VEC(struct buffer) spare_texts;
 };
@@ -143,7 +143,8 @@ static bool try_read(struct pipeline *pipeline)
 		return false;
 
 	struct profile *profile = pipeline->profile;
-	struct parcel *parcel = take_spare(&pipeline->spare_parcels, NEW(struct parcel));
+	struct record_batch *record_batch =
+		take_spare(&pipeline->spare_batches, NEW(struct record_batch));
 	u64 finished = pipeline->finished_count, records_finished = pipeline->finished.records;
 	u64 records_cold = cold_records(pipeline);
 
@@ -153,7 +154,7 @@ static bool try_read(struct pipeline *pipeline)
 	recording_drop_pages(profile->recording, records_cold);
 	tasks_release_epochs(profile->tasks, finished);
 
-	struct error *error = replay_next(&pipeline->replay, parcel);
+	struct error *error = replay_next(&pipeline->replay, record_batch);
 	bool is_buffered = recording_is_buffered(profile->recording);
 
 	if (profile->options.progress)
@@ -161,30 +162,31 @@ static bool try_read(struct pipeline *pipeline)
 					  recording_progress(profile->recording));
 	come_back(pipeline);
 	pipeline->is_reading = false;
-	pipeline->input_ended = error || !parcel->record_count;
-	pipeline->read.records += parcel->record_count;
-	pipeline->read.bytes += MAX(parcel->bytes, LEAST_PARCEL_BYTES);
-	*job_at(pipeline, pipeline->read_count++) = (struct job){ STAGE_READ,
-								  parcel,
-								  pipeline->read,
-								  is_buffered ? parcel->bytes : 0,
-								  .is_last = pipeline->input_ended,
-								  .error = error };
+	pipeline->input_ended = error || !record_batch->record_count;
+	pipeline->read.records += record_batch->record_count;
+	pipeline->read.bytes += MAX(record_batch->bytes, LEAST_BATCH_BYTES);
+	*job_at(pipeline, pipeline->read_count++) =
+		(struct job){ STAGE_READ,
+			      record_batch,
+			      pipeline->read,
+			      is_buffered ? record_batch->bytes : 0,
+			      .is_last = pipeline->input_ended,
+			      .error = error };
 	return true;
 }
 
 static void queue_preparations(struct pipeline *pipeline, const struct resolved *resolved)
 {
 	vec_for_each(unnamed, &resolved->unnamed) {
-		struct module_state *module = *unnamed;
+		struct dso_state *dso = *unnamed;
 
-		if (module->preparation_queued)
+		if (dso->preparation_queued)
 			continue;
-		module->preparation_queued = true;
-		module->steps_left =
-			places_preparation_steps(pipeline->profile->places, module->module);
-		for (unsigned step = 0; step < module->steps_left; step++)
-			vec_push(&pipeline->preparations, (struct preparation){ module, step });
+		dso->preparation_queued = true;
+		dso->steps_left =
+			dso_preparation_steps(pipeline->profile->location_table, dso->dso);
+		for (unsigned step = 0; step < dso->steps_left; step++)
+			vec_push(&pipeline->preparations, (struct preparation){ dso, step });
 	}
 }
 
@@ -200,15 +202,15 @@ static bool try_unwind(struct pipeline *pipeline, struct resolver *resolver)
 	job->resolved = take_spare(&pipeline->spare_resolved, NEW(struct resolved));
 	leave(pipeline);
 
-	struct error *error = resolver_unwind(resolver, job->parcel, job->resolved);
+	struct error *error = resolver_unwind(resolver, job->record_batch, job->resolved);
 
 	come_back(pipeline);
 	if (error) {
 		error_free(job->error);
 		job->error = error;
 	}
-	vec_push(&pipeline->spare_parcels, job->parcel);
-	job->parcel = NULL;
+	vec_push(&pipeline->spare_batches, job->record_batch);
+	job->record_batch = NULL;
 	job->stage = pipeline->pass->follow || pipeline->off_cpu ? STAGE_TO_FOLLOW : STAGE_UNWOUND;
 	pipeline->blocked_count = MIN(pipeline->blocked_count, number);
 	note_held_bytes(pipeline, job);
@@ -246,18 +248,18 @@ static bool try_prepare(struct pipeline *pipeline)
 	struct preparation next = pipeline->preparations.items[pipeline->next_preparation++];
 
 	leave(pipeline);
-	places_prepare(pipeline->profile->places, next.module->module, next.step);
+	dso_prepare(pipeline->profile->location_table, next.dso->dso, next.step);
 	come_back(pipeline);
 	pipeline->preparations_done++;
-	if (!--next.module->steps_left)
+	if (!--next.dso->steps_left)
 		pipeline->blocked_count = 0;
 	return true;
 }
 
 static bool can_be_named(const struct job *job)
 {
-	vec_for_each(module, &job->resolved->unnamed) {
-		if ((*module)->steps_left)
+	vec_for_each(dso, &job->resolved->unnamed) {
+		if ((*dso)->steps_left)
 			return false;
 	}
 	return true;
@@ -351,8 +353,8 @@ static bool try_work(struct pipeline *pipeline, struct resolver *resolver, unsig
 
 static void recycle(struct pipeline *pipeline, struct job *job)
 {
-	if (job->parcel)
-		vec_push(&pipeline->spare_parcels, job->parcel);
+	if (job->record_batch)
+		vec_push(&pipeline->spare_batches, job->record_batch);
 	if (job->resolved)
 		release_samples(pipeline, job);
 	note_held_bytes(pipeline, job);
@@ -425,15 +427,15 @@ static void free_pipeline(struct pipeline *pipeline)
 {
 	for (u64 number = pipeline->finished_count; number < pipeline->read_count; number++)
 		recycle(pipeline, job_at(pipeline, number));
-	vec_for_each(parcel, &pipeline->spare_parcels) {
-		vec_free(&(*parcel)->moments);
-		free(*parcel);
+	vec_for_each(record_batch, &pipeline->spare_batches) {
+		vec_free(&(*record_batch)->contexts);
+		free(*record_batch);
 	}
 	vec_for_each(resolved, &pipeline->spare_resolved)
 		free_resolved(*resolved);
 	vec_for_each(text, &pipeline->spare_texts)
 		buffer_free(text);
-	vec_free(&pipeline->spare_parcels);
+	vec_free(&pipeline->spare_batches);
 	vec_free(&pipeline->spare_resolved);
 	vec_free(&pipeline->spare_texts);
 	vec_free(&pipeline->preparations);

@@ -4,5 +4,5 @@
 #include "profile/profile.h"
 
 struct error *pipeline_run(struct profile *profile, const struct pass *pass, unsigned needs);
-/* As profile_run(), for a look ahead: it fetches no files, and notes no losses. */
+/* As profile_run(), for a look ahead: it fetches no files, and warnings no losses. */
 struct error *profile_run_quietly(struct profile *profile, const struct pass *pass);

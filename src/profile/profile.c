@@ -2,9 +2,9 @@
 
 #include "base/parallel.h"
 #include "profile/hits.h"
+#include "profile/location_table.h"
 #include "profile/off_cpu.h"
 #include "profile/pipeline.h"
-#include "profile/places.h"
 #include "tasks/mappings.h"
 
 static struct error *read_formats(struct profile *profile)
@@ -28,7 +28,7 @@ static struct error *read_formats(struct profile *profile)
 static void restart_tasks(struct profile *profile)
 {
 	tasks_free(profile->tasks);
-	profile->tasks = tasks_new(&profile->modules);
+	profile->tasks = tasks_new(&profile->dsos);
 	vec_for_each(entry, &profile->recording->build_ids)
 		tasks_add_build_id(profile->tasks, entry);
 }
@@ -36,14 +36,14 @@ static void restart_tasks(struct profile *profile)
 static struct origin origin_of(struct profile *profile)
 {
 	const struct recording *recording = profile->recording;
-	const struct module kernel = { .path = KERNEL_NAME };
+	const struct dso kernel = { .path = KERNEL_NAME };
 
 	return (struct origin){
 		.arch = recording->arch ? arch_by_name(recording->arch) : NULL,
 		.big_endian = recording->big_endian,
 		.host_name = recording->host_name,
 		.release = recording->release,
-		.kernel_build_id = modules_build_id(&profile->modules, &kernel),
+		.kernel_build_id = dsos_build_id(&profile->dsos, &kernel),
 		.attachments = &recording->attachments,
 		.written = recording->modified,
 	};
@@ -57,12 +57,12 @@ struct error *profile_new(struct recording *recording, const struct profile_opti
 	profile->recording = recording;
 	profile->options = *options;
 	profile->options.jobs = MIN(options->jobs ?: parallel_default_jobs(), MAX_JOBS);
-	profile->notes = recording->notes;
+	profile->warnings = recording->warnings;
 	restart_tasks(profile);
 	profile->origin = origin_of(profile);
-	profile->finder = finder_new(&profile->options.paths, &profile->origin, profile->notes);
-	profile->naming = naming_new(profile->finder, &profile->options.naming, profile->notes);
-	profile->places = places_new(profile);
+	profile->finder = finder_new(&profile->options.paths, &profile->origin, profile->warnings);
+	profile->naming = naming_new(profile->finder, &profile->options.naming, profile->warnings);
+	profile->location_table = location_table_new(profile);
 
 	struct error *error =
 		read_formats(profile) ?: filter_new(&options->filter, recording, &profile->filter) ?: off_cpu_plan(profile);
@@ -81,11 +81,11 @@ void profile_free(struct profile *profile)
 		filter_free(profile->filter);
 	if (profile->tracing)
 		tracing_data_free(profile->tracing);
-	places_free(profile->places);
+	location_table_free(profile->location_table);
 	naming_free(profile->naming);
 	finder_free(profile->finder);
 	tasks_free(profile->tasks);
-	modules_free(&profile->modules);
+	dsos_free(&profile->dsos);
 	recording_close(profile->recording);
 	profile_remove_unpacked(profile);
 	free(profile);
@@ -99,9 +99,9 @@ const struct trace_format *profile_trace_format(const struct profile *profile,
 	return tracing_data_format(profile->tracing, event->attr.config);
 }
 
-struct namer *profile_namer(struct profile *profile, const struct module *module)
+struct symbolizer *profile_symbolizer(struct profile *profile, const struct dso *dso)
 {
-	return places_namer(profile->places, module);
+	return dso_symbolizer(profile->location_table, dso);
 }
 
 /* A full buffer gives LOST records. LOST_SAMPLES also counts losses of other causes. */
@@ -119,21 +119,22 @@ static void note_what_was_missed(const struct profile *profile)
 	u64 lost = MAX(counts->lost_records, counts->lost_samples);
 
 	if (lost)
-		notes_add(profile->notes,
-			  "%s: %" PRIu64 " " LOST_RECORDS_NOTE ", beside %" PRIu64
-			  " samples kept; %s",
-			  path, lost, counts->by_type[RECORD_SAMPLE], remedy_for_losses(counts));
+		warnings_add(profile->warnings,
+			     "%s: %" PRIu64 " " LOST_RECORDS_NOTE ", beside %" PRIu64
+			     " samples kept; %s",
+			     path, lost, counts->by_type[RECORD_SAMPLE], remedy_for_losses(counts));
 	if (counts->unknown_type)
-		notes_add(profile->notes,
-			  "%s: skipped %" PRIu64 " records of types that this afar does not know",
-			  path, counts->unknown_type);
+		warnings_add(profile->warnings,
+			     "%s: skipped %" PRIu64
+			     " records of types that this afar does not know",
+			     path, counts->unknown_type);
 	if (counts->unknown_event)
-		notes_add(profile->notes,
-			  "%s: skipped %" PRIu64 " samples whose id belongs to no event", path,
-			  counts->unknown_event);
+		warnings_add(profile->warnings,
+			     "%s: skipped %" PRIu64 " samples whose id belongs to no event", path,
+			     counts->unknown_event);
 	if (counts->by_type[RECORD_AUXTRACE])
-		notes_add(profile->notes,
-			  "%s: skipped its AUX trace data, which afar does not decode", path);
+		warnings_add(profile->warnings,
+			     "%s: skipped its AUX trace data, which afar does not decode", path);
 }
 
 static unsigned needs_of(const struct profile *profile, const struct pass *pass)
@@ -147,7 +148,7 @@ struct error *profile_run_quietly(struct profile *profile, const struct pass *pa
 
 	TRY(recording_rewind(profile->recording));
 	restart_tasks(profile);
-	places_begin_pass(profile->places, needs);
+	location_table_begin_pass(profile->location_table, needs);
 	return pipeline_run(profile, pass, needs);
 }
 
@@ -155,8 +156,8 @@ struct error *profile_run_on(struct profile *profile, const struct pass *pass)
 {
 	unsigned needs = needs_of(profile, pass);
 
-	if (profile->places->needs != needs)
-		places_begin_pass(profile->places, needs);
+	if (profile->location_table->needs != needs)
+		location_table_begin_pass(profile->location_table, needs);
 	TRY(pipeline_run(profile, pass, needs));
 	tasks_release_epochs(profile->tasks, UINT64_MAX);
 	recording_resume(profile->recording);

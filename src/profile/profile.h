@@ -37,23 +37,23 @@ struct profile {
 	struct profile_options options; /* with `jobs` settled */
 	struct origin origin;
 	struct filter *filter;
-	struct notes *notes;
+	struct warnings *warnings;
 	struct tracing_data *tracing;       /* NULL without tracepoints */
 	const struct off_cpu_plan *off_cpu; /* NULL unless an event was added for it */
 
-	struct modules modules;
+	struct dsos dsos;
 	struct tasks *tasks;
 	struct finder *finder;
 	struct naming *naming;
-	struct places *places;
+	struct location_table *location_table;
 	struct unpacked *archive; /* NULL unless the recording came in one */
 	bool has_prefetched;
 	struct change_polling changes;
 };
 
-/* `path` is a recording, an archive that holds one, or "-". `notes` must outlive the profile. */
+/* `path` is a recording, an archive that holds one, or "-". `warnings` must outlive the profile. */
 struct error *profile_open(const char *path, const struct profile_options *options,
-			   struct notes *notes, struct profile **profile);
+			   struct warnings *warnings, struct profile **profile);
 /* For a program that is about to end without profile_free(). */
 void profile_remove_unpacked(struct profile *profile);
 
@@ -65,8 +65,8 @@ void profile_free(struct profile *profile);
 /* NULL unless the event is a tracepoint whose format is in the recording. */
 const struct trace_format *profile_trace_format(const struct profile *profile,
 						const struct event *event);
-/* For whatever else there is to know of a module. Thread-safe. NULL for anonymous data. */
-struct namer *profile_namer(struct profile *profile, const struct module *module);
+/* For whatever else there is to know of a DSO. Thread-safe. NULL for anonymous data. */
+struct symbolizer *profile_symbolizer(struct profile *profile, const struct dso *dso);
 const char *remedy_for_losses(const struct record_counts *counts);
 
 /* What a pass wants done for it. Each costs time. */
@@ -125,4 +125,5 @@ struct error *profile_run_on(struct profile *profile, const struct pass *pass);
  */
 struct frame batch_locate(struct batch *batch, const struct sample *sample, u64 address);
 /* Inside `work`: for trace_format_print(). Valid until the next call. */
-struct kernel_address_namer batch_kernel_namer(struct batch *batch, const struct sample *sample);
+struct kernel_address_symbolizer batch_kernel_symbolizer(struct batch *batch,
+							 const struct sample *sample);

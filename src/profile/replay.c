@@ -1,8 +1,8 @@
 #include "profile/replay.h"
 
-#include "profile/places.h"
+#include "profile/location_table.h"
 
-#define PARCEL_BYTES MIB
+#define BATCH_BYTES MIB
 #define MOST_ARCH_GUESSES 32
 #define PREFETCH_DISTANCE 8
 
@@ -13,12 +13,13 @@ struct error *malformed_record(const struct recording *recording, const struct r
 			record_type_name(record->type), record->size);
 }
 
-static inline struct moment moment_of(struct tasks *tasks, u32 index, const struct record *record,
-				      s32 pid, s32 tid, enum cpu_mode mode)
+static inline struct sample_context context_of(struct tasks *tasks, u32 index,
+					       const struct record *record, s32 pid, s32 tid,
+					       enum cpu_mode mode)
 {
 	struct task *task = tasks_find(tasks, pid, tid);
 
-	return (struct moment){
+	return (struct sample_context){
 		.record = index,
 		.event = record->event,
 		.comm_is_known = task->first_name,
@@ -30,10 +31,11 @@ static inline struct moment moment_of(struct tasks *tasks, u32 index, const stru
 }
 
 /* A sampled read is a sample of each counter in it, weighing what that has counted since. */
-static bool add_counters(struct replay *replay, struct parcel *parcel, struct moment moment)
+static bool add_counters(struct replay *replay, struct record_batch *record_batch,
+			 struct sample_context context)
 {
 	const struct recording *recording = replay->profile->recording;
-	const struct record *record = &parcel->records[moment.record];
+	const struct record *record = &record_batch->records[context.record];
 	const struct event *event = recording->events.items[record->event];
 	struct sample_fields sample;
 
@@ -55,18 +57,19 @@ static bool add_counters(struct replay *replay, struct parcel *parcel, struct mo
 		u64 *last = vec_slot(&replay->counts,
 				     interner_add(&replay->counters, key, sizeof(key)));
 
-		moment.event = (u16)owner->index;
-		moment.counted = counter.value >= *last ? counter.value - *last : counter.value;
+		context.event = (u16)owner->index;
+		context.counted = counter.value >= *last ? counter.value - *last : counter.value;
 		*last = counter.value;
-		if (moment.counted)
-			vec_push(&parcel->moments, moment);
+		if (context.counted)
+			vec_push(&record_batch->contexts, context);
 	}
 	return true;
 }
 
-static inline bool replay_sample(struct replay *replay, struct parcel *parcel, u32 index)
+static inline bool replay_sample(struct replay *replay, struct record_batch *record_batch,
+				 u32 index)
 {
-	const struct record *record = &parcel->records[index];
+	const struct record *record = &record_batch->records[index];
 	const struct event *event = replay->profile->recording->events.items[record->event];
 	s32 pid = -1, tid = -1;
 
@@ -78,12 +81,13 @@ static inline bool replay_sample(struct replay *replay, struct parcel *parcel, u
 				    event->big_endian);
 	}
 
-	struct moment moment = moment_of(replay->profile->tasks, index, record, pid, tid,
-					 record_misc(record, event->big_endian) & MISC_CPU_MODE);
+	struct sample_context context =
+		context_of(replay->profile->tasks, index, record, pid, tid,
+			   record_misc(record, event->big_endian) & MISC_CPU_MODE);
 
 	if (unlikely(event->attr.sample_type & SAMPLE_READ))
-		return add_counters(replay, parcel, moment);
-	vec_push(&parcel->moments, moment);
+		return add_counters(replay, record_batch, context);
+	vec_push(&record_batch->contexts, context);
 	return true;
 }
 
@@ -106,10 +110,10 @@ static void guess_arch(struct replay *replay, const struct record *record,
 				 CPU_MODE_UNKNOWN),
 		mmap.start);
 
-	if (!mapping || mapping->module->kind != MODULE_FILE)
+	if (!mapping || mapping->dso->kind != DSO_FILE)
 		return;
 
-	const struct binary *binary = places_binary(profile->places, mapping->module);
+	const struct binary *binary = dso_binary(profile->location_table, mapping->dso);
 	const struct elf_file *elf = binary->image ?: binary->debug;
 
 	replay->arch_guesses++;
@@ -121,17 +125,17 @@ static void guess_arch(struct replay *replay, const struct record *record,
 	}
 }
 
-static bool replay_other(struct replay *replay, struct parcel *parcel, u32 index)
+static bool replay_other(struct replay *replay, struct record_batch *record_batch, u32 index)
 {
 	struct profile *profile = replay->profile;
-	const struct record *record = &parcel->records[index];
+	const struct record *record = &record_batch->records[index];
 	const struct event *event = profile->recording->events.items[record->event];
 
 	if (!tasks_apply(profile->tasks, record, event))
 		return false;
 	if (record->type == RECORD_MMAP || record->type == RECORD_MMAP2) {
-		if (!profile->places->kernel)
-			profile->places->kernel = tasks_kernel(profile->tasks);
+		if (!profile->location_table->kernel)
+			profile->location_table->kernel = tasks_kernel(profile->tasks);
 		if (!replay->arch && replay->arch_guesses < MOST_ARCH_GUESSES)
 			guess_arch(replay, record, event);
 		jit_replay_notice(&replay->jit, profile, record, event);
@@ -139,32 +143,33 @@ static bool replay_other(struct replay *replay, struct parcel *parcel, u32 index
 	if (replay->wants_records) {
 		struct record_trailer trailer = record_trailer(record, event);
 
-		vec_push(&parcel->moments, moment_of(profile->tasks, index, record, trailer.pid,
-						     trailer.tid, CPU_MODE_UNKNOWN));
+		vec_push(&record_batch->contexts,
+			 context_of(profile->tasks, index, record, trailer.pid, trailer.tid,
+				    CPU_MODE_UNKNOWN));
 	}
 	return true;
 }
 
-struct error *replay_next(struct replay *replay, struct parcel *parcel)
+struct error *replay_next(struct replay *replay, struct record_batch *record_batch)
 {
 	struct recording *recording = replay->profile->recording;
-	struct record_run run = { parcel->records, PARCEL_RECORDS, PARCEL_BYTES };
+	struct record_run run = { record_batch->records, BATCH_RECORDS, BATCH_BYTES };
 	struct error *error = recording_read(recording, &run);
 
-	parcel->record_count = run.count;
-	parcel->bytes = run.bytes;
-	parcel->moments.count = 0;
+	record_batch->record_count = run.count;
+	record_batch->bytes = run.bytes;
+	record_batch->contexts.count = 0;
 	for (u32 i = 0; !error && !replay->skips_tasks && i < run.count; i++) {
 		if (i + PREFETCH_DISTANCE < run.count)
 			__builtin_prefetch(run.records[i + PREFETCH_DISTANCE].bytes + 16);
 		if (unlikely(jit_replay_is_due(&replay->jit, run.records[i].time)))
 			jit_replay_up_to(&replay->jit, replay->profile->tasks, run.records[i].time);
 		if (!(likely(run.records[i].type == RECORD_SAMPLE)
-			      ? replay_sample(replay, parcel, i)
-			      : replay_other(replay, parcel, i)))
+			      ? replay_sample(replay, record_batch, i)
+			      : replay_other(replay, record_batch, i)))
 			error = malformed_record(recording, &run.records[i]);
 	}
-	parcel->arch = replay->arch;
+	record_batch->arch = replay->arch;
 	tasks_next_epoch(replay->profile->tasks);
 	return error;
 }

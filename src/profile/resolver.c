@@ -1,8 +1,8 @@
 #include "profile/resolver.h"
 
-/* In the cache, these keys stand for modules, and the others for address spaces. */
-#define MODULE_KEY BIT(43)
-#define RECENT_MODULES 16
+/* In the cache, these keys stand for DSOs, and the others for address spaces. */
+#define DSO_KEY BIT(43)
+#define RECENT_DSOS 16
 #define PREFETCH_DISTANCE ((size_t)3)
 #define CACHE_LINE 64
 
@@ -11,7 +11,7 @@ struct resolver *resolver_new(struct profile *profile, unsigned needs, u32 max_s
 	struct resolver *resolver = NEW(struct resolver);
 
 	resolver->profile = profile;
-	resolver->places = profile->places;
+	resolver->location_table = profile->location_table;
 	resolver->needs = needs;
 	resolver->filters = !(needs & NEED_UNFILTERED) && filter_judges_samples(profile->filter);
 	resolver->max_stack = max_stack;
@@ -53,7 +53,7 @@ void resolved_point_at_frames(struct resolved *resolved)
 
 static inline bool must_wait(const struct location *location)
 {
-	return !once_is_done(&location->named) && places_state(location->module)->steps_left;
+	return !once_is_done(&location->named) && dso_state_of(location->dso)->steps_left;
 }
 
 static bool has_frame_that_waits(const struct sample *sample)
@@ -84,17 +84,17 @@ void resolved_split(struct resolved *resolved, struct resolved *waiting)
 	}
 	resolved->samples.count = kept;
 	resolved_point_at_frames(waiting);
-	vec_for_each(module, &resolved->unnamed)
-		vec_push(&waiting->unnamed, *module);
+	vec_for_each(dso, &resolved->unnamed)
+		vec_push(&waiting->unnamed, *dso);
 }
 
 void resolved_note_unnamed(struct resolved *resolved, const struct location *location)
 {
 	typeof(resolved->unnamed) *unnamed = &resolved->unnamed;
-	struct module_state *state = places_state(location->module);
+	struct dso_state *state = dso_state_of(location->dso);
 
 	vec_push(&resolved->to_name, location);
-	for (size_t i = unnamed->count; i && unnamed->count - i < RECENT_MODULES; i--) {
+	for (size_t i = unnamed->count; i && unnamed->count - i < RECENT_DSOS; i--) {
 		if (unnamed->items[i - 1] == state)
 			return;
 	}
@@ -111,15 +111,15 @@ static void remember(struct resolver *resolver, u64 key, u64 address,
 }
 
 /* Many processes map one file at different addresses; this spares them its lock. */
-static const struct location *find_in_module(struct resolver *resolver, const struct module *module,
-					     u64 offset, bool is_return)
+static const struct location *find_in_dso(struct resolver *resolver, const struct dso *dso,
+					  u64 offset, bool is_return)
 {
-	u64 key = MODULE_KEY + 2 * (u64)module->id + is_return;
+	u64 key = DSO_KEY + 2 * (u64)dso->id + is_return;
 	const struct location *location = resolver_recall(resolver, key, offset);
 
 	if (location)
 		return location;
-	location = places_location(resolver->places, module, offset, is_return);
+	location = location_table_intern(resolver->location_table, dso, offset, is_return);
 	remember(resolver, key, offset, location);
 	return location;
 }
@@ -129,14 +129,14 @@ const struct location *resolver_find_slowly(struct resolver *resolver,
 					    u64 address, bool is_return)
 {
 	const struct mapping *mapping = address_space_find(space, address);
-	const struct location *location = &resolver->places->unmapped;
-	const struct module *module;
+	const struct location *location = &resolver->location_table->unmapped;
+	const struct dso *dso;
 
 	if (mapping)
-		location = find_in_module(resolver, mapping->module,
-					  address - mapping->start + mapping->offset, is_return);
-	else if (in_kernel && (module = places_unmapped_kernel_module(resolver->places, address)))
-		location = find_in_module(resolver, module, address, is_return);
+		location = find_in_dso(resolver, mapping->dso,
+				       address - mapping->start + mapping->offset, is_return);
+	else if (in_kernel && (dso = unmapped_kernel_module_at(resolver->location_table, address)))
+		location = find_in_dso(resolver, dso, address, is_return);
 
 	if (once_is_done(&location->named))
 		remember(resolver, resolver_key(space, is_return), address, location);
@@ -146,41 +146,41 @@ const struct location *resolver_find_slowly(struct resolver *resolver,
 }
 
 static inline void start_sample(const struct resolver *resolver, const struct record *record,
-				const struct moment *moment, struct sample *sample)
+				const struct sample_context *context, struct sample *sample)
 {
 	sample->record = *record;
-	sample->event = resolver->profile->recording->events.items[moment->event];
-	sample->comm_is_known = moment->comm_is_known;
-	sample->comm = moment->comm;
-	sample->task = moment->task;
-	sample->user_space = moment->user_space;
-	sample->kernel_space = moment->kernel_space;
+	sample->event = resolver->profile->recording->events.items[context->event];
+	sample->comm_is_known = context->comm_is_known;
+	sample->comm = context->comm;
+	sample->task = context->task;
+	sample->user_space = context->user_space;
+	sample->kernel_space = context->kernel_space;
 	sample->stack_end = STACK_NOT_UNWOUND;
 	sample->frame_count = 0;
 }
 
 static void add_other_record(struct resolver *resolver, const struct record *record,
-			     const struct moment *moment)
+			     const struct sample_context *context)
 {
 	struct sample *sample = vec_add(&resolver->into->samples);
 
-	start_sample(resolver, record, moment, sample);
+	start_sample(resolver, record, context, sample);
 
 	struct record_trailer trailer = record_trailer(record, sample->event);
 
 	sample->time = record->time;
-	sample->ip.location = &resolver->places->unmapped;
+	sample->ip.location = &resolver->location_table->unmapped;
 	sample->pid = trailer.pid;
 	sample->tid = trailer.tid;
 	sample->cpu = trailer.cpu;
 	sample->mode = record_misc(record, sample->event->big_endian) & MISC_CPU_MODE;
 }
 
-static inline bool add_sample(struct resolver *resolver, const struct parcel *parcel,
-			      const struct moment *moment)
+static inline bool add_sample(struct resolver *resolver, const struct record_batch *record_batch,
+			      const struct sample_context *context)
 {
 	const struct profile *profile = resolver->profile;
-	const struct record *record = &parcel->records[moment->record];
+	const struct record *record = &record_batch->records[context->record];
 	const struct event *event = profile->recording->events.items[record->event];
 	struct sample_fields *fields = &resolver->fields;
 	bool same_shape = resolver->fields_event &&
@@ -199,16 +199,16 @@ static inline bool add_sample(struct resolver *resolver, const struct parcel *pa
 	enum cpu_mode mode = fields->misc & MISC_CPU_MODE;
 	bool hidden = mode == CPU_MODE_GUEST_KERNEL || mode == CPU_MODE_GUEST_USER ||
 		      (filters && !filter_shows_thread(profile->filter, fields->pid, fields->tid,
-						       moment->comm));
+						       context->comm));
 
 	if (hidden && !(resolver->needs & NEED_HIDDEN))
 		return true;
 
 	struct sample *sample = &resolver->into->samples.items[resolver->into->samples.count++];
 
-	start_sample(resolver, record, moment, sample);
+	start_sample(resolver, record, context, sample);
 	sample->time = fields->time;
-	sample->period = moment->counted ?: fields->period;
+	sample->period = context->counted ?: fields->period;
 	sample->pid = fields->pid;
 	sample->tid = fields->tid;
 	sample->cpu = fields->cpu;
@@ -219,7 +219,7 @@ static inline bool add_sample(struct resolver *resolver, const struct parcel *pa
 				     resolver_find(resolver, sample, mode, fields->ip, false) };
 	__builtin_prefetch(sample->ip.location); /* for the work that follows */
 	if (resolver->needs & NEED_STACKS)
-		resolver_add_stack(resolver, parcel->arch, fields, sample);
+		resolver_add_stack(resolver, record_batch->arch, fields, sample);
 	return true;
 }
 
@@ -233,10 +233,11 @@ static ALWAYS_INLINE void prefetch_sample(const struct record *record)
 
 /* Sampled addresses are more varied than callers, and their slots seldom in the processor's cache.
  */
-static ALWAYS_INLINE void prefetch_slots(struct resolver *resolver, const struct parcel *parcel,
-					 const struct moment *moment)
+static ALWAYS_INLINE void prefetch_slots(struct resolver *resolver,
+					 const struct record_batch *record_batch,
+					 const struct sample_context *context)
 {
-	const struct record *record = &parcel->records[moment->record];
+	const struct record *record = &record_batch->records[context->record];
 	const struct event *event = resolver->profile->recording->events.items[record->event];
 	size_t at = RECORD_HEADER_SIZE + (event->attr.sample_type & SAMPLE_IDENTIFIER ? 8 : 0);
 
@@ -244,14 +245,14 @@ static ALWAYS_INLINE void prefetch_slots(struct resolver *resolver, const struct
 		return;
 
 	const struct cached_location *slots =
-		resolver_slots(resolver, resolver_key(moment->user_space, false),
+		resolver_slots(resolver, resolver_key(context->user_space, false),
 			       load_u64(record->bytes + at, event->big_endian));
 
 	__builtin_prefetch(slots);
 	__builtin_prefetch(&slots[1].location);
 }
 
-struct error *resolver_unwind(struct resolver *resolver, const struct parcel *parcel,
+struct error *resolver_unwind(struct resolver *resolver, const struct record_batch *record_batch,
 			      struct resolved *resolved)
 {
 	struct error *error = NULL;
@@ -259,20 +260,20 @@ struct error *resolver_unwind(struct resolver *resolver, const struct parcel *pa
 	resolved->samples.count = resolved->frames.count = 0;
 	resolved->to_name.count = resolved->unnamed.count = 0;
 	if (resolver->needs & NEED_ONLY_FIELDS)
-		return resolve_fields_only(resolver->profile->recording, parcel, resolved);
-	vec_reserve(&resolved->samples, parcel->moments.count);
+		return resolve_fields_only(resolver->profile->recording, record_batch, resolved);
+	vec_reserve(&resolved->samples, record_batch->contexts.count);
 	resolver->into = resolved;
-	for (size_t i = 0; !error && i < parcel->moments.count; i++) {
-		const struct moment *moment = &parcel->moments.items[i];
-		const struct record *record = &parcel->records[moment->record];
+	for (size_t i = 0; !error && i < record_batch->contexts.count; i++) {
+		const struct sample_context *context = &record_batch->contexts.items[i];
+		const struct record *record = &record_batch->records[context->record];
 
-		if (moment->record + 2 * PREFETCH_DISTANCE < parcel->record_count)
+		if (context->record + 2 * PREFETCH_DISTANCE < record_batch->record_count)
 			prefetch_sample(record + 2 * PREFETCH_DISTANCE);
-		if (i + PREFETCH_DISTANCE < parcel->moments.count)
-			prefetch_slots(resolver, parcel, moment + PREFETCH_DISTANCE);
+		if (i + PREFETCH_DISTANCE < record_batch->contexts.count)
+			prefetch_slots(resolver, record_batch, context + PREFETCH_DISTANCE);
 		if (unlikely(record->type != RECORD_SAMPLE))
-			add_other_record(resolver, record, moment);
-		else if (!add_sample(resolver, parcel, moment))
+			add_other_record(resolver, record, context);
+		else if (!add_sample(resolver, record_batch, context))
 			error = malformed_record(resolver->profile->recording, record);
 	}
 	resolver->into = NULL;
@@ -300,7 +301,7 @@ void resolver_name(struct resolver *resolver, struct resolved *resolved)
 
 	vec_for_each(location, &resolved->to_name) {
 		if (!once_is_done(&(*location)->named) && !must_wait(*location))
-			places_name(resolver->places, *location);
+			location_symbolize(resolver->location_table, *location);
 	}
 	if (filter->dsos || filter->symbols)
 		filter_by_name(resolver, resolved);
@@ -311,31 +312,32 @@ struct frame batch_locate(struct batch *batch, const struct sample *sample, u64 
 	const struct location *location =
 		resolver_find(batch->resolver, sample, CPU_MODE_USER, address, false);
 
-	if (!location->module)
+	if (!location->dso)
 		location = resolver_find(batch->resolver, sample, CPU_MODE_KERNEL, address, false);
-	places_name(batch->resolver->places, location);
+	location_symbolize(batch->resolver->location_table, location);
 	return (struct frame){ address, location };
 }
 
 static const char *name_kernel_address(void *context, u64 address, u64 *symbol_start,
-				       const char **module_name)
+				       const char **dso_name)
 {
 	struct resolver *resolver = context;
-	struct places *places = resolver->places;
+	struct location_table *location_table = resolver->location_table;
 	const struct mapping *mapping = address_space_find(resolver->kernel_space, address);
-	const struct module *module = mapping ? mapping->module : places->kernel;
+	const struct dso *dso = mapping ? mapping->dso : location_table->kernel;
 	const struct symbol *symbol =
-		module ? namer_symbol(places_namer(places, module), address) : NULL;
+		dso ? symbolizer_symbol(dso_symbolizer(location_table, dso), address) : NULL;
 
 	if (!symbol)
 		return NULL;
 	*symbol_start = symbol->start;
-	*module_name = module->kind == MODULE_KERNEL_MODULE ? module->short_name : NULL;
+	*dso_name = dso->kind == DSO_KERNEL_MODULE ? dso->short_name : NULL;
 	return symbol->name;
 }
 
-struct kernel_address_namer batch_kernel_namer(struct batch *batch, const struct sample *sample)
+struct kernel_address_symbolizer batch_kernel_symbolizer(struct batch *batch,
+							 const struct sample *sample)
 {
 	batch->resolver->kernel_space = sample->kernel_space;
-	return (struct kernel_address_namer){ name_kernel_address, batch->resolver };
+	return (struct kernel_address_symbolizer){ name_kernel_address, batch->resolver };
 }

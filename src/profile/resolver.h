@@ -1,16 +1,16 @@
-/* The parallel stages: from a parcel to samples with stacks, and then to their names. */
+/* The parallel stages: from a record batch to samples with stacks, and then to their names. */
 #pragma once
 
-#include "profile/places.h"
+#include "profile/location_table.h"
 #include "profile/replay.h"
 
-/* A parcel's samples. It can be reused. */
+/* A record batch's samples. It can be reused. */
 struct resolved {
 	VEC(struct sample) samples;
 	VEC(struct frame) frames;
-	/* The locations that had no names yet, and their modules. Both lists have repeats. */
+	/* The locations that had no names yet, and their DSOs. Both lists have repeats. */
 	VEC(const struct location *) to_name;
-	VEC(struct module_state *) unnamed;
+	VEC(struct dso_state *) unnamed;
 };
 
 #define LOCATION_CACHE_SIZE 16384
@@ -23,7 +23,7 @@ struct cached_location {
 /* One worker's caches. */
 struct resolver {
 	struct profile *profile;
-	struct places *places;
+	struct location_table *location_table;
 	unsigned needs;
 	u32 max_stack;
 	bool filters;
@@ -34,7 +34,7 @@ struct resolver {
 
 	struct unwinder *unwinder;
 	struct unwound_frame *unwound;
-	const struct address_space *kernel_space; /* for batch_kernel_namer() */
+	const struct address_space *kernel_space; /* for batch_kernel_symbolizer() */
 	struct cached_location cache[LOCATION_CACHE_SIZE];
 };
 
@@ -42,14 +42,15 @@ struct resolver *resolver_new(struct profile *profile, unsigned needs, u32 max_s
 void resolver_free(struct resolver *resolver);
 
 /* After an error, `resolved` holds what came before it. */
-struct error *resolver_unwind(struct resolver *resolver, const struct parcel *parcel,
+struct error *resolver_unwind(struct resolver *resolver, const struct record_batch *record_batch,
 			      struct resolved *resolved);
 /* What resolver_unwind() does with NEED_ONLY_FIELDS. */
-struct error *resolve_fields_only(const struct recording *recording, const struct parcel *parcel,
+struct error *resolve_fields_only(const struct recording *recording,
+				  const struct record_batch *record_batch,
 				  struct resolved *resolved);
 /* Also applies the filters that need names. */
 void resolver_name(struct resolver *resolver, struct resolved *resolved);
-/* Moves the samples that touch a module which is still being prepared to the empty `waiting`. */
+/* Moves the samples that touch a DSO which is still being prepared to the empty `waiting`. */
 void resolved_split(struct resolved *resolved, struct resolved *waiting);
 /* For when the frames have stopped moving. */
 void resolved_point_at_frames(struct resolved *resolved);
@@ -92,7 +93,7 @@ static inline const struct location *resolver_find(struct resolver *resolver,
 						   u64 address, bool is_return)
 {
 	if (unlikely(mode != CPU_MODE_USER && mode != CPU_MODE_KERNEL))
-		return &resolver->places->unmapped;
+		return &resolver->location_table->unmapped;
 
 	const struct address_space *space =
 		mode == CPU_MODE_USER ? sample->user_space : sample->kernel_space;

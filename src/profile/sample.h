@@ -3,13 +3,13 @@
 
 #include "base/once.h"
 #include "perfdata/sample.h"
-#include "symbols/namer.h"
+#include "symbols/symbolizer.h"
 #include "tasks/tasks.h"
 #include "unwind/unwinder.h"
 
-/* A distinct place in a module. It is named once, and lives as long as the profile. */
+/* A distinct place in a DSO. It is named once, and lives as long as the profile. */
 struct location {
-	const struct module *module; /* NULL in the one location of all unmapped addresses */
+	const struct dso *dso; /* NULL in the one location of all unmapped addresses */
 	u64 offset;
 	u32 id; /* dense, for tables of one's own; depends on timing, so it must not reach any
 		   output */
@@ -17,7 +17,7 @@ struct location {
 
 	const struct symbol *symbol; /* with NEED_SYMBOLS; NULL if unknown */
 	/*
-	 * With NEED_INLINES, as namer_source_frames(): all but the last are inlined. With
+	 * With NEED_INLINES, as symbolizer_source_frames(): all but the last are inlined. With
 	 * NEED_LINES alone, just the line. None if there is no debug information.
 	 */
 	u32 source_count;

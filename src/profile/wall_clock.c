@@ -1,5 +1,6 @@
 #include "profile/wall_clock.h"
 
+#include <stdio.h>
 #include <time.h>
 
 /* Linux's number for it, which is the same on every architecture. */
@@ -49,10 +50,10 @@ void wall_clock_note_zone(const struct wall_clock *clock, const struct recording
 
 	if (localtime_r(&second, &calendar))
 		strftime(name, sizeof(name), "%Z, %z", &calendar);
-	notes_add(recording->notes,
-		  "%s: does not tell its time zone, so times of day are in this machine's (%s); "
-		  "set TZ or use --utc for another",
-		  recording->path, name);
+	warnings_add(recording->warnings,
+		     "%s: does not tell its time zone, so times of day are in this machine's (%s); "
+		     "set TZ or use --utc for another",
+		     recording->path, name);
 }
 
 bool wall_clock_stretch(const struct wall_clock *clock, size_t index, struct clock_stretch *stretch)
@@ -92,4 +93,35 @@ s32 wall_clock_utc_offset(const struct wall_clock *clock, s64 unix_seconds)
 	if (clock->zone != ZONE_OF_READER)
 		return clock->utc_offset;
 	return localtime_r(&second, &calendar) ? (s32)calendar.tm_gmtoff : 0;
+}
+
+static void fill_cache(struct calendar_cache *cache, const struct wall_clock *clock, u64 second)
+{
+	s32 offset = wall_clock_utc_offset(clock, (s64)second);
+	time_t shifted = (time_t)second + offset;
+	struct tm calendar = { 0 };
+	int minutes = abs(offset / 60);
+
+	gmtime_r(&shifted, &calendar);
+	strftime(cache->date_and_time, sizeof(cache->date_and_time), "%F %T", &calendar);
+	cache->second = second;
+	if (clock->zone == ZONE_UTC)
+		strcpy(cache->zone, "Z");
+	else if (clock->zone == ZONE_OF_RECORDING)
+		snprintf(cache->zone, sizeof(cache->zone), "%c%02d:%02d", offset < 0 ? '-' : '+',
+			 minutes / 60, minutes % 60);
+}
+
+void buffer_time_of_day(struct buffer *out, const struct wall_clock *clock, u64 time,
+			bool nanoseconds, struct calendar_cache *cache)
+{
+	u64 unix_ns = wall_clock_unix_ns(clock, time), fraction = unix_ns % NS_PER_SECOND;
+
+	if (unix_ns / NS_PER_SECOND != cache->second || !cache->date_and_time[0])
+		fill_cache(cache, clock, unix_ns / NS_PER_SECOND);
+	buffer_string(out, cache->date_and_time);
+	buffer_char(out, '.');
+	buffer_zero_padded(out, nanoseconds ? fraction : fraction / NS_PER_MICROSECOND,
+			   nanoseconds ? 9 : 6);
+	buffer_string(out, cache->zone);
 }

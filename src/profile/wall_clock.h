@@ -18,7 +18,7 @@ struct wall_clock {
 
 /* The error says that the recording has no clock data. */
 struct error *wall_clock_of(const struct recording *recording, bool utc, struct wall_clock *clock);
-/* For output with times of day: a note, if their zone is only a guess. */
+/* For output with times of day: a warning, if their zone is only a guess. */
 void wall_clock_note_zone(const struct wall_clock *clock, const struct recording *recording);
 
 /* Nanoseconds since 1970, UTC. */
@@ -46,3 +46,13 @@ u64 wall_clock_sample_time(const struct wall_clock *clock, u64 unix_ns);
 
 /* Seconds east of UTC at a moment. */
 s32 wall_clock_utc_offset(const struct wall_clock *clock, s64 unix_seconds);
+
+/* Remembers the last second's text, so each thread needs its own. Zeroed at first. */
+struct calendar_cache {
+	u64 second;
+	char date_and_time[32], zone[16];
+};
+
+/* "2024-03-01 12:30:05.123456+01:00". The zone is left out where it is only this machine's. */
+void buffer_time_of_day(struct buffer *out, const struct wall_clock *clock, u64 time,
+			bool nanoseconds, struct calendar_cache *cache);

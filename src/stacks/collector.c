@@ -29,7 +29,7 @@ u32 collector_key(struct collector *collector, const struct sample *sample,
 static inline struct known_location *
 find_location(struct collector *collector, const struct sample *sample, const struct frame *frame)
 {
-	if (likely(frame->location->module))
+	if (likely(frame->location->dso))
 		return vec_slot(&collector->by_location, frame->location->id);
 
 	u64 key[] = { frame->address, frame_mode(sample, frame) };
@@ -38,7 +38,7 @@ find_location(struct collector *collector, const struct sample *sample, const st
 			interner_add(&collector->unmapped, key, sizeof(key)));
 }
 
-static u32 count_calls(const struct frame_shape *shape, const struct location *location)
+static u32 count_calls(const struct stack_shape *shape, const struct location *location)
 {
 	if (shape->hide_unresolved && !location->symbol)
 		return 0;
@@ -53,7 +53,7 @@ static u32 find_frame(struct collector *collector, const struct sample *sample,
 	if (known->frame)
 		return known->frame - 1;
 
-	const struct frame_shape *shape = &collector->shape;
+	const struct stack_shape *shape = &collector->shape;
 	u32 count = count_calls(shape, frame->location);
 	bool has_rows = shape->callers_have_rows &&
 			(!shape->row_filter || filter_shows_frame(shape->row_filter, frame));

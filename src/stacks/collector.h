@@ -8,7 +8,7 @@
 #include "stacks/stack_table.h"
 
 /* What a table keeps of the frames of samples. */
-struct frame_shape {
+struct stack_shape {
 	unsigned row_facets, node_facets;
 	unsigned path_facets; /* FACET_FULL_*_PATH, for all frame keys */
 	bool expands_inlines, hide_unresolved, callers_first;
@@ -24,7 +24,7 @@ struct known_location {
 /* Zeroed but for the first two members when empty. */
 struct collector {
 	struct stack_table *table;
-	struct frame_shape shape;
+	struct stack_shape shape;
 	struct stack_sums sums;
 
 	VEC(struct known_location) by_location, by_unmapped;

@@ -6,12 +6,12 @@
 
 enum cpu_mode frame_mode(const struct sample *sample, const struct frame *frame)
 {
-	const struct module *module = frame->location->module;
+	const struct dso *dso = frame->location->dso;
 
 	/* Of unmapped addresses, only the sampled one comes with its mode. */
-	if (!module && frame->address == sample->ip.address)
+	if (!dso && frame->address == sample->ip.address)
 		return sample->mode;
-	if (module ? module_is_in_kernel(module) : frame->address >= KERNEL_ADDRESSES)
+	if (dso ? dso_is_in_kernel(dso) : frame->address >= KERNEL_ADDRESSES)
 		return CPU_MODE_KERNEL;
 	return CPU_MODE_USER;
 }
@@ -52,27 +52,27 @@ void frame_key_of(struct frame_key *key, const struct sample *sample, const stru
 {
 	const unsigned naming = FACET_FUNCTION | FACET_OFFSET | FACET_NAME;
 	const struct location *location = frame->location;
-	const struct module *module = location->module;
+	const struct dso *dso = location->dso;
 
 	memset(key, 0, sizeof(*key));
 	if (facets & (FACET_FILE | FACET_LINE | FACET_LINE_OR_OFFSET))
 		describe_source(key, location, depth, facets);
-	if (facets & FACET_LINE_OR_OFFSET && !key->file && module)
+	if (facets & FACET_LINE_OR_OFFSET && !key->file && dso)
 		facets |= FACET_OFFSET;
 	if (facets & FACET_SIZE && location->symbol)
 		key->size = location->symbol->size;
-	if (facets & (FACET_MODULE | naming) && module)
-		key->module = facets & FACET_FULL_MODULE_PATH ? module->path : module->short_name;
+	if (facets & (FACET_DSO | naming) && dso)
+		key->dso = facets & FACET_FULL_DSO_PATH ? dso->path : dso->short_name;
 	if (!(facets & naming))
 		return;
 
 	describe_function(key, location, depth, facets);
 	if (facets & (FACET_OFFSET | FACET_LOCATION) || (facets & FACET_FUNCTION && !key->function))
-		key->offset = module ? location->offset : frame->address;
-	key->module_kind = module ? module->kind : 0;
+		key->offset = dso ? location->offset : frame->address;
+	key->dso_kind = dso ? dso->kind : 0;
 	key->mode = frame_mode(sample, frame);
 	if (facets & FACET_LOCATION) {
-		key->dso = module;
+		key->located_in = dso;
 		key->is_return = location->is_return;
 		key->has_source = location->source_count;
 	}
@@ -94,7 +94,7 @@ int frame_key_compare_functions(const struct frame_key *left, const struct frame
 		order = COMPARE(left->offset, right->offset);
 	if (!order && !left->is_inlined)
 		order = COMPARE(left->start, right->start);
-	return order ?: compare_names(left->module, right->module) ?: left->mode - right->mode;
+	return order ?: compare_names(left->dso, right->dso) ?: left->mode - right->mode;
 }
 
 int frame_key_compare_offsets(const struct frame_key *left, const struct frame_key *right)
@@ -106,7 +106,7 @@ int frame_key_compare_lines(const struct frame_key *left, const struct frame_key
 {
 	if (left->file || right->file)
 		return compare_names(left->file, right->file) ?: COMPARE(left->line, right->line);
-	return left->module || right->module ? frame_key_compare_offsets(left, right) : 0;
+	return left->dso || right->dso ? frame_key_compare_offsets(left, right) : 0;
 }
 
 int frame_key_compare(const struct frame_key *left, const struct frame_key *right)
@@ -115,5 +115,5 @@ int frame_key_compare(const struct frame_key *left, const struct frame_key *righ
 		frame_key_compare_offsets(left, right) ?: compare_names(left->file, right->file);
 
 	order = order ?: COMPARE(left->line, right->line) ?: COMPARE(left->start, right->start);
-	return order ?: COMPARE(left->size, right->size) ?: left->module_kind - right->module_kind;
+	return order ?: COMPARE(left->size, right->size) ?: left->dso_kind - right->dso_kind;
 }

@@ -6,28 +6,28 @@
 #define NO_FRAME_KEY UINT32_MAX
 
 enum {
-	FACET_MODULE = 1 << 0,
-	FACET_FUNCTION = 1 << 1, /* with its module; the offset where no function is known */
+	FACET_DSO = 1 << 0,
+	FACET_FUNCTION = 1 << 1, /* with its DSO; the offset where no function is known */
 	FACET_OFFSET = 1 << 2,   /* with its function */
 	FACET_SIZE = 1 << 3,
 	FACET_FILE = 1 << 4,
 	FACET_LINE = 1 << 5,           /* with its file */
 	FACET_LINE_OR_OFFSET = 1 << 6, /* the offset only where no line is known */
-	FACET_NAME = 1 << 7,           /* a function and its module by name, so overloads are one */
+	FACET_NAME = 1 << 7,           /* a function and its DSO by name, so overloads are one */
 	FACET_LOCATION = 1 << 8,       /* what another tool needs to find the address in a file */
-	FACET_FULL_MODULE_PATH = 1 << 9,
+	FACET_FULL_DSO_PATH = 1 << 9,
 	FACET_FULL_SOURCE_PATH = 1 << 10,
 };
 
 /* What the facets leave out is zero, and so is what is unknown. Equal names are equal pointers. */
 struct frame_key {
 	u64 start, size; /* of the symbol */
-	u64 offset;      /* in the module; without one, the address */
-	const char *module, *function, *file;
-	const struct module *dso; /* FACET_LOCATION */
+	u64 offset;      /* in the DSO; without one, the address */
+	const char *dso, *function, *file;
+	const struct dso *located_in; /* FACET_LOCATION */
 	u32 line;
-	u8 mode;        /* enum cpu_mode */
-	u8 module_kind; /* enum module_kind */
+	u8 mode;     /* enum cpu_mode */
+	u8 dso_kind; /* enum dso_kind */
 	bool is_inlined;
 	bool is_return : 1, has_source : 1; /* FACET_LOCATION */
 };

@@ -16,7 +16,7 @@ const char *stack_table_add_name(struct stack_table *table, const char *name)
 u32 stack_table_add_key(struct stack_table *table, struct frame_key *key)
 {
 	pthread_mutex_lock(&table->lock);
-	key->module = own_name(table, key->module);
+	key->dso = own_name(table, key->dso);
 	key->function = own_name(table, key->function);
 	key->file = own_name(table, key->file);
 
@@ -43,7 +43,7 @@ void stack_table_free(struct stack_table *table)
 	interner_free(&table->names);
 	interner_free(&table->frame_keys);
 	interner_free(&table->frames);
-	modules_free(&table->modules);
+	dsos_free(&table->dsos);
 	map_free(&table->tasks);
 	arena_free(&table->arena);
 	*table = (struct stack_table){ 0 };

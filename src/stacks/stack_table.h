@@ -63,9 +63,9 @@ struct stack_table {
 	pthread_mutex_t lock; /* for those three */
 
 	/* The tasks, comms and dsos of collected stacks stay the profile's. These are its dsos. */
-	struct modules *borrowed_modules;
+	struct dsos *borrowed_dsos;
 	/* What merged and loaded stacks point at instead. */
-	struct modules modules;
+	struct dsos dsos;
 	struct map tasks; /* by tid */
 	struct arena arena;
 };

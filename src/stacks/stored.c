@@ -89,27 +89,27 @@ static inline u32 code_item(struct codec *codec, struct numbering *items,
 	return !number ? NO_FRAME_KEY : codec->out ? id : items->known.items[number];
 }
 
-static const struct module *code_dso(struct codec *codec, const struct module *module)
+static const struct dso *code_dso(struct codec *codec, const struct dso *dso)
 {
-	if (!code_number(codec, !!module, 1))
+	if (!code_number(codec, !!dso, 1))
 		return NULL;
 
-	struct module dso = module ? *module : (struct module){ 0 };
-	struct build_id id = dso.code_id.basis ? code_id_encode(&dso.code_id) : dso.build_id;
+	struct dso copy = dso ? *dso : (struct dso){ 0 };
+	struct build_id id = copy.code_id.basis ? code_id_encode(&copy.code_id) : copy.build_id;
 
-	if (module && !id.size && codec->table->borrowed_modules)
-		id = modules_build_id(codec->table->borrowed_modules, module);
-	dso.path = code_name(codec, dso.path, false);
-	CODE(codec, dso.kind, MODULE_KERNEL_SYMBOL);
-	dso.pid = (s32)code_number(codec, (u32)dso.pid, UINT32_MAX);
-	CODE(codec, dso.start, UINT64_MAX);
-	CODE(codec, dso.size, UINT64_MAX);
+	if (dso && !id.size && codec->table->borrowed_dsos)
+		id = dsos_build_id(codec->table->borrowed_dsos, dso);
+	copy.path = code_name(codec, copy.path, false);
+	CODE(codec, copy.kind, DSO_KERNEL_SYMBOL);
+	copy.pid = (s32)code_number(codec, (u32)copy.pid, UINT32_MAX);
+	CODE(codec, copy.start, UINT64_MAX);
+	CODE(codec, copy.size, UINT64_MAX);
 	CODE(codec, id.size, BUILD_ID_MAX_SIZE);
 	for (size_t i = 0; i < id.size; i++)
 		CODE(codec, id.bytes[i], UINT8_MAX);
-	dso.code_id = code_id_decode(&id);
-	dso.build_id = dso.code_id.basis ? (struct build_id){ 0 } : id;
-	return codec->loaded && dso.path ? modules_intern(&codec->loaded->modules, &dso) : module;
+	copy.code_id = code_id_decode(&id);
+	copy.build_id = copy.code_id.basis ? (struct build_id){ 0 } : id;
+	return codec->loaded && copy.path ? dsos_intern(&codec->loaded->dsos, &copy) : dso;
 }
 
 static u32 spell_key(struct codec *codec, u32 id)
@@ -119,16 +119,16 @@ static u32 spell_key(struct codec *codec, u32 id)
 	memset(&key, 0, sizeof(key)); /* its padding is hashed too */
 	if (codec->out)
 		key = *stack_table_key(codec->table, id);
-	key.module = code_name(codec, key.module, true);
+	key.dso = code_name(codec, key.dso, true);
 	key.function = code_name(codec, key.function, true);
 	key.file = code_name(codec, key.file, true);
-	key.dso = code_dso(codec, key.dso);
+	key.located_in = code_dso(codec, key.located_in);
 	CODE(codec, key.start, UINT64_MAX);
 	CODE(codec, key.size, UINT64_MAX);
 	CODE(codec, key.offset, UINT64_MAX);
 	CODE(codec, key.line, UINT32_MAX);
 	CODE(codec, key.mode, MISC_CPU_MODE);
-	CODE(codec, key.module_kind, MODULE_KERNEL_SYMBOL);
+	CODE(codec, key.dso_kind, DSO_KERNEL_SYMBOL);
 	CODE(codec, key.is_inlined, 1);
 	CODE(codec, key.is_return, 1);
 	CODE(codec, key.has_source, 1);

@@ -101,21 +101,22 @@ static struct error *open_mini_debug_info(const struct elf_file *image, struct e
 }
 
 void binary_symbols_read(struct binary_symbols *symbols, const struct binary *binary,
-			 struct notes *notes)
+			 struct warnings *warnings)
 {
 	const struct elf_file *image = binary->image, *full = binary_symbol_file(binary);
 	struct descriptors descriptors = { 0 };
 	struct elf_symbols table;
 
-	notes_add_error(notes, find_descriptors(image, &descriptors));
+	warnings_add_error(warnings, find_descriptors(image, &descriptors));
 	if (!full && image) {
-		notes_add_error(notes, open_mini_debug_info(image, &symbols->mini_debug_info));
+		warnings_add_error(warnings,
+				   open_mini_debug_info(image, &symbols->mini_debug_info));
 		full = symbols->mini_debug_info;
 	}
-	notes_add_error(notes, open_symtab(full, &table));
+	warnings_add_error(warnings, open_symtab(full, &table));
 	add_symbols(&symbols->table, &table, &descriptors);
 	if (image) {
-		notes_add_error(notes, elf_dynamic_symbols_open(image, &table));
+		warnings_add_error(warnings, elf_dynamic_symbols_open(image, &table));
 		add_symbols(&symbols->table, &table, &descriptors);
 	}
 	symbol_table_finish(&symbols->table);
@@ -132,7 +133,7 @@ bool binary_symbol_value(const struct binary *binary, const char *name, u64 *val
 {
 	struct elf_symbols table;
 
-	/* binary_symbols_read() makes the note. */
+	/* binary_symbols_read() makes the warning. */
 	error_free(open_symtab(binary_symbol_file(binary), &table));
 	/* Backwards, because global symbols come last. */
 	for (size_t i = table.count; i--;) {

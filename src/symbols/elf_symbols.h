@@ -9,9 +9,9 @@ struct binary_symbols {
 	struct elf_file *mini_debug_info; /* holds some of the names; or NULL */
 };
 
-/* Reads .symtab, MiniDebugInfo and .dynsym. One that is malformed becomes a note. */
+/* Reads .symtab, MiniDebugInfo and .dynsym. One that is malformed becomes a warning. */
 void binary_symbols_read(struct binary_symbols *symbols, const struct binary *binary,
-			 struct notes *notes);
+			 struct warnings *warnings);
 void binary_symbols_free(struct binary_symbols *symbols);
 
 /* The value of a defined symbol in .symtab, of any type. */

@@ -80,17 +80,19 @@ static const char *symbol_of(const struct symbol_entry *aliases, size_t count, c
 	return likely;
 }
 
-struct bytes folded_function_name(struct namer *namer, const struct symbol_table *table, u32 entry,
-				  struct bytes best)
+struct bytes folded_function_name(struct symbolizer *symbolizer, const struct symbol_table *table,
+				  u32 entry, struct bytes best)
 {
 	const struct symbol_entry *aliases = &table->entries.items[entry];
 	size_t count = count_aliases(table, entry);
 	const char *name = (const char *)best.data;
 	struct source_frame outermost;
 
-	if (!best.size || !may_be_folded(namer_binary(namer)->debug, aliases, count, name) ||
-	    !namer_source_index(namer) ||
-	    !source_index_frames(namer_source_index(namer), aliases->start, &outermost, 1) ||
+	if (!best.size ||
+	    !may_be_folded(symbolizer_binary(symbolizer)->debug, aliases, count, name) ||
+	    !symbolizer_source_index(symbolizer) ||
+	    !source_index_frames(symbolizer_source_index(symbolizer), aliases->start, &outermost,
+				 1) ||
 	    !outermost.function)
 		return best;
 

@@ -7,5 +7,5 @@
  * `best`, unless the aliases of `entry` are different functions. Then it is the one that the DWARF
  * describes there, so that the name, the lines and the inlined calls are of one function.
  */
-struct bytes folded_function_name(struct namer *namer, const struct symbol_table *table, u32 entry,
-				  struct bytes best);
+struct bytes folded_function_name(struct symbolizer *symbolizer, const struct symbol_table *table,
+				  u32 entry, struct bytes best);

@@ -24,7 +24,7 @@ enum record_kind {
 	CODE_DEBUG_INFO
 };
 
-struct parser {
+struct jitdump_parser {
 	struct jitdump *dump;
 	struct map by_code_index; /* one more than the function's index */
 	struct map waiting_lines; /* by address: the debug record that came ahead of its load */
@@ -62,7 +62,7 @@ static struct error *read_header(const char *path, struct cursor *file, struct j
 	return NULL;
 }
 
-static struct bytes take_waiting_lines(struct parser *parser, u64 address)
+static struct bytes take_waiting_lines(struct jitdump_parser *parser, u64 address)
 {
 	const u8 *record = map_remove(&parser->waiting_lines, address);
 
@@ -110,7 +110,7 @@ static void skip_owner(struct cursor *body)
 	cursor_skip(body, 2 * sizeof(u32) + sizeof(u64));
 }
 
-static void read_load(struct parser *parser, struct cursor *body, u64 time)
+static void read_load(struct jitdump_parser *parser, struct cursor *body, u64 time)
 {
 	struct jitdump *dump = parser->dump;
 	struct jit_function function;
@@ -136,7 +136,7 @@ static void read_load(struct parser *parser, struct cursor *body, u64 time)
 	map_put(&parser->by_code_index, code_index, (void *)dump->functions.count);
 }
 
-static void read_move(struct parser *parser, struct cursor *body, u64 time)
+static void read_move(struct jitdump_parser *parser, struct cursor *body, u64 time)
 {
 	struct jitdump *dump = parser->dump;
 	struct jit_placement move = { time };
@@ -158,7 +158,8 @@ static void read_move(struct parser *parser, struct cursor *body, u64 time)
 		vec_push(&dump->placements, move);
 }
 
-static struct error *read_record(const char *path, struct cursor *file, struct parser *parser)
+static struct error *read_record(const char *path, struct cursor *file,
+				 struct jitdump_parser *parser)
 {
 	const u8 *start = file->at;
 	size_t offset = cursor_offset(file);
@@ -193,7 +194,7 @@ static struct error *read_record(const char *path, struct cursor *file, struct p
 struct error *jitdump_parse(const char *path, struct bytes bytes, struct jitdump *dump)
 {
 	struct cursor file = cursor_over(bytes, false);
-	struct parser parser = { dump };
+	struct jitdump_parser parser = { dump };
 
 	dump->bytes = bytes;
 

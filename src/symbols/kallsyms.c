@@ -120,7 +120,7 @@ static void add_symbol(struct kallsyms *kallsyms, const struct kallsyms_line *li
 		vec_push(&kallsyms->core.entries, entry_of(line));
 }
 
-struct reader {
+struct kallsyms_reader {
 	const char *path;
 	struct bytes text;
 	struct lines lines;
@@ -131,14 +131,14 @@ struct reader {
 	u32 module_before_last; /* that of the line before `last_good` */
 };
 
-static struct error *refuse_line(const struct reader *reader, const char *consequence)
+static struct error *refuse_line(const struct kallsyms_reader *reader, const char *consequence)
 {
 	return error_at(reader->path, (u64)(reader->other.data - reader->text.data),
 			"line %zu is not \"ADDRESS TYPE name\", %s", reader->other_number,
 			consequence);
 }
 
-static struct error *read_line(struct reader *reader, struct bytes whole)
+static struct error *read_line(struct kallsyms_reader *reader, struct bytes whole)
 {
 	struct kallsyms_line line;
 
@@ -165,7 +165,7 @@ static bool starts_like(struct bytes remnant, struct bytes line)
 }
 
 /* What is left of a module's last line lacks the "[module]", or even the name. */
-static void detect_cut_line(const struct reader *reader)
+static void detect_cut_line(const struct kallsyms_reader *reader)
 {
 	struct kallsyms *kallsyms = reader->kallsyms;
 
@@ -184,7 +184,7 @@ static void detect_cut_line(const struct reader *reader)
 
 struct error *kallsyms_parse(const char *path, struct bytes text, struct kallsyms *kallsyms)
 {
-	struct reader reader = { path, text, lines_of(text), kallsyms };
+	struct kallsyms_reader reader = { path, text, lines_of(text), kallsyms };
 	bool has_escape_codes = text.size && memchr(text.data, '\x1b', text.size);
 
 	TRY(text_check_form(path, text));

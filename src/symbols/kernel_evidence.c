@@ -1,11 +1,11 @@
 #include "symbols/kernel_evidence.h"
 
-#include "symbols/kernel_namer.h"
+#include "symbols/kernel_symbolizer.h"
 
-size_t kernel_kallsyms_attempts(struct namer *namer,
+size_t kernel_kallsyms_attempts(struct symbolizer *symbolizer,
 				struct kallsyms_attempt attempts[MAX_KALLSYMS_PLACES])
 {
-	const struct kernel_namer *kernel = (const struct kernel_namer *)namer;
+	const struct kernel_symbolizer *kernel = (const struct kernel_symbolizer *)symbolizer;
 	size_t count = 0;
 
 	for (size_t i = 0; i < kernel->source_count; i++) {
@@ -20,17 +20,19 @@ size_t kernel_kallsyms_attempts(struct namer *namer,
 	return count;
 }
 
-void kernel_seek_kallsyms(struct namer *namer)
+void kernel_seek_kallsyms(struct symbolizer *symbolizer)
 {
 	enum kallsyms_kind kind = KALLSYMS_GIVEN;
 
-	while (!kernel_kallsyms((struct kernel_namer *)namer, kind) && kind != KALLSYMS_SYSROOT)
+	while (!kernel_kallsyms((struct kernel_symbolizer *)symbolizer, kind) &&
+	       kind != KALLSYMS_SYSROOT)
 		kind++;
 }
 
-const char *kernel_vmlinux_refusal(struct namer *namer)
+const char *kernel_vmlinux_refusal(struct symbolizer *symbolizer)
 {
-	const struct error *refusal = ((const struct kernel_namer *)namer)->vmlinux_refusal;
+	const struct error *refusal =
+		((const struct kernel_symbolizer *)symbolizer)->vmlinux_refusal;
 
 	return refusal ? refusal->message : NULL;
 }

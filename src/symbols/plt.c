@@ -10,7 +10,7 @@
 #define NAME_LIMIT (4 * KIB)
 
 /* A GOT slot, and what the dynamic linker fills it from. */
-struct slot {
+struct got_slot {
 	u64 address;
 	u64 resolver;
 	u32 symbol; /* 0 if it is filled by calling `resolver` */
@@ -22,7 +22,7 @@ struct plt_reader {
 	const struct symbol_table *functions;
 	struct elf_symbols imports;
 	struct elf_relocations lazy_relocations;
-	VEC(struct slot) slots;
+	VEC(struct got_slot) slots;
 	struct arena *names;
 	struct symbol_table *stubs;
 };
@@ -59,7 +59,7 @@ static void add_slots(struct plt_reader *reader, const struct elf_section *secti
 
 	for (u64 i = leading_relative_count(image, section); i < table.count; i++) {
 		struct elf_relocation relocation = elf_relocation_at(&table, (size_t)i);
-		struct slot slot = { relocation.place, .symbol = relocation.symbol };
+		struct got_slot slot = { relocation.place, .symbol = relocation.symbol };
 
 		if (!slot.symbol && relocation.type != reader->kind->irelative)
 			continue;
@@ -88,7 +88,7 @@ static void read_slots(struct plt_reader *reader)
 				     elf_dynamic_value(image, DT_PLTREL) == DT_RELA);
 }
 
-static const struct slot *slot_of(const struct plt_reader *reader, const struct stub *stub)
+static const struct got_slot *slot_of(const struct plt_reader *reader, const struct stub *stub)
 {
 	u64 address = reader->image->is_64_bit ? stub->slot : (u32)stub->slot;
 
@@ -108,7 +108,7 @@ static const struct slot *slot_of(const struct plt_reader *reader, const struct 
 		       : NULL;
 }
 
-static struct bytes target_name(const struct plt_reader *reader, const struct slot *slot)
+static struct bytes target_name(const struct plt_reader *reader, const struct got_slot *slot)
 {
 	if (slot->symbol)
 		return bytes_of(slot->symbol < reader->imports.count
@@ -123,7 +123,8 @@ static struct bytes target_name(const struct plt_reader *reader, const struct sl
 	return symbol_table_name(reader->functions, entry);
 }
 
-static const char *stub_name(const struct plt_reader *reader, const struct slot *slot, u64 offset)
+static const char *stub_name(const struct plt_reader *reader, const struct got_slot *slot,
+			     u64 offset)
 {
 	struct bytes name = target_name(reader, slot);
 
@@ -164,7 +165,7 @@ static size_t scan_section(struct plt_reader *reader, const struct elf_section *
 			continue;
 		step = ROUND_UP(cursor_offset(&code), step);
 
-		const struct slot *slot = slot_of(reader, &stub);
+		const struct got_slot *slot = slot_of(reader, &stub);
 
 		if (slot) {
 			add_entry(reader, site.address, is_plt ? section_end : site.address + step,
@@ -228,7 +229,7 @@ void plt_read(const struct elf_file *image, const struct symbol_table *functions
 	struct plt_reader reader = { image, stub_kind_of(image), functions, .names = names,
 				     .stubs = stubs };
 
-	/* Reading `functions` has made the note. */
+	/* Reading `functions` has made the warning. */
 	error_free(elf_dynamic_symbols_open(image, &reader.imports));
 	if (reader.kind)
 		read_slots(&reader);

@@ -1,35 +1,35 @@
-/* What the kinds of namer share. Each embeds `struct namer` as its first member. */
+/* What the kinds of symbolizer share. Each embeds `struct symbolizer` as its first member. */
 #pragma once
 
 #include "base/map.h"
 #include "base/once.h"
-#include "symbols/namer.h"
+#include "symbols/symbolizer.h"
 #include "symbols/table.h"
 
 struct naming {
 	struct finder *finder;
 	struct naming_options options;
-	struct notes *notes;
+	struct warnings *warnings;
 
 	pthread_mutex_t lock; /* for the rest */
-	VEC(struct namer *) namers;
+	VEC(struct symbolizer *) symbolizers;
 	struct map by_binary, by_pid;
-	struct namer *assumed_kernel; /* for modules that come without one */
+	struct symbolizer *assumed_kernel; /* for modules that come without one */
 };
 
-struct namer_kind {
+struct symbolizer_kind {
 	bool is_kernel;
 	/* Runs once, before `symbol`. */
-	void (*load)(struct namer *namer);
-	const struct symbol *(*symbol)(struct namer *namer, u64 offset);
+	void (*load)(struct symbolizer *symbolizer);
+	const struct symbol *(*symbol)(struct symbolizer *symbolizer, u64 offset);
 	/* These two are NULL if no file stands behind the names. */
-	const struct binary *(*binary)(struct namer *namer);
-	bool (*elf_address)(struct namer *namer, u64 offset, u64 *address);
-	void (*release)(struct namer *namer);
+	const struct binary *(*binary)(struct symbolizer *symbolizer);
+	bool (*elf_address)(struct symbolizer *symbolizer, u64 offset, u64 *address);
+	void (*release)(struct symbolizer *symbolizer);
 };
 
-struct namer {
-	const struct namer_kind *kind;
+struct symbolizer {
+	const struct symbolizer_kind *kind;
 	struct naming *naming;
 	struct once loaded, source_opened;
 	struct source_index *source;
@@ -39,21 +39,22 @@ struct namer {
 	struct map demangled; /* by the address of a name in the DWARF */
 };
 
-/* A zeroed namer of `size` bytes, which `naming` owns. The caller holds its lock. */
-void *namer_new(struct naming *naming, const struct namer_kind *kind, size_t size);
+/* A zeroed symbolizer of `size` bytes, which `naming` owns. The caller holds its lock. */
+void *symbolizer_new(struct naming *naming, const struct symbolizer_kind *kind, size_t size);
 /* NULL if the file has no DWARF. */
-struct source_index *namer_source_index(struct namer *namer);
+struct source_index *symbolizer_source_index(struct symbolizer *symbolizer);
 
 /* The symbols of a table that have been hit. A zeroed one has no table. */
 struct shown_symbols {
 	const struct symbol_table *table;
 	_Atomic(const struct symbol *) *by_entry;
 	/* Optional: corrects an entry that was hit by what is too costly to read for all. */
-	void (*refine)(struct namer *namer, u32 entry, struct bytes *name, u64 *end);
+	void (*refine)(struct symbolizer *symbolizer, u32 entry, struct bytes *name, u64 *end);
 };
 
 void shown_symbols_init(struct shown_symbols *shown, const struct symbol_table *table);
 void shown_symbols_free(struct shown_symbols *shown);
-/* The symbol at `address` in the table, for which the caller of namer_symbol() said `offset`. */
-const struct symbol *shown_symbol_at(struct namer *namer, struct shown_symbols *shown, u64 address,
-				     u64 offset);
+/* The symbol at `address` in the table, for which the caller of symbolizer_symbol() said `offset`.
+ */
+const struct symbol *shown_symbol_at(struct symbolizer *symbolizer, struct shown_symbols *shown,
+				     u64 address, u64 offset);

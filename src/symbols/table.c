@@ -3,20 +3,20 @@
 #include "base/sort.h"
 
 /* Turns symbols that overlap into ranges that do not, going up through the addresses. */
-struct sweep {
+struct symbol_sweep {
 	struct symbol_table *table;
 	bool later_name_wins;
 	VEC(u32) open; /* a heap of the symbols that have started, with the winner on top */
 };
 
-static bool beats(const struct sweep *sweep, u32 left, u32 right)
+static bool beats(const struct symbol_sweep *sweep, u32 left, u32 right)
 {
 	const struct symbol_entry *entries = sweep->table->entries.items;
 
 	return sweep->later_name_wins ? entries[left].name > entries[right].name : left > right;
 }
 
-static void push_open(struct sweep *sweep, u32 entry)
+static void push_open(struct symbol_sweep *sweep, u32 entry)
 {
 	size_t at = sweep->open.count;
 
@@ -26,7 +26,7 @@ static void push_open(struct sweep *sweep, u32 entry)
 	sweep->open.items[at] = entry;
 }
 
-static void pop_open(struct sweep *sweep)
+static void pop_open(struct symbol_sweep *sweep)
 {
 	u32 *heap = sweep->open.items, moved = heap[--sweep->open.count];
 	size_t at = 0;
@@ -41,12 +41,12 @@ static void pop_open(struct sweep *sweep)
 	heap[at] = moved;
 }
 
-static u64 end_of_winner(const struct sweep *sweep)
+static u64 end_of_winner(const struct symbol_sweep *sweep)
 {
 	return sweep->table->entries.items[sweep->open.items[0]].end;
 }
 
-static void start_range(struct sweep *sweep, u64 start)
+static void start_range(struct symbol_sweep *sweep, u64 start)
 {
 	struct symbol_table *table = sweep->table;
 
@@ -57,7 +57,7 @@ static void start_range(struct sweep *sweep, u64 start)
 								 : NO_SYMBOL_ENTRY });
 }
 
-static void close_up_to(struct sweep *sweep, u64 address)
+static void close_up_to(struct symbol_sweep *sweep, u64 address)
 {
 	while (sweep->open.count && end_of_winner(sweep) <= address) {
 		u64 end = end_of_winner(sweep);
@@ -68,14 +68,14 @@ static void close_up_to(struct sweep *sweep, u64 address)
 	}
 }
 
-static struct sweep begin_sweep(struct symbol_table *table, bool later_name_wins)
+static struct symbol_sweep begin_sweep(struct symbol_table *table, bool later_name_wins)
 {
 	vec_sort_by_key(&table->entries);
 	vec_reserve(&table->ranges, 2 * table->entries.count);
-	return (struct sweep){ table, later_name_wins };
+	return (struct symbol_sweep){ table, later_name_wins };
 }
 
-static void end_sweep(struct sweep *sweep)
+static void end_sweep(struct symbol_sweep *sweep)
 {
 	close_up_to(sweep, UINT64_MAX);
 	vec_free(&sweep->open);
@@ -91,7 +91,7 @@ static int compare_extents(const struct symbol_entry *left, const struct symbol_
 
 void symbol_table_finish(struct symbol_table *table)
 {
-	struct sweep sweep = begin_sweep(table, false);
+	struct symbol_sweep sweep = begin_sweep(table, false);
 	struct symbol_entry *entries = table->entries.items;
 	size_t count = table->entries.count, next;
 
@@ -124,7 +124,7 @@ void symbol_table_finish(struct symbol_table *table)
 
 void symbol_table_finish_as_log(struct symbol_table *table)
 {
-	struct sweep sweep = begin_sweep(table, true);
+	struct symbol_sweep sweep = begin_sweep(table, true);
 
 	table->is_log = true;
 	for (size_t i = 0; i < table->entries.count; i++) {

@@ -5,8 +5,6 @@
 
 #include "base/types.h"
 
-#define NS_PER_MILLISECOND UINT64_C(1000000)
-
 static inline u64 clock_now(clockid_t clock)
 {
 	struct timespec now = { 0 };

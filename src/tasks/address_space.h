@@ -1,12 +1,12 @@
 /* What is mapped where. A tree is shared by every version of an address space that includes it. */
 #pragma once
 
-#include "tasks/module.h"
+#include "tasks/dso.h"
 
 struct mapping {
 	u64 start, last; /* `last` is its last byte, so that it can reach the top of memory */
-	u64 offset;      /* in the module, of `start` */
-	struct module *module;
+	u64 offset;      /* in the DSO, of `start` */
+	struct dso *dso;
 	bool executable;
 };
 

@@ -30,13 +30,13 @@ static bool is_generated_code(const struct mmap_fields *mmap)
 				     !code_id_has_hashes(&mmap->code_id)));
 }
 
-bool user_mapping_from(const struct mmap_fields *mmap, u64 process_born, struct modules *modules,
+bool user_mapping_from(const struct mmap_fields *mmap, u64 process_born, struct dsos *dsos,
 		       struct mapping *mapping)
 {
-	struct module wanted = { .kind = MODULE_FILE,
-				 .path = mmap->path,
-				 .build_id = mmap->build_id,
-				 .code_id = mmap->code_id };
+	struct dso wanted = { .kind = DSO_FILE,
+			      .path = mmap->path,
+			      .build_id = mmap->build_id,
+			      .code_id = mmap->code_id };
 	u64 offset = mmap->file_offset;
 	char map_file[32];
 
@@ -44,15 +44,15 @@ bool user_mapping_from(const struct mmap_fields *mmap, u64 process_born, struct 
 		return false;
 	if (is_generated_code(mmap)) {
 		snprintf(map_file, sizeof(map_file), "/tmp/perf-%d.map", mmap->pid);
-		wanted = (struct module){
-			.kind = MODULE_JIT, .path = map_file, .pid = mmap->pid, .born = process_born
+		wanted = (struct dso){
+			.kind = DSO_JIT, .path = map_file, .pid = mmap->pid, .born = process_born
 		};
 		offset = mmap->start;
 	} else if (has_no_file(mmap->path)) {
-		wanted.kind = MODULE_ANONYMOUS;
+		wanted.kind = DSO_ANONYMOUS;
 		offset = mmap->start;
 	} else if (!strcmp(mmap->path, "[vdso]")) {
-		wanted.kind = MODULE_VDSO;
+		wanted.kind = DSO_VDSO;
 		/* A 32-bit task has a vdso of its own, though its name is the same. */
 		wanted.is_below_4_gib = mmap->start <= UINT32_MAX;
 		offset = 0;
@@ -60,23 +60,23 @@ bool user_mapping_from(const struct mmap_fields *mmap, u64 process_born, struct 
 		wanted.as_loaded = (typeof(wanted.as_loaded)){ mmap->start, offset, mmap->size };
 	}
 	*mapping = (struct mapping){ mmap->start, last_byte(mmap->start, mmap->size), offset,
-				     modules_intern(modules, &wanted), mmap->executable };
+				     dsos_intern(dsos, &wanted), mmap->executable };
 	return true;
 }
 
-static struct mapping identity_mapping(struct module *module, u64 start, u64 last)
+static struct mapping identity_mapping(struct dso *dso, u64 start, u64 last)
 {
-	return (struct mapping){ start, last, start, module, true };
+	return (struct mapping){ start, last, start, dso, true };
 }
 
-static struct mapping kernel_image_mapping(const struct mmap_fields *mmap, struct modules *modules)
+static struct mapping kernel_image_mapping(const struct mmap_fields *mmap, struct dsos *dsos)
 {
 	const char *after_name = strchr(mmap->path, ']');
-	struct module wanted = { .kind = MODULE_KERNEL,
-				 .path = KERNEL_NAME,
-				 .build_id = mmap->build_id,
-				 .start = mmap->start,
-				 .size = mmap->size };
+	struct dso wanted = { .kind = DSO_KERNEL,
+			      .path = KERNEL_NAME,
+			      .build_id = mmap->build_id,
+			      .start = mmap->start,
+			      .size = mmap->size };
 
 	/* Where kernel addresses were hidden from the recorder, the mapping is empty and at zero.
 	 */
@@ -84,42 +84,41 @@ static struct mapping kernel_image_mapping(const struct mmap_fields *mmap, struc
 		wanted.reference_symbol = after_name + 1;
 		wanted.reference_address = mmap->file_offset;
 	}
-	return identity_mapping(modules_intern(modules, &wanted), mmap->start,
+	return identity_mapping(dsos_intern(dsos, &wanted), mmap->start,
 				mmap->size ? last_byte(mmap->start, mmap->size) : UINT64_MAX);
 }
 
-bool kernel_mapping_from(const struct mmap_fields *mmap, struct modules *modules,
-			 struct mapping *mapping)
+bool kernel_mapping_from(const struct mmap_fields *mmap, struct dsos *dsos, struct mapping *mapping)
 {
 	if (starts_with(mmap->path, "[kernel.kallsyms")) {
-		*mapping = kernel_image_mapping(mmap, modules);
+		*mapping = kernel_image_mapping(mmap, dsos);
 		return true;
 	}
 	if (!mmap->size || (mmap->path[0] != '/' && mmap->path[0] != '['))
 		return false;
 
-	struct module wanted = { .kind = MODULE_KERNEL_MODULE,
-				 .path = mmap->path,
-				 .build_id = mmap->build_id,
-				 .start = mmap->start,
-				 .size = mmap->size };
+	struct dso wanted = { .kind = DSO_KERNEL_MODULE,
+			      .path = mmap->path,
+			      .build_id = mmap->build_id,
+			      .start = mmap->start,
+			      .size = mmap->size };
 
-	*mapping = identity_mapping(modules_intern(modules, &wanted), mmap->start,
+	*mapping = identity_mapping(dsos_intern(dsos, &wanted), mmap->start,
 				    last_byte(mmap->start, mmap->size));
 	return true;
 }
 
-bool symbol_mapping_from(const struct ksymbol_fields *ksymbol, struct modules *modules,
+bool symbol_mapping_from(const struct ksymbol_fields *ksymbol, struct dsos *dsos,
 			 struct mapping *mapping)
 {
-	struct module wanted = { .kind = MODULE_KERNEL_SYMBOL,
-				 .path = ksymbol->name,
-				 .start = ksymbol->start,
-				 .size = ksymbol->size };
+	struct dso wanted = { .kind = DSO_KERNEL_SYMBOL,
+			      .path = ksymbol->name,
+			      .start = ksymbol->start,
+			      .size = ksymbol->size };
 
 	if (!ksymbol->size)
 		return false;
-	*mapping = identity_mapping(modules_intern(modules, &wanted), ksymbol->start,
+	*mapping = identity_mapping(dsos_intern(dsos, &wanted), ksymbol->start,
 				    last_byte(ksymbol->start, ksymbol->size));
 	return true;
 }

@@ -7,9 +7,9 @@
 #define KERNEL_NAME "[kernel.kallsyms]"
 
 /* Each is false if the record maps nothing. */
-bool user_mapping_from(const struct mmap_fields *mmap, u64 process_born, struct modules *modules,
+bool user_mapping_from(const struct mmap_fields *mmap, u64 process_born, struct dsos *dsos,
 		       struct mapping *mapping);
-bool kernel_mapping_from(const struct mmap_fields *mmap, struct modules *modules,
+bool kernel_mapping_from(const struct mmap_fields *mmap, struct dsos *dsos,
 			 struct mapping *mapping);
-bool symbol_mapping_from(const struct ksymbol_fields *ksymbol, struct modules *modules,
+bool symbol_mapping_from(const struct ksymbol_fields *ksymbol, struct dsos *dsos,
 			 struct mapping *mapping);

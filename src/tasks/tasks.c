@@ -21,7 +21,7 @@ struct outdated_space {
 };
 
 struct tasks {
-	struct modules *modules;
+	struct dsos *dsos;
 	struct map by_tid;
 	struct interner names;
 	struct arena arena;
@@ -29,8 +29,8 @@ struct tasks {
 	u64 last_version;
 
 	struct process kernel;
-	struct module *kernel_image;
-	VEC(struct mapping) kernel_parts; /* the modules mapped before the image was */
+	struct dso *kernel_image;
+	VEC(struct mapping) kernel_parts; /* the DSOs mapped before the image was */
 
 	struct task *exited[EXITS_REMEMBERED];
 	size_t exit_count;
@@ -81,7 +81,7 @@ static void add_mapping(struct tasks *tasks, struct process *process, const stru
 	struct address_space *space = next_version(tasks, process);
 
 	space->mappings = mapping_tree_add(space->mappings, mapping);
-	if (space->jitted && mapping->module->kind == MODULE_FILE)
+	if (space->jitted && mapping->dso->kind == DSO_FILE)
 		space->jitted = mapping_tree_remove(space->jitted, mapping->start, mapping->last);
 }
 
@@ -224,21 +224,21 @@ static void apply_comm(struct tasks *tasks, const struct comm_fields *comm, u64 
 	}
 }
 
-/* Old recorders stretch the image's mapping over the modules, so modules go on top of it. */
+/* Old recorders stretch the image's mapping over the DSOs, so DSOs go on top of it. */
 static void apply_kernel_mapping(struct tasks *tasks, const struct mapping *mapping)
 {
 	add_mapping(tasks, &tasks->kernel, mapping);
-	if (mapping->module->kind != MODULE_KERNEL) {
+	if (mapping->dso->kind != DSO_KERNEL) {
 		if (!tasks->kernel_image)
 			vec_push(&tasks->kernel_parts, *mapping);
 		return;
 	}
-	tasks->kernel_image = mapping->module;
+	tasks->kernel_image = mapping->dso;
 	vec_for_each(part, &tasks->kernel_parts) {
 		struct mapping trimmed = *part;
-		u64 image = mapping->module->reference_address;
+		u64 image = mapping->dso->reference_address;
 
-		/* They also stretch the last module below the image up to the end of memory. */
+		/* They also stretch the last DSO below the image up to the end of memory. */
 		if (trimmed.start < image)
 			trimmed.last = MIN(trimmed.last, image - 1);
 		add_mapping(tasks, &tasks->kernel, &trimmed);
@@ -255,12 +255,12 @@ static bool apply_mmap(struct tasks *tasks, const struct record *record, const s
 	if (!mmap_decode(record, event, &mmap))
 		return false;
 	if (mode == CPU_MODE_KERNEL) {
-		if (kernel_mapping_from(&mmap, tasks->modules, &mapping))
+		if (kernel_mapping_from(&mmap, tasks->dsos, &mapping))
 			apply_kernel_mapping(tasks, &mapping);
 	} else if (mode != CPU_MODE_GUEST_KERNEL && mode != CPU_MODE_GUEST_USER) {
 		struct process *process = tasks_find(tasks, mmap.pid, mmap.tid)->process;
 
-		if (user_mapping_from(&mmap, process->born, tasks->modules, &mapping))
+		if (user_mapping_from(&mmap, process->born, tasks->dsos, &mapping))
 			add_mapping(tasks, process, &mapping);
 	}
 	return true;
@@ -274,7 +274,7 @@ static bool apply_ksymbol(struct tasks *tasks, const struct record *record,
 
 	if (!ksymbol_decode(record, event, &ksymbol))
 		return false;
-	if (!symbol_mapping_from(&ksymbol, tasks->modules, &mapping))
+	if (!symbol_mapping_from(&ksymbol, tasks->dsos, &mapping))
 		return true;
 	if (ksymbol.is_removal) {
 		struct address_space *space = next_version(tasks, &tasks->kernel);
@@ -306,8 +306,7 @@ void tasks_add_build_id(struct tasks *tasks, const struct build_id_entry *entry)
 			strstr(entry->path, "vmlinu") && !strstr(entry->path, ".ko");
 
 	if (entry->mode != CPU_MODE_GUEST_KERNEL && entry->mode != CPU_MODE_GUEST_USER)
-		modules_add_build_id(tasks->modules, is_image ? KERNEL_NAME : entry->path,
-				     &entry->id);
+		dsos_add_build_id(tasks->dsos, is_image ? KERNEL_NAME : entry->path, &entry->id);
 }
 
 void tasks_add_jitted(struct tasks *tasks, s32 pid, const struct mapping *mapping)
@@ -374,7 +373,7 @@ const struct address_space *tasks_kernel_space(struct tasks *tasks)
 	return give_space(&tasks->kernel);
 }
 
-struct module *tasks_kernel(const struct tasks *tasks)
+struct dso *tasks_kernel(const struct tasks *tasks)
 {
 	return tasks->kernel_image;
 }
@@ -396,11 +395,11 @@ void tasks_release_epochs(struct tasks *tasks, u64 count)
 	vec_drop_front(&tasks->outdated, freed);
 }
 
-struct tasks *tasks_new(struct modules *modules)
+struct tasks *tasks_new(struct dsos *dsos)
 {
 	struct tasks *tasks = NEW(struct tasks);
 
-	tasks->modules = modules;
+	tasks->dsos = dsos;
 	next_version(tasks, &tasks->kernel);
 	return tasks;
 }

@@ -17,7 +17,7 @@ struct task {
 
 struct tasks;
 
-struct tasks *tasks_new(struct modules *modules);
+struct tasks *tasks_new(struct dsos *dsos);
 void tasks_free(struct tasks *tasks);
 
 /* Applies an mmap, comm, fork, exit, ksymbol or build-id record. False if it is malformed. */
@@ -38,7 +38,7 @@ const struct address_space *tasks_user_space(struct tasks *tasks, struct task *t
 					     enum cpu_mode mode);
 const struct address_space *tasks_kernel_space(struct tasks *tasks);
 /* The kernel's own module; NULL until it is mapped. */
-struct module *tasks_kernel(const struct tasks *tasks);
+struct dso *tasks_kernel(const struct tasks *tasks);
 
 /*
  * Other threads may read an address space long after it was replaced. So time is cut into epochs,

@@ -93,7 +93,7 @@ struct expression {
 struct trace_sample {
 	struct bytes raw;
 	const struct traced_kernel *kernel;
-	const struct kernel_address_namer *namer;
+	const struct kernel_address_symbolizer *symbolizer;
 };
 
 u64 evaluate_number(const struct expression *expression, const struct trace_sample *sample);

@@ -79,7 +79,7 @@ static void run_conversion(const struct print_step *step, const struct trace_sam
 			      out);
 		break;
 	case CONVERT_POINTER:
-		render_pointer(out, step->detail, argument_of(step, sample), sample->namer);
+		render_pointer(out, step->detail, argument_of(step, sample), sample->symbolizer);
 		break;
 	default:
 		return;
@@ -138,10 +138,10 @@ static void print_each_field(const struct trace_format *format, const struct tra
 }
 
 void trace_format_print(const struct trace_format *format, struct bytes raw,
-			const struct kernel_address_namer *namer, struct buffer *out)
+			const struct kernel_address_symbolizer *symbolizer, struct buffer *out)
 {
 	struct event_format *event = event_format_of(format);
-	struct trace_sample sample = { raw, event->kernel, namer };
+	struct trace_sample sample = { raw, event->kernel, symbolizer };
 
 	if (!print_program_of(event)) {
 		print_each_field(format, &sample, out);

@@ -262,14 +262,14 @@ void render_pointee(struct buffer *out, const char *extension, int width, struct
 }
 
 void render_pointer(struct buffer *out, const char *extension, u64 address,
-		    const struct kernel_address_namer *namer)
+		    const struct kernel_address_symbolizer *symbolizer)
 {
 	const char *name = NULL, *module = NULL;
 	bool wants_symbol = extension[0] && strchr("sSfFB", extension[0]);
 	u64 start = address;
 
-	if (namer && wants_symbol)
-		name = namer->name(namer->context, address, &start, &module);
+	if (symbolizer && wants_symbol)
+		name = symbolizer->name(symbolizer->context, address, &start, &module);
 	if (name) {
 		buffer_name(out, name, 0);
 		if (extension[0] != 's' && extension[0] != 'f') {

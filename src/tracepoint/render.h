@@ -26,4 +26,4 @@ void render_pointee(struct buffer *out, const char *extension, int width, struct
 		    const struct traced_kernel *kernel);
 /* The forms that print the address itself, or its symbol. */
 void render_pointer(struct buffer *out, const char *extension, u64 address,
-		    const struct kernel_address_namer *namer);
+		    const struct kernel_address_symbolizer *symbolizer);

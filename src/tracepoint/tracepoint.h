@@ -23,7 +23,7 @@ struct trace_format {
 };
 
 /* Names kernel addresses for %ps and __print_function. Gives NULL if it cannot. */
-struct kernel_address_namer {
+struct kernel_address_symbolizer {
 	const char *(*name)(void *context, u64 address, u64 *symbol_start, const char **module);
 	void *context;
 };
@@ -46,6 +46,6 @@ u64 trace_field_number(const struct trace_format *format, const struct trace_fie
 struct bytes trace_field_bytes(const struct trace_format *format, const struct trace_field *field,
 			       struct bytes raw);
 
-/* Appends the fields as perf prints them, safe for a terminal. `namer` may be NULL. */
+/* Appends the fields as perf prints them, safe for a terminal. `symbolizer` may be NULL. */
 void trace_format_print(const struct trace_format *format, struct bytes raw,
-			const struct kernel_address_namer *namer, struct buffer *out);
+			const struct kernel_address_symbolizer *symbolizer, struct buffer *out);

@@ -1,8 +1,8 @@
-/* The browsers of report, top and annotate. The full build only. See docs/browser.md. */
+/* The browsers of report, top and annotate. See docs/browser.md. */
 #pragma once
 
-#include "output/annotation.h"
-#include "output/report.h"
+#include "views/annotate/annotate.h"
+#include "views/report/report.h"
 
 /* For top: samples that keep coming. */
 struct browser_feed {

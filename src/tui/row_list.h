@@ -1,17 +1,17 @@
 /* The lines of the report's browser: rows that pass the zoom, and their calls where expanded. */
 #pragma once
 
-#include "analysis/outline.h"
-#include "analysis/row_calls.h"
-#include "output/report_cell.h"
 #include "tui/folds.h"
+#include "views/report/outline.h"
+#include "views/report/report_cell.h"
+#include "views/report/row_calls.h"
 
 /* A zeroed one lets all rows pass. */
 struct zoom {
 	bool has_thread;
 	u32 thread_slot; /* among a row's values */
 	u64 thread;      /* as row_list_value() gives it */
-	char *module;
+	char *dso;
 	bool kernel;
 	struct buffer text; /* that the symbol must hold */
 	bool relative;      /* shares are of the rows that pass */

@@ -31,7 +31,7 @@ void session_unlock(struct session *session);
 
 /* A function, and the events to show for it. */
 struct function_choice {
-	const struct module *module;
+	const struct dso *dso;
 	const struct symbol *symbol;
 	u32 first_event, event_count;
 };

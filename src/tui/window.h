@@ -1,14 +1,14 @@
 /* What the browsers share: a title above, a line of status below, and dialogs between them. */
 #pragma once
 
-#include "base/notes.h"
+#include "base/warnings.h"
 #include "tui/screen.h"
 
 #define SIDEWAYS_STEP 16
 
 struct window {
 	struct screen *screen;
-	struct notes *notes;
+	struct warnings *warnings;
 	struct buffer message; /* takes the place of the hints until the next key */
 	bool is_closing;
 

@@ -11,7 +11,7 @@ static inline struct code_range mapping_code_range(const struct mapping *mapping
 		.start = mapping->start,
 		.end = mapping->last + (mapping->last != UINT64_MAX),
 		.file_offset = mapping->offset,
-		.name = mapping->module->path,
+		.name = mapping->dso->path,
 		.tables = tables,
 	};
 }

@@ -3,7 +3,7 @@
 /* A frame pointer further than this above the stack pointer is taken for something else. */
 #define LARGEST_LIKELY_FRAME (1024 * KIB)
 
-static enum step_result failure_of(enum fetch status)
+static enum step_result failure_of(enum fetch_result status)
 {
 	if (status == FETCH_UNKNOWN_REGISTER)
 		return STEP_NEEDS_REGISTER;
@@ -17,11 +17,11 @@ static bool is_in_memory(const struct register_rule *rule)
 }
 
 /* The value, or the address of one that is in memory. `cfa` is NULL for the CFA's own rule. */
-static enum fetch locate(const struct frame_state *frame, const struct register_rule *rule,
-			 const u64 *cfa, u64 *place)
+static enum fetch_result locate(const struct frame_state *frame, const struct register_rule *rule,
+				const u64 *cfa, u64 *place)
 {
 	u64 base = cfa ? *cfa : 0;
-	enum fetch status = FETCH_DONE;
+	enum fetch_result status = FETCH_DONE;
 
 	switch (rule->kind) {
 	case RULE_CFA:
@@ -59,11 +59,12 @@ static bool cfa_from_frame_record(const struct frame_state *frame, const struct 
 	return true;
 }
 
-static enum fetch find_cfa(const struct stepper *stepper, const struct frame_rule *rule, u64 *cfa)
+static enum fetch_result find_cfa(const struct stepper *stepper, const struct frame_rule *rule,
+				  u64 *cfa)
 {
 	const struct frame_state *frame = &stepper->frame;
 	const struct unwind_abi *abi = frame->abi;
-	enum fetch status = locate(frame, &rule->cfa, NULL, cfa);
+	enum fetch_result status = locate(frame, &rule->cfa, NULL, cfa);
 
 	if (status == FETCH_DONE && is_in_memory(&rule->cfa))
 		return frame_word(frame, *cfa, cfa);
@@ -76,11 +77,11 @@ static enum fetch find_cfa(const struct stepper *stepper, const struct frame_rul
 	return cfa_from_frame_record(frame, rule, cfa) ? FETCH_DONE : status;
 }
 
-static enum fetch recover(const struct stepper *stepper, const struct register_rule *rule, u8 index,
-			  u64 cfa, u64 *value)
+static enum fetch_result recover(const struct stepper *stepper, const struct register_rule *rule,
+				 u8 index, u64 cfa, u64 *value)
 {
 	const struct frame_state *frame = &stepper->frame;
-	enum fetch status = locate(frame, rule, &cfa, value);
+	enum fetch_result status = locate(frame, rule, &cfa, value);
 
 	if (status != FETCH_DONE || !is_in_memory(rule))
 		return status;
@@ -101,7 +102,7 @@ static enum step_result restore_registers(struct stepper *stepper, const struct 
 
 	for (u64 left = rule->described; left; left &= left - 1) {
 		u8 index = (u8)__builtin_ctzll(left);
-		enum fetch status = recover(stepper, saved++, index, cfa, &values[index]);
+		enum fetch_result status = recover(stepper, saved++, index, cfa, &values[index]);
 
 		if (status == FETCH_DONE)
 			recovered |= BIT(index);
@@ -126,7 +127,7 @@ static enum step_result step_by_register_rules(struct stepper *stepper,
 	const struct unwind_abi *abi = frame->abi;
 	u64 old_stack = frame->registers[abi->stack_pointer];
 	u64 old_address = frame->registers[abi->program_counter], cfa, address;
-	enum fetch status = find_cfa(stepper, rule, &cfa);
+	enum fetch_result status = find_cfa(stepper, rule, &cfa);
 
 	if (status != FETCH_DONE)
 		return failure_of(status);
@@ -161,7 +162,8 @@ static enum step_result step_by_register_rules(struct stepper *stepper,
 	return stack == old_stack && may_have_no_frame && moved ? STEP_DONE : STEP_STUCK;
 }
 
-static enum fetch find_signal_registers(const struct frame_state *frame, u64 stack, u64 *address)
+static enum fetch_result find_signal_registers(const struct frame_state *frame, u64 stack,
+					       u64 *address)
 {
 	const struct signal_layout *layout = frame->abi->signal_layouts;
 

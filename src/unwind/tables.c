@@ -45,12 +45,12 @@ static void find_stub_sections(struct unwind_tables *tables)
 	}
 }
 
-struct unwind_tables *unwind_tables_new(const struct binary *binary, struct notes *notes)
+struct unwind_tables *unwind_tables_new(const struct binary *binary, struct warnings *warnings)
 {
 	struct unwind_tables *tables = NEW(struct unwind_tables);
 
 	tables->binary = binary;
-	tables->notes = notes;
+	tables->warnings = warnings;
 	tables->elf = binary->image ? binary->image : binary->debug;
 	if (!tables->elf)
 		return tables;
@@ -131,8 +131,8 @@ static struct error *load(struct cfi_source *source, const struct binary *binary
 static void note_malformed(struct unwind_tables *tables, const struct elf_file *elf,
 			   const char *section)
 {
-	notes_add(tables->notes, "%s: %s has a malformed entry, so some stacks may end early",
-		  elf->path, section);
+	warnings_add(tables->warnings, "%s: %s has a malformed entry, so some stacks may end early",
+		     elf->path, section);
 }
 
 static const struct cfi_source *loaded_source(struct unwind_tables *tables, enum cfi_kind kind)
@@ -140,7 +140,7 @@ static const struct cfi_source *loaded_source(struct unwind_tables *tables, enum
 	struct cfi_source *source = kind == CFI_EH_FRAME ? &tables->eh_frame : &tables->debug_frame;
 
 	if (once_begin(&source->loaded)) {
-		notes_add_error(tables->notes, load(source, tables->binary, kind));
+		warnings_add_error(tables->warnings, load(source, tables->binary, kind));
 		once_end(&source->loaded);
 	}
 	return source;

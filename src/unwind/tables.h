@@ -17,7 +17,7 @@ struct cfi_source {
 struct unwind_tables {
 	const struct binary *binary;
 	const struct elf_file *elf; /* the image, else the debug file, else NULL */
-	struct notes *notes;
+	struct warnings *warnings;
 	struct cfi_source eh_frame, debug_frame;
 	struct exidx_table exidx;
 	struct bounds_table bounds;
@@ -38,7 +38,7 @@ struct function_range {
 	bool is_blank; /* the FDE adds nothing to its CIE */
 };
 
-/* These make a note of malformed tables, and then give false. */
+/* These make a warning of malformed tables, and then give false. */
 bool tables_cfi_row(struct unwind_tables *tables, enum cfi_kind kind, const struct unwind_abi *abi,
 		    u64 address, struct cfi_row *row, struct function_range *function);
 bool tables_exidx_row(struct unwind_tables *tables, u64 address, struct cfi_row *row);

@@ -9,27 +9,27 @@
 #define MAX_OFFSET (1 << 28)
 
 /* In terms of the state at the start: RULE_REGISTER, RULE_AT_REGISTER or RULE_UNDEFINED. */
-struct symbol {
+struct symbolic_value {
 	u8 kind, base;
 	s32 offset;
 };
 
 /* A register that was saved on the way. */
-struct slot {
-	struct symbol address, value;
+struct stack_slot {
+	struct symbolic_value address, value;
 };
 
-struct path {
+struct code_path {
 	u64 address;
 	const struct function_bounds *function; /* the one that it is in, or NULL */
 	unsigned calls;                         /* how many it takes to have returned */
-	struct symbol stack_at_call;            /* the highest at any of them */
+	struct symbolic_value stack_at_call;    /* the highest at any of them */
 	u64 literal;                            /* the nearest data ahead that it has read, or 0 */
 	u8 conditional_left;
 	bool skipped_stack_change; /* in the run of conditional instructions that it is in */
 	u8 slot_count;
-	struct symbol registers[MAX_REGISTERS];
-	struct slot slots[MAX_SLOTS];
+	struct symbolic_value registers[MAX_REGISTERS];
+	struct stack_slot slots[MAX_SLOTS];
 };
 
 struct tracer {
@@ -41,29 +41,29 @@ struct tracer {
 	struct cfi_row *row;
 	u64 goal;            /* if not 0, the search is for this address and not for a return */
 	bool goal_is_return; /* so it counts only if reached through the call before it */
-	struct symbol stack_at_goal;
+	struct symbolic_value stack_at_goal;
 	bool passed_call; /* on the path that gave the row */
 };
 
-struct search {
-	struct path waiting[MAX_WAITING_PATHS];
+struct trace_search {
+	struct code_path waiting[MAX_WAITING_PATHS];
 	unsigned waiting_count, instructions_left;
 	u32 visited[VISITED_SLOTS]; /* jump targets; a collision only costs time */
 };
 
-static const struct symbol unknown = { .kind = RULE_UNDEFINED };
+static const struct symbolic_value unknown = { .kind = RULE_UNDEFINED };
 
-static bool same_symbol(struct symbol left, struct symbol right)
+static bool same_symbol(struct symbolic_value left, struct symbolic_value right)
 {
 	return left.kind == right.kind && left.base == right.base && left.offset == right.offset;
 }
 
-static struct symbol first_value(u8 index)
+static struct symbolic_value first_value(u8 index)
 {
-	return (struct symbol){ RULE_REGISTER, index, 0 };
+	return (struct symbolic_value){ RULE_REGISTER, index, 0 };
 }
 
-static struct symbol plus(struct symbol symbol, s32 offset)
+static struct symbolic_value plus(struct symbolic_value symbol, s32 offset)
 {
 	s64 sum = (s64)symbol.offset + offset;
 
@@ -73,7 +73,7 @@ static struct symbol plus(struct symbol symbol, s32 offset)
 	return symbol;
 }
 
-static struct symbol load(const struct path *path, struct symbol address)
+static struct symbolic_value load(const struct code_path *path, struct symbolic_value address)
 {
 	if (address.kind != RULE_REGISTER)
 		return unknown;
@@ -86,7 +86,8 @@ static struct symbol load(const struct path *path, struct symbol address)
 }
 
 /* Saves come first in a function, so what no longer fits is a spill and can be left out. */
-static void store(struct path *path, struct symbol address, struct symbol value)
+static void store(struct code_path *path, struct symbolic_value address,
+		  struct symbolic_value value)
 {
 	u8 i = 0;
 
@@ -94,19 +95,20 @@ static void store(struct path *path, struct symbol address, struct symbol value)
 		i++;
 	if (i == MAX_SLOTS || address.kind != RULE_REGISTER)
 		return;
-	path->slots[i] = (struct slot){ address, value };
+	path->slots[i] = (struct stack_slot){ address, value };
 	path->slot_count = MAX(path->slot_count, i + 1);
 }
 
-static void apply_effects(const struct tracer *tracer, struct path *path,
+static void apply_effects(const struct tracer *tracer, struct code_path *path,
 			  const struct instruction *instruction)
 {
 	for (u8 i = 0; i < instruction->effect_count; i++) {
 		const struct effect *effect = &instruction->effects[i];
-		struct symbol *changed = &path->registers[effect->index];
-		struct symbol sum = plus(path->registers[effect->base], effect->offset);
+		struct symbolic_value *changed = &path->registers[effect->index];
+		struct symbolic_value sum = plus(path->registers[effect->base], effect->offset);
 		/* Only the stack pointer is sure to point at the stack. */
-		struct symbol slot = effect->base == tracer->abi->stack_pointer ? sum : unknown;
+		struct symbolic_value slot =
+			effect->base == tracer->abi->stack_pointer ? sum : unknown;
 
 		if (effect->kind == EFFECT_STORE)
 			store(path, slot, *changed);
@@ -127,9 +129,9 @@ static bool moves_stack(const struct tracer *tracer, const struct instruction *i
 	return false;
 }
 
-static void pass_call(const struct tracer *tracer, struct path *path)
+static void pass_call(const struct tracer *tracer, struct code_path *path)
 {
-	struct symbol stack = path->registers[tracer->abi->stack_pointer];
+	struct symbolic_value stack = path->registers[tracer->abi->stack_pointer];
 
 	if (!path->calls++ || stack.base != path->stack_at_call.base ||
 	    stack.offset > path->stack_at_call.offset)
@@ -142,9 +144,9 @@ static void pass_call(const struct tracer *tracer, struct path *path)
  * A call that never returns is followed by another function, whose return looks like ours. That
  * one seems to need no frame across the call, which no function that makes a call can do without.
  */
-static bool ran_into_other_function(const struct tracer *tracer, const struct path *path)
+static bool ran_into_other_function(const struct tracer *tracer, const struct code_path *path)
 {
-	struct symbol stack = path->registers[tracer->abi->stack_pointer];
+	struct symbolic_value stack = path->registers[tracer->abi->stack_pointer];
 
 	/* On x86 it can, and is_borne_out() has a better test. */
 	return tracer->abi->link_register != NO_REGISTER && path->calls &&
@@ -152,7 +154,7 @@ static bool ran_into_other_function(const struct tracer *tracer, const struct pa
 	       stack.base == path->stack_at_call.base && stack.offset <= path->stack_at_call.offset;
 }
 
-static struct register_rule rule_of(struct symbol symbol)
+static struct register_rule rule_of(struct symbolic_value symbol)
 {
 	return (struct register_rule){ .kind = symbol.kind,
 				       .base = symbol.base,
@@ -160,10 +162,10 @@ static struct register_rule rule_of(struct symbol symbol)
 }
 
 /* Makes the row of a path that returns to `target`, unless that makes no sense. */
-static bool conclude(struct tracer *tracer, struct path *path, struct symbol target)
+static bool conclude(struct tracer *tracer, struct code_path *path, struct symbolic_value target)
 {
 	const struct unwind_abi *abi = tracer->abi;
-	struct symbol stack = path->registers[abi->stack_pointer];
+	struct symbolic_value stack = path->registers[abi->stack_pointer];
 	struct cfi_row *row = tracer->row;
 
 	if (stack.kind == RULE_UNDEFINED || target.kind == RULE_UNDEFINED ||
@@ -187,18 +189,18 @@ static bool conclude(struct tracer *tracer, struct path *path, struct symbol tar
 	return true;
 }
 
-static struct symbol evaluate(const struct path *path, struct register_rule rule)
+static struct symbolic_value evaluate(const struct code_path *path, struct register_rule rule)
 {
-	struct symbol sum = plus(path->registers[rule.base], rule.offset);
+	struct symbolic_value sum = plus(path->registers[rule.base], rule.offset);
 
 	return rule.kind == RULE_AT_REGISTER ? load(path, sum) : sum;
 }
 
 /* The frame is whole at a call, so from there EXIDX leads to the caller. */
-static bool conclude_by_exidx(struct tracer *tracer, const struct path *path,
+static bool conclude_by_exidx(struct tracer *tracer, const struct code_path *path,
 			      const struct cfi_row *exidx)
 {
-	struct path caller = *path;
+	struct code_path caller = *path;
 
 	for (u64 left = exidx->described; left; left &= left - 1) {
 		int index = __builtin_ctzll(left);
@@ -209,22 +211,22 @@ static bool conclude_by_exidx(struct tracer *tracer, const struct path *path,
 	return conclude(tracer, &caller, caller.registers[exidx->return_register]);
 }
 
-static bool conclude_tail_call(struct tracer *tracer, struct path *path)
+static bool conclude_tail_call(struct tracer *tracer, struct code_path *path)
 {
 	const struct unwind_abi *abi = tracer->abi;
 
 	if (abi->link_register != NO_REGISTER)
 		return conclude(tracer, path, path->registers[abi->link_register]);
 
-	struct symbol *stack = &path->registers[abi->stack_pointer];
-	struct symbol target = load(path, *stack);
+	struct symbolic_value *stack = &path->registers[abi->stack_pointer];
+	struct symbolic_value target = load(path, *stack);
 
 	*stack = plus(*stack, tracer->arch->word_size);
 	return conclude(tracer, path, target);
 }
 
 /* For an instruction that leaves the function, or may. */
-static bool conclude_at_exit(struct tracer *tracer, struct path *path,
+static bool conclude_at_exit(struct tracer *tracer, struct code_path *path,
 			     const struct instruction *instruction)
 {
 	u8 link = tracer->abi->link_register;
@@ -233,8 +235,8 @@ static bool conclude_at_exit(struct tracer *tracer, struct path *path,
 		return conclude(tracer, path, path->registers[instruction->through]);
 	/* No switch comes right after the return address was fetched back and its frame freed. */
 	if (instruction->flow == FLOW_COMPUTED_JUMP && link != NO_REGISTER) {
-		struct symbol saved = path->registers[link];
-		struct symbol stack = path->registers[tracer->abi->stack_pointer];
+		struct symbolic_value saved = path->registers[link];
+		struct symbolic_value stack = path->registers[tracer->abi->stack_pointer];
 
 		return saved.kind == RULE_AT_REGISTER && stack.kind == RULE_REGISTER &&
 		       saved.base == stack.base && saved.offset < stack.offset &&
@@ -244,7 +246,8 @@ static bool conclude_at_exit(struct tracer *tracer, struct path *path,
 }
 
 /* Decodes the next instruction and moves past it. */
-static void fetch(const struct tracer *tracer, struct path *path, struct instruction *instruction)
+static void fetch(const struct tracer *tracer, struct code_path *path,
+		  struct instruction *instruction)
 {
 	struct code_position at = tables_code(tracer->tables, path->address);
 
@@ -267,7 +270,7 @@ static void fetch(const struct tracer *tracer, struct path *path, struct instruc
 		path->conditional_left = instruction->conditional_followers;
 }
 
-static bool visit(struct search *search, u64 address)
+static bool visit(struct trace_search *search, u64 address)
 {
 	u32 *seen = &search->visited[address / 2 % VISITED_SLOTS];
 	bool is_new = *seen != (u32)address;
@@ -276,15 +279,15 @@ static bool visit(struct search *search, u64 address)
 	return is_new;
 }
 
-static void postpone(struct search *search, const struct path *path)
+static void postpone(struct trace_search *search, const struct code_path *path)
 {
 	if (search->waiting_count < MAX_WAITING_PATHS)
 		search->waiting[search->waiting_count++] = *path;
 }
 
-static void start_path(struct path *path, u64 address)
+static void start_path(struct code_path *path, u64 address)
 {
-	memset(path, 0, offsetof(struct path, registers));
+	memset(path, 0, offsetof(struct code_path, registers));
 	path->address = address;
 	for (u8 index = 0; index < MAX_REGISTERS; index++)
 		path->registers[index] = first_value(index);
@@ -294,7 +297,7 @@ static void start_path(struct path *path, u64 address)
 static bool calls_thunk(const struct tracer *tracer, const struct instruction *call)
 {
 	struct instruction first, second;
-	struct path thunk;
+	struct code_path thunk;
 
 	if (call->flow != FLOW_CALL || !call->target)
 		return false;
@@ -307,7 +310,7 @@ static bool calls_thunk(const struct tracer *tracer, const struct instruction *c
 static bool follows_thunk_call(const struct tracer *tracer, u64 address)
 {
 	struct instruction call;
-	struct path path;
+	struct code_path path;
 
 	start_path(&path, address - THUNK_CALL_SIZE);
 	fetch(tracer, &path, &call);
@@ -320,7 +323,7 @@ static const struct function_bounds *function_at(const struct tracer *tracer, u6
 }
 
 /* False for a jump that is never taken: compilers aim those at whatever follows the function. */
-static bool jump(const struct tracer *tracer, struct path *path, u64 target)
+static bool jump(const struct tracer *tracer, struct code_path *path, u64 target)
 {
 	const struct function_bounds *from = path->function;
 
@@ -344,7 +347,7 @@ static bool jump(const struct tracer *tracer, struct path *path, u64 target)
 }
 
 /* Carries out an instruction that ends a straight run of code. True if that gave the row. */
-static bool take(struct tracer *tracer, struct search *search, struct path *path,
+static bool take(struct tracer *tracer, struct trace_search *search, struct code_path *path,
 		 const struct instruction *instruction)
 {
 	struct cfi_row exidx;
@@ -372,7 +375,7 @@ static bool take(struct tracer *tracer, struct search *search, struct path *path
 }
 
 /* Goes straight on as if every condition were false, and leaves the other ways waiting. */
-static bool follow(struct tracer *tracer, struct search *search, struct path *path)
+static bool follow(struct tracer *tracer, struct trace_search *search, struct code_path *path)
 {
 	struct instruction instruction;
 
@@ -399,7 +402,7 @@ static bool follow(struct tracer *tracer, struct search *search, struct path *pa
 		} else if (instruction.flow == FLOW_NEXT) {
 			path->skipped_stack_change |= moves;
 		} else if (!path->skipped_stack_change) {
-			struct path other = *path;
+			struct code_path other = *path;
 
 			if (take(tracer, search, &other, &instruction))
 				return true;
@@ -409,7 +412,7 @@ static bool follow(struct tracer *tracer, struct search *search, struct path *pa
 }
 
 /* Paths with fewer calls go first, since a call might not return. */
-static struct path next_path(struct search *search)
+static struct code_path next_path(struct trace_search *search)
 {
 	unsigned best = search->waiting_count - 1;
 
@@ -418,23 +421,23 @@ static struct path next_path(struct search *search)
 			best = i;
 	}
 
-	struct path path = search->waiting[best];
+	struct code_path path = search->waiting[best];
 
 	if (best != --search->waiting_count)
 		search->waiting[best] = search->waiting[search->waiting_count];
 	return path;
 }
 
-static bool search_from(struct tracer *tracer, const struct path *start)
+static bool search_from(struct tracer *tracer, const struct code_path *start)
 {
-	struct search search; /* its waiting paths are too large to clear */
+	struct trace_search search; /* its waiting paths are too large to clear */
 
 	memset(search.visited, 0, sizeof(search.visited));
 	search.instructions_left = MAX_INSTRUCTIONS;
 	search.waiting_count = 1;
 	search.waiting[0] = *start;
 	while (search.waiting_count && search.instructions_left) {
-		struct path path = next_path(&search);
+		struct code_path path = next_path(&search);
 
 		if (follow(tracer, &search, &path))
 			return true;
@@ -446,12 +449,12 @@ static bool search_from(struct tracer *tracer, const struct path *start)
  * A path that went on after a call, which might not return, must agree with a path from the
  * function's start. On x86, where any code can seem to return, there must also be such a path.
  */
-static bool is_borne_out(struct tracer *tracer, const struct path *start, bool is_return)
+static bool is_borne_out(struct tracer *tracer, const struct code_path *start, bool is_return)
 {
 	const struct function_bounds *function = start->function;
 	const bool has_link = tracer->abi->link_register != NO_REGISTER;
 	struct register_rule cfa = tracer->row->cfa;
-	struct path entry;
+	struct code_path entry;
 
 	if (!tracer->passed_call)
 		return true;
@@ -466,7 +469,7 @@ static bool is_borne_out(struct tracer *tracer, const struct path *start, bool i
 	if (!search_from(tracer, &entry))
 		return has_link;
 
-	struct symbol stack = tracer->stack_at_goal;
+	struct symbolic_value stack = tracer->stack_at_goal;
 
 	if (cfa.kind != RULE_REGISTER || stack.kind != RULE_REGISTER || stack.base != cfa.base)
 		return has_link;
@@ -478,7 +481,7 @@ enum trace_result trace_function(struct unwind_tables *tables, const struct arch
 				 struct cfi_row *row)
 {
 	struct tracer tracer = { tables, arch, arch->abi, start->thumb, true, row };
-	struct path path;
+	struct code_path path;
 
 	if (!arch->abi->decode)
 		return TRACE_LOST;
@@ -496,7 +499,7 @@ bool trace_sees_stack_move(struct unwind_tables *tables, const struct arch *arch
 {
 	struct tracer tracer = { tables, arch, arch->abi, thumb };
 	struct instruction instruction;
-	struct path path;
+	struct code_path path;
 
 	start_path(&path, range.start);
 	for (unsigned i = 0; arch->abi->decode && i < MAX_INSTRUCTIONS && path.address < range.end;
@@ -514,7 +517,7 @@ bool trace_epilogue(struct unwind_tables *tables, const struct arch *arch,
 {
 	struct tracer tracer = { tables, arch, arch->abi, start->thumb, false, row };
 	struct instruction instruction;
-	struct path path;
+	struct code_path path;
 
 	start_path(&path, start->address);
 	for (unsigned i = 0; arch->abi->decode && i < MAX_EPILOGUE_INSTRUCTIONS; i++) {

@@ -12,7 +12,7 @@ struct unwinder {
 	struct rule_cache cache;
 };
 
-struct walk {
+struct stack_walk {
 	struct cache_view view;
 	struct stepper stepper;
 	bool use_fast_rules;
@@ -91,7 +91,7 @@ static ALWAYS_INLINE u64 load_word(const u8 *at, unsigned word_size, bool big_en
  * Takes frames for as long as nothing is unusual, and leaves the first other one untouched for the
  * interpreter, which alone decides why a stack ends.
  */
-static ALWAYS_INLINE void follow_fast_rules_as(struct walk *walk, unsigned word_size,
+static ALWAYS_INLINE void follow_fast_rules_as(struct stack_walk *walk, unsigned word_size,
 					       bool big_endian)
 {
 	struct frame_state *frame = &walk->stepper.frame;
@@ -145,7 +145,7 @@ static ALWAYS_INLINE void follow_fast_rules_as(struct walk *walk, unsigned word_
 		frame_set_register(frame, abi->frame_pointer, pointer);
 }
 
-static void follow_fast_rules(struct walk *walk)
+static void follow_fast_rules(struct stack_walk *walk)
 {
 	const struct frame_state *frame = &walk->stepper.frame;
 
@@ -162,14 +162,14 @@ static void follow_fast_rules(struct walk *walk)
 		follow_fast_rules_as(walk, 4, false);
 }
 
-static bool finish(struct walk *walk, enum stack_end end)
+static bool finish(struct stack_walk *walk, enum stack_end end)
 {
 	walk->end = end;
 	return false;
 }
 
 /* Whether a caller that no table vouches for is borne out by what lies at its address. */
-static bool is_confirmed(const struct walk *walk, const struct frame_rule *callee,
+static bool is_confirmed(const struct stack_walk *walk, const struct frame_rule *callee,
 			 const struct frame_rule *caller)
 {
 	const struct frame_state *frame = &walk->stepper.frame;
@@ -189,7 +189,7 @@ static bool needs_confirming(const struct frame_rule *rule)
 }
 
 /* Adds the frame that the registers describe. `callee` is the rule that led to it, or NULL. */
-static bool add_frame(struct walk *walk, const struct frame_rule *callee,
+static bool add_frame(struct stack_walk *walk, const struct frame_rule *callee,
 		      const struct frame_rule **rule)
 {
 	const struct frame_state *frame = &walk->stepper.frame;
@@ -213,7 +213,7 @@ static bool add_frame(struct walk *walk, const struct frame_rule *callee,
 }
 
 /* The child of clone() comes back from the system call into code that describes its parent. */
-static bool is_new_thread(const struct walk *walk, const struct frame_rule *rule)
+static bool is_new_thread(const struct stack_walk *walk, const struct frame_rule *rule)
 {
 	const struct frame_state *frame = &walk->stepper.frame;
 	const struct unwind_abi *abi = frame->abi;
@@ -226,7 +226,7 @@ static bool is_new_thread(const struct walk *walk, const struct frame_rule *rule
 	return abi->is_new_thread(registers);
 }
 
-static void restore_frame_register(struct walk *walk, const struct frame_rule *rule)
+static void restore_frame_register(struct stack_walk *walk, const struct frame_rule *rule)
 {
 	struct frame_state *frame = &walk->stepper.frame;
 
@@ -237,7 +237,7 @@ static void restore_frame_register(struct walk *walk, const struct frame_rule *r
 		walk->proven_count = walk->count;
 }
 
-static bool leave_frame(struct walk *walk, const struct frame_rule *rule)
+static bool leave_frame(struct stack_walk *walk, const struct frame_rule *rule)
 {
 	struct stepper *stepper = &walk->stepper;
 
@@ -266,7 +266,7 @@ static bool leave_frame(struct walk *walk, const struct frame_rule *rule)
 	}
 }
 
-static void walk_frames(struct walk *walk)
+static void walk_frames(struct stack_walk *walk)
 {
 	const struct frame_rule *rule = NULL;
 
@@ -296,7 +296,7 @@ static u64 next_address_mask(const struct frame_state *frame, u64 mask)
 }
 
 /* One attempt, with a mask wider than `mask`. */
-static void walk_stack(struct walk *walk, u64 mask)
+static void walk_stack(struct stack_walk *walk, u64 mask)
 {
 	struct stepper *stepper = &walk->stepper;
 
@@ -324,7 +324,7 @@ static size_t run(struct unwinder *unwinder, const struct unwind_request *reques
 		  enum stack_end *end)
 {
 	const struct arch *arch = task_arch(request);
-	struct walk walk; /* its registers are too many to clear for each sample */
+	struct stack_walk walk; /* its registers are too many to clear for each sample */
 	u64 failed_mask = 0;
 
 	*end = STACK_NOT_UNWOUND;

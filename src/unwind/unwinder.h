@@ -22,7 +22,7 @@ const char *stack_end_name(enum stack_end end);
 /* The unwind rules of one object. Shared between threads; sections are read on first use. */
 struct unwind_tables;
 
-struct unwind_tables *unwind_tables_new(const struct binary *binary, struct notes *notes);
+struct unwind_tables *unwind_tables_new(const struct binary *binary, struct warnings *warnings);
 void unwind_tables_free(struct unwind_tables *tables);
 
 /* An executable mapping, as the unwinder needs to know it. */

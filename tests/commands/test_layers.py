@@ -23,9 +23,17 @@ def test_earlier_layers_and_the_same_layer_are_allowed(tmp_path):
     [
         ({"elf/a.c": "dwarf/a.h"}, "src/elf/a.c:2: elf includes dwarf/a.h, of a later layer"),
         ({"elf/a.c": "sys/a.h", "sys/a.h": "arch/a.h", "arch/a.h": "elf/a.h"}, "src/sys/a.h:2: sys includes arch"),
+        ({"views/a/a.c": "views/b/b.h", "views/b/b.c": "views/a/a.h"}, "views/a includes views/b, which is part"),
         ({"elf/a.c": "elf/../cli/a.h"}, "as a path from src/"),
         ({"extras/a.c": "base/vec.h"}, "extras is in no layer"),
     ],
 )
 def test_faults_are_named(tmp_path, includes, message):
     assert message in check(tmp_path, includes, 1)
+
+
+def test_two_types_of_one_name_are_refused(tmp_path):
+    (tmp_path / "src/base").mkdir(parents=True)
+    (tmp_path / "src/base/a.c").write_text("struct walk {\n};\n")
+    (tmp_path / "src/base/b.h").write_text("enum walk {\n};\n")
+    assert "src/base/b.h: src/base/a.c also has a type named walk" in check(tmp_path, {}, 1)

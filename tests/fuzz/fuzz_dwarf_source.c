@@ -39,9 +39,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		return 0;
 	}
 
-	struct notes notes = { 0 };
+	struct warnings warnings = { 0 };
 	struct interner strings = { 0 };
-	struct source_index *index = source_index_new(elf, open_itself, NULL, &notes);
+	struct source_index *index = source_index_new(elf, open_itself, NULL, &warnings);
 
 	for (size_t i = 0; index && i < MIN(elf->section_count, MOST_SECTIONS); i++) {
 		const struct elf_section *section = &elf->sections[i];
@@ -52,7 +52,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	}
 	source_index_free(index);
 	interner_free(&strings);
-	notes_free(&notes);
+	warnings_free(&warnings);
 	elf_close(elf);
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* What an objdump prints: a disassembly, and a dump in hexadecimal. */
-#include "analysis/branches.h"
-#include "analysis/objdump_listing.h"
-#include "selftest/hex_dump.h"
+#include "disasm/branches.h"
+#include "disasm/objdump_listing.h"
+#include "views/test/hex_dump.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

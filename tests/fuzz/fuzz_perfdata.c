@@ -30,7 +30,7 @@ static struct error *visit(void *context, struct batch *batch)
 	return NULL;
 }
 
-static struct error *read_all(int fd, struct notes *notes)
+static struct error *read_all(int fd, struct warnings *warnings)
 {
 	/* Not a folder, so nothing is ever found in it. */
 	const struct profile_options options = {
@@ -39,7 +39,7 @@ static struct error *read_all(int fd, struct notes *notes)
 	struct recording *recording;
 	struct profile *profile;
 
-	TRY(recording_open_fd(fd, "input", notes, &recording));
+	TRY(recording_open_fd(fd, "input", warnings, &recording));
 	TRY(profile_new(recording, &options, &profile));
 
 	struct error *error = profile_run(
@@ -53,9 +53,9 @@ static struct error *read_all(int fd, struct notes *notes)
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	CLEANUP(notes_free) struct notes notes = { 0 };
+	CLEANUP(warnings_free) struct warnings warnings = { 0 };
 	int fd = memfd_create("input", MFD_CLOEXEC);
 
-	error_free(write_all(fd, data, size, "input") ?: read_all(fd, &notes));
+	error_free(write_all(fd, data, size, "input") ?: read_all(fd, &warnings));
 	return 0;
 }

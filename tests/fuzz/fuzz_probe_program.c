@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "output/probe.h"
-#include "probe/resolve.h"
+#include "probe/points/resolve.h"
+#include "views/probe/probe.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

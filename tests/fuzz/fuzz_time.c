@@ -2,9 +2,9 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "output/contention.h"
-#include "output/sched.h"
-#include "output/timechart.h"
+#include "views/lock/lock.h"
+#include "views/sched/sched.h"
+#include "views/sched/timechart.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
@@ -78,7 +78,7 @@ static struct error *check_names(void *context UNUSED, struct batch *batch)
 	return NULL;
 }
 
-static struct error *analyse(int fd, bool wall, struct notes *notes)
+static struct error *analyse(int fd, bool wall, struct warnings *warnings)
 {
 	/* Not a folder, so nothing is ever found in it. */
 	const struct profile_options options = { .paths = { .symfs = "/dev/null",
@@ -89,7 +89,7 @@ static struct error *analyse(int fd, bool wall, struct notes *notes)
 	struct recording *recording;
 	struct profile *profile;
 
-	TRY(recording_open_fd(fd, "input", notes, &recording));
+	TRY(recording_open_fd(fd, "input", warnings, &recording));
 	TRY(profile_new(recording, &options, &profile));
 	show_schedule(profile, show_history);
 	show_schedule(profile, show_latency);
@@ -104,11 +104,11 @@ static struct error *analyse(int fd, bool wall, struct notes *notes)
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	CLEANUP(notes_free) struct notes notes = { 0 };
+	CLEANUP(warnings_free) struct warnings warnings = { 0 };
 	int fd = memfd_create("input", MFD_CLOEXEC);
 
 	/* The last byte is in a feature that nothing here needs. */
 	error_free(write_all(fd, data, size, "input")
-			   ?: analyse(fd, size && data[size - 1] & 1, &notes));
+			   ?: analyse(fd, size && data[size - 1] & 1, &warnings));
 	return 0;
 }

@@ -32,7 +32,7 @@ struct source_reader *source_reader_open(const char *path)
 
 	if (error)
 		errx(EXIT_FAILURE, "%s", error->message);
-	reader->index = source_index_new(reader->elf, open_companion, reader, &reader->notes);
+	reader->index = source_index_new(reader->elf, open_companion, reader, &reader->warnings);
 	if (!reader->index)
 		errx(EXIT_FAILURE, "%s has no DWARF", path);
 	return reader;
@@ -40,12 +40,12 @@ struct source_reader *source_reader_open(const char *path)
 
 void source_reader_close(struct source_reader *reader)
 {
-	string_list notes = notes_take(&reader->notes);
+	string_list warnings = warnings_take(&reader->warnings);
 
-	vec_for_each(note, &notes)
+	vec_for_each(note, &warnings)
 		fprintf(stderr, "%s\n", *note);
-	vec_free(&notes);
-	notes_free(&reader->notes);
+	vec_free(&warnings);
+	warnings_free(&reader->warnings);
 	source_index_free(reader->index);
 	vec_for_each(companion, &reader->companions)
 		elf_close(*companion);

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "symbols/namer.h"
+#include "symbols/symbolizer.h"
 
 /* NULL if it was not given. */
 static const char *fact(char **facts, const char *name)
@@ -33,7 +33,8 @@ static struct build_id build_id(char **facts, const char *name)
 	return id;
 }
 
-static struct namer *mapped_namer(char **facts, struct finder *finder, struct naming *naming)
+static struct symbolizer *mapped_symbolizer(char **facts, struct finder *finder,
+					    struct naming *naming)
 {
 	struct build_id id = build_id(facts, "id");
 	const char *file = fact(facts, "file"), *vdso = fact(facts, "vdso");
@@ -42,38 +43,38 @@ static struct namer *mapped_namer(char **facts, struct finder *finder, struct na
 		struct binary_query query = { file ? BINARY_USER : BINARY_VDSO, file ? file : vdso,
 					      id };
 
-		return namer_for_file(naming, finder_find(finder, &query));
+		return symbolizer_for_file(naming, finder_find(finder, &query));
 	}
 	if (fact(facts, "jit"))
-		return namer_for_jit(naming, (s32)number(facts, "jit"));
+		return symbolizer_for_jit(naming, (s32)number(facts, "jit"));
 
-	struct namer *kernel =
-		namer_for_kernel(naming, NULL, fact(facts, "reference"), number(facts, "kernel"));
+	struct symbolizer *kernel = symbolizer_for_kernel(naming, NULL, fact(facts, "reference"),
+							  number(facts, "kernel"));
 
-	namer_set_kernel_end(kernel, number(facts, "end"));
+	symbolizer_set_kernel_end(kernel, number(facts, "end"));
 	if (fact(facts, "loaded"))
-		namer_add_loaded_module(kernel, fact(facts, "loaded"));
+		symbolizer_add_loaded_module(kernel, fact(facts, "loaded"));
 	if (!fact(facts, "module"))
 		return kernel;
-	return namer_for_kernel_module(naming, kernel, fact(facts, "module"), &id,
-				       number(facts, "start"), number(facts, "size"));
+	return symbolizer_for_kernel_module(naming, kernel, fact(facts, "module"), &id,
+					    number(facts, "start"), number(facts, "size"));
 }
 
-static void print_name(struct namer *namer, u64 offset, bool with_line)
+static void print_name(struct symbolizer *symbolizer, u64 offset, bool with_line)
 {
-	const struct symbol *symbol = namer_symbol(namer, offset);
+	const struct symbol *symbol = symbolizer_symbol(symbolizer, offset);
 	struct source_frame place;
 
 	if (symbol)
 		printf("%s\t%" PRIu64, symbol->name, offset - symbol->start);
 	else
 		printf("[unknown]\t0");
-	if (with_line && namer_source_line(namer, offset, &place) && place.file)
+	if (with_line && symbolizer_source_line(symbolizer, offset, &place) && place.file)
 		printf("\t%s:%u", path_base_name(place.file), place.line);
 	printf("\n");
 }
 
-static void print_names(char **facts, struct naming *naming, struct namer *namer)
+static void print_names(char **facts, struct naming *naming, struct symbolizer *symbolizer)
 {
 	bool with_line = number(facts, "lines"), finds_modules = number(facts, "unmapped");
 	char line[32];
@@ -81,14 +82,15 @@ static void print_names(char **facts, struct naming *naming, struct namer *namer
 	while (fgets(line, sizeof(line), stdin)) {
 		u64 offset = strtoull(line, NULL, 16), start, size;
 		const char *module =
-			finds_modules ? namer_module_at(namer, offset, &start, &size) : NULL;
+			finds_modules ? symbolizer_module_at(symbolizer, offset, &start, &size)
+				      : NULL;
 
 		if (module)
 			printf("%s ", module);
-		print_name(
-			module ? namer_for_kernel_module(naming, namer, module, NULL, start, size)
-			       : namer,
-			offset, with_line);
+		print_name(module ? symbolizer_for_kernel_module(naming, symbolizer, module, NULL,
+								 start, size)
+				  : symbolizer,
+			   offset, with_line);
 	}
 }
 
@@ -101,19 +103,19 @@ int main(int argc UNUSED, char **facts)
 				 fact(facts, "release"), build_id(facts, "kernel_id") };
 	struct naming_options options = { number(facts, "raw"), number(facts, "demangle_kernel"),
 					  number(facts, "parameters") };
-	struct notes notes = { 0 };
-	struct finder *finder = finder_new(&paths, &origin, &notes);
-	struct naming *naming = naming_new(finder, &options, &notes);
+	struct warnings warnings = { 0 };
+	struct finder *finder = finder_new(&paths, &origin, &warnings);
+	struct naming *naming = naming_new(finder, &options, &warnings);
 
-	print_names(facts, naming, mapped_namer(facts, finder, naming));
+	print_names(facts, naming, mapped_symbolizer(facts, finder, naming));
 
-	string_list lines = notes_take(&notes);
+	string_list lines = warnings_take(&warnings);
 
 	vec_for_each(line, &lines)
 		fprintf(stderr, "%s\n", *line);
 	vec_free(&lines);
 	naming_free(naming);
 	finder_free(finder);
-	notes_free(&notes);
+	warnings_free(&warnings);
 	return 0;
 }

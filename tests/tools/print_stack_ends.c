@@ -12,8 +12,7 @@
 static void print_frame(struct buffer *text, const struct location *location)
 {
 	buffer_printf(text, " %s@%s+%" PRIx64, location->symbol ? location->symbol->name : "?",
-		      location->module ? path_base_name(location->module->path) : "?",
-		      location->offset);
+		      location->dso ? path_base_name(location->dso->path) : "?", location->offset);
 }
 
 static struct error *print_samples(void *context UNUSED, struct batch *batch)

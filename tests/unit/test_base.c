@@ -6,11 +6,11 @@
 #include "base/cursor.h"
 #include "base/interner.h"
 #include "base/map.h"
-#include "base/notes.h"
 #include "base/once.h"
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "base/warnings.h"
 #include "support/unit.h"
 
 /* Of any magnitude, unlike random_next(). */
@@ -309,7 +309,7 @@ TEST(build_ids_round_trip_and_allow_for_padding)
 struct shared_work {
 	struct once once;
 	int set_up_count, seen[1000];
-	struct notes notes;
+	struct warnings warnings;
 };
 
 static void do_shared_work(void *context, size_t index, unsigned worker UNUSED)
@@ -321,7 +321,7 @@ static void do_shared_work(void *context, size_t index, unsigned worker UNUSED)
 		once_end(&work->once);
 	}
 	work->seen[index] += work->set_up_count;
-	notes_add(&work->notes, "note %zu", 2 - index % 3);
+	warnings_add(&work->warnings, "note %zu", 2 - index % 3);
 }
 
 TEST(parallel_work_is_done_once_and_noted_in_order)
@@ -332,13 +332,13 @@ TEST(parallel_work_is_done_once_and_noted_in_order)
 	for (size_t i = 0; i < ARRAY_SIZE(work.seen); i++)
 		assert_int_equal(work.seen[i], 1);
 
-	string_list lines = notes_take(&work.notes);
+	string_list lines = warnings_take(&work.warnings);
 
 	assert_int_equal(lines.count, 3);
 	assert_string_equal(lines.items[0], "note 0");
 	assert_string_equal(lines.items[2], "note 2");
 	vec_free(&lines);
-	notes_free(&work.notes);
+	warnings_free(&work.warnings);
 }
 
 int main(void)

@@ -1,7 +1,7 @@
 /* Scaling, and the figures of hardware events, from counts that are made up. */
-#include "output/json.h"
-#include "output/stat.h"
 #include "support/unit.h"
+#include "text/json.h"
+#include "views/stat/stat.h"
 
 #define WHOLE(value)                      \
 	{                                 \
@@ -12,12 +12,12 @@
 static char *printed(const char *events, const struct count *counts, struct stat_style style,
 		     bool scales)
 {
-	CLEANUP(selection_free) struct selection selection = { .pmu_folder = "/nonexistent" };
-	CLEANUP(counting_close) struct counting counting = { &selection };
+	CLEANUP(event_list_free) struct event_list event_list = { .pmu_folder = "/nonexistent" };
+	CLEANUP(counting_close) struct counting counting = { &event_list };
 	CLEANUP(count_table_free) struct count_table table = { 0 };
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 
-	assert_no_error(selection_add(&selection, events));
+	assert_no_error(event_list_add(&event_list, events));
 	interner_string(&counting.places, "");
 	count_table_add(&table, &counting, counts, NS_PER_SECOND, scales);
 	stat_print_counts(&table, &style, NULL, &text);

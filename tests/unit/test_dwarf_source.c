@@ -39,7 +39,7 @@ struct sample {
 	struct buffer parts[PART_COUNT], file;
 	struct elf_file *elf;
 	struct source_index *index;
-	struct notes notes;
+	struct warnings warnings;
 };
 
 static void add_abbreviations(struct buffer *out)
@@ -136,20 +136,20 @@ static void open_sample(struct sample *sample)
 	buffer_free(&headers);
 	assert_no_error(elf_open_bytes("sample", (struct bytes){ (u8 *)file->data, file->size },
 				       &sample->elf));
-	sample->index = source_index_new(sample->elf, NULL, NULL, &sample->notes);
+	sample->index = source_index_new(sample->elf, NULL, NULL, &sample->warnings);
 }
 
 /* Gives the number of notes, each of which must have `words` in it. */
 static size_t close_sample(struct sample *sample, const char *words)
 {
-	string_list notes = notes_take(&sample->notes);
-	size_t count = notes.count;
+	string_list warnings = warnings_take(&sample->warnings);
+	size_t count = warnings.count;
 
-	vec_for_each(note, &notes)
+	vec_for_each(note, &warnings)
 		if (!strstr(*note, words))
 			fail_msg("unexpected note: %s", *note);
-	vec_free(&notes);
-	notes_free(&sample->notes);
+	vec_free(&warnings);
+	warnings_free(&sample->warnings);
 	source_index_free(sample->index);
 	elf_close(sample->elf);
 	buffer_free(&sample->file);

@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/cursor.h"
-#include "base/decompress.h"
+#include "compression/decompress.h"
 #include "elf/elf.h"
 #include "support/unit.h"
 

@@ -1,24 +1,24 @@
 /* The syntax of -e, on the made-up machine in tests/machine. Numbers are from perf_event_open(2).
  */
-#include "capture/sampling.h"
+#include "record/sampling.h"
 #include "support/unit.h"
 
 #define LEVELS (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV)
-#define SELECTION CLEANUP(selection_free) struct selection
+#define EVENT_LIST CLEANUP(event_list_free) struct event_list
 
-static struct selection empty(void)
+static struct event_list empty(void)
 {
-	return (struct selection){ .pmu_folder = SOURCE_DIR "/tests/machine/devices",
-				   .tracefs = SOURCE_DIR "/tests/machine/tracing" };
+	return (struct event_list){ .pmu_folder = SOURCE_DIR "/tests/machine/devices",
+				    .tracefs = SOURCE_DIR "/tests/machine/tracing" };
 }
 
-static struct selection parsed(const char *text, size_t count)
+static struct event_list parsed(const char *text, size_t count)
 {
-	struct selection selection = empty();
+	struct event_list event_list = empty();
 
-	assert_no_error(selection_add(&selection, text));
-	assert_int_equal(selection.events.count, count);
-	return selection;
+	assert_no_error(event_list_add(&event_list, text));
+	assert_int_equal(event_list.events.count, count);
+	return event_list;
 }
 
 TEST(names_give_types_and_configs)
@@ -49,8 +49,8 @@ TEST(names_give_types_and_configs)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		SELECTION selection = parsed(cases[i].text, 1);
-		const struct event_attr *attr = &selection.events.items[0].attr;
+		EVENT_LIST event_list = parsed(cases[i].text, 1);
+		const struct event_attr *attr = &event_list.events.items[0].attr;
 
 		assert_int_equal(attr->type, cases[i].type);
 		assert_int_equal(attr->config, cases[i].config);
@@ -60,8 +60,8 @@ TEST(names_give_types_and_configs)
 
 TEST(modifiers_set_flags)
 {
-	SELECTION selection = parsed("cycles:u,cycles:ukpp,cpu/event=1/kD,cycles:G,cycles:P", 5);
-	const struct selected_event *events = selection.events.items;
+	EVENT_LIST event_list = parsed("cycles:u,cycles:ukpp,cpu/event=1/kD,cycles:G,cycles:P", 5);
+	const struct selected_event *events = event_list.events.items;
 
 	assert_int_equal(events[0].attr.flags, LEVELS & ~ATTR_EXCLUDE_USER);
 	assert_int_equal(events[1].attr.flags, ATTR_EXCLUDE_HV | 2 * BIT(ATTR_PRECISE_IP_SHIFT));
@@ -72,8 +72,8 @@ TEST(modifiers_set_flags)
 
 TEST(a_groups_modifiers_add_to_its_members)
 {
-	SELECTION selection = parsed("cs,work{cycles:k,instructions}:uSD,faults", 4);
-	const struct selected_event *events = selection.events.items;
+	EVENT_LIST event_list = parsed("cs,work{cycles:k,instructions}:uSD,faults", 4);
+	const struct selected_event *events = event_list.events.items;
 
 	assert_string_equal(events[1].group_name, "work");
 	assert_int_equal(events[1].group_size, 2);
@@ -86,9 +86,9 @@ TEST(a_groups_modifiers_add_to_its_members)
 
 TEST(terms_of_sampling)
 {
-	SELECTION selection = parsed(
+	EVENT_LIST event_list = parsed(
 		"cycles/period=9,name='a,b/c',call-graph=dwarf,stack-size=512,no-inherit/", 1);
-	const struct selected_event *event = selection.events.items;
+	const struct selected_event *event = event_list.events.items;
 
 	assert_string_equal(event->name, "a,b/c");
 	assert_string_equal(event->terms.call_graph, "dwarf");
@@ -99,8 +99,8 @@ TEST(terms_of_sampling)
 
 TEST(breakpoints)
 {
-	SELECTION selection = parsed("mem:0x1000/8:w:u,mem:4096:x,mem:0x10:rw/period=3/", 3);
-	const struct selected_event *events = selection.events.items;
+	EVENT_LIST event_list = parsed("mem:0x1000/8:w:u,mem:4096:x,mem:0x10:rw/period=3/", 3);
+	const struct selected_event *events = event_list.events.items;
 
 	assert_int_equal(events[0].attr.bp_type, 2);
 	assert_int_equal(events[0].attr.config2, 8);
@@ -113,17 +113,17 @@ TEST(breakpoints)
 
 TEST(a_name_can_stand_for_several)
 {
-	SELECTION selection = parsed("imc/event=4/", 2);
+	EVENT_LIST event_list = parsed("imc/event=4/", 2);
 
-	assert_string_equal(selection.events.items[1].name, "uncore_imc_1/event=4/");
-	assert_int_equal(selection.events.items[1].attr.type, 21);
-	assert_no_error(selection_add(&selection, "sch*:*_sw[i]tch,sched:sched_wak*"));
-	assert_no_error(selection_add_filter(&selection, "a"));
-	assert_no_error(selection_add_filter(&selection, "b"));
-	assert_int_equal(selection.events.count, 4);
-	assert_null(selection.events.items[1].filter);
-	assert_string_equal(selection.events.items[2].name, "sched:sched_switch");
-	assert_string_equal(selection.events.items[3].filter, "(a) && (b)");
+	assert_string_equal(event_list.events.items[1].name, "uncore_imc_1/event=4/");
+	assert_int_equal(event_list.events.items[1].attr.type, 21);
+	assert_no_error(event_list_add(&event_list, "sch*:*_sw[i]tch,sched:sched_wak*"));
+	assert_no_error(event_list_add_filter(&event_list, "a"));
+	assert_no_error(event_list_add_filter(&event_list, "b"));
+	assert_int_equal(event_list.events.count, 4);
+	assert_null(event_list.events.items[1].filter);
+	assert_string_equal(event_list.events.items[2].name, "sched:sched_switch");
+	assert_string_equal(event_list.events.items[3].filter, "(a) && (b)");
 }
 
 TEST(mistakes_are_named_and_add_nothing)
@@ -150,10 +150,10 @@ TEST(mistakes_are_named_and_add_nothing)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		SELECTION selection = empty();
+		EVENT_LIST event_list = empty();
 
-		assert_error_mentions(selection_add(&selection, cases[i][0]), cases[i][1]);
-		assert_int_equal(selection.events.count, 0);
+		assert_error_mentions(event_list_add(&event_list, cases[i][0]), cases[i][1]);
+		assert_int_equal(event_list.events.count, 0);
 	}
 }
 

@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "perfdata/outlet.h"
+#include "perfdata/output_queue.h"
 #include "support/unit.h"
 
 #define TOTAL (5 * MIB)
 
-static void send_in_pieces(struct outlet *outlet, const u8 *content, u64 *seed)
+static void send_in_pieces(struct output_queue *queue, const u8 *content, u64 *seed)
 {
 	AUTO_FREE u8 *passing = xmalloc(MIB);
 
@@ -17,16 +17,16 @@ static void send_in_pieces(struct outlet *outlet, const u8 *content, u64 *seed)
 		size = random_next(seed) % BIT(random_next(seed) % 19);
 		size = MIN(size, TOTAL - at);
 		if (random_next(seed) % 2) {
-			outlet_lend(outlet, (struct bytes){ content + at, size });
+			output_queue_lend(queue, (struct bytes){ content + at, size });
 		} else {
-			outlet_add(outlet,
-				   (struct bytes){ memcpy(passing, content + at, size), size });
+			output_queue_add(
+				queue, (struct bytes){ memcpy(passing, content + at, size), size });
 			memset(passing, 0, size);
 		}
 		if (random_next(seed) % 100 == 0)
-			assert_no_error(outlet_flush(outlet));
+			assert_no_error(output_queue_flush(queue));
 	}
-	assert_no_error(outlet_flush(outlet));
+	assert_no_error(output_queue_flush(queue));
 }
 
 TEST(pieces_arrive_in_order_and_no_room_stays_reserved)
@@ -35,16 +35,16 @@ TEST(pieces_arrive_in_order_and_no_room_stays_reserved)
 	CLEANUP(close_variable) int fd = mkstemp(path);
 	AUTO_FREE u8 *content = xmalloc(TOTAL);
 	AUTO_FREE u8 *arrived = xmalloc(TOTAL + 1);
-	CLEANUP(outlet_free) struct outlet outlet;
+	CLEANUP(output_queue_free) struct output_queue queue;
 	struct stat status;
 	u64 seed = 4;
 
 	assert_int_equal(unlink(path), 0);
 	for (size_t i = 0; i < TOTAL; i++)
 		content[i] = (u8)random_next(&seed);
-	outlet_init(&outlet, &(struct destination){ fd, path });
-	send_in_pieces(&outlet, content, &seed);
-	assert_no_error(outlet_cut(&outlet, outlet.size));
+	output_queue_init(&queue, &(struct destination){ fd, path });
+	send_in_pieces(&queue, content, &seed);
+	assert_no_error(output_queue_cut(&queue, queue.size));
 	assert_int_equal(pread(fd, arrived, TOTAL + 1, 0), TOTAL);
 	assert_memory_equal(arrived, content, TOTAL);
 	assert_int_equal(fstat(fd, &status), 0);
@@ -54,12 +54,12 @@ TEST(pieces_arrive_in_order_and_no_room_stays_reserved)
 TEST(a_failure_names_its_cause_once)
 {
 	CLEANUP(close_variable) int fd = open("/dev/full", O_WRONLY | O_CLOEXEC);
-	CLEANUP(outlet_free) struct outlet outlet;
+	CLEANUP(output_queue_free) struct output_queue queue;
 
-	outlet_init(&outlet, &(struct destination){ fd, "out" });
-	outlet_add(&outlet, (struct bytes){ (const u8 *)"record", 6 });
-	assert_error_mentions(outlet_flush(&outlet), "out: No space left");
-	assert_error_mentions(outlet_flush(&outlet), "an earlier write failed");
+	output_queue_init(&queue, &(struct destination){ fd, "out" });
+	output_queue_add(&queue, (struct bytes){ (const u8 *)"record", 6 });
+	assert_error_mentions(output_queue_flush(&queue), "out: No space left");
+	assert_error_mentions(output_queue_flush(&queue), "an earlier write failed");
 }
 
 int main(void)

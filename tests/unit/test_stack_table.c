@@ -11,10 +11,10 @@
 static const char *const names[] = { "main", "", "größe", "a;b\n", "parse" };
 static const struct task tasks[] = { { 7, 7, .name = "late", .first_name = "early" },
 				     { -1, -1, .name = ":-1" } };
-static const struct module dsos[] = {
-	{ .kind = MODULE_FILE, .path = "/bin/prog", .build_id = { 3, { 0xab, 0, 0xcd } } },
-	{ .kind = MODULE_KERNEL_MODULE, .path = "[zram]", .start = UINT64_MAX - 9, .size = 9 },
-	{ .kind = MODULE_FILE, .path = "/bin/prog", .code_id = { CODE_ID_SECTIONS, 1, 2, 3 } },
+static const struct dso dsos[] = {
+	{ .kind = DSO_FILE, .path = "/bin/prog", .build_id = { 3, { 0xab, 0, 0xcd } } },
+	{ .kind = DSO_KERNEL_MODULE, .path = "[zram]", .start = UINT64_MAX - 9, .size = 9 },
+	{ .kind = DSO_FILE, .path = "/bin/prog", .code_id = { CODE_ID_SECTIONS, 1, 2, 3 } },
 };
 
 #define PICK(array, seed) (&(array)[random_next(seed) % ARRAY_SIZE(array)])
@@ -25,10 +25,10 @@ static u32 random_key(struct stack_table *table, u64 *seed)
 	struct frame_key key;
 
 	memset(&key, 0, sizeof(key));
-	key.module = bits & 1 ? *PICK(names, &own) : NULL;
+	key.dso = bits & 1 ? *PICK(names, &own) : NULL;
 	key.function = bits & 2 ? *PICK(names, &own) : NULL;
 	key.file = bits & 4 ? *PICK(names, &own) : NULL;
-	key.dso = bits & 8 ? PICK(dsos, &own) : NULL;
+	key.located_in = bits & 8 ? PICK(dsos, &own) : NULL;
 	key.is_inlined = bits & 16;
 	key.is_return = bits & 32;
 	key.has_source = bits & 64;
@@ -37,7 +37,7 @@ static u32 random_key(struct stack_table *table, u64 *seed)
 	key.offset = random_next(&own);
 	key.line = (u32)random_next(&own);
 	key.mode = random_next(&own) & MISC_CPU_MODE;
-	key.module_kind = random_next(&own) % (MODULE_KERNEL_SYMBOL + 1);
+	key.dso_kind = random_next(&own) % (DSO_KERNEL_SYMBOL + 1);
 	return stack_table_add_key(table, &key);
 }
 
@@ -96,12 +96,12 @@ static void describe_key(const struct stack_table *table, u32 id, struct buffer 
 	}
 
 	const struct frame_key *key = stack_table_key(table, id);
-	const struct module *dso = key->dso;
+	const struct dso *dso = key->located_in;
 
 	buffer_printf(out, "%s %s %s %" PRIx64 " %" PRIx64 " %" PRIx64 " %u %u %u %d%d%d,",
-		      key->module ?: "-", key->function ?: "-", key->file ?: "-", key->start,
-		      key->size, key->offset, key->line, key->mode, key->module_kind,
-		      key->is_inlined, key->is_return, key->has_source);
+		      key->dso ?: "-", key->function ?: "-", key->file ?: "-", key->start,
+		      key->size, key->offset, key->line, key->mode, key->dso_kind, key->is_inlined,
+		      key->is_return, key->has_source);
 	if (dso)
 		buffer_printf(out, "%s %d %s %u %" PRIx64 " %" PRIx64 ",", dso->path, dso->kind,
 			      build_id_format(&dso->build_id).hex, dso->code_id.content, dso->start,

@@ -92,10 +92,10 @@ static struct record encoded(struct record record, bool big_endian)
 	return record;
 }
 
-static const char *name_address(void *context UNUSED, u64 address, u64 *start, const char **module)
+static const char *name_address(void *context UNUSED, u64 address, u64 *start, const char **dso)
 {
 	*start = KERNEL_FUNCTION;
-	*module = NULL;
+	*dso = NULL;
 	return address - KERNEL_FUNCTION < 0x100 ? "do_idle" : NULL;
 }
 
@@ -103,12 +103,12 @@ static void check_on(struct test_kernel kernel, struct record record, const char
 		     const char *expected)
 {
 	struct tracing_data *data = parse(kernel, print_format);
-	struct kernel_address_namer namer = { name_address, NULL };
+	struct kernel_address_symbolizer symbolizer = { name_address, NULL };
 	CLEANUP(buffer_free) struct buffer out = { 0 };
 
 	record = encoded(record, kernel.big_endian);
 	trace_format_print(tracing_data_format(data, FORMAT_ID),
-			   (struct bytes){ (u8 *)&record, sizeof(record) }, &namer, &out);
+			   (struct bytes){ (u8 *)&record, sizeof(record) }, &symbolizer, &out);
 	if (strcmp(buffer_text(&out), expected))
 		fail_msg("%.200s\n gave: %s\n  not: %s", print_format, out.data, expected);
 	tracing_data_free(data);

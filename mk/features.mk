@@ -1,0 +1,38 @@
+# What a board build can hold. FEATURES chooses: make target FEATURES="record" gives a recorder alone.
+FEATURES ?= record stat top list report script sched timechart lock evlist probe probe_points doctor \
+	archive buildid_list buildid_cache inject config test
+
+# Each feature with the sources that it needs, as folders or files under src/. C code asks for it with
+# BUILT_WITH(name). A command's feature has its name, with _ for -. The linker drops what nothing calls.
+recording = record cmd/record*.c
+reporting = stacks views/report views/dump
+sources.record = $(recording)
+sources.stat = $(recording) views/stat cmd/stat*.c
+sources.top = $(recording) $(reporting) views/top cmd/top.c
+sources.list = cmd/list.c
+sources.report = $(reporting) views/doctor cmd/report.c
+sources.script = views/script views/dump cmd/script.c
+sources.sched = $(recording) views/sched cmd/sched.c
+sources.timechart = $(recording) views/sched cmd/timechart.c
+sources.lock = $(recording) views/lock cmd/lock.c
+sources.evlist = views/dump cmd/evlist.c
+sources.probe = probe views/probe cmd/probe.c
+sources.probe_points = probe/points
+sources.doctor = record views/doctor cmd/doctor.c
+sources.archive = rewrite cmd/archive.c
+sources.buildid_list = cmd/buildid_list.c
+sources.buildid_cache = cmd/buildid_cache.c
+sources.inject = rewrite cmd/inject.c
+sources.config = cmd/config.c
+sources.test = record disasm/objdump.c disasm/object_code.c views/test cmd/test.c
+board_features = $(patsubst sources.%,%,$(filter sources.%,$(.VARIABLES)))
+
+# Every board build has these.
+core_features = help version
+core_sources = base compression/format.c arch perfdata elf sys text dwarf tracepoint finder archive tasks \
+	unwind symbols profile events cli cmd/main.c cmd/commands.c cmd/help.c cmd/version.c
+
+# Only the full build has these, since they need more than libc. Some have files in the core's folders.
+desk_features = annotate diff export browser python compression demangling debuginfod
+desk_sources = cli/browsing.c cli/top_browser.c symbols/demangle.c finder/servers.c finder/served_check.c \
+	base/library.c

@@ -1,0 +1,57 @@
+/* afar help: the commands, or the options of one. */
+#include "cli/help.h"
+
+#include "cli/terminal.h"
+#include "cmd/commands.h"
+
+static void describe_program(struct buffer *out)
+{
+	help_describe(program_command(), "", out);
+	buffer_string(out, "\n'afar help COMMAND' lists the options of a command.\n");
+}
+
+/* `words` name a command, and then its subcommands. */
+static struct error *describe_named(string_list words, struct buffer *out)
+{
+	CLEANUP(buffer_free) struct buffer title = { 0 };
+	const struct command *command = program_command();
+
+	vec_for_each(word, &words) {
+		TRY(command->is_program ? program_find_command(*word, &command)
+					: command_find(command, *word, &command));
+		buffer_printf(&title, "%s%s", title.size ? " " : "", command->name);
+	}
+	help_describe(command, buffer_text(&title), out);
+	return NULL;
+}
+
+static struct error *run_help(int argc, char **argv, int *status UNUSED)
+{
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+	string_list words = { 0 };
+	struct error *error = options_parse(&help_command, argc, argv, NULL, &words);
+
+	if (!error && words.count)
+		error = describe_named(words, &text);
+	else if (!error)
+		describe_program(&text);
+	vec_free(&words);
+	TRY(error);
+	terminal_start_pager();
+	return terminal_write(&text);
+}
+
+const struct command help_command = {
+	.name = "help",
+	.summary = "List the commands, or the options of one",
+	.usage = "[COMMAND]",
+	.options =
+		(const struct option[]){
+			{ OPTION_MISSING, 'a', "all" },
+			{ OPTION_MISSING, 'i', "info" },
+			{ OPTION_MISSING, 'm', "man" },
+			{ OPTION_MISSING, 'w', "web" },
+			{ 0 },
+		},
+	.run = run_help,
+};

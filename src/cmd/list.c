@@ -1,0 +1,242 @@
+/* afar list: the events that -e takes on this machine. */
+#include <fcntl.h>
+#include <fnmatch.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/terminal.h"
+#include "cmd/commands.h"
+#include "events/catalogue.h"
+#include "text/json.h"
+
+#define FIELD(name) offsetof(struct list_settings, name)
+#define NAME_WIDTH 50
+#define ALL_CATEGORIES (BIT(CATEGORY_COUNT) - 1)
+#define FORMS (BIT(CATEGORY_RAW) | BIT(CATEGORY_BREAKPOINT))
+
+struct list_settings {
+	const char *output, *pmu;
+	bool json, names_only, details;
+	enum choice descriptions;
+	string_list words;
+};
+
+static const struct option options[] = {
+	{ OPTION_FLAG, 0, "details", FIELD(details), NULL,
+	  "Show the numbers that each name stands for" },
+	{ OPTION_STRING, 0, "unit", FIELD(pmu), "PMU", "Show only the events of this PMU" },
+	{ OPTION_CHOICE, 'd', "desc", FIELD(descriptions), NULL,
+	  "Only as --no-desc, since afar has no descriptions of events" },
+	{ OPTION_FLAG, 0, "raw-dump", FIELD(names_only), NULL, "Print only names, on one line" },
+	{ OPTION_FLAG, 'j', "json", FIELD(json), NULL, "Print a JSON array" },
+	{ OPTION_STRING, 'o', "output", FIELD(output), "FILE", "Print to FILE" },
+	{ OPTION_MISSING, 0, "cputype" },
+	{ OPTION_MISSING, 0, "debug" },
+	{ OPTION_MISSING, 0, "deprecated" },
+	{ OPTION_MISSING, 'v', "long-desc" },
+	{ 0 },
+};
+
+static const char *const labels[CATEGORY_COUNT] = {
+	[CATEGORY_HARDWARE] = "Hardware event",
+	[CATEGORY_SOFTWARE] = "Software event",
+	[CATEGORY_TOOL] = "Tool event",
+	[CATEGORY_CACHE] = "Hardware cache event",
+	[CATEGORY_PMU] = "Kernel PMU event",
+	[CATEGORY_RAW] = "Raw hardware event descriptor",
+	[CATEGORY_BREAKPOINT] = "Hardware breakpoint",
+	[CATEGORY_TRACEPOINT] = "Tracepoint event",
+};
+
+static const struct {
+	const char *word;
+	u64 categories; /* none for those that afar lacks */
+} category_words[] = {
+	{ "hw", BIT(CATEGORY_HARDWARE) },
+	{ "hardware", BIT(CATEGORY_HARDWARE) },
+	{ "sw", BIT(CATEGORY_SOFTWARE) | BIT(CATEGORY_TOOL) },
+	{ "software", BIT(CATEGORY_SOFTWARE) | BIT(CATEGORY_TOOL) },
+	{ "cache", BIT(CATEGORY_CACHE) },
+	{ "hwcache", BIT(CATEGORY_CACHE) },
+	{ "pmu", BIT(CATEGORY_PMU) },
+	{ "tracepoint", BIT(CATEGORY_TRACEPOINT) },
+	{ "metric" },
+	{ "metrics" },
+	{ "metricgroup" },
+	{ "metricgroups" },
+	{ "pfm" },
+	{ "sdt" },
+};
+
+struct listing {
+	const struct list_settings *settings;
+	struct event_list machine;
+	catalogue entries;
+	struct buffer text;
+	size_t shown;
+};
+
+static void listing_free(struct listing *listing)
+{
+	event_list_free(&listing->machine);
+	vec_free(&listing->entries);
+	buffer_free(&listing->text);
+}
+
+static void print_json_member(const char *key, const char *value, struct buffer *out)
+{
+	if (!value)
+		return;
+	buffer_printf(out, ",\n\t\"%s\": ", key);
+	json_string(out, value);
+}
+
+static void print_json(const struct catalogue_entry *entry, struct buffer *out)
+{
+	AUTO_FREE char *unit = entry->unit ? xasprintf("%g%s", entry->scale, entry->unit) : NULL;
+
+	buffer_string(out, "{\n\t\"EventName\": ");
+	json_string(out, entry->name);
+	print_json_member("EventAlias", entry->alias, out);
+	print_json_member("EventType", labels[entry->category], out);
+	print_json_member("Unit", entry->pmu, out);
+	print_json_member("ScaleUnit", unit, out);
+	print_json_member("Encoding", entry->encoding, out);
+	buffer_string(out, "\n}");
+}
+
+static void print_text(const struct list_settings *settings, const struct catalogue_entry *entry,
+		       struct buffer *out)
+{
+	buffer_string(out, "  ");
+
+	size_t start = out->size;
+
+	buffer_name(out, entry->name, 0);
+	if (entry->alias) {
+		buffer_string(out, " OR ");
+		buffer_name(out, entry->alias, 0);
+	}
+	buffer_pad(out, start, -NAME_WIDTH);
+	buffer_printf(out, " [%s]", labels[entry->category]);
+	if (settings->details && entry->encoding) {
+		buffer_string(out, "\n        ");
+		buffer_name(out, entry->encoding, 0);
+	}
+	buffer_char(out, '\n');
+}
+
+static void print_entry(struct listing *listing, const struct catalogue_entry *entry)
+{
+	const struct list_settings *settings = listing->settings;
+	struct buffer *out = &listing->text;
+
+	if (settings->json) {
+		buffer_string(out, listing->shown ? ",\n" : "\n");
+		print_json(entry, out);
+	} else if (settings->names_only) {
+		buffer_name(out, entry->name, 0);
+		buffer_char(out, ' ');
+	} else {
+		print_text(settings, entry, out);
+	}
+	listing->shown++;
+}
+
+static bool matches(const struct catalogue_entry *entry, const char *pattern, const char *pmu)
+{
+	return (!fnmatch(pattern, entry->name, FNM_CASEFOLD) ||
+		(entry->alias && !fnmatch(pattern, entry->alias, FNM_CASEFOLD))) &&
+	       (!pmu || (entry->pmu && !fnmatch(pmu, entry->pmu, 0)));
+}
+
+static struct error *print_categories(struct listing *listing, u64 categories, const char *pattern)
+{
+	if (listing->settings->json || listing->settings->names_only)
+		categories &= ~FORMS;
+	listing->entries.count = 0;
+	for (enum event_category category = 0; category < CATEGORY_COUNT; category++) {
+		struct error *error =
+			categories & BIT(category)
+				? catalogue_add(&listing->entries, &listing->machine, category)
+				: NULL;
+
+		if (error && categories == BIT(category))
+			return error;
+		if (error)
+			terminal_say("tracepoints are left out: %s", error->message);
+		error_free(error);
+	}
+	vec_for_each(entry, &listing->entries)
+		if (matches(entry, pattern, listing->settings->pmu))
+			print_entry(listing, entry);
+	return NULL;
+}
+
+/* A category, a pattern for whole tracepoint names, or one for any part of any name. */
+static struct error *print_word(struct listing *listing, const char *word)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(category_words); i++) {
+		if (strcmp(word, category_words[i].word))
+			continue;
+		if (!category_words[i].categories)
+			return error_new(
+				"afar lacks perf's `list %s`; it lists hw, sw, cache, pmu and "
+				"tracepoint",
+				word);
+		return print_categories(listing, category_words[i].categories, "*");
+	}
+	if (strchr(word, ':'))
+		return print_categories(listing, BIT(CATEGORY_TRACEPOINT), word);
+
+	AUTO_FREE char *pattern = xasprintf("*%s*", word);
+
+	return print_categories(listing, ALL_CATEGORIES & ~FORMS, pattern);
+}
+
+static struct error *deliver(const char *path, struct buffer *text)
+{
+	if (!path) {
+		terminal_start_pager();
+		return terminal_write(text);
+	}
+
+	CLEANUP(close_variable) int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+	return fd < 0 ? error_system("%s", path) : write_all(fd, text->data, text->size, path);
+}
+
+static void settings_free(struct list_settings *settings)
+{
+	vec_free(&settings->words);
+}
+
+static struct error *run(int argc, char **argv, int *status UNUSED)
+{
+	CLEANUP(settings_free) struct list_settings settings = { 0 };
+	CLEANUP(listing_free)
+	struct listing listing = { &settings, .machine.leaves_no_mount = true };
+
+	TRY(options_parse(&list_command, argc, argv, &settings, &settings.words));
+	if (settings.descriptions == CHOICE_YES)
+		return error_new("afar lacks perf's --desc: it has no descriptions of events");
+	if (settings.names_only && (settings.json || settings.details))
+		return error_new("--raw-dump excludes -j and --details");
+	buffer_string(&listing.text, settings.json ? "[" : "");
+	if (!settings.words.count)
+		TRY(print_categories(&listing, ALL_CATEGORIES, "*"));
+	vec_for_each(word, &settings.words)
+		TRY(print_word(&listing, *word));
+	buffer_string(&listing.text, settings.json ? "\n]\n" : settings.names_only ? "\n" : "");
+	if (!listing.shown && !settings.json && !settings.names_only)
+		terminal_say("this machine has no such event");
+	return deliver(settings.output, &listing.text);
+}
+
+const struct command list_command = {
+	.name = "list",
+	.summary = "List the events that this machine offers",
+	.usage = "[OPTIONS] [hw|sw|cache|pmu|tracepoint|PATTERN]...",
+	.options = options,
+	.run = run,
+};

@@ -1,0 +1,313 @@
+/* The options of `afar record`, and their values. */
+#include <ctype.h>
+#include <unistd.h>
+
+#include "base/built_with.h"
+#include "base/text.h"
+#include "cmd/record_settings.h"
+#include "compression/packer.h"
+#include "record/ring_size.h"
+#include "sys/clock.h"
+
+/* A number and one of `letters`, each of which stands for its entry in `units`. */
+static bool parse_amount(const char *text, const char *letters, const u64 *units, u64 *amount)
+{
+	size_t digits = strspn(text, "0123456789");
+	const char *letter = text[digits] ? strchr(letters, text[digits]) : NULL;
+	AUTO_FREE char *number = xstrndup(text, digits);
+
+	return letter && !text[digits + 1] && text_to_u64(number, amount) && *amount &&
+	       !__builtin_mul_overflow(*amount, units[letter - letters], amount);
+}
+
+static bool parse_size(const char *text, u64 *size)
+{
+	return parse_amount(text, "BKMG", (u64[]){ 1, KIB, MIB, KIB * MIB }, size);
+}
+
+static bool parse_duration(const char *text, u64 *ns)
+{
+	const u64 second = NS_PER_SECOND;
+
+	return parse_amount(text, "smhd",
+			    (u64[]){ second, 60 * second, 3600 * second, 86400 * second }, ns);
+}
+
+struct error *parse_positive_option(void *field, const char *value)
+{
+	if (!text_to_u64(value, field) || !*(u64 *)field)
+		return error_new("'%s' is not a whole number above 0", value);
+	return NULL;
+}
+
+struct error *parse_frequency_option(void *field, const char *value)
+{
+	*(u64 *)field = HIGHEST_FREQUENCY;
+	return strcmp(value, "max") ? parse_positive_option(field, value) : NULL;
+}
+
+struct error *parse_call_graph_option(void *field, const char *value)
+{
+	return call_graph_parse(value, field);
+}
+
+struct error *parse_ring_size_option(void *field, const char *value)
+{
+	size_t page = (size_t)sysconf(_SC_PAGESIZE), *ring_size = field;
+	u64 size;
+
+	if (text_to_u64(value, &size) && size)
+		size = MIN(size, LARGEST_RING) * page;
+	else if (!parse_size(value, &size))
+		return error_new("'%s' is neither a number of pages nor a size such as 8M", value);
+	if (size > LARGEST_RING)
+		return error_new("%s is above the limit of %zu MiB", value, LARGEST_RING / MIB);
+	for (*ring_size = page; *ring_size < size;)
+		*ring_size *= 2;
+	return NULL;
+}
+
+static struct error *parse_max_size(void *field, const char *value)
+{
+	if (!parse_size(value, field))
+		return error_new("'%s' is not a size such as 500K, 20M or 1G", value);
+	return NULL;
+}
+
+static struct error *parse_switch_conditions(void *field, const char *value)
+{
+	struct switch_conditions *conditions = field;
+
+	conditions->is_on = true;
+	if (value && strcmp(value, "signal") && !parse_size(value, &conditions->size) &&
+	    !parse_duration(value, &conditions->interval_ns))
+		return error_new("'%s' is not signal, a size such as 20M or a time such as 30s",
+				 value);
+	return NULL;
+}
+
+/* "500", or "10-20,50-80" */
+static struct error *parse_delay(void *field, const char *value)
+{
+	toggle_list *toggles = field;
+	const char *at = value;
+
+	for (toggles->count = 0; isdigit((u8)*at); at++) {
+		char *end;
+		u64 ms = strtoull(at, &end, 10), ns = ms * NS_PER_MILLISECOND;
+
+		if (ms > UINT32_MAX || (toggles->count && ns <= vec_last(toggles)))
+			break;
+		vec_push(toggles, ns);
+		at = end;
+		if (!*at && (toggles->count == 1 || toggles->count % 2 == 0))
+			return NULL;
+		if (*at != (toggles->count % 2 ? '-' : ','))
+			break;
+	}
+	return error_new(
+		"'%s' is neither milliseconds nor rising ranges of them such as 10-20,50-80",
+		value);
+}
+
+static struct error *parse_compression(void *field, const char *value)
+{
+	u64 level = 1;
+
+	if (value && (!text_to_u64(value, &level) || level > HIGHEST_COMPRESSION_LEVEL))
+		return error_new("'%s' is not a level from 0 to %d", value,
+				 HIGHEST_COMPRESSION_LEVEL);
+	*(unsigned *)field = (unsigned)level;
+	if (level && !BUILT_WITH(compression))
+		return error_new(
+			"the board build has no libzstd, so it cannot compress; for smaller "
+			"recordings of stacks, use --call-graph unwind");
+	return NULL;
+}
+
+struct error *parse_events_option(void *field, const char *value)
+{
+	return event_list_add(field, value);
+}
+
+struct error *parse_filter_option(void *field, const char *value)
+{
+	return event_list_add_filter(field, value);
+}
+
+static struct error *exclude_own_events(void *field, const char *value UNUSED)
+{
+	AUTO_FREE char *filter = xasprintf("common_pid != %d", (int)getpid());
+
+	return event_list_add_filter(field, filter);
+}
+
+static struct error *parse_branches(void *field, const char *value)
+{
+	return branch_filter_parse(value ?: "any", field);
+}
+
+static struct error *parse_clock(void *field, const char *value)
+{
+	struct sampling_options *sampling = field;
+
+	sampling->has_clock = true;
+	return clock_parse(value, &sampling->clock);
+}
+
+/* For options that ask for what afar cannot be talked out of. Unlike flags, they have no --no-. */
+static struct error *confirm_default(void *field UNUSED, const char *value UNUSED)
+{
+	return NULL;
+}
+
+#define FIELD(name) offsetof(struct record_settings, name)
+#define SAMPLING(name) FIELD(recorder.sampling.name)
+
+const struct option record_options[] = {
+	{ OPTION_CALL, 'e', "event", FIELD(event_list), "EVENTS",
+	  "What to sample (default: cycles, or else cpu-clock); see 'afar list'",
+	  .call = parse_events_option },
+	{ OPTION_CALL, 0, "filter", FIELD(event_list), "FILTER",
+	  "For the tracepoints of the -e before it, such as 'prev_pid != 0'",
+	  .call = parse_filter_option },
+	{ OPTION_CALL, 0, "exclude-perf", FIELD(event_list), NULL,
+	  "Leave the recorder out of the tracepoints of the -e before it",
+	  .call = exclude_own_events },
+	{ OPTION_CALL, 'F', "freq", SAMPLING(frequency), "HZ",
+	  "Samples per second, or max (default: 4000)", .call = parse_frequency_option },
+	{ OPTION_FLAG, 0, "strict-freq", SAMPLING(strict_frequency), NULL,
+	  "Fail, and do not lower the frequency, if the kernel's limit is below it" },
+	{ OPTION_CALL, 'c', "count", SAMPLING(period), "N", "One sample for every N events",
+	  .call = parse_positive_option },
+	{ OPTION_FLAG, 'g', NULL, FIELD(wants_call_graph), NULL,
+	  "Record stacks: by frame pointers, unless --call-graph says how" },
+	{ OPTION_CALL, 0, "call-graph", SAMPLING(call_graph), "MODE",
+	  "unwind[,BYTES] unwinds while recording; dwarf[,BYTES] stores stack copies; fp[,DEPTH] "
+	  "follows frame pointers; lbr uses the processor's branch records",
+	  .call = parse_call_graph_option },
+	{ OPTION_FLAG, 0, "user-callchains", SAMPLING(user_chains_only), NULL,
+	  "Leave the kernel out of stacks" },
+	{ OPTION_FLAG, 0, "kernel-callchains", SAMPLING(kernel_chains_only), NULL,
+	  "Leave user space out of stacks" },
+	{ OPTION_FLAG, 0, "off-cpu", SAMPLING(off_cpu), NULL,
+	  "Also record where and for how long threads wait" },
+
+	{ OPTION_STRING, 'p', "pid", FIELD(target.pids), "LIST", "Attach to these processes" },
+	{ OPTION_STRING, 't', "tid", FIELD(target.tids), "LIST", "Attach to these threads" },
+	{ OPTION_STRING, 'u', "uid", FIELD(target.user), "USER", "Attach to a user's processes" },
+	{ OPTION_FLAG, 'a', "all-cpus", FIELD(target.all_cpus), NULL,
+	  "Record the whole machine (the default without a command)" },
+	{ OPTION_STRING, 'C', "cpu", FIELD(target.cpus), "LIST", "Only these CPUs, such as 0,2-3" },
+	{ OPTION_STRING, 'G', "cgroup", FIELD(cgroups), "LIST",
+	  "With -a or -C: only this cgroup, or one for each event" },
+	{ OPTION_FLAG, 'i', "no-inherit", SAMPLING(no_inherit), NULL,
+	  "Do not follow new threads and children" },
+	{ OPTION_FLAG, 0, "all-user", SAMPLING(user_only), NULL, "Sample only in user space" },
+	{ OPTION_FLAG, 0, "all-kernel", SAMPLING(kernel_only), NULL, "Sample only in the kernel" },
+	{ OPTION_CALL, 'D', "delay", FIELD(toggles), "MS",
+	  "Start after this many milliseconds, or sample only in ranges such as 10-20,50-80",
+	  .call = parse_delay },
+
+	{ OPTION_CALL, 'b', "branch-any", SAMPLING(branches), NULL,
+	  "Record the last taken branches", .call = parse_branches },
+	{ OPTION_CALL, 'j', "branch-filter", SAMPLING(branches), "KINDS",
+	  "Record the last branches of these kinds, such as any_call,u", .call = parse_branches },
+	{ OPTION_FLAG, 'd', "data", SAMPLING(address), NULL, "Record data addresses" },
+	{ OPTION_FLAG, 0, "data-mmap", SAMPLING(data_mappings), NULL,
+	  "Record the mappings that are not code too" },
+	{ OPTION_FLAG, 0, "phys-data", SAMPLING(physical_address), NULL,
+	  "Record physical data addresses" },
+	{ OPTION_FLAG, 0, "data-page-size", SAMPLING(data_page_size), NULL,
+	  "Record the page size at the data address" },
+	{ OPTION_FLAG, 0, "code-page-size", SAMPLING(code_page_size), NULL,
+	  "Record the page size at the instruction" },
+	{ OPTION_FLAG, 'W', "weight", SAMPLING(weight), NULL, "Record weights, such as latencies" },
+	{ OPTION_FLAG, 0, "transaction", SAMPLING(transaction), NULL, "Record transaction flags" },
+	{ OPTION_FLAG, 'R', "raw-samples", SAMPLING(raw), NULL,
+	  "Record raw data and the CPU for every event, as for tracepoints" },
+	{ OPTION_FLAG, 'P', "period", SAMPLING(with_period), NULL,
+	  "Record the period in each sample, even a fixed one" },
+	{ OPTION_FLAG, 0, "sample-cpu", SAMPLING(cpu), NULL, "Record the CPU" },
+	{ OPTION_FLAG, 0, "sample-identifier", SAMPLING(identifier), NULL,
+	  "Record the event's id, even if there is just one event" },
+	{ OPTION_FLAG, 0, "running-time", SAMPLING(running_time), NULL,
+	  "With :S, record for how long the events were enabled and running" },
+	{ OPTION_STRING, 'I', "intr-regs", SAMPLING(interrupt_registers), "NAMES",
+	  "Record the registers at the interrupt", .value_is_attached = true },
+	{ OPTION_STRING, 0, "user-regs", SAMPLING(user_registers), "NAMES",
+	  "Record the registers of user space", .value_is_attached = true },
+	{ OPTION_FLAG, 0, "switch-events", SAMPLING(switches), NULL, "Record context switches" },
+	{ OPTION_FLAG, 0, "no-bpf-event", SAMPLING(no_bpf_symbols), NULL,
+	  "Do not record BPF programs that are loaded meanwhile" },
+	{ OPTION_CALL, 'k', "clockid", FIELD(recorder.sampling), "CLOCK",
+	  "The samples' clock: monotonic (the default), monotonic_raw, realtime, boottime or tai",
+	  .call = parse_clock },
+
+	{ OPTION_STRING, 'o', "output", FIELD(output), "FILE",
+	  "Where to write, or - for standard output (default: perf.data, unless afar is piped "
+	  "into a program)" },
+	{ OPTION_CALL, 'z', "compression-level", FIELD(recorder.compression_level), "LEVEL",
+	  "Compress with zstd (default: level 1)", .value_is_attached = true,
+	  .call = parse_compression },
+	{ OPTION_CALL, 0, "max-size", FIELD(max_size), "SIZE",
+	  "Stop once this much is written, such as 20M", .call = parse_max_size },
+	{ OPTION_CALL, 0, "switch-output", FIELD(switching), "WHEN",
+	  "Start a new file on SIGUSR2, and also at a size (20M) or after a time (30s)",
+	  .value_is_attached = true, .call = parse_switch_conditions },
+	{ OPTION_UNSIGNED, 0, "switch-max-files", FIELD(most_files), "N",
+	  "With --switch-output, keep only the last N files" },
+	{ OPTION_FLAG, 0, "timestamp-filename", FIELD(timestamp_in_name), NULL,
+	  "Add the time at which the file was finished to its name" },
+	{ OPTION_CALL, 'm', "mmap-pages", FIELD(recorder.ring_size), "SIZE",
+	  "The kernel's buffer for each CPU, in pages or as a size such as 8M",
+	  .call = parse_ring_size_option },
+	{ OPTION_FLAG, 0, "no-buffering", FIELD(recorder.hurries), NULL,
+	  "Write records as soon as they come" },
+	{ OPTION_FLAG, 'N', "no-buildid-cache", FIELD(no_cache), NULL,
+	  "Do not copy the sampled files to ~/.debug" },
+	{ OPTION_FLAG, 0, "buildid-all", FIELD(recorder.keeps_all_files), NULL,
+	  "List and cache all mapped files, and not only the sampled ones" },
+	{ OPTION_CALL, 0, "buildid-mmap", 0, NULL, "Put build ids in mapping records, as always",
+	  .call = confirm_default },
+	{ OPTION_CALL, 'T', "timestamp", 0, NULL, "Record the time of each sample, as always",
+	  .call = confirm_default },
+	{ OPTION_CALL, 0, "timestamp-boundary", 0, NULL,
+	  "Record the times of the first and last sample, as always", .call = confirm_default },
+	{ OPTION_FLAG, 'q', "quiet", FIELD(quiet), NULL, "Say nothing but errors" },
+	{ OPTION_COUNT, 'v', "verbose", FIELD(verbose), NULL,
+	  "Say which events were opened, and how large the buffers are" },
+	{ OPTION_FLAG, 0, "dry-run", FIELD(dry_run), NULL, "Check the options and stop" },
+
+	{ OPTION_MISSING, 'B', "no-buildid",
+	  .help = "recordings always have build ids, at no cost; "
+		  "-N leaves ~/.debug alone" },
+	{ OPTION_MISSING, 'n', "no-samples" },
+	{ OPTION_MISSING, 'r', "realtime", .help = "run it under chrt" },
+	{ OPTION_MISSING, 'S', "snapshot" },
+	{ OPTION_MISSING, 's', "stat" },
+	{ OPTION_MISSING, 0, "affinity" },
+	{ OPTION_MISSING, 0, "aio" },
+	{ OPTION_MISSING, 0, "all-cgroups" },
+	{ OPTION_MISSING, 0, "aux-sample" },
+	{ OPTION_MISSING, 0, "control" },
+	{ OPTION_MISSING, 0, "debuginfod" },
+	{ OPTION_MISSING, 0, "group", .help = "write -e '{A,B}'" },
+	{ OPTION_MISSING, 0, "kcore" },
+	{ OPTION_MISSING, 0, "latency" },
+	{ OPTION_MISSING, 0, "mmap-flush" },
+	{ OPTION_MISSING, 0, "namespaces" },
+	{ OPTION_MISSING, 0, "num-thread-synthesize" },
+	{ OPTION_MISSING, 0, "off-cpu-thresh", .help = "--off-cpu records every wait" },
+	{ OPTION_MISSING, 0, "overwrite", .help = "see --switch-max-files" },
+	{ OPTION_MISSING, 0, "per-thread" },
+	{ OPTION_MISSING, 0, "proc-map-timeout" },
+	{ OPTION_MISSING, 0, "sample-mem-info" },
+	{ OPTION_MISSING, 0, "setup-filter" },
+	{ OPTION_MISSING, 0, "switch-output-event" },
+	{ OPTION_MISSING, 0, "synth" },
+	{ OPTION_MISSING, 0, "tail-synthesize" },
+	{ OPTION_MISSING, 0, "threads" },
+	{ OPTION_MISSING, 0, "vmlinux" },
+	{ 0 },
+};

@@ -1,0 +1,30 @@
+/* What the options of `afar record` say. */
+#pragma once
+
+#include "cmd/record.h"
+
+/* --switch-output: SIGUSR2 starts a new file, and so does a size or an interval that is not 0. */
+struct switch_conditions {
+	bool is_on;
+	u64 size, interval_ns;
+};
+
+/* -D: the times, in nanoseconds from the start, at which events go on, off, on and so forth. */
+typedef VEC(u64) toggle_list;
+
+struct record_settings {
+	struct event_list event_list;
+	struct target_options target;
+	struct recorder_options recorder;
+	const char *output, *cgroups;
+	bool wants_call_graph, quiet, no_cache, timestamp_in_name, dry_run;
+	unsigned verbose, most_files;
+	u64 max_size;
+	toggle_list toggles;
+	struct switch_conditions switching;
+};
+
+extern const struct option record_options[];
+
+/* Records until the command or the target ends, or a signal comes. `command` may be NULL. */
+struct error *record_run(struct record_settings *settings, const char *const *command, int *status);

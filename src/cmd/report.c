@@ -1,0 +1,304 @@
+/* afar report: where the samples of a recording fell. */
+#include "views/report/report.h"
+#include "views/report/histogram.h"
+
+#include "base/text.h"
+#include "cli/browsing.h"
+#include "cli/terminal.h"
+#include "cli/view_options.h"
+#include "cmd/commands.h"
+#include "views/doctor/quality_warning.h"
+#include "views/dump/dump.h"
+#include "views/dump/header.h"
+
+#define FIELD(name) offsetof(struct report_settings, name)
+
+struct report_settings {
+	struct reading_settings reading;
+	struct query_options query;
+	struct report_style style;
+	enum choice branches, groups, colour;
+	bool asks_for_graph, inverted;
+	struct interface_choice interface;
+	struct annotation_settings annotation;
+	bool uses_browser;
+	bool header, header_only, topology, statistics, dump;
+};
+
+static struct error *parse_graph(void *field, const char *value)
+{
+	struct report_settings *settings = field;
+	struct graph_options *graph = &settings->query.graph;
+
+	if (!settings->asks_for_graph)
+		graph->style = GRAPH_ABSOLUTE;
+	TRY(graph_options_parse(graph, value ?: ""));
+	settings->asks_for_graph = graph->style != GRAPH_NONE;
+	return NULL;
+}
+
+static struct error *parse_time_quantum(void *field, const char *value)
+{
+	static const struct {
+		const char *name;
+		u64 nanoseconds;
+	} units[] = {
+		{ "", 1 }, { "ns", 1 }, { "us", 1000 }, { "ms", 1000000 }, { "s", NS_PER_SECOND }
+	};
+	size_t digits = strspn(value, "0123456789");
+	AUTO_FREE char *number = xstrndup(value, digits);
+	const char *unit = value + digits + strspn(value + digits, " ");
+	u64 count;
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (!strcmp(unit, units[i].name) && text_to_u64(number, &count) && count &&
+		    !__builtin_mul_overflow(count, units[i].nanoseconds, (u64 *)field))
+			return NULL;
+	return error_new("'%s' is not a length of time, such as 1s, 10ms, 500us or 100ns", value);
+}
+
+static struct error *parse_separator(void *field, const char *value)
+{
+	if (!*value || *value == '.')
+		return error_new("the separator cannot be empty or start with a dot, which takes "
+				 "its place in names");
+	*(const char **)field = value;
+	return NULL;
+}
+
+static const struct option options[] = {
+	{ OPTION_STRING, 's', "sort", FIELD(query.sort), "KEYS",
+	  "What tells rows apart: comm, pid, tgid, dso, sym, symoff, srcline, srcfile, cpu, time, "
+	  "parent, trace, a tracepoint's field, and more (default: comm,dso,sym)" },
+	{ OPTION_STRING, 'F', "fields", FIELD(query.fields), "KEYS",
+	  "The columns: overhead, overhead_children, overhead_sys, overhead_us, sample, period or "
+	  "any sort key. Start with + to add to the default" },
+	{ OPTION_FLAG, 'n', "show-nr-samples", FIELD(query.show_samples), NULL,
+	  "Add a column with the number of samples" },
+	{ OPTION_FLAG, 0, "show-total-period", FIELD(query.show_period), NULL,
+	  "Add a column with the sum of their periods" },
+	{ OPTION_FLAG, 0, "show-cpu-utilization", FIELD(query.show_modes), NULL,
+	  "Add columns with the kernel's share and the user's" },
+	{ OPTION_CALL, 't', "field-separator", FIELD(style.separator), "TEXT",
+	  "Put TEXT between columns; within names it becomes a dot", .call = parse_separator },
+	{ OPTION_CALL, 'w', "column-widths", FIELD(style), "LIST",
+	  "The width of each column, or 0 to fit it", .call = parse_widths },
+	{ OPTION_FLAG, 'H', "hierarchy", FIELD(style.hierarchy), NULL,
+	  "Nest the rows, one level for each sort key" },
+	{ OPTION_FLAG, 0, "children", FIELD(query.children), NULL,
+	  "Count each sample toward its callers too (the default where there are stacks)" },
+	{ OPTION_CALL, 'g', "call-graph", 0, "WORDS",
+	  "How call graphs look: graph, fractal, flat, folded or none; a threshold in percent, "
+	  "then a limit; caller or callee; function, address or srcline; percent, period or count",
+	  .value_is_optional = true, .call = parse_graph },
+	{ OPTION_FLAG, 'G', "inverted", FIELD(inverted), NULL, "Start call graphs at the caller" },
+	{ OPTION_UNSIGNED, 0, "max-stack", FIELD(query.max_stack), "N",
+	  "Keep the innermost N frames of each stack (default: all)" },
+	{ OPTION_FLAG, 0, "inline", FIELD(query.inlines), NULL,
+	  "Show inlined calls in stacks (the default)" },
+	{ OPTION_STRING, 'p', "parent", FIELD(query.parent), "REGEX",
+	  "Tell samples apart by the function in their stack that matches" },
+	{ OPTION_FLAG, 'x', "exclude-other", FIELD(query.needs_parent), NULL,
+	  "Hide the samples that have no such function" },
+	{ OPTION_STRING, 0, "ignore-callees", FIELD(query.leaf), "REGEX",
+	  "Count all that the matching functions call as their own time" },
+	{ OPTION_FLAG, 'U', "hide-unresolved", FIELD(query.hide_unresolved), NULL,
+	  "Leave out samples and frames that have no symbol" },
+	{ OPTION_CALL, 0, "percent-limit", FIELD(query), "PERCENT",
+	  "Hide rows, and branches of call graphs, below this share", .call = parse_percent_limit },
+	{ OPTION_CALL, 0, "percentage", FIELD(query.relative), "KIND",
+	  "Whether shares are of all samples (absolute, the default) or of those that pass the "
+	  "filters (relative)",
+	  .call = parse_percentage },
+	{ OPTION_CHOICE, 0, "group", FIELD(groups), NULL,
+	  "Show events side by side (the default for those recorded as a group)" },
+	{ OPTION_UNSIGNED, 0, "group-sort-idx", FIELD(query.sort_member), "N",
+	  "Order a group's rows by its event number N, from 0" },
+	{ OPTION_FLAG, 0, "no-skip-empty", FIELD(query.keeps_empty), NULL,
+	  "Give events without samples a table or a column, too" },
+	{ OPTION_CHOICE, 'b', "branch-stack", FIELD(branches), NULL,
+	  "Count branches instead of samples (the default where they were recorded)" },
+	{ OPTION_CALL, 0, "time-quantum", FIELD(query.time_quantum), "TIME",
+	  "The step of the time key (default: 100ms)", .call = parse_time_quantum },
+	{ OPTION_FLAG, 0, "ns", FIELD(style.nanoseconds), NULL, "Show times to the nanosecond" },
+	{ OPTION_FLAG, 0, "raw-trace", FIELD(query.raw_trace), NULL,
+	  "Show tracepoint fields as they are stored, without their print format" },
+	{ OPTION_FLAG, 0, "full-source-path", FIELD(query.full_source_paths), NULL,
+	  "Show source files with their folders" },
+	{ OPTION_CALL, 0, "stdio-color", FIELD(colour), "WHEN",
+	  "Colour large shares: always, never or auto", .value_is_optional = true,
+	  .call = parse_colour },
+	{ OPTION_FLAG, 'q', "quiet", FIELD(reading.quiet), NULL,
+	  "Print no comment lines and no warnings" },
+	{ OPTION_FLAG, 0, "header", FIELD(header), NULL,
+	  "Describe the recorded machine and events first" },
+	{ OPTION_FLAG, 0, "header-only", FIELD(header_only), NULL, "Print only that description" },
+	{ OPTION_FLAG, 'I', "show-info", FIELD(topology), NULL,
+	  "Describe the machine's CPUs, caches and memory too" },
+	{ OPTION_FLAG, 0, "stats", FIELD(statistics), NULL, "Only count the records of each type" },
+	{ OPTION_FLAG, 'D', "dump-raw-trace", FIELD(dump), NULL, "Only print every record" },
+	{ OPTION_GROUP, .offset = FIELD(interface), .group = interface_options },
+	{ OPTION_GROUP, .offset = FIELD(annotation), .group = annotation_option_group },
+	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
+	{ OPTION_GROUP, .offset = FIELD(reading), .group = filter_options },
+
+	{ OPTION_MISSING, 0, "addr2line" },
+	{ OPTION_MISSING, 0, "addr2line-style" },
+	{ OPTION_MISSING, 0, "branch-history" },
+	{ OPTION_MISSING, 0, "disable-order" },
+	{ OPTION_MISSING, 0, "gtk" },
+	{ OPTION_MISSING, 0, "ignore-vmlinux" },
+	{ OPTION_MISSING, 0, "itrace" },
+	{ OPTION_MISSING, 0, "latency" },
+	{ OPTION_MISSING, 0, "mem-mode" },
+	{ OPTION_MISSING, 0, "mmaps" },
+	{ OPTION_MISSING, 'm', "modules" },
+	{ OPTION_MISSING, 0, "parallelism" },
+	{ OPTION_MISSING, 0, "pretty" },
+	{ OPTION_MISSING, 0, "samples" },
+	{ OPTION_MISSING, 0, "show-on-off-events" },
+	{ OPTION_MISSING, 0, "show-ref-call-graph" },
+	{ OPTION_MISSING, 0, "socket-filter" },
+	{ OPTION_MISSING, 0, "stitch-lbr" },
+	{ OPTION_MISSING, 0, "switch-off" },
+	{ OPTION_MISSING, 0, "switch-on" },
+	{ OPTION_MISSING, 0, "symbol-filter" },
+	{ OPTION_MISSING, 0, "tasks" },
+	{ OPTION_MISSING, 'T', "threads" },
+	{ OPTION_MISSING, 0, "total-cycles" },
+	{ OPTION_MISSING, 0, "unwind-style" },
+	{ 0 },
+};
+
+/* Decides what the options left to the recording. */
+static struct error *settle(struct report_settings *settings, const struct recording *recording)
+{
+	struct query_options *query = &settings->query;
+	struct report_style *style = &settings->style;
+	bool has_branches = recording_has_branches(recording);
+
+	if (settings->branches == CHOICE_YES && !has_branches)
+		return error_new("%s: has no branches; record with -b", recording->path);
+	if (settings->asks_for_graph && !recording_has_stacks(recording))
+		return error_new("%s: has no call stacks; record with -g", recording->path);
+
+	query->branches = settings->branches == CHOICE_DEFAULT
+				  ? has_branches && !settings->asks_for_graph
+				  : settings->branches == CHOICE_YES;
+	if (query->branches && settings->asks_for_graph)
+		return error_new("branches have no call graphs; use either -b or -g");
+	query->recorded_groups = settings->groups != CHOICE_NO;
+	query->one_group = settings->groups == CHOICE_YES && !recording_has_groups(recording);
+	query->children &= !style->hierarchy;
+	if (settings->inverted)
+		query->graph.order = GRAPH_CALLER_FIRST;
+
+	style->quiet = settings->reading.quiet;
+	style->verbose = query->full_dso_paths = settings->reading.verbose && !style->quiet;
+	style->colour = wants_colour(settings->colour);
+	return NULL;
+}
+
+static struct error *print_header(const struct report_settings *settings,
+				  const struct profile *profile)
+{
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+
+	if (settings->header || settings->header_only || settings->topology)
+		header_print(profile, settings->topology, &text);
+	else if (!settings->reading.quiet && !settings->statistics)
+		buffer_string(&text, "# To display the perf.data header info, please use "
+				     "--header/--header-only options.\n#\n");
+	return terminal_write(&text);
+}
+
+static struct error *print_tables(const struct report_settings *settings,
+				  struct histogram *histogram)
+{
+	struct profile *profile = histogram->query->profile;
+	struct tables tables;
+
+	tables_build(&tables, histogram->query, histogram_gather(histogram));
+	if (!histogram->stacks.sums.totals.count)
+		warnings_add(profile->warnings, "%s: has no samples to show",
+			     profile->recording->path);
+	terminal_start_pager();
+
+	struct error *error = print_header(settings, profile)
+				      ?: report_print(&tables, &settings->style, terminal_write);
+
+	if (FREE_BEFORE_EXIT)
+		tables_free(&tables);
+	return error;
+}
+
+static struct error *report(struct report_settings *settings, struct reading *reading)
+{
+	CLEANUP(query_free) struct query query = { 0 };
+	struct profile *profile = reading->profile;
+
+	TRY(settle(settings, profile->recording));
+	TRY(query_init(&query, profile, &settings->query));
+	if (BUILT_WITH(browser) && settings->uses_browser)
+		return report_in_browser(reading, &query, &settings->style, &settings->annotation);
+
+	struct histogram *histogram = histogram_new(&query);
+	struct pass pass = histogram_pass(histogram);
+	struct error *error = profile_run_with_quality_warning(profile, &pass)
+				      ?: print_tables(settings, histogram);
+
+	if (FREE_BEFORE_EXIT)
+		histogram_free(histogram);
+	return error;
+}
+
+static struct error *describe(const struct report_settings *settings, struct profile *profile)
+{
+	if (settings->query.keeps_empty && !settings->header_only)
+		return error_new("--no-skip-empty applies to tables, and not to --stats or -D");
+	terminal_start_pager();
+	TRY(print_header(settings, profile));
+	if (settings->header_only)
+		return NULL;
+	return (settings->dump ? dump_records : dump_statistics)(profile, terminal_write);
+}
+
+/* An option that was given and that the browser has no use for, or NULL. */
+static const char *text_option(const struct report_settings *settings)
+{
+	if (settings->header || settings->header_only || settings->topology)
+		return "--header";
+	if (settings->statistics || settings->dump)
+		return settings->dump ? "-D" : "--stats";
+	if (settings->colour != CHOICE_DEFAULT)
+		return "--stdio-color";
+	return settings->style.separator ? "-t" : graph_text_option(&settings->query.graph);
+}
+
+static void settings_free(struct report_settings *settings)
+{
+	annotation_settings_free(&settings->annotation);
+	vec_free(&settings->style.widths);
+}
+
+static struct error *run(int argc, char **argv, int *status UNUSED)
+{
+	CLEANUP(settings_free) struct report_settings settings = { .query = query_defaults() };
+	CLEANUP(reading_close) struct reading reading = { 0 };
+
+	TRY(options_parse(&report_command, argc, argv, &settings, NULL));
+	TRY(interface_choose(settings.interface, text_option(&settings), &settings.uses_browser));
+	TRY(annotation_settings_for_browser(&settings.annotation, settings.uses_browser));
+	TRY(reading_open(&reading, &settings.reading));
+	if (settings.header_only || settings.statistics || settings.dump)
+		return describe(&settings, reading.profile);
+	return report(&settings, &reading);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "Show where the samples of a recording fell, with call graphs",
+	.usage = "[OPTIONS]",
+	.options = options,
+	.run = run,
+};

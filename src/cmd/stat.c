@@ -1,0 +1,321 @@
+/* afar stat: counts events while a command runs, or in running tasks, or on whole CPUs. */
+#include <fcntl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cmd/commands.h"
+#include "cmd/record.h"
+#include "cmd/stat_run.h"
+#include "events/catalogue.h"
+#include "events/event_names.h"
+
+#define FIELD(name) offsetof(struct stat_settings, name)
+#define NO_FD UINT32_MAX
+
+struct stat_settings {
+	struct stat_plan plan;
+	string_list words;
+	const char *output, *cgroups;
+	unsigned detail, log_fd;
+	bool appends, counts_nothing, all_user, all_kernel;
+	bool splits[SPLIT_THREAD + 1];
+	struct buffer subject;
+};
+
+static struct error *parse_separator(void *field, const char *value)
+{
+	*(const char **)field = strcmp(value, "\\t") ? value : "\t";
+	return *value ? NULL : error_new("the separator cannot be empty");
+}
+
+static const struct option options[] = {
+	{ OPTION_CALL, 'e', "event", FIELD(plan.event_list), "EVENTS",
+	  "What to count: names from `afar list`, with commas; {a,b} are counted together",
+	  .call = parse_events_option },
+	{ OPTION_CALL, 0, "filter", FIELD(plan.event_list), "FILTER",
+	  "Count the tracepoints of the last -e only where this holds",
+	  .call = parse_filter_option },
+	{ OPTION_COUNT, 'd', "detailed", FIELD(detail), NULL,
+	  "Count data caches too; twice, the instruction cache and TLBs; three times, prefetches" },
+	{ OPTION_FLAG, 'n', "null", FIELD(counts_nothing), NULL, "Measure only the time" },
+	{ OPTION_FLAG, 0, "all-user", FIELD(all_user), NULL, "Count only in user space" },
+	{ OPTION_FLAG, 0, "all-kernel", FIELD(all_kernel), NULL, "Count only in the kernel" },
+
+	{ OPTION_STRING, 'p', "pid", FIELD(plan.target.pids), "LIST", "Count in these processes" },
+	{ OPTION_STRING, 't', "tid", FIELD(plan.target.tids), "LIST", "Count in these threads" },
+	{ OPTION_FLAG, 'a', "all-cpus", FIELD(plan.target.all_cpus), NULL,
+	  "Count on all CPUs (the default without a command)" },
+	{ OPTION_STRING, 'C', "cpu", FIELD(plan.target.cpus), "LIST",
+	  "Count on these CPUs, such as 0,2-3" },
+	{ OPTION_STRING, 'G', "cgroup", FIELD(cgroups), "NAMES",
+	  "With -a or -C: a cgroup for each event, or one for all" },
+	{ OPTION_FLAG, 'i', "no-inherit", FIELD(plan.counting.no_inherit), NULL,
+	  "Leave out the threads and processes that start later" },
+
+	{ OPTION_FLAG, 'A', "no-aggr", FIELD(splits[SPLIT_CPU]), NULL, "A line for each CPU" },
+	{ OPTION_FLAG, 0, "per-core", FIELD(splits[SPLIT_CORE]), NULL, "A line for each core" },
+	{ OPTION_FLAG, 0, "per-die", FIELD(splits[SPLIT_DIE]), NULL, "A line for each die" },
+	{ OPTION_FLAG, 0, "per-socket", FIELD(splits[SPLIT_SOCKET]), NULL,
+	  "A line for each socket" },
+	{ OPTION_FLAG, 0, "per-thread", FIELD(splits[SPLIT_THREAD]), NULL,
+	  "A line for each thread of -p or -t" },
+
+	{ OPTION_UNSIGNED, 'r', "repeat", FIELD(plan.runs), "N",
+	  "Run the command N times, or until a signal if N is 0, and show the means" },
+	{ OPTION_FLAG, 0, "table", FIELD(plan.lists_runs), NULL, "With -r: show each run's time" },
+	{ OPTION_FLAG, 'S', "sync", FIELD(plan.syncs), NULL, "Call sync() before each run" },
+	{ OPTION_UNSIGNED, 'D', "delay", FIELD(plan.delay), "MS",
+	  "Start counting after this time" },
+	{ OPTION_UNSIGNED, 0, "timeout", FIELD(plan.timeout), "MS",
+	  "Stop counting, and end the command, after this time" },
+	{ OPTION_UNSIGNED, 'I', "interval-print", FIELD(plan.interval), "MS",
+	  "Print the counts of each interval of this length" },
+	{ OPTION_UNSIGNED, 0, "interval-count", FIELD(plan.interval_count), "N",
+	  "Stop after N intervals" },
+	{ OPTION_FLAG, 0, "interval-clear", FIELD(plan.clears), NULL,
+	  "Clear the screen before each interval" },
+	{ OPTION_FLAG, 0, "summary", FIELD(plan.summary), NULL,
+	  "Print the totals after the intervals" },
+
+	{ OPTION_CALL, 'x', "field-separator", FIELD(plan.style.separator), "TEXT",
+	  "Print fields with TEXT between them", .call = parse_separator },
+	{ OPTION_FLAG, 'j', "json-output", FIELD(plan.style.json), NULL,
+	  "Print a JSON object for each count" },
+	{ OPTION_FLAG, 'B', "big-num", FIELD(plan.style.groups_digits), NULL,
+	  "Group digits as the locale does (the default)" },
+	{ OPTION_FLAG, 0, "scale", FIELD(plan.scales), NULL,
+	  "Scale up the events that had a counter for only part of the time (the default)" },
+	{ OPTION_STRING, 'o', "output", FIELD(output), "FILE",
+	  "Print to FILE instead of standard error" },
+	{ OPTION_FLAG, 0, "append", FIELD(appends), NULL, "Keep what FILE holds" },
+	{ OPTION_UNSIGNED, 0, "log-fd", FIELD(log_fd), "FD", "Print to this descriptor" },
+	{ OPTION_FLAG, 'v', "verbose", FIELD(plan.verbose), NULL,
+	  "Print each raw count, with the nanoseconds for which it was enabled and running" },
+	{ OPTION_FLAG, 0, "quiet", FIELD(plan.quiet), NULL, "Print no counts and no warnings" },
+
+	{ OPTION_MISSING, 0, "affinity" },
+	{ OPTION_MISSING, 'b', "bpf-prog" },
+	{ OPTION_MISSING, 0, "bpf-counters" },
+	{ OPTION_MISSING, 0, "control" },
+	{ OPTION_MISSING, 0, "cputype" },
+	{ OPTION_MISSING, 0, "for-each-cgroup" },
+	{ OPTION_MISSING, 'g', "group" },
+	{ OPTION_MISSING, 0, "hide-zero-events" },
+	{ OPTION_MISSING, 0, "hybrid-merge" },
+	{ OPTION_MISSING, 0, "iostat" },
+	{ OPTION_MISSING, 0, "metric-no-group" },
+	{ OPTION_MISSING, 0, "metric-no-merge" },
+	{ OPTION_MISSING, 0, "metric-no-threshold" },
+	{ OPTION_MISSING, 0, "metric-only" },
+	{ OPTION_MISSING, 'M', "metrics" },
+	{ OPTION_MISSING, 0, "no-csv-summary" },
+	{ OPTION_MISSING, 0, "no-merge" },
+	{ OPTION_MISSING, 0, "per-cache" },
+	{ OPTION_MISSING, 0, "per-cluster" },
+	{ OPTION_MISSING, 0, "per-node" },
+	{ OPTION_MISSING, 0, "percore-show-thread" },
+	{ OPTION_MISSING, 0, "pmu-filter" },
+	{ OPTION_MISSING, 0, "post" },
+	{ OPTION_MISSING, 0, "pre" },
+	{ OPTION_MISSING, 0, "record-tpebs" },
+	{ OPTION_MISSING, 0, "smi-cost" },
+	{ OPTION_MISSING, 0, "td-level" },
+	{ OPTION_MISSING, 0, "topdown" },
+	{ OPTION_MISSING, 0, "tpebs-mode" },
+	{ OPTION_MISSING, 'T', "transaction" },
+	{ 0 },
+};
+
+static struct error *check_combination(const struct stat_settings *settings)
+{
+	const struct stat_plan *plan = &settings->plan;
+	bool repeats = plan->runs != 1, has_events = plan->event_list.events.count;
+	const struct {
+		bool is_wrong;
+		const char *message;
+	} rules[] = {
+		{ plan->style.json && plan->style.separator, "-x and -j exclude each other" },
+		{ repeats && !plan->command, "-r needs a command to repeat" },
+		{ repeats && plan->interval, "-r and -I exclude each other" },
+		{ plan->lists_runs && !(repeats && stat_style_is_text(&plan->style)),
+		  "--table needs -r, and neither -x nor -j" },
+		{ (plan->interval_count || plan->clears || plan->summary) && !plan->interval,
+		  "--interval-count, --interval-clear and --summary need -I" },
+		{ settings->output && settings->log_fd != NO_FD,
+		  "-o and --log-fd exclude each other" },
+		{ settings->appends && !settings->output && settings->log_fd == NO_FD,
+		  "--append needs -o or --log-fd" },
+		{ settings->all_user && settings->all_kernel,
+		  "--all-user and --all-kernel exclude each other" },
+		{ settings->counts_nothing && (has_events || settings->detail),
+		  "-n counts no events, so it excludes -e and -d" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		if (rules[i].is_wrong)
+			return error_new("%s", rules[i].message);
+	return NULL;
+}
+
+static struct error *settle_split(struct stat_settings *settings)
+{
+	struct stat_plan *plan = &settings->plan;
+
+	for (enum count_split split = SPLIT_CPU; split <= SPLIT_THREAD; split++) {
+		if (settings->splits[split] && plan->counting.split)
+			return error_new("-A and the --per-* options exclude each other");
+		if (settings->splits[split])
+			plan->counting.split = plan->style.split = split;
+	}
+	return NULL;
+}
+
+static bool counts_whole_cpus(const struct stat_plan *plan)
+{
+	const struct target_options *target = &plan->target;
+
+	return !target->pids && !target->tids &&
+	       (target->all_cpus || target->cpus || !plan->command);
+}
+
+static struct error *add_default_events(struct stat_plan *plan)
+{
+	static const char *const stalls[] = { "stalled-cycles-frontend", "stalled-cycles-backend" };
+	struct event_list *event_list = &plan->event_list;
+
+	TRY(event_list_add(event_list, counts_whole_cpus(plan) ? "cpu-clock" : "task-clock"));
+	TRY(event_list_add(event_list, "context-switches,cpu-migrations,page-faults,cycles"));
+	for (size_t i = 0; i < ARRAY_SIZE(stalls); i++) {
+		struct event_attr attr = { 0 };
+
+		if (event_by_name(stalls[i], &attr) && event_is_available(attr.type, attr.config))
+			TRY(event_list_add(event_list, stalls[i]));
+	}
+	return event_list_add(event_list, "instructions,branches,branch-misses");
+}
+
+static struct error *settle_events(struct stat_settings *settings)
+{
+	static const char *const details[] = {
+		"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+		("L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,"
+		 "iTLB-load-misses"),
+		"L1-dcache-prefetches,L1-dcache-prefetch-misses",
+	};
+	struct event_list *event_list = &settings->plan.event_list;
+
+	if (!event_list->events.count && !settings->counts_nothing)
+		TRY(add_default_events(&settings->plan));
+	for (size_t i = 0; i < MIN(settings->detail, ARRAY_SIZE(details)); i++)
+		TRY(event_list_add(event_list, details[i]));
+	vec_for_each(event, &event_list->events) {
+		if (!settings->all_user && !settings->all_kernel)
+			break;
+		event->attr.flags &= ~(ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL);
+		event->attr.flags |= settings->all_user ? ATTR_EXCLUDE_KERNEL : ATTR_EXCLUDE_USER;
+		event->levels_chosen = true;
+	}
+	return settings->cgroups ? event_list_set_cgroups(event_list, settings->cgroups) : NULL;
+}
+
+static const char *describe_subject(const struct stat_plan *plan, struct buffer *out)
+{
+	const struct target_options *target = &plan->target;
+
+	if (target->pids || target->tids) {
+		buffer_printf(out, "%s id '%s'", target->pids ? "process" : "thread",
+			      target->pids ?: target->tids);
+	} else if (target->cpus) {
+		buffer_printf(out, "'CPU(s) %s'", target->cpus);
+	} else if (counts_whole_cpus(plan)) {
+		buffer_string(out, "'system wide'");
+	} else {
+		for (const char *const *word = plan->command; *word; word++)
+			buffer_printf(out, "%c%s", word == plan->command ? '\'' : ' ', *word);
+		buffer_char(out, '\'');
+	}
+	return buffer_text(out);
+}
+
+/* The descriptor is ours to close, so one that was given is duplicated. */
+static struct error *open_output(struct stat_settings *settings)
+{
+	struct stat_plan *plan = &settings->plan;
+	char date[sizeof("Www Mmm dd hh:mm:ss yyyy\n")];
+	time_t now = time(NULL);
+
+	if (!settings->output || !strcmp(settings->output, "-")) {
+		int given = settings->log_fd == NO_FD ? STDERR_FILENO : (int)settings->log_fd;
+
+		plan->output_name = given == STDERR_FILENO ? "standard error" : "--log-fd";
+		plan->fd = fcntl(given, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+		if (plan->fd >= 0 && settings->appends)
+			lseek(plan->fd, 0, SEEK_END);
+		return plan->fd < 0 ? error_system("descriptor %d", given) : NULL;
+	}
+	plan->output_name = settings->output;
+	plan->fd = open(settings->output,
+			O_WRONLY | O_CREAT | O_CLOEXEC | (settings->appends ? O_APPEND : O_TRUNC),
+			0666);
+	if (plan->fd < 0)
+		return error_system("%s", settings->output);
+	if (plan->style.json || plan->quiet)
+		return NULL;
+
+	AUTO_FREE char *line = xasprintf("# started on %s\n", ctime_r(&now, date) ?: "?\n");
+
+	return write_all(plan->fd, line, strlen(line), settings->output);
+}
+
+static void settings_free(struct stat_settings *settings)
+{
+	event_list_free(&settings->plan.event_list);
+	vec_free(&settings->words);
+	buffer_free(&settings->subject);
+	close_variable(&settings->plan.fd);
+}
+
+static struct error *run(int argc, char **argv, int *status)
+{
+	CLEANUP(settings_free)
+	struct stat_settings settings = {
+		.plan = { .event_list.takes_tool_events = true,
+			  .style.groups_digits = true,
+			  .runs = 1,
+			  .scales = true,
+			  .fd = -1 },
+		.log_fd = NO_FD,
+	};
+	struct stat_plan *plan = &settings.plan;
+
+	TRY(options_parse(&stat_command, argc, argv, &settings, &settings.words));
+	if (settings.words.count) {
+		const char *first = settings.words.items[0];
+
+		if (!strcmp(first, "record") || !strcmp(first, "report"))
+			return error_new(
+				"afar lacks perf's `stat %s`; -x or -j with -o keeps counts "
+				"in a file",
+				first);
+		vec_push(&settings.words, NULL);
+		plan->command = settings.words.items;
+	}
+	TRY(check_combination(&settings));
+	TRY(settle_split(&settings));
+	TRY(settle_events(&settings));
+	plan->subject = describe_subject(plan, &settings.subject);
+	plan->style.shows_noise = plan->runs != 1;
+	TRY(open_output(&settings));
+	return stat_run(plan, status);
+}
+
+const struct command stat_command = {
+	.name = "stat",
+	.summary = "Count events in a command, in running tasks or on whole CPUs",
+	.usage = "[OPTIONS] [[--] COMMAND...]",
+	.options = options,
+	.options_come_first = true,
+	.run = run,
+};

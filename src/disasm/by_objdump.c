@@ -1,0 +1,45 @@
+#include "base/text.h"
+#include "disasm/code_file.h"
+#include "disasm/disassembly.h"
+#include "disasm/objdump.h"
+#include "disasm/objdump_listing.h"
+#include "sys/program.h"
+
+/* Such as that a style is not known, after which objdump carries on. */
+static void note_warnings(struct warnings *warnings, const struct buffer *messages,
+			  const char *path)
+{
+	struct lines lines = lines_of((struct bytes){ (const u8 *)messages->data, messages->size });
+	struct bytes line;
+
+	while (lines_next(&lines, &line))
+		if (!memmem(line.data, line.size, path, strlen(path)))
+			warnings_add(warnings, "%.*s", (int)line.size, (const char *)line.data);
+}
+
+struct error *disassemble_with_objdump(const struct disassembler *disassembler,
+				       const struct object_code *code, const region_list *regions,
+				       struct disassembly *result)
+{
+	CLEANUP(buffer_free) struct buffer content = { 0 }, output = { 0 }, messages = { 0 };
+	CLEANUP(scratch_file_remove) struct scratch_file file = { 0 };
+	const struct disassembler_options *options = &disassembler->options;
+
+	code_file_write(code, regions, &content);
+	TRY(scratch_file_write(&file, (struct bytes){ (const u8 *)content.data, content.size }));
+
+	const char *words[] = { "-d", "-z", "--no-show-raw-insn", file.path, "-M", options->style };
+	struct objdump_request request = { options->objdump,
+					   code->arch,
+					   code->big_endian,
+					   { words,
+					     ARRAY_SIZE(words) - (options->style ? 0 : 2) } };
+
+	TRY(objdump_run(&request, &output, &messages));
+	note_warnings(disassembler->warnings, &messages, file.path);
+	if (!objdump_listing_parse((struct bytes){ (const u8 *)output.data, output.size }, regions,
+				   result))
+		return error_new("%s printed no instructions for %s code",
+				 options->objdump ?: "objdump", code->arch->name);
+	return NULL;
+}

@@ -1,0 +1,106 @@
+#include "disasm/object_code.h"
+
+static const char *remedy_for(const struct dso *dso)
+{
+	switch (dso->kind) {
+	case DSO_KERNEL:
+		return "give --vmlinux the recorded kernel's vmlinux";
+	case DSO_JIT:
+		return "have the runtime write a jitdump file";
+	case DSO_VDSO:
+		return "bring it along with 'afar archive'";
+	default:
+		return "give --symfs a copy of the recorded machine's files";
+	}
+}
+
+static struct error *explain_missing_file(const struct dso *dso, const struct binary *binary)
+{
+	if (dso->kind == DSO_ANONYMOUS || dso->kind == DSO_KERNEL_SYMBOL)
+		return error_new("%s: no file holds its code", dso->path);
+	if (binary && binary->complaint)
+		return error_new("%s", binary->complaint);
+	if (binary && binary->debug)
+		return error_new("%s: only its debug file was found, which holds no code; %s",
+				 dso->path, remedy_for(dso));
+	return error_new("%s: no file with its code was found; %s", dso->path, remedy_for(dso));
+}
+
+/* A kernel module has no segments. */
+static struct error *read_from_section(const struct elf_file *image, struct object_code *code)
+{
+	for (size_t i = 0; i < image->section_count; i++) {
+		const struct elf_section *section = &image->sections[i];
+		u64 skipped = code->address - section->address;
+		struct bytes all;
+
+		if (!(section->flags & SHF_ALLOC) || skipped >= section->size)
+			continue;
+		TRY(elf_section_bytes(image, section, &all));
+		if (skipped < all.size) {
+			code->bytes =
+				(struct bytes){ all.data + skipped, all.size - (size_t)skipped };
+			code->section = section;
+			break;
+		}
+	}
+	return NULL;
+}
+
+static bool has_big_endian_code(const struct object_code *code, u32 elf_flags)
+{
+	if (code->arch == &arch_arm64 || (code->arch == &arch_arm && elf_flags & EF_ARM_BE8))
+		return false;
+	return code->big_endian;
+}
+
+static struct error *read_jitted(const struct dso *dso, const struct jitdump *dump,
+				 const struct arch *recorded, u64 offset, struct object_code *code)
+{
+	const struct jit_function *function = jitdump_function_at(dump, offset);
+
+	if (!function || !recorded)
+		return error_new("%s: the code at some sampled addresses is not known", dso->path);
+
+	u64 skipped = offset - function->offset;
+	bool is_compat = recorded->compat && recorded->compat->elf_machine == dump->elf_machine;
+
+	code->bytes =
+		(struct bytes){ dump->bytes.data + offset, (size_t)(function->size - skipped) };
+	code->address = function->address + skipped;
+	code->arch = is_compat ? recorded->compat : recorded;
+	code->big_endian = dump->big_endian;
+	code->big_endian_code = has_big_endian_code(code, EF_ARM_BE8);
+	return NULL;
+}
+
+struct error *object_code_read(struct profile *profile, const struct dso *dso, u64 offset,
+			       struct object_code *code)
+{
+	struct symbolizer *symbolizer = profile_symbolizer(profile, dso);
+	const struct binary *binary = symbolizer ? symbolizer_binary(symbolizer) : NULL;
+	const struct elf_file *image = binary ? binary->image : NULL;
+
+	*code = (struct object_code){ .binary = binary };
+	if (dso->is_jitdump)
+		return read_jitted(dso, symbolizer_jitdump(symbolizer), profile->origin.arch,
+				   offset, code);
+	if (!image)
+		return explain_missing_file(dso, binary);
+	if (!symbolizer_elf_address(symbolizer, offset, &code->address))
+		return error_new("%s: cannot be matched with the addresses in the recording",
+				 image->path);
+	code->arch = arch_by_elf_machine(image->machine, image->is_64_bit);
+	if (!code->arch)
+		return error_new("%s: is for an unknown machine (%u)", image->path, image->machine);
+	code->big_endian = image->big_endian;
+	code->big_endian_code = has_big_endian_code(code, image->flags);
+	if (image->type == ET_REL)
+		TRY(read_from_section(image, code));
+	else
+		code->bytes = elf_bytes_at(image, code->address);
+	if (!code->bytes.size)
+		return error_new("%s: holds no code at some sampled addresses; %s", image->path,
+				 remedy_for(dso));
+	return NULL;
+}

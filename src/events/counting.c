@@ -1,0 +1,236 @@
+#include "events/counting.h"
+
+#include "sys/clock.h"
+#include "sys/kernel_file.h"
+#include "sys/proc.h"
+
+/* One open counter. They are in the order of the events, and then of each event's counters. */
+struct counted {
+	u32 place;
+	struct counter_reading last;
+};
+
+static s64 topology_id(s32 cpu, const char *name)
+{
+	s64 id = 0;
+
+	/* A kernel that knows no such level gives -1, or has no file. */
+	kernel_file_number(&id, "/sys/devices/system/cpu/cpu%d/topology/%s", cpu, name);
+	return MAX(id, 0);
+}
+
+static void name_place(enum count_split split, const struct counter *counter, struct buffer *name)
+{
+	struct task_status status;
+
+	if (split == SPLIT_THREAD) {
+		buffer_printf(name, "%s-%d",
+			      proc_status(counter->tid, &status) ? status.name : "unknown",
+			      counter->tid);
+	} else if (split == SPLIT_CPU) {
+		buffer_printf(name, "CPU%d", counter->cpu);
+	} else if (split != SPLIT_NONE) {
+		buffer_printf(name, "S%" PRId64, topology_id(counter->cpu, "physical_package_id"));
+		if (split != SPLIT_SOCKET)
+			buffer_printf(name, "-D%" PRId64, topology_id(counter->cpu, "die_id"));
+		if (split == SPLIT_CORE)
+			buffer_printf(name, "-C%" PRId64, topology_id(counter->cpu, "core_id"));
+	}
+}
+
+static void assign_places(struct counting *counting, enum count_split split)
+{
+	CLEANUP(buffer_free) struct buffer name = { 0 };
+	/* By CPU or thread, so that a thread which is renamed meanwhile keeps one place. */
+	CLEANUP(interner_free) struct interner owners = { 0 };
+	VEC(u32) place_of_owner = { 0 };
+
+	vec_for_each(event, &counting->event_list->events) {
+		vec_for_each(counter, &event->counters) {
+			s32 key = split == SPLIT_THREAD ? counter->tid : counter->cpu;
+			u32 owner = interner_add(&owners, &key, sizeof(key));
+
+			if (owner == place_of_owner.count) {
+				name.size = 0;
+				name_place(split, counter, &name);
+				vec_push(&place_of_owner,
+					 interner_add(&counting->places, buffer_text(&name),
+						      name.size));
+			}
+			vec_add(&counting->counted)->place = *vec_slot(&place_of_owner, owner);
+		}
+	}
+	if (!counting->places.keys.count)
+		interner_string(&counting->places, "");
+	vec_free(&place_of_owner);
+}
+
+static struct error *check_request(const struct event_list *event_list, const struct target *target,
+				   enum count_split split)
+{
+	bool is_whole_cpus = target->kind == TARGET_CPUS;
+
+	/* The time that a task spends on other CPUs would look like time without a counter. */
+	if (target->cpus_chosen && !is_whole_cpus)
+		return error_new("tasks are counted on all CPUs: -C excludes -p, -t and -u");
+	if (split == SPLIT_THREAD && is_whole_cpus)
+		return error_new("counts for each thread need -p, -t or -u");
+	if (split != SPLIT_NONE && split != SPLIT_THREAD && !is_whole_cpus)
+		return error_new("counts for each CPU, core, die or socket need -a or -C");
+	vec_for_each(event, &event_list->events) {
+		const struct sampling_terms *terms = &event->terms;
+
+		if (terms->period || terms->frequency || terms->stack_size || terms->max_stack ||
+		    terms->call_graph || terms->branch_filter)
+			return error_new("%s has terms for sampling, which counting cannot use",
+					 event->name);
+	}
+	return NULL;
+}
+
+static void prepare_attrs(struct event_list *event_list, const struct target *target,
+			  const struct counting_options *options)
+{
+	for (u32 i = 0; i < event_list->events.count; i++) {
+		struct selected_event *event = &event_list->events.items[i];
+		bool inherits =
+			event->terms.inherit || (!options->no_inherit && !event->terms.no_inherit);
+
+		event->attr.read_format = READ_TIME_ENABLED | READ_TIME_RUNNING;
+		/* The kernel checks that a group fits the counters only with its enabled members.
+		 */
+		if (event->leader == i)
+			event->attr.flags |= ATTR_DISABLED;
+		if (options->starts_on_exec)
+			event->attr.flags |= ATTR_ENABLE_ON_EXEC;
+		if (inherits && target->kind != TARGET_CPUS)
+			event->attr.flags |= ATTR_INHERIT;
+	}
+}
+
+struct error *counting_open(struct counting *counting, struct event_list *event_list,
+			    const struct target *target, const struct counting_options *options)
+{
+	const struct open_options opening = { .keep_unsupported = true,
+					      .warnings = options->warnings };
+
+	TRY(check_request(event_list, target, options->split));
+	prepare_attrs(event_list, target, options);
+	if (event_list->events.count)
+		TRY(counters_open(event_list, target, &opening));
+	counting->event_list = event_list;
+	assign_places(counting, options->split);
+	counting->counts = xcalloc(counting_size(counting), sizeof(*counting->counts));
+
+	/* Members whose leader is unsupported have been counting since they were opened. */
+	counting_stop(counting);
+	counting->since = counting->stopped;
+	return counting_take(counting);
+}
+
+void counting_close(struct counting *counting)
+{
+	if (counting->event_list)
+		counters_close(counting->event_list);
+	interner_free(&counting->places);
+	vec_free(&counting->counted);
+	free(counting->counts);
+	*counting = (struct counting){ 0 };
+}
+
+void counting_start_clock(struct counting *counting)
+{
+	/* The clock stood still while it was stopped. */
+	if (counting->stopped)
+		counting->since += monotonic_now() - counting->stopped;
+	counting->stopped = 0;
+}
+
+void counting_start(struct counting *counting)
+{
+	counting_start_clock(counting);
+	counters_set_enabled(counting->event_list, true);
+}
+
+void counting_stop(struct counting *counting)
+{
+	counters_set_enabled(counting->event_list, false);
+	if (!counting->stopped)
+		counting->stopped = monotonic_now();
+}
+
+void count_add(struct count *total, const struct count *later)
+{
+	total->value += later->value;
+	total->estimate += later->estimate;
+	total->enabled += later->enabled;
+	total->running += later->running;
+	total->counters = MAX(total->counters, later->counters);
+}
+
+u64 count_estimate(u64 value, u64 enabled, u64 running)
+{
+	if (running >= enabled || !running)
+		return running ? value : 0;
+
+	double estimate = (double)value * (double)enabled / (double)running + 0.5;
+
+	return estimate < (double)UINT64_MAX ? (u64)estimate : UINT64_MAX;
+}
+
+/* Each counter is scaled by its own times: one CPU's share says nothing of another's. */
+static void add_reading(struct count *count, struct counter_reading *last,
+			const struct counter_reading *now)
+{
+	count->counters++;
+	/* A pinned event that has lost its counter reads as zeros. */
+	if (now->time_enabled < last->time_enabled)
+		return;
+
+	u64 value = now->value - last->value, enabled = now->time_enabled - last->time_enabled;
+	u64 running = now->time_running - last->time_running;
+
+	count->value += value;
+	count->estimate += count_estimate(value, enabled, running);
+	count->enabled += enabled;
+	count->running += running;
+	*last = *now;
+}
+
+struct error *counting_take(struct counting *counting)
+{
+	struct counted *counted = counting->counted.items;
+	struct count *counts = counting->counts;
+	u64 now = counting->stopped ?: monotonic_now();
+
+	counting->elapsed = now - counting->since;
+	counting->since = now;
+	memset(counts, 0, counting_size(counting) * sizeof(*counts));
+	vec_for_each(event, &counting->event_list->events) {
+		for (size_t i = 0; i < event->counters.count; i++, counted++) {
+			struct counter_reading reading = { 0 };
+
+			if (!event->tool)
+				TRY(counter_read(event, &event->counters.items[i], &reading));
+			add_reading(&counts[counted->place], &counted->last, &reading);
+		}
+		counts += counting->places.keys.count;
+	}
+	counting_set_tool_event(counting, TOOL_DURATION, counting->elapsed);
+	return NULL;
+}
+
+void counting_set_tool_event(struct counting *counting, enum tool_event tool, u64 nanoseconds)
+{
+	size_t places = counting->places.keys.count;
+
+	for (size_t i = 0; i < counting_size(counting); i++) {
+		if (counting->event_list->events.items[i / places].tool != tool)
+			continue;
+		/* It is one figure for the whole run, so only the first place has it. */
+		counting->counts[i] =
+			i % places ? (struct count){ 0 }
+				   : (struct count){ nanoseconds, nanoseconds, counting->elapsed,
+						     counting->elapsed, 1 };
+	}
+}

@@ -1,0 +1,63 @@
+/* Counting selected events on a target, with estimates for those that had to share a counter. */
+#pragma once
+
+#include "events/counters.h"
+
+enum count_split {
+	SPLIT_NONE,
+	SPLIT_CPU,
+	SPLIT_CORE,
+	SPLIT_DIE,
+	SPLIT_SOCKET,
+	SPLIT_THREAD,
+};
+
+struct counting_options {
+	enum count_split split;
+	bool no_inherit;     /* leaves out the threads and processes that start later */
+	bool starts_on_exec; /* as well as by counting_start() */
+	struct warnings *warnings;
+};
+
+struct count {
+	u64 value;
+	u64 estimate;         /* of the value, had the event held a counter all the time */
+	u64 enabled, running; /* in nanoseconds */
+	u32 counters;         /* how many were added up; 0 if the event is not counted here */
+};
+
+struct counting {
+	struct event_list *event_list;
+	/* What counts are kept apart by: "CPU3", "S0-D0-C1", "name-TID", or the one place "". */
+	struct interner places;
+	/* Those of the last counting_take(): for each event, one for each place. */
+	struct count *counts;
+	u64 elapsed; /* nanoseconds, likewise */
+
+	VEC(struct counted) counted;
+	u64 since, stopped;
+};
+
+/* The event list must outlive the counting, which is zeroed before. Nothing is counted yet. */
+struct error *counting_open(struct counting *counting, struct event_list *event_list,
+			    const struct target *target, const struct counting_options *options);
+/* Fit for CLEANUP. The event list can then be opened again. */
+void counting_close(struct counting *counting);
+
+/* With `starts_on_exec`, this only starts the clock behind `elapsed`. */
+void counting_start_clock(struct counting *counting);
+void counting_start(struct counting *counting);
+void counting_stop(struct counting *counting);
+/* Fills in `counts` and `elapsed` with what has happened since the last call. */
+struct error *counting_take(struct counting *counting);
+/* Gives the events user_time and system_time their values, which only the caller can know. */
+void counting_set_tool_event(struct counting *counting, enum tool_event tool, u64 nanoseconds);
+
+static inline size_t counting_size(const struct counting *counting)
+{
+	return counting->event_list->events.count * counting->places.keys.count;
+}
+
+void count_add(struct count *total, const struct count *later);
+/* `value` * `enabled` / `running`, and 0 for an event that never ran. */
+u64 count_estimate(u64 value, u64 enabled, u64 running);

@@ -1,0 +1,88 @@
+/* The events that a user asked for, in perf's syntax. */
+#pragma once
+
+#include "perfdata/event.h"
+#include "sys/pmu.h"
+#include "sys/tracefs.h"
+
+/* What an event's own terms say about sampling. They win over the command's options. */
+struct sampling_terms {
+	u64 period, frequency, stack_size, max_stack; /* 0 if not given */
+	const char *call_graph, *branch_filter;       /* NULL if not given */
+	bool inherit, no_inherit;
+};
+
+/* Times that the tool measures itself. The kernel sees a dummy event. */
+enum tool_event {
+	TOOL_NONE,
+	TOOL_DURATION,
+	TOOL_USER_TIME,
+	TOOL_SYSTEM_TIME,
+	TOOL_EVENT_LIMIT
+};
+
+extern const char *const tool_event_names[TOOL_EVENT_LIMIT];
+
+/* An event opened for one thread, one CPU or one pair of them. */
+struct counter {
+	int fd;
+	s32 tid, cpu; /* ANY_TASK, ANY_CPU */
+	u64 id;
+};
+
+struct selected_event {
+	const char *name; /* as typed, or its name= term; opening may change it, as to "cycles:u" */
+	struct event_attr attr;
+	const struct pmu *pmu;             /* NULL unless it was named through sysfs */
+	struct tracepoint_name tracepoint; /* NULLs for other events */
+	const char *unit;                  /* from sysfs, or NULL */
+	double scale;
+	enum tool_event tool;
+
+	u32 leader;     /* the index of its group's first event; its own outside a group */
+	u32 group_size; /* in a leader, counting itself; members follow it. 1 outside a group */
+	const char *group_name; /* in a leader; NULL if anonymous */
+
+	const char *filter, *cgroup; /* or NULL */
+	struct sampling_terms terms;
+	bool levels_chosen; /* :u, :k or :h */
+	bool most_precise;  /* :P */
+	bool samples_group; /* :S */
+	bool weak_group;    /* :W */
+	bool on_every_cpu;  /* whatever -C says */
+	bool is_unwound;    /* by the recorder: --call-graph unwind */
+
+	/* Filled in by counters_open(). */
+	VEC(struct counter) counters;
+	bool is_unsupported;
+};
+
+/* A zeroed event list is empty. */
+struct event_list {
+	VEC(struct selected_event) events;
+	size_t latest; /* the first event of the last event_list_add() */
+	bool takes_tool_events;
+	bool keeps_file_limit; /* a library leaves the limits of its process alone */
+	bool leaves_no_mount;  /* of tracefs; see tracefs_borrow() */
+	VEC(int) anchors;      /* descriptors that counters_open() holds beside the counters */
+
+	/* Where this machine's events are described. Found on first use, unless a test sets them.
+	 */
+	const char *pmu_folder, *tracefs;
+	DIR *tracefs_holder;
+	struct pmus pmus;
+	bool has_pmus;
+	struct arena arena;
+};
+
+/* Adds the events of one -e: "cycles:u,{cs,faults}:S,sched:*,cpu/event=0x3c,period=1000/". */
+struct error *event_list_add(struct event_list *event_list, const char *text);
+/* --filter, for the events of the last event_list_add(). Several filters must all hold. */
+struct error *event_list_add_filter(struct event_list *event_list, const char *filter);
+/* -G: a name for each event in turn, which may be empty, or one name for all. */
+struct error *event_list_set_cgroups(struct event_list *event_list, const char *names);
+/* Also closes the counters. */
+void event_list_free(struct event_list *event_list);
+
+struct pmus *event_list_pmus(struct event_list *event_list);
+struct error *event_list_find_tracefs(struct event_list *event_list);

@@ -1,0 +1,112 @@
+#include "events/target.h"
+
+#include "sys/proc.h"
+
+static struct error *resolve_cpus(const char *list, struct target *target)
+{
+	TRY(online_cpus(&target->online));
+	if (!list || !strcmp(list, "all"))
+		return online_cpus(&target->cpus);
+	target->cpus_chosen = true;
+	TRY(error_wrap(id_set_parse(list, &target->cpus), "-C"));
+	vec_for_each(cpu, &target->cpus)
+		if (!id_set_has(&target->online, *cpu))
+			return error_new("-C: this machine has no CPU %d online", *cpu);
+	return NULL;
+}
+
+static struct error *resolve_tasks(const char *list, enum target_kind kind, struct target *target)
+{
+	const char *option = kind == TARGET_THREADS ? "-t" : "-p";
+	struct task_status status;
+
+	target->kind = kind;
+	TRY(error_wrap(id_set_parse(list, &target->tasks), "%s", option));
+	vec_for_each(task, &target->tasks)
+		if (!proc_status(*task, &status))
+			return error_new("%s: there is no %s %d", option,
+					 kind == TARGET_THREADS ? "thread" : "process", *task);
+	return NULL;
+}
+
+static struct error *resolve(const struct target_options *options, s32 command_pid,
+			     struct target *target)
+{
+	if (!!options->pids + !!options->tids + !!options->user + options->all_cpus > 1)
+		return error_new("-p, -t, -u and -a exclude each other");
+	TRY(resolve_cpus(options->cpus, target));
+	if (options->pids)
+		return resolve_tasks(options->pids, TARGET_PROCESSES, target);
+	if (options->tids)
+		return resolve_tasks(options->tids, TARGET_THREADS, target);
+	if (options->user) {
+		target->kind = TARGET_USER;
+		return user_id_of(options->user, &target->user);
+	}
+	if (options->all_cpus || options->cpus || !command_pid)
+		target->kind = TARGET_CPUS;
+	else
+		id_set_add(&target->tasks, command_pid);
+	return NULL;
+}
+
+struct error *target_resolve(const struct target_options *options, s32 command_pid,
+			     struct target *target)
+{
+	*target = (struct target){ .kind = TARGET_COMMAND };
+
+	struct error *error = resolve(options, command_pid, target);
+
+	if (error)
+		target_free(target);
+	return error;
+}
+
+void target_free(struct target *target)
+{
+	vec_free(&target->tasks);
+	vec_free(&target->cpus);
+	vec_free(&target->online);
+}
+
+static void add_threads_of_user(u32 user, id_set *tids)
+{
+	CLEANUP(id_set_free) id_set pids = { 0 };
+	struct task_status status;
+
+	proc_processes(&pids);
+	vec_for_each(pid, &pids)
+		if (proc_status(*pid, &status) && status.user == user)
+			proc_threads(*pid, tids);
+}
+
+void target_threads(const struct target *target, id_set *tids)
+{
+	if (target->kind == TARGET_USER)
+		add_threads_of_user(target->user, tids);
+	vec_for_each(task, &target->tasks) {
+		if (target->kind == TARGET_PROCESSES)
+			proc_threads(*task, tids);
+		else
+			id_set_add(tids, *task);
+	}
+}
+
+static bool any_is_alive(const id_set *tids)
+{
+	vec_for_each(tid, tids)
+		if (proc_is_alive(*tid))
+			return true;
+	return false;
+}
+
+bool target_has_ended(const struct target *target)
+{
+	CLEANUP(id_set_free) id_set tids = { 0 };
+
+	if (!target->tasks.count || any_is_alive(&target->tasks))
+		return false;
+	/* A process outlives its first thread. */
+	target_threads(target, &tids);
+	return !any_is_alive(&tids);
+}

@@ -1,0 +1,374 @@
+#include "probe/points/sites.h"
+
+#include "base/text.h"
+#include "probe/machine_code.h"
+#include "probe/points/lines.h"
+#include "probe/points/markers.h"
+#include "probe/symbols.h"
+
+void site_list_free(site_list *sites)
+{
+	vec_free(sites);
+}
+
+void entry_list_free(entry_list *entries)
+{
+	vec_free(entries);
+}
+
+bool path_has_ending(const char *path, const char *ending)
+{
+	if (!path || strcmp(path_base_name(path), path_base_name(ending)))
+		return false;
+
+	AUTO_FREE char *whole = path_simplified(path);
+	AUTO_FREE char *part = path_simplified(ending);
+	size_t rest = strlen(whole) - strlen(part);
+
+	return ends_with(whole, part) && (!rest || whole[rest - 1] == '/');
+}
+
+static bool has_name(const struct entry *entry, const struct name_pattern *pattern)
+{
+	static const u16 kinds[] = { DW_AT_name, DW_AT_linkage_name, DW_AT_MIPS_linkage_name };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		const char *name = entry_string(entry, kinds[i]);
+
+		if (name && name_pattern_matches(pattern, name))
+			return true;
+	}
+	return false;
+}
+
+static void find_instances_by_symbol(struct probe_target *target,
+				     const struct name_pattern *pattern, entry_list *instances)
+{
+	u64 previous = UINT64_MAX;
+
+	vec_for_each(symbol, &target->symbols.table.entries) {
+		if (symbol->start == previous || !name_pattern_matches(pattern, symbol->name))
+			continue;
+
+		const struct entry *function = catalog_function_at(target->catalog, symbol->start);
+
+		previous = symbol->start;
+		if (function && entry_start(function) == symbol->start)
+			vec_push(instances, function);
+	}
+}
+
+void find_instances(struct probe_target *target, const char *function, const char *file,
+		    size_t enough, entry_list *instances)
+{
+	struct name_pattern pattern = name_pattern_of(target, function);
+	unit_list units =
+		catalog_units_with_function(target->catalog, name_pattern_matches, &pattern);
+
+	for (size_t i = 0; i < units.count && instances->count <= enough; i++) {
+		const struct entry *root = catalog_root(target->catalog, units.items[i]);
+
+		if (!root)
+			continue;
+		for_each_descendant(entry, root) {
+			if (entry->tag == DW_TAG_inlined_subroutine &&
+			    target->settings.skips_inlines)
+				continue;
+			if (entry_is_instance(entry) && has_name(entry, &pattern) &&
+			    (!file || path_has_ending(entry_file(entry, DW_AT_decl_file), file)))
+				vec_push(instances, entry);
+		}
+	}
+	vec_free(&units);
+	/* DWARF knows malloc() as __libc_malloc(). */
+	if (!instances->count && !file)
+		find_instances_by_symbol(target, &pattern, instances);
+}
+
+struct error *explain_missing_function(struct probe_target *target, const char *function,
+				       const char *file)
+{
+	return error_new("%s has no function %s%s%s; %s%s", probe_target_name(target), function,
+			 file ? " from " : "", file ? file : "",
+			 !target->catalog                 ? "if it is static or inlined, note that "
+			 : target->settings.skips_inlines ? "--no-inlines leaves out inlined ones"
+							  : "-F lists those that it has",
+			 target->catalog ? "" : target->shortfall);
+}
+
+const struct entry *innermost_instance(const struct entry *function, u64 address)
+{
+	const struct entry *innermost = function;
+
+	for_each_descendant(entry, function)
+		if (entry->tag == DW_TAG_inlined_subroutine && entry_holds(entry, address))
+			innermost = entry;
+	return innermost;
+}
+
+/* gcc lists its options there, and the last -O counts. */
+static bool producer_optimized(const struct entry *root)
+{
+	const char *producer = entry_string(root, DW_AT_producer), *level = NULL;
+
+	for (const char *at = producer; at && (at = strstr(at, " -O"));)
+		level = at += strlen(" -O");
+	return level && *level != '0';
+}
+
+bool is_unoptimized(const struct entry *function)
+{
+	bool has_frame_variable = false;
+
+	if (producer_optimized(function->tree->entries.items))
+		return false;
+	for_each_descendant(entry, function) {
+		if (entry->tag != DW_TAG_formal_parameter && entry->tag != DW_TAG_variable)
+			continue;
+
+		struct attribute location = entry_own_attribute(entry, DW_AT_location);
+		u8 operation = location.block.size ? location.block.data[0] : 0;
+
+		if ((location.owner && !location.is_block) ||
+		    (operation >= DW_OP_reg0 && operation <= DW_OP_reg31))
+			return false;
+		has_frame_variable |= operation == DW_OP_fbreg ||
+				      (operation >= DW_OP_breg0 && operation <= DW_OP_breg31);
+	}
+	return has_frame_variable;
+}
+
+/*
+ * The compiler may split the rest of a function off its first lines, as NAME.part.N, and may inline
+ * that again. A call that reaches it has been counted at those first lines.
+ */
+static bool is_second_half(const struct probe_target *target, const struct entry *instance)
+{
+	if (instance->tag == DW_TAG_subprogram) {
+		const struct symbol_entry *symbol =
+			probe_symbol_at(target, entry_start(instance), NULL);
+
+		return symbol && strstr(symbol->name, ".part.");
+	}
+
+	const char *own = entry_file(instance, DW_AT_decl_file);
+	const char *caller = entry_file(instance, DW_AT_call_file);
+
+	return entry_number(instance, DW_AT_call_line) == entry_number(instance, DW_AT_decl_line) &&
+	       own && caller && !strcmp(own, caller);
+}
+
+static void add_instance_sites(const struct probe_target *target, const entry_list *instances,
+			       bool takes_inlined, bool takes_halves, site_list *sites)
+{
+	vec_for_each(each, instances) {
+		const struct entry *instance = *each;
+
+		if ((takes_inlined || instance->tag == DW_TAG_subprogram) &&
+		    (takes_halves || !is_second_half(target, instance)))
+			vec_push(sites, (struct probe_site){ entry_start(instance),
+							     entry_start_view(instance), instance,
+							     entry_name(instance) });
+	}
+}
+
+static void add_symbol_sites(struct probe_target *target, const char *function, site_list *sites)
+{
+	struct name_pattern pattern = name_pattern_of(target, function);
+
+	vec_for_each(symbol, &target->symbols.table.entries) {
+		/* A pattern is not meant to reach the cold half or the padding of a function. */
+		if (pattern.has_wildcard &&
+		    (strstr(symbol->name, ".cold") || starts_with(symbol->name, "__pfx_")))
+			continue;
+		if (name_pattern_matches(&pattern, symbol->name) &&
+		    is_function_symbol(target, symbol))
+			vec_push(sites,
+				 (struct probe_site){ symbol->start, 0, NULL, symbol->name });
+	}
+}
+
+static struct error *explain_inlined(struct probe_target *target, const struct probe_point *point,
+				     const entry_list *instances, const site_list *sites)
+{
+	const char *lack = point->kind == POINT_RETURN ? "return" : "offsets";
+	size_t inlined = 0;
+
+	vec_for_each(instance, instances)
+		inlined += (*instance)->tag == DW_TAG_inlined_subroutine;
+	if (inlined && !sites->count)
+		return error_new(
+			"it is always inlined, so it has no %s to probe; probe one of its lines",
+			lack);
+	if (inlined)
+		warnings_add(target->warnings,
+			     "%s: %zu inlined calls are left out, as they have no %s", point->text,
+			     inlined, lack);
+	return NULL;
+}
+
+static struct error *move_by_offset(struct probe_target *target, u64 offset,
+				    struct probe_site *site)
+{
+	const struct symbol_entry *symbol = probe_symbol_at(target, site->address, NULL);
+	u64 address = site->address + offset;
+
+	if (site->scope ? !entry_holds(site->scope, address)
+			: symbol != probe_symbol_at(target, address, NULL))
+		return error_new("the offset is past the end of the function");
+	TRY(check_instruction_start(target, site->address, address));
+	site->address = address;
+	site->view = UNKNOWN_VIEW;
+	return NULL;
+}
+
+static struct error *too_many_sites(const struct probe_target *target)
+{
+	return error_new("it stands for more places than the limit of %u; raise --max-probes, or "
+			 "narrow it with @FILE or --no-inlines",
+			 target->settings.most_sites);
+}
+
+static struct error *find_function_sites(struct probe_target *target,
+					 const struct probe_point *point, site_list *sites)
+{
+	CLEANUP(entry_list_free) entry_list instances = { 0 };
+	bool takes_inlined = point->kind == POINT_ENTRY;
+	/* Few instances fall away later, so a pattern that is far too wide can be given up early.
+	 */
+	size_t enough = takes_inlined
+				? (size_t)MIN(2 * (u64)target->settings.most_sites + 1, SIZE_MAX)
+				: SIZE_MAX;
+
+	if (point->file)
+		TRY(probe_target_require_dwarf(target));
+	if (probe_target_catalog(target))
+		find_instances(target, point->function, point->file, enough, &instances);
+	if (instances.count > enough)
+		return too_many_sites(target);
+	add_instance_sites(target, &instances, takes_inlined, false, sites);
+	if (!sites->count)
+		add_instance_sites(target, &instances, takes_inlined, true, sites);
+	if (!takes_inlined)
+		TRY(explain_inlined(target, point, &instances, sites));
+	if (!sites->count && !point->file)
+		add_symbol_sites(target, point->function, sites);
+	if (!sites->count)
+		return explain_missing_function(target, point->function, point->file);
+	if (point->kind == POINT_OFFSET)
+		vec_for_each(site, sites)
+			TRY(move_by_offset(target, point->number, site));
+	return NULL;
+}
+
+static void find_scope(struct probe_target *target, struct probe_site *site)
+{
+	const struct entry *function = probe_target_catalog(target)
+					       ? catalog_function_at(target->catalog, site->address)
+					       : NULL;
+
+	site->scope = function ? innermost_instance(function, site->address) : NULL;
+}
+
+static struct error *find_address_site(struct probe_target *target, u64 address, site_list *sites)
+{
+	const struct symbol_entry *symbol = probe_symbol_at(target, address, NULL);
+	struct symbol_entry stand_in = { address, .traits = 0 };
+
+	if (!is_function_symbol(target, symbol ? symbol : &stand_in))
+		return error_new("%s has no code at that address", probe_target_name(target));
+	TRY(check_instruction_start(target, symbol ? symbol->start : address, address));
+	vec_push(sites, (struct probe_site){ address, UNKNOWN_VIEW });
+	find_scope(target, &vec_last(sites));
+	return NULL;
+}
+
+/* The first statement has the prologue, so the second is past it. */
+static u64 after_prologue(const struct entry *function, u64 start)
+{
+	u64 second = start;
+
+	vec_for_each(row, &tree_statements(function->tree)->rows)
+		if (row->address > start && (second == start || row->address < second) &&
+		    entry_holds(function, row->address))
+			second = row->address;
+	return second;
+}
+
+static void settle_at_entry(struct probe_target *target, bool wants_variables,
+			    struct probe_site *site)
+{
+	const struct entry *function = site->scope ? entry_function(site->scope) : NULL;
+	const struct symbol_entry *symbol = probe_symbol_at(target, site->address, site->function);
+	const struct symbol_entry *indirect = indirect_function_at(target, site->address);
+	u64 start = site->address;
+
+	if (function ? start != entry_start(function) : !symbol || start != symbol->start)
+		return;
+	if (indirect)
+		warnings_add(
+			target->warnings,
+			"%s: an indirect function, so the probe is hit only when an implementation "
+			"is chosen; -F lists the implementations, which can be probed",
+			indirect->name);
+	if (wants_variables && function && is_unoptimized(function))
+		site->address = after_prologue(function, start);
+	site->is_entry = site->address == start;
+	if (site->is_entry)
+		site->address += local_entry_offset(target, start);
+}
+
+/* A function and a call inlined at its start share an address, and may be two events. */
+static void drop_repeats(site_list *sites)
+{
+	CLEANUP(interner_free) struct interner seen = { 0 };
+	size_t kept = 0;
+
+	vec_for_each(site, sites) {
+		AUTO_FREE char *key =
+			xasprintf("%" PRIx64 " %s", site->address,
+				  site->scope && site->function ? site->function : "");
+
+		if (interner_add(&seen, key, strlen(key)) == kept)
+			sites->items[kept++] = *site;
+	}
+	sites->count = kept;
+}
+
+static struct error *find_sites(struct probe_target *target, const struct probe_point *point,
+				bool wants_variables, site_list *sites)
+{
+	switch (point->kind) {
+	case POINT_ADDRESS:
+		return find_address_site(target, point->number, sites);
+	case POINT_MARKER:
+		TRY(find_marker_sites(target, point, sites));
+		if (wants_variables)
+			vec_for_each(site, sites)
+				find_scope(target, site);
+		return NULL;
+	case POINT_OFFSET:
+		return find_function_sites(target, point, sites);
+	case POINT_LINE:
+	case POINT_PATTERN:
+		TRY(find_line_sites(target, point, sites));
+		break;
+	default:
+		TRY(find_function_sites(target, point, sites));
+	}
+	vec_for_each(site, sites)
+		settle_at_entry(target, wants_variables, site);
+	return NULL;
+}
+
+struct error *probe_find_sites(struct probe_target *target, const struct probe_point *point,
+			       bool wants_variables, site_list *sites)
+{
+	struct probe_point own = *point;
+
+	if (own.kind == POINT_LINE && own.function && !own.number)
+		own.kind = POINT_ENTRY;
+	TRY(find_sites(target, &own, wants_variables, sites));
+	drop_repeats(sites);
+	return sites->count > target->settings.most_sites ? too_many_sites(target) : NULL;
+}

@@ -1,0 +1,334 @@
+#include "profile/location_table.h"
+
+#include "base/text.h"
+#include "profile/evidence.h"
+#include "symbols/earlier_map.h"
+
+#define DEEPEST_INLINING 256
+#define NEED_SOURCE (NEED_LINES | NEED_INLINES)
+
+struct location_table *location_table_new(struct profile *profile)
+{
+	struct location_table *location_table = NEW(struct location_table);
+
+	location_table->profile = profile;
+	location_table->location_count = 1; /* the unmapped one */
+	once_end(&location_table->unmapped.named);
+	return location_table;
+}
+
+struct dso_state *dso_state_of(const struct dso *dso)
+{
+	_Atomic(struct dso_state *) *place = &((struct dso *)dso)->state;
+	struct dso_state *state = atomic_load_explicit(place, memory_order_acquire);
+
+	if (likely(state))
+		return state;
+
+	struct dso_state *made = NEW(struct dso_state);
+
+	made->dso = dso;
+	if (atomic_compare_exchange_strong(place, &state, made))
+		return made;
+	free(made);
+	return state;
+}
+
+void location_table_free(struct location_table *location_table)
+{
+	vec_for_each(dso, &location_table->profile->dsos.all) {
+		struct dso_state *state = (*dso)->state;
+
+		if (!state)
+			continue;
+		if (state->tables)
+			unwind_tables_free(state->tables);
+		map_free(&state->locations[0]);
+		map_free(&state->locations[1]);
+		arena_free(&state->arena);
+		free(state);
+	}
+	evidence_free(location_table->evidence);
+	free(location_table);
+}
+
+void location_table_begin_pass(struct location_table *location_table, unsigned needs)
+{
+	location_table->needs = needs;
+	vec_for_each(dso, &location_table->profile->dsos.all) {
+		struct dso_state *state = (*dso)->state;
+
+		for (size_t i = 0; state && i < ARRAY_SIZE(state->locations); i++) {
+			map_for_each(slot, &state->locations[i])
+				((struct location *)slot->value)->named.state = ONCE_FRESH;
+			state->preparation_queued = false;
+		}
+	}
+}
+
+static const struct gathered_evidence *evidence_of(struct location_table *location_table)
+{
+	if (once_begin(&location_table->evidence_gathered)) {
+		location_table->evidence = evidence_gather(location_table->profile->recording);
+		once_end(&location_table->evidence_gathered);
+	}
+	return location_table->evidence;
+}
+
+static const struct file_evidence *gather_evidence(void *location_table, const char *recorded_path)
+{
+	return evidence_on(evidence_of(location_table), recorded_path);
+}
+
+static struct binary_query query_for(struct profile *profile, const struct dso *dso)
+{
+	const struct arch *arch = profile->origin.arch;
+	struct dso listed = { .path = dso->path,
+			      .build_id = dso->build_id,
+			      .code_id = dso->code_id };
+
+	if (dso->is_below_4_gib && arch && arch->word_size == 8)
+		listed.path = "[vdso32]";
+	return (struct binary_query){
+		.kind = dso->kind == DSO_VDSO ? BINARY_VDSO : BINARY_USER,
+		.path = listed.path,
+		.build_id = dsos_build_id(&profile->dsos, &listed),
+		.code_id = dso->code_id,
+		.as_loaded = { dso->as_loaded.address, dso->as_loaded.offset, dso->as_loaded.size },
+		.gather_evidence = gather_evidence,
+		.context = profile->location_table,
+	};
+}
+
+static struct dso_state *find_files(struct location_table *location_table, const struct dso *dso)
+{
+	struct dso_state *state = dso_state_of(dso);
+
+	if (once_begin(&state->found)) {
+		if (dso->kind == DSO_FILE || dso->kind == DSO_VDSO) {
+			struct binary_query query = query_for(location_table->profile, dso);
+
+			state->binary = finder_find(location_table->profile->finder, &query);
+			state->tables =
+				unwind_tables_new(state->binary, location_table->profile->warnings);
+		}
+		once_end(&state->found);
+	}
+	return state;
+}
+
+const struct binary *dso_binary(struct location_table *location_table, const struct dso *dso)
+{
+	return find_files(location_table, dso)->binary;
+}
+
+struct unwind_tables *dso_unwind_tables(struct location_table *location_table,
+					const struct dso *dso)
+{
+	return find_files(location_table, dso)->tables;
+}
+
+static struct symbolizer *kernel_symbolizer(struct location_table *location_table)
+{
+	const struct dso *kernel = location_table->kernel;
+
+	return kernel ? dso_symbolizer(location_table, kernel) : NULL;
+}
+
+/* A recorder lists the loaded modules right after the kernel, so which these are is not timing. */
+static void add_loaded_modules(struct symbolizer *symbolizer, struct dsos *dsos,
+			       const struct dso *kernel)
+{
+	pthread_mutex_lock(&dsos->lock);
+	for (size_t id = kernel->id + 1;
+	     id < dsos->all.count && dsos->all.items[id]->kind == DSO_KERNEL_MODULE; id++)
+		symbolizer_add_loaded_module(symbolizer, dsos->all.items[id]->path);
+	pthread_mutex_unlock(&dsos->lock);
+}
+
+static struct symbolizer *make_kernel_symbolizer(struct profile *profile, const struct dso *kernel,
+						 const struct build_id *id)
+{
+	struct symbolizer *symbolizer = symbolizer_for_kernel(
+		profile->naming, id, kernel->reference_symbol, kernel->reference_address);
+
+	symbolizer_set_kernel_end(symbolizer, kernel->start + kernel->size);
+	add_loaded_modules(symbolizer, &profile->dsos, kernel);
+	return symbolizer;
+}
+
+/* A map is named after a pid, which an exec keeps and which the kernel gives out again. */
+static struct symbolizer *make_map_symbolizer(struct location_table *location_table,
+					      const struct dso *dso)
+{
+	const struct attachments *attachments = location_table->profile->origin.attachments;
+	struct naming *naming = location_table->profile->naming;
+	struct bytes text = { 0 };
+
+	if (attachments_find_earlier_map(attachments, dso->pid, dso->born, &text) ||
+	    (!attachments_find(attachments, ATTACHMENT_JIT_MAP, &(u64){ (u32)dso->pid }) &&
+	     evidence_has_later_jit(evidence_of(location_table), dso->pid, dso->born)))
+		return symbolizer_for_earlier_map(naming, dso->path, text);
+	return symbolizer_for_jit(naming, dso->pid);
+}
+
+static struct symbolizer *make_symbolizer(struct location_table *location_table,
+					  const struct dso *dso)
+{
+	struct naming *naming = location_table->profile->naming;
+	struct build_id id = dsos_build_id(&location_table->profile->dsos, dso);
+
+	switch (dso->kind) {
+	case DSO_FILE:
+	case DSO_VDSO:
+		return symbolizer_for_file(naming, dso_binary(location_table, dso));
+	case DSO_JIT:
+		return dso->is_jitdump ? symbolizer_for_jitdump(naming, dso->path, dso->pid)
+				       : make_map_symbolizer(location_table, dso);
+	case DSO_KERNEL:
+		return make_kernel_symbolizer(location_table->profile, dso, &id);
+	case DSO_KERNEL_MODULE:
+		return symbolizer_for_kernel_module(naming, kernel_symbolizer(location_table),
+						    dso->path, &id, dso->start, dso->size);
+	case DSO_KERNEL_SYMBOL:
+		return symbolizer_for_one_symbol(naming, dso->path, dso->start, dso->size);
+	case DSO_ANONYMOUS:
+		break;
+	}
+	return NULL;
+}
+
+struct symbolizer *dso_symbolizer(struct location_table *location_table, const struct dso *dso)
+{
+	struct dso_state *state = dso_state_of(dso);
+
+	if (once_begin(&state->symbolizer_made)) {
+		state->symbolizer = make_symbolizer(location_table, dso);
+		once_end(&state->symbolizer_made);
+	}
+	return state->symbolizer;
+}
+
+struct location *location_table_intern(struct location_table *location_table, const struct dso *dso,
+				       u64 offset, bool is_return)
+{
+	struct dso_state *state = dso_state_of(dso);
+
+	pthread_mutex_lock(&state->lock);
+
+	struct location *location = map_get(&state->locations[is_return], offset);
+
+	if (!location) {
+		location = ARENA_NEW(&state->arena, struct location);
+		location->dso = dso;
+		location->offset = offset;
+		location->id = atomic_fetch_add(&location_table->location_count, 1);
+		location->is_return = is_return;
+		map_put(&state->locations[is_return], offset, location);
+	}
+	pthread_mutex_unlock(&state->lock);
+	return location;
+}
+
+const struct dso *unmapped_kernel_module_at(struct location_table *location_table, u64 address)
+{
+	struct symbolizer *kernel =
+		location_table->needs & NEED_SYMBOLS ? kernel_symbolizer(location_table) : NULL;
+	struct dso wanted = { .kind = DSO_KERNEL_MODULE };
+
+	if (!kernel)
+		return NULL;
+	wanted.path = symbolizer_module_at(kernel, address, &wanted.start, &wanted.size);
+	if (wanted.path)
+		return dsos_intern(&location_table->profile->dsos, &wanted);
+	return symbolizer_symbol(kernel, address) ? location_table->kernel : NULL;
+}
+
+unsigned dso_preparation_steps(const struct location_table *location_table, const struct dso *dso)
+{
+	if (dso->kind == DSO_ANONYMOUS || dso->kind == DSO_KERNEL_SYMBOL)
+		return 0;
+	if (location_table->needs & NEED_SOURCE && dso->kind != DSO_JIT)
+		return 1 + (location_table->needs & NEED_INLINES ? SOURCE_PREPARE_STEPS
+								 : SOURCE_PREPARE_LINE_STEPS);
+	return !!(location_table->needs & NEED_SYMBOLS);
+}
+
+void dso_prepare(struct location_table *location_table, const struct dso *dso, unsigned step)
+{
+	struct symbolizer *symbolizer = dso_symbolizer(location_table, dso);
+
+	if (step + 1 < dso_preparation_steps(location_table, dso))
+		symbolizer_prepare_source(symbolizer, step);
+	else if (location_table->needs & NEED_SYMBOLS)
+		symbolizer_prepare_symbols(symbolizer);
+}
+
+/* Nothing called these: the kernel or libc made their first instruction a return address. */
+static bool is_planted_return(const struct symbol *symbol, u64 offset)
+{
+	static const char *const words[] = { "ret_f",    "restore",    "sigreturn",
+					     "sigtramp", "trampoline", "start_context" };
+
+	for (size_t i = 0; symbol && symbol->start == offset && i < ARRAY_SIZE(words); i++) {
+		if (strstr(symbol->name, words[i]))
+			return true;
+	}
+	return false;
+}
+
+/* A return address is named after its call, which may be the last instruction of a function. */
+static u64 offset_to_name(const struct location_table *location_table,
+			  struct symbolizer *symbolizer, const struct location *location)
+{
+	const struct arch *arch = location_table->profile->origin.arch;
+	u64 offset = location->offset;
+
+	if (!location->is_return)
+		return offset;
+	if (arch == &arch_arm || arch == &arch_arm64)
+		offset &= ~(u64)1; /* the Thumb bit */
+	return is_planted_return(symbolizer_symbol(symbolizer, offset), offset) ? offset
+										: offset - 1;
+}
+
+static void name_source(const struct location_table *location_table, struct symbolizer *symbolizer,
+			struct location *location, u64 offset)
+{
+	struct source_frame frames[DEEPEST_INLINING];
+	struct dso_state *state = dso_state_of(location->dso);
+	size_t count =
+		location_table->needs & NEED_INLINES
+			? symbolizer_source_frames(symbolizer, offset, frames, ARRAY_SIZE(frames))
+			: symbolizer_source_line(symbolizer, offset, frames);
+
+	location->source_count = (u32)count;
+	if (!count)
+		return;
+	pthread_mutex_lock(&state->lock);
+	location->source = arena_copy(&state->arena, frames, count * sizeof(*frames));
+	pthread_mutex_unlock(&state->lock);
+}
+
+void location_symbolize(struct location_table *location_table, const struct location *shared)
+{
+	struct location *location = (struct location *)shared;
+
+	if (!once_begin(&location->named))
+		return;
+
+	struct symbolizer *symbolizer = location_table->needs & (NEED_SYMBOLS | NEED_SOURCE)
+						? dso_symbolizer(location_table, location->dso)
+						: NULL;
+
+	location->source_count = 0;
+	if (symbolizer) {
+		u64 offset = offset_to_name(location_table, symbolizer, location);
+
+		if (location_table->needs & NEED_SYMBOLS)
+			location->symbol = symbolizer_symbol(symbolizer, offset);
+		if (location_table->needs & NEED_SOURCE)
+			name_source(location_table, symbolizer, location, offset);
+	}
+	once_end(&location->named);
+}

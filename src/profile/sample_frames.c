@@ -1,0 +1,263 @@
+/* A sample's frames: the chain that the kernel made, and what only we can add to it. */
+#include "arch/abi.h"
+#include "profile/resolver.h"
+#include "profile/stored_chain.h"
+#include "unwind/code_range.h"
+
+/* A stack can have so many frames whose return addresses are still in registers. */
+#define FRAMES_WITHOUT_MEMORY 32
+
+/* The sample whose stack is being built. */
+struct stack_builder {
+	struct resolver *resolver;
+	const struct arch *arch;
+	const struct sample_fields *fields;
+	struct sample *sample;
+	struct frame *frames;
+	u32 count;
+	u32 user_start; /* where the user frames begin; `count` if there are none */
+};
+
+static inline void add_frame(struct stack_builder *stack, enum cpu_mode mode, u64 address,
+			     bool is_return)
+{
+	stack->frames[stack->count++] =
+		(struct frame){ address, resolver_find(stack->resolver, stack->sample, mode,
+						       address, is_return) };
+}
+
+/* For `count` frames in all. Those that the stack has already move with it. */
+static void make_room(struct stack_builder *stack, size_t count)
+{
+	typeof(stack->resolver->into->frames) *frames = &stack->resolver->into->frames;
+
+	vec_reserve(frames, count);
+	stack->frames = frames->items + frames->count;
+}
+
+static enum cpu_mode mode_after(u64 marker)
+{
+	switch (marker) {
+	case CHAIN_KERNEL:
+		return CPU_MODE_KERNEL;
+	case CHAIN_USER:
+		return CPU_MODE_USER;
+	case CHAIN_HYPERVISOR:
+		return CPU_MODE_HYPERVISOR;
+	default:
+		return CPU_MODE_UNKNOWN;
+	}
+}
+
+/* A tool that unwinds for the kernel stores addresses inside the calls, and not those after them.
+ */
+static void add_chain(struct stack_builder *stack, bool is_tools_work)
+{
+	const struct sample_fields *fields = stack->fields;
+	const bool big_endian = stack->sample->event->big_endian;
+	const u32 limit = stack->resolver->max_stack;
+	enum cpu_mode mode = CPU_MODE_USER;
+	bool is_return = false;
+
+	for (u64 i = 0; i < fields->chain_length && stack->count < limit; i++) {
+		u64 address = load_u64(fields->chain + 8 * i, big_endian);
+
+		if (likely(address < CHAIN_FIRST_MARKER)) {
+			add_frame(stack, mode, address, is_return);
+			is_return = !is_tools_work || mode != CPU_MODE_USER;
+			if (mode != CPU_MODE_USER)
+				stack->user_start = stack->count;
+			continue;
+		}
+		/* What follows any other marker is a guest's, or a cookie, or a stray word's doing.
+		 */
+		if ((mode = mode_after(address)) == CPU_MODE_UNKNOWN)
+			break;
+		is_return = false;
+	}
+}
+
+static enum stack_end end_of_stored_chain(const struct stack_builder *stack)
+{
+	enum chain_end end = unwound_chain_end(stack->fields, stack->sample->event->big_endian);
+
+	return stack->count == stack->resolver->max_stack ? STACK_DEPTH_LIMIT
+							  : stack_end_of_chain(end);
+}
+
+/* The hardware's own call stack: where the newest call went, then where each one came from. */
+static void add_branch_stack(struct stack_builder *stack)
+{
+	const struct event *event = stack->sample->event;
+	const u32 limit = stack->resolver->max_stack;
+
+	stack->count = stack->user_start;
+	if (stack->count < limit)
+		add_frame(stack, CPU_MODE_USER, sample_branch(stack->fields, event, 0).to, false);
+	for (u64 i = 0; i < stack->fields->branch_count && stack->count < limit; i++)
+		add_frame(stack, CPU_MODE_USER, sample_branch(stack->fields, event, i).from, false);
+}
+
+static bool find_code(void *context, u64 address, struct code_range *range)
+{
+	const struct stack_builder *stack = context;
+	const struct mapping *mapping = address_space_find(stack->sample->user_space, address);
+
+	if (!mapping || !mapping->executable)
+		return false;
+	*range = mapping_code_range(
+		mapping, dso_unwind_tables(stack->resolver->location_table, mapping->dso));
+	return true;
+}
+
+static struct unwind_request request_for(struct stack_builder *stack)
+{
+	return (struct unwind_request){
+		.arch = stack->arch,
+		.big_endian = stack->sample->event->big_endian,
+		.address_space_version = stack->sample->user_space->version,
+		.find_code = find_code,
+		.context = stack,
+	};
+}
+
+static struct unwinder *unwinder_of(struct resolver *resolver)
+{
+	if (unlikely(!resolver->unwinder)) {
+		resolver->unwinder = unwinder_new();
+		resolver->unwound = xcalloc(resolver->max_stack + 2, sizeof(*resolver->unwound));
+	}
+	return resolver->unwinder;
+}
+
+static size_t unwind(struct stack_builder *stack, const struct registers *registers,
+		     struct bytes copy, size_t limit, enum stack_end *end)
+{
+	struct unwinder *unwinder = unwinder_of(stack->resolver);
+	struct unwind_request request = request_for(stack);
+
+	request.task_is_32_bit = registers->abi & REGISTERS_32_BIT;
+	request.register_mask = registers->mask;
+	request.registers = registers->values;
+	request.stack = copy;
+	return unwinder_run(unwinder, &request, stack->resolver->unwound, limit, end);
+}
+
+static void add_unwound(struct stack_builder *stack)
+{
+	enum stack_end end = stack->arch ? STACK_DEPTH_LIMIT : STACK_NO_RULE;
+	size_t room = stack->resolver->max_stack - stack->user_start, count = 0;
+	/* Faulty rules can lead round and round without reading the copy. */
+	size_t possible = stack->fields->stack.size / sizeof(u32) + FRAMES_WITHOUT_MEMORY;
+
+	if (stack->arch && room)
+		count = unwind(stack, &stack->fields->user_registers, stack->fields->stack,
+			       MIN(room, possible), &end);
+	if (end == STACK_DEPTH_LIMIT && count < room)
+		end = STACK_NO_PROGRESS;
+	if (count)
+		stack->count = stack->user_start;
+	make_room(stack, stack->count + count);
+	for (size_t i = 0; i < count; i++) {
+		struct unwound_frame frame = stack->resolver->unwound[i];
+
+		add_frame(stack, CPU_MODE_USER, frame.address - frame.is_return, false);
+	}
+	stack->sample->stack_end = (u8)end;
+}
+
+/*
+ * Asks the leaf's unwind rules whether its return address is still in the link register: with that
+ * register and no stack, the unwinder then gets as far as the caller.
+ */
+static size_t unwind_by_link_register(struct stack_builder *stack, u64 link, enum stack_end *end)
+{
+	const struct unwind_abi *abi = stack->arch->abi;
+	const u64 any_stack_address = BIT(30);
+	u8 values[4 * 8];
+	struct registers registers = {
+		REGISTERS_64_BIT,
+		BIT(abi->program_counter) | BIT(abi->link_register) | BIT(abi->stack_pointer) |
+			BIT(abi->frame_pointer),
+		values,
+	};
+	u8 *at = values;
+
+	for (u64 left = registers.mask; left; left &= left - 1, at += 8) {
+		int index = __builtin_ctzll(left);
+		u64 value = index == abi->program_counter ? stack->frames[stack->user_start].address
+			    : index == abi->link_register ? link
+							  : any_stack_address;
+
+		store_u64(at, value, stack->sample->event->big_endian);
+	}
+	return unwind(stack, &registers, (struct bytes){ 0 }, 2, end);
+}
+
+/* On arm64 a leaf makes no frame record, so the kernel's chain leaves out its caller. */
+static void add_caller_of_leaf(struct stack_builder *stack)
+{
+	const struct registers *registers = &stack->fields->user_registers;
+	struct frame *next = &stack->frames[stack->user_start + 1];
+	size_t following = stack->count - stack->user_start - 1;
+	enum stack_end end;
+	u64 link;
+
+	if (registers->abi != REGISTERS_64_BIT ||
+	    !registers_get(registers, arch_arm64.abi->link_register,
+			   stack->sample->event->big_endian, &link) ||
+	    unwind_by_link_register(stack, link, &end) < 2)
+		return;
+
+	u64 caller = stack->resolver->unwound[1].address;
+
+	if (following && next->address == caller)
+		return;
+	memmove(next + 1, next, following * sizeof(*next));
+	*next = (struct frame){ caller, resolver_find(stack->resolver, stack->sample, CPU_MODE_USER,
+						      caller, true) };
+	stack->count = MIN(stack->count + 1, stack->resolver->max_stack);
+}
+
+/*
+ * On PowerPC the kernel gives the link register, and then the slot in which each frame's callee
+ * saves it. Once the leaf has a frame, both stand for its caller, and only one of them is current.
+ */
+static void drop_stale_caller(struct stack_builder *stack)
+{
+	if (stack->count - stack->user_start < 3)
+		return;
+
+	struct unwind_request request = request_for(stack);
+	struct leaf_state leaf = unwinder_leaf_state(unwinder_of(stack->resolver), &request,
+						     stack->frames[stack->user_start].address);
+	u32 stale = stack->user_start + (leaf.saved_return ? 1 : 2);
+
+	if (leaf.is_known && leaf.has_frame)
+		memmove(&stack->frames[stale], &stack->frames[stale + 1],
+			(--stack->count - stale) * sizeof(*stack->frames));
+}
+
+void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
+			const struct sample_fields *fields, struct sample *sample)
+{
+	const struct event_attr *attr =
+		&resolver->profile->recording->events.items[sample->record.event]->attr;
+	struct stack_builder stack = { resolver, arch, fields, sample };
+
+	make_room(&stack, fields->chain_length + fields->branch_count + 1);
+	add_chain(&stack, attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
+	if (fields->branch_count && attr->branch_sample_type & BRANCH_CALL_STACK)
+		add_branch_stack(&stack);
+	else if (fields->user_registers.values && attr->sample_type & SAMPLE_STACK_USER &&
+		 (fields->stack.size || stack.user_start == stack.count))
+		add_unwound(&stack);
+	else if (attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER && stack.user_start < stack.count)
+		sample->stack_end = (u8)end_of_stored_chain(&stack);
+	else if (arch == &arch_arm64 && stack.user_start < stack.count)
+		add_caller_of_leaf(&stack);
+	else if (arch == &arch_ppc64 && !(attr->sample_type & SAMPLE_STACK_USER))
+		drop_stale_caller(&stack);
+	sample->frame_count = stack.count;
+	resolver->into->frames.count += stack.count;
+}

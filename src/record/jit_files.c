@@ -1,0 +1,371 @@
+#include "record/jit_files.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "finder/jail.h"
+#include "record/growing_file.h"
+#include "record/map_copy.h"
+#include "sys/clock.h"
+#include "sys/proc.h"
+
+#define MAP_FOLDER "/tmp"
+/* A file's times are those of the last timer tick. */
+#define FILE_TIME_LAG (20 * NS_PER_MILLISECOND)
+
+/* Supplements repeat what the end of a recording has, so they get little of --max-size. */
+#define SUPPLEMENTS_SHARE_OF_LIMIT 8
+
+/* A program that had the pid before. */
+struct earlier_program {
+	u64 end, end_of_day;
+	int map_fd;
+	struct map_copy map;
+};
+
+struct jit_process {
+	s32 pid, inner_pid;
+	u32 user;
+	int folder_fd; /* its own /tmp; -1 if that is ours */
+	int map_fd, dump_fd;
+	char *dump_path;
+	bool is_hit;
+	struct map_copy map;
+	VEC(struct earlier_program) earlier; /* those that were hit in this recording */
+	u64 predecessor_ended;               /* the time of day; 0 unless that had a map */
+
+	/* What the supplements have had. */
+	struct growing_file map_parts, dump_parts;
+	size_t earlier_attached;
+};
+
+static int open_own_folder(s32 tid)
+{
+	AUTO_FREE char *root = xasprintf("/proc/%d/root", tid);
+	AUTO_FREE char *path = jail_resolve(root, MAP_FOLDER);
+	int fd = path ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	if (fd < 0 || !file_is_at(fd, MAP_FOLDER))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static struct jit_process *process_of(struct jit_files *files, s32 pid, s32 tid)
+{
+	struct jit_process *process = map_get(&files->by_pid, (u32)pid);
+	struct task_status status = { .inner_pid = pid, .user = geteuid() };
+
+	if (process)
+		return process;
+	proc_status(tid, &status);
+	process = NEW(struct jit_process);
+	*process =
+		(struct jit_process){ pid, status.inner_pid, status.user, open_own_folder(tid), -1,
+				      -1 };
+	map_put(&files->by_pid, (u32)pid, process);
+	vec_push(&files->all, process);
+	return process;
+}
+
+/* Anyone can put a file or a link there, which must not draw another's secrets into a recording. */
+static void open_map(struct jit_process *process)
+{
+	if (process->map_fd >= 0)
+		return;
+
+	AUTO_FREE char *path = xasprintf(
+		"%sperf-%d.map", process->folder_fd < 0 ? MAP_FOLDER "/" : "", process->inner_pid);
+	struct stat status;
+
+	if (fstatat(process->folder_fd, path, &status, AT_SYMLINK_NOFOLLOW) ||
+	    !S_ISREG(status.st_mode) || status.st_nlink > 1 ||
+	    (status.st_uid != process->user && status.st_uid != geteuid()))
+		return;
+	process->map_fd =
+		openat(process->folder_fd, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+}
+
+void jit_files_meet(struct jit_files *files, const struct mmap_fields *mmap)
+{
+	bool is_dump = !fnmatch("jit-*.dump", path_base_name(mmap->path), 0);
+	bool may_be_generated = starts_with(mmap->path, "//anon") ||
+				starts_with(mmap->path, "[anon") ||
+				starts_with(mmap->path, "/memfd:");
+
+	if (!is_dump && !(may_be_generated && mmap->executable))
+		return;
+
+	struct jit_process *process = process_of(files, mmap->pid, mmap->tid);
+
+	/* After an exec it may be a new file. Its times keep its names from the earlier program. */
+	int dump_fd = is_dump ? process_open_mapped(&files->containers, mmap).fd : -1;
+
+	if (dump_fd >= 0) {
+		close_variable(&process->dump_fd);
+		process->dump_fd = dump_fd;
+		free(process->dump_path);
+		process->dump_path = xstrdup(mmap->path);
+	}
+}
+
+static bool is_untouched_since(int fd, u64 time_of_day)
+{
+	struct stat status;
+
+	return fd >= 0 && !fstat(fd, &status) &&
+	       (u64)status.st_mtim.tv_sec * NS_PER_SECOND + (u64)status.st_mtim.tv_nsec +
+			       FILE_TIME_LAG <
+		       time_of_day;
+}
+
+static bool has_own_map(const struct jit_process *process)
+{
+	return process->map_fd >= 0 &&
+	       !is_untouched_since(process->map_fd, process->predecessor_ended);
+}
+
+void jit_files_hit(struct jit_files *files, s32 pid)
+{
+	struct jit_process *process = process_of(files, pid, pid);
+
+	process->is_hit = true;
+	open_map(process);
+	if (has_own_map(process))
+		map_copy_update(&process->map, process->map_fd, &files->size_of_copies);
+}
+
+void jit_files_new_program(struct jit_files *files, s32 pid, u64 time, u64 time_of_day)
+{
+	struct jit_process *process = map_get(&files->by_pid, (u32)pid);
+	struct task_status status;
+
+	if (!process || !time)
+		return;
+	if (has_own_map(process)) {
+		process->predecessor_ended = time_of_day;
+	} else {
+		close_variable(&process->map_fd);
+		process->map_fd = -1;
+	}
+	if (process->is_hit) {
+		vec_push(&process->earlier,
+			 (struct earlier_program){ time, time_of_day, process->map_fd,
+						   process->map });
+	} else {
+		close_variable(&process->map_fd);
+		map_copy_free(&process->map, &files->size_of_copies);
+	}
+	process->map = (struct map_copy){ 0 };
+	process->map_parts = (struct growing_file){ .must_restart = true };
+	files->has_restarts |= process->is_hit;
+	process->map_fd = -1;
+	process->is_hit = false;
+	if (proc_status(pid, &status)) {
+		close_variable(&process->folder_fd);
+		process->folder_fd = open_own_folder(pid);
+		process->inner_pid = status.inner_pid;
+		process->user = status.user;
+	}
+}
+
+static u64 size_of(int fd)
+{
+	struct stat status;
+
+	return fd < 0 || fstat(fd, &status) ? 0 : (u64)status.st_size;
+}
+
+u64 jit_files_size_due(const struct jit_files *files, u64 room)
+{
+	u64 due = 0;
+
+	vec_for_each(each, &files->all) {
+		const struct jit_process *process = *each;
+
+		if (!process->is_hit && !process->earlier.count)
+			continue;
+
+		u64 sizes[] = { size_of(process->map_fd), size_of(process->dump_fd), 0 };
+
+		vec_for_each(program, &process->earlier)
+			sizes[2] += program->map.text.size;
+		for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+			due += sizes[i] <= room - due ? sizes[i] : 0;
+	}
+	return due;
+}
+
+/* Read, and not mapped, since its process may be cutting it. Empty if it is not to be had. */
+static struct file_content read_if_room(struct jit_files *files, int fd, const char *name)
+{
+	AUTO_FREE char *path = path_of_open_file(fd);
+	struct file_content content = { 0 };
+	u64 size = size_of(fd);
+
+	if (size > files->limit->room)
+		warnings_add(
+			files->warnings,
+			"%s: its %" PRIu64 " KiB do not fit in the %" PRIu64 " KiB that the "
+			"recording has left for files; keep it, and give --symfs a copy elsewhere",
+			name, size / KIB, files->limit->room / KIB);
+	else if (fd >= 0)
+		warnings_add_error(files->warnings,
+				   error_wrap(file_read(path, 2 * ATTACHED_FILES_LIMIT, &content),
+					      "%s", name));
+	files->limit->room -= MIN(files->limit->room, content.bytes.size);
+	return content;
+}
+
+static void attach(struct jit_files *files, int fd, struct attachment attachment,
+		   struct encoder *attachments)
+{
+	CLEANUP(file_release)
+	struct file_content content = read_if_room(files, fd, attachment.name);
+
+	attachment.content = content.bytes;
+	if (content.bytes.size)
+		encode_attachment(attachments, &attachment);
+}
+
+/* Even an empty one keeps the later program's names from its samples. */
+static void attach_earlier(struct jit_files *files, const struct earlier_program *program,
+			   struct attachment attachment, struct encoder *attachments)
+{
+	CLEANUP(encoder_free) struct encoder content = HOST_ENCODER;
+	CLEANUP(file_release) struct file_content whole = { 0 };
+
+	if (is_untouched_since(program->map_fd, program->end_of_day))
+		whole = read_if_room(files, program->map_fd, attachment.name);
+	encode_u64(&content, program->end);
+	encode_bytes(&content,
+		     whole.bytes.size && is_untouched_since(program->map_fd, program->end_of_day)
+			     ? whole.bytes
+			     : map_copy_as_of(&program->map, program->end_of_day));
+	attachment.content = encoder_bytes(&content);
+	encode_attachment(attachments, &attachment);
+}
+
+static void forget_earlier(struct jit_files *files, struct jit_process *process)
+{
+	vec_for_each(program, &process->earlier) {
+		close_variable(&program->map_fd);
+		map_copy_free(&program->map, &files->size_of_copies);
+	}
+	vec_free(&process->earlier);
+}
+
+/* A map that only its predecessor wrote is attached empty, so that no reader takes the file. */
+static void attach_present(struct jit_files *files, struct jit_process *process,
+			   struct attachment attachment, struct encoder *attachments)
+{
+	open_map(process);
+	if (is_untouched_since(process->map_fd, process->predecessor_ended))
+		encode_attachment(attachments, &attachment);
+	else
+		attach(files, process->map_fd, attachment, attachments);
+}
+
+static void attach_restart(struct jit_files *files, struct jit_process *process,
+			   struct encoder *attachments)
+{
+	AUTO_FREE char *map_name = xasprintf(MAP_FOLDER "/perf-%d.map", process->inner_pid);
+	struct attachment map = { ATTACHMENT_EARLIER_JIT_MAP, (u32)process->pid, .name = map_name };
+
+	while (process->earlier_attached < process->earlier.count)
+		attach_earlier(files, &process->earlier.items[process->earlier_attached++], map,
+			       attachments);
+	map.kind = ATTACHMENT_JIT_MAP;
+	encode_attachment(attachments, &map);
+	process->map_parts.must_restart = false;
+}
+
+void jit_files_attach_restarts(struct jit_files *files, struct encoder *attachments)
+{
+	if (!files->has_restarts)
+		return;
+	files->has_restarts = false;
+	vec_for_each(process, &files->all)
+		if ((*process)->earlier_attached < (*process)->earlier.count)
+			attach_restart(files, *process, attachments);
+}
+
+static void attach_new(struct jit_process *process, u64 *room, struct encoder *attachments)
+{
+	AUTO_FREE char *map_name = xasprintf(MAP_FOLDER "/perf-%d.map", process->inner_pid);
+	u64 pid = (u32)process->pid;
+
+	if (process->is_hit) {
+		open_map(process);
+		growing_file_attach(
+			&process->map_parts, has_own_map(process) ? process->map_fd : -1,
+			(struct attachment){ ATTACHMENT_JIT_MAP, pid, .name = map_name }, room,
+			attachments);
+	}
+	growing_file_attach(
+		&process->dump_parts, process->dump_fd,
+		(struct attachment){ ATTACHMENT_JIT_DUMP, pid, .name = process->dump_path }, room,
+		attachments);
+}
+
+void jit_files_attach_new(struct jit_files *files, struct encoder *attachments)
+{
+	u64 allowed = files->limit->bytes / SUPPLEMENTS_SHARE_OF_LIMIT ?: ATTACHED_FILES_LIMIT;
+	u64 room = allowed - MIN(allowed, files->size_of_parts);
+
+	vec_for_each(process, &files->all)
+		if ((*process)->is_hit || (*process)->earlier.count)
+			attach_new(*process, &room, attachments);
+	files->size_of_parts = allowed - room;
+}
+
+void jit_files_finish(struct jit_files *files, struct encoder *attachments)
+{
+	files->size_of_parts = 0;
+	vec_for_each(each, &files->all) {
+		struct jit_process *process = *each;
+		u64 pid = (u32)process->pid;
+
+		if (!process->is_hit && !process->earlier.count)
+			continue;
+
+		AUTO_FREE char *map_name = xasprintf(MAP_FOLDER "/perf-%d.map", process->inner_pid);
+
+		vec_for_each(program, &process->earlier)
+			attach_earlier(files, program,
+				       (struct attachment){ ATTACHMENT_EARLIER_JIT_MAP, pid,
+							    .name = map_name },
+				       attachments);
+		if (process->is_hit)
+			attach_present(
+				files, process,
+				(struct attachment){ ATTACHMENT_JIT_MAP, pid, .name = map_name },
+				attachments);
+		attach(files, process->dump_fd,
+		       (struct attachment){ ATTACHMENT_JIT_DUMP, pid, .name = process->dump_path },
+		       attachments);
+		forget_earlier(files, process);
+		process->is_hit = false;
+		process->map_parts = process->dump_parts = (struct growing_file){ 0 };
+		process->earlier_attached = 0;
+	}
+}
+
+void jit_files_free(struct jit_files *files)
+{
+	vec_for_each(process, &files->all) {
+		close_variable(&(*process)->folder_fd);
+		close_variable(&(*process)->map_fd);
+		close_variable(&(*process)->dump_fd);
+		forget_earlier(files, *process);
+		map_copy_free(&(*process)->map, &files->size_of_copies);
+		free((*process)->dump_path);
+		free(*process);
+	}
+	vec_free(&files->all);
+	map_free(&files->by_pid);
+}

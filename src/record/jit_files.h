@@ -1,0 +1,35 @@
+/* The files in which processes name the code that they generate: perf-PID.map and jit-PID.dump. */
+#pragma once
+
+#include "base/warnings.h"
+#include "perfdata/encoder.h"
+#include "record/process_files.h"
+#include "record/size_limit.h"
+
+/* Zeroed when empty, but for the first two. */
+struct jit_files {
+	struct warnings *warnings;
+	struct size_limit *limit;
+	struct map by_pid;
+	VEC(struct jit_process *) all;
+	struct containers containers;
+	size_t size_of_copies;
+	bool has_restarts; /* that no supplement has told of */
+	u64 size_of_parts; /* in this recording's supplements */
+};
+
+/* Give it each mapping as early as possible. */
+void jit_files_meet(struct jit_files *files, const struct mmap_fields *mmap);
+/* A sample lies in code that the process generated. */
+void jit_files_hit(struct jit_files *files, s32 pid);
+/* An exec or a fork has given the pid to a new program, at that time of the records and of day. */
+void jit_files_new_program(struct jit_files *files, s32 pid, u64 time, u64 time_of_day);
+/* How much of `room` the files would take if the recording ended now. */
+u64 jit_files_size_due(const struct jit_files *files, u64 room);
+/* Ends a recording: attaches the files of the processes that were hit, and forgets the hits. */
+void jit_files_finish(struct jit_files *files, struct encoder *attachments);
+/* For a recording that may never be finished: attaches what is new since the last call. */
+void jit_files_attach_new(struct jit_files *files, struct encoder *attachments);
+/* Call it first, and in every round: a replaced program's map must not name the next one's code. */
+void jit_files_attach_restarts(struct jit_files *files, struct encoder *attachments);
+void jit_files_free(struct jit_files *files);

@@ -1,0 +1,36 @@
+/* The running kernel and its modules: where they are, and which of their symbols were hit. */
+#pragma once
+
+#include "base/warnings.h"
+#include "perfdata/encoder.h"
+
+struct live_kernel;
+
+/* Reading the symbols is slow, and is left out unless `is_sampled`. */
+struct live_kernel *live_kernel_new(bool is_sampled, struct warnings *warnings);
+void live_kernel_free(struct live_kernel *kernel);
+
+/* Starts a recording: forgets the hits, and appends the mappings, which are `event`'s. */
+void live_kernel_begin(struct live_kernel *kernel, struct encoder *out, const struct event *event);
+
+/* False if the address is outside the kernel's own code, and so perhaps in a module. */
+bool live_kernel_is_own_code(const struct live_kernel *kernel, u64 address);
+/* Appends, with that time, the mappings of modules that were loaded since the last look. */
+void live_kernel_look_for_modules(struct live_kernel *kernel, struct encoder *out,
+				  const struct event *event, u64 time);
+/* Takes any number. */
+void live_kernel_hit(struct live_kernel *kernel, u64 address);
+/* The same for each word in the fields of a tracepoint, which may be printed as a symbol. */
+void live_kernel_hit_words(struct live_kernel *kernel, struct bytes fields);
+
+/* Lists the kernel, and the modules that were hit or else `all`. */
+void live_kernel_list_build_ids(const struct live_kernel *kernel, bool all, struct encoder *out);
+/* The symbols that were hit, or else `all`. */
+void live_kernel_attach(const struct live_kernel *kernel, bool all, struct encoder *attachments);
+/* The symbols that were first hit since the last call. */
+void live_kernel_attach_new(struct live_kernel *kernel, struct encoder *attachments);
+/* Appends all symbols of the parts that are new since the last call. */
+void live_kernel_lend(struct live_kernel *kernel, struct attachments *attachments,
+		      struct arena *arena);
+/* Keeps /proc/kallsyms in the build-id cache, for perf, if the kernel was hit. */
+struct error *live_kernel_store(const struct live_kernel *kernel, const char *cache_root);

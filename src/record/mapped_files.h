@@ -1,0 +1,51 @@
+/*
+ * The programs and libraries of the measured processes. Each is held open from when it is first
+ * mapped, so that it can be read after its process, its container or its name has gone.
+ */
+#pragma once
+
+#include "base/warnings.h"
+#include "perfdata/encoder.h"
+#include "record/size_limit.h"
+#include "tasks/dso.h"
+#include "unwind/unwinder.h"
+
+struct mapped_files;
+
+/* `cache_root` is the build-id cache that sampled files go to, or NULL. `limit` must last. */
+struct mapped_files *mapped_files_new(const char *cache_root, struct size_limit *limit,
+				      struct warnings *warnings);
+void mapped_files_free(struct mapped_files *files);
+
+/* What the record of a mapping should say of its file. */
+struct file_identity {
+	struct build_id id; /* a build id or an encoded code id; empty to leave the record alone */
+	/* A code id that perf is to pass by: as a build id, it would make perf refuse the file. */
+	bool is_hidden_from_perf;
+};
+
+/* Give it each mapping as early as possible, with its time of day in nanoseconds, or else 0. */
+struct file_identity mapped_files_meet(struct mapped_files *files, const struct mmap_fields *mmap,
+				       u64 mapped_at);
+
+/* A sample lies in the DSO, which was made from a record with that build id. */
+void mapped_files_hit(struct mapped_files *files, const struct dso *dso);
+/* What a hit would add to the files that are kept. */
+u64 mapped_files_size_not_hit(struct mapped_files *files, const struct dso *dso);
+/* NULL unless the DSO is a file or the vdso, and for a file that was overwritten. */
+struct unwind_tables *mapped_files_unwind_tables(struct mapped_files *files, const struct dso *dso);
+
+/* How much of `room` the files that were hit would take if the recording ended now. */
+u64 mapped_files_size_due(struct mapped_files *files, u64 room);
+/*
+ * Ends a recording. Lists and caches the files that were hit, or else `all`; attaches the vdso and
+ * those that could not be found again, as far as there is room; and forgets the hits.
+ */
+void mapped_files_finish(struct mapped_files *files, bool all, struct encoder *build_ids,
+			 struct encoder *attachments);
+/* Appends, without copying them, those that were hit since the last call and would be attached. */
+void mapped_files_lend(struct mapped_files *files, struct attachments *attachments);
+/* For a recording that may never be finished: each vdso, once it has been hit. */
+void mapped_files_attach_new_vdsos(struct mapped_files *files, struct encoder *attachments);
+/* For a pipe, which must have it before any sample. */
+void mapped_files_attach_own_vdso(struct encoder *attachments);

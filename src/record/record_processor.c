@@ -1,0 +1,408 @@
+#include "record/record_processor.h"
+
+#include "perfdata/rewrite.h"
+#include "record/machine.h"
+#include "record/stack_copy.h"
+#include "sys/clock.h"
+#include "unwind/code_range.h"
+
+#define MOST_FRAMES (LARGEST_RECORD / sizeof(u64))
+/* The kernel shortens a full copy by the size of the rest of its record. */
+#define FULL_COPY_SLACK (4 * KIB)
+
+/* A sample that is being looked at. */
+struct visit {
+	struct record_processor *processor;
+	const struct event *event;
+	struct sample_fields fields;
+	const struct address_space *space;
+};
+
+static bool samples_kernel(const struct event_list *event_list)
+{
+	vec_for_each(event, &event_list->events)
+		if (!(event->attr.flags & ATTR_EXCLUDE_KERNEL))
+			return true;
+	return false;
+}
+
+struct record_processor *record_processor_new(const struct event_list *event_list,
+					      const struct open_events *events,
+					      const char *cache_root, struct warnings *warnings)
+{
+	struct record_processor *processor = NEW(struct record_processor);
+
+	processor->event_list = event_list;
+	processor->events = events;
+	processor->kernel = live_kernel_new(samples_kernel(event_list), warnings);
+	processor->files = mapped_files_new(cache_root, &processor->size_limit, warnings);
+	processor->jit.warnings = warnings;
+	processor->jit.limit = &processor->size_limit;
+	processor->clock_offset = time_namespace_offset(events->all.items[0]->attr.clockid);
+	processor->arch = machine_arch();
+	processor->tasks = tasks_new(&processor->dsos);
+	processor->scratch = HOST_ENCODER;
+	return processor;
+}
+
+void record_processor_free(struct record_processor *processor)
+{
+	if (!processor)
+		return;
+	unwinder_free(processor->unwinder);
+	free(processor->frames);
+	free(processor->addresses);
+	encoder_free(&processor->scratch);
+	vec_free(&processor->jit_hit_rounds);
+	map_free(&processor->live_processes);
+	carry_over_free(processor->carry_over);
+	tasks_free(processor->tasks);
+	dsos_free(&processor->dsos);
+	jit_files_free(&processor->jit);
+	mapped_files_free(processor->files);
+	live_kernel_free(processor->kernel);
+	free(processor);
+}
+
+static void write_scratch(struct record_processor *processor)
+{
+	writer_add(processor->writer, encoder_bytes(&processor->scratch));
+	processor->scratch.out.size = 0;
+}
+
+void record_processor_begin(struct record_processor *processor, struct writer *writer)
+{
+	processor->writer = writer;
+	processor->counts = (struct processed_counts){ 0 };
+	memset(processor->recent_hits, 0, sizeof(processor->recent_hits));
+	memset(&processor->busy_processes, 0, sizeof(processor->busy_processes));
+	vec_free(&processor->jit_hit_rounds);
+	live_kernel_begin(processor->kernel, &processor->scratch, processor->events->all.items[0]);
+	write_scratch(processor);
+}
+
+/* In nanoseconds since 1970; 0 if unknown. It can only err towards the present. */
+static u64 time_of_day_of(const struct record_processor *processor, const struct record *record)
+{
+	const struct event *event = processor->events->all.items[record->event];
+
+	if (!record->time || !(event->attr.flags & ATTR_USE_CLOCKID))
+		return 0;
+
+	u64 age = clock_now(event->attr.clockid) - (u64)processor->clock_offset - record->time;
+
+	return clock_now(CLOCK_REALTIME) - age;
+}
+
+void record_processor_meet(struct record_processor *processor, struct record *record)
+{
+	const struct event *event = processor->events->all.items[record->event];
+	struct mmap_fields mmap;
+
+	if (record->type != RECORD_MMAP2 || !mmap_decode(record, event, &mmap))
+		return;
+
+	struct file_identity identity =
+		mapped_files_meet(processor->files, &mmap, time_of_day_of(processor, record));
+
+	if (identity.is_hidden_from_perf)
+		mmap2_set_code_id((u8 *)record->bytes, &identity.id);
+	else if (identity.id.size)
+		mmap2_set_build_id((u8 *)record->bytes, &identity.id, HOST_BIG_ENDIAN);
+	jit_files_meet(&processor->jit, &mmap);
+}
+
+/* A map file may appear at any time, so it is looked for once in each round. */
+static void hit_dso(struct record_processor *processor, const struct dso *dso)
+{
+	if (dso->kind != DSO_JIT) {
+		mapped_files_hit(processor->files, dso);
+		return;
+	}
+
+	u64 *last = vec_slot(&processor->jit_hit_rounds, dso->id);
+
+	if (*last != processor->round + 1)
+		jit_files_hit(&processor->jit, dso->pid);
+	*last = processor->round + 1;
+}
+
+/* Mappings are made of whole pages, so one look for each page does. */
+static void hit_user(struct visit *visit, u64 address)
+{
+	u64 key = hash_add(hash_u64(visit->space->version), address / (4 * KIB));
+	u64 *recent = &visit->processor->recent_hits[key % RECENT_ADDRESSES];
+
+	if (likely(*recent == key))
+		return;
+
+	const struct mapping *mapping = address_space_find(visit->space, address);
+
+	if (mapping)
+		hit_dso(visit->processor, mapping->dso);
+	if (!mapping || mapping->dso->kind != DSO_JIT)
+		*recent = key;
+}
+
+static void hit_code(struct visit *visit, enum cpu_mode mode, u64 address)
+{
+	struct record_processor *processor = visit->processor;
+
+	if (mode == CPU_MODE_USER)
+		hit_user(visit, address);
+	if (mode != CPU_MODE_KERNEL)
+		return;
+	if (!processor->has_looked_for_modules &&
+	    !live_kernel_is_own_code(processor->kernel, address)) {
+		processor->has_looked_for_modules = true;
+		live_kernel_look_for_modules(processor->kernel, &processor->scratch,
+					     processor->events->all.items[0], visit->fields.time);
+		write_scratch(processor);
+	}
+	live_kernel_hit(processor->kernel, address);
+}
+
+static void hit_anywhere(struct visit *visit, u64 address)
+{
+	hit_user(visit, address);
+	live_kernel_hit(visit->processor->kernel, address);
+}
+
+static void hit_recorded_addresses(struct visit *visit)
+{
+	const struct sample_fields *fields = &visit->fields;
+	enum cpu_mode mode = fields->misc & MISC_CPU_MODE;
+
+	hit_code(visit, mode, fields->ip);
+	for (u64 i = 0; i < fields->chain_length; i++) {
+		u64 address = load_u64(fields->chain + i * sizeof(u64), HOST_BIG_ENDIAN);
+
+		if (address < CHAIN_FIRST_MARKER)
+			hit_code(visit, mode, address);
+		else
+			mode = address == CHAIN_KERNEL ? CPU_MODE_KERNEL
+			       : address == CHAIN_USER ? CPU_MODE_USER
+						       : CPU_MODE_UNKNOWN;
+	}
+	for (u64 i = 0; i < fields->branch_count; i++) {
+		struct branch branch = sample_branch(fields, visit->event, i);
+
+		hit_anywhere(visit, branch.from);
+		hit_anywhere(visit, branch.to);
+	}
+	if (fields->address)
+		hit_anywhere(visit, fields->address);
+	live_kernel_hit_words(visit->processor->kernel, fields->raw);
+}
+
+static bool find_code(void *context, u64 address, struct code_range *range)
+{
+	const struct visit *visit = context;
+	const struct mapping *mapping = address_space_find(visit->space, address);
+
+	if (!mapping || !mapping->executable)
+		return false;
+	*range = mapping_code_range(
+		mapping, mapped_files_unwind_tables(visit->processor->files, mapping->dso));
+	return true;
+}
+
+static bool copy_is_full(const struct visit *visit)
+{
+	size_t asked = visit->event->attr.sample_stack_user;
+
+	return visit->fields.stack.size >= MIN(asked, LARGEST_RECORD - FULL_COPY_SLACK);
+}
+
+/* False if the sample must keep its copy, since other files might take its stack further. */
+static bool unwind(struct visit *visit, struct unwound_chain *chain)
+{
+	struct record_processor *processor = visit->processor;
+	const struct registers *registers = &visit->fields.user_registers;
+	struct unwind_request request = {
+		.arch = processor->arch,
+		.big_endian = HOST_BIG_ENDIAN,
+		.task_is_32_bit = registers->abi & REGISTERS_32_BIT,
+		.register_mask = registers->mask,
+		.registers = registers->values,
+		.stack = visit->fields.stack,
+		.address_space_version = visit->space->version,
+		.find_code = find_code,
+		.context = visit,
+	};
+	size_t limit = MIN(visit->event->attr.sample_max_stack ?: MOST_FRAMES, MOST_FRAMES);
+	enum stack_end end;
+
+	if (unlikely(!processor->unwinder)) {
+		processor->unwinder = unwinder_new();
+		processor->frames = xcalloc(MOST_FRAMES, sizeof(*processor->frames));
+		processor->addresses = xcalloc(MOST_FRAMES, sizeof(*processor->addresses));
+	}
+	chain->addresses = processor->addresses;
+	chain->count = unwinder_run(processor->unwinder, &request, processor->frames, limit, &end);
+	for (size_t i = 0; i < chain->count; i++) {
+		processor->addresses[i] =
+			processor->frames[i].address - processor->frames[i].is_return;
+		hit_user(visit, processor->addresses[i]);
+	}
+	chain->end = end == STACK_ROOT_REACHED  ? CHAIN_END_ROOT
+		     : end == STACK_DEPTH_LIMIT ? CHAIN_END_DEPTH_LIMIT
+						: CHAIN_END_COPY_EXHAUSTED;
+	return end == STACK_ROOT_REACHED || end == STACK_DEPTH_LIMIT ||
+	       (end == STACK_COPY_EXHAUSTED && copy_is_full(visit));
+}
+
+/* The files that the rest of the stack lies in are among those that the copy points into. */
+static void hit_words_of_copy(struct visit *visit)
+{
+	bool is_narrow = visit->fields.user_registers.abi & REGISTERS_32_BIT;
+	struct cursor copy = cursor_over(visit->fields.stack, HOST_BIG_ENDIAN);
+
+	while (cursor_left(&copy)) {
+		u64 word = cursor_uint(&copy, is_narrow ? 4 : 8);
+
+		if (word >= 4 * KIB)
+			hit_user(visit, word);
+	}
+}
+
+static void cut_off_strings(struct visit *visit, struct record *record)
+{
+	size_t size = stack_copy_public_size(visit->processor->arch, &visit->fields, visit->space);
+
+	if (size < visit->fields.stack.size)
+		sample_cut_stack(record, &visit->fields, size, HOST_BIG_ENDIAN);
+}
+
+/* A plain copy is unwound too, to learn which files its reader will need. */
+static void take_plain_copy(struct visit *visit, struct record *record)
+{
+	struct record_processor *processor = visit->processor;
+	struct unwound_chain chain;
+
+	cut_off_strings(visit, record);
+	if (!busy_processes_add_copy(&processor->busy_processes, visit->fields.pid, visit->space,
+				     visit->fields.stack.size, processor->files) &&
+	    !unwind(visit, &chain))
+		hit_words_of_copy(visit);
+}
+
+static void replace_copy_by_frames(struct visit *visit, struct record *record)
+{
+	struct record_processor *processor = visit->processor;
+	struct unwound_chain chain;
+
+	if (unwind(visit, &chain)) {
+		encode_unwound_sample(&processor->scratch, record, &visit->fields, chain);
+		return;
+	}
+	processor->counts.unfinished++;
+	cut_off_strings(visit, record);
+	stack_copy_scrub(processor->arch, &visit->fields, visit->space);
+	hit_words_of_copy(visit);
+}
+
+/* Changes the sample in place, or else leaves another form of it in `scratch`. */
+static void take_sample(struct record_processor *processor, struct record *record,
+			const struct event *event)
+{
+	struct visit visit = { processor, event };
+	struct processed_counts *counts = &processor->counts;
+
+	counts->samples++;
+	counts->first_time = MIN(counts->first_time ?: record->time, record->time);
+	counts->last_time = MAX(counts->last_time, record->time);
+	if (!sample_decode(record, event, &visit.fields))
+		return;
+	visit.space = tasks_user_space(
+		processor->tasks, tasks_find(processor->tasks, visit.fields.pid, visit.fields.tid),
+		visit.fields.misc & MISC_CPU_MODE);
+	hit_recorded_addresses(&visit);
+	if (!(event->attr.sample_type & SAMPLE_STACK_USER) || !visit.fields.user_registers.values)
+		return;
+	if (processor->event_list->events.items[event->index].is_unwound)
+		replace_copy_by_frames(&visit, record);
+	else
+		take_plain_copy(&visit, record);
+}
+
+static void take_other(struct record_processor *processor, const struct record *record,
+		       const struct event *event)
+{
+	struct task_fields task;
+	struct comm_fields comm;
+	struct mmap_fields mmap;
+	struct lost_fields lost;
+
+	tasks_apply(processor->tasks, record, event);
+	if (record->type == RECORD_LOST && lost_decode(record, event, &lost))
+		processor->counts.lost += lost.count;
+	if (record->type == RECORD_COMM && comm_decode(record, event, &comm)) {
+		map_put(&processor->live_processes, (u32)comm.pid, processor);
+		if (comm.is_exec)
+			jit_files_new_program(&processor->jit, comm.pid, record->time,
+					      time_of_day_of(processor, record));
+	}
+	if ((record->type == RECORD_MMAP || record->type == RECORD_MMAP2) &&
+	    mmap_decode(record, event, &mmap) && mmap.executable)
+		busy_processes_forget(&processor->busy_processes, mmap.pid);
+	if (record->type == RECORD_FORK && task_decode(record, event, &task)) {
+		map_put(&processor->live_processes, (u32)task.pid, processor);
+		if (task.pid == task.tid) {
+			busy_processes_forget(&processor->busy_processes, task.pid);
+			jit_files_new_program(&processor->jit, task.pid, record->time,
+					      time_of_day_of(processor, record));
+		}
+	}
+}
+
+bool record_processor_is_full(const struct record_processor *processor)
+{
+	return size_limit_is_reached(&processor->size_limit, writer_size(processor->writer));
+}
+
+void record_processor_take(struct record_processor *processor, struct record *record)
+{
+	const struct event *event = processor->events->all.items[record->event];
+
+	if (record->type != RECORD_SAMPLE)
+		take_other(processor, record, event);
+	else if (record_processor_is_full(processor))
+		return;
+	else
+		take_sample(processor, record, event);
+
+	struct record written = *record;
+
+	if (processor->scratch.out.size) {
+		written.bytes = (const u8 *)processor->scratch.out.data;
+		written.size = (u32)processor->scratch.out.size;
+	}
+	if (processor->carry_over)
+		carry_over_take(processor->carry_over, &written, event);
+	if (processor->scratch.out.size)
+		write_scratch(processor);
+	else if (record->type == RECORD_SAMPLE)
+		writer_lend(processor->writer, (struct bytes){ record->bytes, record->size });
+	else
+		writer_add(processor->writer, (struct bytes){ record->bytes, record->size });
+}
+
+static void reserve_for_files(struct record_processor *processor)
+{
+	struct size_limit *limit = &processor->size_limit;
+
+	limit->room = size_limit_room_for_files(limit, writer_size(processor->writer));
+	if (!limit->bytes || record_processor_is_full(processor))
+		return;
+	limit->reserved = jit_files_size_due(&processor->jit, limit->room);
+	limit->reserved += mapped_files_size_due(processor->files, limit->room - limit->reserved);
+}
+
+void record_processor_end_round(struct record_processor *processor)
+{
+	reserve_for_files(processor);
+	processor->has_looked_for_modules = false;
+	tasks_next_epoch(processor->tasks);
+	tasks_release_epochs(processor->tasks, ++processor->round);
+}

@@ -1,0 +1,70 @@
+/*
+ * Follows records as they are recorded: what each process has mapped, and which files and kernel
+ * symbols the samples lie in. Unwinds the samples of events that ask for it. Then writes them.
+ */
+#pragma once
+
+#include "events/open_events.h"
+#include "perfdata/writer.h"
+#include "record/busy_processes.h"
+#include "record/carry_over.h"
+#include "record/jit_files.h"
+#include "record/live_kernel.h"
+#include "record/mapped_files.h"
+#include "record/size_limit.h"
+#include "tasks/tasks.h"
+
+#define RECENT_ADDRESSES 8192
+
+struct processed_counts {
+	u64 samples, first_time, last_time;
+	u64 lost;       /* as the kernel's records tell */
+	u64 unfinished; /* samples that keep their stack copies, though they were to be unwound */
+};
+
+struct record_processor {
+	const struct event_list *event_list;
+	const struct open_events *events;
+	struct writer *writer; /* the owner sets it */
+	struct processed_counts counts;
+	struct size_limit
+		size_limit; /* the owner sets it; samples that come beyond it are left out */
+	s64 clock_offset;   /* of our time namespace, for the records' clock */
+
+	const struct arch *arch;
+	struct live_kernel *kernel;
+	struct mapped_files *files;
+	struct jit_files jit;
+	struct dsos dsos;
+	struct tasks *tasks;
+	struct carry_over *carry_over; /* the owner may set it; freed with the record processor */
+	struct map
+		live_processes; /* by pid: all that were seen to run, until the owner prunes them */
+
+	u64 round;
+	bool has_looked_for_modules; /* in this round */
+	VEC(u64) jit_hit_rounds;     /* by DSO, plus one */
+	u64 recent_hits[RECENT_ADDRESSES];
+	struct busy_processes busy_processes;
+	struct unwinder *unwinder;
+	struct unwound_frame *frames;
+	u64 *addresses;
+	struct encoder scratch;
+};
+
+/* `cache_root` is the build-id cache, or NULL. */
+struct record_processor *record_processor_new(const struct event_list *event_list,
+					      const struct open_events *events,
+					      const char *cache_root, struct warnings *warnings);
+void record_processor_free(struct record_processor *processor);
+
+/* Starts a recording, with the kernel's mappings. */
+void record_processor_begin(struct record_processor *processor, struct writer *writer);
+/* Each record as it arrives, while its process may still be there. May add a build id to it. */
+void record_processor_meet(struct record_processor *processor, struct record *record);
+/* Each record again, in order of time. A sample may be changed, and is lent to the writer until its
+ * next flush. */
+void record_processor_take(struct record_processor *processor, struct record *record);
+void record_processor_end_round(struct record_processor *processor);
+/* Whether the records and the files that are due have reached the size limit. */
+bool record_processor_is_full(const struct record_processor *processor);

@@ -1,0 +1,544 @@
+#include "record/recorder.h"
+
+#include <errno.h>
+
+#include "perfdata/queue.h"
+#include "record/attach.h"
+#include "record/machine.h"
+#include "record/record_processor.h"
+#include "record/ring_reader.h"
+#include "record/ring_size.h"
+#include "record/synthesis.h"
+#include "sys/clock.h"
+#include "sys/proc.h"
+
+/* It must hold the largest record twice. */
+#define SMALLEST_RING (128 * KIB)
+#define RECORDS_AT_ONCE 64
+#define SUPPLEMENT_INTERVAL (250 * NS_PER_MILLISECOND)
+#define ALL_TIME (UINT64_MAX - 1)
+#define NAME_BEFORE_EXEC "afar-exec"
+
+struct recorder {
+	struct event_list *event_list;
+	const struct target *target;
+	const struct recorder_options *options;
+	struct thread_race race;
+	struct open_events events;
+	struct clock_watch *clock; /* NULL if the kernel cannot be told which clock to use */
+	struct ring_reader *reader;
+	struct record_processor *processor;
+	struct encoder tracepoints;
+	struct recorder_status status;
+
+	/* The records of the last two rounds, which the queue points into. */
+	struct buffer rounds[2];
+	struct queue queue;
+	u64 newest_time;
+	u64 end_time;        /* of the last recording, and so the start of the next */
+	u64 last_supplement; /* by monotonic_now() */
+	u64 last_supplement_round;
+	u64 dropped; /* by the feed, in this recording */
+
+	struct writer *writer;
+	bool is_stream, has_begun, last_round_had_records;
+	struct encoder snapshot; /* of the running tasks, for the next recording */
+	VEC(u64) lost_before;    /* by event: in earlier recordings */
+};
+
+static const struct event *first_event(const struct recorder *recorder)
+{
+	return recorder->events.all.items[0];
+}
+
+/* As samples tell it; 0 if their clock is the kernel's own. */
+static u64 present_time(const struct recorder *recorder)
+{
+	return recorder->clock ? clock_watch_now(recorder->clock) : 0;
+}
+
+static void close_rings(struct recorder *recorder)
+{
+	ring_reader_close(recorder->reader);
+	recorder->reader = NULL;
+	open_events_free(&recorder->events);
+	attach_free(&recorder->race);
+	counters_close(recorder->event_list);
+}
+
+static struct error *open_counters(struct recorder *recorder)
+{
+	const struct open_options options = { .per_cpu = true,
+					      .fall_back_to_clock = true,
+					      .warnings = recorder->options->warnings };
+
+	ring_set_wakeup(recorder->event_list, recorder->status.ring_size,
+			recorder->options->hurries);
+	TRY(attach_counters(recorder->event_list, recorder->target, &options, &recorder->race));
+	open_events_init(&recorder->events, recorder->event_list);
+	return NULL;
+}
+
+/* What may be locked depends on this user's other recorders too, so only trying tells. */
+static struct error *open_rings(struct recorder *recorder)
+{
+	struct recorder_status *status = &recorder->status;
+	const struct recorder_options *options = recorder->options;
+
+	status->ring_size =
+		options->ring_size
+			?: ring_size_for(recorder->event_list, recorder->target->online.count);
+	for (;; status->ring_size /= 2) {
+		TRY(open_counters(recorder));
+
+		struct error *error =
+			ring_reader_open(recorder->event_list, &recorder->events, recorder->clock,
+					 status->ring_size, options->hurries, &recorder->reader);
+
+		if (!error || (error->system_code != EPERM && error->system_code != ENOMEM))
+			return error;
+		status->ring_was_limited = error->system_code == EPERM;
+		if (options->ring_size || status->ring_size <= SMALLEST_RING)
+			return status->ring_was_limited ? ring_explain_limit(error) : error;
+		error_free(error);
+		close_rings(recorder);
+	}
+}
+
+static struct error *check_ring_holds_samples(const struct recorder *recorder)
+{
+	size_t size = recorder->options->ring_size;
+
+	vec_for_each(event, &recorder->event_list->events)
+		if (size && size <= event->attr.sample_stack_user + KIB)
+			return error_new(
+				"-m: %zu KiB cannot hold one sample with its %u bytes of stack",
+				size / KIB, event->attr.sample_stack_user);
+	return NULL;
+}
+
+static struct error *set_up(struct recorder *recorder)
+{
+	const struct recorder_options *options = recorder->options;
+
+	TRY(sampling_configure(recorder->event_list, recorder->target, &options->sampling,
+			       options->warnings));
+	if (recorder->event_list->events.count > MAX_EVENTS)
+		return error_new("more events than the limit of %d", MAX_EVENTS);
+	TRY(check_ring_holds_samples(recorder));
+	TRY(machine_encode_tracepoints(recorder->event_list, &recorder->tracepoints));
+
+	const struct event_attr *attr = &recorder->event_list->events.items[0].attr;
+
+	if (attr->flags & ATTR_USE_CLOCKID)
+		TRY(clock_watch_new(attr->clockid, &recorder->clock));
+	TRY(open_rings(recorder));
+	recorder->processor = record_processor_new(recorder->event_list, &recorder->events,
+						   options->cache_root, options->warnings);
+	if (options->switches)
+		recorder->processor->carry_over =
+			carry_over_new(recorder->processor->tasks, options->sampling.off_cpu);
+	return NULL;
+}
+
+struct error *recorder_open(struct event_list *event_list, const struct target *target,
+			    const struct recorder_options *options, struct recorder **result)
+{
+	struct recorder *recorder = NEW(struct recorder);
+
+	recorder->event_list = event_list;
+	recorder->target = target;
+	recorder->options = options;
+	recorder->tracepoints = recorder->snapshot = HOST_ENCODER;
+
+	struct error *error = set_up(recorder);
+
+	if (error)
+		recorder_close(recorder);
+	*result = error ? NULL : recorder;
+	return error;
+}
+
+void recorder_close(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	writer_free(recorder->writer);
+	record_processor_free(recorder->processor);
+	close_rings(recorder);
+	clock_watch_free(recorder->clock);
+	queue_free(&recorder->queue);
+	buffer_free(&recorder->rounds[0]);
+	buffer_free(&recorder->rounds[1]);
+	encoder_free(&recorder->tracepoints);
+	encoder_free(&recorder->snapshot);
+	vec_free(&recorder->lost_before);
+	free(recorder);
+}
+
+/* The event that follows tasks and mappings is last, and stays on. */
+void recorder_set_enabled(struct recorder *recorder, bool enabled)
+{
+	struct event_list sampled = *recorder->event_list;
+
+	sampled.events.count -= vec_last(&sampled.events).on_every_cpu;
+	counters_set_enabled(&sampled, enabled);
+}
+
+static void find_processes(struct recorder *recorder, id_set *pids)
+{
+	struct map *seen = &recorder->processor->live_processes;
+	CLEANUP(id_set_free) id_set tids = { 0 };
+	struct task_status status;
+
+	if (recorder->target->kind == TARGET_CPUS)
+		proc_processes(pids);
+	target_threads(recorder->target, &tids);
+	vec_for_each(tid, &tids)
+		if (proc_status(*tid, &status))
+			id_set_add(pids, status.pid);
+	map_for_each(slot, seen)
+		id_set_add(pids, (s32)slot->key);
+	map_free(seen);
+}
+
+static void take_snapshot(struct recorder *recorder)
+{
+	CLEANUP(id_set_free) id_set pids = { 0 };
+	bool sees_all = true, has_data = false;
+
+	vec_for_each(event, &recorder->events.all)
+		has_data |= !!((*event)->attr.flags & ATTR_MMAP_DATA);
+	find_processes(recorder, &pids);
+	vec_for_each(pid, &pids)
+		sees_all &= synthesize_process(&recorder->snapshot, first_event(recorder), *pid,
+					       has_data);
+	if (!sees_all)
+		warnings_add(
+			recorder->options->warnings,
+			"the mappings of some processes are hidden from this user, so their code "
+			"will have no names: run as root or with CAP_SYS_PTRACE");
+}
+
+/* For records that are made up, and so need no ordering. */
+static void follow_at_once(struct recorder *recorder, const struct encoder *records)
+{
+	for (size_t at = 0; at < records->out.size;) {
+		struct record record =
+			open_events_record(&recorder->events, (const u8 *)records->out.data + at);
+
+		at += record.size;
+		record_processor_meet(recorder->processor, &record);
+		record_processor_take(recorder->processor, &record);
+	}
+}
+
+static void describe_at_start(struct recorder *recorder)
+{
+	CLEANUP(encoder_free) struct encoder attachments = HOST_ENCODER, build_ids = HOST_ENCODER;
+	struct writer *writer = recorder->writer;
+
+	machine_describe(writer, recorder->event_list, &recorder->options->command_line);
+	if (recorder->clock)
+		machine_describe_clock(
+			writer, clock_watch_begin(recorder->clock,
+						  recorder->end_time ?: present_time(recorder)));
+	if (recorder->tracepoints.out.size)
+		writer_set_feature(writer, FEATURE_TRACING_DATA,
+				   encoder_bytes(&recorder->tracepoints));
+	if (recorder->options->sampling.branches)
+		writer_set_feature(writer, FEATURE_BRANCH_STACK, (struct bytes){ 0 });
+	machine_attach_time_zone(&attachments);
+	/* A pipe cannot wait to see which of them are needed. */
+	if (recorder->is_stream && !recorder->options->stays_here) {
+		live_kernel_attach(recorder->processor->kernel, true, &attachments);
+		mapped_files_attach_own_vdso(&attachments);
+	}
+	live_kernel_list_build_ids(recorder->processor->kernel, false, &build_ids);
+	writer_set_feature(writer, FEATURE_BUILD_ID, encoder_bytes(&build_ids));
+	writer_set_feature(writer, FEATURE_AFAR, encoder_bytes(&attachments));
+}
+
+/* Events go on before /proc is read, so that no mapping falls between the two. */
+static void start_measuring(struct recorder *recorder)
+{
+	const struct target *target = recorder->target;
+
+	recorder->has_begun = true;
+	if (target->kind == TARGET_COMMAND) {
+		synthesize_name(&recorder->snapshot, first_event(recorder), target->tasks.items[0],
+				target->tasks.items[0], NAME_BEFORE_EXEC, 0);
+		return;
+	}
+	/* Events on running tasks are on already, but what came so far may lack its mappings. */
+	if (target_is_attached(target)) {
+		ring_reader_take(recorder->reader, &recorder->rounds[0]);
+		recorder->rounds[0].size = 0;
+	} else if (!recorder->options->sampling.starts_later) {
+		recorder_set_enabled(recorder, true);
+	}
+	take_snapshot(recorder);
+}
+
+struct error *recorder_begin(struct recorder *recorder, const struct destination *destination)
+{
+	const struct writer_options options = { *destination, HOST_BIG_ENDIAN,
+						recorder->options->compression_level,
+						recorder->events.all.items,
+						recorder->events.all.count };
+	CLEANUP(encoder_free) struct encoder waits = HOST_ENCODER;
+
+	writer_free(recorder->writer);
+	recorder->writer = NULL;
+	recorder->is_stream = destination->is_stream;
+	recorder->last_supplement = monotonic_now();
+	recorder->status.lost = recorder->status.supplement_bytes = 0;
+	recorder->status.lacked_room = false;
+	TRY(writer_new(&options, &recorder->writer));
+	describe_at_start(recorder);
+	TRY(writer_start(recorder->writer));
+	record_processor_begin(recorder->processor, recorder->writer);
+	if (!recorder->has_begun)
+		start_measuring(recorder);
+	else if (recorder->processor->carry_over)
+		carry_over_write(recorder->processor->carry_over, first_event(recorder),
+				 recorder->end_time, recorder->writer, &waits);
+	follow_at_once(recorder, &recorder->snapshot);
+	encoder_free(&recorder->snapshot);
+	writer_add_mark(recorder->writer, RECORD_FINISHED_INIT);
+	follow_at_once(recorder, &waits);
+	/* They were counted in the file before. */
+	recorder->processor->counts.samples = recorder->processor->counts.unfinished = 0;
+	return writer_flush(recorder->writer);
+}
+
+void recorder_limit_size(struct recorder *recorder, u64 bytes)
+{
+	recorder->processor->size_limit = (struct size_limit){ bytes };
+}
+
+int recorder_fd(const struct recorder *recorder)
+{
+	return ring_reader_fd(recorder->reader);
+}
+
+static void queue_round(struct recorder *recorder)
+{
+	struct buffer records = recorder->rounds[0];
+	struct ring_reader_round round = ring_reader_take(recorder->reader, &records);
+
+	recorder->rounds[0] = recorder->rounds[1];
+	recorder->rounds[1] = records;
+	recorder->status.target_ended = round.target_ended;
+	for (size_t at = 0; at < records.size;) {
+		struct record record =
+			open_events_record(&recorder->events, (u8 *)records.data + at);
+
+		at += record.size;
+		if (attach_is_double(&recorder->race, &recorder->events, &record))
+			continue;
+		record_processor_meet(recorder->processor, &record);
+		queue_push(&recorder->queue, &record);
+		recorder->newest_time = MAX(recorder->newest_time, record.time);
+	}
+	queue_seal(&recorder->queue);
+	recorder->dropped += round.dropped;
+	recorder->status.lacked_room |= round.was_crowded || round.dropped;
+}
+
+static void write_loss(struct recorder *recorder, const struct event *event, enum record_type type,
+		       u64 count)
+{
+	CLEANUP(encoder_free) struct encoder record = HOST_ENCODER;
+
+	if (count)
+		synthesize_loss(&record, event, type, count, recorder->newest_time);
+	writer_add(recorder->writer, encoder_bytes(&record));
+}
+
+/* Says whether there were any. */
+static bool write_records_up_to(struct recorder *recorder, u64 time)
+{
+	struct record records[RECORDS_AT_ONCE];
+
+	for (bool any = false;; any = true) {
+		struct record_run run = { records, RECORDS_AT_ONCE, SIZE_MAX };
+
+		queue_pop(&recorder->queue, time + 1, &run);
+		if (!run.count)
+			return any;
+		for (size_t i = 0; i < run.count; i++)
+			record_processor_take(recorder->processor, &records[i]);
+	}
+}
+
+/* A pipe's reader needs them before the samples that follow them. */
+static void write_clock_steps(struct recorder *recorder)
+{
+	CLEANUP(encoder_free) struct encoder steps = HOST_ENCODER;
+
+	if (!recorder->clock)
+		return;
+	clock_watch_check(recorder->clock, false);
+	clock_watch_attach(recorder->clock, false, &steps);
+	writer_add_supplement(recorder->writer, encoder_bytes(&steps));
+}
+
+/* In case the file is never finished. A pipe has had all that it gets at its start. */
+static void write_new_names(struct recorder *recorder)
+{
+	CLEANUP(encoder_free) struct encoder attachments = HOST_ENCODER;
+	struct record_processor *processor = recorder->processor;
+	u64 now = monotonic_now();
+
+	if (recorder->is_stream)
+		return;
+	jit_files_attach_restarts(&processor->jit, &attachments);
+	/* It takes two rounds to hear of an exec that came before the last look at the JIT files.
+	 */
+	if (now - recorder->last_supplement >= SUPPLEMENT_INTERVAL &&
+	    processor->round - recorder->last_supplement_round >= 2) {
+		recorder->last_supplement = now;
+		recorder->last_supplement_round = processor->round;
+		live_kernel_attach_new(processor->kernel, &attachments);
+		mapped_files_attach_new_vdsos(processor->files, &attachments);
+		jit_files_attach_new(&processor->jit, &attachments);
+	}
+	recorder->status.supplement_bytes += attachments.out.size;
+	writer_add_supplement(recorder->writer, encoder_bytes(&attachments));
+}
+
+/* Empties the rings, and writes the records up to `due`, which is at least `newest_time`. */
+static void write_round(struct recorder *recorder, u64 due)
+{
+	u64 dropped_before = recorder->dropped;
+	bool had_records = recorder->last_round_had_records;
+
+	queue_round(recorder);
+	write_clock_steps(recorder);
+	recorder->last_round_had_records = write_records_up_to(recorder, due);
+	write_loss(recorder, first_event(recorder), RECORD_LOST,
+		   recorder->dropped - dropped_before);
+	record_processor_end_round(recorder->processor);
+	/* A reader holds records back for one round. In a pipe, rounds also show that time passes.
+	 */
+	if (had_records || recorder->last_round_had_records || recorder->is_stream)
+		writer_add_mark(recorder->writer, RECORD_FINISHED_ROUND);
+}
+
+/* Every ring was emptied since the round before, so nothing older than that one can still come. */
+struct error *recorder_pump(struct recorder *recorder)
+{
+	write_round(recorder, recorder->newest_time);
+	write_new_names(recorder);
+	return writer_flush(recorder->writer);
+}
+
+/* The kernel tells of a loss only with the next record that fits, so the last may be untold. */
+static void write_total_losses(struct recorder *recorder)
+{
+	u64 counted = 0;
+
+	vec_for_each(selected, &recorder->event_list->events) {
+		size_t index = (size_t)(selected - recorder->event_list->events.items);
+		u64 *before = vec_slot(&recorder->lost_before, index), total = 0;
+		struct counter_reading reading;
+
+		vec_for_each(counter, &selected->counters) {
+			error_free(counter_read(selected, counter, &reading));
+			total += reading.lost;
+		}
+		total = MAX(total, *before);
+		counted += total - *before;
+		write_loss(recorder, recorder->events.all.items[index], RECORD_LOST_SAMPLES,
+			   total - *before + (index ? 0 : recorder->dropped));
+		*before = total;
+	}
+	recorder->status.lost = MAX(counted, recorder->processor->counts.lost) + recorder->dropped;
+	recorder->dropped = 0;
+}
+
+static void describe_at_end(struct recorder *recorder, u64 end_time)
+{
+	CLEANUP(encoder_free)
+	struct encoder attachments = HOST_ENCODER, build_ids = HOST_ENCODER, times = HOST_ENCODER;
+	const struct recorder_options *options = recorder->options;
+	struct record_processor *processor = recorder->processor;
+
+	machine_attach_time_zone(&attachments);
+	encode_attachment(&attachments, &(struct attachment){ ATTACHMENT_END_TIME, end_time });
+	if (recorder->clock)
+		clock_watch_attach(recorder->clock, true, &attachments);
+	live_kernel_attach(processor->kernel, false, &attachments);
+	live_kernel_list_build_ids(processor->kernel, options->keeps_all_files, &build_ids);
+	jit_files_finish(&processor->jit, &attachments);
+	mapped_files_finish(processor->files, options->keeps_all_files, &build_ids, &attachments);
+	/* If the cache cannot be written, the files have told so already. */
+	if (options->cache_root)
+		error_free(live_kernel_store(processor->kernel, options->cache_root));
+	encode_u64(&times, processor->counts.first_time);
+	encode_u64(&times, processor->counts.last_time);
+	writer_set_feature(recorder->writer, FEATURE_SAMPLE_TIME, encoder_bytes(&times));
+	writer_set_feature(recorder->writer, FEATURE_BUILD_ID, encoder_bytes(&build_ids));
+	writer_set_feature(recorder->writer, FEATURE_AFAR, encoder_bytes(&attachments));
+}
+
+struct error *recorder_end(struct recorder *recorder, bool goes_on)
+{
+	if (!goes_on)
+		counters_set_enabled(recorder->event_list, false);
+
+	u64 now = present_time(recorder);
+
+	/* The rings are emptied twice, so that no record from before the cut comes after it. */
+	if (goes_on) {
+		TRY(recorder_pump(recorder));
+		recorder->end_time = MAX(now, recorder->newest_time);
+		write_round(recorder, recorder->end_time);
+	} else {
+		write_round(recorder, ALL_TIME);
+		recorder->end_time = MAX(now, recorder->newest_time);
+	}
+	write_total_losses(recorder);
+	/* Mappings may be among the lost records, and /proc can make up for those. */
+	if (goes_on && recorder->processor->counts.lost)
+		take_snapshot(recorder);
+	TRY(writer_flush(recorder->writer));
+	describe_at_end(recorder, recorder->end_time);
+	return writer_finish(recorder->writer);
+}
+
+void recorder_lend(struct recorder *recorder, struct attachments *attachments, struct arena *arena)
+{
+	live_kernel_lend(recorder->processor->kernel, attachments, arena);
+	mapped_files_lend(recorder->processor->files, attachments);
+}
+
+struct error *recorder_break_off(struct recorder *recorder)
+{
+	write_round(recorder, ALL_TIME);
+	take_snapshot(recorder);
+	return writer_flush(recorder->writer);
+}
+
+void recorder_forget(struct recorder *recorder)
+{
+	record_processor_free(recorder->processor);
+	recorder->processor =
+		record_processor_new(recorder->event_list, &recorder->events,
+				     recorder->options->cache_root, recorder->options->warnings);
+}
+
+struct recorder_status recorder_status(const struct recorder *recorder)
+{
+	struct recorder_status status = recorder->status;
+	const struct processed_counts *counts = &recorder->processor->counts;
+
+	status.bytes = recorder->writer ? writer_size(recorder->writer) : 0;
+	status.is_full = recorder->writer && record_processor_is_full(recorder->processor);
+	status.samples = counts->samples;
+	status.unfinished = counts->unfinished;
+	status.lost = MAX(status.lost, counts->lost + recorder->dropped);
+	status.lacked_room |= counts->lost > 0;
+	return status;
+}

@@ -1,0 +1,75 @@
+/*
+ * Samples a target, and writes recordings that stand alone. monitor.h shows samples as they come.
+ */
+#pragma once
+
+#include "perfdata/attachments.h"
+#include "perfdata/destination.h"
+#include "record/sampling.h"
+
+/* How often recorder_pump() is to be called. Three of these are the most that a kill can cost. */
+#define RECORDER_PUMP_INTERVAL (50 * UINT64_C(1000000))
+
+/* What is pointed to must outlive the recorder. */
+struct recorder_options {
+	struct sampling_options sampling;
+	size_t ring_size; /* for each CPU, a power of two; 0 to suit the events */
+	bool hurries;     /* recorder_fd() tells of each record at once */
+	unsigned compression_level;
+	/* The build-id cache, or NULL. Deleted files and a container's go there when first hit. */
+	const char *cache_root;
+	bool keeps_all_files; /* and not only those that were hit */
+	bool stays_here;      /* a pipe is read on this machine, so it need not carry symbols */
+	bool switches;        /* recorder_end() may be told that it `goes_on` */
+	string_list command_line;
+	struct warnings *warnings;
+};
+
+struct recorder;
+
+/* Configures and opens the events, which record nothing yet. Hold signals first. */
+struct error *recorder_open(struct event_list *event_list, const struct target *target,
+			    const struct recorder_options *options, struct recorder **result);
+/* Also closes the counters. Takes NULL. */
+void recorder_close(struct recorder *recorder);
+
+/*
+ * Starts a recording, with all that runs already. The first switches the events on, unless the
+ * command's exec does or `starts_later` is set. The destination stays the caller's.
+ */
+struct error *recorder_begin(struct recorder *recorder, const struct destination *destination);
+/* Keeps the present recording, with the files that it will carry, to about so many bytes. */
+void recorder_limit_size(struct recorder *recorder, u64 bytes);
+void recorder_set_enabled(struct recorder *recorder, bool enabled);
+
+/* Readable when recorder_pump() should be called before its time. */
+int recorder_fd(const struct recorder *recorder);
+/* Writes what has come since the last call, but for the newest, which must wait for its order. */
+struct error *recorder_pump(struct recorder *recorder);
+/* Finishes the recording. With `goes_on` the newest records wait for recorder_begin(). */
+struct error *recorder_end(struct recorder *recorder, bool goes_on);
+
+/*
+ * For the reader of a stream that `stays_here`: appends the kernel's symbols, the modules' and the
+ * sampled files that no path leads to, each once. They last until recorder_forget().
+ */
+void recorder_lend(struct recorder *recorder, struct attachments *attachments, struct arena *arena);
+/* As recorder_end() with `goes_on`, but leaves the recording unfinished. */
+struct error *recorder_break_off(struct recorder *recorder);
+/* Between two recordings: lets go of all tasks and files that were met so far. */
+void recorder_forget(struct recorder *recorder);
+
+/* Of the present or the last recording. */
+struct recorder_status {
+	u64 bytes, samples, lost;
+	u64 supplement_bytes; /* of `bytes`: names that were sent in case of a kill */
+	u64 unfinished;       /* samples that --call-graph unwind left for the reader */
+	size_t ring_size;
+	bool ring_was_limited; /* by the memory that this user may lock */
+	bool lacked_room; /* which is not the only reason for which a kernel counts samples as lost
+			   */
+	bool target_ended;
+	bool is_full; /* see recorder_limit_size() */
+};
+
+struct recorder_status recorder_status(const struct recorder *recorder);

@@ -1,0 +1,213 @@
+#include "record/ring_reader.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "perfdata/rewrite.h"
+#include "sys/perf_event.h"
+#include "sys/ring.h"
+
+#define WORTH_TAKING MIB
+#define LARGEST_BACKLOG (128 * MIB)
+#define BACKLOG_SHARE_OF_MEMORY 16
+
+struct cpu_ring {
+	struct ring ring;
+	/* All that write to it. Any of them tells of new records, until its tasks have ended. */
+	VEC(int) fds;
+	size_t ended_count;
+};
+
+struct ring_reader {
+	const struct open_events *events;
+	struct clock_watch *clock;
+	VEC(struct cpu_ring) rings; /* by CPU */
+	size_t backlog_limit, worth_taking;
+	int ready_fd, stop_fd;
+	pthread_t thread;
+	bool has_thread;
+
+	pthread_mutex_t lock; /* for the rings' content and all below */
+	struct encoder backlog;
+	struct buffer scratch;
+	struct ring_reader_round round;
+};
+
+static void keep_record(void *context, struct bytes bytes)
+{
+	struct ring_reader *reader = context;
+
+	if (load_u32(bytes.data, HOST_BIG_ENDIAN) != RECORD_SAMPLE) {
+		encode_bytes(&reader->backlog, bytes);
+		return;
+	}
+	/* Only samples are dropped: without a mapping, all later samples in it would be lost too.
+	 */
+	if (reader->backlog.out.size > reader->backlog_limit) {
+		reader->round.dropped++;
+		return;
+	}
+
+	struct record record = open_events_record(reader->events, bytes.data);
+	const struct event *event = reader->events->all.items[record.event];
+	struct sample_fields fields;
+
+	if (event->attr.sample_type & SAMPLE_STACK_USER && sample_decode(&record, event, &fields))
+		encode_trimmed_sample(&reader->backlog, &record, &fields);
+	else
+		encode_bytes(&reader->backlog, bytes);
+}
+
+static void drain_all(struct ring_reader *reader)
+{
+	vec_for_each(cpu, &reader->rings)
+		if (cpu->ring.control && ring_drain(&cpu->ring, &reader->scratch, keep_record,
+						    reader) >= cpu->ring.size / 2)
+			reader->round.was_crowded = true;
+}
+
+/* Gives whether any task is left to watch. */
+static bool choose_fds(struct ring_reader *reader, struct pollfd *watched)
+{
+	bool any_left = false;
+
+	for (size_t i = 0; i < reader->rings.count; i++) {
+		struct cpu_ring *cpu = &reader->rings.items[i];
+
+		cpu->ended_count += !!(watched[i].revents & (POLLHUP | POLLERR));
+
+		bool is_left = cpu->ended_count < cpu->fds.count;
+
+		watched[i] =
+			(struct pollfd){ is_left ? cpu->fds.items[cpu->ended_count] : -1, POLLIN };
+		any_left |= is_left;
+	}
+	return any_left;
+}
+
+static void *drain_until_stopped(void *context)
+{
+	struct ring_reader *reader = context;
+	const size_t count = reader->rings.count;
+	AUTO_FREE struct pollfd *watched = xcalloc(count + 2, sizeof(*watched));
+	struct pollfd *stop = &watched[count], *step = &watched[count + 1];
+
+	*stop = (struct pollfd){ reader->stop_fd, POLLIN };
+	*step = (struct pollfd){ reader->clock ? clock_watch_fd(reader->clock) : -1, POLLIN };
+	while (!stop->revents) {
+		bool has_ended = !choose_fds(reader, watched);
+
+		pthread_mutex_lock(&reader->lock);
+		drain_all(reader);
+		reader->round.target_ended = has_ended;
+
+		bool is_ready = has_ended || reader->backlog.out.size >= reader->worth_taking;
+
+		pthread_mutex_unlock(&reader->lock);
+		if (is_ready)
+			eventfd_write(reader->ready_fd, 1);
+		poll(watched, count + 2, -1);
+		if (step->revents)
+			clock_watch_check(reader->clock, true);
+	}
+	return NULL;
+}
+
+static struct error *add_counter(struct ring_reader *reader, const struct selected_event *event,
+				 const struct counter *counter, size_t ring_size)
+{
+	struct cpu_ring *cpu = vec_slot(&reader->rings, (size_t)counter->cpu);
+
+	if (!cpu->fds.count && !ring_map(&cpu->ring, counter->fd, ring_size))
+		return error_system("cannot map %zu KiB for each CPU", ring_size / KIB);
+	if (cpu->fds.count && !perf_event_redirect(counter->fd, cpu->fds.items[0]))
+		return error_new("%s cannot share a buffer with the events before it: %s",
+				 event->name, strerror(errno));
+	vec_push(&cpu->fds, counter->fd);
+	return NULL;
+}
+
+static struct error *start(struct ring_reader *reader, const struct event_list *event_list,
+			   size_t ring_size)
+{
+	if (reader->ready_fd < 0 || reader->stop_fd < 0)
+		return error_system("eventfd");
+	vec_for_each(event, &event_list->events)
+		vec_for_each(counter, &event->counters)
+			TRY(add_counter(reader, event, counter, ring_size));
+	errno = pthread_create(&reader->thread, NULL, drain_until_stopped, reader);
+	reader->has_thread = !errno;
+	return reader->has_thread ? NULL : error_system("cannot start a thread");
+}
+
+struct error *ring_reader_open(const struct event_list *event_list,
+			       const struct open_events *events, struct clock_watch *clock,
+			       size_t ring_size, bool hurries, struct ring_reader **result)
+{
+	struct ring_reader *reader = NEW(struct ring_reader);
+	u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * (u64)sysconf(_SC_PAGESIZE);
+
+	reader->events = events;
+	reader->clock = clock;
+	reader->backlog = HOST_ENCODER;
+	reader->backlog_limit = (size_t)MIN(memory / BACKLOG_SHARE_OF_MEMORY, LARGEST_BACKLOG);
+	reader->worth_taking = hurries ? 1 : MIN(WORTH_TAKING, reader->backlog_limit / 4);
+	reader->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	reader->stop_fd = eventfd(0, EFD_CLOEXEC);
+	pthread_mutex_init(&reader->lock, NULL);
+
+	struct error *error = start(reader, event_list, ring_size);
+
+	if (error)
+		ring_reader_close(reader);
+	*result = error ? NULL : reader;
+	return error;
+}
+
+void ring_reader_close(struct ring_reader *reader)
+{
+	if (!reader)
+		return;
+	if (reader->has_thread) {
+		eventfd_write(reader->stop_fd, 1);
+		pthread_join(reader->thread, NULL);
+	}
+	vec_for_each(cpu, &reader->rings) {
+		ring_unmap(&cpu->ring);
+		vec_free(&cpu->fds);
+	}
+	vec_free(&reader->rings);
+	close_variable(&reader->ready_fd);
+	close_variable(&reader->stop_fd);
+	encoder_free(&reader->backlog);
+	buffer_free(&reader->scratch);
+	pthread_mutex_destroy(&reader->lock);
+	free(reader);
+}
+
+int ring_reader_fd(const struct ring_reader *reader)
+{
+	return reader->ready_fd;
+}
+
+struct ring_reader_round ring_reader_take(struct ring_reader *reader, struct buffer *records)
+{
+	struct buffer emptied = { records->data, 0, records->capacity };
+	eventfd_t ignored;
+
+	eventfd_read(reader->ready_fd, &ignored);
+	pthread_mutex_lock(&reader->lock);
+	drain_all(reader);
+
+	struct ring_reader_round round = reader->round;
+
+	reader->round.dropped = 0;
+	reader->round.was_crowded = false;
+	*records = reader->backlog.out;
+	reader->backlog.out = emptied;
+	pthread_mutex_unlock(&reader->lock);
+	return round;
+}

@@ -1,0 +1,34 @@
+/*
+ * The rings of open events, one for each CPU, and a thread that does nothing but empty them, so
+ * that slow work or a slow disk loses no record. Stack copies come out cut to their valid bytes.
+ */
+#pragma once
+
+#include "events/open_events.h"
+#include "perfdata/encoder.h"
+#include "record/clock_watch.h"
+
+struct ring_reader;
+
+/*
+ * `ring_size` is a power of two. With `hurries`, ring_reader_fd() tells of every record, and not
+ * only of a good amount. Hold signals first. The error's system_code tells if the rings are too
+ * large. Since nothing delays the thread, it also notes the steps of `clock`, unless that is NULL.
+ */
+struct error *ring_reader_open(const struct event_list *event_list,
+			       const struct open_events *events, struct clock_watch *clock,
+			       size_t ring_size, bool hurries, struct ring_reader **result);
+/* Takes NULL. */
+void ring_reader_close(struct ring_reader *reader);
+
+/* Readable when it is worth calling ring_reader_take(). */
+int ring_reader_fd(const struct ring_reader *reader);
+
+struct ring_reader_round {
+	u64 dropped;       /* samples, because too much was waiting to be taken */
+	bool was_crowded;  /* a ring was at least half full */
+	bool target_ended; /* every measured task has gone */
+};
+
+/* Empties every ring, and replaces `records` by all that came since the last call, unsorted. */
+struct ring_reader_round ring_reader_take(struct ring_reader *reader, struct buffer *records);

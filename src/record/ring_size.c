@@ -1,0 +1,69 @@
+#include "record/ring_size.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "events/event_names.h"
+#include "sys/perf_event.h"
+
+#define LARGEST_DEFAULT_RING (32 * MIB)
+#define RINGS_SHARE_OF_MEMORY 16
+#define LATEST_WAKEUP (2 * MIB)
+#define PLAIN_SAMPLE_SIZE 128
+#define CHAIN_SIZE 256
+/* For events that come in bursts. */
+#define UNKNOWN_RATE 100000
+
+static u64 samples_per_second(const struct event_attr *attr)
+{
+	if (!attr->sample_period ||
+	    (attr->type == EVENT_SOFTWARE && attr->config == SOFTWARE_DUMMY))
+		return 0;
+	if (attr->flags & ATTR_FREQ)
+		return attr->sample_period;
+	if (attr->type == EVENT_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK)
+		return MIN(NS_PER_SECOND / attr->sample_period, UNKNOWN_RATE);
+	return UNKNOWN_RATE;
+}
+
+size_t ring_size_for(const struct event_list *event_list, size_t cpu_count)
+{
+	u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * (u64)sysconf(_SC_PAGESIZE), per_second = 0;
+	u64 limit = MIN(memory / RINGS_SHARE_OF_MEMORY / cpu_count, LARGEST_DEFAULT_RING);
+	size_t size = SMALLEST_DEFAULT_RING;
+
+	/* A stack copy takes its full size in the ring, however little of it is valid. */
+	vec_for_each(event, &event_list->events)
+		per_second += samples_per_second(&event->attr) *
+			      (PLAIN_SAMPLE_SIZE + event->attr.sample_stack_user +
+			       (event->attr.sample_type & SAMPLE_CALLCHAIN ? CHAIN_SIZE : 0));
+	while (size < per_second / 8 && 2 * size <= limit)
+		size *= 2;
+	return size;
+}
+
+void ring_set_wakeup(struct event_list *event_list, size_t ring_size, bool for_each_record)
+{
+	vec_for_each(event, &event_list->events) {
+		event->attr.flags |= ATTR_WATERMARK;
+		event->attr.wakeup_events =
+			for_each_record ? 1 : (u32)MIN(ring_size / 4, LATEST_WAKEUP);
+	}
+}
+
+struct error *ring_explain_limit(struct error *error)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+
+	struct error *explained =
+		error_new("%s: kernel.perf_event_mlock_kb allows %" PRId64
+			  " KiB for each CPU, and `ulimit -l` "
+			  "%" PRIu64 " KiB more in all; raise either, or use a smaller -m",
+			  error->message, kernel_setting("perf_event_mlock_kb", 0),
+			  (u64)limit.rlim_cur / KIB);
+
+	error_free(error);
+	return explained;
+}

@@ -1,0 +1,14 @@
+/* How large the rings are made. */
+#pragma once
+
+#include "events/event_list.h"
+
+#define SMALLEST_DEFAULT_RING (512 * KIB)
+#define LARGEST_RING (1024 * MIB)
+
+/* A power of two that holds some tenth of a second of the events' samples, if memory allows. */
+size_t ring_size_for(const struct event_list *event_list, size_t cpu_count);
+/* Makes the kernel wake the reader when a quarter of a ring is full, or else for each record. */
+void ring_set_wakeup(struct event_list *event_list, size_t ring_size, bool for_each_record);
+/* Adds the settings that limit locked memory to the error of mapping a ring. */
+struct error *ring_explain_limit(struct error *error);

@@ -1,0 +1,16 @@
+#include "record/size_limit.h"
+
+/*
+ * A quarter always stays for samples. What is reserved holds although the last records pass the
+ * limit, and a JIT's map that is reserved for may still grow a little.
+ */
+u64 size_limit_room_for_files(const struct size_limit *limit, u64 written)
+{
+	if (!limit->bytes)
+		return ATTACHED_FILES_LIMIT;
+
+	u64 left = limit->bytes - MIN(limit->bytes, written);
+
+	return MIN(MIN(MAX(left, limit->reserved + limit->bytes / 8), limit->bytes / 4 * 3),
+		   ATTACHED_FILES_LIMIT);
+}

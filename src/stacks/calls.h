@@ -1,0 +1,36 @@
+/* What exports make of a sample's frames: which they keep, and what they call them. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum call_kind {
+	CALL_USER,
+	CALL_KERNEL,
+	CALL_GENERATED, /* by a JIT compiler */
+	CALL_THREAD,    /* no call, but the thread's name at the root of a flame graph */
+};
+
+struct call_options {
+	u32 max_stack; /* 0 for the sampled address alone */
+	bool inlines;
+	bool hide_unresolved;
+};
+
+typedef VEC(struct frame) frame_list;
+
+/* For profile_run(), without the functions and their context. */
+struct pass calls_pass(const struct call_options *options, bool lines);
+
+/*
+ * Replaces `frames` by those of a sample, innermost first. The first is always the sampled address,
+ * which is where `report` counts it. False for a sample that does not count.
+ */
+bool sample_kept_frames(const struct sample *sample, const struct call_options *options,
+			frame_list *frames);
+
+/* What stands for a function that has no name: "[MODULE]" or "[unknown]". The caller frees it. */
+char *unnamed_code_name(const char *dso);
+
+bool event_counts_cpu_time(const struct event *event);
+/* Whether the periods of an event are nanoseconds. */
+bool event_counts_time(const struct event *event);

@@ -1,0 +1,238 @@
+/* What is the same for all kinds of symbolizer: doing work once, demangling, and source lines. */
+#include "symbols/demangle.h"
+#include "symbols/private.h"
+
+struct naming *naming_new(struct finder *finder, const struct naming_options *options,
+			  struct warnings *warnings)
+{
+	struct naming *naming = NEW(struct naming);
+
+	naming->finder = finder;
+	naming->options = *options;
+	naming->warnings = warnings;
+	pthread_mutex_init(&naming->lock, NULL);
+	return naming;
+}
+
+static void symbolizer_free(struct symbolizer *symbolizer)
+{
+	symbolizer->kind->release(symbolizer);
+	if (symbolizer->source)
+		source_index_free(symbolizer->source);
+	map_free(&symbolizer->demangled);
+	arena_free(&symbolizer->arena);
+	pthread_mutex_destroy(&symbolizer->lock);
+	free(symbolizer);
+}
+
+void naming_free(struct naming *naming)
+{
+	if (!naming)
+		return;
+	vec_for_each(symbolizer, &naming->symbolizers)
+		symbolizer_free(*symbolizer);
+	vec_free(&naming->symbolizers);
+	map_free(&naming->by_binary);
+	map_free(&naming->by_pid);
+	pthread_mutex_destroy(&naming->lock);
+	free(naming);
+}
+
+void *symbolizer_new(struct naming *naming, const struct symbolizer_kind *kind, size_t size)
+{
+	struct symbolizer *symbolizer = xcalloc(1, size);
+
+	symbolizer->kind = kind;
+	symbolizer->naming = naming;
+	pthread_mutex_init(&symbolizer->lock, NULL);
+	vec_push(&naming->symbolizers, symbolizer);
+	return symbolizer;
+}
+
+static bool wants_demangling(const struct symbolizer *symbolizer, const char *name)
+{
+	const struct naming_options *options = &symbolizer->naming->options;
+
+	return may_be_mangled(name) &&
+	       (symbolizer->kind->is_kernel ? options->demangle_kernel : !options->no_demangle);
+}
+
+/* `name` itself, or its readable form in `space`. */
+static const char *name_as_shown(const struct symbolizer *symbolizer, const char *name,
+				 struct buffer *space)
+{
+	if (wants_demangling(symbolizer, name) &&
+	    demangle(name, symbolizer->naming->options.parameter_lists, space))
+		return buffer_text(space);
+	return name;
+}
+
+void shown_symbols_init(struct shown_symbols *shown, const struct symbol_table *table)
+{
+	shown->table = table;
+	shown->by_entry = xcalloc(table->entries.count + 1, sizeof(*shown->by_entry));
+}
+
+void shown_symbols_free(struct shown_symbols *shown)
+{
+	free((void *)shown->by_entry);
+}
+
+/* Demangles outside the lock. If two threads do, the first to finish makes the symbol. */
+static const struct symbol *show(struct symbolizer *symbolizer, struct shown_symbols *shown,
+				 u32 index, u64 shift)
+{
+	const struct symbol_entry *entry = &shown->table->entries.items[index];
+	struct bytes raw = symbol_table_name(shown->table, index);
+	u64 end = entry->end;
+
+	if (shown->refine)
+		shown->refine(symbolizer, index, &raw, &end);
+
+	AUTO_FREE char *whole = xstrndup(raw.size ? (const char *)raw.data : "", raw.size);
+	CLEANUP(buffer_free) struct buffer space = { 0 };
+	const char *name = name_as_shown(symbolizer, whole, &space);
+
+	pthread_mutex_lock(&symbolizer->lock);
+	const struct symbol *symbol = atomic_load(&shown->by_entry[index]);
+	if (!symbol) {
+		struct symbol made = { arena_strdup(&symbolizer->arena, name), entry->start + shift,
+				       end - entry->start };
+
+		symbol = arena_copy(&symbolizer->arena, &made, sizeof(made));
+		atomic_store(&shown->by_entry[index], symbol);
+	}
+	pthread_mutex_unlock(&symbolizer->lock);
+	return symbol;
+}
+
+const struct symbol *shown_symbol_at(struct symbolizer *symbolizer, struct shown_symbols *shown,
+				     u64 address, u64 offset)
+{
+	u32 index = shown->table ? symbol_table_find(shown->table, address) : NO_SYMBOL_ENTRY;
+
+	if (index == NO_SYMBOL_ENTRY)
+		return NULL;
+
+	const struct symbol *symbol = atomic_load(&shown->by_entry[index]);
+
+	if (!symbol)
+		symbol = show(symbolizer, shown, index, offset - address);
+	return *symbol->name && address - shown->table->entries.items[index].start < symbol->size
+		       ? symbol
+		       : NULL;
+}
+
+void symbolizer_prepare_symbols(struct symbolizer *symbolizer)
+{
+	if (once_begin(&symbolizer->loaded)) {
+		symbolizer->kind->load(symbolizer);
+		once_end(&symbolizer->loaded);
+	}
+}
+
+const struct symbol *symbolizer_symbol(struct symbolizer *symbolizer, u64 offset)
+{
+	symbolizer_prepare_symbols(symbolizer);
+	return symbolizer->kind->symbol(symbolizer, offset);
+}
+
+const struct binary *symbolizer_binary(struct symbolizer *symbolizer)
+{
+	return symbolizer->kind->binary ? symbolizer->kind->binary(symbolizer) : NULL;
+}
+
+bool symbolizer_elf_address(struct symbolizer *symbolizer, u64 offset, u64 *address)
+{
+	return symbolizer_binary(symbolizer) &&
+	       symbolizer->kind->elf_address(symbolizer, offset, address);
+}
+
+static const struct elf_file *open_companion(void *finder, const struct elf_file *referrer,
+					     const char *path, const struct build_id *build_id)
+{
+	return finder_find_companion(finder, referrer, path, build_id);
+}
+
+struct source_index *symbolizer_source_index(struct symbolizer *symbolizer)
+{
+	if (once_begin(&symbolizer->source_opened)) {
+		const struct binary *binary = symbolizer_binary(symbolizer);
+
+		if (binary && binary->debug)
+			symbolizer->source = source_index_new(binary->debug, open_companion,
+							      symbolizer->naming->finder,
+							      symbolizer->naming->warnings);
+		if (symbolizer->source && binary->image)
+			source_index_set_image(symbolizer->source, binary->image);
+		once_end(&symbolizer->source_opened);
+	}
+	return symbolizer->source;
+}
+
+void symbolizer_prepare_source(struct symbolizer *symbolizer, unsigned step)
+{
+	if (symbolizer_source_index(symbolizer))
+		source_index_prepare(symbolizer->source, step);
+}
+
+static const char *function_as_shown(struct symbolizer *symbolizer, const char *function)
+{
+	if (!function || !wants_demangling(symbolizer, function))
+		return function;
+
+	pthread_mutex_lock(&symbolizer->lock);
+	char *shown = map_get(&symbolizer->demangled, (uintptr_t)function);
+	pthread_mutex_unlock(&symbolizer->lock);
+	if (shown)
+		return shown;
+
+	CLEANUP(buffer_free) struct buffer space = { 0 };
+	const char *name = name_as_shown(symbolizer, function, &space);
+
+	pthread_mutex_lock(&symbolizer->lock);
+	shown = map_get(&symbolizer->demangled, (uintptr_t)function);
+	if (!shown) {
+		shown = arena_strdup(&symbolizer->arena, name);
+		map_put(&symbolizer->demangled, (uintptr_t)function, shown);
+	}
+	pthread_mutex_unlock(&symbolizer->lock);
+	return shown;
+}
+
+static bool jitted_line(struct symbolizer *symbolizer, u64 offset, struct source_frame *place)
+{
+	const struct symbol *symbol = symbolizer_symbol(symbolizer, offset);
+
+	*place = (struct source_frame){ .function = symbol ? symbol->name : NULL };
+	return jitdump_line_at(symbolizer_jitdump(symbolizer), offset, &place->file, &place->line);
+}
+
+size_t symbolizer_source_frames(struct symbolizer *symbolizer, u64 offset,
+				struct source_frame *frames, size_t limit)
+{
+	u64 address;
+
+	if (symbolizer_jitdump(symbolizer))
+		return limit && jitted_line(symbolizer, offset, frames);
+	if (!symbolizer_source_index(symbolizer) ||
+	    !symbolizer->kind->elf_address(symbolizer, offset, &address))
+		return 0;
+
+	size_t count = source_index_frames(symbolizer->source, address, frames, limit);
+
+	for (size_t i = 0; i < count; i++)
+		frames[i].function = function_as_shown(symbolizer, frames[i].function);
+	return count;
+}
+
+bool symbolizer_source_line(struct symbolizer *symbolizer, u64 offset, struct source_frame *place)
+{
+	u64 address;
+
+	if (symbolizer_jitdump(symbolizer))
+		return jitted_line(symbolizer, offset, place);
+	return symbolizer_source_index(symbolizer) &&
+	       symbolizer->kind->elf_address(symbolizer, offset, &address) &&
+	       source_index_line(symbolizer->source, address, place);
+}

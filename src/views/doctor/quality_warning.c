@@ -1,0 +1,99 @@
+#include "views/doctor/quality_warning.h"
+
+#include "views/doctor/stack_verdict.h"
+
+#define TOLERATED_PERCENT 5
+
+struct quality_warning {
+	const struct pass *pass;
+	struct stack_judge *judges; /* by worker */
+	atomic_size_t samples, unnamed, cut, either;
+};
+
+static struct error *check_and_work(void *context, struct batch *batch)
+{
+	struct quality_warning *quality_warning = context;
+	size_t samples = 0, unnamed = 0, cut = 0, either = 0;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct sample *sample = &batch->samples[i];
+		const struct location *last;
+
+		if (sample->hidden || sample->record.type != RECORD_SAMPLE)
+			continue;
+
+		bool is_unnamed = !sample->ip.location->symbol;
+		bool is_cut = verdict_is_cut(
+			stack_judge(&quality_warning->judges[batch->worker], sample, &last));
+
+		/* That is the depth which was asked for. */
+		is_cut &= !quality_warning->pass->max_stack ||
+			  sample->frame_count < quality_warning->pass->max_stack;
+		samples++;
+		unnamed += is_unnamed;
+		cut += is_cut;
+		either += is_unnamed || is_cut;
+	}
+	quality_warning->samples += samples;
+	quality_warning->unnamed += unnamed;
+	quality_warning->cut += cut;
+	quality_warning->either += either;
+	return quality_warning->pass->work(quality_warning->pass->context, batch);
+}
+
+static void follow(void *context, struct batch *batch)
+{
+	const struct pass *pass = ((struct quality_warning *)context)->pass;
+
+	pass->follow(pass->context, batch);
+}
+
+static struct error *finish(void *context, struct batch *batch)
+{
+	const struct pass *pass = ((struct quality_warning *)context)->pass;
+
+	return pass->finish(pass->context, batch);
+}
+
+static void note_result(const struct profile *profile,
+			const struct quality_warning *quality_warning)
+{
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+	double percent = 100.0 / (double)quality_warning->samples;
+
+	if (quality_warning->unnamed)
+		buffer_printf(&text, "%.1f%% of the samples have no name",
+			      (double)quality_warning->unnamed * percent);
+	if (quality_warning->cut)
+		buffer_printf(&text, "%s%.1f%% %shave a cut stack", text.size ? " and " : "",
+			      (double)quality_warning->cut * percent,
+			      text.size ? "" : "of the samples ");
+	warnings_add(profile->warnings, "%s; 'afar doctor' with the same input and paths says why",
+		     buffer_text(&text));
+}
+
+struct error *profile_run_with_quality_warning(struct profile *profile, const struct pass *pass)
+{
+	if (!(pass->needs & NEED_SYMBOLS))
+		return profile_run(profile, pass);
+
+	AUTO_FREE struct stack_judge *judges = xcalloc(profile->options.jobs, sizeof(*judges));
+	struct quality_warning quality_warning = { pass, judges };
+	struct pass wrapped = *pass;
+
+	for (unsigned i = 0; i < profile->options.jobs; i++)
+		judges[i] = (struct stack_judge){ profile, pass->max_stack ?: DEFAULT_MAX_STACK };
+	wrapped.work = check_and_work;
+	wrapped.follow = pass->follow ? follow : NULL;
+	wrapped.finish = pass->finish ? finish : NULL;
+	wrapped.context = &quality_warning;
+
+	struct error *error = profile_run(profile, &wrapped);
+
+	for (unsigned i = 0; i < profile->options.jobs; i++)
+		stack_judge_free(&judges[i]);
+	if (!error &&
+	    (u64)quality_warning.either * 100 > (u64)quality_warning.samples * TOLERATED_PERCENT)
+		note_result(profile, &quality_warning);
+	return error;
+}

@@ -1,0 +1,20 @@
+/* The counts that --stats prints, and that end a dump. */
+#pragma once
+
+#include "base/buffer.h"
+#include "profile/profile.h"
+
+struct event_tally {
+	u64 samples, lost, dropped_by_bpf;
+};
+
+/* What the recording's own counts lack: the samples of each event. Zeroed when empty. */
+struct record_histogram {
+	VEC(struct event_tally) events;
+};
+
+/* The batch comes from a pass with NEED_RECORDS. */
+void record_tally_add(struct record_histogram *tally, const struct batch *batch);
+/* Once the pass is over. */
+void record_tally_print(const struct record_histogram *tally, const struct recording *recording,
+			struct buffer *out);

@@ -1,0 +1,32 @@
+/* The call graph of one row, built when it is wanted and only as far as the threshold. */
+#pragma once
+
+#include "views/report/table.h"
+
+/* A run of calls along which no stack ends or turns off. */
+struct call_node {
+	const u32 *frame_keys;
+	u32 frame_key_count;
+	u32 parent;
+	/* Those that reach the threshold; heaviest first, unless the graph lists stacks. */
+	u32 first_child, child_count;
+	struct weight total;
+	struct weight own; /* of the stacks that end here */
+
+	/* While the tree is built: where the stacks that reach this node are. */
+	u32 begin, end;
+	u8 side;
+};
+
+/* Zeroed when empty. One tree can be built again and again, which saves allocations. */
+struct call_tree {
+	VEC(struct call_node) nodes; /* the first is the root, which has no frame keys */
+
+	VEC(struct stack) sides[2];  /* stacks move from one to the other as they are split up */
+	VEC(u32) child_of_frame_key; /* all zero between splits */
+	VEC(u32) unfinished;
+};
+
+/* Trees of one table can be built on several threads at once. */
+void call_tree_build(struct call_tree *tree, const struct table *table, const struct row *row);
+void call_tree_free(struct call_tree *tree);

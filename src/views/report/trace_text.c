@@ -1,0 +1,72 @@
+#include "views/report/trace_text.h"
+
+static void add_array(struct bytes bytes, struct buffer *out)
+{
+	buffer_string(out, "ARRAY[");
+	for (size_t i = 0; i < bytes.size; i++) {
+		if (i)
+			buffer_string(out, ", ");
+		buffer_hex(out, bytes.data[i] >> 4, 0);
+		buffer_hex(out, bytes.data[i] & 15, 0);
+	}
+	buffer_char(out, ']');
+}
+
+static void add_number(const struct trace_field *field, u64 number, struct buffer *out)
+{
+	if (strchr(field->type, '*') || (!field->is_signed && strstr(field->type, "long"))) {
+		buffer_string(out, "0x");
+		buffer_hex(out, number, 0);
+	} else if (field->is_signed) {
+		buffer_signed(out, (s64)number, 0);
+	} else {
+		buffer_unsigned(out, number, 0);
+	}
+}
+
+static bool add_printed_value(const char *name, const char *printed, struct buffer *out)
+{
+	size_t length = strlen(name);
+
+	for (const char *at = printed; *at; at += strspn(at, " ")) {
+		size_t word = strcspn(at, " ");
+
+		if (!strncmp(at, name, length) && at[length] == '=') {
+			buffer_add(out, at + length + 1, word - length - 1);
+			return true;
+		}
+		at += word;
+	}
+	return false;
+}
+
+void trace_text_field(const struct trace_format *format, const struct trace_field *field,
+		      struct bytes raw, const char *printed, struct buffer *out)
+{
+	if (field->is_string) {
+		struct bytes text = trace_field_bytes(format, field, raw);
+
+		buffer_untrusted(out, (const char *)text.data, text.size);
+	} else if (printed && !strchr(field->name, ' ') &&
+		   add_printed_value(field->name, printed, out)) {
+		return;
+	} else if (field->element_size || field->is_dynamic) {
+		add_array(trace_field_bytes(format, field, raw), out);
+	} else {
+		add_number(field, trace_field_number(format, field, raw), out);
+	}
+}
+
+void trace_text_raw(const struct trace_format *format, struct bytes raw, struct buffer *out)
+{
+	for (size_t i = 0; i < format->field_count; i++) {
+		const struct trace_field *field = &format->fields[i];
+
+		if (field->is_common)
+			continue;
+		buffer_char(out, ' ');
+		buffer_name(out, field->name, 0);
+		buffer_char(out, '=');
+		trace_text_field(format, field, raw, NULL, out);
+	}
+}
