@@ -1,4 +1,4 @@
-// The data in a page, as src/views/web/web_report.full.c writes it. A page that compares two recordings
+// The data in a page, as src/views/web/web_report.c writes it. A page that compares two recordings
 // has none of the optional members of ReportData.
 
 type Weighting = "period" | "samples";

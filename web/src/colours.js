@@ -1,4 +1,4 @@
-// The colours of the flame graph. src/views/export/svg.full.c has the same hues.
+// The colours of the flame graph. The SVG export has the same hues.
 
 import { THREAD_KIND } from "afar/profile.js";
 
