@@ -73,6 +73,7 @@ struct listing {
 	struct event_list machine;
 	catalogue entries;
 	struct buffer text;
+	struct json_writer json;
 	size_t shown;
 };
 
@@ -83,26 +84,28 @@ static void listing_free(struct listing *listing)
 	buffer_free(&listing->text);
 }
 
-static void print_json_member(const char *key, const char *value, struct buffer *out)
+static void print_json_member(struct json_writer *json, const char *key, const char *value)
 {
 	if (!value)
 		return;
-	buffer_printf(out, ",\n\t\"%s\": ", key);
-	json_string(out, value);
+	json_break(json, "\n\t");
+	json_text(json, key, value);
 }
 
-static void print_json(const struct catalogue_entry *entry, struct buffer *out)
+static void print_json(const struct catalogue_entry *entry, struct json_writer *json)
 {
 	AUTO_FREE char *unit = entry->unit ? xasprintf("%g%s", entry->scale, entry->unit) : NULL;
 
-	buffer_string(out, "{\n\t\"EventName\": ");
-	json_string(out, entry->name);
-	print_json_member("EventAlias", entry->alias, out);
-	print_json_member("EventType", labels[entry->category], out);
-	print_json_member("Unit", entry->pmu, out);
-	print_json_member("ScaleUnit", unit, out);
-	print_json_member("Encoding", entry->encoding, out);
-	buffer_string(out, "\n}");
+	json_break(json, "\n");
+	json_open(json, NULL, '{');
+	print_json_member(json, "EventName", entry->name);
+	print_json_member(json, "EventAlias", entry->alias);
+	print_json_member(json, "EventType", labels[entry->category]);
+	print_json_member(json, "Unit", entry->pmu);
+	print_json_member(json, "ScaleUnit", unit);
+	print_json_member(json, "Encoding", entry->encoding);
+	buffer_char(json->out, '\n');
+	json_close(json, '}');
 }
 
 static void print_text(const struct list_settings *settings, const struct catalogue_entry *entry,
@@ -132,8 +135,7 @@ static void print_entry(struct listing *listing, const struct catalogue_entry *e
 	struct buffer *out = &listing->text;
 
 	if (settings->json) {
-		buffer_string(out, listing->shown ? ",\n" : "\n");
-		print_json(entry, out);
+		print_json(entry, &listing->json);
 	} else if (settings->names_only) {
 		buffer_name(out, entry->name, 0);
 		buffer_char(out, ' ');
@@ -215,7 +217,8 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 {
 	CLEANUP(settings_free) struct list_settings settings = { 0 };
 	CLEANUP(listing_free)
-	struct listing listing = { &settings, .machine.leaves_no_mount = true };
+	struct listing listing = { &settings, .json = { &listing.text, ": " },
+				   .machine.leaves_no_mount = true };
 
 	TRY(options_parse(&list_command, argc, argv, &settings, &settings.words));
 	if (settings.descriptions == CHOICE_YES)

@@ -8,30 +8,7 @@
 #include "compression/packer.h"
 #include "record/ring_size.h"
 #include "sys/clock.h"
-
-/* A number and one of `letters`, each of which stands for its entry in `units`. */
-static bool parse_amount(const char *text, const char *letters, const u64 *units, u64 *amount)
-{
-	size_t digits = strspn(text, "0123456789");
-	const char *letter = text[digits] ? strchr(letters, text[digits]) : NULL;
-	AUTO_FREE char *number = xstrndup(text, digits);
-
-	return letter && !text[digits + 1] && text_to_u64(number, amount) && *amount &&
-	       !__builtin_mul_overflow(*amount, units[letter - letters], amount);
-}
-
-static bool parse_size(const char *text, u64 *size)
-{
-	return parse_amount(text, "BKMG", (u64[]){ 1, KIB, MIB, KIB * MIB }, size);
-}
-
-static bool parse_duration(const char *text, u64 *ns)
-{
-	const u64 second = NS_PER_SECOND;
-
-	return parse_amount(text, "smhd",
-			    (u64[]){ second, 60 * second, 3600 * second, 86400 * second }, ns);
-}
+#include "text/quantity.h"
 
 struct error *parse_positive_option(void *field, const char *value)
 {
@@ -58,7 +35,7 @@ struct error *parse_ring_size_option(void *field, const char *value)
 
 	if (text_to_u64(value, &size) && size)
 		size = MIN(size, LARGEST_RING) * page;
-	else if (!parse_size(value, &size))
+	else if (!text_to_size(value, &size))
 		return error_new("'%s' is neither a number of pages nor a size such as 8M", value);
 	if (size > LARGEST_RING)
 		return error_new("%s is above the limit of %zu MiB", value, LARGEST_RING / MIB);
@@ -69,7 +46,7 @@ struct error *parse_ring_size_option(void *field, const char *value)
 
 static struct error *parse_max_size(void *field, const char *value)
 {
-	if (!parse_size(value, field))
+	if (!text_to_size(value, field))
 		return error_new("'%s' is not a size such as 500K, 20M or 1G", value);
 	return NULL;
 }
@@ -79,8 +56,8 @@ static struct error *parse_switch_conditions(void *field, const char *value)
 	struct switch_conditions *conditions = field;
 
 	conditions->is_on = true;
-	if (value && strcmp(value, "signal") && !parse_size(value, &conditions->size) &&
-	    !parse_duration(value, &conditions->interval_ns))
+	if (value && strcmp(value, "signal") && !text_to_size(value, &conditions->size) &&
+	    !text_to_duration(value, &conditions->interval_ns))
 		return error_new("'%s' is not signal, a size such as 20M or a time such as 30s",
 				 value);
 	return NULL;

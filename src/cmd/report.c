@@ -7,6 +7,7 @@
 #include "cli/terminal.h"
 #include "cli/view_options.h"
 #include "cmd/commands.h"
+#include "text/quantity.h"
 #include "views/doctor/quality_warning.h"
 #include "views/dump/dump.h"
 #include "views/dump/header.h"
@@ -37,23 +38,14 @@ static struct error *parse_graph(void *field, const char *value)
 	return NULL;
 }
 
+/* A bare number is nanoseconds. */
 static struct error *parse_time_quantum(void *field, const char *value)
 {
-	static const struct {
-		const char *name;
-		u64 nanoseconds;
-	} units[] = {
-		{ "", 1 }, { "ns", 1 }, { "us", 1000 }, { "ms", 1000000 }, { "s", NS_PER_SECOND }
-	};
-	size_t digits = strspn(value, "0123456789");
-	AUTO_FREE char *number = xstrndup(value, digits);
-	const char *unit = value + digits + strspn(value + digits, " ");
-	u64 count;
+	AUTO_FREE char *with_unit = xasprintf("%sns", value);
 
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
-		if (!strcmp(unit, units[i].name) && text_to_u64(number, &count) && count &&
-		    !__builtin_mul_overflow(count, units[i].nanoseconds, (u64 *)field))
-			return NULL;
+	if (value[strspn(value, "0123456789 ")] ? text_to_duration(value, field)
+						: text_to_duration(with_unit, field))
+		return NULL;
 	return error_new("'%s' is not a length of time, such as 1s, 10ms, 500us or 100ns", value);
 }
 

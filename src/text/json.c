@@ -33,3 +33,15 @@ void json_string(struct buffer *out, const char *text)
 	}
 	buffer_char(out, '"');
 }
+
+void json_break(struct json_writer *json, const char *space)
+{
+	buffer_printf(json->out, "%s%s", json->needs_comma ? "," : "", space);
+	json->needs_comma = false;
+}
+
+void json_fixed(struct json_writer *json, const char *key, double value, int decimals)
+{
+	json_key(json, key);
+	buffer_printf(json->out, "%.*f", decimals, value);
+}

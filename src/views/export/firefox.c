@@ -1,5 +1,5 @@
 /* The Firefox Profiler's "processed" format. It upgrades old versions, such as this one, itself. */
-#include "text/json_writer.h"
+#include "text/json.h"
 #include "views/export/exports.h"
 #include "views/export/tracks.h"
 

@@ -1,6 +1,6 @@
 /* One JSON object for each sample. docs/export.md describes it. */
 #include "profile/wall_clock.h"
-#include "text/json_writer.h"
+#include "text/json.h"
 #include "views/export/exports.h"
 
 /* A location's names are escaped once, and then copied. */

@@ -1,5 +1,5 @@
 /* speedscope's file format, with a "sampled" profile for each thread and event. */
-#include "text/json_writer.h"
+#include "text/json.h"
 #include "views/export/exports.h"
 #include "views/export/tracks.h"
 

@@ -180,48 +180,43 @@ static void print_csv(const struct line *line, struct buffer *out)
 	}
 }
 
-static void print_json_text(const char *key, const char *text, struct buffer *out)
+static struct json_writer open_json_line(const struct line *line, struct buffer *out)
 {
-	buffer_printf(out, "\"%s\" : ", key);
-	json_string(out, text);
-	buffer_string(out, ", ");
-}
+	struct json_writer json = { out, " : " };
+	bool is_cpu = line->style->split == SPLIT_CPU && *line->place;
 
-static void print_json_place(const struct line *line, struct buffer *out)
-{
-	buffer_char(out, '{');
+	json_open(&json, NULL, '{');
 	if (line->stamp)
-		buffer_printf(out, "\"interval\" : %s, ", line->stamp);
+		json_literal(&json, "interval", line->stamp);
 	if (line->layout->json_key)
-		print_json_text(line->layout->json_key,
-				line->place + (line->style->split == SPLIT_CPU && *line->place
-						       ? strlen("CPU")
-						       : 0),
-				out);
+		json_text(&json, line->layout->json_key,
+			  line->place + (is_cpu ? strlen("CPU") : 0));
 	if (line->layout->counts_cpus)
-		buffer_printf(out, "\"aggregate-number\" : %u, ", line->cell->counters);
+		json_unsigned(&json, "aggregate-number", line->cell->counters);
+	return json;
 }
 
 static void print_json(const struct line *line, struct buffer *out)
 {
 	AUTO_FREE char *value = xasprintf("%f", line->cell->value.mean);
+	struct json_writer json = open_json_line(line, out);
 
-	print_json_place(line, out);
-	print_json_text("counter-value", absence(line) ?: value, out);
-	print_json_text("unit", count_unit(line->event), out);
-	print_json_text("event", line->event->name, out);
+	json_text(&json, "counter-value", absence(line) ?: value);
+	json_text(&json, "unit", count_unit(line->event));
+	json_text(&json, "event", line->event->name);
 	if (line->shows_cgroup)
-		print_json_text("cgroup", line->event->cgroup ?: "", out);
+		json_text(&json, "cgroup", line->event->cgroup ?: "");
 	if (line->style->shows_noise)
-		buffer_printf(out, "\"variance\" : %.2f, ", noise_of(&line->cell->value));
-	buffer_printf(out, "\"event-runtime\" : %" PRIu64 ", \"pcnt-running\" : %.2f",
-		      line->runtime, running_share(line->cell));
+		json_fixed(&json, "variance", noise_of(&line->cell->value), 2);
+	json_unsigned(&json, "event-runtime", line->runtime);
+	json_fixed(&json, "pcnt-running", running_share(line->cell), 2);
 	for (size_t i = 0; i < line->figure_count; i++) {
-		buffer_string(out, i ? "}\n" : ", ");
-		if (i)
-			print_json_place(line, out);
-		buffer_printf(out, "\"metric-value\" : %f, \"metric-unit\" : \"%s\"",
-			      line->figures[i].value, line->figures[i].unit);
+		if (i) {
+			buffer_string(out, "}\n");
+			json = open_json_line(line, out);
+		}
+		json_fixed(&json, "metric-value", line->figures[i].value, 6);
+		json_text(&json, "metric-unit", line->figures[i].unit);
 	}
 	buffer_string(out, "}\n");
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stacks/stack_set.h"
-#include "text/json_writer.h"
+#include "text/json.h"
 #include "views/annotate/annotation.h"
 
 /* Adds the members "code" and "sources". Weights are listed by the set's events that have samples.
