@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
-#include "cmd/record_settings.h"
+#include "cmd/record.h"
 #include "finder/cache_store.h"
 
 #define DEFAULT_OUTPUT "perf.data"

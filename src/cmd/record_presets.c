@@ -1,7 +1,7 @@
 #include "cmd/record_presets.h"
 
 #include "arch/compat_futex.h"
-#include "cmd/record_settings.h"
+#include "cmd/record.h"
 #include "record/machine.h"
 #include "sys/tracefs.h"
 

@@ -1,7 +1,8 @@
 /* What the options of `afar record` say. */
 #pragma once
 
-#include "cmd/record.h"
+#include "cli/options.h"
+#include "record/recorder.h"
 
 /* --switch-output: SIGUSR2 starts a new file, and so does a size or an interval that is not 0. */
 struct switch_conditions {
@@ -28,3 +29,12 @@ extern const struct option record_options[];
 
 /* Records until the command or the target ends, or a signal comes. `command` may be NULL. */
 struct error *record_run(struct record_settings *settings, const char *const *command, int *status);
+
+/* For OPTION_CALL. Their fields: a struct call_graph, a u64 for -F, and a size_t for -m. */
+struct error *parse_call_graph_option(void *field, const char *value);
+struct error *parse_frequency_option(void *field, const char *value);
+struct error *parse_ring_size_option(void *field, const char *value);
+/* Likewise: a u64 for -c, and a struct event_list for -e and --filter. */
+struct error *parse_positive_option(void *field, const char *value);
+struct error *parse_events_option(void *field, const char *value);
+struct error *parse_filter_option(void *field, const char *value);

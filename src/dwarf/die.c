@@ -1,5 +1,6 @@
 #include "dwarf/die.h"
 
+#include "base/sort.h"
 #include "dwarf/supplement.h"
 
 /* Real chains have three: a concrete instance, its abstract origin and that one's declaration. */
@@ -257,4 +258,70 @@ const char *die_function_name(const struct unit *unit, u64 offset)
 		unit = unit_follow(unit, die.values[next], &offset);
 	}
 	return plain_name;
+}
+
+/* A split unit has its tables to itself, so its entries start right after their headers. */
+static void take_split_bases(struct unit *unit, const struct unit *skeleton)
+{
+	unsigned length_size = unit->encoding.offset_size == 8 ? 12 : 4;
+
+	if (unit->encoding.version >= 5) {
+		unit->str_offsets_base = length_size + 4;
+		unit->rnglists_base = length_size + 8;
+	}
+	unit->base_address = skeleton->base_address;
+	unit->addr_base = skeleton->addr_base;
+	unit->ranges_base = skeleton->ranges_base;
+}
+
+static void take_bases(struct unit *unit, const struct die *root)
+{
+	unit->str_offsets_base = die_number(root, SLOT_STR_OFFSETS_BASE);
+	unit->addr_base = die_number(root, SLOT_ADDR_BASE);
+	unit->rnglists_base = die_number(root, SLOT_RNGLISTS_BASE);
+	unit->ranges_base = die_number(root, SLOT_RANGES_BASE);
+	if (die_has(root, SLOT_LOW_PC))
+		unit->base_address = unit_address(unit, root->values[SLOT_LOW_PC]);
+}
+
+static bool read_root(struct unit *unit)
+{
+	struct dwarf_file *file = unit->file;
+	struct die root;
+
+	if (unit->type != DW_UT_compile && unit->type != DW_UT_partial &&
+	    unit->type != DW_UT_skeleton && unit->type != DW_UT_split_compile)
+		return false;
+	unit->abbreviations = abbreviation_cache_get(&file->abbreviations, &file->sections,
+						     unit->abbreviations_offset, unit->encoding);
+	if (!die_read_at(unit, unit->root_offset, &root))
+		return false;
+	if (die_has(&root, SLOT_DWO_ID))
+		unit->dwo_id = die_number(&root, SLOT_DWO_ID);
+	if (file->skeleton)
+		take_split_bases(unit, file->skeleton);
+	else
+		take_bases(unit, &root);
+	return true;
+}
+
+bool unit_open(struct unit *unit)
+{
+	if (once_begin(&unit->opened)) {
+		unit->is_readable = read_root(unit);
+		once_end(&unit->opened);
+	}
+	return unit->is_readable;
+}
+
+const struct unit *dwarf_file_unit_at(struct dwarf_file *file, u64 offset)
+{
+	struct unit_run *run = dwarf_file_run(file, vec_count_keys_up_to(&file->runs, offset) - 1);
+	size_t count = vec_count_keys_up_to(&run->units, offset);
+	struct unit *unit = count ? &run->units.items[count - 1] : NULL;
+
+	if (unit && offset < unit->end)
+		return unit_open(unit) ? unit : NULL;
+	sections_complain(&file->sections, SECTION_INFO, offset, "a reference leads to no unit");
+	return NULL;
 }

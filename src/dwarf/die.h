@@ -22,6 +22,11 @@ static inline u64 die_number(const struct die *die, enum slot slot)
 	return die_has(die, slot) ? die->values[slot].number : 0;
 }
 
+/* Reads the abbreviations and the root entry. False if it is no readable unit of code. */
+bool unit_open(struct unit *unit);
+/* The open unit that holds `offset`, or NULL. */
+const struct unit *dwarf_file_unit_at(struct dwarf_file *file, u64 offset);
+
 /* False, with a complaint, if there is no entry at `offset`. */
 bool die_read_at(const struct unit *unit, u64 offset, struct die *die);
 /* NULL if it is absent or cannot be read. */

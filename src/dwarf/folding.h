@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "dwarf/functions.h"
+#include "dwarf/line_table.h"
+#include "dwarf/scope.h"
 
 /* How badly the lines in `code` fit the declarations of the body and the calls inlined in it. */
 u64 lines_misfit(const struct line_table *lines, struct range code, const struct unit *unit,

@@ -2,21 +2,7 @@
 #pragma once
 
 #include "dwarf/line_table.h"
-#include "dwarf/range_map.h"
-#include "dwarf/unit.h"
-
-/* A function, or a call that was inlined into it. */
-struct scope {
-	u64 offset; /* of its entry */
-	const char *_Atomic name;
-	u32 caller_distance; /* how many scopes back its caller is; 0 for a function */
-	u32 call_file, call_line;
-};
-
-struct function_body {
-	VEC(struct scope) scopes; /* callers first */
-	struct range_map by_address;
-};
+#include "dwarf/scope.h"
 
 struct function {
 	u64 offset;
@@ -57,15 +43,3 @@ void functions_free(struct functions *functions);
 
 /* NULL if it has none. */
 const char *scope_name(struct scope *scope, const struct unit *unit);
-
-static inline struct scope *function_body_find(const struct function_body *body, u64 address)
-{
-	u32 index = range_map_find(&body->by_address, address);
-
-	return index == RANGE_ABSENT ? NULL : &body->scopes.items[index];
-}
-
-static inline struct scope *scope_caller(struct scope *scope)
-{
-	return scope->caller_distance ? scope - scope->caller_distance : NULL;
-}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/warnings.h"
-#include "elf/elf.h"
+#include "dwarf/companion.h"
 
 /* Strings live until source_index_free(). */
 struct source_frame {
@@ -11,10 +11,6 @@ struct source_frame {
 	const u8 *md5; /* the 16 bytes of the file's checksum, where DWARF 5 has one; or NULL */
 	u32 line;      /* 0 if unknown */
 };
-
-/* Opens a dwz, .dwo or .dwp file, which must outlive the index; NULL if it cannot be had. */
-typedef const struct elf_file *companion_opener(void *context, const struct elf_file *referrer,
-						const char *path, const struct build_id *build_id);
 
 struct source_index;
 

@@ -1,8 +1,5 @@
 #include "dwarf/unit.h"
 
-#include "base/sort.h"
-#include "dwarf/die.h"
-
 #define OLDEST_VERSION 2
 #define NEWEST_VERSION 5
 
@@ -116,70 +113,4 @@ struct unit_run *dwarf_file_run(struct dwarf_file *file, size_t index)
 		once_end(&run->walked);
 	}
 	return run;
-}
-
-const struct unit *dwarf_file_unit_at(struct dwarf_file *file, u64 offset)
-{
-	struct unit_run *run = dwarf_file_run(file, vec_count_keys_up_to(&file->runs, offset) - 1);
-	size_t count = vec_count_keys_up_to(&run->units, offset);
-	struct unit *unit = count ? &run->units.items[count - 1] : NULL;
-
-	if (unit && offset < unit->end)
-		return unit_open(unit) ? unit : NULL;
-	sections_complain(&file->sections, SECTION_INFO, offset, "a reference leads to no unit");
-	return NULL;
-}
-
-/* A split unit has its tables to itself, so its entries start right after their headers. */
-static void take_split_bases(struct unit *unit, const struct unit *skeleton)
-{
-	unsigned length_size = unit->encoding.offset_size == 8 ? 12 : 4;
-
-	if (unit->encoding.version >= 5) {
-		unit->str_offsets_base = length_size + 4;
-		unit->rnglists_base = length_size + 8;
-	}
-	unit->base_address = skeleton->base_address;
-	unit->addr_base = skeleton->addr_base;
-	unit->ranges_base = skeleton->ranges_base;
-}
-
-static void take_bases(struct unit *unit, const struct die *root)
-{
-	unit->str_offsets_base = die_number(root, SLOT_STR_OFFSETS_BASE);
-	unit->addr_base = die_number(root, SLOT_ADDR_BASE);
-	unit->rnglists_base = die_number(root, SLOT_RNGLISTS_BASE);
-	unit->ranges_base = die_number(root, SLOT_RANGES_BASE);
-	if (die_has(root, SLOT_LOW_PC))
-		unit->base_address = unit_address(unit, root->values[SLOT_LOW_PC]);
-}
-
-static bool read_root(struct unit *unit)
-{
-	struct dwarf_file *file = unit->file;
-	struct die root;
-
-	if (unit->type != DW_UT_compile && unit->type != DW_UT_partial &&
-	    unit->type != DW_UT_skeleton && unit->type != DW_UT_split_compile)
-		return false;
-	unit->abbreviations = abbreviation_cache_get(&file->abbreviations, &file->sections,
-						     unit->abbreviations_offset, unit->encoding);
-	if (!die_read_at(unit, unit->root_offset, &root))
-		return false;
-	if (die_has(&root, SLOT_DWO_ID))
-		unit->dwo_id = die_number(&root, SLOT_DWO_ID);
-	if (file->skeleton)
-		take_split_bases(unit, file->skeleton);
-	else
-		take_bases(unit, &root);
-	return true;
-}
-
-bool unit_open(struct unit *unit)
-{
-	if (once_begin(&unit->opened)) {
-		unit->is_readable = read_root(unit);
-		once_end(&unit->opened);
-	}
-	return unit->is_readable;
 }

@@ -1,8 +1,8 @@
-/* The units of one file's .debug_info, found and opened only when needed. Thread-safe. */
+/* The units of one file's .debug_info, found only when needed. Thread-safe. */
 #pragma once
 
 #include "dwarf/abbreviations.h"
-#include "dwarf/source.h"
+#include "dwarf/companion.h"
 
 struct unit {
 	u64 offset, root_offset, end;
@@ -62,8 +62,3 @@ void dwarf_file_free(struct dwarf_file *file);
 void dwarf_file_add_landmark(struct dwarf_file *file, u64 offset);
 /* The run with its units, which are not yet open. */
 struct unit_run *dwarf_file_run(struct dwarf_file *file, size_t index);
-/* The open unit that holds `offset`, or NULL. */
-const struct unit *dwarf_file_unit_at(struct dwarf_file *file, u64 offset);
-
-/* Reads the abbreviations and the root entry. False if it is no readable unit of code. */
-bool unit_open(struct unit *unit);

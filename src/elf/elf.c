@@ -1,8 +1,9 @@
 /* The file header, the tables of sections and segments, and the build id. */
+#include "elf/elf.h"
 #include "base/alloc.h"
+#include "base/cursor.h"
 #include "base/text.h"
 #include "compression/decompress.h"
-#include "elf/private.h"
 
 #define UNPACKED_FILE_LIMIT (1024 * MIB)
 
@@ -131,9 +132,8 @@ static void place_relocatable_sections(const struct elf_file *elf, struct elf_se
 	}
 }
 
-static struct error *read_sections(struct elf_private *owner, struct elf_layout *layout)
+static struct error *read_sections(struct elf_file *elf, struct elf_layout *layout)
 {
-	struct elf_file *elf = &owner->file;
 	struct bytes names = { 0 };
 
 	if (!layout->sections.offset)
@@ -157,7 +157,7 @@ static struct error *read_sections(struct elf_private *owner, struct elf_layout 
 	if (elf->type == ET_REL)
 		place_relocatable_sections(elf, sections);
 	elf->sections = sections;
-	owner->prepared = xcalloc(elf->section_count, sizeof(*owner->prepared));
+	elf->prepared = xcalloc(elf->section_count, sizeof(*elf->prepared));
 	return NULL;
 }
 
@@ -242,31 +242,30 @@ static void find_build_id(struct elf_file *elf)
 	elf->build_id = build_id_from(elf->whole_build_id);
 }
 
-static struct error *parse(struct elf_private *owner)
+static struct error *parse(struct elf_file *elf)
 {
 	struct elf_layout layout = { 0 };
 
-	TRY(read_header(&owner->file, &layout));
-	TRY(read_sections(owner, &layout));
-	TRY(read_segments(&owner->file, &layout.segments));
-	find_build_id(&owner->file);
+	TRY(read_header(elf, &layout));
+	TRY(read_sections(elf, &layout));
+	TRY(read_segments(elf, &layout.segments));
+	find_build_id(elf);
 	return NULL;
 }
 
 /* Takes over `content`. */
 static struct error *open_owning(const char *path, struct bytes bytes, struct file_content content,
-				 struct elf_file **elf)
+				 struct elf_file **result)
 {
-	struct elf_private *owner = NEW(struct elf_private);
+	struct elf_file *elf = NEW(struct elf_file);
 
-	owner->file = (struct elf_file){ .path = xstrdup(path), .bytes = bytes };
-	owner->content = content;
+	*elf = (struct elf_file){ .path = xstrdup(path), .bytes = bytes, .content = content };
 
-	struct error *error = parse(owner);
+	struct error *error = parse(elf);
 
 	if (error)
-		elf_close(&owner->file);
-	*elf = error ? NULL : &owner->file;
+		elf_close(elf);
+	*result = error ? NULL : elf;
 	return error;
 }
 
@@ -302,25 +301,23 @@ struct error *elf_open(const char *path, struct elf_file **elf)
 
 void elf_close(struct elf_file *elf)
 {
-	struct elf_private *owner = (struct elf_private *)elf;
-
 	if (!elf)
 		return;
 	for (size_t i = 0; i < elf->section_count; i++) {
-		free((void *)owner->prepared[i].bytes.data);
-		error_free(owner->prepared[i].error);
+		free((void *)elf->prepared[i].bytes.data);
+		error_free(elf->prepared[i].error);
 	}
-	free(owner->prepared);
+	free(elf->prepared);
 	free((void *)elf->sections);
 	free((void *)elf->segments);
 	free((void *)elf->path);
-	file_release(&owner->content);
-	free(owner);
+	file_release(&elf->content);
+	free(elf);
 }
 
 struct error *elf_check_unchanged(const struct elf_file *elf)
 {
-	return elf ? file_check_unchanged(&((const struct elf_private *)elf)->content) : NULL;
+	return elf ? file_check_unchanged(&elf->content) : NULL;
 }
 
 struct bytes elf_file_range(const struct elf_file *elf, u64 offset, u64 size)

@@ -4,7 +4,8 @@
 #include <elf.h>
 
 #include "base/build_id.h"
-#include "base/error.h"
+#include "base/file.h"
+#include "base/once.h"
 
 struct elf_section {
 	const char *name;
@@ -15,6 +16,13 @@ struct elf_section {
 struct elf_segment {
 	u32 type, flags;
 	u64 offset, address, file_size, memory_size, alignment;
+};
+
+/* A section that had to be unpacked or relocated. */
+struct prepared_section {
+	struct once once;
+	struct bytes bytes;
+	struct error *error;
 };
 
 struct elf_file {
@@ -30,6 +38,8 @@ struct elf_file {
 	size_t section_count;
 	const struct elf_segment *segments;
 	size_t segment_count;
+	struct file_content content;       /* empty if the caller owns the bytes */
+	struct prepared_section *prepared; /* one for each section */
 };
 
 /* A file that is itself compressed with gzip, xz or zstd, as modules are, is unpacked. */

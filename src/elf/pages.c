@@ -3,11 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "elf/private.h"
-
 void elf_release_pages(const struct elf_file *elf, struct bytes part)
 {
-	const struct file_content *content = &((const struct elf_private *)elf)->content;
+	const struct file_content *content = &elf->content;
 	size_t offset = (uintptr_t)part.data - (uintptr_t)content->bytes.data;
 
 	if (!content->mapped || offset >= content->bytes.size)

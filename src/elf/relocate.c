@@ -1,6 +1,8 @@
 /* The relocations that compilers put in the debug sections of kernel modules. */
-#include "elf/private.h"
+#include "elf/relocate.h"
 #include "elf/tables.h"
+
+#include "base/cursor.h"
 
 /* Newer than some C libraries. */
 #define RISCV_SET_ULEB128 60

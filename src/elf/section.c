@@ -2,9 +2,10 @@
 #include <sys/mman.h>
 
 #include "base/alloc.h"
+#include "base/cursor.h"
 #include "base/text.h"
 #include "compression/decompress.h"
-#include "elf/private.h"
+#include "elf/relocate.h"
 
 #define COMPRESSED_WITH_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older C libraries lack */
 #define UNPACKED_SECTION_LIMIT ((u64)4096 * MIB)
@@ -161,8 +162,7 @@ struct error *elf_section_bytes(const struct elf_file *elf, const struct elf_sec
 		return NULL;
 	}
 
-	struct prepared_section *prepared =
-		&((const struct elf_private *)elf)->prepared[section - elf->sections];
+	struct prepared_section *prepared = &elf->prepared[section - elf->sections];
 
 	if (once_begin(&prepared->once)) {
 		prepared->error = prepare(elf, section, raw, &prepared->bytes);

@@ -2,7 +2,6 @@
 
 #include "base/sigbus.h"
 #include "finder/changes.h"
-#include "profile/profile.h"
 #include "sys/clock.h"
 
 /* A check costs a system call for each file. This keeps that to 1% of one thread's time. */

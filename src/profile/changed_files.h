@@ -4,17 +4,7 @@
  */
 #pragma once
 
-#include <stdatomic.h>
-
-#include "base/error.h"
-
-struct profile;
-
-/* Zeroed at first. */
-struct change_polling {
-	_Atomic u64 next_time;
-	atomic_uint fault_count; /* as of the last check that found nothing */
-};
+#include "profile/state.h"
 
 /* An error that names a file of the profile that was cut or overwritten. */
 struct error *profile_check_unchanged(struct profile *profile);

@@ -1,6 +1,7 @@
 #include "profile/jit_replay.h"
 
 #include "base/sort.h"
+#include "profile/location_table.h"
 
 /* CLOCK_MONOTONIC on every target, and the clock that JIT compilers use. */
 #define MONOTONIC_CLOCK_ID 1
@@ -96,7 +97,7 @@ void jit_replay_notice(struct jit_replay *replay, struct profile *profile,
 	};
 	struct jit_stream stream = { dsos_intern(&profile->dsos, &wanted) };
 
-	stream.dump = symbolizer_jitdump(profile_symbolizer(profile, stream.dso));
+	stream.dump = symbolizer_jitdump(dso_symbolizer(profile->location_table, stream.dso));
 	if (has_monotonic_times(event) && !stream.dump->has_processor_clock)
 		add_stream(replay, stream);
 	else if (!place_for_all_time(&stream, profile->tasks))

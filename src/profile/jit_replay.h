@@ -1,7 +1,7 @@
 /* Maps the functions of jitdump files into their processes, each from its own time on. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/state.h"
 
 /* A dump that has more to come. */
 struct jit_stream {

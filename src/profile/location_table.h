@@ -1,7 +1,8 @@
 /* The files and the locations of each DSO. Thread-safe, but for location_table_begin_pass(). */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/pass.h"
+#include "profile/state.h"
 
 struct dso_state {
 	const struct dso *dso;

@@ -1,7 +1,5 @@
 #include "profile/off_cpu.h"
 
-#include "profile/resolver.h"
-
 /* A thread can still be sampled for a moment after it has begun to leave its CPU. */
 #define LONGEST_LEAVING 50000 /* ns */
 #define MOST_CPUS 8192

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "profile/resolver.h"
 #include "profile/trace_fields.h"
 
 /* What the recording's events are for. */
@@ -21,7 +22,6 @@ struct off_cpu_plan {
 struct error *off_cpu_plan(struct profile *profile);
 
 struct off_cpu;
-struct resolved;
 
 /* What the stage needs of the stages before it. */
 #define OFF_CPU_NEEDS (NEED_RECORDS | NEED_UNFILTERED)

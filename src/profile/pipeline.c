@@ -13,8 +13,9 @@
 #include "profile/pipeline.h"
 
 #include "base/parallel.h"
+#include "perfdata/reader.h"
+#include "profile/changed_files.h"
 #include "profile/off_cpu.h"
-#include "profile/resolver.h"
 #include "sys/heap.h"
 
 /*
@@ -444,7 +445,7 @@ static void free_pipeline(struct pipeline *pipeline)
 	free(pipeline->jobs);
 }
 
-struct error *pipeline_run(struct profile *profile, const struct pass *pass, unsigned needs)
+static struct error *pipeline_run(struct profile *profile, const struct pass *pass, unsigned needs)
 {
 	bool derives = profile->off_cpu && !(needs & (NEED_UNFILTERED | NEED_NOTHING_DERIVED));
 
@@ -473,4 +474,31 @@ struct error *pipeline_run(struct profile *profile, const struct pass *pass, uns
 	if (change)
 		error_free(pipeline.error);
 	return change ?: pipeline.error;
+}
+
+static unsigned needs_of(const struct profile *profile, const struct pass *pass)
+{
+	return pass->needs | (filter_needs_symbols(profile->filter) ? NEED_SYMBOLS : 0);
+}
+
+struct error *profile_run_quietly(struct profile *profile, const struct pass *pass)
+{
+	unsigned needs = needs_of(profile, pass);
+
+	TRY(recording_rewind(profile->recording));
+	profile_restart_tasks(profile);
+	location_table_begin_pass(profile->location_table, needs);
+	return pipeline_run(profile, pass, needs);
+}
+
+struct error *profile_run_on(struct profile *profile, const struct pass *pass)
+{
+	unsigned needs = needs_of(profile, pass);
+
+	if (profile->location_table->needs != needs)
+		location_table_begin_pass(profile->location_table, needs);
+	TRY(pipeline_run(profile, pass, needs));
+	tasks_release_epochs(profile->tasks, UINT64_MAX);
+	recording_resume(profile->recording);
+	return NULL;
 }

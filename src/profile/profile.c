@@ -1,10 +1,9 @@
 #include "profile/profile.h"
 
 #include "base/parallel.h"
-#include "profile/hits.h"
+#include "profile/hit_search.h"
 #include "profile/location_table.h"
 #include "profile/off_cpu.h"
-#include "profile/pipeline.h"
 #include "tasks/mappings.h"
 
 static struct error *read_formats(struct profile *profile)
@@ -23,14 +22,6 @@ static struct error *read_formats(struct profile *profile)
 						      format->name);
 	}
 	return NULL;
-}
-
-static void restart_tasks(struct profile *profile)
-{
-	tasks_free(profile->tasks);
-	profile->tasks = tasks_new(&profile->dsos);
-	vec_for_each(entry, &profile->recording->build_ids)
-		tasks_add_build_id(profile->tasks, entry);
 }
 
 static struct origin origin_of(struct profile *profile)
@@ -58,7 +49,7 @@ struct error *profile_new(struct recording *recording, const struct profile_opti
 	profile->options = *options;
 	profile->options.jobs = MIN(options->jobs ?: parallel_default_jobs(), MAX_JOBS);
 	profile->warnings = recording->warnings;
-	restart_tasks(profile);
+	profile_restart_tasks(profile);
 	profile->origin = origin_of(profile);
 	profile->finder = finder_new(&profile->options.paths, &profile->origin, profile->warnings);
 	profile->naming = naming_new(profile->finder, &profile->options.naming, profile->warnings);
@@ -89,14 +80,6 @@ void profile_free(struct profile *profile)
 	recording_close(profile->recording);
 	profile_remove_unpacked(profile);
 	free(profile);
-}
-
-const struct trace_format *profile_trace_format(const struct profile *profile,
-						const struct event *event)
-{
-	if (!profile->tracing || event->attr.type != EVENT_TRACEPOINT)
-		return NULL;
-	return tracing_data_format(profile->tracing, event->attr.config);
 }
 
 struct symbolizer *profile_symbolizer(struct profile *profile, const struct dso *dso)
@@ -135,33 +118,6 @@ static void note_what_was_missed(const struct profile *profile)
 	if (counts->by_type[RECORD_AUXTRACE])
 		warnings_add(profile->warnings,
 			     "%s: skipped its AUX trace data, which afar does not decode", path);
-}
-
-static unsigned needs_of(const struct profile *profile, const struct pass *pass)
-{
-	return pass->needs | (filter_needs_symbols(profile->filter) ? NEED_SYMBOLS : 0);
-}
-
-struct error *profile_run_quietly(struct profile *profile, const struct pass *pass)
-{
-	unsigned needs = needs_of(profile, pass);
-
-	TRY(recording_rewind(profile->recording));
-	restart_tasks(profile);
-	location_table_begin_pass(profile->location_table, needs);
-	return pipeline_run(profile, pass, needs);
-}
-
-struct error *profile_run_on(struct profile *profile, const struct pass *pass)
-{
-	unsigned needs = needs_of(profile, pass);
-
-	if (profile->location_table->needs != needs)
-		location_table_begin_pass(profile->location_table, needs);
-	TRY(pipeline_run(profile, pass, needs));
-	tasks_release_epochs(profile->tasks, UINT64_MAX);
-	recording_resume(profile->recording);
-	return NULL;
 }
 
 struct error *profile_run(struct profile *profile, const struct pass *pass)

@@ -1,7 +1,7 @@
 /* Tracepoints and their fields by name, for analyses that read millions of them. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/state.h"
 #include "tracepoint/integer.h"
 
 /* Zeroed if the format has no such field, which then reads as 0. */

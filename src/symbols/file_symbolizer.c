@@ -1,8 +1,9 @@
 /* Names in a program, library or vdso. */
 #include "symbols/elf_symbols.h"
 #include "symbols/folded.h"
+#include "symbols/kind.h"
 #include "symbols/plt.h"
-#include "symbols/private.h"
+#include "symbols/symbolizer.h"
 #include "unwind/tables.h"
 
 struct file_symbolizer {

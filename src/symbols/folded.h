@@ -1,7 +1,8 @@
 /* The name of code that several functions share, since a linker or a compiler folded them. */
 #pragma once
 
-#include "symbols/private.h"
+#include "symbols/kind.h"
+#include "symbols/symbolizer.h"
 
 /*
  * `best`, unless the aliases of `entry` are different functions. Then it is the one that the DWARF

@@ -3,8 +3,9 @@
 
 #include "base/file.h"
 #include "symbols/earlier_map.h"
+#include "symbols/kind.h"
 #include "symbols/perf_map.h"
-#include "symbols/private.h"
+#include "symbols/symbolizer.h"
 
 #define LARGEST_PERF_MAP (1024 * MIB)
 

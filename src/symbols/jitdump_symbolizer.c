@@ -1,6 +1,7 @@
 /* Names, lines and code from a jitdump file. */
 #include "base/file.h"
-#include "symbols/private.h"
+#include "symbols/kind.h"
+#include "symbols/symbolizer.h"
 
 #define LARGEST_JITDUMP (SIZE_MAX > UINT32_MAX ? 4095 * MIB : 1024 * MIB)
 

@@ -4,7 +4,8 @@
 #include "base/file.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/kernel_match.h"
-#include "symbols/private.h"
+#include "symbols/kind.h"
+#include "symbols/symbolizer.h"
 
 /* One kallsyms that may be the recorded kernel's. */
 struct kallsyms_source {

@@ -4,18 +4,7 @@
 #include "dwarf/source.h"
 #include "finder/finder.h"
 #include "symbols/jitdump.h"
-
-/* There is one for each function, so they can be compared by pointer. */
-struct symbol {
-	const char *name; /* as shown: demangled unless that is turned off */
-	u64 start, size;  /* `start` is an offset of the kind that symbolizer_symbol() takes */
-};
-
-struct naming_options {
-	bool no_demangle;
-	bool demangle_kernel;
-	bool parameter_lists; /* perf's -v */
-};
+#include "symbols/symbol.h"
 
 /* What all symbolizers of one recording share: the options and the kernel's symbol table. */
 struct naming;
@@ -73,6 +62,9 @@ const struct symbol *symbolizer_symbol(struct symbolizer *symbolizer, u64 offset
 size_t symbolizer_source_frames(struct symbolizer *symbolizer, u64 offset,
 				struct source_frame *frames, size_t limit);
 bool symbolizer_source_line(struct symbolizer *symbolizer, u64 offset, struct source_frame *place);
+
+/* NULL if the file has no DWARF. */
+struct source_index *symbolizer_source_index(struct symbolizer *symbolizer);
 
 /* The files in use, and the paths tried. NULL for generated code. */
 const struct binary *symbolizer_binary(struct symbolizer *symbolizer);

@@ -1,7 +1,5 @@
 #include "tui/characters.h"
 
-#include "tui/screen.h"
-
 /* Where the locale cannot show a character. */
 static wchar_t stand_in(u32 character)
 {

@@ -7,7 +7,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "tui/characters.h"
 #include "tui/curses.h"
 #include "tui/rescue.h"
 

@@ -1,22 +1,8 @@
 /* The terminal as rows of styled text and a source of keys. ncurses is loaded on first use. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/error.h"
-
-/*
- * A style is one byte within the text, and holds until the next. Text from a recording cannot hold
- * one, as it has been through buffer_name().
- */
-enum text_style {
-	STYLE_PLAIN = 1,
-	STYLE_HOT,
-	STYLE_WARM,
-	STYLE_SOURCE,
-	STYLE_FAINT,
-	STYLE_STRONG,
-	STYLE_END
-};
+#include "tui/characters.h"
 
 enum row_look {
 	ROW_PLAIN,
@@ -61,11 +47,3 @@ void screen_draw(struct screen *screen, int row, int column, int width, const ch
 void screen_show(struct screen *screen);
 /* Waits for at most so long; for ever if that is negative. */
 int screen_read_key(struct screen *screen, int milliseconds);
-
-/* In cells. */
-int text_width(const char *text, size_t size);
-/* Adds blanks until what was added since `start` is that wide. */
-void text_pad(struct buffer *text, size_t start, int width);
-void text_add_character(struct buffer *text, u32 character);
-/* Takes the styles out. */
-void text_make_plain(struct buffer *text);

@@ -1,7 +1,7 @@
 /* Values as the kernel can fetch them: from a register or a constant, through a chain of loads. */
 #pragma once
 
-#include "probe/points/sites.h"
+#include "probe/points/instances.h"
 
 /* The kernel has 16 steps for an argument, some of which start and end it. */
 #define MOST_LOADS 12

@@ -1,7 +1,7 @@
 /* The source lines that can be probed. */
 #pragma once
 
-#include "probe/points/sites.h"
+#include "probe/points/instances.h"
 
 /* For a POINT_LINE or a POINT_PATTERN. */
 struct error *find_line_sites(struct probe_target *target, const struct probe_point *point,

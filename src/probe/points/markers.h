@@ -1,7 +1,7 @@
 /* SDT markers: the places and operands that <sys/sdt.h> lists in a program's notes. */
 #pragma once
 
-#include "probe/points/sites.h"
+#include "probe/points/instances.h"
 
 #define MOST_MARKER_OPERANDS 12
 

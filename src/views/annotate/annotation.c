@@ -166,18 +166,6 @@ static void add_source(struct annotator *annotator, struct symbolizer *symbolize
 	}
 }
 
-u32 annotation_find(const struct annotation *annotation, u64 address)
-{
-	size_t count = vec_count_keys_up_to(&annotation->instructions, address);
-
-	if (!count)
-		return NO_INSTRUCTION;
-
-	const struct annotated_instruction *last = &annotation->instructions.items[count - 1];
-
-	return address - last->address < last->bytes.size ? (u32)count - 1 : NO_INSTRUCTION;
-}
-
 /* The kernel patches its code, so a sample can lie within an instruction of the file. */
 void annotation_set_hits(struct annotation *annotation, const struct hot_function *function,
 			 size_t event_count)

@@ -1,7 +1,7 @@
 /* Naming what the instructions of an annotation jump to, call and read. */
 #pragma once
 
-#include "views/annotate/annotation.h"
+#include "views/annotate/instructions.h"
 
 struct relocated_place {
 	u64 address;

@@ -1,6 +1,7 @@
 /* What each thread and CPU was doing, rebuilt from the scheduler's events in order. */
 #pragma once
 
+#include "profile/profile.h"
 #include "views/sched/events.h"
 #include "views/sched/threads.h"
 

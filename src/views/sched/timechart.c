@@ -1,9 +1,9 @@
 /* The page: which rows it has, its axis, its arrows, and its size. */
+#include "views/sched/timechart.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "text/time_text.h"
 #include "text/xml.h"
-#include "views/sched/timechart_rows.h"
 
 #define TOP 72
 #define SECTION_SPACE 10

@@ -1,9 +1,8 @@
 /* `afar timechart`: a timeline as SVG. */
 #pragma once
 
-#include "views/sched/timeline.h"
+#include "views/sched/timechart_rows.h"
 
-#define TIMECHART_LABEL_WIDTH 220
 #define TIMECHART_MARGIN 20
 /* A chart that would be larger is drawn more coarsely, and then with fewer tasks. */
 #define LARGEST_TIMECHART 4900000

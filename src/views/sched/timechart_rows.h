@@ -1,8 +1,9 @@
 /* The rows of a timechart. Each is drawn at `y`, and moves `y` down. */
 #pragma once
 
-#include "views/sched/timechart.h"
+#include "views/sched/timeline.h"
 
+#define TIMECHART_LABEL_WIDTH 220
 #define BAR_HEIGHT 14
 #define ROW_HEIGHT 18
 

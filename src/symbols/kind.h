@@ -1,9 +1,11 @@
 /* What the kinds of symbolizer share. Each embeds `struct symbolizer` as its first member. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/map.h"
 #include "base/once.h"
-#include "symbols/symbolizer.h"
+#include "finder/finder.h"
+#include "symbols/symbol.h"
 #include "symbols/table.h"
 
 struct naming {
@@ -41,8 +43,10 @@ struct symbolizer {
 
 /* A zeroed symbolizer of `size` bytes, which `naming` owns. The caller holds its lock. */
 void *symbolizer_new(struct naming *naming, const struct symbolizer_kind *kind, size_t size);
-/* NULL if the file has no DWARF. */
-struct source_index *symbolizer_source_index(struct symbolizer *symbolizer);
+/* `name` itself, or its readable form in `space`. */
+const char *name_as_shown(const struct symbolizer *symbolizer, const char *name,
+			  struct buffer *space);
+bool wants_demangling(const struct symbolizer *symbolizer, const char *name);
 
 /* The symbols of a table that have been hit. A zeroed one has no table. */
 struct shown_symbols {
