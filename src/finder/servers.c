@@ -23,10 +23,14 @@
 
 /* libcurl's words before an HTTP status, which the library's log repeats for each server. */
 #define BEFORE_STATUS "returned error: "
+/* What that log says of a transfer that ended well. */
+#define WENT_WELL "server response No error"
+#define HTTP_OK 200
 #define HTTP_NOT_FOUND 404
 #define HTTP_GONE 410
 #define HTTP_FIRST_SERVER_ERROR 500
 #define CHECK_SERVER "check the server, and any proxy or login in front of it"
+#define WRONG_FILE "the server sent a wrong file"
 #define NOT_FROM_THERE "not asked, as the debug file is not from there"
 
 /* In a build's folder of the cache. debuginfod expires files whose names start with "source". */
@@ -75,7 +79,7 @@ struct transfer {
 	u64 bytes, bytes_at_progress;
 	double time_of_progress;
 	bool was_cancelled;
-	long failed_status; /* an HTTP error that does not say that the file is absent; or 0 */
+	long failed_status; /* an HTTP status that does not say that the file is absent; or 0 */
 };
 
 /* The progress function gets only the client, and needs the library to get anything from that. */
@@ -222,7 +226,7 @@ static debuginfod_client *take_client(struct servers *servers)
 	return client;
 }
 
-/* The library reports every HTTP error as a missing file. Only its log has the status. */
+/* The library reports HTTP errors and empty answers as missing files. Only its log differs. */
 static long find_failed_status(int log)
 {
 	char text[16 * KIB];
@@ -235,7 +239,7 @@ static long find_failed_status(int log)
 		if (status && status != HTTP_NOT_FOUND && status != HTTP_GONE)
 			return status;
 	}
-	return 0;
+	return strstr(text, WENT_WELL) ? HTTP_OK : 0;
 }
 
 static void remember_origin(const char *entry, const char *url)
@@ -372,6 +376,8 @@ static struct served_file explain_status(struct servers *servers, long status)
 {
 	AUTO_FREE char *reason = xasprintf("it answered with HTTP status %ld", status);
 
+	if (status == HTTP_OK)
+		return fail(servers, "its answer is empty", WRONG_FILE, CHECK_SERVER);
 	if (status >= HTTP_FIRST_SERVER_ERROR)
 		return fail(servers, reason, "the server failed",
 			    "try again later, or look at the server's log");
@@ -465,8 +471,7 @@ static struct error *ask_and_check(struct servers *servers, const struct served_
 	if (wrong) {
 		unlink(file->path);
 		free(file->path);
-		*file = (struct served_file){ .refusal = "the server sent a wrong file",
-					      .remedy = CHECK_SERVER };
+		*file = (struct served_file){ .refusal = WRONG_FILE, .remedy = CHECK_SERVER };
 	} else if (dwarf_id.size) {
 		pthread_mutex_lock(&servers->lock);
 		interner_add(&servers->served_dwarf, dwarf_id.data, dwarf_id.size);

@@ -116,8 +116,19 @@ void offer_debug_by_build_id(struct search *search)
 {
 	struct build_id id = build_id_without_padding(search->wanted);
 
-	if (id.size)
-		search_try(search, DEBUG_ROOT "/%s.debug", build_id_path(&id).text);
+	if (!id.size)
+		return;
+
+	/* Recordings cut an id to 20 bytes, and packages use all of it. */
+	const struct elf_file *image = search->binary.image;
+	CLEANUP(buffer_free) struct buffer rest = { 0 };
+
+	for (size_t i = BUILD_ID_MAX_SIZE; image && i < image->whole_build_id.size; i++)
+		buffer_printf(&rest, "%02x", image->whole_build_id.data[i]);
+	if (rest.size)
+		search_try(search, DEBUG_ROOT "/%s%s.debug", build_id_path(&id).text,
+			   buffer_text(&rest));
+	search_try(search, DEBUG_ROOT "/%s.debug", build_id_path(&id).text);
 }
 
 /* Where /lib is a link to /usr/lib, debug files may be installed under either name. */

@@ -161,10 +161,10 @@ def serving(product, asked, **answers):
     return fake_server(answer)
 
 
-@pytest.mark.parametrize("bad", ["page", "half", "other"])
+@pytest.mark.parametrize("bad", ["page", "half", "other", "empty"])
 def test_a_bad_answer_is_not_kept(afar, product, rebuilt, bad):
     whole = product.full.read_bytes()
-    answer = {"page": PAGE, "half": whole[: len(whole) // 2], "other": rebuilt.full.read_bytes()}[bad]
+    answer = {"page": PAGE, "half": whole[: len(whole) // 2], "other": rebuilt.full.read_bytes(), "empty": b""}[bad]
     product.recording().write(afar.folder / "perf.data")
     with serving(product, [], debuginfo=answer, executable=answer) as url:
         done = afar("script", "-i", "perf.data", env={"DEBUGINFOD_URLS": url})
@@ -219,6 +219,16 @@ def test_a_long_build_id_is_sent_whole(afar, tmp_path):
         done = afar("annotate", "--stdio", "-i", "perf.data", "--symfs", root, env={"DEBUGINFOD_URLS": url})
     assert "return *x * 3;" in done.out
     assert {path.split("/")[2] for path in asked} == {whole}
+
+
+def test_a_long_build_id_finds_its_installed_debug_file(afar, tmp_path):
+    product = Product(tmp_path / "desk", "-Wl,--build-id=0x" + "5a" * 20 + "c3" * 12)
+    root = product.install(tmp_path / "root")
+    installed = root / f"usr/lib/debug/.build-id/{product.id[:2]}/{product.id[2:]}.debug"
+    installed.parent.mkdir(parents=True)
+    product.debug.rename(installed)
+    product.id = product.id[:40]
+    assert names(afar, "--symfs", root, stdin=product.recording().as_pipe()) == NAMED
 
 
 def test_a_timeout_of_0_outlasts_the_default(afar, product):
