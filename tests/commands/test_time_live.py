@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import shutil
 
 import pytest
 import waiting
@@ -119,3 +120,19 @@ def test_a_waiter_and_its_waker_have_the_programs_lines_and_not_the_librarys(afa
         waiter, waker = (rows[name][role][0].split(" <- ")[0] for role in ("waiter", "woken by"))
         assert lines[int(waiter.split("(guarded.cpp:")[1].rstrip(")"))].endswith(f"waits: {name}")
         assert waker.startswith("main (guarded.cpp:")
+
+
+@pytest.mark.parametrize("flags", [[], ["-g"], ["-O", "-g"]], ids=["plain", "debug", "optimised"])
+def test_rusts_locks_have_their_types_and_the_programs_functions(afar, flags):
+    need("rustc")
+    toolchain = {name: value for name, value in os.environ.items() if name in ("HOME", "RUSTUP_HOME", "PATH")}
+    run(shutil.which("rustc"), *flags, ROOT / "tests/programs/guarded.rs", cwd=afar.folder, env=toolchain)
+    afar("lock", "record", "-N", "-o", "t.data", "./guarded")
+    tables = waiting.locks(read(afar, "lock", "contention").out)
+    found = {(row["type"], row["waiter"][0].split()[0]) for row in tables["User"] + tables["Condition"]}
+    assert {
+        ("mutex", "guarded::take_plain"),
+        ("rwlock", "guarded::take_shared"),
+        ("condvar", "guarded::time_out"),
+        ("join", "guarded::main"),
+    } <= found

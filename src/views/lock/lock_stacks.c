@@ -19,14 +19,19 @@ static const struct locking_function {
 	{ "std::mutex::", WAIT_MUTEX },
 	{ "Mutex::lock_contended", WAIT_MUTEX },
 	{ "Mutex::wake", WAIT_MUTEX },
+	{ "sys::sync::mutex::", WAIT_MUTEX },
 	{ "rwlock_wrlock", WAIT_RWLOCK, true },
 	{ "rwlock_timedwrlock", WAIT_RWLOCK, true },
 	{ "rwlock_clockwrlock", WAIT_RWLOCK, true },
+	{ "RwLock::write_contended", WAIT_RWLOCK, true },
+	{ "RwLock>::write_contended", WAIT_RWLOCK, true },
 	{ "pthread_rwlock_", WAIT_RWLOCK },
 	{ "futex::RwLock::", WAIT_RWLOCK },
+	{ "sys::sync::rwlock::", WAIT_RWLOCK },
 	{ "pthread_cond_", WAIT_CONDITION },
 	{ "std::condition_variable::", WAIT_CONDITION },
 	{ "futex::Condvar::", WAIT_CONDITION },
+	{ "sys::sync::condvar::", WAIT_CONDITION },
 	{ "pthread_join", WAIT_JOIN },
 	{ "pthread_clockjoin", WAIT_JOIN },
 	{ "pthread_timedjoin", WAIT_JOIN },
@@ -161,8 +166,9 @@ static bool is_library_source(const char *file)
 /* Without a source file: a standard function whose own name, before any arguments, is of locks. */
 static bool is_library_wrapper(const char *name)
 {
-	static const char *const words[] = { "lock",    "mutex",  "condition_variable",
-					     "condvar", "future", "drop_in_place" };
+	static const char *const words[] = { "lock",    "mutex",          "condition_variable",
+					     "condvar", "future",         "drop_in_place",
+					     "::Join",  "::Thread>::join" };
 
 	name += starts_with(name, "void ") ? strlen("void ") : *name == '<';
 	if (!starts_with(name, "std::") && !starts_with(name, "core::"))
