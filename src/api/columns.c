@@ -66,6 +66,14 @@ void column_table_fill(struct column_table *table, const struct sample *samples,
 	table->view.dso = take_names(&table->dso);
 }
 
+void column_table_forget_addresses(struct column_table *table)
+{
+	map_free(&table->comm.known);
+	map_free(&table->event.known);
+	map_free(&table->symbol.known);
+	map_free(&table->dso.known);
+}
+
 static void free_names(struct name_column *column)
 {
 	map_free(&column->known);

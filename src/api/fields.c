@@ -12,13 +12,16 @@ static enum afar_field_kind kind_of(const struct trace_field *field)
 	return AFAR_FIELD_NUMBER;
 }
 
-static const struct afar_field *make_view(struct arena *arena, const struct trace_format *format,
+static const struct afar_field *make_view(struct field_table *table,
+					  const struct trace_format *format,
 					  const struct trace_field *field, struct bytes raw)
 {
+	struct arena *arena = &table->arena;
+	const char *name = interner_string(&table->names, field->name);
 	struct afar_field *view = ARENA_NEW(arena, struct afar_field);
 	struct bytes bytes = trace_field_bytes(format, field, raw);
 
-	*view = (struct afar_field){ field->name, kind_of(field), field->is_signed, bytes.size };
+	*view = (struct afar_field){ name, kind_of(field), field->is_signed, bytes.size };
 	if (view->kind == AFAR_FIELD_TEXT || view->kind == AFAR_FIELD_BYTES) {
 		view->bytes =
 			bytes.size ? arena_text(arena, (const char *)bytes.data, bytes.size) : "";
@@ -46,12 +49,12 @@ void field_table_fill(struct field_table *table, const struct trace_format *form
 	arena_free(&table->arena);
 	for (size_t i = 0; format && raw.size && i < format->field_count; i++)
 		if (!format->fields[i].is_common)
-			vec_push(&table->list,
-				 make_view(&table->arena, format, &format->fields[i], raw));
+			vec_push(&table->list, make_view(table, format, &format->fields[i], raw));
 }
 
 void field_table_free(struct field_table *table)
 {
+	interner_free(&table->names);
 	vec_free(&table->list);
 	arena_free(&table->arena);
 }

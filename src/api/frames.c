@@ -10,25 +10,27 @@ static const struct afar_frame *make_views(struct frame_table *table, struct fra
 {
 	const struct location *location = frame.location;
 	u32 count = MAX(location->source_count, 1);
-	struct afar_frame *views = arena_alloc(&table->arena, count * sizeof(*views));
+	/* Their padding is zero, as their bytes are compared. */
+	AUTO_FREE struct afar_frame *views = xcalloc(count, sizeof(*views));
 
 	for (u32 i = 0; i < count; i++) {
 		struct source_frame source =
 			location->source_count ? location->source[i] : (struct source_frame){ 0 };
 		bool is_inlined = i + 1 < count;
 
-		views[i] = (struct afar_frame){
-			.address = frame.address,
-			.symbol = keep(table, is_inlined || !location->symbol
-						      ? source.function
-						      : location->symbol->name),
-			.dso = location->dso ? location->dso->path : NULL,
-			.file = keep(table, source.file),
-			.line = source.line,
-			.is_inlined = is_inlined,
-		};
+		views[i].address = frame.address;
+		views[i].symbol =
+			keep(table, is_inlined || !location->symbol ? source.function
+								    : location->symbol->name);
+		views[i].dso = location->dso ? keep(table, location->dso->path) : NULL;
+		views[i].file = keep(table, source.file);
+		views[i].line = source.line;
+		views[i].is_inlined = is_inlined;
 	}
-	return views;
+
+	u32 id = interner_add(&table->contents, views, count * sizeof(*views));
+
+	return (const void *)table->contents.keys.items[id].data;
 }
 
 void frame_table_expand(struct frame_table *table, struct frame frame, frame_list *list)
@@ -47,10 +49,15 @@ void frame_table_expand(struct frame_table *table, struct frame frame, frame_lis
 	while (view++->is_inlined);
 }
 
-void frame_table_free(struct frame_table *table)
+void frame_table_forget_locations(struct frame_table *table)
 {
 	interner_free(&table->frames);
-	interner_free(&table->names);
 	vec_free(&table->views);
-	arena_free(&table->arena);
+}
+
+void frame_table_free(struct frame_table *table)
+{
+	frame_table_forget_locations(table);
+	interner_free(&table->contents);
+	interner_free(&table->names);
 }

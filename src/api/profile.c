@@ -13,7 +13,7 @@
 /* What lasts from one afar_start() to the next. */
 struct sample_iterator {
 	struct relay *relay;
-	unsigned details;
+	unsigned details, needs;
 	const struct sample *next, *end; /* in the batch that is lent */
 	const struct sample *current;
 	struct resolver *resolver; /* for afar_name_address() */
@@ -30,6 +30,7 @@ struct afar_profile {
 	struct arena strings;
 	struct warnings warnings;
 	string_list untold; /* warnings that were taken, but not yet given out */
+	/* With `live`, the relay's thread may replace the profile whenever no batch is lent. */
 	struct profile *profile;
 	struct live *live; /* or NULL */
 	struct wall_clock clock_storage;
@@ -71,21 +72,37 @@ static struct afar_profile *new_handle(void)
 static struct error *check_readable(const struct afar_profile *handle)
 {
 	TRY(check_owner(handle->owner));
-	return profile_poll_unchanged(handle->profile);
+	return handle->live ? NULL : profile_poll_unchanged(handle->profile);
+}
+
+/* A profile_changer. */
+static void use_profile(void *context, struct profile *profile)
+{
+	struct afar_profile *handle = context;
+	struct sample_iterator *walk = &handle->walk;
+
+	if (walk->resolver)
+		resolver_free(walk->resolver);
+	walk->resolver = NULL;
+	frame_table_forget_locations(&walk->frames);
+	column_table_forget_addresses(&walk->columns);
+	handle->profile = profile;
+	if (!profile)
+		return;
+
+	struct error *error = wall_clock_of(profile->recording, true, &handle->clock_storage);
+
+	handle->clock = error ? NULL : &handle->clock_storage;
+	error_free(error);
 }
 
 static struct afar_error *finish_opening(struct afar_profile *handle, struct error *error,
 					 struct afar_profile **result)
 {
 	*result = error ? NULL : handle;
-	if (error) {
+	if (error)
 		afar_close(handle);
-		return public_error(error);
-	}
-	error = wall_clock_of(handle->profile->recording, true, &handle->clock_storage);
-	handle->clock = error ? NULL : &handle->clock_storage;
-	error_free(error);
-	return NULL;
+	return public_error(error);
 }
 
 struct afar_error *afar_open(const char *path, const struct afar_options *options,
@@ -99,6 +116,8 @@ struct afar_error *afar_open(const char *path, const struct afar_options *option
 	if (!error)
 		error = profile_open(keep(handle, path), &settings, &handle->warnings,
 				     &handle->profile);
+	if (!error)
+		use_profile(handle, handle->profile);
 	return finish_opening(handle, error, result);
 }
 
@@ -110,8 +129,8 @@ struct afar_error *afar_open_live(const char *events, const struct afar_target *
 	struct error *error = take_options(handle, options, &settings);
 
 	if (!error)
-		error = live_open(events, target, &settings, &handle->warnings, &handle->live,
-				  &handle->profile);
+		error = live_open(events, target, &settings, &handle->warnings, use_profile, handle,
+				  &handle->live);
 	return finish_opening(handle, error, result);
 }
 
@@ -141,7 +160,8 @@ void afar_close(struct afar_profile *handle)
 		return;
 	live_stop(handle->live);
 	end_walk(&handle->walk);
-	profile_free(handle->profile);
+	if (!handle->live)
+		profile_free(handle->profile);
 	live_close(handle->live);
 	vec_free(&handle->untold);
 	warnings_free(&handle->warnings);
@@ -179,15 +199,15 @@ static struct error *start(struct afar_profile *handle, unsigned details)
 			 (details & AFAR_LINES ? NEED_SYMBOLS | NEED_LINES | NEED_INLINES : 0);
 
 	TRY(check_owner(handle->owner));
+	if (handle->live && walk->relay)
+		return error_new("live samples can be read only once");
 	TRY(profile_check_unchanged(handle->profile));
 	if (details & ~ALL_DETAILS)
 		return error_new("libafar %s does not know the details %#x", AFAR_VERSION,
 				 details & ~ALL_DETAILS);
-	if (handle->live && walk->relay)
-		return error_new("live samples can be read only once");
 	end_walk(walk);
 	walk->details = details;
-	walk->resolver = resolver_new(handle->profile, needs, DEFAULT_MAX_STACK);
+	walk->needs = needs;
 	return handle->live ? relay_start(live_run, handle->live, needs, &walk->relay)
 			    : relay_start(run_recording, handle->profile, needs, &walk->relay);
 }
@@ -250,6 +270,10 @@ static void describe_sample(struct afar_profile *handle, const struct sample *sa
 		.fields = walk->fields.list.items,
 		.field_count = walk->fields.list.count,
 	};
+	if (handle->live) {
+		walk->sample.comm = interner_string(&walk->frames.names, sample->comm);
+		walk->sample.event = interner_string(&walk->frames.names, sample->event->name);
+	}
 }
 
 struct afar_error *afar_next(struct afar_profile *handle, const struct afar_sample **sample)
@@ -297,7 +321,6 @@ struct afar_error *afar_name_address(struct afar_profile *handle, uint64_t addre
 				     const struct afar_frame *const **frames, size_t *count)
 {
 	struct sample_iterator *walk = &handle->walk;
-	struct batch own = { .resolver = walk->resolver };
 	struct error *error = check_owner(handle->owner);
 
 	*frames = NULL;
@@ -306,6 +329,11 @@ struct afar_error *afar_name_address(struct afar_profile *handle, uint64_t addre
 		error = error_new("an address is named at a sample, and none has just been read");
 	if (error)
 		return public_error(error);
+	walk->resolver =
+		walk->resolver ?: resolver_new(handle->profile, walk->needs, DEFAULT_MAX_STACK);
+
+	struct batch own = { .resolver = walk->resolver };
+
 	walk->named.count = 0;
 	frame_table_expand(&walk->frames, batch_locate(&own, walk->current, address), &walk->named);
 	error = profile_poll_unchanged(handle->profile);

@@ -10,16 +10,19 @@ typedef VEC(const struct afar_frame *) frame_list;
 /* One lasting afar_frame for each distinct frame. */
 struct frame_table {
 	struct interner frames, names;
+	struct interner contents; /* of the views, so that a later profile finds them again */
 	VEC(const struct afar_frame *) views; /* by id in `frames`; ends with one not inlined */
-	struct arena arena;
 };
 
 /* Appends the functions that are inlined at a frame, and then the frame. */
 void frame_table_expand(struct frame_table *table, struct frame frame, frame_list *list);
+/* For when the profile is freed. The views last. */
+void frame_table_forget_locations(struct frame_table *table);
 void frame_table_free(struct frame_table *table);
 
 /* Those of one sample. */
 struct field_table {
+	struct interner names;
 	VEC(const struct afar_field *) list;
 	struct arena arena;
 };
@@ -47,6 +50,8 @@ struct column_table {
 /* `clock` may be NULL. */
 void column_table_fill(struct column_table *table, const struct sample *samples, size_t count,
 		       const struct wall_clock *clock);
+/* For when the profile is freed. The codes last. */
+void column_table_forget_addresses(struct column_table *table);
 void column_table_free(struct column_table *table);
 
 static inline u64 wall_time_of(const struct sample *sample, const struct wall_clock *clock)

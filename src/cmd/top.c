@@ -17,9 +17,9 @@
 #include "sys/signals.h"
 
 #define FIELD(name) offsetof(struct top_settings, name)
-#define SAMPLING(name) FIELD(monitor.recorder.sampling.name)
+#define SAMPLING(name) FIELD(monitor.live.recorder.sampling.name)
 #define QUERY(name) FIELD(monitor.query.name)
-#define PROFILE(name) FIELD(monitor.profile.name)
+#define PROFILE(name) FIELD(monitor.live.profile.name)
 
 #define DEFAULT_ENTRIES 20
 #define LINES_AROUND_TABLE 7
@@ -44,7 +44,7 @@ struct top_settings {
 static struct error *parse_call_graph(void *field, const char *value)
 {
 	struct top_settings *settings = field;
-	struct call_graph *graph = &settings->monitor.recorder.sampling.call_graph;
+	struct call_graph *graph = &settings->monitor.live.recorder.sampling.call_graph;
 	const char *rest = value + strcspn(value, ",");
 
 	if (*rest && isdigit((u8)rest[1]) && rest[1 + strspn(rest + 1, "0123456789")] != '.')
@@ -99,7 +99,7 @@ static const struct option options[] = {
 	  "Samples per second, or max (default: 4000)", .call = parse_frequency_option },
 	{ OPTION_CALL, 'c', "count", SAMPLING(period), "N", "One sample for every N events",
 	  .call = parse_positive_option },
-	{ OPTION_CALL, 'm', "mmap-pages", FIELD(monitor.recorder.ring_size), "SIZE",
+	{ OPTION_CALL, 'm', "mmap-pages", FIELD(monitor.live.recorder.ring_size), "SIZE",
 	  "The kernel's buffer for each CPU, in pages or as a size such as 8M",
 	  .call = parse_ring_size_option },
 	{ OPTION_FLAG, 'g', NULL, FIELD(wants_stacks), NULL,
@@ -198,22 +198,23 @@ static const char *text_option(const struct top_settings *settings)
 static struct error *settle(struct top_settings *settings)
 {
 	struct monitor_options *monitor = &settings->monitor;
-	struct call_graph *graph = &monitor->recorder.sampling.call_graph;
+	struct call_graph *graph = &monitor->live.recorder.sampling.call_graph;
 
 	if (!(settings->delay >= SHORTEST_DELAY && settings->delay <= LONGEST_DELAY))
 		return error_new("-d takes from %g to %g seconds", SHORTEST_DELAY, LONGEST_DELAY);
-	if (monitor->recorder.sampling.user_only && monitor->recorder.sampling.kernel_only)
+	if (monitor->live.recorder.sampling.user_only &&
+	    monitor->live.recorder.sampling.kernel_only)
 		return error_new("-K and -U exclude each other");
 	if (settings->wants_stacks && graph->mode == CALL_GRAPH_NONE)
 		graph->mode = CALL_GRAPH_FP;
-	monitor->recorder.sampling.cpu = true;
+	monitor->live.recorder.sampling.cpu = true;
 	monitor->query.children &= !settings->style.hierarchy;
 	settings->style.quiet = true;
 	settings->style.colour = terminal_wants_colour();
 	TRY(interface_choose(settings->interface, text_option(settings), &settings->uses_browser));
 	TRY(annotation_settings_for_browser(&settings->annotation, settings->uses_browser));
-	monitor->profile.off_cpu = OFF_CPU_NEVER;
-	TRY(search_paths_check(&monitor->profile.paths, monitor->recorder.warnings));
+	monitor->live.profile.off_cpu = OFF_CPU_NEVER;
+	TRY(search_paths_check(&monitor->live.profile.paths, monitor->live.recorder.warnings));
 	TRY(sampling_add_default_event(&settings->event_list));
 	return settings->cgroups ? event_list_set_cgroups(&settings->event_list, settings->cgroups)
 				 : NULL;
@@ -332,7 +333,7 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 	struct top_settings *settings = &session.settings;
 
 	settings->delay = 2;
-	settings->monitor.recorder.warnings = &session.warnings;
+	settings->monitor.live.recorder.warnings = &session.warnings;
 	settings->monitor.query = query_defaults();
 	settings->monitor.query.default_keys = "dso,sym";
 	settings->monitor.query.inlines = false;

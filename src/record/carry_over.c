@@ -5,6 +5,7 @@
 #include "base/sort.h"
 #include "record/synthesis.h"
 #include "sys/clock.h"
+#include "sys/proc.h"
 
 /* A thread is still sampled after the record of its exit. */
 #define LONGEST_SILENCE_AFTER_EXIT (100 * NS_PER_MILLISECOND)
@@ -52,6 +53,28 @@ static void free_thread(struct carried_thread *thread)
 	free(thread);
 }
 
+static void forget_models(struct carry_over *carry)
+{
+	vec_for_each(model, &carry->models)
+		buffer_free(&model->bytes);
+	vec_free(&carry->models);
+}
+
+void carry_over_move(struct carry_over *carry, struct tasks *tasks, u64 time)
+{
+	carry->tasks = tasks;
+	forget_models(carry);
+	/* The record of an exit may have been lost. */
+	map_for_each(slot, &carry->threads) {
+		struct carried_thread *thread = slot->value;
+
+		if (!thread->has_exited && task_is_gone(thread->tid)) {
+			thread->has_exited = true;
+			thread->last_seen = time;
+		}
+	}
+}
+
 void carry_over_free(struct carry_over *carry)
 {
 	if (!carry)
@@ -59,9 +82,7 @@ void carry_over_free(struct carry_over *carry)
 	map_for_each(slot, &carry->threads)
 		free_thread(slot->value);
 	map_free(&carry->threads);
-	vec_for_each(model, &carry->models)
-		buffer_free(&model->bytes);
-	vec_free(&carry->models);
+	forget_models(carry);
 	free(carry);
 }
 
@@ -253,9 +274,8 @@ struct listed_thread {
 };
 
 void carry_over_write(struct carry_over *carry, const struct event *event, u64 time,
-		      struct writer *writer, struct encoder *waits)
+		      struct encoder *out, struct encoder *waits)
 {
-	CLEANUP(encoder_free) struct encoder out = HOST_ENCODER;
 	VEC(struct listed_thread) listed = { 0 };
 	s32 last_pid = -1;
 
@@ -274,9 +294,7 @@ void carry_over_write(struct carry_over *carry, const struct event *event, u64 t
 			free_thread(map_remove(&carry->threads, (u32)thread->tid));
 			continue;
 		}
-		write_thread(carry, thread, thread->pid != last_pid, event, &out);
-		writer_add(writer, encoder_bytes(&out));
-		out.out.size = 0;
+		write_thread(carry, thread, thread->pid != last_pid, event, out);
 		last_pid = thread->pid;
 		if (thread->has_exited || !thread->last_switch.bytes.size)
 			continue;

@@ -1,10 +1,10 @@
 /*
- * What one file of --switch-output hands to the next: the threads and mappings as the records have
- * told them, and the waits that go on. /proc would not do, since it is ahead of the records.
+ * What one recording hands to the next: the threads and mappings as the records have told them,
+ * and the waits that go on. /proc would not do, since it is ahead of the records.
  */
 #pragma once
 
-#include "perfdata/writer.h"
+#include "perfdata/encoder.h"
 #include "tasks/tasks.h"
 
 struct carry_over;
@@ -17,8 +17,10 @@ void carry_over_free(struct carry_over *carry);
 void carry_over_take(struct carry_over *carry, const struct record *record,
 		     const struct event *event);
 /*
- * Starts a file at `time`. Writes the threads and mappings, as records of `event`. Appends to
+ * Starts a file at `time`. Appends to `out` the threads and mappings, as records of `event`, and to
  * `waits` each thread's last switch and the sample with which it left, as if they happened now.
  */
 void carry_over_write(struct carry_over *carry, const struct event *event, u64 time,
-		      struct writer *writer, struct encoder *waits);
+		      struct encoder *out, struct encoder *waits);
+/* Keeps the threads, but goes on with other `tasks`, whose mappings it must be given again. */
+void carry_over_move(struct carry_over *carry, struct tasks *tasks, u64 time);

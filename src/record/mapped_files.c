@@ -293,6 +293,29 @@ struct file_identity mapped_files_meet(struct mapped_files *files, const struct 
 	return (struct file_identity){ 0 };
 }
 
+void mapped_files_inherit(struct mapped_files *files, struct mapped_files *earlier,
+			  const struct mmap_fields *mmap)
+{
+	struct build_id id = mmap->build_id.size ? mmap->build_id : code_id_encode(&mmap->code_id);
+	struct mapped_file *from = *slot_of(earlier, mmap->path, &id, 0);
+
+	if (!strcmp(mmap->path, VDSO_NAME))
+		meet_vdso(files, mmap);
+	/* For the last few samples of a process that has gone, a path does as well. */
+	if (!from || !from->was_reached ||
+	    (task_is_gone(mmap->pid) && !is_out_of_reach_by_path(from)))
+		return;
+
+	struct mapped_file *file = *slot_of(files, mmap->path, &id, 0) =
+		new_file(files, mmap->path);
+
+	*file = (struct mapped_file){ file->path,        from->id,          from->has_code_id,
+				      from->was_reached, from->was_at_path, from->fd,
+				      from->status };
+	from->fd = -1;
+	from->was_reached = false;
+}
+
 static struct mapped_file *file_of(struct mapped_files *files, const struct dso *dso)
 {
 	if (likely(dso->id < files->by_dso.count && files->by_dso.items[dso->id]))

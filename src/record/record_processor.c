@@ -356,6 +356,39 @@ static void take_other(struct record_processor *processor, const struct record *
 	}
 }
 
+void record_processor_inherit(struct record_processor *processor, struct record_processor *earlier,
+			      u64 time, struct bytes waiting)
+{
+	CLEANUP(encoder_free) struct encoder records = HOST_ENCODER, waits = HOST_ENCODER;
+
+	carry_over_write(earlier->carry_over, processor->events->all.items[0], time, &records,
+			 &waits);
+	processor->carry_over = earlier->carry_over;
+	earlier->carry_over = NULL;
+	carry_over_move(processor->carry_over, processor->tasks, time);
+
+	size_t carried_size = records.out.size;
+
+	encode_bytes(&records, waiting);
+	for (size_t at = 0; at < records.out.size;) {
+		struct record record =
+			open_events_record(processor->events, (const u8 *)records.out.data + at);
+		const struct event *event = processor->events->all.items[record.event];
+		bool is_carried = at < carried_size;
+		struct mmap_fields mmap;
+
+		at += record.size;
+		if (is_carried)
+			take_other(processor, &record, event);
+		if (record.type != RECORD_MMAP2 || !mmap_decode(&record, event, &mmap))
+			continue;
+		mapped_files_inherit(processor->files, earlier->files, &mmap);
+		jit_files_meet(&processor->jit, &mmap);
+		if (is_carried)
+			carry_over_take(processor->carry_over, &record, event);
+	}
+}
+
 bool record_processor_is_full(const struct record_processor *processor)
 {
 	return size_limit_is_reached(&processor->size_limit, writer_size(processor->writer));

@@ -58,6 +58,13 @@ struct record_processor *record_processor_new(const struct event_list *event_lis
 					      const char *cache_root, struct warnings *warnings);
 void record_processor_free(struct record_processor *processor);
 
+/*
+ * Takes over from `earlier`, of which it keeps only what runs at `time`, and what the records need
+ * that were met but not yet taken. Those are among `waiting`. `earlier` must have a carry-over.
+ */
+void record_processor_inherit(struct record_processor *processor, struct record_processor *earlier,
+			      u64 time, struct bytes waiting);
+
 /* Starts a recording, with the kernel's mappings. */
 void record_processor_begin(struct record_processor *processor, struct writer *writer);
 /* Each record as it arrives, while its process may still be there. May add a build id to it. */

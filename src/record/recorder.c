@@ -34,15 +34,15 @@ struct recorder {
 	/* The records of the last two rounds, which the queue points into. */
 	struct buffer rounds[2];
 	struct queue queue;
-	u64 newest_time;
+	u64 newest_time, written_time;
 	u64 end_time;        /* of the last recording, and so the start of the next */
 	u64 last_supplement; /* by monotonic_now() */
 	u64 last_supplement_round;
-	u64 dropped; /* by the feed, in this recording */
+	u64 dropped; /* by the ring reader, in this recording */
 
 	struct writer *writer;
 	bool is_stream, has_begun, last_round_had_records;
-	struct encoder snapshot; /* of the running tasks, for the next recording */
+	struct encoder snapshot; /* of running tasks, for the next recording or round */
 	VEC(u64) lost_before;    /* by event: in earlier recordings */
 };
 
@@ -91,9 +91,10 @@ static struct error *open_rings(struct recorder *recorder)
 	for (;; status->ring_size /= 2) {
 		TRY(open_counters(recorder));
 
-		struct error *error =
-			ring_reader_open(recorder->event_list, &recorder->events, recorder->clock,
-					 status->ring_size, options->hurries, &recorder->reader);
+		const struct ring_reader_options rings = { status->ring_size, options->hurries,
+							   options->max_backlog };
+		struct error *error = ring_reader_open(recorder->event_list, &recorder->events,
+						       recorder->clock, rings, &recorder->reader);
 
 		if (!error || (error->system_code != EPERM && error->system_code != ENOMEM))
 			return error;
@@ -202,14 +203,24 @@ static void find_processes(struct recorder *recorder, id_set *pids)
 	map_free(seen);
 }
 
-static void take_snapshot(struct recorder *recorder)
+static void find_missed_processes(struct recorder *recorder, id_set *pids)
+{
+	CLEANUP(id_set_free) id_set all = { 0 };
+
+	proc_processes(&all);
+	vec_for_each(pid, &all)
+		if (ring_reader_missed(recorder->reader, *pid))
+			id_set_add(pids, *pid);
+}
+
+static void take_snapshot(struct recorder *recorder, void (*find)(struct recorder *, id_set *))
 {
 	CLEANUP(id_set_free) id_set pids = { 0 };
 	bool sees_all = true, has_data = false;
 
 	vec_for_each(event, &recorder->events.all)
 		has_data |= !!((*event)->attr.flags & ATTR_MMAP_DATA);
-	find_processes(recorder, &pids);
+	find(recorder, &pids);
 	vec_for_each(pid, &pids)
 		sees_all &= synthesize_process(&recorder->snapshot, first_event(recorder), *pid,
 					       has_data);
@@ -277,7 +288,7 @@ static void start_measuring(struct recorder *recorder)
 	} else if (!recorder->options->sampling.starts_later) {
 		recorder_set_enabled(recorder, true);
 	}
-	take_snapshot(recorder);
+	take_snapshot(recorder, find_processes);
 }
 
 struct error *recorder_begin(struct recorder *recorder, const struct destination *destination)
@@ -286,7 +297,7 @@ struct error *recorder_begin(struct recorder *recorder, const struct destination
 						recorder->options->compression_level,
 						recorder->events.all.items,
 						recorder->events.all.count };
-	CLEANUP(encoder_free) struct encoder waits = HOST_ENCODER;
+	CLEANUP(encoder_free) struct encoder carried = HOST_ENCODER, waits = HOST_ENCODER;
 
 	writer_free(recorder->writer);
 	recorder->writer = NULL;
@@ -302,9 +313,10 @@ struct error *recorder_begin(struct recorder *recorder, const struct destination
 		start_measuring(recorder);
 	else if (recorder->processor->carry_over)
 		carry_over_write(recorder->processor->carry_over, first_event(recorder),
-				 recorder->end_time, recorder->writer, &waits);
+				 recorder->end_time, &carried, &waits);
+	writer_add(recorder->writer, encoder_bytes(&carried));
 	follow_at_once(recorder, &recorder->snapshot);
-	encoder_free(&recorder->snapshot);
+	buffer_free(&recorder->snapshot.out);
 	writer_add_mark(recorder->writer, RECORD_FINISHED_INIT);
 	follow_at_once(recorder, &waits);
 	/* They were counted in the file before. */
@@ -322,7 +334,8 @@ int recorder_fd(const struct recorder *recorder)
 	return ring_reader_fd(recorder->reader);
 }
 
-static void queue_round(struct recorder *recorder)
+/* Says whether the round ends in a gap. */
+static bool queue_round(struct recorder *recorder)
 {
 	struct buffer records = recorder->rounds[0];
 	struct ring_reader_round round = ring_reader_take(recorder->reader, &records);
@@ -344,6 +357,7 @@ static void queue_round(struct recorder *recorder)
 	queue_seal(&recorder->queue);
 	recorder->dropped += round.dropped;
 	recorder->status.lacked_room |= round.was_crowded || round.dropped;
+	return round.has_gap;
 }
 
 static void write_loss(struct recorder *recorder, const struct event *event, enum record_type type,
@@ -414,7 +428,14 @@ static void write_round(struct recorder *recorder, u64 due)
 	u64 dropped_before = recorder->dropped;
 	bool had_records = recorder->last_round_had_records;
 
-	queue_round(recorder);
+	follow_at_once(recorder, &recorder->snapshot);
+	buffer_free(&recorder->snapshot.out);
+	/* The snapshot must come after all that was before the gap, and before any later sample. */
+	if (queue_round(recorder)) {
+		take_snapshot(recorder, find_missed_processes);
+		due = ALL_TIME;
+	}
+	recorder->written_time = MIN(due, recorder->newest_time);
 	write_clock_steps(recorder);
 	recorder->last_round_had_records = write_records_up_to(recorder, due);
 	write_loss(recorder, first_event(recorder), RECORD_LOST,
@@ -502,7 +523,7 @@ struct error *recorder_end(struct recorder *recorder, bool goes_on)
 	write_total_losses(recorder);
 	/* Mappings may be among the lost records, and /proc can make up for those. */
 	if (goes_on && recorder->processor->counts.lost)
-		take_snapshot(recorder);
+		take_snapshot(recorder, find_processes);
 	TRY(writer_flush(recorder->writer));
 	describe_at_end(recorder, recorder->end_time);
 	return writer_finish(recorder->writer);
@@ -514,19 +535,27 @@ void recorder_lend(struct recorder *recorder, struct attachments *attachments, s
 	mapped_files_lend(recorder->processor->files, attachments);
 }
 
-struct error *recorder_break_off(struct recorder *recorder)
+struct error *recorder_drain(struct recorder *recorder)
 {
 	write_round(recorder, ALL_TIME);
-	take_snapshot(recorder);
 	return writer_flush(recorder->writer);
 }
 
 void recorder_forget(struct recorder *recorder)
 {
-	record_processor_free(recorder->processor);
+	struct record_processor *earlier = recorder->processor;
+	const struct buffer *waiting = &recorder->rounds[1];
+
+	if (earlier->counts.lost)
+		take_snapshot(recorder, find_processes);
+	recorder->end_time = recorder->written_time;
+	recorder->dropped = 0;
 	recorder->processor =
 		record_processor_new(recorder->event_list, &recorder->events,
 				     recorder->options->cache_root, recorder->options->warnings);
+	record_processor_inherit(recorder->processor, earlier, recorder->end_time,
+				 (struct bytes){ (const u8 *)waiting->data, waiting->size });
+	record_processor_free(earlier);
 }
 
 struct recorder_status recorder_status(const struct recorder *recorder)

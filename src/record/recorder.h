@@ -1,5 +1,6 @@
 /*
- * Samples a target, and writes recordings that stand alone. monitor.h shows samples as they come.
+ * Samples a target, and writes recordings that stand alone. A live source gives samples as they
+ * come.
  */
 #pragma once
 
@@ -15,12 +16,17 @@ struct recorder_options {
 	struct sampling_options sampling;
 	size_t ring_size; /* for each CPU, a power of two; 0 to suit the events */
 	bool hurries;     /* recorder_fd() tells of each record at once */
+	/*
+	 * For a stream that is read after each pump; else 0. Once so many bytes wait, samples are
+	 * dropped. A quarter later the other records are too, and /proc then makes up for them.
+	 */
+	u64 max_backlog;
 	unsigned compression_level;
 	/* The build-id cache, or NULL. Deleted files and a container's go there when first hit. */
 	const char *cache_root;
 	bool keeps_all_files; /* and not only those that were hit */
 	bool stays_here;      /* a pipe is read on this machine, so it need not carry symbols */
-	bool switches;        /* recorder_end() may be told that it `goes_on` */
+	bool switches;        /* there may be another recording after the first */
 	string_list command_line;
 	struct warnings *warnings;
 };
@@ -54,9 +60,9 @@ struct error *recorder_end(struct recorder *recorder, bool goes_on);
  * sampled files that no path leads to, each once. They last until recorder_forget().
  */
 void recorder_lend(struct recorder *recorder, struct attachments *attachments, struct arena *arena);
-/* As recorder_end() with `goes_on`, but leaves the recording unfinished. */
-struct error *recorder_break_off(struct recorder *recorder);
-/* Between two recordings: lets go of all tasks and files that were met so far. */
+/* As recorder_pump(), but the newest records do not wait. */
+struct error *recorder_drain(struct recorder *recorder);
+/* Leaves the recording unfinished, and lets go of the tasks and files that the next cannot need. */
 void recorder_forget(struct recorder *recorder);
 
 /* Of the present or the last recording. */

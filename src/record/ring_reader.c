@@ -7,12 +7,14 @@
 
 #include "base/file.h"
 #include "perfdata/rewrite.h"
+#include "sys/memory.h"
 #include "sys/perf_event.h"
 #include "sys/ring.h"
 
 #define WORTH_TAKING MIB
 #define LARGEST_BACKLOG (128 * MIB)
 #define BACKLOG_SHARE_OF_MEMORY 16
+#define PID_LIMIT (4 * MIB) /* the kernel's */
 
 struct cpu_ring {
 	struct ring ring;
@@ -34,18 +36,35 @@ struct ring_reader {
 	struct encoder backlog;
 	struct buffer scratch;
 	struct ring_reader_round round;
+	u8 *missed; /* a bit for each pid; NULL if there may be no gap */
 };
+
+/* No sample is kept in a gap, so /proc can later tell all that the next samples need. */
+static bool falls_into_gap(struct ring_reader *reader, u32 type, struct bytes bytes)
+{
+	if (!reader->missed || reader->backlog.out.size < reader->backlog_limit / 4 * 5 ||
+	    type == RECORD_LOST || type == RECORD_KSYMBOL)
+		return false;
+	if (type == RECORD_FORK || type == RECORD_COMM || type == RECORD_MMAP2) {
+		u32 pid = load_u32(bytes.data + RECORD_HEADER_SIZE, HOST_BIG_ENDIAN) % PID_LIMIT;
+
+		reader->missed[pid / 8] |= BIT(pid % 8);
+		reader->round.has_gap = true;
+	}
+	return true;
+}
 
 static void keep_record(void *context, struct bytes bytes)
 {
 	struct ring_reader *reader = context;
+	u32 type = load_u32(bytes.data, HOST_BIG_ENDIAN);
 
-	if (load_u32(bytes.data, HOST_BIG_ENDIAN) != RECORD_SAMPLE) {
-		encode_bytes(&reader->backlog, bytes);
+	if (type != RECORD_SAMPLE) {
+		if (!falls_into_gap(reader, type, bytes))
+			encode_bytes(&reader->backlog, bytes);
 		return;
 	}
-	/* Only samples are dropped: without a mapping, all later samples in it would be lost too.
-	 */
+	/* Samples go first: without a mapping, all later samples in it would be lost too. */
 	if (reader->backlog.out.size > reader->backlog_limit) {
 		reader->round.dropped++;
 		return;
@@ -145,21 +164,22 @@ static struct error *start(struct ring_reader *reader, const struct event_list *
 
 struct error *ring_reader_open(const struct event_list *event_list,
 			       const struct open_events *events, struct clock_watch *clock,
-			       size_t ring_size, bool hurries, struct ring_reader **result)
+			       struct ring_reader_options options, struct ring_reader **result)
 {
 	struct ring_reader *reader = NEW(struct ring_reader);
-	u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * (u64)sysconf(_SC_PAGESIZE);
+	u64 usual_backlog = MIN(physical_memory() / BACKLOG_SHARE_OF_MEMORY, LARGEST_BACKLOG);
 
 	reader->events = events;
 	reader->clock = clock;
 	reader->backlog = HOST_ENCODER;
-	reader->backlog_limit = (size_t)MIN(memory / BACKLOG_SHARE_OF_MEMORY, LARGEST_BACKLOG);
-	reader->worth_taking = hurries ? 1 : MIN(WORTH_TAKING, reader->backlog_limit / 4);
+	reader->backlog_limit = (size_t)(options.max_backlog ?: usual_backlog);
+	reader->missed = options.max_backlog ? xcalloc(PID_LIMIT / 8, 1) : NULL;
+	reader->worth_taking = options.hurries ? 1 : MIN(WORTH_TAKING, reader->backlog_limit / 4);
 	reader->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	reader->stop_fd = eventfd(0, EFD_CLOEXEC);
 	pthread_mutex_init(&reader->lock, NULL);
 
-	struct error *error = start(reader, event_list, ring_size);
+	struct error *error = start(reader, event_list, options.ring_size);
 
 	if (error)
 		ring_reader_close(reader);
@@ -184,6 +204,7 @@ void ring_reader_close(struct ring_reader *reader)
 	close_variable(&reader->stop_fd);
 	encoder_free(&reader->backlog);
 	buffer_free(&reader->scratch);
+	free(reader->missed);
 	pthread_mutex_destroy(&reader->lock);
 	free(reader);
 }
@@ -204,10 +225,24 @@ struct ring_reader_round ring_reader_take(struct ring_reader *reader, struct buf
 
 	struct ring_reader_round round = reader->round;
 
-	reader->round.dropped = 0;
-	reader->round.was_crowded = false;
+	reader->round = (struct ring_reader_round){ .target_ended = round.target_ended };
 	*records = reader->backlog.out;
 	reader->backlog.out = emptied;
 	pthread_mutex_unlock(&reader->lock);
 	return round;
+}
+
+bool ring_reader_missed(struct ring_reader *reader, s32 pid)
+{
+	u8 *bits = &reader->missed[(u32)pid % PID_LIMIT / 8];
+
+	pthread_mutex_lock(&reader->lock);
+
+	bool was_missed = *bits & BIT(pid % 8);
+
+	/* If another gap has begun meanwhile, the bit may be for that one too. */
+	if (was_missed && !reader->round.has_gap)
+		*bits &= ~BIT(pid % 8);
+	pthread_mutex_unlock(&reader->lock);
+	return was_missed;
 }

@@ -10,14 +10,19 @@
 
 struct ring_reader;
 
+struct ring_reader_options {
+	size_t ring_size; /* a power of two */
+	bool hurries;    /* ring_reader_fd() tells of every record, and not only of a good amount */
+	u64 max_backlog; /* as in recorder_options */
+};
+
 /*
- * `ring_size` is a power of two. With `hurries`, ring_reader_fd() tells of every record, and not
- * only of a good amount. Hold signals first. The error's system_code tells if the rings are too
+ * Hold signals first. The error's system_code tells if the rings are too
  * large. Since nothing delays the thread, it also notes the steps of `clock`, unless that is NULL.
  */
 struct error *ring_reader_open(const struct event_list *event_list,
 			       const struct open_events *events, struct clock_watch *clock,
-			       size_t ring_size, bool hurries, struct ring_reader **result);
+			       struct ring_reader_options options, struct ring_reader **result);
 /* Takes NULL. */
 void ring_reader_close(struct ring_reader *reader);
 
@@ -28,7 +33,11 @@ struct ring_reader_round {
 	u64 dropped;       /* samples, because too much was waiting to be taken */
 	bool was_crowded;  /* a ring was at least half full */
 	bool target_ended; /* every measured task has gone */
+	/* After the last sample that was kept, some processes' records found no room either. */
+	bool has_gap;
 };
 
 /* Empties every ring, and replaces `records` by all that came since the last call, unsorted. */
 struct ring_reader_round ring_reader_take(struct ring_reader *reader, struct buffer *records);
+/* Whether records of that process fell into a gap since it was last asked about. */
+bool ring_reader_missed(struct ring_reader *reader, s32 pid);

@@ -1,9 +1,9 @@
 #include "record/ring_size.h"
 
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "events/event_names.h"
+#include "sys/memory.h"
 #include "sys/perf_event.h"
 
 #define LARGEST_DEFAULT_RING (32 * MIB)
@@ -28,7 +28,7 @@ static u64 samples_per_second(const struct event_attr *attr)
 
 size_t ring_size_for(const struct event_list *event_list, size_t cpu_count)
 {
-	u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * (u64)sysconf(_SC_PAGESIZE), per_second = 0;
+	u64 memory = physical_memory(), per_second = 0;
 	u64 limit = MIN(memory / RINGS_SHARE_OF_MEMORY / cpu_count, LARGEST_DEFAULT_RING);
 	size_t size = SMALLEST_DEFAULT_RING;
 

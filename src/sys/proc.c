@@ -3,11 +3,17 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "sys/kernel_file.h"
+
+bool task_is_gone(s32 tid)
+{
+	return tid > 0 && kill(tid, 0) && errno == ESRCH;
+}
 
 static bool add_numbered_entries(const char *path, id_set *ids)
 {

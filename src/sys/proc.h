@@ -23,6 +23,9 @@ struct proc_mapping {
 
 typedef VEC(struct proc_mapping) proc_mapping_list;
 
+/* A task that has exited is not gone until its parent has waited for it. */
+bool task_is_gone(s32 tid);
+
 /* These are false, with errno, if the task is gone or hidden. */
 bool proc_processes(id_set *pids);
 bool proc_threads(s32 pid, id_set *tids);

@@ -1,6 +1,7 @@
 """The Python package. Each case has an interpreter of its own, so that a crash fails it alone."""
 
 import ast
+import os
 import shutil
 import textwrap
 
@@ -269,3 +270,29 @@ def test_an_archive_starts_no_process_and_the_next_reader_sweeps_after_a_killed_
     """)
     assert "ChildProcessError" in children
     assert counts == [2, 3, 1]
+
+
+@pytest.mark.parametrize("reading", ["samples", "columns"])
+def test_live_samples_let_go_of_what_has_ended(python, tmp_path, reading):
+    """Each file that is met stays open until the library starts afresh, which changes no sample."""
+    need_events()
+    shutil.copy("/bin/true", tmp_path / "program0")
+    for number in range(1, 600):
+        os.link(tmp_path / "program0", tmp_path / f"program{number}")
+    pairs, open_files, warnings = python(f"""
+        import subprocess
+        script = "echo; read x; for program in ./program*; do $program; done; sleep 0.3"
+        shell = subprocess.Popen(["sh", "-c", script], stdin=-1, stdout=-1)
+        shell.stdout.readline()
+        profile = afar.sample("page-faults/period=1/u", pid=shell.pid)
+        shell.stdin.close()
+        if "{reading}" == "samples":
+            pairs = [(one.comm, one.frames[0].dso) for one in profile.samples(lines=False)]
+        else:
+            columns = profile.columns()
+            pairs = zip(columns["comm"], columns["dso"])
+        result = sorted(set(pairs)), len(os.listdir("/proc/self/fd")), profile.warnings()
+    """)
+    own = [(comm, os.path.basename(dso)) for comm, dso in pairs if os.path.basename(dso).startswith("program")]
+    assert own == sorted((f"program{number}",) * 2 for number in range(600))
+    assert open_files < 400 and not warnings

@@ -164,6 +164,18 @@ def test_a_program_that_is_replaced_while_top_runs(afar, programs, tmp_path, she
         assert "burn_nested" in "".join(session.table_with("a_wrong_name"))
 
 
+@pytest.mark.parametrize("name", ["stacks", "no_id"])
+def test_a_program_that_is_overwritten_in_place(afar, programs, tmp_path, shell, name):
+    shutil.copy(programs / name, tmp_path / "program")
+    with top(afar, shell.pid, "-s", "comm,sym") as session:
+        shell.do(f"./program {FOREVER} &")
+        session.table_with("burn_nested")
+        shell.do(f"kill $!; wait; cat {programs}/renamed >program; ln -s program other; ./other {FOREVER} &")
+        rows = [line.split() for line in session.table_with("a_wrong_name")]
+    named = {(row[1], row[-1]) for row in rows if row[-1] in ("burn_nested", "a_wrong_name")}
+    assert named - {("program", "burn_nested")} == {("other", "a_wrong_name")}
+
+
 def test_it_lets_go_of_what_has_ended(afar, programs, tmp_path, shell):
     """Each file that is met stays open until top starts afresh, which it does unseen."""
     for number in range(300):

@@ -1,5 +1,5 @@
 /*
- * Live tables: a recorder whose samples go through the passes of a report as they come. It prints
+ * Live tables: a live source whose samples go through the passes of a report. It prints
  * nothing and never waits, so any kind of display can drive it from one thread:
  *
  *	whenever monitor_fd() is readable, and each MONITOR_PUMP_INTERVAL:   monitor_pump()
@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "record/recorder.h"
+#include "record/live/live_source.h"
 #include "views/report/table.h"
 
 #define MONITOR_PUMP_INTERVAL (2 * RECORDER_PUMP_INTERVAL)
@@ -23,8 +23,7 @@ struct monitor_watcher {
 
 /* What is pointed to must outlive the monitor. */
 struct monitor_options {
-	struct recorder_options recorder;
-	struct profile_options profile;
+	struct live_options live;
 	struct query_options query;
 	const struct monitor_watcher *watcher; /* or NULL */
 };

@@ -1,0 +1,125 @@
+#include "record/live/live_source.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "profile/location_table.h"
+#include "sys/memory.h"
+
+#define STREAM_NAME "the live samples"
+#define LARGEST_DEFAULT_MEMORY (1024 * MIB)
+/* A backlog is copied on its way to a pass, and meanwhile the next one grows. */
+#define BACKLOGS_IN_MEMORY 8
+
+/* How much one profile may meet, and how much of `max_memory` allows for one of each. */
+#define MOST_NEW_TASKS 10000
+#define MOST_NEW_DSOS 256 /* each is also held open */
+#define MOST_LOCATIONS 400000
+#define MEMORY_PER_TASK (16 * KIB)
+#define MEMORY_PER_DSO (256 * KIB)
+#define MEMORY_PER_LOCATION KIB
+
+static struct error *begin_profile(struct live_source *source)
+{
+	struct recording *recording;
+	int fd = source->stream.fd;
+
+	source->has_read_start = false;
+	TRY(recorder_begin(source->recorder, &source->stream));
+	if (lseek(fd, 0, SEEK_SET) || (fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
+		return error_system(STREAM_NAME);
+	TRY(recording_open_growing(fd, STREAM_NAME, source->options.recorder.warnings, &recording));
+	return profile_new(recording, &source->options.profile, &source->profile);
+}
+
+struct error *live_source_open(struct live_source *source, struct event_list *event_list,
+			       const struct target *target, const struct live_options *options)
+{
+	struct live_options *own = &source->options;
+
+	*own = *options;
+	own->max_memory = own->max_memory ?: MIN(physical_memory() / 4, LARGEST_DEFAULT_MEMORY);
+	own->recorder.max_backlog = own->max_memory / BACKLOGS_IN_MEMORY;
+	own->recorder.stays_here = own->recorder.switches = true;
+	source->stream =
+		(struct destination){ memfd_create("afar", MFD_CLOEXEC), STREAM_NAME, true };
+	if (source->stream.fd < 0)
+		return error_system(STREAM_NAME);
+	TRY(recorder_open(event_list, target, &own->recorder, &source->recorder));
+	return begin_profile(source);
+}
+
+void live_source_close(struct live_source *source)
+{
+	profile_free(source->profile);
+	recorder_close(source->recorder);
+	if (source->stream.is_stream)
+		close_variable(&source->stream.fd);
+}
+
+/* From where the stream stands to its end. */
+static struct error *read_stream(struct live_source *source, const struct pass *pass)
+{
+	struct recording *recording = source->profile->recording;
+	int fd = source->stream.fd;
+
+	recorder_lend(source->recorder, &recording->attachments, &recording->arena);
+
+	struct error *error = pass ? profile_run_on(source->profile, pass) : NULL;
+	bool is_emptied = !lseek(fd, 0, SEEK_SET) && !ftruncate(fd, 0);
+
+	return error || is_emptied ? error : error_system(STREAM_NAME);
+}
+
+/* Each new name of a task is remembered too. */
+static u64 tasks_met(const struct profile *profile)
+{
+	const u64 *records = profile->recording->counts.by_type;
+
+	return MAX(records[RECORD_FORK], records[RECORD_COMM]);
+}
+
+struct error *live_source_read(struct live_source *source, const struct pass *pass, bool is_last)
+{
+	if (!source->has_read_start) {
+		source->has_read_start = true;
+		TRY(read_stream(source, pass));
+		source->first_tasks = tasks_met(source->profile);
+		source->first_dsos = source->profile->dsos.all.count;
+	}
+	TRY(is_last ? recorder_drain(source->recorder) : recorder_pump(source->recorder));
+	if (lseek(source->stream.fd, 0, SEEK_SET))
+		return error_system(STREAM_NAME);
+	return read_stream(source, pass);
+}
+
+u64 live_source_lost(const struct live_source *source)
+{
+	return source->lost_before + recorder_status(source->recorder).lost;
+}
+
+bool live_source_is_full(const struct live_source *source)
+{
+	const struct profile *profile = source->profile;
+	u64 memory = source->options.max_memory;
+
+	return source->has_read_start &&
+	       (tasks_met(profile) - source->first_tasks >
+			MIN(MOST_NEW_TASKS, memory / MEMORY_PER_TASK) ||
+		profile->dsos.all.count - source->first_dsos >
+			MIN(MOST_NEW_DSOS, memory / MEMORY_PER_DSO) ||
+		profile->location_table->location_count >
+			MIN(MOST_LOCATIONS, memory / MEMORY_PER_LOCATION));
+}
+
+struct error *live_source_renew(struct live_source *source)
+{
+	source->lost_before = live_source_lost(source);
+	profile_free(source->profile);
+	source->profile = NULL;
+	recorder_forget(source->recorder);
+	return_free_memory();
+	return begin_profile(source);
+}
