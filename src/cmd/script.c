@@ -166,6 +166,7 @@ static struct error *settle_python(struct script_settings *settings,
 
 static void free_settings(struct script_settings *settings)
 {
+	vec_free(&settings->script.fields);
 	vec_free(&settings->python.arguments);
 }
 

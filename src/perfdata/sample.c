@@ -147,6 +147,11 @@ static bool decode_later_fields(struct cursor rest, const struct event *event,
 	if (type & SAMPLE_STACK_USER)
 		decode_stack(in, sample);
 	sample->weight = word_if(in, type & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT), 0);
+	if (type & SAMPLE_WEIGHT_STRUCT) {
+		sample->instruction_latency = (u16)(sample->weight >> 32);
+		sample->retire_latency = sample->weight >> 48;
+		sample->weight = (u32)sample->weight;
+	}
 	sample->data_source = word_if(in, type & SAMPLE_DATA_SRC, 0);
 	sample->transaction = word_if(in, type & SAMPLE_TRANSACTION, 0);
 	if (type & SAMPLE_REGS_INTR)

@@ -30,12 +30,20 @@ struct sample_fields {
 	u64 branch_count, branch_hardware_index;
 	const u8 *branch_counters; /* a u64 for each branch, or NULL */
 	struct registers user_registers, interrupt_registers;
-	struct bytes stack; /* the valid bytes only */
-	u64 stack_capacity; /* as stored */
-	u64 weight;         /* with SAMPLE_WEIGHT_STRUCT: 32, 16 and 16 bits, from the low end */
+	struct bytes stack;                              /* the valid bytes only */
+	u64 stack_capacity;                              /* as stored */
+	u64 weight, instruction_latency, retire_latency; /* the last two: SAMPLE_WEIGHT_STRUCT */
 	u64 data_source, transaction, physical_address, cgroup, data_page_size, code_page_size;
 	struct bytes aux;
 };
+
+/* Lets a table name a u64 member, for sample_member(). */
+#define SAMPLE_MEMBER(name) offsetof(struct sample_fields, name)
+
+static inline u64 sample_member(const struct sample_fields *sample, size_t member)
+{
+	return *(const u64 *)((const char *)sample + member);
+}
 
 /* False if the fields do not fit in the record. */
 bool sample_decode(const struct record *record, const struct event *event,

@@ -46,28 +46,27 @@ static bool tells(const struct report_view *view, const struct key *key)
 	return true;
 }
 
-static const struct key *find_key(const struct report_view *view, enum key_source source,
-				  unsigned facets)
+static const struct key *find_key(const struct report_view *view, const struct key_format *format)
 {
 	vec_for_each(key, &view->session->source->query->keys)
-		if ((*key)->type->source == source && tells(view, *key) &&
-		    (!facets || key_facets(*key) & facets))
+		if ((*key)->type->format == format && tells(view, *key))
 			return *key;
 	return NULL;
 }
 
 static const struct key *thread_key(const struct report_view *view)
 {
-	return find_key(view, SOURCE_TASK, 0)
-		       ?: find_key(view, SOURCE_COMM, 0) ?: find_key(view, SOURCE_PID, 0);
+	return find_key(view, &as_task) ?: find_key(view, &as_comm) ?: find_key(view, &as_process);
 }
 
 /* NULL unless the line tells those facets apart. */
 static const struct frame_key *selected_frame_key(struct report_view *view, unsigned facets)
 {
-	if (!view->cursor.line && !find_key(view, SOURCE_FRAME, facets))
-		return NULL;
-	return row_list_frame_key(&view->list, view->cursor);
+	bool is_told = view->cursor.line;
+
+	vec_for_each(key, &view->session->source->query->keys)
+		is_told |= !key_has_slot(*key) && key_facets(*key) & facets && tells(view, *key);
+	return is_told ? row_list_frame_key(&view->list, view->cursor) : NULL;
 }
 
 static const char *selected_dso(struct report_view *view)

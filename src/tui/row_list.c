@@ -183,13 +183,13 @@ static u64 hash_cell(u64 hash, const struct row_list *list, const struct key *ke
 {
 	if (key->type->source == SOURCE_SUM)
 		return hash;
-	if (key->type->kind == VALUE_DSO)
+	if (key_facets(key) == FACET_DSO)
 		return hash_name(hash, row_frame_key(&list->table, row, key)->dso);
 	if (key_facets(key))
 		return hash_frame_key(hash, row_frame_key(&list->table, row, key));
-	if (key->type->kind <= VALUE_TRACE_FIELD)
+	if (key->type->format->label == LABEL_NAME || key->type->format->label == LABEL_COMM)
 		return hash_name(hash, row->values[key->slot].name);
-	if (key->type->kind == VALUE_TASK)
+	if (key->type->format->label == LABEL_TASK)
 		return hash_add(hash, (u32)row->values[key->slot].task->tid);
 	return hash_add(hash, row->values[key->slot].number);
 }

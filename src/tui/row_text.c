@@ -34,7 +34,7 @@ static void add_cell(const struct row_list *list, const struct column *column,
 	const struct key_type *type = column->key->type;
 	size_t start = text->size;
 
-	if (type->kind == VALUE_SHARE)
+	if (type->format == &as_share)
 		buffer_char(text, (char)style_of_share(percent_of(row->sums[0][type->sum],
 								  list->table.totals->period)));
 	print_cell(&list->layout, column, row, text);

@@ -163,7 +163,7 @@ static void dump_memory_fields(const struct sample_fields *fields, u64 type, str
 {
 	if (type & SAMPLE_WEIGHT_STRUCT)
 		buffer_printf(out, "... weight: %u,0x%x,0x%x\n", (u32)fields->weight,
-			      (u16)(fields->weight >> 32), (u16)(fields->weight >> 48));
+			      (u16)fields->instruction_latency, (u16)fields->retire_latency);
 	else if (type & SAMPLE_WEIGHT)
 		buffer_printf(out, "... weight: %" PRIu64 "\n", fields->weight);
 	if (type & SAMPLE_DATA_SRC)

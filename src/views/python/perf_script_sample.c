@@ -100,7 +100,6 @@ static void add_numbers(struct entry_writer *writer)
 	const struct sample_fields *fields = &writer->fields;
 	u64 type = recorded_event(writer)->attr.sample_type;
 	u64 source = type & SAMPLE_DATA_SRC ? fields->data_source : NO_DATA_SOURCE;
-	bool has_weights = type & SAMPLE_WEIGHT_STRUCT;
 
 	open_entry(writer, "sample");
 	add_number(writer, "id", id_of(writer));
@@ -114,8 +113,8 @@ static void add_numbers(struct entry_writer *writer)
 	add_number(writer, "phys_addr", fields->physical_address);
 	add_number(writer, "addr", fields->address);
 	add_counters(writer);
-	add_number(writer, "weight", has_weights ? (u32)fields->weight : fields->weight);
-	add_number(writer, "ins_lat", has_weights ? (u16)(fields->weight >> 32) : 0);
+	add_number(writer, "weight", fields->weight);
+	add_number(writer, "ins_lat", fields->instruction_latency);
 	add_number(writer, "transaction", fields->transaction);
 	add_number(writer, "datasrc", source);
 	print_data_source(source, &writer->scratch);

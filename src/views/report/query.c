@@ -255,7 +255,7 @@ static struct error *check_key(const struct query *query, const struct key_type 
 {
 	bool has_stacks = recording_has_stacks(query->profile->recording);
 
-	if (type->source >= SOURCE_BRANCH_FROM && !query->options.branches)
+	if (type->source == SOURCE_BRANCH && !query->options.branches)
 		return error_new("key '%s' needs branches: record with -b", type->name);
 	if (type->source == SOURCE_PARENT && !has_stacks)
 		return error_new("parents are found in call stacks: record with -g");
@@ -269,11 +269,11 @@ static struct fixed_column fixed_column(const struct filter_options *filter, con
 {
 	struct fixed_column column = { .key = key };
 
-	if (key->type->source == SOURCE_COMM)
+	if (key->type->format == &as_comm)
 		column = (struct fixed_column){ key, "comm", filter->comms };
-	else if (key->type->source == SOURCE_FRAME && key->type->kind == VALUE_DSO)
+	else if (key->type->source == SOURCE_FRAME && key->type->format == &as_dso)
 		column = (struct fixed_column){ key, "dso", filter->dsos };
-	else if (key->type->source == SOURCE_FRAME && key->type->kind == VALUE_FUNCTION)
+	else if (key->type->source == SOURCE_FRAME && key->type->format == &as_function)
 		column = (struct fixed_column){ key, "symbol", filter->symbols };
 
 	if (column.value && (strchr(column.value, ',') || starts_with(column.value, "file://")))
@@ -363,7 +363,7 @@ struct error *query_init(struct query *query, struct profile *profile,
 		if (type->source == SOURCE_PARENT)
 			TRY(compile(options->parent ?: DEFAULT_PARENT, &query->parent,
 				    &query->has_parent));
-		query->decodes_fields |= type->source >= SOURCE_WEIGHT;
+		query->decodes_fields |= type->source == SOURCE_FIELDS;
 	}
 	if (options->leaf && !recording_has_stacks(profile->recording))
 		return error_new("callees are found in call stacks: record with -g");

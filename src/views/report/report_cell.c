@@ -2,12 +2,7 @@
 
 #include "base/parallel.h"
 
-#define SHARE_WIDTH 8
-#define TOTAL_WIDTH 12
-#define ADDRESS_WIDTH 18
-#define TIME_WIDTH 12
 #define NANOSECOND_TIME_WIDTH 16
-#define PID_WIDTH 7
 /* Room that a row without a symbol takes in the columns of its file and its symbol. */
 #define UNRESOLVED_DSO_WIDTH 16
 #define UNRESOLVED_SYMBOL_WIDTH 22
@@ -56,198 +51,18 @@ void replace_separator(struct buffer *out, size_t start, const char *separator)
 			out->data[i] = '.';
 }
 
-/* "%#.*x": zero has no prefix. */
-static void print_address(u64 address, int digits, struct buffer *out)
+/* Prints it at its natural width. Gives its frame key if it shows a function, else NULL. */
+static const struct frame_key *print_content(const struct layout *layout, const struct key *key,
+					     const struct row *row, struct buffer *out)
 {
-	if (address)
-		buffer_string(out, "0x");
+	struct row_cell cell = { layout, row };
 
-	size_t start = out->size;
-
-	buffer_hex(out, address, digits);
-	for (size_t i = start; out->data[i] == ' '; i++)
-		out->data[i] = '0';
-}
-
-/* For -v: where the function starts, and a letter for the kind of its DSO. */
-static void print_origin(const struct frame_key *frame, struct buffer *out)
-{
-	static const char letters[] = {
-		[DSO_FILE] = 'd',          [DSO_VDSO] = 'd',   [DSO_ANONYMOUS] = '!',
-		[DSO_JIT] = 'j',           [DSO_KERNEL] = 'k', [DSO_KERNEL_MODULE] = 'K',
-		[DSO_KERNEL_SYMBOL] = 'k',
-	};
-	size_t start = out->size;
-
-	print_address(frame->function ? frame->start : frame->offset, 0, out);
-	buffer_pad(out, start, -ADDRESS_WIDTH);
-	buffer_char(out, ' ');
-	buffer_char(out, frame->function ? letters[frame->dso_kind] : (char)'!');
-	buffer_char(out, ' ');
-}
-
-static void print_function(const struct frame_key *frame, bool with_offset, struct buffer *out)
-{
-	static const char *const modes[MISC_CPU_MODE + 1] = {
-		[CPU_MODE_KERNEL] = "[k] ",
-		[CPU_MODE_USER] = "[.] ",
-		[CPU_MODE_GUEST_KERNEL] = "[g] ",
-		[CPU_MODE_GUEST_USER] = "[u] ",
-	};
-
-	buffer_string(out, modes[frame->mode & MISC_CPU_MODE] ?: "[H] ");
-	if (!frame->function) {
-		print_address(frame->offset, 16, out);
-		return;
-	}
-	buffer_name(out, frame->function, 0);
-	if (with_offset) {
-		buffer_string(out, "+0x");
-		buffer_hex(out, frame->offset - frame->start, 0);
-	}
-}
-
-static void print_line(const struct frame_key *frame, struct buffer *out)
-{
-	if (frame->file) {
-		buffer_name(out, frame->file, 0);
-		buffer_char(out, ':');
-		buffer_unsigned(out, frame->line, 0);
-	} else if (frame->function) {
-		buffer_name(out, frame->function, 0);
-		buffer_char(out, '+');
-		buffer_unsigned(out, frame->offset - frame->start, 0);
-	} else if (frame->dso) {
-		buffer_name(out, frame->dso, 0);
-		buffer_char(out, '[');
-		buffer_hex(out, frame->offset, 0);
-		buffer_char(out, ']');
-	} else {
-		buffer_string(out, "??:0");
-	}
-}
-
-static void print_frame_key(const struct layout *layout, enum cell_kind kind,
-			    const struct frame_key *frame, struct buffer *out)
-{
-	switch (kind) {
-	case VALUE_DSO:
-		buffer_name(out, frame->dso ?: "[unknown]", 0);
-		break;
-	case VALUE_FUNCTION:
-	case VALUE_FUNCTION_OFFSET:
-		if (layout->style->verbose)
-			print_origin(frame, out);
-		print_function(frame, kind == VALUE_FUNCTION_OFFSET, out);
-		break;
-	case VALUE_FUNCTION_SIZE:
-		if (frame->size)
-			buffer_unsigned(out, frame->size, 0);
-		else
-			buffer_string(out, "unknown");
-		break;
-	case VALUE_LINE:
-		print_line(frame, out);
-		break;
-	default:
-		buffer_name(out, frame->file ?: "", 0);
-	}
-}
-
-static void print_task(s32 id, const char *name, struct buffer *out)
-{
-	buffer_signed(out, id, PID_WIDTH);
-	buffer_char(out, ':');
-	buffer_name(out, name, 0);
-}
-
-static void print_time(u64 time, bool nanoseconds, struct buffer *out)
-{
-	u64 fraction = time % NS_PER_SECOND;
-
-	buffer_unsigned(out, time / NS_PER_SECOND, 0);
-	buffer_char(out, '.');
-	buffer_zero_padded(out, nanoseconds ? fraction : fraction / 1000, nanoseconds ? 9 : 6);
-}
-
-static void print_page_size(u64 size, struct buffer *out)
-{
-	const char *unit = "BKMG";
-
-	if (!size) {
-		buffer_string(out, "N/A");
-		return;
-	}
-	for (; size >= KIB && unit[1]; unit++)
-		size /= KIB;
-	buffer_unsigned(out, size, 0);
-	buffer_char(out, *unit);
-}
-
-static void print_value(const struct layout *layout, const struct key *key, const struct row *row,
-			struct buffer *out)
-{
-	union stack_label value = row->values[key->slot];
-
-	switch (key->type->kind) {
-	case VALUE_TASK:
-		print_task(value.task->tid, value.task->name, out);
-		break;
-	case VALUE_PROCESS:
-		print_task((s32)value.number, map_get(&layout->process_names, value.number), out);
-		break;
-	case VALUE_CPU:
-		if (value.number == NO_CPU)
-			buffer_string(out, "-001");
-		else
-			buffer_zero_padded(out, value.number, 3);
-		break;
-	case VALUE_TIME:
-		print_time(value.number, layout->style->nanoseconds, out);
-		break;
-	case VALUE_ADDRESS:
-		print_address(value.number, 0, out);
-		break;
-	case VALUE_NUMBER:
-		buffer_unsigned(out, value.number, 0);
-		break;
-	case VALUE_NUMBER_PER_SAMPLE:
-		buffer_unsigned(out, value.number * row->sums[0][SUM_SAMPLES], 0);
-		break;
-	case VALUE_PAGE_SIZE:
-		print_page_size(value.number, out);
-		break;
-	case VALUE_CYCLES:
-		if (value.number)
-			buffer_unsigned(out, value.number, 0);
-		else
-			buffer_char(out, '-');
-		break;
-	default:
-		buffer_name(out, value.name, 0);
-	}
-}
-
-/* At its natural width. */
-static void print_content(const struct layout *layout, const struct key *key, const struct row *row,
-			  struct buffer *out)
-{
 	if (key_facets(key))
-		print_frame_key(layout, key->type->kind, row_frame_key(layout->table, row, key),
-				out);
+		cell.frame = row_frame_key(layout->table, row, key);
 	else
-		print_value(layout, key, row, out);
-}
-
-static bool shows_function(const struct key *key)
-{
-	return key->type->kind == VALUE_FUNCTION || key->type->kind == VALUE_FUNCTION_OFFSET;
-}
-
-static bool is_marked_inlined(const struct layout *layout, const struct key *key,
-			      const struct row *row)
-{
-	return shows_function(key) && row_frame_key(layout->table, row, key)->is_inlined;
+		cell.value = row->values[key->slot];
+	key->type->format->print(&cell, out);
+	return key_facets(key) & (FACET_FUNCTION | FACET_OFFSET) ? cell.frame : NULL;
 }
 
 static void print_sums(const struct layout *layout, const struct column *column,
@@ -261,7 +76,7 @@ static void print_sums(const struct layout *layout, const struct column *column,
 	for (u32 i = 0; i < layout->table->event_count; i++) {
 		u64 sum = row->sums[i][type->sum];
 
-		if (type->kind == VALUE_SHARE) {
+		if (type->format == &as_share) {
 			print_percent(percent_of(sum, layout->table->totals[i].period), width,
 				      style->colour, out);
 		} else {
@@ -283,25 +98,6 @@ static void cut_to(struct buffer *out, size_t start, size_t width)
 		out->size--;
 }
 
-/* As buffer_pad() takes it. The long kinds are not padded at the end of a line. */
-static int padded_width(const struct column *column)
-{
-	switch (column->key->type->kind) {
-	case VALUE_FUNCTION_SIZE:
-	case VALUE_TRACE_FIELD:
-		return (int)column->width;
-	case VALUE_FUNCTION:
-	case VALUE_FUNCTION_OFFSET:
-	case VALUE_LINE:
-	case VALUE_FILE:
-	case VALUE_TRACE:
-	case VALUE_TIME:
-		return column->is_last ? 0 : -(int)column->width;
-	default:
-		return -(int)column->width;
-	}
-}
-
 void print_cell(const struct layout *layout, const struct column *column, const struct row *row,
 		struct buffer *out)
 {
@@ -311,21 +107,25 @@ void print_cell(const struct layout *layout, const struct column *column, const 
 		print_sums(layout, column, row, out);
 		return;
 	}
-	print_content(layout, column->key, row, out);
+
+	const struct frame_key *shown = print_content(layout, column->key, row, out);
+	enum cell_alignment alignment = column->key->type->format->alignment;
+
 	/* The start of an address would be another address. */
-	if (!shows_function(column->key) ||
-	    row_frame_key(layout->table, row, column->key)->function)
+	if (!shown || shown->function)
 		cut_to(out, start, column->width);
-	if (is_marked_inlined(layout, column->key, row))
+	if (shown && shown->is_inlined)
 		buffer_string(out, inlined_mark);
 	replace_separator(out, start, layout->style->separator);
-	buffer_pad(out, start, padded_width(column));
+	if (alignment != CELL_RAGGED || !column->is_last)
+		buffer_pad(out, start,
+			   alignment == CELL_RIGHT ? (int)column->width : -(int)column->width);
 }
 
 void print_column_heading(const struct column *column, struct buffer *out)
 {
 	bool to_the_right =
-		column_shows_sums(column) || column->key->type->kind == VALUE_TRACE_FIELD;
+		column_shows_sums(column) || column->key->type->format == &as_trace_field;
 	size_t start = out->size;
 
 	buffer_name(out, column->heading, 0);
@@ -341,13 +141,14 @@ static size_t width_for_row(const struct layout *layout, const struct column *co
 	size_t least = 0;
 
 	scratch->size = 0;
-	print_content(layout, key, row, scratch);
-	if (!column->is_last && is_marked_inlined(layout, key, row))
-		buffer_string(scratch, inlined_mark);
 
-	if (shows_function(key) && !row_frame_key(layout->table, row, key)->function)
+	const struct frame_key *shown = print_content(layout, key, row, scratch);
+
+	if (shown && shown->is_inlined && !column->is_last)
+		buffer_string(scratch, inlined_mark);
+	if (shown && !shown->function)
 		least = UNRESOLVED_SYMBOL_WIDTH;
-	else if (key->type->kind == VALUE_DSO && query->row_facets & FACET_FUNCTION &&
+	else if (key_facets(key) == FACET_DSO && query->row_facets & FACET_FUNCTION &&
 		 !row->frame_key->function && !layout->style->separator &&
 		 !layout->style->widths.count && !query->profile->options.filter.dsos)
 		least = UNRESOLVED_DSO_WIDTH;
@@ -363,22 +164,14 @@ static size_t least_width(const struct layout *layout, const struct key *key)
 
 		return field->is_string ? size : strlen("0x") + 2 * size;
 	}
-	switch (key->type->kind) {
-	case VALUE_TIME:
-		return layout->style->nanoseconds ? NANOSECOND_TIME_WIDTH : TIME_WIDTH;
-	case VALUE_ADDRESS:
-		return ADDRESS_WIDTH;
-	case VALUE_NUMBER:
-	case VALUE_NUMBER_PER_SAMPLE:
-		return TOTAL_WIDTH;
-	default:
-		return 0;
-	}
+	if (key->type->format == &as_time && layout->style->nanoseconds)
+		return NANOSECOND_TIME_WIDTH;
+	return key->type->format->least_width;
 }
 
 static void fit_sums(const struct layout *layout, struct column *column)
 {
-	u32 usual = column->key->type->kind == VALUE_SHARE ? SHARE_WIDTH : TOTAL_WIDTH;
+	u32 usual = column->key->type->format->least_width;
 
 	column->sum_width = column->width ?: MAX(usual, (u32)strlen(column->heading));
 	column->width =
@@ -412,10 +205,10 @@ static const char *heading_of(const struct table *table, const struct key *key)
 	const struct query_options *options = &table->tables->query->options;
 	const struct key_type *type = key->type;
 
-	if (type->kind == VALUE_SHARE && type->sum == SUM_PERIOD && options->children &&
+	if (type->format == &as_share && type->sum == SUM_PERIOD && options->children &&
 	    !replaces_default(options->fields))
 		return "Self";
-	if (type->kind != VALUE_TRACE_FIELD)
+	if (type->format != &as_trace_field)
 		return type->heading;
 	for (u32 i = 0; i < table->event_count; i++)
 		if (key_trace_field(key, table->events[i]))
@@ -448,7 +241,7 @@ void layout_init(struct layout *layout, const struct table *table, const struct 
 			column.width = style->widths.items[layout->columns.count];
 		if (column.heading)
 			vec_push(&layout->columns, column);
-		if ((*key)->type->kind == VALUE_PROCESS)
+		if ((*key)->type->format == &as_process)
 			name_processes(layout, *key);
 	}
 	vec_for_each(column, &layout->columns)

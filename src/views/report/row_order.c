@@ -29,57 +29,6 @@ static int compare_depths(const struct table *table, const struct row *left,
 	return table->tables->query->options.graph.order == GRAPH_CALLER_FIRST ? -order : order;
 }
 
-static int compare_frame_keys(enum cell_kind kind, const struct frame_key *left,
-			      const struct frame_key *right)
-{
-	switch (kind) {
-	case VALUE_DSO:
-		return compare_names(left->dso, right->dso);
-	case VALUE_FUNCTION:
-		return frame_key_compare_functions(left, right);
-	case VALUE_FUNCTION_OFFSET:
-		return frame_key_compare_offsets(left, right);
-	case VALUE_FUNCTION_SIZE:
-		return COMPARE(right->size, left->size);
-	case VALUE_LINE:
-		return frame_key_compare_lines(left, right);
-	default:
-		return compare_names(left->file, right->file);
-	}
-}
-
-/* perf lists their files from Z to A, and their functions by address. */
-static int compare_branch_ends(enum cell_kind kind, const struct frame_key *left,
-			       const struct frame_key *right)
-{
-	if (kind == VALUE_DSO)
-		return compare_frame_keys(kind, right, left);
-	if (kind == VALUE_FUNCTION && left->function && right->function &&
-	    left->start != right->start)
-		return COMPARE(left->start, right->start);
-	return compare_frame_keys(kind, left, right);
-}
-
-static int compare_values(enum cell_kind kind, union stack_label left, union stack_label right)
-{
-	if (left.number == right.number)
-		return 0;
-	switch (kind) {
-	case VALUE_NAME:
-	case VALUE_TRACE:
-		return strcmp(left.name, right.name);
-	case VALUE_TRACE_FIELD:
-		return strverscmp(left.name, right.name);
-	case VALUE_TASK:
-		return COMPARE(left.task->tid, right.task->tid)
-			       ?: COMPARE(left.task->index, right.task->index);
-	case VALUE_ADDRESS:
-		return COMPARE((s64)left.number, (s64)right.number);
-	default:
-		return COMPARE(left.number, right.number);
-	}
-}
-
 int rows_compare_by(const struct table *table, const struct key *key, const struct row *left,
 		    const struct row *right)
 {
@@ -92,10 +41,14 @@ int rows_compare_by(const struct table *table, const struct key *key, const stru
 							  : compare_depths(table, left, right);
 	}
 	if (key_facets(key))
-		return (key_has_slot(key) ? compare_branch_ends : compare_frame_keys)(
-			type->kind, row_frame_key(table, left, key),
-			row_frame_key(table, right, key));
-	return compare_values(type->kind, left->values[key->slot], right->values[key->slot]);
+		return type->format->compare_frames(row_frame_key(table, left, key),
+						    row_frame_key(table, right, key));
+
+	union stack_label first = left->values[key->slot], second = right->values[key->slot];
+
+	if (first.number == second.number || !type->format->compare)
+		return COMPARE(first.number, second.number);
+	return type->format->compare(first, second);
 }
 
 int rows_compare(const struct table *table, const struct row *left, const struct row *right)

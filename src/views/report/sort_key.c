@@ -3,56 +3,138 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "views/report/query.h"
+#include "views/report/trace_text.h"
+
+static void read_comm(struct keyed_sample *subject, union stack_label *value)
+{
+	label_with_comm(subject->head, value, subject->sample);
+}
+
+static void read_task(struct keyed_sample *subject, union stack_label *value)
+{
+	value->task = subject->sample->task;
+}
+
+static void read_pid(struct keyed_sample *subject, union stack_label *value)
+{
+	value->number = (u32)subject->sample->pid;
+}
+
+static void read_cpu(struct keyed_sample *subject, union stack_label *value)
+{
+	value->number = subject->sample->cpu;
+}
+
+static void read_time(struct keyed_sample *subject, union stack_label *value)
+{
+	u64 time = subject->sample->time;
+
+	value->number = time - time % subject->query->options.time_quantum;
+}
+
+static void read_ip(struct keyed_sample *subject, union stack_label *value)
+{
+	value->number = subject->sample->ip.address;
+}
+
+static void read_parent(struct keyed_sample *subject, union stack_label *value)
+{
+	value->name = subject->parent;
+}
+
+static void read_field(struct keyed_sample *subject, union stack_label *value)
+{
+	value->number = sample_member(&subject->fields, subject->key->type->member);
+}
+
+static void read_from(struct keyed_sample *subject, union stack_label *value)
+{
+	value->number = collector_key(&subject->collector, subject->sample, &subject->from,
+				      WHOLE_FRAME, key_facets(subject->key));
+}
+
+static void read_to(struct keyed_sample *subject, union stack_label *value)
+{
+	value->number = collector_key(&subject->collector, subject->sample, &subject->to,
+				      WHOLE_FRAME, key_facets(subject->key));
+}
+
+static void read_mispredicted(struct keyed_sample *subject, union stack_label *value)
+{
+	value->name = subject->branch.mispredicted ? "Y"
+		      : subject->branch.predicted  ? "N"
+						   : not_applicable;
+}
+
+static void read_in_transaction(struct keyed_sample *subject, union stack_label *value)
+{
+	value->name = subject->branch.in_transaction ? "T" : ".";
+}
+
+static void read_aborted(struct keyed_sample *subject, union stack_label *value)
+{
+	value->name = subject->branch.aborted ? "A" : ".";
+}
+
+static void read_cycles(struct keyed_sample *subject, union stack_label *value)
+{
+	value->number = subject->branch.cycles;
+}
+
+/* The source and reader of a key that is a u64 of struct sample_fields. */
+#define FROM_FIELD(member) SOURCE_FIELDS, read_field, SAMPLE_MEMBER(member)
 
 /* A name may be cut short; the first that it fits wins. */
 static const struct key_type key_types[] = {
-	{ "pid", "    Pid:Command", SOURCE_TASK, VALUE_TASK },
-	{ "comm", "Command", SOURCE_COMM, VALUE_NAME },
-	{ "dso", "Shared Object", SOURCE_FRAME, VALUE_DSO },
-	{ "symbol", "Symbol", SOURCE_FRAME, VALUE_FUNCTION },
-	{ "parent", "Parent symbol", SOURCE_PARENT, VALUE_NAME },
-	{ "cpu", "CPU", SOURCE_CPU, VALUE_CPU },
-	{ "srcline", "Source:Line", SOURCE_FRAME, VALUE_LINE },
-	{ "srcfile", "Source File", SOURCE_FRAME, VALUE_FILE },
-	{ "local_weight", "Local Weight", SOURCE_WEIGHT, VALUE_NUMBER },
-	{ "weight", "Weight", SOURCE_WEIGHT, VALUE_NUMBER_PER_SAMPLE },
-	{ "trace", "Trace output", SOURCE_TRACE, VALUE_TRACE },
-	{ "symbol_size", "Symbol size", SOURCE_FRAME, VALUE_FUNCTION_SIZE },
-	{ "time", "Time", SOURCE_TIME, VALUE_TIME },
-	{ "code_page_size", "Code Page Size", SOURCE_CODE_PAGE_SIZE, VALUE_PAGE_SIZE },
-	{ "data_page_size", "Data Page Size", SOURCE_DATA_PAGE_SIZE, VALUE_PAGE_SIZE },
-	{ "local_ins_lat", "Local INSTR Latency", SOURCE_SECOND_WEIGHT, VALUE_NUMBER },
-	{ "ins_lat", "INSTR Latency", SOURCE_SECOND_WEIGHT, VALUE_NUMBER_PER_SAMPLE },
-	{ "local_retire_lat", "Local Retire Latency", SOURCE_THIRD_WEIGHT, VALUE_NUMBER },
-	{ "retire_lat", "Retire Latency", SOURCE_THIRD_WEIGHT, VALUE_NUMBER_PER_SAMPLE },
-	{ "local_p_stage_cyc", "Local Pipeline Stage Cycle", SOURCE_THIRD_WEIGHT, VALUE_NUMBER },
-	{ "p_stage_cyc", "Pipeline Stage Cycle", SOURCE_THIRD_WEIGHT, VALUE_NUMBER_PER_SAMPLE },
-	{ "addr", "Address", SOURCE_IP, VALUE_ADDRESS },
-	{ "symoff", "Symbol Offset", SOURCE_FRAME, VALUE_FUNCTION_OFFSET },
-	{ "tgid", "   Tgid:Command", SOURCE_PID, VALUE_PROCESS },
-	{ "tid", "    Tid:Command", SOURCE_TASK, VALUE_TASK },
+	{ "pid", "    Pid:Command", &as_task, SOURCE_SAMPLE, read_task },
+	{ "comm", "Command", &as_comm, SOURCE_SAMPLE, read_comm },
+	{ "dso", "Shared Object", &as_dso, SOURCE_FRAME },
+	{ "symbol", "Symbol", &as_function, SOURCE_FRAME },
+	{ "parent", "Parent symbol", &as_name, SOURCE_PARENT, read_parent },
+	{ "cpu", "CPU", &as_cpu, SOURCE_SAMPLE, read_cpu },
+	{ "srcline", "Source:Line", &as_line, SOURCE_FRAME },
+	{ "srcfile", "Source File", &as_file, SOURCE_FRAME },
+	{ "local_weight", "Local Weight", &as_number, FROM_FIELD(weight) },
+	{ "weight", "Weight", &as_summed, FROM_FIELD(weight) },
+	{ "trace", "Trace output", &as_trace, SOURCE_SAMPLE, read_trace },
+	{ "symbol_size", "Symbol size", &as_size, SOURCE_FRAME },
+	{ "time", "Time", &as_time, SOURCE_SAMPLE, read_time },
+	{ "code_page_size", "Code Page Size", &as_page_size, FROM_FIELD(code_page_size) },
+	{ "data_page_size", "Data Page Size", &as_page_size, FROM_FIELD(data_page_size) },
+	{ "local_ins_lat", "Local INSTR Latency", &as_number, FROM_FIELD(instruction_latency) },
+	{ "ins_lat", "INSTR Latency", &as_summed, FROM_FIELD(instruction_latency) },
+	{ "local_retire_lat", "Local Retire Latency", &as_number, FROM_FIELD(retire_latency) },
+	{ "retire_lat", "Retire Latency", &as_summed, FROM_FIELD(retire_latency) },
+	{ "local_p_stage_cyc", "Local Pipeline Stage Cycle", &as_number,
+	  FROM_FIELD(retire_latency) },
+	{ "p_stage_cyc", "Pipeline Stage Cycle", &as_summed, FROM_FIELD(retire_latency) },
+	{ "addr", "Address", &as_address, SOURCE_SAMPLE, read_ip },
+	{ "symoff", "Symbol Offset", &as_offset, SOURCE_FRAME },
+	{ "tgid", "   Tgid:Command", &as_process, SOURCE_SAMPLE, read_pid },
+	{ "tid", "    Tid:Command", &as_task, SOURCE_SAMPLE, read_task },
 
-	{ "overhead", "Overhead", SOURCE_SUM, VALUE_SHARE, SUM_PERIOD },
-	{ "overhead_sys", "sys", SOURCE_SUM, VALUE_SHARE, SUM_KERNEL },
-	{ "overhead_us", "usr", SOURCE_SUM, VALUE_SHARE, SUM_USER },
-	{ "overhead_guest_sys", "guest sys", SOURCE_SUM, VALUE_SHARE, SUM_GUEST_KERNEL },
-	{ "overhead_guest_us", "guest usr", SOURCE_SUM, VALUE_SHARE, SUM_GUEST_USER },
-	{ "overhead_children", "Children", SOURCE_SUM, VALUE_SHARE, SUM_CHILDREN },
-	{ "sample", "Samples", SOURCE_SUM, VALUE_TOTAL, SUM_SAMPLES },
-	{ "period", "Period", SOURCE_SUM, VALUE_TOTAL, SUM_PERIOD },
+	{ "overhead", "Overhead", &as_share, SOURCE_SUM, .sum = SUM_PERIOD },
+	{ "overhead_sys", "sys", &as_share, SOURCE_SUM, .sum = SUM_KERNEL },
+	{ "overhead_us", "usr", &as_share, SOURCE_SUM, .sum = SUM_USER },
+	{ "overhead_guest_sys", "guest sys", &as_share, SOURCE_SUM, .sum = SUM_GUEST_KERNEL },
+	{ "overhead_guest_us", "guest usr", &as_share, SOURCE_SUM, .sum = SUM_GUEST_USER },
+	{ "overhead_children", "Children", &as_share, SOURCE_SUM, .sum = SUM_CHILDREN },
+	{ "sample", "Samples", &as_total, SOURCE_SUM, .sum = SUM_SAMPLES },
+	{ "period", "Period", &as_total, SOURCE_SUM, .sum = SUM_PERIOD },
 
-	{ "dso_from", "Source Shared Object", SOURCE_BRANCH_FROM, VALUE_DSO },
-	{ "dso_to", "Target Shared Object", SOURCE_BRANCH_TO, VALUE_DSO },
-	{ "symbol_from", "Source Symbol", SOURCE_BRANCH_FROM, VALUE_FUNCTION },
-	{ "symbol_to", "Target Symbol", SOURCE_BRANCH_TO, VALUE_FUNCTION },
-	{ "mispredict", "Branch Mispredicted", SOURCE_MISPREDICTED, VALUE_NAME },
-	{ "in_tx", "Branch in transaction", SOURCE_IN_TRANSACTION, VALUE_NAME },
-	{ "abort", "Transaction abort", SOURCE_ABORTED, VALUE_NAME },
-	{ "cycles", "Basic Block Cycles", SOURCE_CYCLES, VALUE_CYCLES },
-	{ "srcline_from", "From Source:Line", SOURCE_BRANCH_FROM, VALUE_LINE },
-	{ "srcline_to", "To Source:Line", SOURCE_BRANCH_TO, VALUE_LINE },
-	{ "addr_from", "Source Address", SOURCE_BRANCH_FROM, VALUE_FUNCTION_OFFSET },
-	{ "addr_to", "Target Address", SOURCE_BRANCH_TO, VALUE_FUNCTION_OFFSET },
+	{ "dso_from", "Source Shared Object", &as_branch_dso, SOURCE_BRANCH, read_from },
+	{ "dso_to", "Target Shared Object", &as_branch_dso, SOURCE_BRANCH, read_to },
+	{ "symbol_from", "Source Symbol", &as_branch_function, SOURCE_BRANCH, read_from },
+	{ "symbol_to", "Target Symbol", &as_branch_function, SOURCE_BRANCH, read_to },
+	{ "mispredict", "Branch Mispredicted", &as_name, SOURCE_BRANCH, read_mispredicted },
+	{ "in_tx", "Branch in transaction", &as_name, SOURCE_BRANCH, read_in_transaction },
+	{ "abort", "Transaction abort", &as_name, SOURCE_BRANCH, read_aborted },
+	{ "cycles", "Basic Block Cycles", &as_cycles, SOURCE_BRANCH, read_cycles },
+	{ "srcline_from", "From Source:Line", &as_line, SOURCE_BRANCH, read_from },
+	{ "srcline_to", "To Source:Line", &as_line, SOURCE_BRANCH, read_to },
+	{ "addr_from", "Source Address", &as_offset, SOURCE_BRANCH, read_from },
+	{ "addr_to", "Target Address", &as_offset, SOURCE_BRANCH, read_to },
 };
 
 static const char *const keys_of_perf_alone[] = {
@@ -93,7 +175,8 @@ static const char *const keys_of_perf_alone[] = {
 	"blocked",
 };
 
-static const struct key_type trace_field_type = { "", "", SOURCE_TRACE_FIELD, VALUE_TRACE_FIELD };
+static const struct key_type trace_field_type = { "", "", &as_trace_field, SOURCE_SAMPLE,
+						  read_trace };
 
 static struct key *add_key(key_list *keys, const struct key_type *type, bool is_raw)
 {
@@ -228,24 +311,4 @@ void key_free(struct key *key)
 {
 	vec_free(&key->fields);
 	free(key);
-}
-
-unsigned key_facets(const struct key *key)
-{
-	switch (key->type->kind) {
-	case VALUE_DSO:
-		return FACET_DSO;
-	case VALUE_FUNCTION:
-		return FACET_FUNCTION;
-	case VALUE_FUNCTION_OFFSET:
-		return FACET_OFFSET;
-	case VALUE_FUNCTION_SIZE:
-		return FACET_SIZE;
-	case VALUE_LINE:
-		return FACET_LINE_OR_OFFSET;
-	case VALUE_FILE:
-		return FACET_FILE;
-	default:
-		return 0;
-	}
 }

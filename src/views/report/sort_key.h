@@ -1,8 +1,8 @@
 /* The names that --sort and --fields take: what rows are told apart by, and what is summed. */
 #pragma once
 
-#include "profile/profile.h"
-#include "stacks/stack_table.h"
+#include "stacks/collector.h"
+#include "views/report/key_format.h"
 
 enum sum {
 	SUM_PERIOD,
@@ -19,69 +19,42 @@ enum key_source {
 	SOURCE_SUM,
 	SOURCE_FRAME, /* the row's frame key: where the sample fell, or one of its callers */
 	/* From here on, a key has a value of its own in each row. */
-	SOURCE_COMM,
-	SOURCE_TASK,
-	SOURCE_PID,
-	SOURCE_CPU,
-	SOURCE_TIME,
-	SOURCE_IP,
+	SOURCE_SAMPLE,
 	SOURCE_PARENT,
-	SOURCE_TRACE,
-	SOURCE_TRACE_FIELD,
-	/* From here on, all the fields of a sample must be decoded. */
-	SOURCE_WEIGHT,
-	SOURCE_SECOND_WEIGHT,
-	SOURCE_THIRD_WEIGHT,
-	SOURCE_CODE_PAGE_SIZE,
-	SOURCE_DATA_PAGE_SIZE,
-	/* From here on, the value is that of a branch. */
-	SOURCE_BRANCH_FROM,
-	SOURCE_BRANCH_TO,
-	SOURCE_MISPREDICTED,
-	SOURCE_IN_TRANSACTION,
-	SOURCE_ABORTED,
-	SOURCE_CYCLES,
+	SOURCE_FIELDS, /* all the fields of a sample must be decoded */
+	SOURCE_BRANCH,
 };
 
-enum cell_kind {
-	/* Sums */
-	VALUE_SHARE,
-	VALUE_TOTAL,
-	/* Frame keys */
-	VALUE_DSO,
-	VALUE_FUNCTION,
-	VALUE_FUNCTION_OFFSET,
-	VALUE_FUNCTION_SIZE,
-	VALUE_LINE,
-	VALUE_FILE,
-	/* `name` */
-	VALUE_NAME,
-	VALUE_TRACE,
-	VALUE_TRACE_FIELD,
-	/* `task` */
-	VALUE_TASK,
-	/* `number` */
-	VALUE_PROCESS,
-	VALUE_CPU,
-	VALUE_TIME,
-	VALUE_ADDRESS,
-	VALUE_NUMBER,
-	VALUE_NUMBER_PER_SAMPLE, /* shown multiplied by the row's samples */
-	VALUE_PAGE_SIZE,
-	VALUE_CYCLES,
+/* A sample, or one of its branches, while its keys are read. Each worker has one. */
+struct keyed_sample {
+	const struct query *query;
+	struct collector collector;
+	struct batch *batch;
+	const struct sample *sample;
+	const struct key *key;   /* the one being read */
+	struct stack_head *head; /* where its value goes */
+
+	const char *parent;          /* SOURCE_PARENT */
+	struct sample_fields fields; /* SOURCE_FIELDS */
+	struct branch branch;        /* SOURCE_BRANCH, with its ends */
+	struct frame from, to;
+	struct buffer printed_trace, scratch; /* the first is empty until a key needs it */
 };
 
 struct key_type {
 	const char *name, *heading;
+	const struct key_format *format;
 	enum key_source source;
-	enum cell_kind kind;
+	/* `value` is zero at first. Equal names must be equal pointers: see collector_name(). */
+	void (*read)(struct keyed_sample *subject, union stack_label *value);
+	size_t member; /* SAMPLE_MEMBER(), if the key is one */
 	enum sum sum;
 };
 
 struct key {
 	const struct key_type *type;
 	u32 slot; /* among a row's values */
-	/* SOURCE_TRACE_FIELD: by event, NULL for those that lack it. */
+	/* If it is a tracepoint's field: by event, NULL for those that lack it. */
 	VEC(const struct trace_field *) fields;
 	bool is_raw;
 };
@@ -94,7 +67,10 @@ bool keys_are_equal(const struct key *left, const struct key *right);
 void key_free(struct key *key);
 
 /* What its frame keys must keep; 0 if its values are not frame keys. */
-unsigned key_facets(const struct key *key);
+static inline unsigned key_facets(const struct key *key)
+{
+	return key->type->format->facets;
+}
 
 static inline bool key_has_slot(const struct key *key)
 {

@@ -1,5 +1,9 @@
 #include "views/report/trace_text.h"
 
+#include "views/report/query.h"
+
+const char not_applicable[] = "N/A";
+
 static void add_array(struct bytes bytes, struct buffer *out)
 {
 	buffer_string(out, "ARRAY[");
@@ -40,7 +44,8 @@ static bool add_printed_value(const char *name, const char *printed, struct buff
 	return false;
 }
 
-void trace_text_field(const struct trace_format *format, const struct trace_field *field,
+/* A number is shown as it is after "NAME=" in `printed`, if that is given and has it. */
+static void add_field(const struct trace_format *format, const struct trace_field *field,
 		      struct bytes raw, const char *printed, struct buffer *out)
 {
 	if (field->is_string) {
@@ -57,7 +62,7 @@ void trace_text_field(const struct trace_format *format, const struct trace_fiel
 	}
 }
 
-void trace_text_raw(const struct trace_format *format, struct bytes raw, struct buffer *out)
+static void add_raw_fields(const struct trace_format *format, struct bytes raw, struct buffer *out)
 {
 	for (size_t i = 0; i < format->field_count; i++) {
 		const struct trace_field *field = &format->fields[i];
@@ -67,6 +72,44 @@ void trace_text_raw(const struct trace_format *format, struct bytes raw, struct 
 		buffer_char(out, ' ');
 		buffer_name(out, field->name, 0);
 		buffer_char(out, '=');
-		trace_text_field(format, field, raw, NULL, out);
+		add_field(format, field, raw, NULL, out);
 	}
+}
+
+/* Printed at most once for each sample. */
+static const char *printed_trace(struct keyed_sample *subject, const struct trace_format *format)
+{
+	if (!subject->printed_trace.size) {
+		struct kernel_address_symbolizer symbolizer =
+			batch_kernel_symbolizer(subject->batch, subject->sample);
+
+		trace_format_print(format, subject->sample->raw, &symbolizer,
+				   &subject->printed_trace);
+	}
+	return buffer_text(&subject->printed_trace);
+}
+
+void read_trace(struct keyed_sample *subject, union stack_label *value)
+{
+	const struct sample *sample = subject->sample;
+	const struct key *key = subject->key;
+	const struct trace_format *format =
+		profile_trace_format(subject->query->profile, sample->event);
+	const struct trace_field *field = key_trace_field(key, sample->event);
+
+	if (!format || (key->fields.count && !field)) {
+		value->name = not_applicable;
+		return;
+	}
+
+	bool is_raw = key->is_raw || (field && field->is_string);
+	const char *printed = is_raw ? NULL : printed_trace(subject, format);
+
+	subject->scratch.size = 0;
+	if (field)
+		add_field(format, field, sample->raw, printed, &subject->scratch);
+	else if (is_raw)
+		add_raw_fields(format, sample->raw, &subject->scratch);
+	value->name = collector_name(&subject->collector,
+				     field || is_raw ? buffer_text(&subject->scratch) : printed);
 }

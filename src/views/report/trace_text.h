@@ -1,14 +1,10 @@
 /* The values of the keys that come from a tracepoint's fields. */
 #pragma once
 
-#include "tracepoint/tracepoint.h"
+#include "views/report/sort_key.h"
 
-/* Appends " NAME=VALUE" for each field, without regard to the print format. */
-void trace_text_raw(const struct trace_format *format, struct bytes raw, struct buffer *out);
+/* The value of a key that does not apply to a sample. */
+extern const char not_applicable[];
 
-/*
- * Appends one field. A number is shown as it is after "NAME=" in `printed`, the output of the
- * print format, if that is given and has it.
- */
-void trace_text_field(const struct trace_format *format, const struct trace_field *field,
-		      struct bytes raw, const char *printed, struct buffer *out);
+/* Reads the key's field, or all that the tracepoint prints if the key names none. */
+void read_trace(struct keyed_sample *subject, union stack_label *value);

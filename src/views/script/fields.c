@@ -1,277 +1,224 @@
 #include "views/script/fields.h"
 
-#include "base/text.h"
+#include "views/dump/memory_access.h"
+#include "views/script/private.h"
 
-#define SOFTWARE_DUMMY 9
-#define SOFTWARE_BPF_OUTPUT 10
+#define SOFTWARE_PAGE_FAULTS 2
+#define SOFTWARE_MINOR_FAULTS 5
+#define SOFTWARE_MAJOR_FAULTS 6
 
-#define OTHER_CLASS (FIELD_CLASS_COUNT - 1)
+#define NUMBER_WIDTH 16
+#define PERIOD_WIDTH 10
 
-#define HEADING_FIELDS (FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT)
-#define PLACE_FIELDS (FIELD_IP | FIELD_SYMBOL | FIELD_SYMBOL_OFFSET | FIELD_DSO)
-#define MEMORY_FIELDS                                                                   \
-	(FIELD_ADDRESS | FIELD_DATA_SOURCE | FIELD_WEIGHT | FIELD_INSTRUCTION_LATENCY | \
-	 FIELD_RETIRE_LATENCY | FIELD_PHYSICAL_ADDRESS | FIELD_DATA_PAGE_SIZE |         \
-	 FIELD_CODE_PAGE_SIZE)
-
-struct field {
-	const char *name;
-	u32 bit;
-	u64 sampled_as;          /* any of these SAMPLE_* bits; 0 if it can always be printed */
-	const char *record_flag; /* that makes a recorder sample it; NULL if that is the default */
-};
-
-static const struct field known_fields[] = {
-	{ "comm", FIELD_COMM, 0, NULL },
-	{ "pid", FIELD_PID, SAMPLE_TID, NULL },
-	{ "tid", FIELD_TID, SAMPLE_TID, NULL },
-	{ "cpu", FIELD_CPU, SAMPLE_CPU, "--sample-cpu" },
-	{ "misc", FIELD_MISC, 0, NULL },
-	{ "tod", FIELD_TIME_OF_DAY, SAMPLE_TIME, "-T" },
-	{ "time", FIELD_TIME, SAMPLE_TIME, "-T" },
-	{ "period", FIELD_PERIOD, 0, NULL },
-	{ "event", FIELD_EVENT, 0, NULL },
-	{ "trace", FIELD_TRACE, SAMPLE_RAW, "-R" },
-	{ "addr", FIELD_ADDRESS, SAMPLE_ADDR, "-d" },
-	{ "data_src", FIELD_DATA_SOURCE, SAMPLE_DATA_SRC, "-d" },
-	{ "weight", FIELD_WEIGHT, SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT, "-W" },
-	{ "ins_lat", FIELD_INSTRUCTION_LATENCY, SAMPLE_WEIGHT_STRUCT, "-W" },
-	{ "retire_lat", FIELD_RETIRE_LATENCY, SAMPLE_WEIGHT_STRUCT, "-W" },
-	{ "cgroup", FIELD_CGROUP, SAMPLE_CGROUP, "--all-cgroups" },
-	{ "ip", FIELD_IP, SAMPLE_IP, NULL },
-	{ "sym", FIELD_SYMBOL, 0, NULL },
-	{ "symoff", FIELD_SYMBOL_OFFSET, 0, NULL },
-	{ "dso", FIELD_DSO, 0, NULL },
-	{ "dsoff", FIELD_DSO_OFFSET, 0, NULL },
-	{ "srcline", FIELD_SOURCE_LINE, 0, NULL },
-	{ "iregs", FIELD_INTERRUPT_REGISTERS, SAMPLE_REGS_INTR, "--intr-regs" },
-	{ "uregs", FIELD_USER_REGISTERS, SAMPLE_REGS_USER, "--user-regs" },
-	{ "brstack", FIELD_BRANCHES, 0, NULL },
-	{ "brstacksym", FIELD_BRANCH_SYMBOLS, 0, NULL },
-	{ "brstackoff", FIELD_BRANCH_OFFSETS, 0, NULL },
-	{ "bpf-output", FIELD_BPF_OUTPUT, 0, NULL },
-	{ "phys_addr", FIELD_PHYSICAL_ADDRESS, SAMPLE_PHYS_ADDR, "--phys-data" },
-	{ "data_page_size", FIELD_DATA_PAGE_SIZE, SAMPLE_DATA_PAGE_SIZE, "--data-page-size" },
-	{ "code_page_size", FIELD_CODE_PAGE_SIZE, SAMPLE_CODE_PAGE_SIZE, "--code-page-size" },
-};
-
-static const char needs_trace_decoder[] = "comes from hardware traces, which afar does not decode";
-static const char needs_instructions[] = "shows instructions, which afar script does not read";
-static const char needs_guests[] = "describes virtual machines, which afar does not follow";
-static const char not_written[] = "is one that perf has and afar does not";
-
-static const struct {
-	const char *name, *reason;
-} missing_fields[] = {
-	{ "flags", needs_trace_decoder },
-	{ "callindent", needs_trace_decoder },
-	{ "synth", needs_trace_decoder },
-	{ "ipc", needs_trace_decoder },
-	{ "insn", needs_instructions },
-	{ "insnlen", needs_instructions },
-	{ "disasm", needs_instructions },
-	{ "brstackinsn", needs_instructions },
-	{ "brstackinsnlen", needs_instructions },
-	{ "brstackdisasm", needs_instructions },
-	{ "machine_pid", needs_guests },
-	{ "vcpu", needs_guests },
-	{ "brcntr", not_written },
-	{ "metric", not_written },
-	{ "srccode", not_written },
-};
-
-static const char *const class_prefixes[FIELD_CLASS_COUNT] = {
-	[EVENT_HARDWARE] = "hw:", [EVENT_SOFTWARE] = "sw:",      [EVENT_TRACEPOINT] = "trace:",
-	[EVENT_RAW] = "raw:",     [EVENT_BREAKPOINT] = "break:",
-};
-
-/* The fields that mean nothing for a class of events. */
-static u32 foreign_fields(unsigned class)
+const struct sample_fields *decoded_fields(struct printer *printer, const struct sample *sample)
 {
-	return (class == EVENT_TRACEPOINT ? 0 : FIELD_TRACE) |
-	       (class == EVENT_SOFTWARE ? 0 : FIELD_BPF_OUTPUT);
+	if (printer->decoded != sample)
+		sample_all_fields(sample, printer->script->profile->recording, &printer->values);
+	printer->decoded = sample;
+	return &printer->values;
 }
 
-static struct error *unknown_field(const char *name)
+static struct error *prepare_time_of_day(struct script *script,
+					 struct event_columns *columns UNUSED)
 {
-	CLEANUP(buffer_free) struct buffer names = { 0 };
+	const struct profile *profile = script->profile;
 
-	for (size_t i = 0; i < ARRAY_SIZE(known_fields); i++)
-		buffer_printf(&names, " %s", known_fields[i].name);
-	return error_new("there is no field '%s'; the fields are%s", name, buffer_text(&names));
+	TRY(error_wrap(
+		wall_clock_of(profile->recording, profile->options.filter.utc, &script->clock),
+		"cannot print 'tod'"));
+	wall_clock_note_zone(&script->clock, profile->recording);
+	return NULL;
 }
 
-static struct error *parse_word(const char *word, struct field_choice *list)
+static void print_period(struct printer *printer, const struct sample *sample)
 {
-	bool removes = word[0] == '-';
-	const char *name = word + (removes || word[0] == '+');
-
-	for (size_t i = 0; i < ARRAY_SIZE(known_fields); i++) {
-		if (strcmp(name, known_fields[i].name) != 0)
-			continue;
-		*(removes ? &list->removed : &list->added) |= known_fields[i].bit;
-		*(removes ? &list->added : &list->removed) &= ~known_fields[i].bit;
-		return NULL;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(missing_fields); i++) {
-		if (!strcmp(name, missing_fields[i].name))
-			return removes ? NULL
-				       : error_new("the field '%s' %s", name,
-						   missing_fields[i].reason);
-	}
-	return unknown_field(name);
+	buffer_unsigned(printer->out.buffer, sample->period, PERIOD_WIDTH);
+	buffer_char(printer->out.buffer, ' ');
 }
 
-static struct error *parse_list(const char *text, struct field_choice *list)
+static struct error *prepare_event(struct script *script, struct event_columns *columns)
 {
-	CLEANUP(arena_free) struct arena arena = { 0 };
-	string_list words = { 0 };
-	struct error *error = NULL;
-	size_t signed_count = 0;
-
-	text_split(text, ',', &arena, &words);
-	for (size_t i = 0; i < words.count && !error; i++) {
-		signed_count += words.items[i][0] == '+' || words.items[i][0] == '-';
-		error = parse_word(words.items[i], list);
-	}
-	if (!error && signed_count && signed_count < words.count)
-		error = error_new("'%s' mixes a list of fields with changes by + and -", text);
-	list->replaces_defaults = !signed_count;
-	vec_free(&words);
-	return error;
+	buffer_name(&columns->name_column, columns->event->name, script->name_width);
+	buffer_string(&columns->name_column, ": ");
+	return NULL;
 }
 
-static void apply_list(struct field_choice *choice, const struct field_choice *list)
+static void print_event(struct printer *printer, const struct sample *sample UNUSED)
 {
-	if (list->replaces_defaults) {
-		*choice = *list;
+	const struct buffer *name = &printer->columns->name_column;
+
+	buffer_add(printer->out.buffer, name->data, name->size);
+}
+
+static struct error *prepare_trace(struct script *script, struct event_columns *columns)
+{
+	columns->trace = profile_trace_format(script->profile, columns->event);
+	if (!columns->trace)
+		warnings_add(
+			script->profile->warnings,
+			"%s: holds no format for the tracepoint '%s', so its fields are not shown",
+			script->profile->recording->path, columns->event->name);
+	return NULL;
+}
+
+static void print_trace(struct printer *printer, const struct sample *sample)
+{
+	struct kernel_address_symbolizer symbolizer =
+		batch_kernel_symbolizer(printer->batch, sample);
+
+	if (printer->columns->trace)
+		trace_format_print(printer->columns->trace, sample->raw, &symbolizer,
+				   printer->out.buffer);
+}
+
+static bool is_page_fault(const struct event_attr *attr)
+{
+	return attr->type == EVENT_SOFTWARE &&
+	       (attr->config == SOFTWARE_PAGE_FAULTS || attr->config == SOFTWARE_MINOR_FAULTS ||
+		attr->config == SOFTWARE_MAJOR_FAULTS);
+}
+
+static struct error *prepare_data_address(struct script *script, struct event_columns *columns)
+{
+	if (columns->shows & SHOW_SYMBOL)
+		script->pass.needs |= NEED_SYMBOLS;
+	return NULL;
+}
+
+static void print_data_address(struct printer *printer, const struct sample *sample)
+{
+	struct buffer *out = printer->out.buffer;
+	u64 address = decoded_fields(printer, sample)->address;
+	unsigned shows = printer->columns->shows;
+
+	buffer_hex(out, address, ADDRESS_WIDTH);
+	if (!is_page_fault(&sample->event->attr) || !(shows & (SHOW_SYMBOL | SHOW_DSO)))
 		return;
+
+	const struct location *location = batch_locate(printer->batch, sample, address).location;
+
+	if (shows & SHOW_SYMBOL) {
+		buffer_char(out, ' ');
+		print_symbol(location, shows & SHOW_SYMBOL_OFFSET, out);
 	}
-	choice->added = (choice->added & ~list->removed) | list->added;
-	choice->removed = (choice->removed & ~list->added) | list->removed;
+	print_dso(location, shows, out);
 }
 
-static const char *first_field_name(u32 fields)
+/* The column is as wide as its widest text so far. */
+static void print_source(struct printer *printer, const struct sample *sample)
 {
-	const struct field *field = known_fields;
+	struct buffer *out = printer->out.buffer;
+	u64 source = decoded_fields(printer, sample)->data_source;
+	size_t start = out->size, *width = &printer->script->history.data_source_width;
 
-	while (!(field->bit & fields))
-		field++;
-	return field->name;
+	buffer_hex(out, source, NUMBER_WIDTH);
+	buffer_char(out, ' ');
+	print_data_source(source, out);
+	*width = MAX(*width, out->size - start);
+	buffer_pad(out, start, -(int)*width);
 }
 
-static struct error *add_for_one_class(struct field_request *request, const char *text)
+static void print_cgroup(struct printer *printer, const struct sample *sample)
 {
-	for (unsigned class = 0; class < FIELD_CLASS_COUNT; class ++) {
-		const char *prefix = class_prefixes[class];
-		struct field_choice list = { 0 };
+	const char *path = map_get(&printer->script->history.cgroup_paths,
+				   decoded_fields(printer, sample)->cgroup);
 
-		if (!prefix || !starts_with(text, prefix))
-			continue;
-		TRY(parse_list(text + strlen(prefix), &list));
-		if (list.added & foreign_fields(class))
-			return error_new("the field '%s' is not valid after '%s'",
-					 first_field_name(list.added & foreign_fields(class)),
-					 prefix);
-		apply_list(&request->classes[class], &list);
-		return NULL;
+	buffer_char(printer->out.buffer, ' ');
+	buffer_name(printer->out.buffer, path ?: "unknown", 0);
+}
+
+/* Events that print frames alike share a style, so that each text is made once. */
+static struct error *prepare_ip(struct script *script, struct event_columns *columns)
+{
+	columns->as_chain = columns->has_stacks;
+	vec_for_each(style, &script->styles)
+		if (frame_style_suits(*style, columns->shows, columns->as_chain))
+			columns->frames = *style;
+	if (!columns->frames) {
+		columns->frames = frame_style_new(script->profile, script->options, columns->shows,
+						  columns->as_chain);
+		vec_push(&script->styles, columns->frames);
 	}
-	return error_new("'%s' starts with no type of event: use hw:, sw:, trace:, raw: or break:",
-			 text);
-}
-
-struct error *field_request_add(struct field_request *request, const char *text)
-{
-	struct field_choice list = { 0 };
-
-	if (strchr(text, ':'))
-		return add_for_one_class(request, text);
-	TRY(parse_list(text, &list));
-	if (list.replaces_defaults && !list.added)
-		return error_new("the list of fields is empty");
-	for (unsigned class = 0; class < FIELD_CLASS_COUNT; class ++)
-		apply_list(&request->classes[class], &list);
+	script->pass.needs |= frame_style_needs(columns->frames);
 	return NULL;
 }
 
-u64 event_sampled_bits(const struct event *event)
+static void print_ip(struct printer *printer, const struct sample *sample)
 {
-	const struct event_attr *leader = &event->leader->attr;
-	bool read_by_leader = leader->sample_type & SAMPLE_READ &&
-			      leader->read_format & READ_GROUP && !event->attr.sample_period;
+	const struct event_columns *columns = printer->columns;
+	const struct frame *frames = &sample->ip;
+	size_t count = 1;
 
-	return read_by_leader ? leader->sample_type : event->attr.sample_type;
-}
-
-static u32 default_fields(const struct event *event, bool hide_call_graph)
-{
-	const u32 usual = HEADING_FIELDS | FIELD_PERIOD | PLACE_FIELDS;
-	bool shows_chain = event_sampled_bits(event) & SAMPLE_CALLCHAIN && !hide_call_graph;
-
-	switch (event->attr.type) {
-	case EVENT_TRACEPOINT:
-		return HEADING_FIELDS | FIELD_TRACE | (shows_chain ? PLACE_FIELDS : 0);
-	case EVENT_SOFTWARE:
-		return usual | FIELD_BPF_OUTPUT;
-	case EVENT_RAW:
-		return usual | MEMORY_FIELDS;
-	default:
-		return usual;
+	if (columns->as_chain) {
+		buffer_char(printer->out.buffer, '\n');
+		frames = sample->frames;
+		count = printer->script->options->max_stack ? sample->frame_count : 0;
 	}
+	print_frames(columns->frames, printer->batch->worker, frames, count, &printer->out);
 }
 
-static bool is_software(const struct event *event, u64 config)
+static u64 member_value(struct printer *printer, const struct sample *sample)
 {
-	return event->attr.type == EVENT_SOFTWARE && event->attr.config == config;
+	return sample_member(decoded_fields(printer, sample), printer->field->member);
 }
 
-static struct error *drop_unsampled(const struct event *event, u32 required, u32 *fields)
+static void print_decimal(struct printer *printer, const struct sample *sample)
 {
-	u64 sampled = event_sampled_bits(event);
-
-	for (size_t i = 0; i < ARRAY_SIZE(known_fields); i++) {
-		const struct field *field = &known_fields[i];
-
-		if (!(*fields & field->bit) || !field->sampled_as || sampled & field->sampled_as)
-			continue;
-		if (required & field->bit)
-			return error_new(
-				"cannot print '%s': the samples of '%s' do not hold it%s%s",
-				field->name, event->name,
-				field->record_flag ? "; record with " : "",
-				field->record_flag ? field->record_flag : "");
-		*fields &= ~field->bit;
-	}
-	return NULL;
+	buffer_unsigned(printer->out.buffer, member_value(printer, sample), NUMBER_WIDTH);
 }
 
-static struct error *check_companions(u32 asked, u32 fields)
+static void print_hex(struct printer *printer, const struct sample *sample)
 {
-	if (asked & FIELD_SYMBOL_OFFSET && !(fields & FIELD_SYMBOL))
-		return error_new("cannot print 'symoff' without 'sym'");
-	if (asked & FIELD_SOURCE_LINE && !(fields & FIELD_IP))
-		return error_new("cannot print 'srcline' without 'ip'");
-	return NULL;
+	buffer_hex(printer->out.buffer, member_value(printer, sample), NUMBER_WIDTH);
 }
 
-struct error *field_request_settle(const struct field_request *request,
-				   const struct recording *recording, const struct event *event,
-				   bool hide_call_graph, u32 *fields)
+static void print_size(struct printer *printer, const struct sample *sample)
 {
-	unsigned class = MIN(event->attr.type, OTHER_CLASS);
-	const struct field_choice *choice = &request->classes[class];
-	u32 defaults = choice->replaces_defaults ? 0 : default_fields(event, hide_call_graph);
-	/* A dummy event has no samples, and a decoder would fill in those of a hardware trace. */
-	bool may_lack =
-		is_software(event, SOFTWARE_DUMMY) || recording->features[FEATURE_AUXTRACE].data;
-
-	*fields = (defaults | choice->added) & ~choice->removed & ~foreign_fields(class);
-	/* "+srcline" is meant for the events that show an address at all. */
-	TRY(check_companions(choice->replaces_defaults ? choice->added : 0, *fields));
-	TRY(drop_unsampled(event, may_lack ? 0 : choice->added, fields));
-	if (!is_software(event, SOFTWARE_BPF_OUTPUT))
-		*fields &= ~FIELD_BPF_OUTPUT;
-	if (*fields & FIELD_DSO_OFFSET)
-		*fields |= FIELD_DSO;
-	return NULL;
+	buffer_char(printer->out.buffer, ' ');
+	print_page_size(member_value(printer, sample), printer->out.buffer);
 }
+
+const struct script_field script_fields[] = {
+	{ "comm", print_task, FOR_ALL, .shows = SHOW_COMM, .is_heading = true },
+	{ "pid", print_task, 0, SAMPLE_TID, .shows = SHOW_PID, .is_heading = true },
+	{ "tid", print_task, FOR_ALL, SAMPLE_TID, .shows = SHOW_TID, .is_heading = true },
+	{ "cpu", print_cpu, FOR_ALL, SAMPLE_CPU, "--sample-cpu", .is_heading = true },
+	{ "misc", print_misc, .is_heading = true },
+	{ "tod", print_time_of_day, 0, SAMPLE_TIME, "-T", .is_heading = true,
+	  .prepare = prepare_time_of_day },
+	{ "time", print_time, FOR_ALL, SAMPLE_TIME, "-T", .is_heading = true },
+	{ "period", print_period, FOR_COUNTERS },
+	{ "event", print_event, FOR_ALL, .prepare = prepare_event },
+	{ "trace", print_trace, FOR_ALL, SAMPLE_RAW, "-R", .only_for = FOR_TRACEPOINTS,
+	  .prepare = prepare_trace },
+	{ "addr", print_data_address, FOR_RAW, SAMPLE_ADDR, "-d", .prepare = prepare_data_address },
+	{ "data_src", print_source, FOR_RAW, SAMPLE_DATA_SRC, "-d", .is_sequential = true },
+	{ "weight", print_decimal, FOR_RAW, SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT, "-W",
+	  SAMPLE_MEMBER(weight) },
+	{ "ins_lat", print_decimal, FOR_RAW, SAMPLE_WEIGHT_STRUCT, "-W",
+	  SAMPLE_MEMBER(instruction_latency) },
+	{ "retire_lat", print_decimal, FOR_RAW, SAMPLE_WEIGHT_STRUCT, "-W",
+	  SAMPLE_MEMBER(retire_latency) },
+	{ "cgroup", print_cgroup, 0, SAMPLE_CGROUP, "--all-cgroups", .needs = NEED_RECORDS,
+	  .is_sequential = true },
+	{ "ip", print_ip, FOR_COUNTERS | FOR_STACKS, SAMPLE_IP, .prepare = prepare_ip },
+	{ "sym", NULL, FOR_COUNTERS | FOR_STACKS, .shows = SHOW_SYMBOL },
+	{ "symoff", NULL, FOR_COUNTERS | FOR_STACKS, .shows = SHOW_SYMBOL_OFFSET,
+	  .companion = "sym" },
+	{ "dso", NULL, FOR_COUNTERS | FOR_STACKS, .shows = SHOW_DSO },
+	{ "dsoff", .shows = SHOW_DSO | SHOW_DSO_OFFSET },
+	{ "srcline", .shows = SHOW_SOURCE_LINE, .companion = "ip" },
+	{ "iregs", print_interrupt_registers, 0, SAMPLE_REGS_INTR, "--intr-regs" },
+	{ "uregs", print_user_registers, 0, SAMPLE_REGS_USER, "--user-regs" },
+	{ "brstack", print_branches, .shows = SHOW_BRANCH_ADDRESSES },
+	{ "brstacksym", print_branches, .shows = SHOW_BRANCH_SYMBOLS, .needs = NEED_SYMBOLS },
+	{ "brstackoff", print_branches },
+	{ "bpf-output", print_bpf_output, FOR_ALL, .only_for = FOR_SOFTWARE },
+	{ "phys_addr", print_hex, FOR_RAW, SAMPLE_PHYS_ADDR, "--phys-data",
+	  SAMPLE_MEMBER(physical_address) },
+	{ "data_page_size", print_size, FOR_RAW, SAMPLE_DATA_PAGE_SIZE, "--data-page-size",
+	  SAMPLE_MEMBER(data_page_size) },
+	{ "code_page_size", print_size, FOR_RAW, SAMPLE_CODE_PAGE_SIZE, "--code-page-size",
+	  SAMPLE_MEMBER(code_page_size) },
+	{ 0 },
+};

@@ -1,64 +1,57 @@
-/* The fields that script prints for each event: the defaults, and what -F makes of them. */
+/* The fields that script can print. */
 #pragma once
 
-#include "base/error.h"
-#include "perfdata/recording.h"
+#include "profile/profile.h"
 
+/* What a field tells the printers of other fields. Most fields need no such bit. */
 enum {
-	FIELD_COMM = 1 << 0,
-	FIELD_PID = 1 << 1,
-	FIELD_TID = 1 << 2,
-	FIELD_CPU = 1 << 3,
-	FIELD_MISC = 1 << 4,
-	FIELD_TIME_OF_DAY = 1 << 5,
-	FIELD_TIME = 1 << 6,
-	FIELD_PERIOD = 1 << 7,
-	FIELD_EVENT = 1 << 8,
-	FIELD_TRACE = 1 << 9,
-	FIELD_ADDRESS = 1 << 10,
-	FIELD_DATA_SOURCE = 1 << 11,
-	FIELD_WEIGHT = 1 << 12,
-	FIELD_INSTRUCTION_LATENCY = 1 << 13,
-	FIELD_RETIRE_LATENCY = 1 << 14,
-	FIELD_CGROUP = 1 << 15,
-	FIELD_IP = 1 << 16,
-	FIELD_SYMBOL = 1 << 17,
-	FIELD_SYMBOL_OFFSET = 1 << 18,
-	FIELD_DSO = 1 << 19,
-	FIELD_DSO_OFFSET = 1 << 20,
-	FIELD_SOURCE_LINE = 1 << 21,
-	FIELD_INTERRUPT_REGISTERS = 1 << 22,
-	FIELD_USER_REGISTERS = 1 << 23,
-	FIELD_BRANCHES = 1 << 24,
-	FIELD_BRANCH_SYMBOLS = 1 << 25,
-	FIELD_BRANCH_OFFSETS = 1 << 26,
-	FIELD_BPF_OUTPUT = 1 << 27,
-	FIELD_PHYSICAL_ADDRESS = 1 << 28,
-	FIELD_DATA_PAGE_SIZE = 1 << 29,
-	FIELD_CODE_PAGE_SIZE = 1 << 30,
+	SHOW_COMM = 1 << 0,
+	SHOW_PID = 1 << 1,
+	SHOW_TID = 1 << 2,
+	SHOW_SYMBOL = 1 << 3,
+	SHOW_SYMBOL_OFFSET = 1 << 4,
+	SHOW_DSO = 1 << 5,
+	SHOW_DSO_OFFSET = 1 << 6,
+	SHOW_SOURCE_LINE = 1 << 7,
+	SHOW_BRANCH_ADDRESSES = 1 << 8,
+	SHOW_BRANCH_SYMBOLS = 1 << 9,
 };
 
-/* One for each enum event_type, and one for the types that the kernel numbers as it boots. */
-#define FIELD_CLASS_COUNT (EVENT_BREAKPOINT + 2)
-
-/* Zeroed, it asks for the defaults. */
-struct field_request {
-	struct field_choice {
-		bool replaces_defaults;
-		u32 added, removed;
-	} classes[FIELD_CLASS_COUNT];
+/* Sets of events. The bit of each class is its enum event_type. */
+enum {
+	FOR_SOFTWARE = 1 << EVENT_SOFTWARE,
+	FOR_TRACEPOINTS = 1 << EVENT_TRACEPOINT,
+	FOR_RAW = 1 << EVENT_RAW,
+	FOR_OTHER_TYPES = 2 << EVENT_BREAKPOINT, /* which the kernel numbers as it boots */
+	FOR_ALL = 2 * FOR_OTHER_TYPES - 1,
+	FOR_COUNTERS = FOR_ALL & ~FOR_TRACEPOINTS,
+	FOR_STACKS = 2 * FOR_OTHER_TYPES, /* any event whose call chains are shown */
 };
 
-/* Applies one -F: "comm,tid", "+pid,-cpu", "sw:ip,sym", or "trace:" to hide a type. */
-struct error *field_request_add(struct field_request *request, const char *text);
+struct printer;
+struct script;
+struct event_columns;
 
-/*
- * The fields to print for an event; none if it is hidden. A default that it did not sample is
- * left out, and a field that was asked for by name is an error.
- */
-struct error *field_request_settle(const struct field_request *request,
-				   const struct recording *recording, const struct event *event,
-				   bool hide_call_graph, u32 *fields);
+typedef void field_printer(struct printer *printer, const struct sample *sample);
 
-/* The SAMPLE_* bits of the records from which the event's samples come. */
-u64 event_sampled_bits(const struct event *event);
+struct script_field {
+	const char *name;
+	/* NULL if it only has `shows`. Neighbours with one printer and member are printed once. */
+	field_printer *print;
+	unsigned default_for;    /* FOR_* */
+	u64 sampled_as;          /* any of these SAMPLE_* bits; 0 if it can always be printed */
+	const char *record_flag; /* that makes a recorder sample it; NULL if that is the default */
+	size_t member;           /* SAMPLE_MEMBER(), for the printers of plain numbers */
+
+	unsigned shows;        /* SHOW_* */
+	unsigned only_for;     /* FOR_*, if it means nothing for other events */
+	const char *companion; /* a field that a list which names this one must have, too */
+	unsigned needs;        /* NEED_* */
+	bool is_heading;       /* it is printed for other records than samples, too */
+	bool is_sequential;    /* it depends on what was printed before */
+	/* Runs for each event that has the field, once all its fields are chosen. May be NULL. */
+	struct error *(*prepare)(struct script *script, struct event_columns *columns);
+};
+
+/* In the order of printing. The last has no name. */
+extern const struct script_field script_fields[];

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 
-#define STYLE_FIELDS \
-	(FIELD_SYMBOL | FIELD_SYMBOL_OFFSET | FIELD_DSO | FIELD_DSO_OFFSET | FIELD_SOURCE_LINE)
+#define STYLE_BITS \
+	(SHOW_SYMBOL | SHOW_SYMBOL_OFFSET | SHOW_DSO | SHOW_DSO_OFFSET | SHOW_SOURCE_LINE)
 
 /* The table of texts has two levels, so that it never moves while other threads read it. */
 #define PAGE_BITS 16
@@ -33,7 +33,7 @@ struct frame_worker {
 struct frame_style {
 	struct profile *profile;
 	const struct script_options *options;
-	u32 fields;
+	unsigned shows;
 	bool as_chain;
 	struct interner stop_symbols;
 	struct frame_worker *workers;
@@ -52,13 +52,13 @@ static void add_stop_symbols(struct interner *symbols, const char *list)
 }
 
 struct frame_style *frame_style_new(struct profile *profile, const struct script_options *options,
-				    u32 fields, bool as_chain)
+				    unsigned shows, bool as_chain)
 {
 	struct frame_style *style = NEW(struct frame_style);
 
 	style->profile = profile;
 	style->options = options;
-	style->fields = fields & STYLE_FIELDS;
+	style->shows = shows & STYLE_BITS;
 	style->as_chain = as_chain;
 	style->workers = xcalloc(profile->options.jobs, sizeof(*style->workers));
 	if (as_chain && options->stop_symbols)
@@ -80,9 +80,9 @@ void frame_style_free(struct frame_style *style)
 	free(style);
 }
 
-bool frame_style_suits(const struct frame_style *style, u32 fields, bool as_chain)
+bool frame_style_suits(const struct frame_style *style, unsigned shows, bool as_chain)
 {
-	return style->fields == (fields & STYLE_FIELDS) && style->as_chain == as_chain;
+	return style->shows == (shows & STYLE_BITS) && style->as_chain == as_chain;
 }
 
 static bool shows_inlines(const struct frame_style *style)
@@ -92,10 +92,10 @@ static bool shows_inlines(const struct frame_style *style)
 
 unsigned frame_style_needs(const struct frame_style *style)
 {
-	bool needs_symbols = style->fields & FIELD_SYMBOL || style->stop_symbols.keys.count;
+	bool needs_symbols = style->shows & SHOW_SYMBOL || style->stop_symbols.keys.count;
 
 	return (style->as_chain ? NEED_STACKS : 0) | (needs_symbols ? NEED_SYMBOLS : 0) |
-	       (style->fields & FIELD_SOURCE_LINE ? NEED_LINES : 0) |
+	       (style->shows & SHOW_SOURCE_LINE ? NEED_LINES : 0) |
 	       (shows_inlines(style) ? NEED_INLINES : 0);
 }
 
@@ -132,21 +132,21 @@ static bool is_object_file(const struct dso *dso)
 	return dso->kind == DSO_FILE || dso->kind == DSO_VDSO || dso->kind == DSO_KERNEL_MODULE;
 }
 
-static void print_path(const char *path, const struct location *location, u32 fields,
+static void print_path(const char *path, const struct location *location, unsigned shows,
 		       struct buffer *out)
 {
-	if (!(fields & FIELD_DSO))
+	if (!(shows & SHOW_DSO))
 		return;
 	buffer_string(out, " (");
 	buffer_name(out, path, 0);
-	if (fields & FIELD_DSO_OFFSET && location->dso && is_object_file(location->dso))
+	if (shows & SHOW_DSO_OFFSET && location->dso && is_object_file(location->dso))
 		print_offset(offset_in_dso(location), out);
 	buffer_char(out, ')');
 }
 
-void print_dso(const struct location *location, u32 fields, struct buffer *out)
+void print_dso(const struct location *location, unsigned shows, struct buffer *out)
 {
-	print_path(location->dso ? location->dso->path : "[unknown]", location, fields, out);
+	print_path(location->dso ? location->dso->path : "[unknown]", location, shows, out);
 }
 
 static const struct binary *binary_of(const struct frame_style *style, const struct dso *dso)
@@ -165,9 +165,9 @@ static void print_frame_dso(const struct frame_style *style, const struct locati
 	if (style->options->show_kernel_path && dso && dso->kind == DSO_KERNEL)
 		kernel = binary_of(style, dso);
 	if (kernel && kernel->image)
-		print_path(kernel->image->path, location, style->fields, out);
+		print_path(kernel->image->path, location, style->shows, out);
 	else
-		print_dso(location, style->fields, out);
+		print_dso(location, style->shows, out);
 }
 
 /* What stands for an unknown line: "libc.so.6[2724a]", with the address that objdump shows. */
@@ -232,13 +232,13 @@ static bool print_part(const struct frame_style *style, const struct frame *fram
 		name = location->symbol->name;
 
 	print_address(style, frame->address, out);
-	if (style->fields & FIELD_SYMBOL) {
+	if (style->shows & SHOW_SYMBOL) {
 		buffer_char(out, ' ');
-		print_function(name, location, style->fields & FIELD_SYMBOL_OFFSET, out);
+		print_function(name, location, style->shows & SHOW_SYMBOL_OFFSET, out);
 	}
 	if (!is_inlined)
 		print_frame_dso(style, location, out);
-	if (style->fields & FIELD_SOURCE_LINE)
+	if (style->shows & SHOW_SOURCE_LINE)
 		print_source_line(style, location, depth, out);
 	if (is_inlined)
 		buffer_string(out, " (inlined)");

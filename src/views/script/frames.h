@@ -11,10 +11,10 @@ struct frame_style;
 
 /* `as_chain` gives each frame, and each inlined one, a line of its own. */
 struct frame_style *frame_style_new(struct profile *profile, const struct script_options *options,
-				    u32 fields, bool as_chain);
+				    unsigned shows, bool as_chain);
 /* Ends the life of the texts that it spliced. */
 void frame_style_free(struct frame_style *style);
-bool frame_style_suits(const struct frame_style *style, u32 fields, bool as_chain);
+bool frame_style_suits(const struct frame_style *style, unsigned shows, bool as_chain);
 /* The NEED_* work that its frames must have had. */
 unsigned frame_style_needs(const struct frame_style *style);
 
@@ -23,7 +23,7 @@ void print_frames(struct frame_style *style, unsigned worker, const struct frame
 
 /* "main+0x1c", or "[unknown]". */
 void print_symbol(const struct location *location, bool with_offset, struct buffer *out);
-/* " (/usr/lib/libc.so.6)", as far as `fields` ask for it. */
-void print_dso(const struct location *location, u32 fields, struct buffer *out);
+/* " (/usr/lib/libc.so.6)", as far as `shows` asks for it. */
+void print_dso(const struct location *location, unsigned shows, struct buffer *out);
 /* From the start of its file, or of its part of the kernel. The location must have a module. */
 u64 offset_in_dso(const struct location *location);

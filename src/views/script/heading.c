@@ -5,9 +5,7 @@
 #define ID_WIDTH 7
 #define CPU_WIDTH 3
 #define MISC_WIDTH 6
-#define SECONDS_WIDTH 5
-
-#define TASK_FIELDS (FIELD_COMM | FIELD_PID | FIELD_TID)
+#define TIME_WIDTH 12
 
 static void print_comm(const char *comm, bool narrow, bool as_chain, struct buffer *out)
 {
@@ -21,21 +19,21 @@ static void print_comm(const char *comm, bool narrow, bool as_chain, struct buff
 	buffer_char(out, ' ');
 }
 
-static void print_ids(u32 fields, const struct sample *sample, struct buffer *out)
+static void print_ids(unsigned shows, const struct sample *sample, struct buffer *out)
 {
-	buffer_signed(out, fields & FIELD_PID ? sample->pid : sample->tid, ID_WIDTH);
-	if (fields & FIELD_PID && fields & FIELD_TID) {
+	buffer_signed(out, shows & SHOW_PID ? sample->pid : sample->tid, ID_WIDTH);
+	if (shows & SHOW_PID && shows & SHOW_TID) {
 		buffer_char(out, '/');
 		buffer_signed(out, sample->tid, -ID_WIDTH);
 	}
 	buffer_char(out, ' ');
 }
 
-static void print_task(struct printer *printer, const struct event_columns *format,
-		       const struct sample *sample)
+void print_task(struct printer *printer, const struct sample *sample)
 {
+	const struct event_columns *columns = printer->columns;
 	struct task_column *column = &printer->task_columns[(u32)sample->tid % TASK_COLUMN_COUNT];
-	u32 layout = (format->fields & TASK_FIELDS) | (format->as_chain ? FIELD_IP : 0);
+	unsigned layout = columns->shows << 1 | columns->as_chain;
 
 	if (column->comm != sample->comm || column->pid != sample->pid ||
 	    column->tid != sample->tid || column->layout != layout) {
@@ -44,18 +42,21 @@ static void print_task(struct printer *printer, const struct event_columns *form
 		column->tid = sample->tid;
 		column->layout = layout;
 		column->text.size = 0;
-		if (layout & FIELD_COMM)
-			print_comm(sample->comm, printer->script->options->narrow, format->as_chain,
-				   &column->text);
-		if (layout & (FIELD_PID | FIELD_TID))
-			print_ids(layout, sample, &column->text);
+		if (columns->shows & SHOW_COMM)
+			print_comm(sample->comm, printer->script->options->narrow,
+				   columns->as_chain, &column->text);
+		if (columns->shows & (SHOW_PID | SHOW_TID))
+			print_ids(columns->shows, sample, &column->text);
 	}
 	buffer_add(printer->out.buffer, column->text.data, column->text.size);
 }
 
-static void print_cpu(u32 cpu, bool narrow, struct buffer *out)
+void print_cpu(struct printer *printer, const struct sample *sample)
 {
-	if (narrow) {
+	struct buffer *out = printer->out.buffer;
+	u32 cpu = sample->cpu;
+
+	if (printer->script->options->narrow) {
 		buffer_signed(out, (s32)cpu, CPU_WIDTH);
 		buffer_char(out, ' ');
 	} else if (cpu == NO_CPU) {
@@ -85,13 +86,14 @@ static const char *misc_flags(enum record_type type, u16 misc)
 	}
 }
 
-static void print_misc(const struct sample *sample, struct buffer *out)
+void print_misc(struct printer *printer, const struct sample *sample)
 {
 	static const char mode_letters[MISC_CPU_MODE + 1] = {
 		[CPU_MODE_KERNEL] = 'K',     [CPU_MODE_USER] = 'U',
 		[CPU_MODE_HYPERVISOR] = 'H', [CPU_MODE_GUEST_KERNEL] = 'G',
 		[CPU_MODE_GUEST_USER] = 'g',
 	};
+	struct buffer *out = printer->out.buffer;
 	u16 misc = record_misc(&sample->record, sample->event->big_endian);
 	size_t start = out->size;
 
@@ -101,20 +103,9 @@ static void print_misc(const struct sample *sample, struct buffer *out)
 	buffer_pad(out, start, -MISC_WIDTH);
 }
 
-static void print_fraction(u64 time, bool nanoseconds, struct buffer *out)
+void print_time_of_day(struct printer *printer, const struct sample *sample)
 {
-	u32 fraction = (u32)(time % NS_PER_SECOND);
-
-	buffer_char(out, '.');
-	if (nanoseconds)
-		buffer_zero_padded(out, fraction, 9);
-	else
-		buffer_zero_padded(out, fraction / NS_PER_MICROSECOND, 6);
-}
-
-static void print_time_of_day(struct printer *printer, u64 time)
-{
-	buffer_time_of_day(printer->out.buffer, &printer->script->clock, time,
+	buffer_time_of_day(printer->out.buffer, &printer->script->clock, sample->time,
 			   printer->script->options->nanoseconds, &printer->calendar);
 	buffer_char(printer->out.buffer, ' ');
 }
@@ -135,41 +126,27 @@ static s64 time_since_reference(struct script *script, u64 time)
 	return (s64)elapsed;
 }
 
-static void print_time(struct script *script, u64 time, struct buffer *out)
+void print_time(struct printer *printer, const struct sample *sample)
 {
-	const struct script_options *options = script->options;
+	const struct script_options *options = printer->script->options;
+	struct buffer *out = printer->out.buffer;
+	u64 time = sample->time;
 	size_t start = out->size;
 	s64 elapsed = 0;
 
 	if (options->relative_time || options->delta_time) {
-		elapsed = time_since_reference(script, time);
+		elapsed = time_since_reference(printer->script, time);
 		time = elapsed < 0 ? -(u64)elapsed : (u64)elapsed;
 	}
 	/* A record that reached the recorder late is older than the one before it. */
 	if (unlikely(elapsed < 0)) {
 		buffer_char(out, '-');
-		buffer_unsigned(out, time / NS_PER_SECOND, 0);
-		buffer_pad(out, start, SECONDS_WIDTH);
+		buffer_seconds(out, time, 0);
+		buffer_pad(out, start, TIME_WIDTH);
 	} else {
-		buffer_unsigned(out, time / NS_PER_SECOND, SECONDS_WIDTH);
+		buffer_seconds(out, time, TIME_WIDTH);
 	}
-	print_fraction(time, options->nanoseconds, out);
+	if (options->nanoseconds)
+		buffer_zero_padded(out, time % NS_PER_MICROSECOND, 3);
 	buffer_string(out, ": ");
-}
-
-void print_heading(struct printer *printer, const struct event_columns *format,
-		   const struct sample *sample)
-{
-	struct buffer *out = printer->out.buffer;
-
-	if (format->fields & TASK_FIELDS)
-		print_task(printer, format, sample);
-	if (format->fields & FIELD_CPU)
-		print_cpu(sample->cpu, printer->script->options->narrow, out);
-	if (format->fields & FIELD_MISC)
-		print_misc(sample, out);
-	if (format->fields & FIELD_TIME_OF_DAY)
-		print_time_of_day(printer, sample->time);
-	if (format->fields & FIELD_TIME)
-		print_time(printer->script, sample->time, out);
 }

@@ -6,11 +6,16 @@
 
 /* How the samples of one event are printed. */
 struct event_columns {
-	u32 fields;
-	bool as_chain;
+	const struct event *event;
+	field_list fields;
+	field_list printed;   /* those whose printers are called */
+	size_t heading_count; /* how many of these have `is_heading` */
+	unsigned shows;       /* SHOW_* */
+	bool has_stacks;      /* it recorded call chains, and they are not hidden */
+	bool as_chain;        /* it prints them */
 	struct buffer name_column;
-	struct frame_style *frames;       /* NULL without FIELD_IP */
-	const struct trace_format *trace; /* NULL without FIELD_TRACE */
+	struct frame_style *frames;
+	const struct trace_format *trace; /* NULL if the recording lacks it */
 };
 
 /* What depends on all that was printed before. A pass that needs any of it is sequential. */
@@ -25,8 +30,11 @@ struct previous_times {
 struct script {
 	struct profile *profile;
 	const struct script_options *options;
-	struct event_columns *formats; /* by event */
-	struct wall_clock clock;       /* with FIELD_TIME_OF_DAY */
+	struct event_columns *columns; /* by event */
+	VEC(struct frame_style *) styles;
+	struct pass pass;
+	int name_width; /* of the widest event */
+	struct wall_clock clock;
 	struct previous_times history;
 };
 
@@ -37,32 +45,26 @@ struct printer {
 	struct script *script;
 	struct batch *batch;
 	struct spliced_text out;
+	const struct event_columns *columns; /* of the sample being printed */
+	const struct script_field *field;    /* being printed */
+	struct sample_fields values;         /* see decoded_fields() */
+	const struct sample *decoded;        /* whose values they are */
 
 	/* The name and ids of recent tasks, by tid. */
 	struct task_column {
 		const char *comm;
 		s32 pid, tid;
-		u32 layout;
+		unsigned layout;
 		struct buffer text;
 	} task_columns[TASK_COLUMN_COUNT];
 
 	struct calendar_cache calendar;
 };
 
-/* The task, CPU and time with which the line of a sample or another record starts. */
-void print_heading(struct printer *printer, const struct event_columns *format,
-		   const struct sample *sample);
+/* heading.c: the fields with which the line of a sample or another record starts. */
+field_printer print_task, print_cpu, print_misc, print_time_of_day, print_time;
+/* details.c: the fields that are lists. */
+field_printer print_interrupt_registers, print_user_registers, print_branches, print_bpf_output;
 
-/* The fields that come straight from a sample's record, before its ip and after it. */
-#define EARLY_DETAILS                                                                   \
-	(FIELD_ADDRESS | FIELD_DATA_SOURCE | FIELD_WEIGHT | FIELD_INSTRUCTION_LATENCY | \
-	 FIELD_RETIRE_LATENCY | FIELD_CGROUP)
-#define BRANCH_DETAILS (FIELD_BRANCHES | FIELD_BRANCH_SYMBOLS | FIELD_BRANCH_OFFSETS)
-#define LATE_DETAILS                                                                            \
-	(FIELD_INTERRUPT_REGISTERS | FIELD_USER_REGISTERS | BRANCH_DETAILS | FIELD_BPF_OUTPUT | \
-	 FIELD_PHYSICAL_ADDRESS | FIELD_DATA_PAGE_SIZE | FIELD_CODE_PAGE_SIZE)
-
-void print_early_details(struct printer *printer, u32 fields, const struct sample *sample);
-void print_late_details(struct printer *printer, u32 fields, const struct sample *sample);
-/* Takes note of a CGROUP record. */
-void remember_cgroup(struct script *script, const struct sample *sample);
+/* The fields that few recordings have, decoded once for each sample. */
+const struct sample_fields *decoded_fields(struct printer *printer, const struct sample *sample);

@@ -6,7 +6,6 @@
 #include "views/dump/records.h"
 #include "views/script/private.h"
 
-#define PERIOD_WIDTH 10
 /* Longer names are not aligned with, so that one cannot widen every line without limit. */
 #define WIDEST_EVENT_COLUMN 256
 
@@ -20,71 +19,39 @@ struct event_file {
 
 struct script_job {
 	struct script script;
-	VEC(struct frame_style *) styles;
 	struct printer *printers;     /* by worker */
 	VEC(struct event_file) files; /* by event */
 	bool shown_types[RECORD_TYPE_COUNT + 1];
-	u32 all_fields;
 	struct script_output output;
 	struct buffer scratch;
 };
 
-static struct frame_style *style_for(struct script_job *job, u32 fields, bool as_chain)
+static struct error *prepare_columns(struct script *script, const struct event *event)
 {
-	vec_for_each(style, &job->styles) {
-		if (frame_style_suits(*style, fields, as_chain))
-			return *style;
+	struct event_columns *columns = &script->columns[event->index];
+
+	columns->event = event;
+	columns->has_stacks =
+		event_sampled_bits(event) & SAMPLE_CALLCHAIN && !script->options->hide_call_graph;
+	TRY(field_request_settle(&script->options->fields, script->profile->recording, event,
+				 columns->has_stacks, &columns->fields));
+	vec_for_each(field, &columns->fields)
+		columns->shows |= (*field)->shows;
+	vec_for_each(chosen, &columns->fields) {
+		const struct script_field *field = *chosen;
+		const struct script_field *last =
+			columns->printed.count ? vec_last(&columns->printed) : NULL;
+
+		if (field->print &&
+		    !(last && last->print == field->print && last->member == field->member))
+			vec_push(&columns->printed, field);
+		if (field->is_heading)
+			columns->heading_count = columns->printed.count;
+		script->pass.needs |= field->needs;
+		script->pass.sequential |= field->is_sequential;
+		if (field->prepare)
+			TRY(field->prepare(script, columns));
 	}
-	vec_push(&job->styles,
-		 frame_style_new(job->script.profile, job->script.options, fields, as_chain));
-	return vec_last(&job->styles);
-}
-
-static struct error *prepare_format(struct script_job *job, const struct event *event,
-				    int name_width)
-{
-	const struct script_options *options = job->script.options;
-	struct profile *profile = job->script.profile;
-	struct event_columns *format = &job->script.formats[event->index];
-
-	TRY(field_request_settle(&options->fields, profile->recording, event,
-				 options->hide_call_graph, &format->fields));
-	job->all_fields |= format->fields;
-	buffer_name(&format->name_column, event->name, name_width);
-	buffer_string(&format->name_column, ": ");
-	if (format->fields & FIELD_IP) {
-		format->as_chain =
-			event_sampled_bits(event) & SAMPLE_CALLCHAIN && !options->hide_call_graph;
-		format->frames = style_for(job, format->fields, format->as_chain);
-	}
-	if (format->fields & FIELD_TRACE) {
-		format->trace = profile_trace_format(profile, event);
-		if (!format->trace)
-			warnings_add(
-				profile->warnings,
-				"%s: holds no format for the tracepoint '%s', so its fields are "
-				"not shown",
-				profile->recording->path, event->name);
-	}
-	return NULL;
-}
-
-static struct error *prepare_formats(struct script_job *job)
-{
-	const struct recording *recording = job->script.profile->recording;
-	size_t name_width = 0;
-
-	job->script.formats = xcalloc(recording->events.count, sizeof(struct event_columns));
-	vec_for_each(event, &recording->events)
-		name_width = MAX(name_width, strnlen((*event)->name, WIDEST_EVENT_COLUMN));
-	vec_for_each(event, &recording->events)
-		TRY(prepare_format(job, *event, (int)name_width));
-	if (!(job->all_fields & FIELD_TIME_OF_DAY))
-		return NULL;
-	TRY(error_wrap(wall_clock_of(recording, job->script.profile->options.filter.utc,
-				     &job->script.clock),
-		       "cannot print 'tod'"));
-	wall_clock_note_zone(&job->script.clock, recording);
 	return NULL;
 }
 
@@ -104,40 +71,37 @@ static bool choose_record_types(const struct shown_records *show, bool *shown)
 	return memchr(shown, true, RECORD_TYPE_COUNT);
 }
 
+static inline void print_fields(struct printer *printer, const struct event_columns *columns,
+				size_t count, const struct sample *sample)
+{
+	const struct script_field **fields = columns->printed.items;
+
+	printer->columns = columns;
+	for (size_t i = 0; i < count; i++) {
+		printer->field = fields[i];
+		fields[i]->print(printer, sample);
+	}
+}
+
 static void print_sample(struct printer *printer, const struct sample *sample)
 {
-	const struct script *script = printer->script;
-	const struct event_columns *format = &script->formats[sample->event->index];
-	struct buffer *out = printer->out.buffer;
-	unsigned worker = printer->batch->worker;
+	const struct event_columns *columns = &printer->script->columns[sample->event->index];
 
-	if (!format->fields)
+	if (!columns->fields.count)
 		return;
-	print_heading(printer, format, sample);
-	if (format->fields & FIELD_PERIOD) {
-		buffer_unsigned(out, sample->period, PERIOD_WIDTH);
-		buffer_char(out, ' ');
-	}
-	if (format->fields & FIELD_EVENT)
-		buffer_add(out, format->name_column.data, format->name_column.size);
-	if (format->trace) {
-		struct kernel_address_symbolizer symbolizer =
-			batch_kernel_symbolizer(printer->batch, sample);
+	print_fields(printer, columns, columns->printed.count, sample);
+	buffer_char(printer->out.buffer, '\n');
+}
 
-		trace_format_print(format->trace, sample->raw, &symbolizer, out);
-	}
-	if (format->fields & EARLY_DETAILS)
-		print_early_details(printer, format->fields, sample);
-	if (format->as_chain) {
-		buffer_char(out, '\n');
-		print_frames(format->frames, worker, sample->frames,
-			     script->options->max_stack ? sample->frame_count : 0, &printer->out);
-	} else if (format->frames) {
-		print_frames(format->frames, worker, &sample->ip, 1, &printer->out);
-	}
-	if (format->fields & LATE_DETAILS)
-		print_late_details(printer, format->fields, sample);
-	buffer_char(out, '\n');
+static void remember_cgroup(struct script *script, const struct record *record)
+{
+	struct cursor body = record_body(record, script->columns[record->event].event);
+	u64 id = cursor_u64(&body);
+	const char *path = cursor_string(&body);
+
+	if (!body.failed)
+		map_put(&script->history.cgroup_paths, id,
+			arena_strdup(&script->history.arena, path));
 }
 
 static void print_record(struct script_job *job, struct printer *printer,
@@ -145,15 +109,17 @@ static void print_record(struct script_job *job, struct printer *printer,
 {
 	const struct record *record = &sample->record;
 
-	if (record->type == RECORD_CGROUP && job->all_fields & FIELD_CGROUP)
-		remember_cgroup(&job->script, sample);
+	if (record->type == RECORD_CGROUP && job->script.pass.sequential)
+		remember_cgroup(&job->script, record);
 	if (!job->shown_types[record->type])
 		return;
 	if (record->type < RECORD_FIRST_FROM_TOOL) {
+		const struct event_columns *columns = &job->script.columns[record->event];
+
 		/* As in perf, -C is the only filter that applies to these. */
 		if (!filter_admits(job->script.profile->filter, 0, sample->cpu))
 			return;
-		print_heading(printer, &job->script.formats[record->event], sample);
+		print_fields(printer, columns, columns->heading_count, sample);
 	}
 	record_describe(job->script.profile->recording, record, printer->out.buffer);
 }
@@ -187,6 +153,7 @@ static struct error *print_batch(void *context, struct batch *batch)
 
 	printer->script = &job->script;
 	printer->batch = batch;
+	printer->decoded = NULL;
 	printer->out.buffer = &batch->text;
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct sample *sample = &batch->samples[i];
@@ -263,29 +230,6 @@ static struct error *open_files(struct script_job *job)
 	return NULL;
 }
 
-static struct pass plan_pass(struct script_job *job)
-{
-	const struct script_options *options = job->script.options;
-	u32 fields = job->all_fields;
-	struct pass pass = {
-		.max_stack = options->max_stack,
-		.work = print_batch,
-		.finish = write_batch,
-		.context = job,
-		.sequential = options->relative_time || options->delta_time ||
-			      options->file_per_event ||
-			      fields & (FIELD_DATA_SOURCE | FIELD_CGROUP),
-	};
-
-	vec_for_each(style, &job->styles)
-		pass.needs |= frame_style_needs(*style);
-	if (fields & FIELD_BRANCH_SYMBOLS || (fields & FIELD_ADDRESS && fields & FIELD_SYMBOL))
-		pass.needs |= NEED_SYMBOLS;
-	if (choose_record_types(&options->show, job->shown_types) || fields & FIELD_CGROUP)
-		pass.needs |= NEED_RECORDS;
-	return pass;
-}
-
 static void free_printer(struct printer *printer)
 {
 	for (size_t i = 0; i < TASK_COLUMN_COUNT; i++)
@@ -304,16 +248,19 @@ static void free_job(struct script_job *job)
 		vec_free(&file->out.splices);
 	}
 	vec_free(&job->files);
-	vec_for_each(style, &job->styles)
+	vec_for_each(style, &job->script.styles)
 		frame_style_free(*style);
-	vec_free(&job->styles);
+	vec_free(&job->script.styles);
 	for (unsigned i = 0; i < profile->options.jobs; i++)
 		free_printer(&job->printers[i]);
 	free(job->printers);
 	buffer_free(&job->scratch);
-	for (size_t i = 0; i < profile->recording->events.count; i++)
-		buffer_free(&job->script.formats[i].name_column);
-	free(job->script.formats);
+	for (size_t i = 0; i < profile->recording->events.count; i++) {
+		vec_free(&job->script.columns[i].fields);
+		vec_free(&job->script.columns[i].printed);
+		buffer_free(&job->script.columns[i].name_column);
+	}
+	free(job->script.columns);
 	map_free(&job->script.history.cgroup_paths);
 	arena_free(&job->script.history.arena);
 }
@@ -323,16 +270,31 @@ struct error *script_print(struct profile *profile, const struct script_options 
 {
 	CLEANUP(free_job)
 	struct script_job job = {
-		.script = { .profile = profile, .options = options },
+		.script = { .profile = profile,
+			    .options = options,
+			    .columns = xcalloc(profile->recording->events.count,
+					       sizeof(struct event_columns)) },
 		.printers = xcalloc(profile->options.jobs, sizeof(struct printer)),
 		.output = output,
 	};
 
-	TRY(prepare_formats(&job));
+	job.script.pass = (struct pass){
+		.needs = choose_record_types(&options->show, job.shown_types) ? NEED_RECORDS : 0,
+		.max_stack = options->max_stack,
+		.work = print_batch,
+		.finish = write_batch,
+		.context = &job,
+		.sequential =
+			options->relative_time || options->delta_time || options->file_per_event,
+	};
+	vec_for_each(event, &profile->recording->events) {
+		int width = (int)strnlen((*event)->name, WIDEST_EVENT_COLUMN);
+
+		job.script.name_width = MAX(job.script.name_width, width);
+	}
+	vec_for_each(event, &profile->recording->events)
+		TRY(prepare_columns(&job.script, *event));
 	if (options->file_per_event)
 		TRY(open_files(&job));
-
-	struct pass pass = plan_pass(&job);
-
-	return profile_run(profile, &pass);
+	return profile_run(profile, &job.script.pass);
 }

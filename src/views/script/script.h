@@ -3,7 +3,7 @@
 
 #include "profile/profile.h"
 #include "text/text_writer.h"
-#include "views/script/fields.h"
+#include "views/script/field_request.h"
 
 /* The records other than samples to show. */
 struct shown_records {
@@ -11,7 +11,7 @@ struct shown_records {
 };
 
 struct script_options {
-	struct field_request fields;
+	field_request fields;
 	struct shown_records show;
 	bool hide_call_graph, no_inline;
 	unsigned max_stack;
