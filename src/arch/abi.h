@@ -46,8 +46,8 @@ struct frame_record {
 
 /* What a PLT stub has put on the stack by some instruction. */
 struct stub_frame {
-	u8 size;
-	bool holds_return_address; /* at the top, in place of the link register */
+	u8 words;
+	bool holds_return_address; /* in the top word, in place of the link register */
 };
 
 enum call_form {
@@ -78,6 +78,8 @@ struct unwind_abi {
 	u8 cfa_bias;            /* the CFA lies this far above the caller's stack pointer */
 	bool saves_below_stack; /* registers are often saved below the stack pointer */
 	bool has_thumb_bit;
+	/* A sample does not hold the processor's mode, so it has to be told from the code. */
+	bool (*looks_like_thumb)(const struct code_position *at);
 	bool signs_pointers;
 	u64 stale_registers; /* a sample has them as of some earlier time */
 	/* If every frame starts with its caller's stack pointer: where the return address lies. */
@@ -86,7 +88,7 @@ struct unwind_abi {
 
 	const struct code_pattern *signal_trampolines;
 	const struct signal_layout *signal_layouts;
-	const u8 *signal_registers; /* the register in each word of a signal context */
+	const u8 *signal_registers; /* in each word of a signal context; NULL for perf's order */
 	u8 signal_register_count;
 
 	const struct code_pattern *system_calls;
@@ -117,5 +119,6 @@ static inline u8 abi_register(const struct unwind_abi *abi, u64 dwarf_number)
 	return NO_REGISTER;
 }
 
-/* clone3() has one number everywhere. */
+/* These have one number everywhere. */
 #define SYSTEM_CALL_CLONE3 435
+#define SYSTEM_CALL_FUTEX_TIME64 422

@@ -1,7 +1,8 @@
 #include "arch/arch.h"
 
-#include <elf.h>
+#include <fnmatch.h>
 
+#include "arch/instruction.h"
 #include "base/text.h"
 
 /* Older C libraries have no name for it. */
@@ -20,16 +21,16 @@ static const char *const loongarch_registers[] = {
 };
 
 /* Recordings of these targets are read and named, but their stack copies are not unwound. */
-static const struct arch arch_sparc = { .name = "sparc", .elf_machine = EM_SPARC, .word_size = 4 };
+const struct arch arch_sparc = { .name = "sparc", .elf_machine = EM_SPARC, .word_size = 4 };
 
-static const struct arch arch_sparc64 = {
+const struct arch arch_sparc64 = {
 	.name = "sparc64",
 	.elf_machine = EM_SPARCV9,
 	.word_size = 8,
 	.compat = &arch_sparc,
 };
 
-static const struct arch arch_mips = {
+const struct arch arch_mips = {
 	.name = "mips",
 	.elf_machine = EM_MIPS,
 	.word_size = 4,
@@ -37,7 +38,7 @@ static const struct arch arch_mips = {
 	.register_count = ARRAY_SIZE(mips_registers),
 };
 
-static const struct arch arch_mips64 = {
+const struct arch arch_mips64 = {
 	.name = "mips64",
 	.elf_machine = EM_MIPS,
 	.word_size = 8,
@@ -46,37 +47,24 @@ static const struct arch arch_mips64 = {
 	.register_count = ARRAY_SIZE(mips_registers),
 };
 
-static const struct arch arch_loongarch64 = {
+const struct arch arch_loongarch64 = {
 	.name = "loongarch64",
 	.elf_machine = MACHINE_LOONGARCH,
 	.word_size = 8,
 	.register_names = loongarch_registers,
 	.register_count = ARRAY_SIZE(loongarch_registers),
+	.alias = "loongarch*",
 };
 
-/* The first match counts, so a name comes before those that are a prefix of it. */
-static const struct {
-	const char *prefix;
-	const struct arch *arch;
-} spellings[] = {
-	{ "x86_64", &arch_x86_64 },   { "amd64", &arch_x86_64 },
-	{ "i386", &arch_i386 },       { "i486", &arch_i386 },
-	{ "i586", &arch_i386 },       { "i686", &arch_i386 },
-	{ "aarch64", &arch_arm64 },   { "arm64", &arch_arm64 },
-	{ "arm", &arch_arm },         { "ppc64", &arch_ppc64 },
-	{ "powerpc64", &arch_ppc64 }, { "ppc", &arch_ppc },
-	{ "powerpc", &arch_ppc },     { "s390x", &arch_s390x },
-	{ "riscv64", &arch_riscv64 }, { "sparc64", &arch_sparc64 },
-	{ "sparc", &arch_sparc },     { "mips64", &arch_mips64 },
-	{ "mips", &arch_mips },       { "loongarch", &arch_loongarch64 },
-};
+#define LIST_ARCH(name) &arch_##name,
+const struct arch *const architectures[] = { EACH_ARCH(LIST_ARCH) NULL };
 
 const struct arch *arch_by_name(const char *machine)
 {
-	for (size_t i = 0; machine && i < ARRAY_SIZE(spellings); i++) {
-		if (starts_with(machine, spellings[i].prefix))
-			return spellings[i].arch;
-	}
+	for (const struct arch *const *arch = architectures; machine && *arch; arch++)
+		if (starts_with(machine, (*arch)->name) ||
+		    !fnmatch((*arch)->alias ?: (*arch)->name, machine, 0))
+			return *arch;
 	return NULL;
 }
 
@@ -87,11 +75,32 @@ const struct arch *arch_by_elf_machine(u16 machine, bool is_64_bit)
 		return &arch_x86_64;
 	if (machine == EM_SPARC32PLUS)
 		return &arch_sparc;
-	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
-		const struct arch *arch = spellings[i].arch;
-
-		if (arch->elf_machine == machine && (arch->word_size == 8) == is_64_bit)
-			return arch;
-	}
+	for (const struct arch *const *arch = architectures; *arch; arch++)
+		if ((*arch)->elf_machine == machine && ((*arch)->word_size == 8) == is_64_bit)
+			return *arch;
 	return NULL;
+}
+
+u64 arch_code_address(const struct arch *arch, u64 address)
+{
+	return address & ~(u64)(arch->abi && arch->abi->has_thumb_bit);
+}
+
+bool arch_has_big_endian_code(const struct arch *arch, bool big_endian, u32 elf_flags)
+{
+	return big_endian && !arch->has_little_endian_code &&
+	       !(elf_flags & arch->little_endian_code_flag);
+}
+
+struct instruction measure_instruction(const struct arch *arch, const struct code_position *at)
+{
+	struct instruction instruction = { 0 };
+
+	if (!arch->shortest_instruction)
+		instruction.size = 4;
+	else if (arch->instruction_size)
+		instruction.size = (u8)arch->instruction_size(*at->code.data);
+	else
+		arch->abi->decode(at, &instruction);
+	return instruction;
 }

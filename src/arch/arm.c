@@ -1,10 +1,8 @@
 /* 32-bit ARM and Thumb. Instructions are little-endian even where data is not. */
 #include "arch/arm.h"
 
-#include <elf.h>
-
-#include "arch/instruction.h"
-#include "base/cursor.h"
+#include "arch/assembly.h"
+#include "arch/stub.h"
 
 #define SYSTEM_CALL_CLONE 120
 #define PUSH_LR 0xe52de004
@@ -32,7 +30,7 @@ static unsigned calls_before(const u8 *window, bool thumb, bool big_endian UNUSE
 static struct stub_frame plt_frame(struct bytes plt, size_t offset)
 {
 	if (offset >= 4 && offset < PLT_HEADER_CODE_SIZE && load_u32(plt.data, false) == PUSH_LR)
-		return (struct stub_frame){ .size = 4, .holds_return_address = true };
+		return (struct stub_frame){ .words = 1, .holds_return_address = true };
 	return (struct stub_frame){ 0 };
 }
 
@@ -41,8 +39,6 @@ static bool is_new_thread(const u64 *registers)
 	return registers[0] == 0 && (registers[ARM_R7] == SYSTEM_CALL_CLONE3 ||
 				     (registers[ARM_R7] == SYSTEM_CALL_CLONE && registers[1]));
 }
-
-static const u8 signal_registers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
 
 /* "mov r7, #119 or #173; svc 0" in ARM, Thumb and Thumb-2. */
 static const struct code_pattern signal_trampolines[] = {
@@ -84,10 +80,10 @@ static const struct unwind_abi abi = {
 	.link_register = ARM_LR,
 	.dwarf_registers = (const struct register_run[]){ { 0, 0, ARM_REGISTER_COUNT }, { 0 } },
 	.has_thumb_bit = true,
+	.looks_like_thumb = arm_looks_like_thumb,
 	.signal_trampolines = signal_trampolines,
 	.signal_layouts = signal_layouts,
-	.signal_registers = signal_registers,
-	.signal_register_count = ARRAY_SIZE(signal_registers),
+	.signal_register_count = ARM_REGISTER_COUNT,
 	.system_calls = system_calls,
 	.thread_exits = thread_exits,
 	.is_new_thread = is_new_thread,
@@ -95,6 +91,72 @@ static const struct unwind_abi abi = {
 	.plt_frame = plt_frame,
 	.decode = decode_arm,
 };
+
+static bool decode_stub(struct stub *stub, struct cursor *code)
+{
+	const unsigned read_ahead = 8;
+	u32 word;
+
+	accept_word(code, 0xffff, 0x4778, &word); /* for Thumb callers: bx pc */
+
+	u64 pc = stub_position(stub, code) + read_ahead;
+
+	/* ldr ip, [pc, #4]; add ip, ip, pc; ldr pc, [ip]; the distance */
+	if (accept_exactly(code, 0xe59fc004) && accept_exactly(code, 0xe08cc00f) &&
+	    accept_exactly(code, 0xe59cf000)) {
+		code->big_endian = stub->big_endian_data;
+		stub->slot = pc + sizeof(u32) + cursor_u32(code);
+		return true;
+	}
+	if (!accept_word(code, 0xfffff000, 0xe28fc000, &word)) /* add ip, pc, # */
+		return false;
+	stub->slot = pc + rotate_right(word & 0xff, 2 * bit_field(word, 8, 4));
+	for (int i = 0; i < 2 && accept_word(code, 0xfffff000, 0xe28cc000, &word);
+	     i++) /* add ip, ip, # */
+		stub->slot += rotate_right(word & 0xff, 2 * bit_field(word, 8, 4));
+	if (!accept_word(code, 0xfffff000, 0xe5bcf000, &word)) /* ldr pc, [ip, #]! */
+		return false;
+	stub->slot += word & 0xfff;
+	return true;
+}
+
+static const char *register_alias(char *name)
+{
+	return strcmp(name, "sl") ? name : "r10";
+}
+
+#if BUILT_WITH(annotate)
+#define CONDITION "?(eq|ne|cs|hs|cc|lo|mi|pl|vs|vc|hi|ls|ge|lt|gt|le|al)?(.n|.w)"
+
+static const struct branch_rule branches[] = {
+	{ "@(b|cbz|cbnz)" CONDITION, NULL, BRANCH_KIND_JUMP, true },
+	{ "bl?(x)" CONDITION, NULL, BRANCH_KIND_CALL, true },
+	{ "bx*", "lr", BRANCH_KIND_RETURN },
+	{ "@(pop|ldm)*", "*pc}*", BRANCH_KIND_RETURN },
+	{ "@(ldr|mov)*", "pc, @(lr|\\[sp\\]*)", BRANCH_KIND_RETURN },
+	{ "@(bx|tbb|tbh)*", NULL, BRANCH_KIND_JUMP },
+	{ "@(ldr|mov|add)*", "pc,*", BRANCH_KIND_JUMP },
+	{ 0 },
+};
+
+static bool find_reference(const cs_insn *instruction, bool thumb, u64 *address)
+{
+	const char *number = strstr(instruction->op_str, "[pc, #");
+
+	if (number)
+		*address = (instruction->address + (thumb ? 4 : 8)) / 4 * 4 +
+			   strtoull(number + strlen("[pc, #"), NULL, 0);
+	return number;
+}
+
+static const struct assembly_syntax assembly = {
+	branches,
+	"abclmpt",
+	.capstone = { true, CS_ARCH_ARM },
+	.find_reference = find_reference,
+	.mark_data = arm_mark_literal_pools,
+};
+#endif
 
 const struct arch arch_arm = {
 	.name = "arm",
@@ -104,4 +166,16 @@ const struct arch arch_arm = {
 	.register_count = ARRAY_SIZE(register_names),
 	.unwind_register_mask = BIT(ARM_REGISTER_COUNT) - 1,
 	.abi = &abi,
+	.plt = { decode_stub, R_ARM_IRELATIVE, 4 },
+	.relocations = RELOCATIONS({ R_ARM_ABS32, 32 }),
+	.attributes_section = SHT_ARM_ATTRIBUTES,
+	.mapping_symbol = "$a",
+	.has_exidx = true,
+	.kernel_symbol = "vector_swi",
+	.chain = CHAIN_SELDOM_WORKS, /* neither in GCC's frames, nor in any Thumb code */
+	.register_alias = register_alias,
+	.shortest_instruction = 2,
+	.little_endian_code_flag = EF_ARM_BE8,
+	.objdump = { "arm-linux-gnueabihf-objdump" },
+	.assembly = IF_ANNOTATING(&assembly),
 };

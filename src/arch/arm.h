@@ -12,7 +12,11 @@ enum arm_register {
 	ARM_REGISTER_COUNT
 };
 
-struct code_position;
-
-/* A sample does not hold the processor's mode, so it has to be told from the code. */
 bool arm_looks_like_thumb(const struct code_position *at);
+void arm_mark_literal_pools(const struct code_position *function, bool big_endian_data,
+			    bool *is_data);
+
+static inline u32 rotate_right(u32 value, unsigned count)
+{
+	return value >> count | value << (-count & 31);
+}

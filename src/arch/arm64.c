@@ -1,8 +1,6 @@
 /* 64-bit ARM. Instructions are little-endian even where data is not. */
-#include <elf.h>
-
-#include "arch/instruction.h"
-#include "base/cursor.h"
+#include "arch/assembly.h"
+#include "arch/stub.h"
 
 enum {
 	X8 = 8,
@@ -54,7 +52,7 @@ static struct stub_frame plt_frame(struct bytes plt, size_t offset)
 {
 	for (size_t at = 0; offset < PLT_HEADER_SIZE && at + 4 <= offset; at += 4) {
 		if (load_u32(plt.data + at, false) == PUSH_X16_AND_LR)
-			return (struct stub_frame){ .size = 16 };
+			return (struct stub_frame){ .words = 2 };
 	}
 	return (struct stub_frame){ 0 };
 }
@@ -142,11 +140,6 @@ static void decode(const struct code_position *at, struct instruction *instructi
 		decode_flow(word, at->address, instruction);
 }
 
-static const u8 signal_registers[] = {
-	0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
-	17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP, LR, SP, PC,
-};
-
 static const struct register_run dwarf_registers[] = {
 	{ 0, 0, PC + 1 },
 	{ 46, VECTOR_GRANULE, 1 },
@@ -173,8 +166,7 @@ static const struct unwind_abi abi = {
 	.frame_record = &(const struct frame_record){ 0, 8, 16, false },
 	.signal_trampolines = signal_trampolines,
 	.signal_layouts = (const struct signal_layout[]){ { .registers_offset = 312 }, { 0 } },
-	.signal_registers = signal_registers,
-	.signal_register_count = ARRAY_SIZE(signal_registers),
+	.signal_register_count = PC + 1,
 	.system_calls = (const struct code_pattern[]){ { CODE("\x01\0\0\xd4") }, { 0 } },
 	.thread_exits = thread_exits,
 	.is_new_thread = is_new_thread,
@@ -183,8 +175,51 @@ static const struct unwind_abi abi = {
 	.decode = decode,
 };
 
+static bool decode_stub(struct stub *stub, struct cursor *code)
+{
+	u32 page, load;
+
+	accept_exactly(code, 0xd503245f); /* bti c */
+
+	u64 pc = stub_position(stub, code);
+
+	if (!accept_word(code, 0x9f00001f, 0x90000010, &page) || /* adrp x16, # */
+	    !accept_word(code, 0xffc003ff, 0xf9400211, &load))   /* ldr x17, [x16, #] */
+		return false;
+
+	u64 pages = (u64)signed_field(page, 5, 19) << 2 | bit_field(page, 29, 2);
+
+	stub->slot = ((pc >> 12) + pages) << 12 | (load >> 10 & 0xfff) * sizeof(u64);
+	return true;
+}
+
+static const char *register_alias(char *name)
+{
+	if (*name == 'w')
+		*name = 'x';
+	return strcmp(name, "x30") ? name : "lr";
+}
+
+#if BUILT_WITH(annotate)
+static const struct branch_rule branches[] = {
+	{ "@(b|b.*|bc.*|[ct]b?(n)z)", NULL, BRANCH_KIND_JUMP, true },
+	{ "bl", NULL, BRANCH_KIND_CALL, true },
+	{ "blr*", NULL, BRANCH_KIND_CALL },
+	{ "br?(a*)", NULL, BRANCH_KIND_JUMP },
+	{ "?(e)ret*", NULL, BRANCH_KIND_RETURN },
+	{ 0 },
+};
+
+static const struct assembly_syntax assembly = {
+	branches,
+	"bcert",
+	.capstone = { true, CS_ARCH_ARM64 },
+};
+#endif
+
 const struct arch arch_arm64 = {
 	.name = "arm64",
+	.alias = "aarch64*",
 	.elf_machine = EM_AARCH64,
 	.word_size = 8,
 	.compat = &arch_arm,
@@ -192,4 +227,18 @@ const struct arch arch_arm64 = {
 	.register_count = ARRAY_SIZE(register_names),
 	.unwind_register_mask = BIT(PC + 1) - 1,
 	.abi = &abi,
+	.plt = { decode_stub, R_AARCH64_IRELATIVE, 4 },
+	.relocations = RELOCATIONS({ R_AARCH64_ABS32, 32 }, { R_AARCH64_ABS64, 64 }),
+	.mapping_symbol = "$x",
+	.kernel_symbol = "__arm64_sys_read",
+	.kaslr_unit = 64 * KIB,
+	.chain = CHAIN_LACKS_LEAF_CALLER,
+	.has_go_frame_pointers = true,
+	.compat_futex_numbers = { 240, SYSTEM_CALL_FUTEX_TIME64 },
+	.probe_registers = { VECTOR_GRANULE, 1, NULL },
+	.register_alias = register_alias,
+	.lacks_compat_uprobes = true,
+	.has_little_endian_code = true,
+	.objdump = { "aarch64-linux-gnu-objdump" },
+	.assembly = IF_ANNOTATING(&assembly),
 };

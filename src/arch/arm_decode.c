@@ -1,7 +1,6 @@
 /* ARM and Thumb instructions. The wide Thumb ones are read with their first half on top. */
 #include "arch/arm.h"
 #include "arch/instruction.h"
-#include "base/cursor.h"
 
 #define ALWAYS 0xe
 #define UNCONDITIONAL_SPACE 0xf
@@ -112,11 +111,6 @@ static void move_coprocessor(struct instruction *instruction, u32 word)
 	if (word & WRITE_BACK)
 		add_effect(instruction, EFFECT_SET, base_of(word), base_of(word),
 			   word & UPWARD ? size : -size);
-}
-
-static u32 rotate_right(u32 value, unsigned count)
-{
-	return value >> count | value << (-count & 31);
 }
 
 static void add_constant(struct instruction *instruction, unsigned index, unsigned base, u32 value,

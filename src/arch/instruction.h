@@ -53,6 +53,9 @@ void decode_x86_64(const struct code_position *at, struct instruction *instructi
 void decode_i386(const struct code_position *at, struct instruction *instruction);
 void decode_arm(const struct code_position *at, struct instruction *instruction);
 
+/* For any target, and at least one byte of code. Only some say more than the size. */
+struct instruction measure_instruction(const struct arch *arch, const struct code_position *at);
+
 static inline u32 bit_field(u32 word, unsigned lowest, unsigned count)
 {
 	return word >> lowest & ((1U << count) - 1);

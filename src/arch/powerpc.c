@@ -1,8 +1,6 @@
 /* PowerPC: 64-bit in both byte orders and both ELF ABIs, and 32-bit. */
-#include <elf.h>
-
-#include "arch/instruction.h"
-#include "base/cursor.h"
+#include "arch/assembly.h"
+#include "arch/stub.h"
 
 enum {
 	SP = 1,
@@ -18,6 +16,7 @@ enum {
 #define SYSTEM_CALL_CLONE 120
 #define MTCTR_R12 0x7d8903a6
 #define BRANCH_ALWAYS 0x14
+#define TRACEBACK_SIZE 12
 
 static const char *const register_names[] = {
 	"r0",    "r1",   "r2",    "r3",   "r4",      "r5",    "r6",    "r7",    "r8",    "r9",
@@ -185,8 +184,84 @@ static const struct unwind_abi abi_32 = {
 	.calls_before = calls_before,
 };
 
+static bool decode_slot_load(const struct stub *stub, struct cursor *code, u64 *slot)
+{
+	u32 upper = 0, lower;
+	u64 pc = stub_position(stub, code);
+
+	if (accept_word(code, 0xfffc0000, 0x04100000, &upper)) { /* pld r12, slot@pcrel */
+		if (!accept_word(code, 0xffff0000, 0xe5800000, &lower))
+			return false;
+		*slot = pc + ((u64)signed_field(upper, 0, 18) << 16 | (lower & 0xffff));
+		return true;
+	}
+	*slot = stub->got_pointer;
+	if (accept_word(code, 0xffff0000, 0x3d820000, &upper) || /* addis r12, r2, # */
+	    accept_word(code, 0xffff0000, 0x3d620000, &upper))   /* addis r11, r2, # */
+		*slot += (u64)(s16)upper << 16;
+	if (!accept_word(code, 0xffe00003, 0xe9800000, &lower)) /* ld r12, #(that, or r2) */
+		return false;
+	*slot += (u64)(s16)lower;
+	return true;
+}
+
+static bool decode_stub(struct stub *stub, struct cursor *code)
+{
+	const unsigned most_before_branch = 4; /* the first ABI loads the rest of a descriptor */
+	u32 word;
+
+	accept_word(code, 0xffff0000, 0xf8410000, &word); /* std r2, #(r1) */
+	accept_exactly(code, 0x60000000);                 /* nop */
+	if (!decode_slot_load(stub, code, &stub->slot) || !accept_exactly(code, MTCTR_R12))
+		return false;
+	for (unsigned i = 0; i <= most_before_branch; i++) {
+		word = cursor_u32(code);
+		if ((word & 0xfc0007fe) == 0x4c000420) /* bctr; with the link bit it is a call */
+			return !(word & 1);
+	}
+	return false;
+}
+
+#if BUILT_WITH(annotate)
+#define HINT "?([+-])"
+
+static const struct branch_rule branches[] = {
+	{ "@(bcd*|bperm*|br*)", NULL, BRANCH_KIND_NONE },
+	{ "b*@(lr|ctr|tar)l" HINT, NULL, BRANCH_KIND_CALL },
+	{ "b*lr" HINT, NULL, BRANCH_KIND_RETURN },
+	{ "b*@(ctr|tar)" HINT, NULL, BRANCH_KIND_JUMP },
+	{ "bnl?(a)" HINT, NULL, BRANCH_KIND_JUMP, true }, /* "not less" */
+	{ "b*l?(a)" HINT, NULL, BRANCH_KIND_CALL, true },
+	{ "b*", NULL, BRANCH_KIND_JUMP, true },
+	{ 0 },
+};
+
+/* GCC ends each 64-bit function with a zero word, and two of flags. */
+static void mark_traceback(const struct code_position *function, bool big_endian_data UNUSED,
+			   bool *is_data)
+{
+	size_t start = function->code.size - TRACEBACK_SIZE;
+
+	if (function->code.size > TRACEBACK_SIZE && !load_u32(function->code.data + start, false))
+		memset(is_data + start, true, TRACEBACK_SIZE);
+}
+
+static const struct assembly_syntax assembly_64 = {
+	branches,
+	"b",
+	.capstone = { true, CS_ARCH_PPC, .has_word_sizes = true },
+	.mark_data = mark_traceback,
+};
+static const struct assembly_syntax assembly_32 = {
+	branches,
+	"b",
+	.capstone = { true, CS_ARCH_PPC, .has_word_sizes = true },
+};
+#endif
+
 const struct arch arch_ppc64 = {
 	.name = "ppc64",
+	.alias = "powerpc64*",
 	.elf_machine = EM_PPC64,
 	.word_size = 8,
 	.compat = &arch_ppc,
@@ -194,14 +269,33 @@ const struct arch arch_ppc64 = {
 	.register_count = ARRAY_SIZE(register_names),
 	.unwind_register_mask = BIT(CCR + 1) - 1,
 	.abi = &abi_64,
+	.plt = { decode_stub, R_PPC64_IRELATIVE, 4, BASE_TOC, .is_in_text = true },
+	.relocations = RELOCATIONS({ R_PPC64_ADDR32, 32 }, { R_PPC64_ADDR64, 64 }),
+	.has_function_descriptors = true,
+	.has_local_entries = true,
+	.kernel_symbol = "system_call_common",
+	.kaslr_unit = 4 * KIB,
+	.chain = CHAIN_HAS_LINK_REGISTER,
+	.may_keep_module_init = true,
+	.compat_futex_numbers = { SYSTEM_CALL_FUTEX_TIME64 }, /* the older is traced by name */
+	.probe_registers = { 0, NIP, "%gp" },
+	.numbers_are_registers = true,
+	.objdump = { "powerpc64le-linux-gnu-objdump", "powerpc64-linux-gnu-objdump" },
+	.assembly = IF_ANNOTATING(&assembly_64),
 };
 
 const struct arch arch_ppc = {
 	.name = "ppc",
+	.alias = "powerpc*",
 	.elf_machine = EM_PPC,
 	.word_size = 4,
 	.register_names = register_names,
 	.register_count = ARRAY_SIZE(register_names),
 	.unwind_register_mask = BIT(CCR + 1) - 1,
 	.abi = &abi_32,
+	.relocations = RELOCATIONS({ R_PPC_ADDR32, 32 }),
+	.probe_registers = { 0, NIP, "%gp" },
+	.numbers_are_registers = true,
+	.objdump = { NULL, "powerpc-linux-gnu-objdump" },
+	.assembly = IF_ANNOTATING(&assembly_32),
 };

@@ -1,8 +1,6 @@
 /* 64-bit RISC-V. perf puts the program counter in the place of x0. */
-#include <elf.h>
-
-#include "arch/instruction.h"
-#include "base/cursor.h"
+#include "arch/assembly.h"
+#include "arch/stub.h"
 
 enum {
 	PC,
@@ -18,6 +16,10 @@ enum {
 
 #define SYSTEM_CALL_CLONE 220
 #define ZERO 0
+/* Newer than some C libraries. */
+#define SET_ULEB128 60
+#define SUB_ULEB128 61
+#define ATTRIBUTES_SECTION (SHT_LOPROC + 3)
 
 static const char *const register_names[] = {
 	"pc", "ra", "sp", "gp", "tp",  "t0",  "t1", "t2", "s0", "s1", "a0",
@@ -193,11 +195,6 @@ static void decode(const struct code_position *at, struct instruction *instructi
 		instruction->flow = FLOW_UNKNOWN;
 }
 
-static const u8 signal_registers[] = {
-	PC, RA, SP, 3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
-	16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31,
-};
-
 static const struct code_pattern signal_trampolines[] = {
 	{ CODE("\x93\x08\xb0\x08\x73\0\0\0") }, /* li a7, 139; ecall */
 	{ 0 },
@@ -217,14 +214,67 @@ static const struct unwind_abi abi = {
 	.frame_record = &(const struct frame_record){ -16, -8, 0, true },
 	.signal_trampolines = signal_trampolines,
 	.signal_layouts = (const struct signal_layout[]){ { .registers_offset = 304 }, { 0 } },
-	.signal_registers = signal_registers,
-	.signal_register_count = ARRAY_SIZE(signal_registers),
+	.signal_register_count = ARRAY_SIZE(register_names),
 	.system_calls = (const struct code_pattern[]){ { CODE("\x73\0\0\0") }, { 0 } },
 	.thread_exits = thread_exits,
 	.is_new_thread = is_new_thread,
 	.calls_before = calls_before,
 	.decode = decode,
 };
+
+static bool decode_stub(struct stub *stub, struct cursor *code)
+{
+	u32 upper, load;
+
+	if (!accept_word(code, 0xfff, 0xe17, &upper) ||  /* auipc t3, # */
+	    !accept_word(code, 0xfefff, 0xe2e03, &load)) /* ld or lw t3, #(t3) */
+		return false;
+	stub->slot =
+		stub->address + (u64)(s32)(upper & 0xfffff000) + (u64)signed_field(load, 20, 12);
+	return true;
+}
+
+/* The linker shortens code, so even differences are left to it. */
+static const struct relocation_rule relocations[] = {
+	{ R_RISCV_32, 32 },
+	{ R_RISCV_64, 64 },
+	{ R_RISCV_ADD8, 8, RELOCATION_ADD },
+	{ R_RISCV_ADD16, 16, RELOCATION_ADD },
+	{ R_RISCV_ADD32, 32, RELOCATION_ADD },
+	{ R_RISCV_ADD64, 64, RELOCATION_ADD },
+	{ R_RISCV_SUB6, 6, RELOCATION_SUBTRACT },
+	{ R_RISCV_SUB8, 8, RELOCATION_SUBTRACT },
+	{ R_RISCV_SUB16, 16, RELOCATION_SUBTRACT },
+	{ R_RISCV_SUB32, 32, RELOCATION_SUBTRACT },
+	{ R_RISCV_SUB64, 64, RELOCATION_SUBTRACT },
+	{ R_RISCV_SET6, 6 },
+	{ R_RISCV_SET8, 8 },
+	{ R_RISCV_SET16, 16 },
+	{ R_RISCV_SET32, 32 },
+	{ SET_ULEB128, ULEB128_BITS },
+	{ SUB_ULEB128, ULEB128_BITS, RELOCATION_SUBTRACT },
+	{ 0 },
+};
+
+#if BUILT_WITH(annotate)
+static const struct branch_rule branches[] = {
+	{ "?([sm])ret", NULL, BRANCH_KIND_RETURN },
+	{ "?(c.)jr", "@(ra|x1)", BRANCH_KIND_RETURN },
+	{ "jalr", "@(zero|x0),?( )0\\(@(ra|x1)\\)", BRANCH_KIND_RETURN },
+	{ "jalr", "@(zero|x0),*", BRANCH_KIND_JUMP },
+	{ "?(c.)jr", NULL, BRANCH_KIND_JUMP },
+	{ "?(c.)jalr", NULL, BRANCH_KIND_CALL },
+	{ "jal", "@(zero|x0),*", BRANCH_KIND_JUMP, true },
+	{ "jal", NULL, BRANCH_KIND_CALL, true },
+	{ "?(c.)@(j|b@(eq|ne|lt|le|gt|ge)?([uz]))", NULL, BRANCH_KIND_JUMP, true },
+	{ 0 },
+};
+
+static const struct assembly_syntax assembly = {
+	branches,
+	"bcjmrs",
+};
+#endif
 
 const struct arch arch_riscv64 = {
 	.name = "riscv64",
@@ -234,4 +284,16 @@ const struct arch arch_riscv64 = {
 	.register_count = ARRAY_SIZE(register_names),
 	.unwind_register_mask = BIT(ARRAY_SIZE(register_names)) - 1,
 	.abi = &abi,
+	.plt = { decode_stub, R_RISCV_IRELATIVE, 16 },
+	.relocations = relocations,
+	.attributes_section = ATTRIBUTES_SECTION,
+	.mapping_symbol = "$x",
+	.kernel_symbol = "riscv_intc_irq",
+	.kaslr_unit = 4 * KIB,
+	.compat_futex_numbers = { SYSTEM_CALL_FUTEX_TIME64 },
+	.probe_registers = { PC, 1, "%e" },
+	.shortest_instruction = 2,
+	.has_auipc = true,
+	.objdump = { "riscv64-linux-gnu-objdump" },
+	.assembly = IF_ANNOTATING(&assembly),
 };

@@ -1,8 +1,7 @@
 /* IBM Z. */
-#include <elf.h>
-
-#include "arch/abi.h"
-#include "base/cursor.h"
+#include "arch/assembly.h"
+#include "arch/stub.h"
+#include "base/text.h"
 
 enum {
 	FP = 11,
@@ -162,6 +161,46 @@ static const struct unwind_abi abi = {
 	.frame_size = frame_size,
 };
 
+static bool decode_stub(struct stub *stub, struct cursor *code)
+{
+	/* larl or lgrl %r1, slot */
+	if (!ACCEPT(code, "\xc0\x10") && !ACCEPT(code, "\xc4\x18"))
+		return false;
+	stub->slot = stub->address + 2 * (u64)(s32)cursor_u32(code);
+	return true;
+}
+
+#if BUILT_WITH(annotate)
+static const struct branch_rule branches[] = {
+	{ "@(j?(g)nop|bp?(r)p)", NULL, BRANCH_KIND_NONE },
+	{ "@(brc?(l)|bc?(r))", "@(0,*|*%r0)", BRANCH_KIND_NONE },
+	{ "@(bras|jas)?(l)", NULL, BRANCH_KIND_CALL, true },
+	{ "ba[sl]?(r)", NULL, BRANCH_KIND_CALL },
+	{ "@(j*|br[cx]*|c?(l)?(g)[ri]j*)", NULL, BRANCH_KIND_JUMP, true },
+	{ "b*r", "*%r14", BRANCH_KIND_RETURN },
+	{ "b*", "*%r0", BRANCH_KIND_NONE },
+	{ "b*", NULL, BRANCH_KIND_JUMP },
+	{ 0 },
+};
+
+static bool find_reference(const cs_insn *instruction, bool thumb UNUSED, u64 *address)
+{
+	const char *number =
+		ends_with(instruction->mnemonic, "rl") ? strstr(instruction->op_str, ", 0x") : NULL;
+
+	if (number)
+		*address = strtoull(number + strlen(", "), NULL, 0);
+	return number;
+}
+
+static const struct assembly_syntax assembly = {
+	branches,
+	"bcj",
+	.capstone = { true, CS_ARCH_SYSZ },
+	.find_reference = find_reference,
+};
+#endif
+
 const struct arch arch_s390x = {
 	.name = "s390x",
 	.elf_machine = EM_S390,
@@ -170,4 +209,17 @@ const struct arch arch_s390x = {
 	.register_count = ARRAY_SIZE(register_names),
 	.unwind_register_mask = BIT(PC + 1) - 1,
 	.abi = &abi,
+	.plt = { decode_stub, R_390_IRELATIVE, 16 },
+	.relocations = RELOCATIONS({ R_390_32, 32 }, { R_390_64, 64 }),
+	.has_wide_hash_table = true,
+	.kernel_symbol = "pgm_check_handler",
+	.kaslr_unit = 4 * KIB,
+	.has_module_stubs_first = true,
+	.compat_futex_numbers = { 238, SYSTEM_CALL_FUTEX_TIME64 },
+	.probe_registers = { F0, PC + 1 - F0, NULL },
+	.lacks_probed_program_counter = true,
+	.shortest_instruction = 2,
+	.instruction_size = instruction_size,
+	.objdump = { NULL, "s390x-linux-gnu-objdump" },
+	.assembly = IF_ANNOTATING(&assembly),
 };

@@ -1,9 +1,11 @@
 /* x86-64 and i386. */
 #include "arch/x86.h"
 
-#include <elf.h>
+#include <ctype.h>
 
-#include "arch/instruction.h"
+#include "arch/assembly.h"
+#include "arch/stub.h"
+#include "base/text.h"
 
 #define I386_REGISTER_COUNT 16
 #define LARGEST_CLONE_ARGUMENTS 256
@@ -11,6 +13,7 @@
 #define PLT_FIRST_PUSH_SIZE 6
 #define PUSH_IMMEDIATE 0x68
 #define PUSH_IMMEDIATE_SIZE 5
+#define EVEX_PREFIX 0x62 /* of AVX-512 instructions */
 
 /* A vector register takes two indexes. */
 static const char *const register_names[] = {
@@ -51,27 +54,18 @@ static unsigned calls_before(const u8 *window, bool thumb UNUSED, bool big_endia
 }
 
 /* An entry pushes its number and jumps to the first one, which pushes another word. */
-static unsigned words_pushed_in_plt(struct bytes plt, size_t offset)
+static struct stub_frame plt_frame(struct bytes plt, size_t offset)
 {
 	const u8 *at = plt.data + offset;
 	bool starts_with_push =
 		plt.size >= PLT_ENTRY_SIZE && plt.data[0] == 0xff && (plt.data[1] >> 3 & 7) == 6;
 
 	if (offset < PLT_ENTRY_SIZE && starts_with_push)
-		return offset < PLT_FIRST_PUSH_SIZE ? 1 : 2;
+		return (struct stub_frame){ .words = offset < PLT_FIRST_PUSH_SIZE ? 1 : 2 };
 	/* The jump may have a BND prefix. */
-	return offset >= PUSH_IMMEDIATE_SIZE && at[-PUSH_IMMEDIATE_SIZE] == PUSH_IMMEDIATE &&
-	       (at[0] == 0xe9 || at[0] == 0xf2);
-}
-
-static struct stub_frame plt_frame_64(struct bytes plt, size_t offset)
-{
-	return (struct stub_frame){ .size = (u8)(8 * words_pushed_in_plt(plt, offset)) };
-}
-
-static struct stub_frame plt_frame_32(struct bytes plt, size_t offset)
-{
-	return (struct stub_frame){ .size = (u8)(4 * words_pushed_in_plt(plt, offset)) };
+	return (struct stub_frame){ .words = offset >= PUSH_IMMEDIATE_SIZE &&
+					     at[-PUSH_IMMEDIATE_SIZE] == PUSH_IMMEDIATE &&
+					     (at[0] == 0xe9 || at[0] == 0xf2) };
 }
 
 /* The second argument is the new stack for clone(), and the size of a structure for clone3(). */
@@ -144,7 +138,7 @@ static const struct unwind_abi abi_64 = {
 	.clone_numbers = clone_numbers_64,
 	.is_new_thread = is_new_thread_64,
 	.calls_before = calls_before,
-	.plt_frame = plt_frame_64,
+	.plt_frame = plt_frame,
 	.decode = decode_x86_64,
 };
 
@@ -187,13 +181,96 @@ static const struct unwind_abi abi_32 = {
 	.clone_numbers = clone_numbers_32,
 	.is_new_thread = is_new_thread_32,
 	.calls_before = calls_before,
-	.plt_frame = plt_frame_32,
+	.plt_frame = plt_frame,
 	.decode = decode_i386,
 };
+
+static bool decode_stub(struct stub *stub, struct cursor *code)
+{
+	bool is_i386 = stub->arch == &arch_i386;
+	bool marked =
+		ACCEPT(code, "\xf3\x0f\x1e\xfa") || ACCEPT(code, "\xf3\x0f\x1e\xfb"); /* endbr */
+
+	if (marked && ACCEPT(code, "\x68")) { /* push $relocation */
+		stub->binds_lazily = true;
+		stub->relocation_offset =
+			(u64)cursor_u32(code) * (is_i386 ? 1 : 3 * stub->word_size);
+		return true;
+	}
+	/* mold: mov $relocation, %ecx or %r11d */
+	if (is_i386 ? ACCEPT(code, "\xb9") : ACCEPT(code, "\x41\xbb"))
+		cursor_u32(code);
+	ACCEPT(code, "\xf2");                      /* bnd */
+	if (is_i386 && ACCEPT(code, "\xff\xa3")) { /* jmp *slot(%ebx) */
+		stub->slot = stub->got_pointer + cursor_u32(code);
+		return true;
+	}
+	/* jmp *slot, or with retpolines: mov slot, %r11 */
+	if (!ACCEPT(code, "\xff\x25") && !ACCEPT(code, "\x4c\x8b\x1d"))
+		return false;
+	stub->slot = (u64)(s32)cursor_u32(code);
+	if (!is_i386)
+		stub->slot += stub_position(stub, code);
+	return true;
+}
+
+/* The kernel knows each register by one name: %eax, %rax and %al are all %ax. */
+static const char *register_alias(char *name)
+{
+	size_t length = strlen(name);
+
+	if (name[0] == 'r' && isdigit((u8)name[1]))
+		name[1 + strspn(name + 1, "0123456789")] = 0;
+	else if (length == 3 && (name[0] == 'e' || name[0] == 'r'))
+		memmove(name, name + 1, length);
+	else if (length == 3 && name[2] == 'l')
+		name[2] = 0;
+	else if (length == 2 && name[1] == 'l')
+		name[1] = 'x';
+	return name;
+}
+
+#if BUILT_WITH(annotate)
+static const struct branch_rule branches[] = {
+	{ "call?([wlq])", NULL, BRANCH_KIND_CALL, true },
+	{ "@(j*|loop*|xbegin*)", NULL, BRANCH_KIND_JUMP, true },
+	{ "?(i|l|sys)ret*", NULL, BRANCH_KIND_RETURN },
+	{ 0 },
+};
+
+/* In "-0x10(%rip)" or "[rip - 0x10]". */
+static bool find_reference(const cs_insn *instruction, bool thumb UNUSED, u64 *address)
+{
+	const char *text = instruction->op_str, *intel = strstr(text, "[rip ");
+	const char *number = strstr(text, "(%rip)");
+
+	*address = instruction->address + instruction->size;
+	if (intel) {
+		u64 distance = strtoull(intel + strlen("[rip + "), NULL, 0);
+
+		*address += starts_with(intel, "[rip -") ? -distance : distance;
+	} else if (number) {
+		while (number > text && !strchr(" *:", number[-1]))
+			number--;
+		*address += strtoull(number, NULL, 0);
+	}
+	return intel || number;
+}
+
+static const struct assembly_syntax assembly = {
+	branches,
+	"cijlrsx",
+	.capstone = { true, CS_ARCH_X86, .has_word_sizes = true },
+	.misread_opcode = EVEX_PREFIX,
+	.has_intel_syntax = true,
+	.find_reference = find_reference,
+};
+#endif
 
 /* A 64-bit kernel refuses to sample DS, ES, FS and GS, so neither mask has them. */
 const struct arch arch_x86_64 = {
 	.name = "x86_64",
+	.alias = "amd64*",
 	.elf_machine = EM_X86_64,
 	.word_size = 8,
 	.compat = &arch_i386,
@@ -201,14 +278,34 @@ const struct arch arch_x86_64 = {
 	.register_count = ARRAY_SIZE(register_names),
 	.unwind_register_mask = 0xff0fff,
 	.abi = &abi_64,
+	.plt = { decode_stub, R_X86_64_IRELATIVE, 8 },
+	.relocations = RELOCATIONS({ R_X86_64_32, 32 }, { R_X86_64_32S, 32 }, { R_X86_64_64, 64 }),
+	.kernel_symbol = "entry_SYSCALL_64",
+	.kaslr_unit = 2 * MIB,
+	.has_go_frame_pointers = true,
+	.compat_futex_numbers = { 240, SYSTEM_CALL_FUTEX_TIME64 },
+	.register_alias = register_alias,
+	.shortest_instruction = 1,
+	.objdump = { "x86_64-linux-gnu-objdump" },
+	.assembly = IF_ANNOTATING(&assembly),
 };
 
 const struct arch arch_i386 = {
 	.name = "i386",
+	.alias = "i[456]86*",
 	.elf_machine = EM_386,
 	.word_size = 4,
 	.register_names = register_names,
 	.register_count = I386_REGISTER_COUNT,
 	.unwind_register_mask = 0xfff,
 	.abi = &abi_32,
+	.plt = { decode_stub, R_386_IRELATIVE, 8, BASE_GOT_OR_GOT_PLT },
+	.relocations = RELOCATIONS({ R_386_32, 32 }),
+	.kernel_symbol = "entry_INT80_32",
+	.kaslr_unit = 8 * KIB,
+	.probe_registers = { X86_SP, 1, "$stack" }, /* %sp is something else before Linux 5.3 */
+	.register_alias = register_alias,
+	.shortest_instruction = 1,
+	.objdump = { "i686-linux-gnu-objdump" },
+	.assembly = IF_ANNOTATING(&assembly),
 };

@@ -1,7 +1,6 @@
 /* x86 instructions: the lengths of the common ones, and the meaning of those that matter. */
 #include "arch/instruction.h"
 #include "arch/x86.h"
-#include "base/cursor.h"
 
 #define LONGEST_INSTRUCTION 15
 #define REX_BASE 1

@@ -1,6 +1,5 @@
 #include "cmd/record_presets.h"
 
-#include "arch/compat_futex.h"
 #include "cmd/record.h"
 #include "record/machine.h"
 #include "sys/tracefs.h"
@@ -96,7 +95,9 @@ static struct error *add_compat_futex_calls(struct record_settings *settings)
 {
 	CLEANUP(buffer_free) struct buffer filter = { 0 };
 
-	for (const u16 *number = compat_futex_numbers(machine_arch()); *number; number++)
+	if (!machine_arch())
+		return NULL;
+	for (const u16 *number = machine_arch()->compat_futex_numbers; *number; number++)
 		buffer_printf(&filter, "%sid == %u", filter.size ? " || " : "", *number);
 	if (!filter.size)
 		return NULL;

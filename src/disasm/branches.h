@@ -1,14 +1,8 @@
 /* What an instruction does to the flow of control, told from its text. */
 #pragma once
 
+#include "arch/assembly.h"
 #include "disasm/disassembly.h"
-
-enum branch_kind {
-	BRANCH_KIND_NONE,
-	BRANCH_KIND_JUMP,
-	BRANCH_KIND_CALL,
-	BRANCH_KIND_RETURN,
-};
 
 struct decoded_branch {
 	enum branch_kind kind;

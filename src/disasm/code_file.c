@@ -1,9 +1,5 @@
 #include "disasm/code_file.h"
 
-#include "base/cursor.h"
-
-/* ARM and RISC-V both use this type for the section that lists a file's extensions. */
-#define ATTRIBUTES_TYPE SHT_ARM_ATTRIBUTES
 #define ALIGNMENT 8
 
 enum code_file_section {
@@ -66,9 +62,9 @@ static void put_symbol(struct code_file_writer *writer, const char *name, u64 va
 static void add_symbols(struct code_file_writer *writer, const region_list *regions)
 {
 	const struct arch *arch = writer->code->arch;
-	const char *marks[] = { [REGION_CODE] = arch == &arch_arm ? "$a" : "$x",
-				[REGION_THUMB] = "$t",
-				[REGION_DATA] = "$d" };
+	const char *marks[] = {
+		[REGION_CODE] = arch->mapping_symbol, [REGION_THUMB] = "$t", [REGION_DATA] = "$d"
+	};
 	struct elf_section section = { ".symtab", SHT_SYMTAB, SECTION_NAMES };
 
 	section.offset = align(writer);
@@ -76,7 +72,7 @@ static void add_symbols(struct code_file_writer *writer, const region_list *regi
 	section.entry_size = writer->out->size - section.offset;
 	put_symbol(writer, "code", writer->code->address);
 	vec_for_each(region, regions)
-		if (arch == &arch_arm || arch == &arch_arm64 || arch == &arch_riscv64)
+		if (arch->mapping_symbol)
 			put_symbol(writer, marks[region->kind], region->start);
 	section.size = writer->out->size - section.offset;
 	section.info = (u32)(section.size / section.entry_size);
@@ -96,10 +92,11 @@ static struct elf_section *add_section(struct code_file_writer *writer, const ch
 
 static void add_attributes(struct code_file_writer *writer, const struct elf_file *image)
 {
-	const struct elf_section *section = elf_find_section_of_type(image, ATTRIBUTES_TYPE);
+	u32 type = image->arch->attributes_section;
+	const struct elf_section *section = elf_find_section_of_type(image, type);
 
-	if (section && (image->machine == EM_ARM || image->machine == EM_RISCV))
-		add_section(writer, ".attributes", ATTRIBUTES_TYPE,
+	if (type && section)
+		add_section(writer, ".attributes", type,
 			    elf_file_range(image, section->offset, section->size));
 }
 

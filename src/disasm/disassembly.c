@@ -1,11 +1,6 @@
 #include "disasm/disassembly.h"
 
-#include "base/cursor.h"
-
-static bool is_x86(const struct object_code *code)
-{
-	return code->arch == &arch_x86_64 || code->arch == &arch_i386;
-}
+#include "arch/assembly.h"
 
 static bool has_style(const struct disassembler *disassembler, const char *style)
 {
@@ -14,8 +9,9 @@ static bool has_style(const struct disassembler *disassembler, const char *style
 
 static bool needs_objdump(const struct disassembler *disassembler, const struct object_code *code)
 {
-	bool capstone_has_style = is_x86(code) && (has_style(disassembler, "intel") ||
-						   has_style(disassembler, "att"));
+	bool capstone_has_style =
+		code->arch->assembly && code->arch->assembly->has_intel_syntax &&
+		(has_style(disassembler, "intel") || has_style(disassembler, "att"));
 
 	return disassembler->options.objdump ||
 	       (disassembler->options.style && !capstone_has_style);
@@ -64,7 +60,8 @@ static void add_data(const struct object_code *code, u64 start, u64 end, struct 
 
 	cursor_seek(&cursor, start - code->address);
 	for (u32 size; start < end; start += size) {
-		for (size = is_x86(code) ? 1 : 4; start % size || size > end - start;)
+		for (size = code->arch->shortest_instruction == 1 ? 1 : 4;
+		     start % size || size > end - start;)
 			size /= 2;
 
 		const char *value = arena_printf(result->arena, "0x%0*" PRIx64, (int)(2 * size),

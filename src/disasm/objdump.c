@@ -4,31 +4,6 @@
 
 #include "sys/program.h"
 
-static const char *cross_objdump(const struct objdump_request *request)
-{
-	static const struct {
-		const struct arch *arch;
-		bool big_endian;
-		const char *program;
-	} programs[] = {
-		{ &arch_x86_64, false, "x86_64-linux-gnu-objdump" },
-		{ &arch_i386, false, "i686-linux-gnu-objdump" },
-		{ &arch_arm, false, "arm-linux-gnueabihf-objdump" },
-		{ &arch_arm64, false, "aarch64-linux-gnu-objdump" },
-		{ &arch_ppc64, false, "powerpc64le-linux-gnu-objdump" },
-		{ &arch_ppc64, true, "powerpc64-linux-gnu-objdump" },
-		{ &arch_ppc, true, "powerpc-linux-gnu-objdump" },
-		{ &arch_s390x, true, "s390x-linux-gnu-objdump" },
-		{ &arch_riscv64, false, "riscv64-linux-gnu-objdump" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(programs); i++)
-		if (programs[i].arch == request->arch &&
-		    programs[i].big_endian == request->big_endian)
-			return programs[i].program;
-	return NULL;
-}
-
 static struct error *run_one(const char *program, const struct objdump_request *request,
 			     struct buffer *output, struct buffer *messages)
 {
@@ -49,7 +24,8 @@ static struct error *run_one(const char *program, const struct objdump_request *
 struct error *objdump_run(const struct objdump_request *request, struct buffer *output,
 			  struct buffer *messages)
 {
-	const char *programs[] = { cross_objdump(request), "objdump", "llvm-objdump" };
+	const char *programs[] = { request->arch->objdump[request->big_endian], "objdump",
+				   "llvm-objdump" };
 	AUTO_FREE char *refusal = NULL;
 
 	if (request->program)

@@ -47,13 +47,6 @@ static struct error *read_from_section(const struct elf_file *image, struct obje
 	return NULL;
 }
 
-static bool has_big_endian_code(const struct object_code *code, u32 elf_flags)
-{
-	if (code->arch == &arch_arm64 || (code->arch == &arch_arm && elf_flags & EF_ARM_BE8))
-		return false;
-	return code->big_endian;
-}
-
 static struct error *read_jitted(const struct dso *dso, const struct jitdump *dump,
 				 const struct arch *recorded, u64 offset, struct object_code *code)
 {
@@ -70,7 +63,8 @@ static struct error *read_jitted(const struct dso *dso, const struct jitdump *du
 	code->address = function->address + skipped;
 	code->arch = is_compat ? recorded->compat : recorded;
 	code->big_endian = dump->big_endian;
-	code->big_endian_code = has_big_endian_code(code, EF_ARM_BE8);
+	code->big_endian_code = arch_has_big_endian_code(code->arch, code->big_endian,
+							 code->arch->little_endian_code_flag);
 	return NULL;
 }
 
@@ -94,7 +88,8 @@ struct error *object_code_read(struct profile *profile, const struct dso *dso, u
 	if (!code->arch)
 		return error_new("%s: is for an unknown machine (%u)", image->path, image->machine);
 	code->big_endian = image->big_endian;
-	code->big_endian_code = has_big_endian_code(code, image->flags);
+	code->big_endian_code =
+		arch_has_big_endian_code(code->arch, code->big_endian, image->flags);
 	if (image->type == ET_REL)
 		TRY(read_from_section(image, code));
 	else

@@ -27,16 +27,13 @@ struct exidx_program {
 
 struct exidx_table exidx_table_of(const struct elf_file *elf)
 {
+	const struct elf_segment *segment = elf_find_segment(elf, PT_ARM_EXIDX);
 	struct exidx_table table = { .elf = elf };
 
-	for (size_t i = 0; elf->machine == EM_ARM && i < elf->segment_count; i++) {
-		const struct elf_segment *segment = &elf->segments[i];
-
-		if (segment->type == PT_ARM_EXIDX) {
-			table.address = segment->address;
-			table.entries = elf_bytes_at(elf, segment->address);
-			table.entries.size = (size_t)MIN(table.entries.size, segment->file_size);
-		}
+	if (segment && elf->arch->has_exidx) {
+		table.address = segment->address;
+		table.entries = elf_bytes_at(elf, segment->address);
+		table.entries.size = (size_t)MIN(table.entries.size, segment->file_size);
 	}
 	return table;
 }
@@ -54,7 +51,7 @@ static u32 target_of(const struct exidx_table *table, size_t offset)
 
 static u32 start_of(const struct exidx_table *table, size_t index)
 {
-	return target_of(table, index * ENTRY_SIZE) & ~1U;
+	return (u32)arch_code_address(table->elf->arch, target_of(table, index * ENTRY_SIZE));
 }
 
 static size_t count_starts_up_to(const struct exidx_table *table, u64 address)

@@ -12,7 +12,7 @@ struct code_rules code_rules_of(const struct elf_file *elf)
 			lowest = MIN(lowest, elf->sections[i].address);
 	return (struct code_rules){
 		.lowest_address = lowest == UINT64_MAX ? 0 : lowest,
-		.address_mask = elf->machine == EM_ARM ? ~BIT(0) : UINT64_MAX,
+		.address_mask = arch_code_address(elf->arch, UINT64_MAX),
 	};
 }
 

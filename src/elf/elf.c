@@ -24,6 +24,7 @@ static u64 read_word(const struct elf_file *elf, struct cursor *cursor)
 
 static struct error *read_header(struct elf_file *elf, struct elf_layout *layout)
 {
+	static const struct arch unknown;
 	const u8 *ident = elf->bytes.data;
 
 	if (elf->bytes.size < EI_NIDENT || memcmp(ident, ELFMAG, SELFMAG))
@@ -40,6 +41,7 @@ static struct error *read_header(struct elf_file *elf, struct elf_layout *layout
 	cursor_skip(&cursor, EI_NIDENT);
 	elf->type = cursor_u16(&cursor);
 	elf->machine = cursor_u16(&cursor);
+	elf->arch = arch_by_elf_machine(elf->machine, elf->is_64_bit) ?: arch_by_elf_machine(elf->machine, !elf->is_64_bit) ?: &unknown;
 	cursor_u32(&cursor); /* version */
 	elf->entry = read_word(elf, &cursor);
 	layout->segments.offset = read_word(elf, &cursor);

@@ -1,8 +1,7 @@
 /* ELF files of any class and byte order. All functions are thread-safe. */
 #pragma once
 
-#include <elf.h>
-
+#include "arch/arch.h"
 #include "base/build_id.h"
 #include "base/file.h"
 #include "base/once.h"
@@ -30,6 +29,7 @@ struct elf_file {
 	struct bytes bytes;
 	bool big_endian, is_64_bit;
 	u16 type, machine;
+	const struct arch *arch; /* of that machine in either class; zeroed if there is none */
 	u32 flags;
 	u64 entry;
 	struct build_id build_id;
@@ -71,6 +71,7 @@ static inline const char *elf_string(struct bytes table, u64 offset)
 
 /* NULL if absent or SHT_NOBITS. Asking for .debug_X also finds .zdebug_X. */
 const struct elf_section *elf_find_section(const struct elf_file *elf, const char *name);
+const struct elf_segment *elf_find_segment(const struct elf_file *elf, u32 type);
 const struct elf_section *elf_find_section_of_type(const struct elf_file *elf, u32 type);
 
 /*

@@ -4,59 +4,11 @@
 
 #include "base/cursor.h"
 
-/* Newer than some C libraries. */
-#define RISCV_SET_ULEB128 60
-#define RISCV_SUB_ULEB128 61
-
-enum relocation_operation {
-	SET,
-	ADD,
-	SUBTRACT
-};
-
-#define ULEB128_BITS 0
-
-static const struct relocation_rule {
-	u16 machine, type;
-	u8 operation, bits;
-} rules[] = {
-	{ EM_X86_64, R_X86_64_32, SET, 32 },
-	{ EM_X86_64, R_X86_64_64, SET, 64 },
-	{ EM_X86_64, R_X86_64_32S, SET, 32 },
-	{ EM_386, R_386_32, SET, 32 },
-	{ EM_ARM, R_ARM_ABS32, SET, 32 },
-	{ EM_AARCH64, R_AARCH64_ABS32, SET, 32 },
-	{ EM_AARCH64, R_AARCH64_ABS64, SET, 64 },
-	{ EM_PPC, R_PPC_ADDR32, SET, 32 },
-	{ EM_PPC64, R_PPC64_ADDR32, SET, 32 },
-	{ EM_PPC64, R_PPC64_ADDR64, SET, 64 },
-	{ EM_S390, R_390_32, SET, 32 },
-	{ EM_S390, R_390_64, SET, 64 },
-	{ EM_RISCV, R_RISCV_32, SET, 32 },
-	{ EM_RISCV, R_RISCV_64, SET, 64 },
-	/* The RISC-V linker shortens code, so even differences are left to it. */
-	{ EM_RISCV, R_RISCV_ADD8, ADD, 8 },
-	{ EM_RISCV, R_RISCV_ADD16, ADD, 16 },
-	{ EM_RISCV, R_RISCV_ADD32, ADD, 32 },
-	{ EM_RISCV, R_RISCV_ADD64, ADD, 64 },
-	{ EM_RISCV, R_RISCV_SUB6, SUBTRACT, 6 },
-	{ EM_RISCV, R_RISCV_SUB8, SUBTRACT, 8 },
-	{ EM_RISCV, R_RISCV_SUB16, SUBTRACT, 16 },
-	{ EM_RISCV, R_RISCV_SUB32, SUBTRACT, 32 },
-	{ EM_RISCV, R_RISCV_SUB64, SUBTRACT, 64 },
-	{ EM_RISCV, R_RISCV_SET6, SET, 6 },
-	{ EM_RISCV, R_RISCV_SET8, SET, 8 },
-	{ EM_RISCV, R_RISCV_SET16, SET, 16 },
-	{ EM_RISCV, R_RISCV_SET32, SET, 32 },
-	{ EM_RISCV, RISCV_SET_ULEB128, SET, ULEB128_BITS },
-	{ EM_RISCV, RISCV_SUB_ULEB128, SUBTRACT, ULEB128_BITS },
-};
-
-static const struct relocation_rule *find_rule(u16 machine, u32 type)
+static const struct relocation_rule *find_rule(const struct arch *arch, u32 type)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
-		if (rules[i].machine == machine && rules[i].type == type)
-			return &rules[i];
+	for (const struct relocation_rule *rule = arch->relocations; rule && rule->type; rule++)
+		if (rule->type == type)
+			return rule;
 	return NULL;
 }
 
@@ -84,9 +36,9 @@ static bool apply(const struct relocation_rule *rule, struct cursor field, u64 v
 
 	if (field.failed)
 		return false;
-	if (rule->operation == SUBTRACT)
+	if (rule->operation == RELOCATION_SUBTRACT)
 		value = old - value;
-	else if (rule->operation == ADD || !has_addend)
+	else if (rule->operation == RELOCATION_ADD || !has_addend)
 		value += old;
 	if (is_uleb) {
 		store_uleb(at, size, value);
@@ -114,7 +66,7 @@ static struct error *apply_table(const struct elf_file *elf, const struct elf_se
 
 	for (size_t i = 0; i < relocations.count; i++) {
 		struct elf_relocation relocation = elf_relocation_at(&relocations, i);
-		const struct relocation_rule *rule = find_rule(elf->machine, relocation.type);
+		const struct relocation_rule *rule = find_rule(elf->arch, relocation.type);
 		struct cursor field = cursor_over(content, elf->big_endian);
 
 		/* The others locate thread-local variables, which nothing here reads. */

@@ -35,6 +35,15 @@ const struct elf_section *elf_find_section(const struct elf_file *elf, const cha
 	return NULL;
 }
 
+const struct elf_segment *elf_find_segment(const struct elf_file *elf, u32 type)
+{
+	for (size_t i = 0; i < elf->segment_count; i++) {
+		if (elf->segments[i].type == type)
+			return &elf->segments[i];
+	}
+	return NULL;
+}
+
 const struct elf_section *elf_find_section_of_type(const struct elf_file *elf, u32 type)
 {
 	for (size_t i = 0; i < elf->section_count; i++)

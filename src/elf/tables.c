@@ -65,7 +65,7 @@ static u64 count_dynamic_symbols(const struct elf_file *elf)
 		return 0;
 
 	struct cursor cursor = cursor_over(elf_bytes_at(elf, hash), elf->big_endian);
-	unsigned entry_size = elf->machine == EM_S390 ? elf_word_size(elf) : sizeof(u32);
+	unsigned entry_size = elf->arch->has_wide_hash_table ? elf_word_size(elf) : sizeof(u32);
 
 	cursor_skip(&cursor, entry_size); /* the number of buckets */
 	return cursor_uint(&cursor, entry_size);
@@ -124,6 +124,9 @@ struct elf_symbol elf_symbol_at(const struct elf_symbols *symbols, size_t index)
 	symbol.binding = ELF64_ST_BIND(info);
 	if (elf->type == ET_REL && symbol.section < elf->section_count)
 		symbol.value += elf->sections[symbol.section].address;
+	symbol.is_function = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC;
+	symbol.start =
+		symbol.is_function ? arch_code_address(elf->arch, symbol.value) : symbol.value;
 	return symbol;
 }
 
@@ -152,18 +155,15 @@ struct elf_relocation elf_relocation_at(const struct elf_relocations *relocation
 	return (struct elf_relocation){ place, (s32)addend, ELF32_R_TYPE(info), ELF32_R_SYM(info) };
 }
 
-static struct bytes dynamic_segment(const struct elf_file *elf)
-{
-	for (size_t i = 0; i < elf->segment_count; i++)
-		if (elf->segments[i].type == PT_DYNAMIC)
-			return elf_file_range(elf, elf->segments[i].offset,
-					      elf->segments[i].file_size);
-	return (struct bytes){ 0 };
-}
-
 u64 elf_dynamic_value(const struct elf_file *elf, u64 tag)
 {
-	struct cursor cursor = cursor_over(dynamic_segment(elf), elf->big_endian);
+	const struct elf_segment *segment = elf_find_segment(elf, PT_DYNAMIC);
+
+	if (!segment)
+		return 0;
+
+	struct cursor cursor = cursor_over(elf_file_range(elf, segment->offset, segment->file_size),
+					   elf->big_endian);
 
 	for (;;) {
 		u64 found = cursor_uint(&cursor, elf_word_size(elf));

@@ -7,8 +7,10 @@
 struct elf_symbol {
 	const char *name;
 	u64 value, size; /* in a relocatable file, `value` includes its section's address */
+	u64 start;       /* `value` without the Thumb bit of a function */
 	u32 section;     /* an index, or ELF_NO_SECTION if absolute or common */
 	u8 type, binding, other;
+	bool is_function; /* or the resolver of an indirect one */
 };
 
 #define ELF_NO_SECTION UINT32_MAX

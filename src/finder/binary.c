@@ -10,6 +10,19 @@ const struct elf_file *binary_symbol_file(const struct binary *binary)
 	return NULL;
 }
 
+struct elf_symbols binary_symbols(const struct binary *binary)
+{
+	const struct elf_file *full = binary_symbol_file(binary);
+	struct elf_symbols symbols = { 0 };
+
+	if (full)
+		error_free(elf_symbols_open(full, elf_find_section_of_type(full, SHT_SYMTAB),
+					    &symbols));
+	else if (binary->image)
+		error_free(elf_dynamic_symbols_open(binary->image, &symbols));
+	return symbols;
+}
+
 /*
  * A debug file keeps the addresses of the segments but not their offsets. Linkers put each segment
  * at the first offset after the one before that agrees with its address, modulo the alignment.

@@ -66,7 +66,7 @@ struct suspect {
 
 typedef VEC(struct suspect) suspect_list;
 
-static void place_in_functions(suspect_list *suspects, const struct elf_file *elf, u64 mode_bit)
+static void place_in_functions(suspect_list *suspects, const struct elf_file *elf)
 {
 	const struct elf_section *table = elf_find_section_of_type(elf, SHT_SYMTAB);
 	struct elf_symbols symbols = { 0 };
@@ -75,7 +75,7 @@ static void place_in_functions(suspect_list *suspects, const struct elf_file *el
 			 : elf_dynamic_symbols_open(elf, &symbols));
 	for (size_t i = 0; i < symbols.count; i++) {
 		struct elf_symbol symbol = elf_symbol_at(&symbols, i);
-		u64 start = symbol.value & ~mode_bit;
+		u64 start = symbol.start;
 
 		if (symbol.type != STT_FUNC || symbol.section == SHN_UNDEF || !start)
 			continue;
@@ -121,15 +121,12 @@ struct call_check check_calls(const struct file_evidence *evidence, const struct
 
 	if (!arch || !arch->abi)
 		return check;
-
-	u64 mode_bit = arch->abi->has_thumb_bit;
-
 	vec_for_each(stacked, &evidence->stacked)
-		if (elf_offset_to_address(elf, stacked->offset & ~mode_bit, &address))
+		if (elf_offset_to_address(elf, arch_code_address(arch, stacked->offset), &address))
 			vec_push(&suspects, (struct suspect){ address, stacked });
 	vec_sort_by_key(&suspects);
 	if (suspects.count)
-		place_in_functions(&suspects, elf, mode_bit);
+		place_in_functions(&suspects, elf);
 	vec_for_each(suspect, &suspects) {
 		if (suspect->position != INSIDE_FUNCTION)
 			continue;

@@ -5,7 +5,7 @@
 #include "base/code_id.h"
 #include "base/vec.h"
 #include "base/warnings.h"
-#include "elf/elf.h"
+#include "elf/tables.h"
 #include "finder/evidence.h"
 #include "finder/servers.h"
 #include "perfdata/attachments.h"
@@ -126,6 +126,8 @@ bool binary_address(const struct binary *binary, u64 file_offset, u64 *address);
 
 /* The file with the .symtab, or NULL. */
 const struct elf_file *binary_symbol_file(const struct binary *binary);
+/* That table, or else the dynamic one. Empty if it is malformed, which naming reports. */
+struct elf_symbols binary_symbols(const struct binary *binary);
 
 enum kallsyms_kind {
 	KALLSYMS_GIVEN,   /* by --kallsyms */

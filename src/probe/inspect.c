@@ -75,9 +75,9 @@ static struct error *check_program(struct inspector *inspector,
 
 	const struct arch *arch = arch_by_name(host.machine);
 
-	if (arch == &arch_arm64 && target->arch == &arch_arm)
-		return error_new("%s is a 32-bit program, in which an arm64 kernel has no uprobes",
-				 definition->file);
+	if (arch && arch->lacks_compat_uprobes && target->arch == arch->compat)
+		return error_new("%s is a 32-bit program, in which an %s kernel has no uprobes",
+				 definition->file, arch->name);
 	if (arch && target->arch != arch && target->arch != arch->compat)
 		return error_new(
 			"%s is built for %s, and this kernel is for %s; -D gives definitions "

@@ -286,8 +286,8 @@ static u64 offset_to_name(const struct location_table *location_table,
 
 	if (!location->is_return)
 		return offset;
-	if (arch == &arch_arm || arch == &arch_arm64)
-		offset &= ~(u64)1; /* the Thumb bit */
+	if (arch)
+		offset = arch_code_address(arch->compat ?: arch, offset);
 	return is_planted_return(symbolizer_symbol(symbolizer, offset), offset) ? offset
 										: offset - 1;
 }

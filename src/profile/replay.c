@@ -95,7 +95,6 @@ static inline bool replay_sample(struct replay *replay, struct record_batch *rec
 static void guess_arch(struct replay *replay, const struct record *record,
 		       const struct event *event)
 {
-	static const struct arch *const wide[] = { &arch_x86_64, &arch_arm64 };
 	struct profile *profile = replay->profile;
 	struct mmap_fields mmap;
 	u64 sampled = 0;
@@ -119,9 +118,11 @@ static void guess_arch(struct replay *replay, const struct record *record,
 	replay->arch_guesses++;
 	replay->arch = elf ? arch_by_elf_machine(elf->machine, elf->is_64_bit) : NULL;
 	/* More registers than the program's architecture has: it ran on a 64-bit kernel. */
-	for (size_t i = 0; replay->arch && i < ARRAY_SIZE(wide); i++) {
-		if (wide[i]->compat == replay->arch && sampled >> replay->arch->register_count)
-			replay->arch = wide[i];
+	for (const struct arch *const *wide = architectures; replay->arch && *wide; wide++) {
+		if ((*wide)->compat == replay->arch &&
+		    (*wide)->register_count > replay->arch->register_count &&
+		    sampled >> replay->arch->register_count)
+			replay->arch = *wide;
 	}
 }
 

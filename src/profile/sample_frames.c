@@ -204,7 +204,7 @@ static void add_caller_of_leaf(struct stack_builder *stack)
 	u64 link;
 
 	if (registers->abi != REGISTERS_64_BIT ||
-	    !registers_get(registers, arch_arm64.abi->link_register,
+	    !registers_get(registers, stack->arch->abi->link_register,
 			   stack->sample->event->big_endian, &link) ||
 	    unwind_by_link_register(stack, link, &end) < 2)
 		return;
@@ -244,6 +244,7 @@ void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
 	const struct event_attr *attr =
 		&resolver->profile->recording->events.items[sample->record.event]->attr;
 	struct stack_builder stack = { resolver, arch, fields, sample };
+	enum chain_quirk quirk = arch ? arch->chain : CHAIN_PLAIN;
 
 	make_room(&stack, fields->chain_length + fields->branch_count + 1);
 	add_chain(&stack, attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
@@ -254,9 +255,9 @@ void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
 		add_unwound(&stack);
 	else if (attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER && stack.user_start < stack.count)
 		sample->stack_end = (u8)end_of_stored_chain(&stack);
-	else if (arch == &arch_arm64 && stack.user_start < stack.count)
+	else if (quirk == CHAIN_LACKS_LEAF_CALLER && stack.user_start < stack.count)
 		add_caller_of_leaf(&stack);
-	else if (arch == &arch_ppc64 && !(attr->sample_type & SAMPLE_STACK_USER))
+	else if (quirk == CHAIN_HAS_LINK_REGISTER && !(attr->sample_type & SAMPLE_STACK_USER))
 		drop_stale_caller(&stack);
 	sample->frame_count = stack.count;
 	resolver->into->frames.count += stack.count;

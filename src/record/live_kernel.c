@@ -137,10 +137,10 @@ static struct kernel_part *parse_module(struct live_kernel *kernel, const char *
 		return NULL;
 	snprintf(mapped_name, sizeof(mapped_name), "[%s]", name);
 
-	/* There the code comes after the module's stubs, and readers expect the code's address. */
+	/* Where a module's stubs come first, readers expect the code's address. */
 	s64 code;
 
-	if (kernel->arch == &arch_s390x &&
+	if (kernel->arch && kernel->arch->has_module_stubs_first &&
 	    kernel_file_number(&code, "/sys/module/%s/sections/.text", name) &&
 	    (u64)code - start < size) {
 		size -= (u64)code - start;

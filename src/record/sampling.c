@@ -177,10 +177,9 @@ static struct error *set_call_graph(const struct setup *setup, struct selected_e
 		if (attr->branch_sample_type)
 			return error_new("--call-graph lbr needs the branch records for itself");
 		attr->branch_sample_type = BRANCHES_FOR_CALL_STACK;
-	} else if (setup->arch == &arch_arm64) {
-		/* A leaf's caller is only in the link register. */
+	} else if (setup->arch && setup->arch->chain == CHAIN_LACKS_LEAF_CALLER) {
 		attr->sample_type |= SAMPLE_REGS_USER;
-		attr->sample_regs_user |= BIT(arch_arm64.abi->link_register);
+		attr->sample_regs_user |= BIT(setup->arch->abi->link_register);
 	}
 	return NULL;
 }

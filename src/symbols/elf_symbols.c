@@ -10,8 +10,9 @@ struct descriptors {
 
 static struct error *find_descriptors(const struct elf_file *image, struct descriptors *descriptors)
 {
-	const struct elf_section *section =
-		image && image->machine == EM_PPC64 ? elf_find_section(image, ".opd") : NULL;
+	const struct elf_section *section = image && image->arch->has_function_descriptors
+						    ? elf_find_section(image, ".opd")
+						    : NULL;
 
 	if (!section)
 		return NULL;
@@ -35,8 +36,7 @@ static bool is_wanted(const struct elf_file *elf, const struct elf_symbol *symbo
 	if (section ? !(section->flags & SHF_ALLOC) : !symbol->size)
 		return false;
 	if (symbol->type != STT_NOTYPE)
-		return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC ||
-		       symbol->type == STT_OBJECT;
+		return symbol->is_function || symbol->type == STT_OBJECT;
 	/* Labels in assembly, but not mapping symbols ($t) nor the assembler's own (.L1). */
 	return section && section->flags & SHF_EXECINSTR && !strchr("$.", symbol->name[0]);
 }
@@ -53,11 +53,9 @@ static void add_symbol(struct symbol_table *table, const struct elf_file *elf,
 		       const struct elf_symbol *symbol, const struct descriptors *descriptors)
 {
 	const struct elf_section *section = section_of(elf, symbol);
-	struct symbol_entry entry = { symbol->value, 0, symbol->name, 0, traits_of(symbol) };
+	struct symbol_entry entry = { symbol->start, 0, symbol->name, 0, traits_of(symbol) };
 	u64 descriptor = symbol->value - descriptors->address;
 
-	if (elf->machine == EM_ARM && (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC))
-		entry.start &= ~(u64)1; /* the Thumb bit */
 	if (descriptor < descriptors->bytes.size &&
 	    descriptors->bytes.size - descriptor >= sizeof(u64)) {
 		entry.start = load_u64(descriptors->bytes.data + descriptor, elf->big_endian);
@@ -160,8 +158,7 @@ bool binary_function_address(const struct binary *binary, const char *name, u64 
 
 		if (symbol.type != STT_FUNC || !symbol.size || strcmp(symbol.name, name))
 			continue;
-		*address = (table.elf->machine == EM_ARM ? symbol.value & ~(u64)1 : symbol.value) +
-			   distance;
+		*address = symbol.start + distance;
 		size = symbol.size;
 		count++;
 	}

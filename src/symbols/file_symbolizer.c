@@ -80,7 +80,7 @@ static const struct symbol *find_symbol(struct symbolizer *symbolizer, u64 offse
 		symbol = stub_at(file, address, offset);
 	if (!symbol)
 		symbol = shown_symbol_at(symbolizer, &file->shown, address, offset);
-	if (!symbol && image && has_stubs_in_text(image))
+	if (!symbol && image && image->arch->plt.is_in_text)
 		symbol = stub_at(file, address, offset);
 	return symbol;
 }

@@ -3,22 +3,6 @@
 #include "symbols/elf_symbols.h"
 
 #define LARGEST_KERNEL (256 * MIB)
-#define NEVER_MOVES 0
-
-static const struct kernel_facts {
-	u16 machine;
-	const char *name;
-	const char *own_symbol; /* in its kernels, and in no others */
-	u64 slide_unit;
-} facts[] = {
-	{ EM_X86_64, "x86_64", "entry_SYSCALL_64", 2 * MIB },
-	{ EM_386, "i386", "entry_INT80_32", 8 * KIB },
-	{ EM_ARM, "arm", "vector_swi", NEVER_MOVES },
-	{ EM_AARCH64, "arm64", "__arm64_sys_read", 64 * KIB },
-	{ EM_PPC64, "ppc64", "system_call_common", SMALLEST_PAGE },
-	{ EM_S390, "s390x", "pgm_check_handler", SMALLEST_PAGE },
-	{ EM_RISCV, "riscv64", "riscv_intc_irq", SMALLEST_PAGE },
-};
 
 typedef bool address_finder(const void *table, const char *name, u64 *address);
 
@@ -46,30 +30,27 @@ static bool has_symbol(struct kernel_table table, const char *name)
 }
 
 /* NULL also for a 32-bit recorder on a 64-bit kernel, which may report the wrong architecture. */
-static const struct kernel_facts *facts_of(const struct recorded_kernel *kernel)
+static const struct arch *kernel_arch(const struct recorded_kernel *kernel)
 {
-	if (!kernel->arch ||
+	if (!kernel->arch || !kernel->arch->kernel_symbol ||
 	    (kernel->arch->word_size == 4 && kernel->reference_address > UINT32_MAX))
 		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
-		if (facts[i].machine == kernel->arch->elf_machine)
-			return &facts[i];
-	return NULL;
+	return kernel->arch;
 }
 
 static struct error *check_architecture(const struct recorded_kernel *kernel,
 					const struct kallsyms *kallsyms)
 {
 	struct kernel_table table = { find_in_kallsyms, kallsyms };
-	const struct kernel_facts *own = facts_of(kernel);
+	const struct arch *own = kernel_arch(kernel);
 	size_t digits = kallsyms->address_digits;
 
-	if (own && has_symbol(table, own->own_symbol))
+	if (own && has_symbol(table, own->kernel_symbol))
 		return NULL;
-	for (size_t i = 0; own && i < ARRAY_SIZE(facts); i++)
-		if (has_symbol(table, facts[i].own_symbol))
+	for (const struct arch *const *other = architectures; own && *other; other++)
+		if ((*other)->kernel_symbol && has_symbol(table, (*other)->kernel_symbol))
 			return error_new("is of a kernel for %s, but the recording is from %s",
-					 facts[i].name, own->name);
+					 (*other)->name, own->name);
 	if (own && (digits == 8 || digits == 16) && digits != 2 * (size_t)kernel->arch->word_size)
 		return error_new("has %zu-bit addresses, but the recording is from %s", 4 * digits,
 				 own->name);
@@ -93,10 +74,10 @@ static struct error *find_slide(const struct recorded_kernel *kernel, struct ker
 
 static struct error *check_slide(const struct recorded_kernel *kernel, u64 slide)
 {
-	const struct kernel_facts *own = facts_of(kernel);
-	u64 unit = own ? own->slide_unit : SMALLEST_PAGE;
+	const struct arch *own = kernel_arch(kernel);
+	u64 unit = own ? own->kaslr_unit : SMALLEST_PAGE;
 
-	if (unit == NEVER_MOVES ? !slide : slide % unit == 0)
+	if (unit ? slide % unit == 0 : !slide)
 		return NULL;
 	return error_new("is of another kernel: it has %s at %#" PRIx64
 			 ", from where KASLR cannot move it to the recorded %#" PRIx64,

@@ -17,9 +17,8 @@ static enum fate fate_of(const struct elf_file *module, const struct elf_section
 	static const char *const resized[] = { ".plt", ".stubs", ".ftrace.tramp",
 					       ".text.ftrace_trampoline" };
 
-	/* Some ppc64 kernels keep it with the rest. */
 	if (starts_with(section->name, ".init"))
-		return module->machine == EM_PPC64 ? UNCERTAIN : ELSEWHERE;
+		return module->arch->may_keep_module_init ? UNCERTAIN : ELSEWHERE;
 	if (starts_with(section->name, ".exit"))
 		return strstr(kernel_module_info(module, "vermagic"), " mod_unload") ? PLACED
 										     : UNCERTAIN;
@@ -31,8 +30,8 @@ static enum fate fate_of(const struct elf_file *module, const struct elf_section
 
 void module_layout_read(const struct elf_file *module, u64 start, module_layout *layout)
 {
-	/* On s390x a table of unknown size comes first, so recorders give the address of .text. */
-	bool awaits_text = module->machine == EM_S390;
+	/* Where stubs come first, recorders give the address of .text. */
+	bool awaits_text = module->arch->has_module_stubs_first;
 
 	if (module->type != ET_REL || (awaits_text && start % SMALLEST_PAGE == 0))
 		return;

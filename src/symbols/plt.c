@@ -1,9 +1,9 @@
 #include "symbols/plt.h"
 
+#include "arch/stub.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "elf/tables.h"
-#include "symbols/stubs.h"
 
 #define PPC64_TOC_BIAS 0x8000
 /* Each stub holds a copy of its name, so this bounds the memory that a file can ask for. */
@@ -18,7 +18,7 @@ struct got_slot {
 
 struct plt_reader {
 	const struct elf_file *image;
-	const struct stub_kind *kind;
+	const struct plt_layout *layout;
 	const struct symbol_table *functions;
 	struct elf_symbols imports;
 	struct elf_relocations lazy_relocations;
@@ -61,7 +61,7 @@ static void add_slots(struct plt_reader *reader, const struct elf_section *secti
 		struct elf_relocation relocation = elf_relocation_at(&table, (size_t)i);
 		struct got_slot slot = { relocation.place, .symbol = relocation.symbol };
 
-		if (!slot.symbol && relocation.type != reader->kind->irelative)
+		if (!slot.symbol && relocation.type != reader->layout->irelative)
 			continue;
 		if (!slot.symbol)
 			slot.resolver = table.has_addends ? (u64)relocation.addend
@@ -115,7 +115,7 @@ static struct bytes target_name(const struct plt_reader *reader, const struct go
 					? elf_symbol_at(&reader->imports, slot->symbol).name
 					: "");
 
-	u64 resolver = reader->image->machine == EM_ARM ? slot->resolver & ~(u64)1 : slot->resolver;
+	u64 resolver = arch_code_address(reader->image->arch, slot->resolver);
 	u32 entry = symbol_table_find(reader->functions, resolver);
 
 	if (entry == NO_SYMBOL_ENTRY || reader->functions->entries.items[entry].start != resolver)
@@ -147,33 +147,34 @@ static size_t scan_section(struct plt_reader *reader, const struct elf_section *
 {
 	const struct elf_file *image = reader->image;
 	struct bytes bytes = elf_file_range(image, section->offset, section->size);
-	struct stub_site site = { image, .got_pointer = got_pointer };
+	bool big_endian_code =
+		arch_has_big_endian_code(image->arch, image->big_endian, image->flags);
 	bool is_plt = is_plt_section(section);
 	u64 section_end = section->address + section->size;
 	size_t named = 0;
 
 	if (is_plt)
 		add_entry(reader, section->address, section_end, section->name, 0);
-	for (size_t at = 0, step; reader->kind && at < bytes.size; at += step) {
+	for (size_t at = 0, step; reader->layout->decode && at < bytes.size; at += step) {
 		struct cursor code = cursor_over((struct bytes){ bytes.data + at, bytes.size - at },
-						 image->big_endian);
-		struct stub stub = { 0 };
+						 big_endian_code);
+		struct stub stub = { image->arch, elf_word_size(image), image->big_endian,
+				     section->address + at, got_pointer };
 
-		site.address = section->address + at;
-		step = reader->kind->alignment;
-		if (!reader->kind->decode(&site, &code, &stub) || code.failed)
+		step = reader->layout->alignment;
+		if (!reader->layout->decode(&stub, &code) || code.failed)
 			continue;
 		step = ROUND_UP(cursor_offset(&code), step);
 
 		const struct got_slot *slot = slot_of(reader, &stub);
 
 		if (slot) {
-			add_entry(reader, site.address, is_plt ? section_end : site.address + step,
+			add_entry(reader, stub.address, is_plt ? section_end : stub.address + step,
 				  stub_name(reader, slot, section->offset + at), SYMBOL_TYPED);
 			named++;
 		} else if (is_plt && named) {
 			/* So that it does not pass for a part of the stub before it. */
-			add_entry(reader, site.address, section_end, section->name, 0);
+			add_entry(reader, stub.address, section_end, section->name, 0);
 		}
 	}
 	return named;
@@ -191,7 +192,7 @@ static size_t scan_sections(struct plt_reader *reader, u64 got_pointer)
 		const struct elf_section *section = &image->sections[i];
 		bool is_text = section->type == SHT_PROGBITS && section->flags & SHF_EXECINSTR;
 
-		if ((has_stubs_in_text(image) ? is_text : is_plt_section(section)) &&
+		if ((reader->layout->is_in_text ? is_text : is_plt_section(section)) &&
 		    section->size <= unread) {
 			unread -= section->size;
 			named += scan_section(reader, section, got_pointer);
@@ -213,11 +214,11 @@ static u64 choose_got_pointer(struct plt_reader *reader)
 	u64 got = address_of(image, ".got"), lazy_got = address_of(image, ".got.plt");
 
 	/* With several tables of contents, nothing says which one a stub uses. */
-	if (image->machine == EM_PPC64)
+	if (reader->layout->base == BASE_TOC)
 		return elf_dynamic_value(image, DT_PPC64_OPT) & PPC64_OPT_MULTI_TOC
 			       ? 0
 			       : got + PPC64_TOC_BIAS;
-	if (image->machine != EM_386 || !lazy_got)
+	if (reader->layout->base == BASE_GOT || !lazy_got)
 		return got;
 	/* Linkers differ on where ebx points. With the right one, every stub has a slot. */
 	return scan_sections(reader, got) > scan_sections(reader, lazy_got) ? got : lazy_got;
@@ -226,12 +227,12 @@ static u64 choose_got_pointer(struct plt_reader *reader)
 void plt_read(const struct elf_file *image, const struct symbol_table *functions,
 	      struct arena *names, struct symbol_table *stubs)
 {
-	struct plt_reader reader = { image, stub_kind_of(image), functions, .names = names,
+	struct plt_reader reader = { image, &image->arch->plt, functions, .names = names,
 				     .stubs = stubs };
 
 	/* Reading `functions` has made the warning. */
 	error_free(elf_dynamic_symbols_open(image, &reader.imports));
-	if (reader.kind)
+	if (reader.layout->decode)
 		read_slots(&reader);
 	scan_sections(&reader, choose_got_pointer(&reader));
 	vec_free(&reader.slots);

@@ -8,12 +8,6 @@
 /* Sections of nothing but stubs: .plt, .plt.got, .plt.sec, .iplt. */
 bool is_plt_section(const struct elf_section *section);
 
-/* On ppc64 the linker puts stubs among the functions. */
-static inline bool has_stubs_in_text(const struct elf_file *image)
-{
-	return image->machine == EM_PPC64;
-}
-
 /*
  * Fills and finishes `stubs`, with NAME@plt for each stub and the section's name for the rest of a
  * PLT. `functions` names the resolvers of indirect functions. `names` holds the text.

@@ -92,7 +92,7 @@ static void follow(struct code_browser *browser, struct code_view *code)
 			leave(browser);
 		else
 			window_say(window, "No call was followed to get here");
-	} else if (!branch->is_direct && code->annotation.arch != &arch_riscv64) {
+	} else if (!branch->is_direct && !code->annotation.arch->has_auipc) {
 		window_say(window, "Its target is known only at run time");
 	} else if (target->instruction != NO_INSTRUCTION) {
 		vec_push(&code->trail, index);

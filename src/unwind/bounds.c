@@ -1,34 +1,21 @@
 #include "unwind/bounds.h"
 
 #include "base/sort.h"
-#include "elf/tables.h"
 
 #define COLD_SUFFIX ".cold"
 
-static struct error *open_symbols(const struct binary *binary, struct elf_symbols *symbols)
-{
-	const struct elf_file *full = binary_symbol_file(binary);
-
-	if (full)
-		return elf_symbols_open(full, elf_find_section_of_type(full, SHT_SYMTAB), symbols);
-	return binary->image ? elf_dynamic_symbols_open(binary->image, symbols) : NULL;
-}
-
 static void load(struct bounds_table *table, const struct binary *binary)
 {
-	struct elf_symbols symbols = { 0 };
+	struct elf_symbols symbols = binary_symbols(binary);
 
-	/* Naming reports a malformed table. */
-	error_free(open_symbols(binary, &symbols));
 	for (size_t i = 1; i < symbols.count; i++) {
 		struct elf_symbol symbol = elf_symbol_at(&symbols, i);
-		u64 start = symbol.value - (symbols.elf->machine == EM_ARM ? symbol.value & 1 : 0);
 
-		if ((symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC) && symbol.size &&
-		    symbol.section != SHN_UNDEF)
+		if (symbol.is_function && symbol.size && symbol.section != SHN_UNDEF)
 			vec_push(&table->functions,
-				 (struct function_bounds){ start, start + symbol.size, symbol.name,
-							   start != symbol.value });
+				 (struct function_bounds){ symbol.start, symbol.start + symbol.size,
+							   symbol.name,
+							   symbol.start != symbol.value });
 	}
 	vec_sort_by_key(&table->functions);
 }

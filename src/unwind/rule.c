@@ -1,7 +1,6 @@
 /* Asks each source of unwinding knowledge in turn about one address. */
 #include "unwind/rule.h"
 
-#include "arch/arm.h"
 #include "base/text.h"
 #include "unwind/repair.h"
 #include "unwind/trace.h"
@@ -228,21 +227,20 @@ static bool try_stub(struct compilation *work)
 
 	struct bytes stubs = tables_code(work->tables, section->address).code;
 	u64 offset = work->at.address - section->address;
-	u8 pushed_by_call = abi->link_register == NO_REGISTER ? work->site->arch->word_size : 0;
+	u8 word_size = work->site->arch->word_size;
+	bool pushed_by_call = abi->link_register == NO_REGISTER;
 
 	if (section == work->tables->stub_sections[0] && abi->plt_frame && offset < stubs.size)
 		frame = abi->plt_frame(stubs, (size_t)offset);
 	*row = (struct cfi_row){
 		.cfa = { .kind = RULE_REGISTER,
 			 .base = abi->stack_pointer,
-			 .offset = frame.size + pushed_by_call + abi->cfa_bias },
+			 .offset = (frame.words + pushed_by_call) * word_size + abi->cfa_bias },
 		.return_register = pushed_by_call ? abi->program_counter : abi->link_register,
 	};
 	if (pushed_by_call || frame.holds_return_address)
 		cfi_row_set(row, row->return_register,
-			    (struct register_rule){
-				    .kind = RULE_AT_CFA,
-				    .offset = -(pushed_by_call ? pushed_by_call : frame.size) });
+			    (struct register_rule){ .kind = RULE_AT_CFA, .offset = -word_size });
 	work->rule->is_deduced = true;
 	use_row(work);
 	return true;
@@ -264,7 +262,7 @@ static bool exidx_holds(struct compilation *work, enum trace_result trace)
 
 	return tables_exidx_row(work->tables, work->lookup_address, &work->row) &&
 	       (trace == TRACE_ENDLESS ||
-		(!row->described && row->cfa.base == ARM_SP && !row->cfa.offset));
+		(!row->described && row->cfa.base == work->abi->stack_pointer && !row->cfa.offset));
 }
 
 static bool try_tracing(struct compilation *work)
@@ -322,7 +320,7 @@ static bool is_thumb_at_leaf(const struct compilation *work)
 	const struct function_bounds *function =
 		bounds_at(&work->tables->bounds, work->tables->binary, work->at.address);
 
-	return function ? function->is_thumb : arm_looks_like_thumb(&work->at);
+	return function ? function->is_thumb : work->abi->looks_like_thumb(&work->at);
 }
 
 static bool loads_clone_number(const struct compilation *work)

@@ -193,10 +193,12 @@ static enum step_result step_by_signal_context(struct stepper *stepper,
 	frame->known = 0;
 	stepper->took_shortcut = stepper->lost_to_copy = false;
 	for (u8 i = 0; i < abi->signal_register_count; i++, address += frame->word_size) {
+		u8 index = abi->signal_registers ? abi->signal_registers[i] : i;
+
 		if (frame_word(frame, address, &value) != FETCH_DONE)
 			stepper->lost_to_copy = true;
-		else if (abi->signal_registers[i] != NO_REGISTER)
-			frame_set_register(frame, abi->signal_registers[i], value);
+		else if (index != NO_REGISTER)
+			frame_set_register(frame, index, value);
 	}
 	if ((frame->known & essential) != essential)
 		return STEP_OUTSIDE_COPY;

@@ -1,28 +1,16 @@
 #include "unwind/tables.h"
 
-#include "base/cursor.h"
-
 #define PPC64_ABI_VERSION_MASK 3
 
 static const char *const section_names[] = { ".eh_frame", ".debug_frame" };
-
-static const struct elf_segment *find_segment(const struct elf_file *elf, u32 type)
-{
-	for (size_t i = 0; i < elf->segment_count; i++) {
-		if (elf->segments[i].type == type)
-			return &elf->segments[i];
-	}
-	return NULL;
-}
 
 static u64 entry_address(const struct unwind_tables *tables)
 {
 	const struct elf_file *elf = tables->elf;
 
-	if (elf->machine == EM_ARM)
-		return elf->entry & ~UINT64_C(1);
-	if (elf->machine != EM_PPC64 || (elf->flags & PPC64_ABI_VERSION_MASK) == 2 || !elf->entry)
-		return elf->entry;
+	if (!elf->arch->has_function_descriptors || (elf->flags & PPC64_ABI_VERSION_MASK) == 2 ||
+	    !elf->entry)
+		return arch_code_address(elf->arch, elf->entry);
 
 	/* In ELFv1 it is the address of a function descriptor. */
 	struct cursor descriptor =
@@ -55,7 +43,8 @@ struct unwind_tables *unwind_tables_new(const struct binary *binary, struct warn
 	if (!tables->elf)
 		return tables;
 	tables->entry = entry_address(tables);
-	tables->is_program = tables->elf->type == ET_EXEC || find_segment(tables->elf, PT_INTERP);
+	tables->is_program =
+		tables->elf->type == ET_EXEC || elf_find_segment(tables->elf, PT_INTERP);
 	if (binary->image) {
 		tables->exidx = exidx_table_of(binary->image);
 		find_stub_sections(tables);
@@ -86,7 +75,7 @@ static struct cfi_section section_of(const struct elf_file *elf, u64 address, st
 /* Through the program headers, which a file stripped of its section headers still has. */
 static void load_through_header(const struct elf_file *elf, struct cfi_table *table)
 {
-	const struct elf_segment *segment = find_segment(elf, PT_GNU_EH_FRAME);
+	const struct elf_segment *segment = elf_find_segment(elf, PT_GNU_EH_FRAME);
 	u64 address;
 
 	if (!segment)

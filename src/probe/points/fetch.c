@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "arch/x86.h"
 #include "dwarf/location.h"
 #include "probe/symbols.h"
 #include "unwind/tables.h"
@@ -10,9 +9,6 @@
 #define STACK_DEPTH 4
 /* A variable refers to its frame base, and that to the CFA. */
 #define DEEPEST_REFERENCE 3
-#define POWERPC_GENERAL_REGISTERS 32
-#define S390_GENERAL_REGISTERS 16
-#define ARM64_GENERAL_REGISTERS 33
 
 /* Runs a DWARF expression on fetches in place of numbers. */
 struct machine {
@@ -284,23 +280,13 @@ struct error *fetch_from_expression(struct probe_target *target, const struct pr
 
 bool register_write(const struct arch *arch, u8 index, struct buffer *out)
 {
-	bool is_powerpc = arch->elf_machine == EM_PPC64 || arch->elf_machine == EM_PPC;
+	bool is_special = (u8)(index - arch->probe_registers.first) < arch->probe_registers.count;
+	const char *prefix = is_special ? arch->probe_registers.prefix : "%";
 
-	if (index >= arch->register_count || !arch->register_names[index] ||
-	    (arch == &arch_s390x && index >= S390_GENERAL_REGISTERS) ||
-	    (arch == &arch_arm64 && index >= ARM64_GENERAL_REGISTERS))
+	if (index >= arch->register_count || !arch->register_names[index] || !prefix)
 		return false;
-	/* Before Linux 5.3, %sp is not the stack pointer in a 32-bit x86 kernel. */
-	if (arch == &arch_i386 && index == X86_SP) {
-		buffer_string(out, "$stack");
-		return true;
-	}
-	buffer_char(out, '%');
-	if (is_powerpc && index < POWERPC_GENERAL_REGISTERS)
-		buffer_string(out, "gp");
-	else if (arch == &arch_riscv64 && index == arch->abi->program_counter)
-		buffer_char(out, 'e');
-	for (const char *at = arch->register_names[index]; *at; at++)
+	buffer_string(out, prefix);
+	for (const char *at = arch->register_names[index]; *prefix != '$' && *at; at++)
 		buffer_char(out, (char)tolower((u8)*at));
 	return true;
 }
@@ -312,9 +298,10 @@ bool register_write(const struct arch *arch, u8 index, struct buffer *out)
 static struct error *make_position_independent(const struct probe_target *target,
 					       const struct probe_site *site, struct fetch *fetch)
 {
-	if (target->arch == &arch_s390x)
-		return error_new("on s390x the kernel cannot reliably find the global variables of "
-				 "position-independent code; link the program with -no-pie");
+	if (target->arch->lacks_probed_program_counter)
+		return error_new("on %s the kernel cannot reliably find the global variables of "
+				 "position-independent code; link the program with -no-pie",
+				 target->arch->name);
 	fetch->base = FROM_REGISTER;
 	fetch->register_index = target->arch->abi->program_counter;
 	fetch->offsets[0] = (s64)((u64)fetch->offsets[0] - site->address);

@@ -92,35 +92,12 @@ struct error *find_marker_sites(struct probe_target *target, const struct probe_
 	return error;
 }
 
-/* The kernel knows each register by one name: %eax, %rax and %al are all %ax. */
-static void normalize_x86_register(char *name)
-{
-	size_t length = strlen(name);
-
-	if (name[0] == 'r' && isdigit((u8)name[1]))
-		name[1 + strspn(name + 1, "0123456789")] = 0;
-	else if (length == 3 && (name[0] == 'e' || name[0] == 'r'))
-		memmove(name, name + 1, length);
-	else if (length == 3 && name[2] == 'l')
-		name[2] = 0;
-	else if (length == 2 && name[1] == 'l')
-		name[1] = 'x';
-}
-
 static bool parse_register(const struct arch *arch, const char *text, size_t length,
 			   struct fetch *fetch)
 {
 	AUTO_FREE char *name = xasprintf("%s%.*s", isdigit((u8)*text) ? "r" : "",
 					 (int)length - (*text == '%'), text + (*text == '%'));
-
-	if (arch == &arch_x86_64 || arch == &arch_i386)
-		normalize_x86_register(name);
-	else if (arch == &arch_arm64 && *name == 'w')
-		*name = 'x';
-
-	const char *known = arch == &arch_arm64 && !strcmp(name, "x30") ? "lr"
-			    : arch == &arch_arm && !strcmp(name, "sl")  ? "r10"
-									: name;
+	const char *known = arch->register_alias ? arch->register_alias(name) : name;
 
 	fetch->base = FROM_REGISTER;
 	for (fetch->register_index = 0; fetch->register_index < arch->register_count;
@@ -174,8 +151,6 @@ static bool parse_bracketed(const struct arch *arch, const char *text, struct fe
 static bool parse_assembly(const struct probe_target *target, const char *text, struct fetch *fetch)
 {
 	const struct arch *arch = target->arch;
-	/* There a bare number is a register, and a constant starts with "i". */
-	bool is_powerpc = arch == &arch_ppc64 || arch == &arch_ppc;
 	const char *open = strchr(text, '(');
 
 	fetch->is_address = *text == '[' || open;
@@ -188,9 +163,9 @@ static bool parse_assembly(const struct probe_target *target, const char *text, 
 		       parse_number(text, (size_t)(open - text), &fetch->addend) &&
 		       parse_register(arch, open + 1, strlen(open) - 2, fetch);
 
-	bool is_marked = is_powerpc ? *text == 'i' : *text == '$' || *text == '#';
+	bool is_marked = arch->numbers_are_registers ? *text == 'i' : *text == '$' || *text == '#';
 
-	if (is_marked || (!is_powerpc && (isdigit((u8)*text) || *text == '-')))
+	if (is_marked || (!arch->numbers_are_registers && (isdigit((u8)*text) || *text == '-')))
 		return parse_number(text + is_marked, strlen(text) - is_marked, &fetch->addend);
 	return parse_register(arch, text, strlen(text), fetch);
 }

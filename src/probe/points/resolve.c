@@ -88,8 +88,9 @@ static struct error *place_in_kernel(struct probe_target *target, const struct p
 {
 	const struct symbol_entry *base = NULL;
 
-	/* A loaded module may have the same name. On ppc64 only a name leads to the local entry. */
-	if (target->kind == TARGET_KERNEL && target->is_running && target->arch != &arch_ppc64)
+	/* A loaded module may have the same name. Only a name leads to a local entry. */
+	if (target->kind == TARGET_KERNEL && target->is_running &&
+	    !(target->arch && target->arch->has_local_entries))
 		base = kernel_text_symbol(target);
 	if (!base || base->start > site->address)
 		base = probe_symbol_for_kernel(target, site->address, site->function);

@@ -144,11 +144,10 @@ static void name_from_table(const struct elf_symbols *symbols, struct instructio
 {
 	for (size_t i = 1; i < symbols->count && !target->name; i++) {
 		struct elf_symbol symbol = elf_symbol_at(symbols, i);
-		u64 start = symbols->elf->machine == EM_ARM ? symbol.value & ~(u64)1 : symbol.value;
 
-		if (symbol.type == STT_FUNC && target->address - start < symbol.size) {
+		if (symbol.type == STT_FUNC && target->address - symbol.start < symbol.size) {
 			target->name = symbol.name;
-			target->distance = target->address - start;
+			target->distance = target->address - symbol.start;
 		}
 	}
 }
@@ -161,10 +160,10 @@ static void relocate_branch(const struct target_symbolizer *context,
 			    const struct relocated *relocated, struct instruction_target *target)
 {
 	const struct arch *arch = context->code->arch;
-	u64 held = arch == &arch_riscv64 ? 0 : target->address - relocated->place;
+	u64 held = arch->has_auipc ? 0 : target->address - relocated->place;
 	u64 address = relocated->symbol.value + (u64)relocated->addend + held;
 
-	target->address = arch == &arch_arm ? address & ~(u64)1 : address;
+	target->address = arch_code_address(arch, address);
 	if (arch->word_size == 4)
 		target->address = (u32)target->address;
 	name_address(context, target);
@@ -206,7 +205,7 @@ static bool is_plain_number(const struct target_symbolizer *context, u32 index)
 {
 	const struct annotated_instruction *all = context->annotation->instructions.items;
 
-	if (context->code->arch != &arch_riscv64 || all[index].is_direct ||
+	if (!context->code->arch->has_auipc || all[index].is_direct ||
 	    !all[index].target.has_address || !context->image || context->image->type == ET_EXEC)
 		return false;
 

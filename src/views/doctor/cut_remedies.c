@@ -95,7 +95,7 @@ static const char *for_runtime(const struct profile *profile, const struct cut_f
 
 	if (!is_generated && (is_chain || !runtime || !runtime->keeps_frame_pointers))
 		return NULL;
-	if (profile->origin.arch == &arch_arm)
+	if (profile->origin.arch && profile->origin.arch->chain == CHAIN_SELDOM_WORKS)
 		return "have the runtime generate no code: no stack gets through it on 32-bit ARM";
 	if (is_chain && runtime && runtime->keeps_frame_pointers)
 		return "none: they were taken while generated code entered or left a frame";
@@ -106,8 +106,7 @@ static const char *for_faulty_chain(const struct profile *profile, const struct 
 {
 	const struct file_counts *counts = &cut->file->counts;
 
-	/* The kernel follows neither GCC's frames there, nor any in Thumb code. */
-	if (profile->origin.arch == &arch_arm)
+	if (profile->origin.arch && profile->origin.arch->chain == CHAIN_SELDOM_WORKS)
 		return USE_COPIES "; frame pointers seldom work on 32-bit ARM";
 	if (2 * counts->chains_need_pointers >
 	    counts->ended[VERDICT_SKIPS_CALLERS] + counts->ended[VERDICT_NO_FRAME_POINTER])
@@ -168,7 +167,7 @@ const char *remedy_for_cut(const struct diagnosis *diagnosis, const struct cut_f
 		return "compile it with -funwind-tables, with which clang saves that address; no "
 		       "debug file or larger copy has it";
 	case VERDICT_STACK_SWITCH:
-		return profile->origin.arch == &arch_x86_64 || profile->origin.arch == &arch_arm64
+		return profile->origin.arch && profile->origin.arch->has_go_frame_pointers
 			       ? "record with -g, which follows Go's frame pointers across most "
 				 "switches"
 			       : "none: the callers are on a stack that no sample copies";

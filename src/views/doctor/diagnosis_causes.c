@@ -67,9 +67,8 @@ static const char *unwind_rules_of(const struct binary *binary)
 		return ".debug_frame";
 	if (eh_frame && eh_frame->size > EMPTY_EH_FRAME_SIZE)
 		return ".eh_frame";
-	for (size_t i = 0; image && !image->section_count && i < image->segment_count; i++)
-		if (image->segments[i].type == PT_GNU_EH_FRAME)
-			return ".eh_frame";
+	if (image && !image->section_count && elf_find_segment(image, PT_GNU_EH_FRAME))
+		return ".eh_frame";
 	return image && has_exidx_rules(image) ? ".ARM.exidx" : NULL;
 }
 

@@ -111,8 +111,10 @@ static const struct location *location_at(const struct judged *stack, u32 index)
 /* See add_caller_of_leaf(). */
 static bool got_caller_of_leaf(const struct judged *stack)
 {
-	return stack->judge->profile->origin.arch == &arch_arm64 &&
-	       stack->sample->event->attr.sample_regs_user & BIT(arch_arm64.abi->link_register);
+	const struct arch *arch = stack->judge->profile->origin.arch;
+
+	return arch && arch->chain == CHAIN_LACKS_LEAF_CALLER &&
+	       stack->sample->event->attr.sample_regs_user & BIT(arch->abi->link_register);
 }
 
 /* A chain passes over a function that leaves the frame pointer alone, and goes on to the root. */

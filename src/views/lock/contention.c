@@ -1,6 +1,5 @@
 #include "views/lock/contention.h"
 
-#include "arch/compat_futex.h"
 #include "profile/trace_fields.h"
 #include "views/lock/futex.h"
 
@@ -85,8 +84,8 @@ static struct lock_event describe_raw_event(const struct profile *profile,
 	const struct trace_format *format =
 		call ?: profile_tracepoint_named(profile, event, "raw_syscalls", "sys_exit");
 
-	if (!format || !(event->attr.sample_type & SAMPLE_TIME) ||
-	    !*compat_futex_numbers(profile->origin.arch))
+	if (!format || !(event->attr.sample_type & SAMPLE_TIME) || !profile->origin.arch ||
+	    !*profile->origin.arch->compat_futex_numbers)
 		return (struct lock_event){ ROLE_NONE };
 	return (struct lock_event){
 		.role = call ? ROLE_FUTEX_CALL : ROLE_FUTEX_RETURN,
@@ -411,7 +410,7 @@ static void take_record(struct contention *job, const struct sample *record)
 static bool is_compat_futex_call(const struct contention *job, const struct lock_event *event,
 				 const struct sample *sample)
 {
-	const u16 *known = compat_futex_numbers(job->profile->origin.arch);
+	const u16 *known = job->profile->origin.arch->compat_futex_numbers;
 	u64 number = number_field_read(&event->number, sample->raw);
 
 	while (*known && *known != number)

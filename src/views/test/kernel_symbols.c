@@ -29,8 +29,7 @@ static void comparison_free(struct symbol_comparison *comparison)
 
 static void make_key(struct symbol_comparison *comparison, u64 address, struct bytes name)
 {
-	if (comparison->vmlinux->machine == EM_ARM)
-		address &= ~(u64)1; /* the Thumb bit */
+	address = arch_code_address(comparison->vmlinux->arch, address);
 	comparison->key.size = 0;
 	buffer_add(&comparison->key, &address, sizeof(address));
 	buffer_add(&comparison->key, name.data, name.size);
