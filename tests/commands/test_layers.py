@@ -37,3 +37,23 @@ def test_two_types_of_one_name_are_refused(tmp_path):
     (tmp_path / "src/base/a.c").write_text("struct walk {\n};\n")
     (tmp_path / "src/base/b.h").write_text("enum walk {\n};\n")
     assert "src/base/b.h: src/base/a.c also has a type named walk" in check(tmp_path, {}, 1)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "if (arch == &arch_arm)",
+        "case EM_MIPS:",
+        "cs_open(CS_ARCH_X86, mode, &handle);",
+        "#if defined(__x86_64__)",
+        'if (!strcmp(target->arch->name, "arm"))',
+        'if (starts_with(host.machine, "ppc"))',
+        "if (elf->machine == 40)",
+    ],
+)
+def test_only_arch_tests_the_architecture(tmp_path, line):
+    (tmp_path / "src/arch").mkdir(parents=True)
+    (tmp_path / "src/arch/a.c").write_text(line)
+    assert check(tmp_path, {}, 0) == ""
+    (tmp_path / "src/arch").rename(tmp_path / "src/elf")
+    assert "src/elf/a.c:1: " in check(tmp_path, {}, 1)
