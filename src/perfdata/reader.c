@@ -69,6 +69,7 @@ void reader_add_source(struct reader *reader, const struct record_source *source
 		.may_be_cut = source->may_be_cut,
 		.start = source->start,
 		.end = source->end,
+		.status = source->status,
 		.chunks = &reader->chunks,
 	};
 }

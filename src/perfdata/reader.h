@@ -1,6 +1,8 @@
 /* Puts the records of a recording's streams in order. The functions are in recording.h. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "perfdata/recording.h"
 
 /* A file or pipe that holds records. */
@@ -9,6 +11,7 @@ struct record_source {
 	int fd;
 	bool is_file, may_be_cut;
 	u64 start, end;
+	struct stat status; /* from before anything was read */
 };
 
 struct reader *reader_new(void);

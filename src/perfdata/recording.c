@@ -218,6 +218,7 @@ static struct error *read_header(struct input *input, struct record_source *sour
 
 	if (fstat(input->fd, &status))
 		return error_system("%s", input->path);
+	source->status = status;
 	source->is_file = S_ISREG(status.st_mode) && !input->grows;
 	input->size = source->is_file ? (u64)status.st_size : UINT64_MAX;
 	recording->modified = source->is_file ? status.st_mtime : 0;
@@ -260,7 +261,8 @@ static struct error *add_thread_files(struct recording *recording)
 							   .fd = fd,
 							   .is_file = true,
 							   .may_be_cut = true,
-							   .end = (u64)status.st_size });
+							   .end = (u64)status.st_size,
+							   .status = status });
 		fd = -1;
 	}
 }

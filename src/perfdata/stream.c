@@ -56,7 +56,7 @@ static u64 fingerprint_of(const struct stream *stream)
 
 void stream_watch(struct stream *stream)
 {
-	if (stream->is_file && !fstat(stream->fd, &stream->status))
+	if (stream->is_file)
 		stream->fingerprint = fingerprint_of(stream);
 }
 

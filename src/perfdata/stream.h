@@ -31,7 +31,7 @@ struct stream {
 	struct stream_window stored, unpacked;
 	struct chunk *source; /* of the last record given */
 
-	/* The file as stream_watch() found it. */
+	/* The file as it was opened, and its end as stream_watch() found it. */
 	struct stat status;
 	u64 fingerprint;
 	atomic_bool has_lost_pages;

@@ -1,12 +1,16 @@
 """A recording or a binary that changes while a command reads it."""
 
 import os
+import platform
 import random
 import shutil
 import subprocess
 
 import pytest
+from embedding import build_setting
 from harness import SANITIZER_SETTINGS
+from naming import build
+from perfdata import PerfData
 from shipping import ON_BOARD
 
 SAMPLES = 40000
@@ -64,3 +68,27 @@ def test_a_recording_that_is_still_being_written_may_grow(afar, product, files):
 
     status, lines, errors = script_around(afar, append)
     assert (status, len(lines), errors) == (0, 1, "")
+
+
+REWRITE_AFTER_HEADER = """
+    #include <fcntl.h>
+    #include <sys/syscall.h>
+    #include <unistd.h>
+    #include <string.h>
+    static char other[1 << 16];
+    ssize_t pread64(int fd, void *to, size_t size, off_t offset) {
+        ssize_t got = syscall(SYS_pread64, fd, to, size, offset);
+        if (got > 16 && !offset && !memcmp(to, "PERFILE2", 8))
+            write(open("perf.data", O_WRONLY), other, read(open("other.data", O_RDONLY), other, sizeof(other)));
+        return got;
+    }
+"""
+
+
+@pytest.mark.skipif(bool(build_setting("AFAR_SANITIZE")), reason="the sanitizer's library must come first")
+def test_a_recording_that_is_overwritten_just_after_its_header_was_read(afar, product):
+    product.recording(samples=3).write(afar.folder / "perf.data")
+    product.add_to(PerfData(arch=platform.machine()), base=0x700000, samples=3).write(afar.folder / "other.data")
+    os.utime(afar.folder / "perf.data", (0, 0))
+    writer = build(afar.folder / "writer.so", REWRITE_AFTER_HEADER, "-shared", "-fPIC", "-w")
+    assert "was cut or overwritten" in afar("script", "-i", "perf.data", env={"LD_PRELOAD": str(writer)}, status=1).err
