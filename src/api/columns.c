@@ -1,3 +1,4 @@
+/* A batch of samples as the library's columns, with a code for each name. */
 #include "api/views.h"
 
 static s32 code_of(struct name_column *column, const char *name)

@@ -1,3 +1,4 @@
+/* A tracepoint's fields in the library's public form. */
 #include "api/views.h"
 #include "tracepoint/integer.h"
 

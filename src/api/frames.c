@@ -1,3 +1,4 @@
+/* A sample's frames in the library's public form. */
 #include "api/views.h"
 
 /* A name can lie in a mapped file, which may be overwritten while the caller holds the name. */

@@ -33,7 +33,7 @@ void *map_remove(struct map *map, u64 key)
 
 	size_t mask = map->capacity - 1, hole = (size_t)(map_probe(map, key) - map->slots);
 
-	/* Move back each record processor whose probe path crosses the hole. */
+	/* Move back each later entry whose probe path crosses the hole. */
 	for (size_t at = (hole + 1) & mask; map->slots[at].value; at = (at + 1) & mask) {
 		if (((at - hash_u64(map->slots[at].key)) & mask) >= ((at - hole) & mask)) {
 			map->slots[hole] = map->slots[at];

@@ -13,12 +13,10 @@ struct warnings {
 	size_t taken;
 };
 
-/* One line: the file, the reason, the remedy. A repeated line counts once. `warnings` may be NULL.
- */
+/* One line: the file, the reason, the remedy. A repeat counts once. `warnings` may be NULL. */
 void warnings_add(struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Makes a warning of an error and frees it. `error` may be NULL. */
 void warnings_add_error(struct warnings *warnings, struct error *error);
-/* The lines not taken before, sorted. The caller frees the list; its strings live with `warnings`.
- */
+/* The lines not taken before, sorted. The caller frees the list, but not its strings. */
 string_list warnings_take(struct warnings *warnings);
 void warnings_free(struct warnings *warnings);

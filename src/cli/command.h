@@ -50,8 +50,7 @@ struct command {
 	const struct option *options;
 	/* The first word that is not an option ends them, as when it starts a program. */
 	bool options_come_first;
-	/* argv[0] is the command's name. `status` starts as 0; an error is printed and makes it 1.
-	 */
+	/* argv[0] is the command. `status` starts as 0; an error is printed and makes it 1. */
 	struct error *(*run)(int argc, char **argv, int *status);
 	const struct command *const *subcommands; /* for help; ends with NULL. May be NULL */
 };

@@ -1,3 +1,4 @@
+/* Chooses between text and the terminal browser, and parses the options of call graphs. */
 #include "base/built_with.h"
 #include "cli/browsing.h"
 #include "tui/screen.h"

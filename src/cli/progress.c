@@ -62,8 +62,7 @@ static void *keep_drawing(void *context)
 {
 	sigset_t all;
 
-	/* Else a handler could erase the line here, between the decision to draw and the drawing.
-	 */
+	/* Else a signal handler could erase the line between deciding to draw and drawing. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, NULL);
 	for (unsigned ticks = 1; wait_for_tick(context); ticks++)

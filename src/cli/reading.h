@@ -54,7 +54,5 @@ struct error *atomic_file_open_for(struct atomic_file *output, const char *path,
 				   const struct recording *recording);
 /* For a command that is about to draw on the terminal itself. */
 void reading_end_progress(struct reading *reading);
-/* Ends the pager, prints the warnings on standard error, and frees. Fit for CLEANUP on a zeroed
- * one.
- */
+/* Ends the pager, prints the warnings, and frees. Fit for CLEANUP on a zeroed `reading`. */
 void reading_close(struct reading *reading);

@@ -1,5 +1,4 @@
-/* Samples are taken on a thread of their own, since a new program's symbols can take long to read.
- */
+/* Samples are taken on their own thread, as a new program's symbols can take long to read. */
 #include "cli/top_browser.h"
 
 #include <poll.h>

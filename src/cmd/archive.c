@@ -1,3 +1,4 @@
+/* `afar archive`: packs a recording with the files that it needs, or unpacks one. */
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -124,8 +125,7 @@ static struct error *install(const struct archive_settings *settings, const char
 		return error_new(NO_CACHE_MESSAGE);
 	if (!recording && settings->output)
 		return error_new("%s: holds no recording for -o", input);
-	/* The archive chooses the name, so it must not be that of a file which a shell would run.
-	 */
+	/* The archive chooses the name, so refuse that of a file which a shell would run. */
 	if (recording && !settings->output && recording[0] == '.')
 		recording = DEFAULT_INPUT;
 	if (recording && !settings->reading.force && !access(recording, F_OK))

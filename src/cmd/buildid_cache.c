@@ -1,3 +1,4 @@
+/* `afar buildid-cache`: adds, lists and removes the files of the build-id cache. */
 #include <unistd.h>
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* `afar buildid-list`: the build ids in a recording or a binary. */
 #include "archive/unpacked.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
@@ -23,7 +24,7 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-/* Of compressed files only DSOs are looked into: the others are archives. */
+/* Of compressed files only kernel modules are looked into: the others are archives. */
 static struct elf_file *open_if_elf(const char *path)
 {
 	struct elf_file *elf = NULL;

@@ -1,3 +1,4 @@
+/* `afar config`: shows and changes the defaults in ~/.perfconfig. */
 #include <sys/stat.h>
 
 #include "base/file.h"

@@ -231,7 +231,7 @@ static struct error *check_units(const struct diff *diff, struct event_pair even
 			 new->name, old->name);
 }
 
-static void note_unpaired_events(struct diff *diff, enum side side)
+static void warn_of_unpaired_events(struct diff *diff, enum side side)
 {
 	stack_set_for_each_event(index, &diff->sets[side]) {
 		bool is_paired = false;
@@ -302,7 +302,7 @@ static struct error *run(int argc, char **argv, int *status)
 	TRY(read_side(&diff, SIDE_NEW));
 	diff.events = comparison_pair_events(diff.sets);
 	for (int side = 0; side < SIDE_COUNT; side++)
-		note_unpaired_events(&diff, side);
+		warn_of_unpaired_events(&diff, side);
 	if (!diff.events.count)
 		return error_new("the two recordings have samples of no common event");
 	vec_for_each(events, &diff.events) {

@@ -1,3 +1,4 @@
+/* `afar doctor`: why names and frames are missing, or whether this machine can record. */
 #include "views/doctor/doctor.h"
 
 #include <unistd.h>

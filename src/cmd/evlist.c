@@ -1,3 +1,4 @@
+/* `afar evlist`: lists the events of a recording. */
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"

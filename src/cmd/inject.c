@@ -1,3 +1,4 @@
+/* `afar inject`: writes a recording anew, with what other tools need added. */
 #include "rewrite/inject.h"
 
 #include <unistd.h>

@@ -1,3 +1,4 @@
+/* The program's entry: finds the command, runs it, and prints its error. */
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 

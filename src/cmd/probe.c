@@ -1,3 +1,4 @@
+/* `afar probe`: adds, lists and deletes dynamic tracepoints. */
 #include "views/probe/probe.h"
 
 #include "base/file.h"
@@ -324,8 +325,7 @@ static struct error *remove_matching(struct probe_run *run, const char *pattern)
 	vec_for_each(event, &run->existing)
 		if (!name_filter_passes_event(filter, event->group, event->event))
 			run->existing.items[kept++] = *event;
-	/* Clearing up with a wildcard, or making room for -a, is no mistake when nothing is there.
-	 */
+	/* With a wildcard, or to make room for -a, finding no probe to delete is no mistake. */
 	if (kept == run->existing.count && !has_wildcard(pattern) && !run->definitions.count)
 		return error_new("no event matches %s; -l lists them", pattern);
 	run->existing.count = kept;

@@ -151,8 +151,7 @@ static struct error *start(struct stat_run *run)
 		TRY(workload_start(&run->workload));
 	if (!plan->delay)
 		return NULL;
-	/* What a delay counts is dropped, since a late switch could miss a task that is starting.
-	 */
+	/* Count during the delay and drop that: enabling late could miss a starting task. */
 	if (!goes_on_until(run, after(monotonic_now(), plan->delay)))
 		counting_stop(&run->counting);
 	return counting_take(&run->counting);

@@ -1,3 +1,4 @@
+/* `afar version`: the version, and the features that this build has. */
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 

@@ -1,3 +1,4 @@
+/* Disassembles a function by running objdump on a file made of it. */
 #include "base/text.h"
 #include "disasm/code_file.h"
 #include "disasm/disassembly.h"
@@ -6,8 +7,8 @@
 #include "sys/program.h"
 
 /* Such as that a style is not known, after which objdump carries on. */
-static void note_warnings(struct warnings *warnings, const struct buffer *messages,
-			  const char *path)
+static void pass_on_warnings(struct warnings *warnings, const struct buffer *messages,
+			     const char *path)
 {
 	struct lines lines = lines_of((struct bytes){ (const u8 *)messages->data, messages->size });
 	struct bytes line;
@@ -36,7 +37,7 @@ struct error *disassemble_with_objdump(const struct disassembler *disassembler,
 					     ARRAY_SIZE(words) - (options->style ? 0 : 2) } };
 
 	TRY(objdump_run(&request, &output, &messages));
-	note_warnings(disassembler->warnings, &messages, file.path);
+	pass_on_warnings(disassembler->warnings, &messages, file.path);
 	if (!objdump_listing_parse((struct bytes){ (const u8 *)output.data, output.size }, regions,
 				   result))
 		return error_new("%s printed no instructions for %s code",

@@ -43,7 +43,7 @@ static void sort_units(struct coverage *coverage, range_list *ranges)
 		u64 offset;
 		u32 arrival;
 	} *order = xcalloc(coverage->unit_offsets.count, sizeof(*order));
-	u32 *places = xcalloc(coverage->unit_offsets.count, sizeof(*places));
+	u32 *new_indexes = xcalloc(coverage->unit_offsets.count, sizeof(*new_indexes));
 	size_t count = coverage->unit_offsets.count;
 
 	for (size_t i = 0; i < count; i++) {
@@ -55,11 +55,11 @@ static void sort_units(struct coverage *coverage, range_list *ranges)
 	for (size_t i = 0; i < count; i++) {
 		if (!i || order[i].offset != order[i - 1].offset)
 			vec_push(&coverage->unit_offsets, order[i].offset);
-		places[order[i].arrival] = coverage->unit_offsets.count - 1;
+		new_indexes[order[i].arrival] = coverage->unit_offsets.count - 1;
 	}
 	vec_for_each(range, ranges)
-		range->value = places[range->value];
-	free(places);
+		range->value = new_indexes[range->value];
+	free(new_indexes);
 	free(order);
 }
 

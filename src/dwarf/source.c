@@ -181,7 +181,7 @@ static struct source_unit *find_unit(struct source_index *index, u64 address,
 	return unlisted;
 }
 
-static struct source_frame place_of(const struct source_unit *unit, u32 file, u32 line)
+static struct source_frame source_frame_of(const struct source_unit *unit, u32 file, u32 line)
 {
 	return (struct source_frame){ .file = line_files_path(&unit->lines.files, file),
 				      .md5 = line_files_md5(&unit->lines.files, file),
@@ -193,7 +193,7 @@ bool source_index_line(struct source_index *index, u64 address, struct source_fr
 	const struct line_row *row;
 	const struct source_unit *unit = find_unit(index, address, &row);
 
-	*place = row ? place_of(unit, row->file, row->line) : (struct source_frame){ 0 };
+	*place = row ? source_frame_of(unit, row->file, row->line) : (struct source_frame){ 0 };
 	return row;
 }
 
@@ -220,13 +220,13 @@ size_t source_index_frames(struct source_index *index, u64 address, struct sourc
 	struct scope *scope = functions_find(&unit->functions, entries, &unit->lines, address);
 	size_t last = 0;
 
-	frames[0] = row ? place_of(unit, row->file, row->line) : (struct source_frame){ 0 };
+	frames[0] = row ? source_frame_of(unit, row->file, row->line) : (struct source_frame){ 0 };
 	if (!scope)
 		return row ? 1 : 0;
 	for (; scope_caller(scope); scope = scope_caller(scope)) {
 		if (last + 1 < limit)
 			frames[last++].function = scope_name(scope, entries);
-		frames[last] = place_of(unit, scope->call_file, scope->call_line);
+		frames[last] = source_frame_of(unit, scope->call_file, scope->call_line);
 	}
 	frames[last].function = scope_name(scope, entries);
 	return last + 1;

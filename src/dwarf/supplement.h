@@ -3,6 +3,5 @@
 
 #include "dwarf/unit.h"
 
-/* Opened on first use. NULL, with a warning, if `file` names one that cannot be had. Thread-safe.
- */
+/* Opened on first use. NULL, with a warning, if `file` names a missing one. Thread-safe. */
 struct dwarf_file *supplement_of(struct dwarf_file *file);

@@ -3,6 +3,5 @@
 
 #include "elf/elf.h"
 
-/* Unmaps the pages of `part` until they are next read. Bytes that were unpacked stay as they are.
- */
+/* Unmaps the pages of `part` until they are next read. Unpacked bytes stay as they are. */
 void elf_release_pages(const struct elf_file *elf, struct bytes part);

@@ -332,20 +332,8 @@ struct error *counters_open(struct event_list *event_list, const struct target *
 	if (!error)
 		error = check_opened(event_list, target);
 	if (error)
-		counters_close(event_list);
+		event_list_close_counters(event_list);
 	return error;
-}
-
-void counters_close(struct event_list *event_list)
-{
-	vec_for_each(event, &event_list->events) {
-		vec_for_each(counter, &event->counters)
-			close(counter->fd);
-		vec_free(&event->counters);
-	}
-	vec_for_each(anchor, &event_list->anchors)
-		close(*anchor);
-	vec_free(&event_list->anchors);
 }
 
 /* Members come before their leader, so that a group starts as one. */

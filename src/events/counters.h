@@ -27,10 +27,8 @@ struct error *counters_open(struct event_list *event_list, const struct target *
  */
 struct error *counters_add_threads(struct event_list *event_list, const struct target *target,
 				   const struct open_options *options, const id_set *tids);
-void counters_close(struct event_list *event_list);
 
-/* It can miss a task that a child of the target is starting at that moment, and all its children.
- */
+/* Can miss a task that a child of the target is just starting, and all its children. */
 void counters_set_enabled(const struct event_list *event_list, bool enabled);
 
 /* Those that the read format lacks are zero. */

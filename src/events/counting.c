@@ -97,8 +97,7 @@ static void prepare_attrs(struct event_list *event_list, const struct target *ta
 			event->terms.inherit || (!options->no_inherit && !event->terms.no_inherit);
 
 		event->attr.read_format = READ_TIME_ENABLED | READ_TIME_RUNNING;
-		/* The kernel checks that a group fits the counters only with its enabled members.
-		 */
+		/* The kernel counts only enabled members when it checks that a group fits. */
 		if (event->leader == i)
 			event->attr.flags |= ATTR_DISABLED;
 		if (options->starts_on_exec)
@@ -131,7 +130,7 @@ struct error *counting_open(struct counting *counting, struct event_list *event_
 void counting_close(struct counting *counting)
 {
 	if (counting->event_list)
-		counters_close(counting->event_list);
+		event_list_close_counters(counting->event_list);
 	interner_free(&counting->places);
 	vec_free(&counting->counted);
 	free(counting->counts);

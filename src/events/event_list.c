@@ -1,6 +1,6 @@
 #include "events/event_list.h"
 
-#include "events/counters.h"
+#include <unistd.h>
 
 const char *const tool_event_names[TOOL_EVENT_LIMIT] = { NULL, "duration_time", "user_time",
 							 "system_time" };
@@ -65,9 +65,21 @@ struct error *event_list_set_cgroups(struct event_list *event_list, const char *
 	return rest ? error_new("-G %s: more cgroups than events", names) : NULL;
 }
 
+void event_list_close_counters(struct event_list *event_list)
+{
+	vec_for_each(event, &event_list->events) {
+		vec_for_each(counter, &event->counters)
+			close(counter->fd);
+		vec_free(&event->counters);
+	}
+	vec_for_each(anchor, &event_list->anchors)
+		close(*anchor);
+	vec_free(&event_list->anchors);
+}
+
 void event_list_free(struct event_list *event_list)
 {
-	counters_close(event_list);
+	event_list_close_counters(event_list);
 	vec_free(&event_list->events);
 	release_tracefs(event_list);
 	pmus_free(&event_list->pmus);

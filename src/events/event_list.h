@@ -66,8 +66,7 @@ struct event_list {
 	bool leaves_no_mount;  /* of tracefs; see tracefs_borrow() */
 	VEC(int) anchors;      /* descriptors that counters_open() holds beside the counters */
 
-	/* Where this machine's events are described. Found on first use, unless a test sets them.
-	 */
+	/* Where this machine describes its events. Found on first use, unless a test sets them. */
 	const char *pmu_folder, *tracefs;
 	DIR *tracefs_holder;
 	struct pmus pmus;
@@ -81,6 +80,7 @@ struct error *event_list_add(struct event_list *event_list, const char *text);
 struct error *event_list_add_filter(struct event_list *event_list, const char *filter);
 /* -G: a name for each event in turn, which may be empty, or one name for all. */
 struct error *event_list_set_cgroups(struct event_list *event_list, const char *names);
+void event_list_close_counters(struct event_list *event_list);
 /* Also closes the counters. */
 void event_list_free(struct event_list *event_list);
 

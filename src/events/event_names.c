@@ -48,8 +48,7 @@ enum {
 
 typedef const char *const spellings[MOST_SPELLINGS];
 
-/* By the kernel's numbers. The first spelling is the usual one; an operation's second, its plural.
- */
+/* By the kernel's numbers. The usual spelling is first; an operation's second is its plural. */
 static spellings caches[] = {
 	{ "L1-dcache", "l1-d", "l1d", "L1-data" },
 	{ "L1-icache", "l1-i", "l1i", "L1-instruction" },

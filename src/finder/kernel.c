@@ -141,8 +141,7 @@ static char *regular_file(const char *root, const char *path)
 	char *resolved = resolve_in(root, path);
 	struct stat status;
 
-	/* The size also leaves out a /proc that is mounted in the sysroot, which is this machine's.
-	 */
+	/* The size also rules out this machine's own /proc, if it is mounted in the sysroot. */
 	if (resolved && !stat(resolved, &status) && S_ISREG(status.st_mode) && status.st_size)
 		return resolved;
 	free(resolved);

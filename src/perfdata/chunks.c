@@ -2,8 +2,7 @@
 
 #include <sys/mman.h>
 
-/* A file without rounds is queued whole. Past this, pages are dropped and later faulted in again.
- */
+/* A file without rounds is queued whole, so past this size its pages are dropped until needed. */
 #define MOST_RESIDENT (96 * MIB)
 
 static struct chunk *add_chunk(struct chunks *chunks, void *data, size_t size, bool is_mapped)

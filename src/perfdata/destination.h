@@ -13,8 +13,7 @@ struct destination {
 	bool is_stream;       /* it cannot be rewritten, so it takes the pipe format */
 	char *temporary_path; /* of a file until destination_commit() */
 
-	/* If set, asked when a signal interrupts a wait for the reader, for the nth time in a row.
-	 */
+	/* If set, asked at the nth signal in a row that interrupts a wait for the reader. */
 	bool (*gives_up)(void *context, unsigned nth);
 	void *context;
 };

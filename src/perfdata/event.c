@@ -90,7 +90,7 @@ void attr_encode(const struct event_attr *attr, bool big_endian, struct buffer *
 }
 
 /* Where `field` lies, given the fields that are stored before it; 0 if it is not sampled. */
-static u8 place_of(u64 type, u64 field, u64 fields_before)
+static u8 position_of(u64 type, u64 field, u64 fields_before)
 {
 	return type & field ? (u8)(8 + 8 * __builtin_popcountll(type & fields_before)) : 0;
 }
@@ -102,11 +102,11 @@ struct event_layout attr_layout(const struct event_attr *attr)
 	const u64 after_id = SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER;
 	const u64 trailer = SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | after_id;
 	struct event_layout layout = {
-		.sample_tid = place_of(type, SAMPLE_TID, before_tid),
-		.sample_time = place_of(type, SAMPLE_TIME, before_time),
-		.sample_id = place_of(type, SAMPLE_IDENTIFIER, 0)
-				     ?: place_of(type, SAMPLE_ID,
-						 before_time | SAMPLE_TIME | SAMPLE_ADDR),
+		.sample_tid = position_of(type, SAMPLE_TID, before_tid),
+		.sample_time = position_of(type, SAMPLE_TIME, before_time),
+		.sample_id = position_of(type, SAMPLE_IDENTIFIER, 0)
+				     ?: position_of(type, SAMPLE_ID,
+						    before_time | SAMPLE_TIME | SAMPLE_ADDR),
 	};
 
 	layout.sample_fixed_size =
@@ -114,9 +114,9 @@ struct event_layout attr_layout(const struct event_attr *attr)
 				     type & (trailer | SAMPLE_IP | SAMPLE_ADDR | SAMPLE_PERIOD)));
 	if (attr->flags & ATTR_SAMPLE_ID_ALL) {
 		layout.trailer_size = (u8)(8 * __builtin_popcountll(type & trailer));
-		layout.trailer_time = place_of(type, SAMPLE_TIME, SAMPLE_ID | after_id);
-		layout.trailer_id =
-			place_of(type, SAMPLE_IDENTIFIER, 0) ?: place_of(type, SAMPLE_ID, after_id);
+		layout.trailer_time = position_of(type, SAMPLE_TIME, SAMPLE_ID | after_id);
+		layout.trailer_id = position_of(type, SAMPLE_IDENTIFIER, 0)
+					    ?: position_of(type, SAMPLE_ID, after_id);
 	}
 	return layout;
 }

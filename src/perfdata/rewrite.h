@@ -8,8 +8,7 @@
 void encode_trimmed_sample(struct encoder *encoder, const struct record *record,
 			   const struct sample_fields *fields);
 
-/* Keeps `valid` bytes of the copy, in the record's own memory, which must be writable. Of `fields`,
- * those after the copy then point amiss. */
+/* Cuts the stack copy to `valid` bytes, in place. Later members of `fields` then point amiss. */
 void sample_cut_stack(struct record *record, struct sample_fields *fields, size_t valid,
 		      bool big_endian);
 

@@ -8,5 +8,5 @@
 
 /* An error that names a file of the profile that was cut or overwritten. */
 struct error *profile_check_unchanged(struct profile *profile);
-/* The same, cheap enough for each sample: it asks the kernel only now and then. */
+/* As profile_check_unchanged(), but cheap enough for each sample: it seldom asks the kernel. */
 struct error *profile_poll_unchanged(struct profile *profile);

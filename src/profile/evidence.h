@@ -1,4 +1,4 @@
-/* Gathers, from the start of a recording, the evidence on the files for which it has no id. */
+/* For files without a build id: gathers from the first records what can refute a wrong copy. */
 #pragma once
 
 #include "finder/evidence.h"

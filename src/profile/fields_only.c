@@ -1,5 +1,4 @@
-/* In place of unwinding, for passes that read millions of tracepoints and want only their fields.
- */
+/* Decodes only fields, for passes that read millions of tracepoints and need no stacks. */
 #include "profile/resolver.h"
 
 #define PREFETCH_DISTANCE 8

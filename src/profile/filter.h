@@ -23,9 +23,9 @@ bool filter_needs_symbols(const struct filter *filter);
 /* False if filter_admits() and filter_shows_thread() would let everything pass. */
 bool filter_judges_samples(const struct filter *filter);
 const time_range_list *filter_times(const struct filter *filter);
-/* By time and CPU. A sample that fails does not exist, not even for totals. */
+/* The filter on time and CPU. A sample that fails it does not count, even in totals. */
 bool filter_admits(const struct filter *filter, u64 time, u32 cpu);
-/* By thread. A sample that fails this or the next is hidden. */
+/* The filter on threads. A sample that fails this one or that on names is only hidden. */
 bool filter_shows_thread(const struct filter *filter, s32 pid, s32 tid, const char *comm);
 /* By file and symbol. */
 bool filter_shows_frame(const struct filter *filter, const struct frame *frame);

@@ -10,7 +10,8 @@ struct error *hits_find(struct profile *profile, const struct hits_options *opti
 
 typedef VEC(struct build_id_entry) build_id_list;
 
-/* The recording's own list if it has one, unless `only_hits`; else the files hit, with or without.
+/*
+ * The recording's list of build ids; with `only_hits` or without a list, the files that were hit.
  */
 struct error *profile_list_build_ids(struct profile *profile, bool only_hits, build_id_list *list);
 void build_id_list_free(build_id_list *list);

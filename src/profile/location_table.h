@@ -48,9 +48,8 @@ struct location *location_table_intern(struct location_table *location_table, co
 /* The module that the kernel's symbols put a kernel address in, where no mapping does; or NULL. */
 const struct dso *unmapped_kernel_module_at(struct location_table *location_table, u64 address);
 
-/* The slow work that naming a DSO's locations starts with, in steps that can run side by side.
- */
+/* Loading a DSO's symbols and DWARF is slow, so it is cut into steps that can run side by side. */
 unsigned dso_preparation_steps(const struct location_table *location_table, const struct dso *dso);
 void dso_prepare(struct location_table *location_table, const struct dso *dso, unsigned step);
-/* Fills in what the pass needs, unless that is done. */
+/* Fills in the symbol and source lines that the pass needs, unless the location has them. */
 void location_symbolize(struct location_table *location_table, const struct location *shared);

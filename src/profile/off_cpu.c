@@ -160,10 +160,10 @@ static void derive(struct off_cpu *stage, struct off_cpu_thread *thread, enum ac
 		return;
 	add_frames(stage, sample, &sample->ip, 1);
 	add_frames(stage, sample, thread->frames.items, has_stack ? thread->frames.count : 0);
-	/* The record batch that they came from may not have been named yet. */
+	/* These frames come from an earlier batch, which may not have been symbolized yet. */
 	for (size_t i = 0; has_stack && i < thread->frames.count; i++) {
 		if (!once_is_done(&thread->frames.items[i].location->named))
-			resolved_note_unnamed(stage->resolved, thread->frames.items[i].location);
+			resolved_add_unnamed(stage->resolved, thread->frames.items[i].location);
 	}
 }
 
@@ -220,10 +220,10 @@ static struct off_cpu_thread *thread_of(struct off_cpu *stage, const struct samp
 }
 
 /* `sample` shows that the thread is running, as it has been since `time` at least. */
-static void note_running(struct off_cpu *stage, struct off_cpu_thread *thread,
+static void mark_running(struct off_cpu *stage, struct off_cpu_thread *thread,
 			 const struct sample *sample, u64 time)
 {
-	/* The record of its return is missing. Where there should be one, it was lost. */
+	/* The record of the thread's return to a CPU is missing; if one is due, it was lost. */
 	if (is_away(thread) && stage->plan->has_switch_records)
 		thread->activity = ACTIVITY_LOST;
 	else if (is_away(thread))
@@ -245,7 +245,7 @@ static void finish_thread(struct off_cpu *stage, struct off_cpu_thread *thread, 
 static void leave(struct off_cpu *stage, struct off_cpu_thread *thread, const struct sample *sample,
 		  bool is_preempted)
 {
-	note_running(stage, thread, sample, sample->time);
+	mark_running(stage, thread, sample, sample->time);
 	change_activity(stage, thread, is_preempted ? ACTIVITY_PREEMPTED : ACTIVITY_BLOCKED,
 			sample->time);
 	thread->frames.count = 0;
@@ -302,14 +302,14 @@ static u64 nominal_length(const struct sample *sample)
 							      : 0;
 }
 
-/* It weighs the time for which its thread has run since the one before. */
+/* An on-CPU sample weighs the time for which its thread has run since its last sample. */
 static void take_running_sample(struct off_cpu *stage, const struct sample *sample)
 {
 	struct off_cpu_thread *thread = thread_of(stage, sample);
 
 	if (!thread || (is_away(thread) && sample->time - thread->since < LONGEST_LEAVING))
 		return;
-	note_running(stage, thread, sample,
+	mark_running(stage, thread, sample,
 		     sample->time - MIN(sample->time, nominal_length(sample)));
 	change_activity(stage, thread, ACTIVITY_RUNNING, sample->time);
 
@@ -344,7 +344,7 @@ static void take_exec(struct off_cpu *stage, const struct sample *record)
 	if (thread && thread->activity == ACTIVITY_EXITED)
 		thread->activity = ACTIVITY_UNKNOWN;
 	if ((thread = thread_of(stage, record)))
-		note_running(stage, thread, record, record->time);
+		mark_running(stage, thread, record, record->time);
 }
 
 static void take_exit(struct off_cpu *stage, const struct sample *record)
@@ -357,7 +357,7 @@ static void take_exit(struct off_cpu *stage, const struct sample *record)
 	if (!thread || thread->activity == ACTIVITY_EXITED)
 		return;
 	catch_up(stage, thread);
-	note_running(stage, thread, &thread->latest, record->time);
+	mark_running(stage, thread, &thread->latest, record->time);
 	finish_thread(stage, thread, record->time);
 }
 

@@ -23,11 +23,10 @@ struct error *off_cpu_plan(struct profile *profile);
 
 struct off_cpu;
 
-/* What the stage needs of the stages before it. */
+/* Time off the CPU is derived from every switch record, so none may be filtered out before. */
 #define OFF_CPU_NEEDS (NEED_RECORDS | NEED_UNFILTERED)
 
 struct off_cpu *off_cpu_new(struct profile *profile, const struct pass *pass);
-/* Takes each record batch's samples in order, and leaves what the pass is to see. Applies the
- * filter. */
+/* Call for each batch in order: adds the off-CPU samples, and drops what the pass is not to see. */
 void off_cpu_rewrite(struct off_cpu *stage, struct resolved *resolved, bool is_last);
 void off_cpu_free(struct off_cpu *stage);

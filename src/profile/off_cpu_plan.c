@@ -1,3 +1,4 @@
+/* Decides from a recording's events whether, and from which, time off the CPU is derived. */
 #include "profile/off_cpu.h"
 
 #define SOFTWARE_TASK_CLOCK 1

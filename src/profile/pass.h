@@ -8,7 +8,7 @@
 #define LARGEST_MAX_STACK 65536
 #define DEFAULT_MAX_STACK LARGEST_MAX_STACK
 
-/* What a pass wants done for it. Each costs time. */
+/* What the pipeline must work out for each sample of a pass. Each costs time. */
 enum {
 	NEED_STACKS = 1 << 0,
 	NEED_SYMBOLS = 1 << 1,
@@ -44,8 +44,7 @@ struct pass {
 	 * NULL.
 	 */
 	void (*follow)(void *context, struct batch *batch);
-	/* Runs on all cores and in any order, unless `sequential`: then one batch after another.
-	 * May be NULL after `follow`. */
+	/* On all cores and in any order, unless `sequential`. May be NULL after `follow`. */
 	struct error *(*work)(void *context, struct batch *batch);
 	bool sequential;
 	/* Runs after `work`, one batch after another. May be NULL. */

@@ -1,5 +1,5 @@
 /*
- * Each job is a record batch of records on its way through the stages:
+ * Each job is a batch of records on its way through the stages:
  *
  *	read -> unwind -> follow, if the pass asks -> name and work -> finish
  *
@@ -24,7 +24,7 @@
  */
 #define WINDOW (56 * MIB)
 #define WINDOW_FOR_EACH_WORKER (4 * MIB)
-/* A record batch of small records takes this much, with what is made of it. */
+/* The least that a batch counts for: small records take this much with their samples and frames. */
 #define LEAST_BATCH_BYTES (96 * KIB)
 
 /* How far the other workers may run ahead of a job that waits for its names. */
@@ -39,7 +39,7 @@ enum stage {
 	STAGE_BUSY
 };
 
-/* How much there is before some place in the input. */
+/* How many records, and bytes of them, lie before some point of the recording. */
 struct stream_position {
 	u64 records, bytes;
 };
@@ -82,7 +82,7 @@ struct pipeline {
 	VEC(struct preparation) preparations;
 	size_t next_preparation, preparations_done;
 
-	/* The last one used is the first reused, while it is still in the cache. */
+	/* Spare buffers, reused newest first while they are still in the CPU's cache. */
 	VEC(struct record_batch *) spare_batches;
 	VEC(struct resolved *) spare_resolved;
 	VEC(struct buffer) spare_texts;
@@ -96,7 +96,7 @@ static struct job *job_at(const struct pipeline *pipeline, u64 number)
 	return &pipeline->jobs[number % MOST_JOBS];
 }
 
-/* Where there was one thing to do there may be more, so another worker is woken to look. */
+/* Drops the lock to do a job, and wakes another worker, since there may be more jobs. */
 static void leave(struct pipeline *pipeline)
 {
 	pthread_cond_signal(&pipeline->changed);
@@ -117,7 +117,7 @@ static bool has_room_for_job(const struct pipeline *pipeline)
 		pipeline->held_bytes < MOST_HELD_BYTES);
 }
 
-/* Those of jobs that wait behind the window are unwound, and will hardly be looked at again. */
+/* Counts the records over a window behind the reader. They are unwound, so their pages can go. */
 static u64 cold_records(struct pipeline *pipeline)
 {
 	if (pipeline->cold_count <= pipeline->finished_count) {
@@ -129,7 +129,7 @@ static u64 cold_records(struct pipeline *pipeline)
 	return pipeline->cold.records;
 }
 
-static void note_held_bytes(struct pipeline *pipeline, struct job *job)
+static void update_held_bytes(struct pipeline *pipeline, struct job *job)
 {
 	pipeline->held_bytes -= job->held_bytes;
 	job->held_bytes = job->resolved ? job->buffered_bytes + resolved_size(job->resolved) : 0;
@@ -214,7 +214,7 @@ static bool try_unwind(struct pipeline *pipeline, struct resolver *resolver)
 	job->record_batch = NULL;
 	job->stage = pipeline->pass->follow || pipeline->off_cpu ? STAGE_TO_FOLLOW : STAGE_UNWOUND;
 	pipeline->blocked_count = MIN(pipeline->blocked_count, number);
-	note_held_bytes(pipeline, job);
+	update_held_bytes(pipeline, job);
 	queue_preparations(pipeline, job->resolved);
 	return true;
 }
@@ -346,7 +346,7 @@ static bool try_work(struct pipeline *pipeline, struct resolver *resolver, unsig
 		release_samples(pipeline, job);
 		job->resolved = waiting;
 		job->was_split = waiting;
-		note_held_bytes(pipeline, job);
+		update_held_bytes(pipeline, job);
 		pipeline->blocked_count = MIN(pipeline->blocked_count, number);
 	}
 	return true;
@@ -358,7 +358,7 @@ static void recycle(struct pipeline *pipeline, struct job *job)
 		vec_push(&pipeline->spare_batches, job->record_batch);
 	if (job->resolved)
 		release_samples(pipeline, job);
-	note_held_bytes(pipeline, job);
+	update_held_bytes(pipeline, job);
 	job->batch.text.size = 0;
 	if (job->batch.text.data)
 		vec_push(&pipeline->spare_texts, job->batch.text);
@@ -468,7 +468,7 @@ static struct error *pipeline_run(struct profile *profile, const struct pass *pa
 	parallel_for(pipeline.workers, pipeline.workers, run_worker, &pipeline);
 	free_pipeline(&pipeline);
 
-	/* A changed file is the cause of any other error. */
+	/* If a mapped file was overwritten, that caused any other error, so it is told instead. */
 	struct error *change = profile_check_unchanged(profile);
 
 	if (change)

@@ -95,7 +95,7 @@ const char *remedy_for_losses(const struct record_counts *counts)
 		       : "record with a lower -F or a larger -c, as nothing tells of a full buffer";
 }
 
-static void note_what_was_missed(const struct profile *profile)
+static void warn_of_missed_records(const struct profile *profile)
 {
 	const struct record_counts *counts = &profile->recording->counts;
 	const char *path = profile->recording->path;
@@ -103,7 +103,7 @@ static void note_what_was_missed(const struct profile *profile)
 
 	if (lost)
 		warnings_add(profile->warnings,
-			     "%s: %" PRIu64 " " LOST_RECORDS_NOTE ", beside %" PRIu64
+			     "%s: %" PRIu64 " " LOST_RECORDS_WARNING ", beside %" PRIu64
 			     " samples kept; %s",
 			     path, lost, counts->by_type[RECORD_SAMPLE], remedy_for_losses(counts));
 	if (counts->unknown_type)
@@ -131,6 +131,6 @@ struct error *profile_run(struct profile *profile, const struct pass *pass)
 		profile_prefetch_files(profile);
 	}
 	TRY(profile_run_quietly(profile, pass));
-	note_what_was_missed(profile);
+	warn_of_missed_records(profile);
 	return NULL;
 }

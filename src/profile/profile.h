@@ -4,7 +4,7 @@
 #include "profile/changed_files.h"
 #include "profile/pipeline.h"
 
-#define LOST_RECORDS_NOTE "records were lost while recording"
+#define LOST_RECORDS_WARNING "records were lost while recording"
 
 /* `path` is a recording, an archive that holds one, or "-". `warnings` must outlive the profile. */
 struct error *profile_open(const char *path, const struct profile_options *options,
@@ -17,7 +17,7 @@ struct error *profile_new(struct recording *recording, const struct profile_opti
 			  struct profile **result);
 void profile_free(struct profile *profile);
 
-/* For whatever else there is to know of a DSO. Thread-safe. NULL for anonymous data. */
+/* A DSO's symbolizer, for look-ups beyond a pass's. Thread-safe. NULL for anonymous data. */
 struct symbolizer *profile_symbolizer(struct profile *profile, const struct dso *dso);
 const char *remedy_for_losses(const struct record_counts *counts);
 

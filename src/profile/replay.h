@@ -1,10 +1,9 @@
-/* The serial stage: reads records in order, and warnings the task and the memory that each one saw.
- */
+/* The pipeline's first stage: reads records in order, and replays forks, names and mappings. */
 #pragma once
 
 #include "profile/jit_replay.h"
 
-/* What a record's place in time decides. */
+/* A record's task and mappings as of its time, kept so that any thread can unwind it later. */
 struct sample_context {
 	u32 record; /* index in the record batch */
 	u16 event;
@@ -17,7 +16,7 @@ struct sample_context {
 
 #define BATCH_RECORDS 512
 
-/* Consecutive records. Each record batch is one epoch of the tasks. */
+/* Consecutive records. Their address spaces stay valid until the batch is finished. */
 struct record_batch {
 	struct record records[BATCH_RECORDS];
 	size_t record_count; /* 0 at the end */

@@ -88,7 +88,7 @@ void resolved_split(struct resolved *resolved, struct resolved *waiting)
 		vec_push(&waiting->unnamed, *dso);
 }
 
-void resolved_note_unnamed(struct resolved *resolved, const struct location *location)
+void resolved_add_unnamed(struct resolved *resolved, const struct location *location)
 {
 	typeof(resolved->unnamed) *unnamed = &resolved->unnamed;
 	struct dso_state *state = dso_state_of(location->dso);
@@ -110,7 +110,7 @@ static void remember(struct resolver *resolver, u64 key, u64 address,
 	slots[0] = (struct cached_location){ address, key, location };
 }
 
-/* Many processes map one file at different addresses; this spares them its lock. */
+/* Caches locations by DSO too: many processes map one file, and its table has a lock. */
 static const struct location *find_in_dso(struct resolver *resolver, const struct dso *dso,
 					  u64 offset, bool is_return)
 {
@@ -141,7 +141,7 @@ const struct location *resolver_find_slowly(struct resolver *resolver,
 	if (once_is_done(&location->named))
 		remember(resolver, resolver_key(space, is_return), address, location);
 	else if (resolver->into)
-		resolved_note_unnamed(resolver->into, location);
+		resolved_add_unnamed(resolver->into, location);
 	return location;
 }
 
@@ -231,8 +231,7 @@ static ALWAYS_INLINE void prefetch_sample(const struct record *record)
 	__builtin_prefetch(record->bytes + record->size - 1);
 }
 
-/* Sampled addresses are more varied than callers, and their slots seldom in the processor's cache.
- */
+/* Sampled addresses vary more than callers, so their slots are seldom in the CPU's cache. */
 static ALWAYS_INLINE void prefetch_slots(struct resolver *resolver,
 					 const struct record_batch *record_batch,
 					 const struct sample_context *context)

@@ -1,4 +1,4 @@
-/* The parallel stages: from a record batch to samples with stacks, and then to their names. */
+/* The pipeline's parallel stages: decoding and unwinding samples, then symbolizing their frames. */
 #pragma once
 
 #include "profile/location_table.h"
@@ -52,13 +52,13 @@ struct error *resolve_fields_only(const struct recording *recording,
 void resolver_name(struct resolver *resolver, struct resolved *resolved);
 /* Moves the samples that touch a DSO which is still being prepared to the empty `waiting`. */
 void resolved_split(struct resolved *resolved, struct resolved *waiting);
-/* For when the frames have stopped moving. */
+/* Points each sample at its frames, once `frames` has stopped growing and so moving. */
 void resolved_point_at_frames(struct resolved *resolved);
-void resolved_note_unnamed(struct resolved *resolved, const struct location *location);
+void resolved_add_unnamed(struct resolved *resolved, const struct location *location);
 size_t resolved_size(const struct resolved *resolved);
 void resolved_free(struct resolved *resolved);
 
-/* For stacks.c. */
+/* For sample_frames.c. */
 
 const struct location *resolver_find_slowly(struct resolver *resolver,
 					    const struct address_space *space, bool in_kernel,
@@ -69,14 +69,14 @@ static inline u64 resolver_key(const struct address_space *space, bool is_return
 	return 2 * space->version + is_return;
 }
 
-/* Each address has two neighbouring slots, the one filled last first. */
+/* The cache has two neighbouring slots for each address, the newer entry first. */
 static inline struct cached_location *resolver_slots(struct resolver *resolver, u64 key,
 						     u64 address)
 {
 	return &resolver->cache[hash_add(key << 20, address) >> 40 & (LOCATION_CACHE_SIZE - 2)];
 }
 
-/* NULL if it is not there. Which slot holds it cannot be foreseen, so no branch chooses. */
+/* The cached location, or NULL. Which slot has it is unpredictable, so this has no branch. */
 static inline const struct location *resolver_recall(struct resolver *resolver, u64 key,
 						     u64 address)
 {

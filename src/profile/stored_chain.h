@@ -1,4 +1,4 @@
-/* Why a stack ended, as a chain that was unwound earlier keeps it. */
+/* How a call chain that the recorder has unwound stores the reason for its end. */
 #pragma once
 
 #include "perfdata/rewrite.h"

@@ -14,8 +14,7 @@ void clock_watch_free(struct clock_watch *watch);
 u64 clock_watch_now(const struct clock_watch *watch);
 /* Readable once the wall clock has jumped. Until clock_watch_check(), times of day are wrong. */
 int clock_watch_fd(const struct clock_watch *watch);
-/* Warnings a step if the clocks have come apart. `was_woken` says that the descriptor is readable.
- */
+/* Adds a step if the clocks have come apart. `was_woken`: the descriptor is readable. */
 void clock_watch_check(struct clock_watch *watch, bool was_woken);
 
 /* Starts a recording at `time`: forgets earlier steps, and gives that moment by both clocks. */

@@ -463,7 +463,7 @@ static bool must_be_attached(const struct mapped_file *file)
 	return file->vdso.size || (!file->is_cached && is_out_of_reach_by_path(file));
 }
 
-static void note_if_lost(struct mapped_files *files, const struct mapped_file *file)
+static void warn_if_lost(struct mapped_files *files, const struct mapped_file *file)
 {
 	if (!file->was_reached || file->is_cached || is_intact(file))
 		return;
@@ -537,7 +537,7 @@ void mapped_files_finish(struct mapped_files *files, bool all, struct encoder *b
 		if (!file->is_hit && !all && !file->vdso.size)
 			continue;
 		cache(files, file);
-		note_if_lost(files, file);
+		warn_if_lost(files, file);
 		if (file->id.size && !file->has_code_id)
 			encode_build_id_entry(build_ids,
 					      &(struct build_id_entry){ file->path, file->id, -1,

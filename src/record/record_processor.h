@@ -37,7 +37,7 @@ struct record_processor {
 	struct jit_files jit;
 	struct dsos dsos;
 	struct tasks *tasks;
-	struct carry_over *carry_over; /* the owner may set it; freed with the record processor */
+	struct carry_over *carry_over; /* the owner may set it; freed with the processor */
 	struct map
 		live_processes; /* by pid: all that were seen to run, until the owner prunes them */
 
@@ -69,8 +69,7 @@ void record_processor_inherit(struct record_processor *processor, struct record_
 void record_processor_begin(struct record_processor *processor, struct writer *writer);
 /* Each record as it arrives, while its process may still be there. May add a build id to it. */
 void record_processor_meet(struct record_processor *processor, struct record *record);
-/* Each record again, in order of time. A sample may be changed, and is lent to the writer until its
- * next flush. */
+/* Each record again, in order of time. The writer borrows a sample until its next flush. */
 void record_processor_take(struct record_processor *processor, struct record *record);
 void record_processor_end_round(struct record_processor *processor);
 /* Whether the records and the files that are due have reached the size limit. */

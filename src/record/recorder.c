@@ -63,7 +63,7 @@ static void close_rings(struct recorder *recorder)
 	recorder->reader = NULL;
 	open_events_free(&recorder->events);
 	attach_free(&recorder->race);
-	counters_close(recorder->event_list);
+	event_list_close_counters(recorder->event_list);
 }
 
 static struct error *open_counters(struct recorder *recorder)
@@ -408,8 +408,7 @@ static void write_new_names(struct recorder *recorder)
 	if (recorder->is_stream)
 		return;
 	jit_files_attach_restarts(&processor->jit, &attachments);
-	/* It takes two rounds to hear of an exec that came before the last look at the JIT files.
-	 */
+	/* An exec from before the last look at the JIT files takes two rounds to arrive. */
 	if (now - recorder->last_supplement >= SUPPLEMENT_INTERVAL &&
 	    processor->round - recorder->last_supplement_round >= 2) {
 		recorder->last_supplement = now;
@@ -441,8 +440,7 @@ static void write_round(struct recorder *recorder, u64 due)
 	write_loss(recorder, first_event(recorder), RECORD_LOST,
 		   recorder->dropped - dropped_before);
 	record_processor_end_round(recorder->processor);
-	/* A reader holds records back for one round. In a pipe, rounds also show that time passes.
-	 */
+	/* Readers hold records back for a round. In a pipe, rounds also show time passing. */
 	if (had_records || recorder->last_round_had_records || recorder->is_stream)
 		writer_add_mark(recorder->writer, RECORD_FINISHED_ROUND);
 }

@@ -18,7 +18,7 @@ struct ring_reader_options {
 
 /*
  * Hold signals first. The error's system_code tells if the rings are too
- * large. Since nothing delays the thread, it also notes the steps of `clock`, unless that is NULL.
+ * large. Since nothing delays the thread, it also finds the steps of `clock`, unless that is NULL.
  */
 struct error *ring_reader_open(const struct event_list *event_list,
 			       const struct open_events *events, struct clock_watch *clock,

@@ -170,8 +170,8 @@ struct hit_sources {
 	VEC(struct source_query) queries;
 };
 
-static void note_source(struct hit_sources *sources, const struct build_id *id,
-			const struct source_frame *frame)
+static void add_hit_source(struct hit_sources *sources, const struct build_id *id,
+			   const struct source_frame *frame)
 {
 	if (!frame->file || map_get(&sources->files, (uintptr_t)frame->file))
 		return;
@@ -180,8 +180,8 @@ static void note_source(struct hit_sources *sources, const struct build_id *id,
 }
 
 /* annotate shows the whole of a function, with lines from files in which no sample fell. */
-static void note_sources_at(struct packer *packer, struct hit_sources *sources,
-			    const struct location *location)
+static void add_hit_sources_at(struct packer *packer, struct hit_sources *sources,
+			       const struct location *location)
 {
 	struct symbolizer *symbolizer = profile_symbolizer(packer->profile, location->dso);
 	const struct binary *binary = profile_binary(packer->profile, location->dso);
@@ -194,13 +194,13 @@ static void note_sources_at(struct packer *packer, struct hit_sources *sources,
 	if (!location->source_count)
 		return;
 	for (u32 i = 0; i < location->source_count; i++)
-		note_source(sources, &id, &location->source[i]);
+		add_hit_source(sources, &id, &location->source[i]);
 	if (!symbol || map_get(&sources->functions, (uintptr_t)symbol))
 		return;
 	map_put(&sources->functions, (uintptr_t)symbol, sources);
 	for (u64 at = 0; at < MIN(symbol->size, LARGEST_FUNCTION); at++)
 		if (symbolizer_source_line(symbolizer, symbol->start + at, &frame))
-			note_source(sources, &id, &frame);
+			add_hit_source(sources, &id, &frame);
 }
 
 static int compare_queries(const void *left_item, const void *right_item)
@@ -224,7 +224,7 @@ static struct error *add_sources(struct packer *packer)
 	struct source_finder *finder = source_finder_new(&paths, NULL);
 
 	vec_for_each(location, &packer->hits.locations)
-		note_sources_at(packer, &sources, *location);
+		add_hit_sources_at(packer, &sources, *location);
 	vec_sort(&sources.queries, compare_queries);
 	for (size_t i = 0; i < sources.queries.count && !error; i++) {
 		const struct source_query *query = &sources.queries.items[i];

@@ -28,7 +28,7 @@ struct pass calls_pass(const struct call_options *options, bool lines);
 bool sample_kept_frames(const struct sample *sample, const struct call_options *options,
 			frame_list *frames);
 
-/* What stands for a function that has no name: "[MODULE]" or "[unknown]". The caller frees it. */
+/* What stands for a function that has no name: "[DSO]" or "[unknown]". The caller frees it. */
 char *unnamed_code_name(const char *dso);
 
 bool event_counts_cpu_time(const struct event *event);

@@ -16,7 +16,7 @@ struct stack_shape {
 	const struct filter *row_filter; /* that callers must pass to have rows; may be NULL */
 };
 
-/* What one location became. Each id is 0 until needed, then one too high. */
+/* The ids of a location's frame key and frame, plus one; 0 until first needed. */
 struct known_location {
 	u32 frame_key, frame;
 };

@@ -20,8 +20,7 @@ struct flame_graph {
 	bool by_name_alone;    /* kernel, user and inlined code of one name are one function */
 	bool merges_clones;    /* "parse.constprop.0" is "parse" */
 
-	/* Modules do not tell these apart, so that builds can be compared; each names one of its
-	 * own. */
+	/* Equal names in different DSOs are one function, so that builds can be compared. */
 	VEC(struct named_function) functions;
 	struct path_tree tree;             /* once finished: siblings by name */
 	VEC(struct flame_weights) weights; /* by path: of the stacks that end there */

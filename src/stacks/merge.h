@@ -12,8 +12,8 @@ struct error *stack_table_merge(struct stack_table *into, const struct stack_tab
 	MUST_CHECK;
 
 /*
- * Forgets each sample with a chance of one in eight, which leaves the shares as they are, and frees
- * what only the forgotten ones needed. `draws` is the state of the chance.
+ * Ages `top`'s table: drops each sample with a chance of one in eight, so shares stay as they are,
+ * and frees what only those needed. `draws` is the random generator's state.
  */
 struct error *stack_table_decay(struct stack_table *table, u64 *draws) MUST_CHECK;
 /* What such decay leaves of one weight. */

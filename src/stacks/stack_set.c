@@ -118,7 +118,7 @@ static int compare_dsos(const struct dso *a, const struct dso *b)
 
 static int compare_places(const void *left, const void *right)
 {
-	const struct code_place *a = left, *b = right;
+	const struct code_address *a = left, *b = right;
 
 	return compare_dsos(a->key->located_in, b->key->located_in) ?: COMPARE(a->offset, b->offset)
 		       ?: COMPARE(a->functions[a->calls.count - 1], b->functions[b->calls.count - 1])
@@ -198,8 +198,8 @@ static void list_places(struct stack_set *set)
 		for (u32 i = 0; i < calls.count; i++)
 			functions[i] = find_function(set, &known, calls.nodes[i]);
 		vec_push(&set->places,
-			 (struct code_place){ key, key->offset - (key->is_return && key->offset),
-					      calls, functions });
+			 (struct code_address){ key, key->offset - (key->is_return && key->offset),
+						calls, functions });
 	}
 
 	AUTO_FREE u32 *numbers = vec_sort_and_renumber(&set->functions, named_function_compare);
@@ -211,7 +211,7 @@ static void list_places(struct stack_set *set)
 
 static void add_path_of_functions(struct stack_set *set, struct table_stack stack)
 {
-	const struct code_place *places = set->places.items;
+	const struct code_address *places = set->places.items;
 	size_t length = 0;
 
 	for (size_t i = 0; i < stack.frame_count; i++)

@@ -21,7 +21,7 @@ struct stack_set_options {
 	void *context;
 };
 
-/* Told apart by name, so overloads are one. Code without a name is "[MODULE]" or "[unknown]". */
+/* Told apart by name, so overloads are one. Code without a name is "[DSO]" or "[unknown]". */
 struct named_function {
 	const char *name;
 	const char *dso; /* as `report` shows it; "" if there is none */
@@ -33,7 +33,7 @@ int named_function_compare(const void *left, const void *right);
 /* Compilers split and specialise a function differently from one build to the next. */
 size_t length_without_clone(const char *name);
 
-struct code_place {
+struct code_address {
 	const struct frame_key *key; /* of the function that is really there */
 	u64 offset;               /* in its DSO, inside the call if it is one; else the address */
 	struct table_frame calls; /* outermost first */
@@ -61,7 +61,7 @@ struct stack_set {
 	struct stack_set_options options;
 
 	VEC(struct named_function) functions;
-	VEC(struct code_place) places; /* with `by_address` */
+	VEC(struct code_address) places; /* with `by_address` */
 	VEC(struct named_thread) threads;
 	struct path_tree tree;
 	VEC(struct weighted_stack) stacks; /* by event, thread and path */

@@ -23,8 +23,7 @@ static inline bool take_separators(struct cursor *line)
 /* A hexadecimal number and the space after it. Gives how many digits it has, or 0. */
 static inline size_t take_hex_field(struct cursor *line, u64 *value)
 {
-	/* One more than the digit's value. A table, since digits and letters alternate at random.
-	 */
+	/* The digit's value plus one. A table, since digits and letters alternate at random. */
 	static const u8 digits[256] = {
 		['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
 		12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,

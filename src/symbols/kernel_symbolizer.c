@@ -63,7 +63,7 @@ const struct kallsyms_source *kernel_kallsyms(struct kernel_symbolizer *kernel,
 	return NULL;
 }
 
-bool kernel_note_refusal(struct kernel_symbolizer *kernel)
+bool kernel_warn_of_refusal(struct kernel_symbolizer *kernel)
 {
 	find_sources(kernel);
 	for (size_t i = 0; i < kernel->source_count; i++) {
@@ -98,7 +98,7 @@ static const struct binary *find_vmlinux(struct symbolizer *symbolizer)
 	return kernel->vmlinux;
 }
 
-static bool note_vmlinux_refusal(struct kernel_symbolizer *kernel)
+static bool warn_of_refused_vmlinux(struct kernel_symbolizer *kernel)
 {
 	struct warnings *warnings = kernel->symbolizer.naming->warnings;
 	const struct binary *vmlinux = find_vmlinux(&kernel->symbolizer);
@@ -128,7 +128,7 @@ static bool use_vmlinux(struct kernel_symbolizer *kernel)
 	return true;
 }
 
-static void note_if_cut(struct kernel_symbolizer *kernel, const struct kallsyms_source *source)
+static void warn_if_cut(struct kernel_symbolizer *kernel, const struct kallsyms_source *source)
 {
 	u64 end;
 
@@ -148,7 +148,7 @@ static bool use_kallsyms(struct kernel_symbolizer *kernel)
 		if (is_usable(kernel, &kernel->sources[i])) {
 			shown_symbols_init(&kernel->shown, &kernel->sources[i].table.core);
 			kernel->slide = kernel->sources[i].slide;
-			note_if_cut(kernel, &kernel->sources[i]);
+			warn_if_cut(kernel, &kernel->sources[i]);
 			return true;
 		}
 	}
@@ -172,13 +172,13 @@ static void load(struct symbolizer *symbolizer)
 	const struct search_paths *paths = finder_paths(symbolizer->naming->finder);
 
 	if (paths->kallsyms && !use_kallsyms(kernel))
-		kernel_note_refusal(kernel);
-	if (paths->vmlinux && !note_vmlinux_refusal(kernel) && !kernel->shown.table)
+		kernel_warn_of_refusal(kernel);
+	if (paths->vmlinux && !warn_of_refused_vmlinux(kernel) && !kernel->shown.table)
 		use_vmlinux(kernel);
 	if (paths->kallsyms || paths->vmlinux || use_vmlinux(kernel) || use_attached(kernel) ||
 	    use_kallsyms(kernel))
 		return;
-	if (!kernel_note_refusal(kernel) && !note_vmlinux_refusal(kernel))
+	if (!kernel_warn_of_refusal(kernel) && !warn_of_refused_vmlinux(kernel))
 		warnings_add(
 			symbolizer->naming->warnings,
 			"/proc/kallsyms: this machine does not run the recorded kernel; " REMEDY

@@ -40,13 +40,12 @@ struct kernel_symbolizer {
 	u64 slide; /* of the table that `shown` has */
 };
 
-/* The source of that kind, read now if it was not before; NULL if there is none or it is refused.
- */
+/* The kallsyms of that kind, read on first use; NULL if there is none or it is refused. */
 const struct kallsyms_source *kernel_kallsyms(struct kernel_symbolizer *kernel,
 					      enum kallsyms_kind kind);
 /* The source in which symbolizer_module_at() found a module at `start`, or NULL. */
 const struct kallsyms_source *kernel_unmapped_module(struct kernel_symbolizer *kernel, u64 start);
-/* Warnings why a kallsyms was refused. False if none was. */
-bool kernel_note_refusal(struct kernel_symbolizer *kernel);
+/* Warns of a kallsyms that was refused, and why. False if none was. */
+bool kernel_warn_of_refusal(struct kernel_symbolizer *kernel);
 /* The kernel of the recording's build id, with no known address. The caller holds the lock. */
 struct symbolizer *assumed_kernel(struct naming *naming);

@@ -58,7 +58,6 @@ struct shown_symbols {
 
 void shown_symbols_init(struct shown_symbols *shown, const struct symbol_table *table);
 void shown_symbols_free(struct shown_symbols *shown);
-/* The symbol at `address` in the table, for which the caller of symbolizer_symbol() said `offset`.
- */
+/* The symbol at `address` in the table; `offset` is that address as symbolizer_symbol() got it. */
 const struct symbol *shown_symbol_at(struct symbolizer *symbolizer, struct shown_symbols *shown,
 				     u64 address, u64 offset);

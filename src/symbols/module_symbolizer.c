@@ -162,7 +162,7 @@ static void load(struct symbolizer *symbolizer)
 			     "%s: has module %s at another address, so it is of another boot; give "
 			     "--kallsyms of the recorded boot, or --symfs with the module's file",
 			     module->other_boot, module->name);
-	else if (!kernel_note_refusal(module->kernel) && module->binary->image)
+	else if (!kernel_warn_of_refusal(module->kernel) && module->binary->image)
 		warnings_add(warnings, "%s: %s; give --kallsyms of the recorded boot",
 			     module->binary->image->path,
 			     module->layout.count ? "has no symbol table"

@@ -1,4 +1,4 @@
-/* From a place in a mapped object to its names. Thread-safe; files are read on first use. */
+/* From an offset in a DSO to its function and lines. Thread-safe; files are read on first use. */
 #pragma once
 
 #include "dwarf/source.h"
@@ -43,8 +43,7 @@ struct symbolizer *symbolizer_for_jit(struct naming *naming, s32 pid);
 /* Generated code that a jit-PID.dump holds. Offsets are those of the code in that file. */
 struct symbolizer *symbolizer_for_jitdump(struct naming *naming, const char *recorded_path,
 					  s32 pid);
-/* NULL for any other kind of symbolizer. Empty, with a warning made, if the file could not be used.
- */
+/* NULL for any other kind of symbolizer. Empty, with a warning, if the file is unusable. */
 const struct jitdump *symbolizer_jitdump(struct symbolizer *symbolizer);
 
 /* One symbol that the recording itself names, such as a BPF program. */

@@ -58,8 +58,7 @@ struct error *workload_prepare(struct workload *workload, const char *const *com
 
 	if (!can_be_found(command[0]))
 		return error_system("cannot run %s", command[0]);
-	/* If whoever started us ignores this signal, the command's exit status would be thrown
-	 * away. */
+	/* If our parent left this signal ignored, the command's exit status would be lost. */
 	signal(SIGCHLD, SIG_DFL);
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return error_system("cannot start %s", command[0]);

@@ -31,8 +31,7 @@ struct address_space {
 	struct mapping_tree *mappings;
 	/* Until a new program runs, the user registers in its samples are still the old one's. */
 	struct mapping_tree *before_exec;
-	/* Functions from a jitdump. They lie over `mappings`, and only a newer file ends them.
-	 */
+	/* Functions from a jitdump. They hide `mappings` until a newer file is mapped there. */
 	struct mapping_tree *jitted;
 };
 

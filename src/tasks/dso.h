@@ -1,4 +1,4 @@
-/* The things that get mapped: what perf calls DSOs. */
+/* DSOs, perf's word for all that gets mapped: programs, libraries, the kernel, its modules. */
 #pragma once
 
 #include <pthread.h>

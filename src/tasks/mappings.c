@@ -78,8 +78,7 @@ static struct mapping kernel_image_mapping(const struct mmap_fields *mmap, struc
 			      .start = mmap->start,
 			      .size = mmap->size };
 
-	/* Where kernel addresses were hidden from the recorder, the mapping is empty and at zero.
-	 */
+	/* If kernel addresses were hidden from the recorder, the mapping is empty and at 0. */
 	if (after_name && after_name[1] && mmap->file_offset) {
 		wanted.reference_symbol = after_name + 1;
 		wanted.reference_address = mmap->file_offset;

@@ -30,7 +30,7 @@ struct tasks {
 
 	struct process kernel;
 	struct dso *kernel_image;
-	VEC(struct mapping) kernel_parts; /* the DSOs mapped before the image was */
+	VEC(struct mapping) kernel_parts; /* the modules mapped before the image was */
 
 	struct task *exited[EXITS_REMEMBERED];
 	size_t exit_count;
@@ -224,7 +224,7 @@ static void apply_comm(struct tasks *tasks, const struct comm_fields *comm, u64 
 	}
 }
 
-/* Old recorders stretch the image's mapping over the DSOs, so DSOs go on top of it. */
+/* Old recorders stretch the image's mapping over the modules, so modules go on top of it. */
 static void apply_kernel_mapping(struct tasks *tasks, const struct mapping *mapping)
 {
 	add_mapping(tasks, &tasks->kernel, mapping);
@@ -238,7 +238,7 @@ static void apply_kernel_mapping(struct tasks *tasks, const struct mapping *mapp
 		struct mapping trimmed = *part;
 		u64 image = mapping->dso->reference_address;
 
-		/* They also stretch the last DSO below the image up to the end of memory. */
+		/* They also stretch the last module below the image up to the end of memory. */
 		if (trimmed.start < image)
 			trimmed.last = MIN(trimmed.last, image - 1);
 		add_mapping(tasks, &tasks->kernel, &trimmed);

@@ -37,7 +37,7 @@ struct task *tasks_find(struct tasks *tasks, s32 pid, s32 tid);
 const struct address_space *tasks_user_space(struct tasks *tasks, struct task *task,
 					     enum cpu_mode mode);
 const struct address_space *tasks_kernel_space(struct tasks *tasks);
-/* The kernel's own module; NULL until it is mapped. */
+/* The DSO of the kernel's image; NULL until it is mapped. */
 struct dso *tasks_kernel(const struct tasks *tasks);
 
 /*

@@ -22,7 +22,7 @@ typedef const struct expression *expression;
 
 /* The most general way. `shape` has its operation, kind, type and operands set. */
 expression build(struct builder *builder, struct expression shape);
-/* Keeps note of the fields that its operands use. Either may be NULL. */
+/* Remembers the fields that its operands use. Either may be NULL. */
 expression build_unknown(struct builder *builder, expression first, expression second);
 expression build_constant(struct builder *builder, u64 value, struct integer_type type);
 expression build_literal(struct builder *builder, struct bytes text);

@@ -1,3 +1,4 @@
+/* Works out the value of a print format's argument for one sample. */
 #include "tracepoint/expression.h"
 #include "tracepoint/render.h"
 

@@ -2,7 +2,7 @@
 
 #include "tui/row_text.h"
 
-static void note_cursor(struct report_view *view)
+static void remember_cursor(struct report_view *view)
 {
 	if (view->list.entries.count)
 		view->cursor_identity = row_list_identity(&view->list, view->cursor.entry);
@@ -38,7 +38,7 @@ void report_view_update(struct report_view *view, enum report_change change)
 		view->cursor =
 			(struct position){ entry, MIN(view->cursor.line,
 						      row_list_line_count(list, entry) - 1) };
-	note_cursor(view);
+	remember_cursor(view);
 }
 
 void report_view_free(struct report_view *view)
@@ -75,7 +75,7 @@ void report_view_move(struct report_view *view, s64 distance)
 		view->height += (int)distance * (int)moved;
 	else if (moved < (size_t)llabs(distance))
 		view->height = distance > 0 ? report_view_page(view) : 0;
-	note_cursor(view);
+	remember_cursor(view);
 }
 
 static void add_zoom(struct report_view *view, struct buffer *text)

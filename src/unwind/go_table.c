@@ -87,7 +87,7 @@ static u64 find_text_start(const struct go_table *table, const struct binary *bi
 
 	if (text && text->size - index_field(table, table->count, 0) < LARGEST_TEXT_PADDING)
 		return text->address;
-	/* Naming reports a malformed table. */
+	/* The symbolizer warns of a malformed table. */
 	if (full)
 		error_free(elf_symbols_open(full, elf_find_section_of_type(full, SHT_SYMTAB),
 					    &symbols));

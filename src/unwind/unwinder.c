@@ -74,8 +74,7 @@ static bool load_registers(struct frame_state *frame, const struct unwind_reques
 		frame->registers[__builtin_ctzll(left)] =
 			load_u64(at, request->big_endian) & word_mask;
 	frame->known &= ~abi->stale_registers;
-	/* A 32-bit task has its registers at the same indexes, except for arm64's program counter.
-	 */
+	/* A 32-bit task's registers have the same indexes, but for arm64's program counter. */
 	if (frame_register(frame, request->arch->abi->program_counter, &address) != FETCH_DONE)
 		return false;
 	frame_set_register(frame, abi->program_counter, address);

@@ -17,7 +17,7 @@ def need(*programs):
 
 
 def ask(offsets, env=None, **facts):
-    """The finished tool, with `names`, the other columns in `rows`, and `notes`."""
+    """The finished tool, with `names`, the other columns in `rows`, and `warnings`."""
     done = run(
         BUILD / "tests/name_addresses",
         *(f"{name}={value}" for name, value in facts.items()),
@@ -26,16 +26,16 @@ def ask(offsets, env=None, **facts):
     )
     done.rows = [line.split("\t") for line in done.out.splitlines()]
     done.names = [row[0] for row in done.rows]
-    done.notes = done.err.splitlines()
+    done.warnings = done.err.splitlines()
     return done
 
 
 def assert_refused(answer, *words):
     """No name, and one note that has the words and then a remedy."""
     assert set(answer.names) == {UNKNOWN}
-    assert len(answer.notes) == 1, answer.notes
+    assert len(answer.warnings) == 1, answer.warnings
     for word in (*words, "; "):
-        assert str(word) in answer.notes[0]
+        assert str(word) in answer.warnings[0]
 
 
 def put(path, content):

@@ -208,8 +208,8 @@ def test_many_missing_files_are_summed_up(afar, tmp_path):
     code = "".join(f'#line 1 "gone{n}.c"\nint f{n}(int x) {{ return x * {n + 3}; }}\n' for n in range(8))
     program = build(tmp_path / "lib.so", code, "-g", "-shared", "-nostdlib", "-Wl,--build-id")
     recording(program, [start for start, _ in functions_of(program).values()]).write(tmp_path / "perf.data")
-    notes = afar(*ANNOTATE).err.splitlines()
-    assert len(notes) == 6 and "(3); -v lists them all" in notes[5]
+    warnings = afar(*ANNOTATE).err.splitlines()
+    assert len(warnings) == 6 and "(3); -v lists them all" in warnings[5]
     assert re.findall(r"gone(\d).c was not found", afar(*ANNOTATE, "-v").err) == list("01234567")
 
 

@@ -149,7 +149,7 @@ def test_a_silent_server_costs_one_wait_and_is_asked_again_next_time(afar, produ
 
 
 def serving(product, asked, **answers):
-    """Answers by the kind of file, with the right one by default, and notes what is asked."""
+    """Answers by the kind of file, with the right one by default, and logs what is asked."""
     right = {"debuginfo": product.debug, "executable": product.stripped, "source": product.source}
     files = {kind: path.read_bytes() for kind, path in right.items()} | answers
 

@@ -55,7 +55,7 @@ def test_places_of_a_debug_file(tmp_path, split, place):
     put(tmp_path / place.format(split.by_id), split.debug)
     answer = ask(split.places, file="/usr/lib/lib.so", symfs=tmp_path, lines=1)
     assert answer.rows == [["hidden", "0", "whole.so.src:1"], ["shown", "0", "whole.so.src:2"]]
-    assert not answer.notes
+    assert not answer.warnings
 
 
 @pytest.mark.parametrize(("variable", "cache"), [("HOME", ".debug"), ("PERF_BUILDID_DIR", ".")])
@@ -65,7 +65,7 @@ def test_the_cache_stands_in_for_a_rebuilt_file(tmp_path, split, variable, cache
     link.parent.mkdir(parents=True)
     link.symlink_to(f"../../old/{split.id}")
     answer = ask(split.places, env={variable: str(tmp_path)}, file=split.other, id=split.id)
-    assert (answer.names, answer.notes) == (BOTH, [])
+    assert (answer.names, answer.warnings) == (BOTH, [])
 
 
 def test_the_richest_file_wins(tmp_path, split):
@@ -98,7 +98,7 @@ def test_a_debug_link_without_a_build_id_is_checked(tmp_path):
         debug.write(b"changed")
     answer = ask(files.places, file=files.stripped)
     assert answer.names == EXPORTED
-    assert len(answer.notes) == 1
+    assert len(answer.warnings) == 1
     assert f"{files.debug}: does not have the checksum" in answer.err
 
 
@@ -115,7 +115,7 @@ def test_a_wrong_debug_file_leaves_the_exported_names(tmp_path, split):
     put(tmp_path / "lib.debug", split.other)
     answer = ask(split.places, file=tmp_path / "lib.so")
     assert answer.names == EXPORTED
-    assert len(answer.notes) == 1
+    assert len(answer.warnings) == 1
     assert "lib.debug: has build id" in answer.err
 
 
@@ -139,7 +139,7 @@ def test_what_is_not_a_whole_elf_file(tmp_path, split):
     assert_refused(ask([0], file=put(tmp_path / "text", "text")), "not an ELF file")
     assert_refused(ask([0], file=tmp_path / "pipe"), "not a regular file")
     missing = ask([0], file=tmp_path / "missing")
-    assert (missing.names, missing.notes) == ([UNKNOWN], [])
+    assert (missing.names, missing.warnings) == ([UNKNOWN], [])
 
 
 @pytest.mark.parametrize("target", ["{}/lib.so", "../../../../../../../../../..{}/lib.so", "folder/lib.so"])
@@ -291,7 +291,7 @@ def test_this_machines_vdso_serves_only_its_own_recordings(tmp_path, vdso):
 def test_a_vdso_from_the_cache(tmp_path, split):
     put(tmp_path / ".debug" / split.by_id / "vdso", split.stripped)
     answer = ask(split.places, vdso="[vdso]", id=split.id, symfs=tmp_path)
-    assert (answer.names, answer.notes) == (EXPORTED, [])
+    assert (answer.names, answer.warnings) == (EXPORTED, [])
 
 
 def test_a_perf_map(tmp_path):
@@ -299,10 +299,10 @@ def test_a_perf_map(tmp_path):
     put(tmp_path / "tmp/perf-7.map", "\r\n".join(lines))
     answer = ask([0xFFF, 0x1000, 0x1010, 0x1040, 0x1060, 0x1100, 0x2000, 0x2001], jit=7, symfs=tmp_path)
     assert answer.names == [UNKNOWN, "new", "old", "JS:*render app.js:12", "old", UNKNOWN, "f", UNKNOWN]
-    assert len(answer.notes) == 1
+    assert len(answer.warnings) == 1
     assert "perf-7.map: offset 0x32: line 4" in answer.err
     absent = ask([0x1000], jit=8, symfs=tmp_path)
-    assert (absent.names, absent.notes) == ([UNKNOWN], [])
+    assert (absent.names, absent.warnings) == ([UNKNOWN], [])
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])

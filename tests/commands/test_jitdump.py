@@ -102,9 +102,9 @@ def test_a_child_inherits_the_code_and_exec_drops_it(afar):
 @pytest.mark.parametrize(("monotonic", "flags", "remedy"), [(False, 0, "-k mono"), (True, 1, "monotonic clock")])
 def test_without_a_common_clock_only_unshared_addresses_are_named(afar, monotonic, flags, remedy):
     samples = [(5, CODE + 20), (6, CODE + 0x200)]
-    found, notes = names(afar, recording(monotonic), busy_dump(flags=flags), samples)
+    found, warnings = names(afar, recording(monotonic), busy_dump(flags=flags), samples)
     assert found == [UNKNOWN, "steady"]
-    assert remedy in notes
+    assert remedy in warnings
 
 
 @pytest.mark.parametrize(("padding", "bias"), [(0, 0), (0xDEADBEEF, 64)])
@@ -144,9 +144,9 @@ def test_a_file_that_is_mapped_later_ends_the_code_below_it(afar):
 def test_a_cut_file_names_what_came_before_the_cut(afar):
     dump = Dump().load(10, "whole", CODE, 1).load(11, "cut", CODE + 32, 2)
     dump.bytes = dump.bytes[:-5]
-    found, notes = names(afar, recording(), dump, [(20, CODE), (21, CODE + 32)])
+    found, warnings = names(afar, recording(), dump, [(20, CODE), (21, CODE + 32)])
     assert found == ["whole", UNKNOWN]
-    assert "jit-7.dump: offset 0x86: cut inside a record" in notes
+    assert "jit-7.dump: offset 0x86: cut inside a record" in warnings
 
 
 @pytest.mark.parametrize(
@@ -160,9 +160,9 @@ def test_a_cut_file_names_what_came_before_the_cut(afar):
 )
 def test_an_unusable_dump_leaves_the_names_to_the_map(afar, dump, cause):
     put(afar.folder / "tmp/perf-7.map", f"{CODE:x} 20 mapped\n")
-    found, notes = names(afar, recording(), dump, [(15, CODE)])
+    found, warnings = names(afar, recording(), dump, [(15, CODE)])
     assert found == ["mapped"]
-    assert cause in notes
+    assert cause in warnings
 
 
 def test_annotate_shows_the_dumped_code(afar):

@@ -36,7 +36,7 @@ def test_kallsyms_of_any_boot(tmp_path, slide):
         places, **{**BOARD, "kernel": TEXT + slide}, end=TEXT + slide + 0x90, kallsyms=kallsyms(tmp_path / "k")
     )
     assert answer.rows == [[UNKNOWN, "0"], ["first", "0"], ["entry_SYSCALL_64", "4"], [UNKNOWN, "0"]]
-    assert not answer.notes
+    assert not answer.warnings
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_kallsyms_from_a_serial_console(tmp_path, before, ending, after):
     table = kallsyms(tmp_path / "k")
     put(table, before + table.read_text().replace("\n", ending) + after)
     core = ask([TEXT, TEXT + 0x44], **BOARD, kallsyms=table)
-    assert (core.names, core.notes) == (["first", "entry_SYSCALL_64"], [])
+    assert (core.names, core.warnings) == (["first", "entry_SYSCALL_64"], [])
     assert ask([MODULE + 0x8000], **BOARD, kallsyms=table, unmapped=1).names == ["[other] neighbour"]
 
 

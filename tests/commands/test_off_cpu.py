@@ -151,7 +151,7 @@ def test_missing_returns_are_told(afar, samples):
     assert "lacks a thread's return to the CPU 2 times" in afar("report", "-i", "t.data", "--stdio").err
 
 
-def test_stacks_are_named_across_parcels_on_any_number_of_threads(samples):
+def test_stacks_are_named_across_batches_on_any_number_of_threads(samples):
     data = Recording()
     data.leave(0, 8, "doze")
     for step in range(1000):

@@ -139,7 +139,7 @@ static void open_sample(struct sample *sample)
 	sample->index = source_index_new(sample->elf, NULL, NULL, &sample->warnings);
 }
 
-/* Gives the number of notes, each of which must have `words` in it. */
+/* Gives the number of warnings, each of which must have `words` in it. */
 static size_t close_sample(struct sample *sample, const char *words)
 {
 	string_list warnings = warnings_take(&sample->warnings);

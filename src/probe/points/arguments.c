@@ -4,8 +4,7 @@
 #include "probe/points/markers.h"
 #include "probe/points/variables.h"
 
-/* The sites of an event must have the same fields. This is what perf puts in one that has no value.
- */
+/* All sites of an event need the same fields, so perf puts this in one that has no value. */
 #define UNKNOWN_VALUE "0xdeade12d"
 /* The kernel cannot read there, and records "(fault)". */
 #define UNKNOWN_MEMORY "+0(\\0)"
@@ -142,8 +141,7 @@ static void add_all_variables(struct argument_builder *builder, enum variable_re
 			builder,
 			&(struct probe_argument){ .text = name, .name = name, .variable = name });
 
-		/* Most local variables have no value yet at any one place, which needs no remark.
-		 */
+		/* Most local variables have no value at a given site, so that is no warning. */
 		warnings_add_error(reach == REACH_PARAMETERS ? builder->target->warnings : NULL,
 				   error_wrap(error, "%s: $params leaves out a parameter",
 					      builder->request->point.text));

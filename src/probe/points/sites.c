@@ -102,8 +102,7 @@ static struct error *find_function_sites(struct probe_target *target,
 {
 	CLEANUP(entry_list_free) entry_list instances = { 0 };
 	bool takes_inlined = point->kind == POINT_ENTRY;
-	/* Few instances fall away later, so a pattern that is far too wide can be given up early.
-	 */
+	/* Few instances are dropped later, so a far too wide pattern is given up early. */
 	size_t enough = takes_inlined
 				? (size_t)MIN(2 * (u64)target->settings.most_sites + 1, SIZE_MAX)
 				: SIZE_MAX;

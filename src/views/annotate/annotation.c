@@ -223,7 +223,7 @@ void annotation_free(struct annotation *annotation)
 	arena_free(&annotation->arena);
 }
 
-static int compare_places(const void *left_line, const void *right_line)
+static int compare_source_lines(const void *left_line, const void *right_line)
 {
 	const struct line_weight *left = left_line, *right = right_line;
 
@@ -235,7 +235,7 @@ static int compare_line_weights(const void *left_line, const void *right_line, v
 	const struct line_weight *left = left_line, *right = right_line;
 
 	return COMPARE(right->weights[*(u32 *)event].period, left->weights[*(u32 *)event].period)
-		       ?: compare_places(left, right);
+		       ?: compare_source_lines(left, right);
 }
 
 static bool has_samples(const struct weight *weights, size_t event_count)
@@ -263,9 +263,9 @@ line_weight_list annotation_line_weights(const struct annotation *annotation, si
 					  event_count * sizeof(struct weight));
 		vec_push(&lines, line);
 	}
-	vec_sort(&lines, compare_places);
+	vec_sort(&lines, compare_source_lines);
 	vec_for_each(line, &lines) {
-		if (!kept || compare_places(&lines.items[kept - 1], line))
+		if (!kept || compare_source_lines(&lines.items[kept - 1], line))
 			lines.items[kept++] = *line;
 		else
 			for (size_t i = 0; i < event_count; i++)

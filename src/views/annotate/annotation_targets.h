@@ -9,7 +9,7 @@ struct relocated_place {
 	u32 index;
 };
 
-/* A binary's relocations that name something: those of a DSO's code, or of a library's GOT. */
+/* The relocations that name something: those of a module's code, or of a library's GOT. */
 typedef VEC(struct relocated_place) relocation_index;
 
 void relocation_index_read(relocation_index *index, const struct elf_file *image);

@@ -38,8 +38,7 @@ void hot_functions_free(struct hot_functions *functions);
 struct pass hot_functions_pass(struct hot_functions *functions);
 /* For the `work` of another pass, which has NEED_SYMBOLS. */
 void hot_functions_add(struct hot_functions *functions, const struct batch *batch);
-/* Fills in `all` and `totals` anew with all that was added so far. Not while a batch is worked on.
- */
+/* Fills in `all` and `totals` anew from all that was added. Not while a batch is worked on. */
 void hot_functions_gather(struct hot_functions *functions);
 
 /* For top: lets what was added so far decay as stack_table_decay() does, or `forgets` it all. */

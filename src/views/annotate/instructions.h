@@ -29,8 +29,7 @@ struct annotated_instruction {
 	struct instruction_target target;
 	u32 jump_count; /* how many jumps in this function come here */
 
-	/* Innermost first: its own line, then each inlined call's. Equal chains in a row are
-	 * shared. */
+	/* Its own line, then each inlined call's. Neighbours share an equal chain. */
 	const struct source_frame *frames;
 	u32 frame_count;
 	const struct source_file *source; /* of the first frame; NULL if not sought or unknown */

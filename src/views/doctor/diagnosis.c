@@ -19,12 +19,12 @@ struct diagnosis_worker {
 	VEC(struct dso_totals) dsos; /* by id, after one for what is unmapped */
 };
 
-static struct dso_totals *tally_of(struct diagnosis_worker *worker, const struct dso *dso)
+static struct dso_totals *totals_of(struct diagnosis_worker *worker, const struct dso *dso)
 {
-	struct dso_totals *tally = vec_slot(&worker->dsos, dso ? dso->id + 1 : 0);
+	struct dso_totals *totals = vec_slot(&worker->dsos, dso ? dso->id + 1 : 0);
 
-	tally->dso = dso;
-	return tally;
+	totals->dso = dso;
+	return totals;
 }
 
 static void count_once(const struct diagnosis_worker *worker, u64 *last, u64 *count)
@@ -45,16 +45,16 @@ static const struct runtime *runtime_of(struct diagnosis_worker *worker,
 static void count_frame(struct diagnosis_worker *worker, const struct sample *sample,
 			const struct location *location)
 {
-	struct dso_totals *tally = tally_of(worker, location->dso);
+	struct dso_totals *totals = totals_of(worker, location->dso);
 
-	if (!tally->counts.total && location->dso && location->dso->kind == DSO_JIT)
-		tally->counts.runtime = runtime_of(worker, sample);
-	count_once(worker, &tally->last_seen, &tally->counts.total);
-	tally->counts.has_names |= !!location->symbol;
+	if (!totals->counts.total && location->dso && location->dso->kind == DSO_JIT)
+		totals->counts.runtime = runtime_of(worker, sample);
+	count_once(worker, &totals->last_seen, &totals->counts.total);
+	totals->counts.has_names |= !!location->symbol;
 	if (location->symbol)
 		return;
-	count_once(worker, &tally->last_unnamed, &tally->counts.any_unnamed);
-	count_once(worker, &tally->last_harmed, &tally->counts.harmed);
+	count_once(worker, &totals->last_unnamed, &totals->counts.any_unnamed);
+	count_once(worker, &totals->last_harmed, &totals->counts.harmed);
 }
 
 static bool initialises_dso(const struct sample *sample)
@@ -93,7 +93,7 @@ static const struct location *find_doubtful_frame(struct diagnosis_worker *worke
 		if (!location->dso || location->dso->kind != DSO_JIT)
 			continue;
 
-		const struct runtime *runtime = tally_of(worker, location->dso)->counts.runtime;
+		const struct runtime *runtime = totals_of(worker, location->dso)->counts.runtime;
 		bool may_skip =
 			runtime && runtime->pointer_flag &&
 			!was_recorded_with(worker->judge.profile->recording, runtime->pointer_flag);
@@ -115,23 +115,23 @@ static void count_verdict(struct diagnosis_worker *worker, const struct sample *
 		blamed = doubtful;
 	}
 
-	struct dso_totals *tally = tally_of(worker, blamed->dso);
+	struct dso_totals *totals = totals_of(worker, blamed->dso);
 
-	tally->counts.ended[verdict]++;
+	totals->counts.ended[verdict]++;
 	if (verdict == VERDICT_SKIPS_CALLERS || verdict == VERDICT_NO_FRAME_POINTER) {
 		const struct runtime *runtime = runtime_of(worker, sample);
 
-		tally->counts.chains_need_pointers += runtime && runtime->keeps_frame_pointers;
+		totals->counts.chains_need_pointers += runtime && runtime->keeps_frame_pointers;
 	}
 	if (!is_files_fault(verdict))
 		return;
-	count_once(worker, &tally->last_harmed, &tally->counts.harmed);
-	tally->counts.runtime = runtime_likelier(tally->counts.runtime, runtime_at(blamed));
+	count_once(worker, &totals->last_harmed, &totals->counts.harmed);
+	totals->counts.runtime = runtime_likelier(totals->counts.runtime, runtime_at(blamed));
 }
 
 static void count_sample(struct diagnosis_worker *worker, const struct sample *sample)
 {
-	struct file_counts *counts = &tally_of(worker, sample->ip.location->dso)->counts;
+	struct file_counts *counts = &totals_of(worker, sample->ip.location->dso)->counts;
 
 	worker->samples++;
 	counts->self++;
@@ -191,16 +191,17 @@ static void list_files(struct profile *profile, struct diagnosis_worker *workers
 		       struct diagnosis *diagnosis)
 {
 	for (unsigned i = 1; i < profile->options.jobs; i++)
-		vec_for_each(tally, &workers[i].dsos)
-			if (tally->counts.total)
-				add_counts(&tally_of(workers, tally->dso)->counts, &tally->counts);
-	vec_for_each(tally, &workers->dsos) {
-		const struct dso *dso = tally->dso;
+		vec_for_each(totals, &workers[i].dsos)
+			if (totals->counts.total)
+				add_counts(&totals_of(workers, totals->dso)->counts,
+					   &totals->counts);
+	vec_for_each(totals, &workers->dsos) {
+		const struct dso *dso = totals->dso;
 		struct file_finding file = { dso, dso ? dso->path : UNMAPPED_NAME,
 					     dso ? dso->short_name : UNMAPPED_NAME,
-					     .counts = tally->counts };
+					     .counts = totals->counts };
 
-		if (!tally->counts.total)
+		if (!totals->counts.total)
 			continue;
 		diagnose_file(profile, &file, &diagnosis->arena);
 		vec_push(&diagnosis->files, file);
@@ -251,23 +252,23 @@ static void count_losses(struct diagnosis *diagnosis)
 			"record with a lower -F, or raise kernel.perf_event_max_sample_rate";
 }
 
-static bool is_said_already(const struct diagnosis *diagnosis, const char *note)
+static bool is_said_already(const struct diagnosis *diagnosis, const char *warning)
 {
 	vec_for_each(file, &diagnosis->files)
 		vec_for_each(attempt, &file->attempts)
-			if (attempt->remedy && strstr(note, attempt->refusal))
+			if (attempt->remedy && strstr(warning, attempt->refusal))
 				return true;
-	return strstr(note, LOST_RECORDS_NOTE);
+	return strstr(warning, LOST_RECORDS_WARNING);
 }
 
 static void take_warnings(struct diagnosis *diagnosis)
 {
 	string_list warnings = warnings_take(diagnosis->profile->warnings);
 
-	vec_for_each(note, &warnings)
-		if (!is_said_already(diagnosis, *note))
+	vec_for_each(warning, &warnings)
+		if (!is_said_already(diagnosis, *warning))
 			vec_push(&diagnosis->warnings,
-				 path_as_shown(diagnosis->profile, *note, &diagnosis->arena));
+				 path_as_shown(diagnosis->profile, *warning, &diagnosis->arena));
 	vec_free(&warnings);
 }
 

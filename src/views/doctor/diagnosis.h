@@ -25,7 +25,7 @@ struct file_counts {
 	u64 total, any_unnamed; /* with the file anywhere on their stack; and there with no name */
 	u64 harmed;             /* with a frame of it unnamed, or a stack that it cuts */
 	u64 unnamed_in_kernel;  /* of `unnamed` */
-	u64 unnamed_in_init;    /* of those, while a DSO was being initialised */
+	u64 unnamed_in_init;    /* of those, while a module was being initialised */
 	u64 chains_need_pointers; /* faulty chains, of a runtime that no copy gets through */
 	bool has_names;
 	const struct runtime *runtime; /* that made the code, or whose own stops stacks; or NULL */
@@ -68,14 +68,14 @@ struct diagnosis {
 
 	u64 lost, throttles;
 	const char *lost_remedy, *throttle_remedy; /* NULL where the count is 0 */
-	string_list warnings;                      /* the profile's notes that say something else */
+	string_list warnings;                      /* the profile's that say something else */
 	struct arena arena;
 
 	struct diagnosis_worker *workers;
 	unsigned worker_count;
 };
 
-/* One pass. Takes the profile's notes. `max_stack` may be 0. */
+/* Reads the recording, and takes over the profile's warnings. `max_stack` may be 0. */
 struct error *diagnose(struct profile *profile, u32 max_stack, struct diagnosis *diagnosis);
 /* The same in steps, around the `work` of another pass that has NEED_STACKS and NEED_SYMBOLS. */
 void diagnosis_begin(struct diagnosis *diagnosis, const struct profile *profile, u32 max_stack);

@@ -1,4 +1,4 @@
-/* A diagnosis, and a machine's readiness, for people and as JSON. */
+/* A diagnosis, and a machine's preflight checks, for people and as JSON. */
 #pragma once
 
 #include "views/doctor/diagnosis.h"

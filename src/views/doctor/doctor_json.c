@@ -1,3 +1,4 @@
+/* A diagnosis, and a machine's preflight checks, as JSON. */
 #include "text/json.h"
 #include "views/doctor/doctor.h"
 

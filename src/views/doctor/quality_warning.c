@@ -55,8 +55,8 @@ static struct error *finish(void *context, struct batch *batch)
 	return pass->finish(pass->context, batch);
 }
 
-static void note_result(const struct profile *profile,
-			const struct quality_warning *quality_warning)
+static void warn_if_poor(const struct profile *profile,
+			 const struct quality_warning *quality_warning)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 	double percent = 100.0 / (double)quality_warning->samples;
@@ -94,6 +94,6 @@ struct error *profile_run_with_quality_warning(struct profile *profile, const st
 		stack_judge_free(&judges[i]);
 	if (!error &&
 	    (u64)quality_warning.either * 100 > (u64)quality_warning.samples * TOLERATED_PERCENT)
-		note_result(profile, &quality_warning);
+		warn_if_poor(profile, &quality_warning);
 	return error;
 }

@@ -12,7 +12,7 @@ struct dump {
 	const struct profile *profile;
 	text_writer *write;
 	u64 sampled; /* the sample_type bits of all events together */
-	struct record_histogram tally;
+	struct record_histogram histogram;
 };
 
 static void dump_line(const u8 *bytes, size_t offset, size_t count, struct buffer *out)
@@ -50,7 +50,8 @@ static void dump_bytes(const struct recording *recording, const struct record *r
 	buffer_char(out, '\n');
 }
 
-static void dump_moment(const struct dump *dump, const struct sample *sample, struct buffer *out)
+static void dump_cpu_and_time(const struct dump *dump, const struct sample *sample,
+			      struct buffer *out)
 {
 	const struct record *record = &sample->record;
 	const struct event *first = dump->profile->recording->events.items[0];
@@ -102,7 +103,7 @@ static struct error *format_batch(void *context, struct batch *batch)
 		if (i && sample->record.bytes == sample[-1].record.bytes)
 			continue;
 		dump_bytes(recording, &sample->record, &batch->text);
-		dump_moment(dump, sample, &batch->text);
+		dump_cpu_and_time(dump, sample, &batch->text);
 		if (sample->record.type == RECORD_SAMPLE)
 			dump_sample(dump->profile, sample, &batch->text);
 		else if (!dump_loss(recording, &sample->record, &batch->text))
@@ -120,7 +121,7 @@ static struct error *finish_batch(void *context, struct batch *batch)
 {
 	struct dump *dump = context;
 
-	record_tally_add(&dump->tally, batch);
+	record_histogram_add(&dump->histogram, batch);
 	return dump->write(&batch->text);
 }
 
@@ -141,8 +142,8 @@ static struct error *run(struct profile *profile, bool shows_records, text_write
 	struct error *error = profile_run(profile, &pass);
 
 	if (!error)
-		record_tally_print(&dump.tally, profile->recording, &text);
-	vec_free(&dump.tally.events);
+		record_histogram_print(&dump.histogram, profile->recording, &text);
+	vec_free(&dump.histogram.events);
 	return error ? error : write(&text);
 }
 

@@ -2,7 +2,7 @@
 
 #include "views/dump/features.h"
 
-void record_tally_add(struct record_histogram *tally, const struct batch *batch)
+void record_histogram_add(struct record_histogram *histogram, const struct batch *batch)
 {
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct record *record = &batch->samples[i].record;
@@ -10,10 +10,11 @@ void record_tally_add(struct record_histogram *tally, const struct batch *batch)
 		struct lost_fields lost;
 
 		if (record->type == RECORD_SAMPLE) {
-			vec_slot(&tally->events, event->index)->samples++;
+			vec_slot(&histogram->events, event->index)->samples++;
 		} else if (record->type == RECORD_LOST_SAMPLES &&
 			   lost_decode(record, event, &lost)) {
-			struct event_tally *counts = vec_slot(&tally->events, event->index);
+			struct event_record_counts *counts =
+				vec_slot(&histogram->events, event->index);
 
 			if (record_misc(record, event->big_endian) & MISC_LOST_SAMPLES_BPF)
 				counts->dropped_by_bpf += lost.count;
@@ -68,12 +69,12 @@ static void print_skipped(const struct recording *recording, struct buffer *out)
 		      "features", features);
 }
 
-void record_tally_print(const struct record_histogram *tally, const struct recording *recording,
-			struct buffer *out)
+void record_histogram_print(const struct record_histogram *histogram,
+			    const struct recording *recording, struct buffer *out)
 {
 	print_types(recording, out);
-	for (size_t i = 0; i < tally->events.count; i++) {
-		const struct event_tally *counts = &tally->events.items[i];
+	for (size_t i = 0; i < histogram->events.count; i++) {
+		const struct event_record_counts *counts = &histogram->events.items[i];
 
 		if (!counts->samples && !counts->lost && !counts->dropped_by_bpf)
 			continue;

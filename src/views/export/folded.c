@@ -1,3 +1,4 @@
+/* A flame graph as folded stacks, one a line. */
 #include "text/xml.h"
 #include "views/export/flame.h"
 

@@ -6,8 +6,7 @@
 
 /* The size by which pprof finds the segment of a mapping. */
 #define PAGE UINT64_C(4096)
-/* Processes map one file at many addresses, so each file gets one range of its own, from here on.
- */
+/* Processes map one file at many addresses, so each file gets one made-up range from here on. */
 #define FIRST_FILE_ADDRESS (UINT64_C(1) << 56)
 
 /* The numbers of the fields of each message. */
@@ -201,7 +200,7 @@ static void add_functions(struct pprof_writer *writer)
 
 static void add_location(struct pprof_writer *writer, size_t index, u64 mapping, u64 bias)
 {
-	const struct code_place *place = &writer->set->places.items[index];
+	const struct code_address *place = &writer->set->places.items[index];
 
 	protobuf_number(&writer->message, LOCATION_ID, 1 + index);
 	protobuf_number(&writer->message, LOCATION_MAPPING, mapping);
@@ -225,7 +224,7 @@ static void add_location(struct pprof_writer *writer, size_t index, u64 mapping,
 static u64 add_mapping(struct pprof_writer *writer, const struct place_range *range, u64 id)
 {
 	const struct stack_set *set = writer->set;
-	const struct code_place *places = set->places.items;
+	const struct code_address *places = set->places.items;
 	const struct dso *dso = range->dso;
 	struct build_id build_id =
 		build_id_without_padding(dsos_build_id(&set->profile->dsos, dso));

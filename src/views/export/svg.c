@@ -1,3 +1,4 @@
+/* A flame graph as an SVG picture. */
 #include <math.h>
 
 #include "text/xml.h"
@@ -15,8 +16,7 @@
 #define LONGEST_NAME 4096 /* in letters */
 /* With the heading, a picture stays under 10 MB. Browsers are slow to open a larger one. */
 #define MOST_BOX_BYTES 9000000
-/* What a box can take beyond the box of everything: longer coordinates, and the marks of inlining.
- */
+/* The bytes by which a box can outgrow the root's: longer coordinates, and marks of inlining. */
 #define BOX_SLACK 64
 #define GRADES_PER_DOUBLING 16
 #define GRADE_COUNT 512
@@ -45,8 +45,7 @@ struct flame_canvas {
 	u64 total;
 	u32 rows;
 
-	/* A box's grade rises as it gets narrower and deeper, so no callee's is below its caller's.
-	 */
+	/* Narrower and deeper boxes have higher grades, so no callee's is below its caller's. */
 	u32 first_omitted_grade;
 	u64 grade_bytes[GRADE_COUNT]; /* at most */
 	u32 grade_rows[GRADE_COUNT];

@@ -103,8 +103,7 @@ static bool is_in_system_library(const struct frame *frame)
 	return dso && dso->kind == DSO_VDSO;
 }
 
-/* The first frame past the system's libraries, or in a static program past the locking functions.
- */
+/* The first frame past the system's libraries or, in a static program, the locking functions. */
 static u32 find_user_caller(const struct sample *sample)
 {
 	u32 first = first_user_frame(sample), caller = first;

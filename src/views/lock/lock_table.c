@@ -15,11 +15,11 @@ static void add_to_stack(struct lock_table *table, u32 row, bool is_waker, const
 	const u64 key[] = { row, is_waker, (uintptr_t)stack };
 	u32 id = interner_add(&table->stack_keys, key, sizeof(key));
 
-	if (id == table->stack_places.count) {
-		vec_push(&table->stack_places, (u32)list->count);
+	if (id == table->stack_indexes.count) {
+		vec_push(&table->stack_indexes, (u32)list->count);
 		vec_add(list)->stack = stack;
 	}
-	add_wait(&list->items[table->stack_places.items[id]].totals, length);
+	add_wait(&list->items[table->stack_indexes.items[id]].totals, length);
 }
 
 void lock_table_add(struct lock_table *table, const struct lock_identity *identity, u64 length,
@@ -96,5 +96,5 @@ void lock_table_free(struct lock_table *table)
 	interner_free(&table->texts);
 	interner_free(&table->identities);
 	interner_free(&table->stack_keys);
-	vec_free(&table->stack_places);
+	vec_free(&table->stack_indexes);
 }

@@ -49,7 +49,7 @@ enum lock_order {
 struct lock_table {
 	VEC(struct lock_row) rows;
 	struct interner texts, identities, stack_keys;
-	VEC(u32) stack_places; /* by id in `stack_keys` */
+	VEC(u32) stack_indexes; /* by id in `stack_keys` */
 };
 
 /* `waker` may be NULL. */

@@ -14,8 +14,7 @@ struct variables {
 	struct interner names;
 };
 
-/* Needs no record of the data's mapping: a file's variables lie at a fixed distance from its code.
- */
+/* Needs no record of data mappings: a file's variables lie at a fixed distance from its code. */
 struct variable variables_find(struct variables *variables, struct profile *profile,
 			       const struct address_space *space, u64 address);
 void variables_free(struct variables *variables);

@@ -1,3 +1,4 @@
+/* Which handler of a perf script each sample calls, and with what arguments. */
 #include <ctype.h>
 
 #include "tracepoint/integer.h"

@@ -26,8 +26,7 @@ static inline struct stack stack_from(struct stack stack, u32 count)
 	return stack;
 }
 
-/* Appends a node for each frame key that follows `parent`; its `end` is the number of its stacks.
- */
+/* Appends a node for each frame key after `parent`; its `end` is the number of its stacks. */
 static void add_children(struct call_tree *tree, u32 index)
 {
 	struct call_node parent = tree->nodes.items[index];

@@ -265,8 +265,7 @@ static void print_whole_stack(struct graph_printer *printer, u32 index)
 	buffer_char(out, '\n');
 }
 
-/* Walks the tree so that a node comes after its children, which is perf's order for equal weights.
- */
+/* Visits a node after its children, which is perf's order for equal weights. */
 static u32 next_node(const struct call_node *nodes, u32 index)
 {
 	const struct call_node *parent = &nodes[nodes[index].parent];

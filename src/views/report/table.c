@@ -4,8 +4,7 @@
 
 #define USUAL_DEPTH 127
 
-/* Stacks with the same table and values share a context, in which a frame key stands for one row.
- */
+/* Stacks with equal tables and values share a context, in which a frame key is one row. */
 struct ordered_stack {
 	u64 context;
 	u32 index;
@@ -219,7 +218,7 @@ static inline void walk_rows(struct table_builder *builder, const struct table_s
 	}
 }
 
-static void note_shared_frame_keys(struct stack *stack, const struct stack *before)
+static void count_shared_frame_keys(struct stack *stack, const struct stack *before)
 {
 	while (stack->frame_keys[stack->shared] == before->frame_keys[stack->shared] &&
 	       stack->frame_keys[stack->shared] != NO_FRAME_KEY)
@@ -247,7 +246,7 @@ static u32 add_stack(struct table_builder *builder, const struct table_stack *su
 	if (builder->tables->stacks.count > 1) {
 		struct stack *stack = &vec_last(&builder->tables->stacks);
 
-		note_shared_frame_keys(stack, stack - 1);
+		count_shared_frame_keys(stack, stack - 1);
 	}
 	return (u32)length;
 }

@@ -1,3 +1,4 @@
+/* `afar sched latency`: how long each task waited for a CPU. */
 #include "text/time_text.h"
 #include "views/sched/sched.h"
 

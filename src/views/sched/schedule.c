@@ -328,7 +328,7 @@ static enum step_kind step_switch_record(struct schedule *schedule, const struct
 }
 
 /* A thread's own events end with this record, before its last switch. */
-static void note_exit(struct schedule *schedule, const struct sample *record)
+static void apply_exit(struct schedule *schedule, const struct sample *record)
 {
 	struct sched_thread *thread = vec_slot(&schedule->cpus, record->cpu)->current;
 
@@ -349,7 +349,7 @@ static enum step_kind step_record(struct schedule *schedule, const struct sample
 	if (record->cpu >= MAX_SCHED_CPUS || !record->time)
 		return STEP_NONE;
 	if (type == RECORD_EXIT)
-		note_exit(schedule, record);
+		apply_exit(schedule, record);
 	if (type == RECORD_LOST)
 		return step_loss(schedule, record, step);
 	return type == RECORD_SWITCH ? step_switch_record(schedule, record, step) : STEP_NONE;

@@ -65,7 +65,7 @@ struct error *schedule_init(struct schedule *schedule, struct profile *profile, 
 /* Takes the next sample or record. */
 enum step_kind schedule_step(struct schedule *schedule, const struct sample *sample,
 			     struct sched_step *step);
-/* Ends every state at the last event, and makes notes of what the recording left open. */
+/* Ends every state at the last event, and warns of what the recording left open. */
 void schedule_finish(struct schedule *schedule);
 void schedule_free(struct schedule *schedule);
 
@@ -74,8 +74,7 @@ static inline bool sched_thread_is_recorded(const struct sched_thread *thread)
 	return thread->was_sampled || thread->has_switch_records;
 }
 
-/* Afterwards: false for a thread that was only glimpsed in others' events, so its times are wrong.
- */
+/* After the pass: false for a thread seen only in others' events, whose times are wrong. */
 static inline bool schedule_followed(const struct schedule *schedule,
 				     const struct sched_thread *thread)
 {

@@ -66,7 +66,7 @@ static inline struct sched_thread *sched_threads_find(struct sched_threads *thre
 
 void sched_threads_rename(struct sched_threads *threads, struct sched_thread *thread,
 			  struct bytes name);
-/* Takes note of a COMM or FORK record. */
+/* Applies a COMM or FORK record. */
 void sched_threads_apply(struct sched_threads *threads, const struct sample *record);
 /* "name[tid]" or "name[tid/pid]" as of now, safe for a terminal. The text lasts. */
 const char *sched_thread_label(struct sched_threads *threads, struct sched_thread *thread);

@@ -1,5 +1,4 @@
-/* The checks of `afar test`: whether afar and this machine, or a recording's files, work together.
- */
+/* The checks of `afar test`: whether afar works with this machine, or a recording's files. */
 #pragma once
 
 #include "profile/profile.h"

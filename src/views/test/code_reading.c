@@ -48,7 +48,7 @@ static struct error *gather(void *context, struct batch *batch)
 	return NULL;
 }
 
-/* afar's own workload seldom enters a DSO, so the start of each stands in for samples. */
+/* afar's own workload seldom enters a module, so the start of each stands in for samples. */
 static void add_loaded_modules(struct reading_check *check)
 {
 	vec_for_each(dso, &check->subject->profile->dsos.all)
@@ -199,7 +199,7 @@ static struct error *dump_places(const struct reading_check *check, const struct
 	if (!is_plain_file(image))
 		TRY(scratch_file_write(&copy, image->bytes));
 
-	/* The addresses of a DSO's sections are afar's own, so objdump shows each one whole. */
+	/* The addresses of a module's sections are afar's own, so objdump shows each whole. */
 	const char *words[] = { "-s", section, copy.path ?: image->path, start, stop };
 	struct objdump_request request = { check->subject->objdump,
 					   first->code.arch,

@@ -178,7 +178,7 @@ static void add_excerpt(struct code_writer *writer, const struct excerpt *excerp
 	json_close(json, '}');
 }
 
-static void note_missing_sources(const struct code_writer *writer)
+static void warn_of_missing_sources(const struct code_writer *writer)
 {
 	size_t count = 0;
 
@@ -226,5 +226,5 @@ void web_code_add(struct json_writer *json, const struct stack_set *set,
 	vec_for_each(excerpt, &writer.excerpts)
 		add_excerpt(&writer, excerpt);
 	json_close(json, ']');
-	note_missing_sources(&writer);
+	warn_of_missing_sources(&writer);
 }

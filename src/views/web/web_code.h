@@ -5,7 +5,6 @@
 #include "text/json.h"
 #include "views/annotate/annotation.h"
 
-/* Adds the members "code" and "sources". Weights are listed by the set's events that have samples.
- */
+/* Adds the members "code" and "sources", with weights for each event that has samples. */
 void web_code_add(struct json_writer *json, const struct stack_set *set,
 		  const struct hot_functions *functions, const struct annotation_options *options);

@@ -31,7 +31,7 @@ static const char *file_text(const char *name)
 	return file->text;
 }
 
-/* With each DSO in a data: URL, they import each other as they are, and need no bundler. */
+/* With each script in a data: URL, they import each other as they are, and need no bundler. */
 static void add_import_map(struct buffer *out)
 {
 	const char *separator = "";

@@ -31,7 +31,7 @@ static void send_in_pieces(struct output_queue *queue, const u8 *content, u64 *s
 
 TEST(pieces_arrive_in_order_and_no_room_stays_reserved)
 {
-	char path[] = "/var/tmp/afar-outlet-XXXXXX";
+	char path[] = "/var/tmp/afar-queue-XXXXXX";
 	CLEANUP(close_variable) int fd = mkstemp(path);
 	AUTO_FREE u8 *content = xmalloc(TOTAL);
 	AUTO_FREE u8 *arrived = xmalloc(TOTAL + 1);
