@@ -20,7 +20,7 @@ extern const struct option interface_options[];
 struct error *interface_choose(struct interface_choice choice, const char *text_option,
 			       bool *uses_browser);
 
-/* For that, if the call graphs are to be lists and not trees. */
+/* The `text_option` for call graphs that are lists, which the browser cannot show. */
 const char *graph_text_option(const struct graph_options *graph);
 
 /* Reads the recording, and stays until the user quits. */

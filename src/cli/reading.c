@@ -61,9 +61,9 @@ const struct option reading_options[] = {
 	{ OPTION_GROUP, .group = finding_options },
 	{ OPTION_COUNT, 'v', "verbose", FIELD(verbose), NULL,
 	  "Show more, such as the parameters of C++ functions" },
-	{ OPTION_FLAG, 0, "no-demangle", FIELD(profile.naming.no_demangle), NULL,
+	{ OPTION_FLAG, 0, "no-demangle", FIELD(profile.symbols.no_demangle), NULL,
 	  "Show C++ and Rust names as the linker spells them" },
-	{ OPTION_FLAG, 0, "demangle-kernel", FIELD(profile.naming.demangle_kernel), NULL,
+	{ OPTION_FLAG, 0, "demangle-kernel", FIELD(profile.symbols.demangle_kernel), NULL,
 	  "Demangle the kernel's names too" },
 	{ 0 },
 };
@@ -195,7 +195,7 @@ struct error *reading_open(struct reading *reading, const struct reading_setting
 	}
 	if (!options.paths.build_id_dir && build_id_dir && *build_id_dir)
 		options.paths.build_id_dir = build_id_dir;
-	options.naming.parameter_lists |= settings->verbose > 0;
+	options.symbols.parameter_lists |= settings->verbose > 0;
 	heap_keep_freed_memory();
 	options.uses_huge_pages = true;
 	options.progress = progress_update;

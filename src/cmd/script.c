@@ -1,3 +1,4 @@
+/* `afar script`: prints each sample, or hands it to a Python script. */
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -145,9 +145,9 @@ static const struct option options[] = {
 	  "The kernel, with symbols" },
 	{ OPTION_STRING, 0, "kallsyms", PROFILE(paths.kallsyms), "FILE",
 	  "A copy of /proc/kallsyms" },
-	{ OPTION_FLAG, 0, "no-demangle", PROFILE(naming.no_demangle), NULL,
+	{ OPTION_FLAG, 0, "no-demangle", PROFILE(symbols.no_demangle), NULL,
 	  "Show C++ and Rust names as the linker spells them" },
-	{ OPTION_FLAG, 0, "demangle-kernel", PROFILE(naming.demangle_kernel), NULL,
+	{ OPTION_FLAG, 0, "demangle-kernel", PROFILE(symbols.demangle_kernel), NULL,
 	  "Demangle the kernel's names too" },
 	{ OPTION_GROUP, .offset = FIELD(annotation), .group = annotation_option_group },
 

@@ -142,9 +142,7 @@ static bool read_augmentation(const struct cfi_section *section, const char *let
 		} else if (*letters == 'S') {
 			cie->is_signal_frame = true;
 		} else if (*letters != 'B' && *letters != 'G') {
-			/*
-			 * The letters for arm64's key and memory tags have no data. Others might.
-			 */
+			/* arm64's letters for keys and memory tags have no data. Others might. */
 			break;
 		}
 	}

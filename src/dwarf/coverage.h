@@ -10,7 +10,7 @@ struct coverage {
 	struct range_map by_address; /* into `unit_offsets` */
 };
 
-/* From .debug_aranges alone. Gives `file` its landmarks, so it comes before any other use of it. */
+/* From .debug_aranges alone. Call it first: it tells `file` where units start. */
 void coverage_read_listed(struct coverage *coverage, struct dwarf_file *file);
 /* From the units that .debug_aranges leaves out, which takes a look at every unit's header. */
 void coverage_read_unlisted(struct coverage *coverage, struct dwarf_file *file,

@@ -80,8 +80,7 @@ static bool start_opcodes(struct cursor description, struct opcodes *opcodes)
 
 	opcodes->bytes_in_word = 3;
 	if (!(word & COMPACT_MODEL)) {
-		/* That word named a personality routine. Those of GCC and LLVM share this layout.
-		 */
+		/* The word named a personality routine. GCC's and LLVM's share this layout. */
 		word = cursor_u32(&description);
 		further_words = word >> 24;
 	} else if (personality == 1 || personality == 2) {

@@ -56,7 +56,7 @@ void sections_release_behind(struct sections *sections, enum section_id id, u64 
 /* NULL, with a complaint, if `offset` is outside the section. */
 const char *sections_string(struct sections *sections, enum section_id id, u64 offset);
 
-/* Warnings the first fault that is found in a file. */
+/* Warns of the first fault that is found in a file, and of no later one. */
 void sections_complain(struct sections *sections, enum section_id id, u64 offset,
 		       const char *format, ...) PRINTF_LIKE(4, 5);
 

@@ -7,13 +7,13 @@
 
 #define UNPACKED_FILE_LIMIT (1024 * MIB)
 
-struct table_place {
+struct header_table {
 	u64 offset, count;
 	u16 entry_size;
 };
 
 struct elf_layout {
-	struct table_place sections, segments;
+	struct header_table sections, segments;
 	u32 names_index;
 };
 
@@ -58,7 +58,7 @@ static struct error *read_header(struct elf_file *elf, struct elf_layout *layout
 	return NULL;
 }
 
-static struct error *check_table(const struct elf_file *elf, const struct table_place *place,
+static struct error *check_table(const struct elf_file *elf, const struct header_table *place,
 				 size_t least_entry_size, const char *what)
 {
 	struct cursor cursor = cursor_over(elf->bytes, elf->big_endian);
@@ -74,7 +74,7 @@ static struct error *check_table(const struct elf_file *elf, const struct table_
 	return NULL;
 }
 
-static struct cursor table_entry(const struct elf_file *elf, const struct table_place *place,
+static struct cursor table_entry(const struct elf_file *elf, const struct header_table *place,
 				 u64 index)
 {
 	struct cursor cursor = cursor_over(elf->bytes, elf->big_endian);
@@ -180,7 +180,7 @@ static struct elf_segment read_segment(const struct elf_file *elf, struct cursor
 	return segment;
 }
 
-static struct error *read_segments(struct elf_file *elf, const struct table_place *place)
+static struct error *read_segments(struct elf_file *elf, const struct header_table *place)
 {
 	if (!place->offset || !place->count)
 		return NULL;

@@ -15,8 +15,8 @@ struct error *description_add_record(struct recording *recording, const struct r
 struct error *description_finish(struct recording *recording);
 
 /*
- * Takes a RECORD_HEADER_EVENT_TYPE, which may hold a piece of a feature section. Further sections
- * 200 go to `supplements` unless that is NULL.
+ * Takes a RECORD_HEADER_EVENT_TYPE, which may hold a piece of a feature section. Attachments that
+ * come this way go to `supplements` unless that is NULL.
  */
 struct error *description_add_piece(struct recording *recording, const struct record *record,
 				    struct supplements *supplements);

@@ -49,8 +49,7 @@ static inline u64 sample_member(const struct sample_fields *sample, size_t membe
 bool sample_decode(const struct record *record, const struct event *event,
 		   struct sample_fields *sample);
 
-/* Faster, where `sample` holds an earlier sample with the same fields: absent fields stay as they
- * are. */
+/* Faster, if `sample` holds an earlier one with the same fields: absent ones are not cleared. */
 bool sample_decode_over(const struct record *record, const struct event *event,
 			struct sample_fields *sample);
 

@@ -241,7 +241,7 @@ static struct error *next_unpacked(struct stream *stream, struct record *record)
 }
 
 /* Some records have more after them than their size says, or more records in them. */
-static struct error *note_payload(struct stream *stream, size_t *size)
+static struct error *expect_payload(struct stream *stream, size_t *size)
 {
 	struct cursor in =
 		cursor_over((struct bytes){ stream->stored.at, *size }, stream->big_endian);
@@ -290,7 +290,7 @@ static struct error *next_stored(struct stream *stream, struct record *record)
 		return too_small(stream, stream->offset, size);
 	TRY(need(stream, size));
 	if (!stream->ended) {
-		TRY(note_payload(stream, &size));
+		TRY(expect_payload(stream, &size));
 		TRY(need(stream, size));
 	}
 	if (!stream->ended) {

@@ -1,5 +1,5 @@
 /*
- * Attachments that afar's recorder sends among the records, as further sections 200, so that a
+ * Attachments that afar's recorder sends among the records, and not only at the end, so that a
  * recording that is never finished has them. See docs/recording.md.
  */
 #pragma once

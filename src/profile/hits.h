@@ -10,9 +10,7 @@ struct error *hits_find(struct profile *profile, const struct hits_options *opti
 
 typedef VEC(struct build_id_entry) build_id_list;
 
-/*
- * The recording's list of build ids; with `only_hits` or without a list, the files that were hit.
- */
+/* The recording's list of build ids; with `only_hits` or without a list, the files hit. */
 struct error *profile_list_build_ids(struct profile *profile, bool only_hits, build_id_list *list);
 void build_id_list_free(build_id_list *list);
 

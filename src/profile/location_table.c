@@ -135,7 +135,9 @@ static struct symbolizer *kernel_symbolizer(struct location_table *location_tabl
 	return kernel ? dso_symbolizer(location_table, kernel) : NULL;
 }
 
-/* A recorder lists the loaded modules right after the kernel, so which these are is not timing. */
+/*
+ * Recorders list the loaded modules right after the kernel, so this set is the same in every run.
+ */
 static void add_loaded_modules(struct symbolizer *symbolizer, struct dsos *dsos,
 			       const struct dso *kernel)
 {
@@ -150,48 +152,48 @@ static struct symbolizer *make_kernel_symbolizer(struct profile *profile, const 
 						 const struct build_id *id)
 {
 	struct symbolizer *symbolizer = symbolizer_for_kernel(
-		profile->naming, id, kernel->reference_symbol, kernel->reference_address);
+		profile->symbolizers, id, kernel->reference_symbol, kernel->reference_address);
 
 	symbolizer_set_kernel_end(symbolizer, kernel->start + kernel->size);
 	add_loaded_modules(symbolizer, &profile->dsos, kernel);
 	return symbolizer;
 }
 
-/* A map is named after a pid, which an exec keeps and which the kernel gives out again. */
+/* A perf-PID.map is named after a pid, which an exec keeps and which the kernel reuses. */
 static struct symbolizer *make_map_symbolizer(struct location_table *location_table,
 					      const struct dso *dso)
 {
 	const struct attachments *attachments = location_table->profile->origin.attachments;
-	struct naming *naming = location_table->profile->naming;
+	struct symbolizer_pool *pool = location_table->profile->symbolizers;
 	struct bytes text = { 0 };
 
 	if (attachments_find_earlier_map(attachments, dso->pid, dso->born, &text) ||
 	    (!attachments_find(attachments, ATTACHMENT_JIT_MAP, &(u64){ (u32)dso->pid }) &&
 	     evidence_has_later_jit(evidence_of(location_table), dso->pid, dso->born)))
-		return symbolizer_for_earlier_map(naming, dso->path, text);
-	return symbolizer_for_jit(naming, dso->pid);
+		return symbolizer_for_earlier_map(pool, dso->path, text);
+	return symbolizer_for_jit(pool, dso->pid);
 }
 
 static struct symbolizer *make_symbolizer(struct location_table *location_table,
 					  const struct dso *dso)
 {
-	struct naming *naming = location_table->profile->naming;
+	struct symbolizer_pool *pool = location_table->profile->symbolizers;
 	struct build_id id = dsos_build_id(&location_table->profile->dsos, dso);
 
 	switch (dso->kind) {
 	case DSO_FILE:
 	case DSO_VDSO:
-		return symbolizer_for_file(naming, dso_binary(location_table, dso));
+		return symbolizer_for_file(pool, dso_binary(location_table, dso));
 	case DSO_JIT:
-		return dso->is_jitdump ? symbolizer_for_jitdump(naming, dso->path, dso->pid)
+		return dso->is_jitdump ? symbolizer_for_jitdump(pool, dso->path, dso->pid)
 				       : make_map_symbolizer(location_table, dso);
 	case DSO_KERNEL:
 		return make_kernel_symbolizer(location_table->profile, dso, &id);
 	case DSO_KERNEL_MODULE:
-		return symbolizer_for_kernel_module(naming, kernel_symbolizer(location_table),
+		return symbolizer_for_kernel_module(pool, kernel_symbolizer(location_table),
 						    dso->path, &id, dso->start, dso->size);
 	case DSO_KERNEL_SYMBOL:
-		return symbolizer_for_one_symbol(naming, dso->path, dso->start, dso->size);
+		return symbolizer_for_one_symbol(pool, dso->path, dso->start, dso->size);
 	case DSO_ANONYMOUS:
 		break;
 	}

@@ -52,7 +52,8 @@ struct error *profile_new(struct recording *recording, const struct profile_opti
 	profile_restart_tasks(profile);
 	profile->origin = origin_of(profile);
 	profile->finder = finder_new(&profile->options.paths, &profile->origin, profile->warnings);
-	profile->naming = naming_new(profile->finder, &profile->options.naming, profile->warnings);
+	profile->symbolizers =
+		symbolizer_pool_new(profile->finder, &profile->options.symbols, profile->warnings);
 	profile->location_table = location_table_new(profile);
 
 	struct error *error =
@@ -73,7 +74,7 @@ void profile_free(struct profile *profile)
 	if (profile->tracing)
 		tracing_data_free(profile->tracing);
 	location_table_free(profile->location_table);
-	naming_free(profile->naming);
+	symbolizer_pool_free(profile->symbolizers);
 	finder_free(profile->finder);
 	tasks_free(profile->tasks);
 	dsos_free(&profile->dsos);

@@ -49,8 +49,7 @@ static enum cpu_mode mode_after(u64 marker)
 	}
 }
 
-/* A tool that unwinds for the kernel stores addresses inside the calls, and not those after them.
- */
+/* A chain that a tool has unwound holds addresses inside calls, and not return addresses. */
 static void add_chain(struct stack_builder *stack, bool is_tools_work)
 {
 	const struct sample_fields *fields = stack->fields;
@@ -69,8 +68,7 @@ static void add_chain(struct stack_builder *stack, bool is_tools_work)
 				stack->user_start = stack->count;
 			continue;
 		}
-		/* What follows any other marker is a guest's, or a cookie, or a stray word's doing.
-		 */
+		/* Past a marker that is neither user nor kernel, no address is this task's. */
 		if ((mode = mode_after(address)) == CPU_MODE_UNKNOWN)
 			break;
 		is_return = false;
@@ -147,7 +145,7 @@ static void add_unwound(struct stack_builder *stack)
 {
 	enum stack_end end = stack->arch ? STACK_DEPTH_LIMIT : STACK_NO_RULE;
 	size_t room = stack->resolver->max_stack - stack->user_start, count = 0;
-	/* Faulty rules can lead round and round without reading the copy. */
+	/* Faulty unwind rules can loop without using up the stack copy, so bound the frames. */
 	size_t possible = stack->fields->stack.size / sizeof(u32) + FRAMES_WITHOUT_MEMORY;
 
 	if (stack->arch && room)

@@ -14,7 +14,7 @@ enum off_cpu_choice {
 
 struct profile_options {
 	struct search_paths paths;
-	struct naming_options naming;
+	struct symbol_options symbols;
 	struct filter_options filter;
 	enum off_cpu_choice off_cpu;
 	bool wall;     /* all samples are of one event, for time on and off the CPU together */
@@ -44,7 +44,7 @@ struct profile {
 	struct dsos dsos;
 	struct tasks *tasks;
 	struct finder *finder;
-	struct naming *naming;
+	struct symbolizer_pool *symbolizers;
 	struct location_table *location_table;
 	struct unpacked *archive; /* NULL unless the recording came in one */
 	bool has_prefetched;

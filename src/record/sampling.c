@@ -169,8 +169,7 @@ static struct error *set_call_graph(const struct setup *setup, struct selected_e
 		return NULL;
 	if (graph.mode == CALL_GRAPH_DWARF || graph.mode == CALL_GRAPH_UNWIND)
 		return set_stack_copy(setup, event, graph);
-	/* Only the processor's own events have branch records; the others keep to frame pointers.
-	 */
+	/* Only the CPU's own events have branch records; others keep to frame pointers. */
 	if (graph.mode == CALL_GRAPH_LBR &&
 	    (event == setup->event_list->events.items || attr->type < EVENT_SOFTWARE ||
 	     attr->type > EVENT_TRACEPOINT)) {
@@ -277,8 +276,7 @@ static void set_start(const struct setup *setup, struct selected_event *event)
 	if (event != &setup->event_list->events.items[event->leader] ||
 	    (event->on_every_cpu && !is_command))
 		return;
-	/* A task that is being started could miss a later switch. Without a ring, all is dropped.
-	 */
+	/* A starting task could miss being enabled later. Without a ring, all is dropped. */
 	if (target_is_attached(setup->target) && !setup->options->starts_later)
 		return;
 	event->attr.flags |= ATTR_DISABLED;

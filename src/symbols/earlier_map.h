@@ -4,5 +4,5 @@
 #include "symbols/symbolizer.h"
 
 /* `text` is the map as it was, and must outlive the symbolizer. It is empty if none was kept. */
-struct symbolizer *symbolizer_for_earlier_map(struct naming *naming, const char *path,
+struct symbolizer *symbolizer_for_earlier_map(struct symbolizer_pool *pool, const char *path,
 					      struct bytes text);

@@ -41,7 +41,7 @@ static void load(struct symbolizer *symbolizer)
 	struct file_symbolizer *file = (struct file_symbolizer *)symbolizer;
 	const struct elf_file *image = file->binary->image;
 
-	binary_symbols_read(&file->symbols, file->binary, symbolizer->naming->warnings);
+	binary_symbols_read(&file->symbols, file->binary, symbolizer->pool->warnings);
 	shown_symbols_init(&file->shown, &file->symbols.table);
 	file->shown.refine = refine;
 	file->unwind_tables = unwind_tables_new(file->binary, NULL);
@@ -107,7 +107,7 @@ static void release(struct symbolizer *symbolizer)
 	arena_free(&file->stub_names);
 }
 
-struct symbolizer *symbolizer_for_file(struct naming *naming, const struct binary *binary)
+struct symbolizer *symbolizer_for_file(struct symbolizer_pool *pool, const struct binary *binary)
 {
 	static const struct symbolizer_kind kind = { .load = load,
 						     .symbol = find_symbol,
@@ -115,13 +115,13 @@ struct symbolizer *symbolizer_for_file(struct naming *naming, const struct binar
 						     .elf_address = elf_address,
 						     .release = release };
 
-	pthread_mutex_lock(&naming->lock);
-	struct file_symbolizer *file = map_get(&naming->by_binary, (uintptr_t)binary);
+	pthread_mutex_lock(&pool->lock);
+	struct file_symbolizer *file = map_get(&pool->by_binary, (uintptr_t)binary);
 	if (!file) {
-		file = symbolizer_new(naming, &kind, sizeof(*file));
+		file = symbolizer_new(pool, &kind, sizeof(*file));
 		file->binary = binary;
-		map_put(&naming->by_binary, (uintptr_t)binary, file);
+		map_put(&pool->by_binary, (uintptr_t)binary, file);
 	}
-	pthread_mutex_unlock(&naming->lock);
+	pthread_mutex_unlock(&pool->lock);
 	return &file->symbolizer;
 }

@@ -19,7 +19,7 @@ struct generated_symbolizer {
 
 static struct error *read_map(struct generated_symbolizer *generated)
 {
-	struct finder *finder = generated->symbolizer.naming->finder;
+	struct finder *finder = generated->symbolizer.pool->finder;
 	const struct attachment *attached =
 		attachments_find(finder_origin(finder)->attachments, ATTACHMENT_JIT_MAP,
 				 &(u64){ (u32)generated->pid });
@@ -44,7 +44,7 @@ static void load_map(struct symbolizer *symbolizer)
 	if (error && error->system_code == ENOENT)
 		error_free(error);
 	else
-		warnings_add_error(symbolizer->naming->warnings, error);
+		warnings_add_error(symbolizer->pool->warnings, error);
 	shown_symbols_init(&generated->shown, &generated->table);
 }
 
@@ -70,55 +70,55 @@ static void release(struct symbolizer *symbolizer)
 	file_release(&generated->map);
 }
 
-struct symbolizer *symbolizer_for_jit(struct naming *naming, s32 pid)
+struct symbolizer *symbolizer_for_jit(struct symbolizer_pool *pool, s32 pid)
 {
 	static const struct symbolizer_kind kind = { .load = load_map,
 						     .symbol = find_symbol,
 						     .release = release };
 
-	pthread_mutex_lock(&naming->lock);
-	struct generated_symbolizer *generated = map_get(&naming->by_pid, (u32)pid);
+	pthread_mutex_lock(&pool->lock);
+	struct generated_symbolizer *generated = map_get(&pool->by_pid, (u32)pid);
 	if (!generated) {
-		generated = symbolizer_new(naming, &kind, sizeof(*generated));
+		generated = symbolizer_new(pool, &kind, sizeof(*generated));
 		generated->pid = pid;
-		map_put(&naming->by_pid, (u32)pid, generated);
+		map_put(&pool->by_pid, (u32)pid, generated);
 	}
-	pthread_mutex_unlock(&naming->lock);
+	pthread_mutex_unlock(&pool->lock);
 	return &generated->symbolizer;
 }
 
-struct symbolizer *symbolizer_for_earlier_map(struct naming *naming, const char *path,
+struct symbolizer *symbolizer_for_earlier_map(struct symbolizer_pool *pool, const char *path,
 					      struct bytes text)
 {
 	static const struct symbolizer_kind kind = { .load = load_given,
 						     .symbol = find_symbol,
 						     .release = release };
 
-	pthread_mutex_lock(&naming->lock);
-	struct generated_symbolizer *generated = symbolizer_new(naming, &kind, sizeof(*generated));
-	pthread_mutex_unlock(&naming->lock);
+	pthread_mutex_lock(&pool->lock);
+	struct generated_symbolizer *generated = symbolizer_new(pool, &kind, sizeof(*generated));
+	pthread_mutex_unlock(&pool->lock);
 
 	if (text.size)
-		warnings_add_error(naming->warnings, perf_map_parse(path, text, &generated->table));
+		warnings_add_error(pool->warnings, perf_map_parse(path, text, &generated->table));
 	else
 		warnings_add(
-			naming->warnings,
+			pool->warnings,
 			"%s: is of a later program with that pid, so the code that an earlier one "
 			"generated has no names; record each on its own",
 			path);
 	return &generated->symbolizer;
 }
 
-struct symbolizer *symbolizer_for_one_symbol(struct naming *naming, const char *name, u64 start,
-					     u64 size)
+struct symbolizer *symbolizer_for_one_symbol(struct symbolizer_pool *pool, const char *name,
+					     u64 start, u64 size)
 {
 	static const struct symbolizer_kind kind = {
 		.is_kernel = true, .load = load_given, .symbol = find_symbol, .release = release
 	};
 
-	pthread_mutex_lock(&naming->lock);
-	struct generated_symbolizer *generated = symbolizer_new(naming, &kind, sizeof(*generated));
-	pthread_mutex_unlock(&naming->lock);
+	pthread_mutex_lock(&pool->lock);
+	struct generated_symbolizer *generated = symbolizer_new(pool, &kind, sizeof(*generated));
+	pthread_mutex_unlock(&pool->lock);
 
 	vec_push(&generated->table.entries,
 		 (struct symbol_entry){ start, start + MIN(size, UINT64_MAX - start),

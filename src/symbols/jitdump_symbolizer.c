@@ -17,7 +17,7 @@ struct jitdump_symbolizer {
 
 static struct error *read_dump(struct jitdump_symbolizer *jit)
 {
-	struct finder *finder = jit->symbolizer.naming->finder;
+	struct finder *finder = jit->symbolizer.pool->finder;
 	const struct arch *arch = finder_origin(finder)->arch;
 	const struct attachment *attached = attachments_find(finder_origin(finder)->attachments,
 							     ATTACHMENT_JIT_DUMP, &jit->pid);
@@ -28,7 +28,7 @@ static struct error *read_dump(struct jitdump_symbolizer *jit)
 				       : error_new("%s: not found", jit->recorded_path);
 
 	if (error) {
-		warnings_add(jit->symbolizer.naming->warnings,
+		warnings_add(jit->symbolizer.pool->warnings,
 			     "%s; keep it with the recording, as 'afar archive --all' does",
 			     error->message);
 		error_free(error);
@@ -52,7 +52,7 @@ static void load(struct symbolizer *symbolizer)
 {
 	struct jitdump_symbolizer *jit = (struct jitdump_symbolizer *)symbolizer;
 
-	warnings_add_error(symbolizer->naming->warnings, read_dump(jit));
+	warnings_add_error(symbolizer->pool->warnings, read_dump(jit));
 	vec_for_each(function, &jit->dump.functions)
 		vec_push(&jit->table.entries,
 			 (struct symbol_entry){ function->offset, function->offset + function->size,
@@ -81,11 +81,12 @@ static const struct symbolizer_kind kind = { .load = load,
 					     .symbol = find_symbol,
 					     .release = release };
 
-struct symbolizer *symbolizer_for_jitdump(struct naming *naming, const char *recorded_path, s32 pid)
+struct symbolizer *symbolizer_for_jitdump(struct symbolizer_pool *pool, const char *recorded_path,
+					  s32 pid)
 {
-	pthread_mutex_lock(&naming->lock);
-	struct jitdump_symbolizer *jit = symbolizer_new(naming, &kind, sizeof(*jit));
-	pthread_mutex_unlock(&naming->lock);
+	pthread_mutex_lock(&pool->lock);
+	struct jitdump_symbolizer *jit = symbolizer_new(pool, &kind, sizeof(*jit));
+	pthread_mutex_unlock(&pool->lock);
 
 	jit->pid = (u32)pid;
 	jit->recorded_path = arena_strdup(&jit->symbolizer.arena, recorded_path);

@@ -38,7 +38,7 @@ static void find_sources(struct kernel_symbolizer *kernel)
 	if (!once_begin(&kernel->sources_found))
 		return;
 	kernel->source_count =
-		finder_find_kallsyms(kernel->symbolizer.naming->finder, &kernel->build_id, places);
+		finder_find_kallsyms(kernel->symbolizer.pool->finder, &kernel->build_id, places);
 	for (size_t i = 0; i < kernel->source_count; i++)
 		kernel->sources[i].place = places[i];
 	once_end(&kernel->sources_found);
@@ -68,7 +68,7 @@ bool kernel_warn_of_refusal(struct kernel_symbolizer *kernel)
 	find_sources(kernel);
 	for (size_t i = 0; i < kernel->source_count; i++) {
 		if (!is_usable(kernel, &kernel->sources[i])) {
-			warnings_add(kernel->symbolizer.naming->warnings, "%s; " REMEDY,
+			warnings_add(kernel->symbolizer.pool->warnings, "%s; " REMEDY,
 				     kernel->sources[i].refusal->message);
 			return true;
 		}
@@ -83,7 +83,7 @@ static const struct binary *find_vmlinux(struct symbolizer *symbolizer)
 	if (once_begin(&kernel->vmlinux_found)) {
 		struct binary_query query = { BINARY_KERNEL, KERNEL_PATH, kernel->build_id };
 
-		kernel->vmlinux = finder_find(symbolizer->naming->finder, &query);
+		kernel->vmlinux = finder_find(symbolizer->pool->finder, &query);
 
 		const struct elf_file *file = binary_symbol_file(kernel->vmlinux);
 
@@ -100,9 +100,9 @@ static const struct binary *find_vmlinux(struct symbolizer *symbolizer)
 
 static bool warn_of_refused_vmlinux(struct kernel_symbolizer *kernel)
 {
-	struct warnings *warnings = kernel->symbolizer.naming->warnings;
+	struct warnings *warnings = kernel->symbolizer.pool->warnings;
 	const struct binary *vmlinux = find_vmlinux(&kernel->symbolizer);
-	const char *given = finder_paths(kernel->symbolizer.naming->finder)->vmlinux;
+	const char *given = finder_paths(kernel->symbolizer.pool->finder)->vmlinux;
 
 	if (kernel->vmlinux_refusal)
 		warnings_add(warnings, "%s; " REMEDY, kernel->vmlinux_refusal->message);
@@ -122,7 +122,7 @@ static bool use_vmlinux(struct kernel_symbolizer *kernel)
 
 	if (!kernel->vmlinux_matches)
 		return false;
-	binary_symbols_read(&kernel->vmlinux_symbols, vmlinux, kernel->symbolizer.naming->warnings);
+	binary_symbols_read(&kernel->vmlinux_symbols, vmlinux, kernel->symbolizer.pool->warnings);
 	shown_symbols_init(&kernel->shown, &kernel->vmlinux_symbols.table);
 	kernel->slide = kernel->vmlinux_slide;
 	return true;
@@ -135,7 +135,7 @@ static void warn_if_cut(struct kernel_symbolizer *kernel, const struct kallsyms_
 	if (source->table.last_module == INTERNER_ABSENT &&
 	    !kallsyms_address(&source->table, "_etext", &end))
 		warnings_add(
-			kernel->symbolizer.naming->warnings,
+			kernel->symbolizer.pool->warnings,
 			"%s: is cut short before _etext, so the code after its last line has no "
 			"names; " REMEDY,
 			source->place.path);
@@ -157,7 +157,7 @@ static bool use_kallsyms(struct kernel_symbolizer *kernel)
 
 static bool use_attached(struct kernel_symbolizer *kernel)
 {
-	if (!attached_symbols_load(finder_origin(kernel->symbolizer.naming->finder), KERNEL_PATH,
+	if (!attached_symbols_load(finder_origin(kernel->symbolizer.pool->finder), KERNEL_PATH,
 				   kernel->recorded.reference_address, &kernel->build_id,
 				   &kernel->attached))
 		return false;
@@ -169,7 +169,7 @@ static bool use_attached(struct kernel_symbolizer *kernel)
 static void load(struct symbolizer *symbolizer)
 {
 	struct kernel_symbolizer *kernel = (struct kernel_symbolizer *)symbolizer;
-	const struct search_paths *paths = finder_paths(symbolizer->naming->finder);
+	const struct search_paths *paths = finder_paths(symbolizer->pool->finder);
 
 	if (paths->kallsyms && !use_kallsyms(kernel))
 		kernel_warn_of_refusal(kernel);
@@ -180,7 +180,7 @@ static void load(struct symbolizer *symbolizer)
 		return;
 	if (!kernel_warn_of_refusal(kernel) && !warn_of_refused_vmlinux(kernel))
 		warnings_add(
-			symbolizer->naming->warnings,
+			symbolizer->pool->warnings,
 			"/proc/kallsyms: this machine does not run the recorded kernel; " REMEDY
 			", or give --vmlinux");
 }
@@ -218,7 +218,7 @@ static void release(struct symbolizer *symbolizer)
 	shown_symbols_free(&kernel->shown);
 }
 
-static struct kernel_symbolizer *kernel_new(struct naming *naming)
+static struct kernel_symbolizer *kernel_new(struct symbolizer_pool *pool)
 {
 	static const struct symbolizer_kind kind = { .is_kernel = true,
 						     .load = load,
@@ -226,27 +226,28 @@ static struct kernel_symbolizer *kernel_new(struct naming *naming)
 						     .binary = find_vmlinux,
 						     .elf_address = elf_address,
 						     .release = release };
-	struct kernel_symbolizer *kernel = symbolizer_new(naming, &kind, sizeof(*kernel));
-	const struct origin *origin = finder_origin(naming->finder);
+	struct kernel_symbolizer *kernel = symbolizer_new(pool, &kind, sizeof(*kernel));
+	const struct origin *origin = finder_origin(pool->finder);
 
 	kernel->build_id = origin->kernel_build_id;
 	kernel->recorded.arch = origin->arch;
 	return kernel;
 }
 
-struct symbolizer *assumed_kernel(struct naming *naming)
+struct symbolizer *assumed_kernel(struct symbolizer_pool *pool)
 {
-	if (!naming->assumed_kernel)
-		naming->assumed_kernel = &kernel_new(naming)->symbolizer;
-	return naming->assumed_kernel;
+	if (!pool->assumed_kernel)
+		pool->assumed_kernel = &kernel_new(pool)->symbolizer;
+	return pool->assumed_kernel;
 }
 
-struct symbolizer *symbolizer_for_kernel(struct naming *naming, const struct build_id *build_id,
-					 const char *reference, u64 reference_address)
+struct symbolizer *symbolizer_for_kernel(struct symbolizer_pool *pool,
+					 const struct build_id *build_id, const char *reference,
+					 u64 reference_address)
 {
-	pthread_mutex_lock(&naming->lock);
-	struct kernel_symbolizer *kernel = kernel_new(naming);
-	pthread_mutex_unlock(&naming->lock);
+	pthread_mutex_lock(&pool->lock);
+	struct kernel_symbolizer *kernel = kernel_new(pool);
+	pthread_mutex_unlock(&pool->lock);
 
 	if (build_id && build_id->size)
 		kernel->build_id = *build_id;

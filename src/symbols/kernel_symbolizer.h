@@ -48,4 +48,4 @@ const struct kallsyms_source *kernel_unmapped_module(struct kernel_symbolizer *k
 /* Warns of a kallsyms that was refused, and why. False if none was. */
 bool kernel_warn_of_refusal(struct kernel_symbolizer *kernel);
 /* The kernel of the recording's build id, with no known address. The caller holds the lock. */
-struct symbolizer *assumed_kernel(struct naming *naming);
+struct symbolizer *assumed_kernel(struct symbolizer_pool *pool);

@@ -2,20 +2,20 @@
 
 #include "symbols/demangle.h"
 
-void *symbolizer_new(struct naming *naming, const struct symbolizer_kind *kind, size_t size)
+void *symbolizer_new(struct symbolizer_pool *pool, const struct symbolizer_kind *kind, size_t size)
 {
 	struct symbolizer *symbolizer = xcalloc(1, size);
 
 	symbolizer->kind = kind;
-	symbolizer->naming = naming;
+	symbolizer->pool = pool;
 	pthread_mutex_init(&symbolizer->lock, NULL);
-	vec_push(&naming->symbolizers, symbolizer);
+	vec_push(&pool->symbolizers, symbolizer);
 	return symbolizer;
 }
 
 bool wants_demangling(const struct symbolizer *symbolizer, const char *name)
 {
-	const struct naming_options *options = &symbolizer->naming->options;
+	const struct symbol_options *options = &symbolizer->pool->options;
 
 	return may_be_mangled(name) &&
 	       (symbolizer->kind->is_kernel ? options->demangle_kernel : !options->no_demangle);
@@ -25,7 +25,7 @@ const char *name_as_shown(const struct symbolizer *symbolizer, const char *name,
 			  struct buffer *space)
 {
 	if (wants_demangling(symbolizer, name) &&
-	    demangle(name, symbolizer->naming->options.parameter_lists, space))
+	    demangle(name, symbolizer->pool->options.parameter_lists, space))
 		return buffer_text(space);
 	return name;
 }

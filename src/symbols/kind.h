@@ -8,9 +8,9 @@
 #include "symbols/symbol.h"
 #include "symbols/table.h"
 
-struct naming {
+struct symbolizer_pool {
 	struct finder *finder;
-	struct naming_options options;
+	struct symbol_options options;
 	struct warnings *warnings;
 
 	pthread_mutex_t lock; /* for the rest */
@@ -32,7 +32,7 @@ struct symbolizer_kind {
 
 struct symbolizer {
 	const struct symbolizer_kind *kind;
-	struct naming *naming;
+	struct symbolizer_pool *pool;
 	struct once loaded, source_opened;
 	struct source_index *source;
 
@@ -41,8 +41,8 @@ struct symbolizer {
 	struct map demangled; /* by the address of a name in the DWARF */
 };
 
-/* A zeroed symbolizer of `size` bytes, which `naming` owns. The caller holds its lock. */
-void *symbolizer_new(struct naming *naming, const struct symbolizer_kind *kind, size_t size);
+/* A zeroed symbolizer of `size` bytes, which `pool` owns. The caller holds its lock. */
+void *symbolizer_new(struct symbolizer_pool *pool, const struct symbolizer_kind *kind, size_t size);
 /* `name` itself, or its readable form in `space`. */
 const char *name_as_shown(const struct symbolizer *symbolizer, const char *name,
 			  struct buffer *space);

@@ -30,8 +30,7 @@ static const struct binary *find_file(struct symbolizer *symbolizer)
 	struct module_symbolizer *module = (struct module_symbolizer *)symbolizer;
 
 	if (once_begin(&module->file_found)) {
-		const struct binary *binary =
-			finder_find(symbolizer->naming->finder, &module->query);
+		const struct binary *binary = finder_find(symbolizer->pool->finder, &module->query);
 		const struct elf_file *file = binary->image ? binary->image : binary->debug;
 
 		if (file && !kernel_unmapped_module(module->kernel, module->start))
@@ -48,7 +47,7 @@ static bool use_file(struct module_symbolizer *module)
 
 	if (!binary_symbol_file(binary) || !module->layout.count)
 		return false;
-	binary_symbols_read(&module->symbols, binary, module->symbolizer.naming->warnings);
+	binary_symbols_read(&module->symbols, binary, module->symbolizer.pool->warnings);
 	return true;
 }
 
@@ -113,7 +112,7 @@ static bool use_kallsyms_of_kind(struct module_symbolizer *module, enum kallsyms
 static bool use_attached(struct module_symbolizer *module)
 {
 	module->named_by_kallsyms = attached_symbols_load(
-		finder_origin(module->symbolizer.naming->finder), module->query.path, module->start,
+		finder_origin(module->symbolizer.pool->finder), module->query.path, module->start,
 		&module->query.build_id, &module->symbols.table);
 	return module->named_by_kallsyms;
 }
@@ -145,7 +144,7 @@ static bool use_best_source(struct module_symbolizer *module)
 static void load(struct symbolizer *symbolizer)
 {
 	struct module_symbolizer *module = (struct module_symbolizer *)symbolizer;
-	struct warnings *warnings = symbolizer->naming->warnings;
+	struct warnings *warnings = symbolizer->pool->warnings;
 
 	if (use_best_source(module))
 		shown_symbols_init(&module->shown, &module->symbols.table);
@@ -203,9 +202,10 @@ static void release(struct symbolizer *symbolizer)
 	shown_symbols_free(&module->shown);
 }
 
-struct symbolizer *symbolizer_for_kernel_module(struct naming *naming, struct symbolizer *kernel,
-						const char *path, const struct build_id *build_id,
-						u64 start, u64 size)
+struct symbolizer *symbolizer_for_kernel_module(struct symbolizer_pool *pool,
+						struct symbolizer *kernel, const char *path,
+						const struct build_id *build_id, u64 start,
+						u64 size)
 {
 	static const struct symbolizer_kind kind = { .is_kernel = true,
 						     .load = load,
@@ -214,10 +214,10 @@ struct symbolizer *symbolizer_for_kernel_module(struct naming *naming, struct sy
 						     .elf_address = elf_address,
 						     .release = release };
 
-	pthread_mutex_lock(&naming->lock);
-	struct module_symbolizer *module = symbolizer_new(naming, &kind, sizeof(*module));
-	module->kernel = (struct kernel_symbolizer *)(kernel ? kernel : assumed_kernel(naming));
-	pthread_mutex_unlock(&naming->lock);
+	pthread_mutex_lock(&pool->lock);
+	struct module_symbolizer *module = symbolizer_new(pool, &kind, sizeof(*module));
+	module->kernel = (struct kernel_symbolizer *)(kernel ? kernel : assumed_kernel(pool));
+	pthread_mutex_unlock(&pool->lock);
 
 	module->query = (struct binary_query){ BINARY_KERNEL_MODULE,
 					       arena_strdup(&module->symbolizer.arena, path) };

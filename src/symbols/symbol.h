@@ -9,7 +9,7 @@ struct symbol {
 	u64 start, size;  /* `start` is an offset of the kind that symbolizer_symbol() takes */
 };
 
-struct naming_options {
+struct symbol_options {
 	bool no_demangle;
 	bool demangle_kernel;
 	bool parameter_lists; /* perf's -v */

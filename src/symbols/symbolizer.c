@@ -2,16 +2,17 @@
 #include "symbols/symbolizer.h"
 #include "symbols/kind.h"
 
-struct naming *naming_new(struct finder *finder, const struct naming_options *options,
-			  struct warnings *warnings)
+struct symbolizer_pool *symbolizer_pool_new(struct finder *finder,
+					    const struct symbol_options *options,
+					    struct warnings *warnings)
 {
-	struct naming *naming = NEW(struct naming);
+	struct symbolizer_pool *pool = NEW(struct symbolizer_pool);
 
-	naming->finder = finder;
-	naming->options = *options;
-	naming->warnings = warnings;
-	pthread_mutex_init(&naming->lock, NULL);
-	return naming;
+	pool->finder = finder;
+	pool->options = *options;
+	pool->warnings = warnings;
+	pthread_mutex_init(&pool->lock, NULL);
+	return pool;
 }
 
 static void symbolizer_free(struct symbolizer *symbolizer)
@@ -25,17 +26,17 @@ static void symbolizer_free(struct symbolizer *symbolizer)
 	free(symbolizer);
 }
 
-void naming_free(struct naming *naming)
+void symbolizer_pool_free(struct symbolizer_pool *pool)
 {
-	if (!naming)
+	if (!pool)
 		return;
-	vec_for_each(symbolizer, &naming->symbolizers)
+	vec_for_each(symbolizer, &pool->symbolizers)
 		symbolizer_free(*symbolizer);
-	vec_free(&naming->symbolizers);
-	map_free(&naming->by_binary);
-	map_free(&naming->by_pid);
-	pthread_mutex_destroy(&naming->lock);
-	free(naming);
+	vec_free(&pool->symbolizers);
+	map_free(&pool->by_binary);
+	map_free(&pool->by_pid);
+	pthread_mutex_destroy(&pool->lock);
+	free(pool);
 }
 
 void symbolizer_prepare_symbols(struct symbolizer *symbolizer)
@@ -76,8 +77,8 @@ struct source_index *symbolizer_source_index(struct symbolizer *symbolizer)
 
 		if (binary && binary->debug)
 			symbolizer->source = source_index_new(binary->debug, open_companion,
-							      symbolizer->naming->finder,
-							      symbolizer->naming->warnings);
+							      symbolizer->pool->finder,
+							      symbolizer->pool->warnings);
 		if (symbolizer->source && binary->image)
 			source_index_set_image(symbolizer->source, binary->image);
 		once_end(&symbolizer->source_opened);

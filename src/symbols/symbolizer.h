@@ -7,23 +7,25 @@
 #include "symbols/symbol.h"
 
 /* What all symbolizers of one recording share: the options and the kernel's symbol table. */
-struct naming;
+struct symbolizer_pool;
 struct symbolizer;
 
-struct naming *naming_new(struct finder *finder, const struct naming_options *options,
-			  struct warnings *warnings);
+struct symbolizer_pool *symbolizer_pool_new(struct finder *finder,
+					    const struct symbol_options *options,
+					    struct warnings *warnings);
 /* Also frees its symbolizers, and every string that they gave. */
-void naming_free(struct naming *naming);
+void symbolizer_pool_free(struct symbolizer_pool *pool);
 
 /* A program, library or vdso. Offsets are file offsets. */
-struct symbolizer *symbolizer_for_file(struct naming *naming, const struct binary *binary);
+struct symbolizer *symbolizer_for_file(struct symbolizer_pool *pool, const struct binary *binary);
 
 /*
  * The kernel. Offsets are run-time addresses. `reference` is the symbol, such as "_text", that
  * the recording saw at `reference_address`; NULL and 0 where it does not say.
  */
-struct symbolizer *symbolizer_for_kernel(struct naming *naming, const struct build_id *build_id,
-					 const char *reference, u64 reference_address);
+struct symbolizer *symbolizer_for_kernel(struct symbolizer_pool *pool,
+					 const struct build_id *build_id, const char *reference,
+					 u64 reference_address);
 /* Before any look-up: where the kernel's mapping ends, which tells builds at one address apart. */
 void symbolizer_set_kernel_end(struct symbolizer *kernel, u64 end);
 /* Likewise: a module that was loaded when the recording began, which shows a kallsyms to be cut. */
@@ -33,22 +35,23 @@ void symbolizer_add_loaded_module(struct symbolizer *kernel, const char *path);
  * A kernel module, recorded as the path of its file or as "[name]". Offsets are run-time
  * addresses. `kernel` may be NULL; it tells whether a kallsyms belongs to the recorded boot.
  */
-struct symbolizer *symbolizer_for_kernel_module(struct naming *naming, struct symbolizer *kernel,
-						const char *path, const struct build_id *build_id,
-						u64 start, u64 size);
+struct symbolizer *symbolizer_for_kernel_module(struct symbolizer_pool *pool,
+						struct symbolizer *kernel, const char *path,
+						const struct build_id *build_id, u64 start,
+						u64 size);
 
 /* Generated code, named by /tmp/perf-PID.map. Offsets are run-time addresses. */
-struct symbolizer *symbolizer_for_jit(struct naming *naming, s32 pid);
+struct symbolizer *symbolizer_for_jit(struct symbolizer_pool *pool, s32 pid);
 
 /* Generated code that a jit-PID.dump holds. Offsets are those of the code in that file. */
-struct symbolizer *symbolizer_for_jitdump(struct naming *naming, const char *recorded_path,
+struct symbolizer *symbolizer_for_jitdump(struct symbolizer_pool *pool, const char *recorded_path,
 					  s32 pid);
 /* NULL for any other kind of symbolizer. Empty, with a warning, if the file is unusable. */
 const struct jitdump *symbolizer_jitdump(struct symbolizer *symbolizer);
 
 /* One symbol that the recording itself names, such as a BPF program. */
-struct symbolizer *symbolizer_for_one_symbol(struct naming *naming, const char *name, u64 start,
-					     u64 size);
+struct symbolizer *symbolizer_for_one_symbol(struct symbolizer_pool *pool, const char *name,
+					     u64 start, u64 size);
 
 /* The slow work that look-ups would wait for. Steps can run on different threads at once. */
 void symbolizer_prepare_symbols(struct symbolizer *symbolizer);

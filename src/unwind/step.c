@@ -150,8 +150,7 @@ static enum step_result step_by_register_rules(struct stepper *stepper,
 	if (stack > old_stack || !address || (rule->is_signal_frame && stack != old_stack))
 		return STEP_DONE;
 
-	/* On PowerPC, a function can call the vdso with no frame but the slot that its caller gave.
-	 */
+	/* On PowerPC, a caller of the vdso may have no frame but the slot in its own caller's. */
 	struct register_rule returns = frame_rule_get(rule, rule->return_register);
 	bool may_have_no_frame =
 		!stepper->is_return || !is_in_memory(&returns) ||

@@ -117,8 +117,8 @@ static struct error *load(struct cfi_source *source, const struct binary *binary
 	return error_wrap(cfi_index_by_scanning(table), "%s: %s", source->elf->path, name);
 }
 
-static void note_malformed(struct unwind_tables *tables, const struct elf_file *elf,
-			   const char *section)
+static void warn_of_malformed(struct unwind_tables *tables, const struct elf_file *elf,
+			      const char *section)
 {
 	warnings_add(tables->warnings, "%s: %s has a malformed entry, so some stacks may end early",
 		     elf->path, section);
@@ -147,7 +147,7 @@ bool tables_cfi_row(struct unwind_tables *tables, enum cfi_kind kind, const stru
 		return true;
 	}
 	if (result != CFI_ABSENT)
-		note_malformed(tables, source->elf, section_names[kind]);
+		warn_of_malformed(tables, source->elf, section_names[kind]);
 	return false;
 }
 
@@ -156,7 +156,7 @@ bool tables_exidx_row(struct unwind_tables *tables, u64 address, struct cfi_row 
 	enum cfi_result result = exidx_row_at(&tables->exidx, address, row);
 
 	if (result == CFI_MALFORMED)
-		note_malformed(tables, tables->elf, ".ARM.exidx");
+		warn_of_malformed(tables, tables->elf, ".ARM.exidx");
 	return result == CFI_FOUND;
 }
 

@@ -34,7 +34,7 @@ static struct build_id build_id(char **facts, const char *name)
 }
 
 static struct symbolizer *mapped_symbolizer(char **facts, struct finder *finder,
-					    struct naming *naming)
+					    struct symbolizer_pool *pool)
 {
 	struct build_id id = build_id(facts, "id");
 	const char *file = fact(facts, "file"), *vdso = fact(facts, "vdso");
@@ -43,12 +43,12 @@ static struct symbolizer *mapped_symbolizer(char **facts, struct finder *finder,
 		struct binary_query query = { file ? BINARY_USER : BINARY_VDSO, file ? file : vdso,
 					      id };
 
-		return symbolizer_for_file(naming, finder_find(finder, &query));
+		return symbolizer_for_file(pool, finder_find(finder, &query));
 	}
 	if (fact(facts, "jit"))
-		return symbolizer_for_jit(naming, (s32)number(facts, "jit"));
+		return symbolizer_for_jit(pool, (s32)number(facts, "jit"));
 
-	struct symbolizer *kernel = symbolizer_for_kernel(naming, NULL, fact(facts, "reference"),
+	struct symbolizer *kernel = symbolizer_for_kernel(pool, NULL, fact(facts, "reference"),
 							  number(facts, "kernel"));
 
 	symbolizer_set_kernel_end(kernel, number(facts, "end"));
@@ -56,7 +56,7 @@ static struct symbolizer *mapped_symbolizer(char **facts, struct finder *finder,
 		symbolizer_add_loaded_module(kernel, fact(facts, "loaded"));
 	if (!fact(facts, "module"))
 		return kernel;
-	return symbolizer_for_kernel_module(naming, kernel, fact(facts, "module"), &id,
+	return symbolizer_for_kernel_module(pool, kernel, fact(facts, "module"), &id,
 					    number(facts, "start"), number(facts, "size"));
 }
 
@@ -74,7 +74,7 @@ static void print_name(struct symbolizer *symbolizer, u64 offset, bool with_line
 	printf("\n");
 }
 
-static void print_names(char **facts, struct naming *naming, struct symbolizer *symbolizer)
+static void print_names(char **facts, struct symbolizer_pool *pool, struct symbolizer *symbolizer)
 {
 	bool with_line = number(facts, "lines"), finds_modules = number(facts, "unmapped");
 	char line[32];
@@ -87,7 +87,7 @@ static void print_names(char **facts, struct naming *naming, struct symbolizer *
 
 		if (module)
 			printf("%s ", module);
-		print_name(module ? symbolizer_for_kernel_module(naming, symbolizer, module, NULL,
+		print_name(module ? symbolizer_for_kernel_module(pool, symbolizer, module, NULL,
 								 start, size)
 				  : symbolizer,
 			   offset, with_line);
@@ -101,20 +101,20 @@ int main(int argc UNUSED, char **facts)
 	struct origin origin = { fact(facts, "arch") ? arch_by_name(fact(facts, "arch")) : NULL,
 				 number(facts, "big_endian"), fact(facts, "host"),
 				 fact(facts, "release"), build_id(facts, "kernel_id") };
-	struct naming_options options = { number(facts, "raw"), number(facts, "demangle_kernel"),
+	struct symbol_options options = { number(facts, "raw"), number(facts, "demangle_kernel"),
 					  number(facts, "parameters") };
 	struct warnings warnings = { 0 };
 	struct finder *finder = finder_new(&paths, &origin, &warnings);
-	struct naming *naming = naming_new(finder, &options, &warnings);
+	struct symbolizer_pool *pool = symbolizer_pool_new(finder, &options, &warnings);
 
-	print_names(facts, naming, mapped_symbolizer(facts, finder, naming));
+	print_names(facts, pool, mapped_symbolizer(facts, finder, pool));
 
 	string_list lines = warnings_take(&warnings);
 
 	vec_for_each(line, &lines)
 		fprintf(stderr, "%s\n", *line);
 	vec_free(&lines);
-	naming_free(naming);
+	symbolizer_pool_free(pool);
 	finder_free(finder);
 	warnings_free(&warnings);
 	return 0;

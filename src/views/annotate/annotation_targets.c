@@ -139,7 +139,7 @@ static void name_address(const struct target_symbolizer *context, struct instruc
 	}
 }
 
-/* For the sections of a DSO that the symbolizer cannot reach from here. */
+/* For the sections of a kernel module that the symbolizer cannot reach from here. */
 static void name_from_table(const struct elf_symbols *symbols, struct instruction_target *target)
 {
 	for (size_t i = 1; i < symbols->count && !target->name; i++) {
@@ -153,7 +153,7 @@ static void name_from_table(const struct elf_symbols *symbols, struct instructio
 }
 
 /*
- * In a DSO, a branch holds only the part of its distance that the assembler knew, and the
+ * In a module, a branch holds only the part of its distance that the assembler knew, and the
  * loader adds the rest. RISC-V's assembler fills in what the loader then replaces.
  */
 static void relocate_branch(const struct target_symbolizer *context,

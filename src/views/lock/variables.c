@@ -68,7 +68,7 @@ static const char *shown_name(struct variables *variables, const struct profile 
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 	AUTO_FREE char *plain = xstrndup((const char *)name.data, name.size);
-	bool is_demangled = !profile->options.naming.no_demangle && may_be_mangled(plain) &&
+	bool is_demangled = !profile->options.symbols.no_demangle && may_be_mangled(plain) &&
 			    demangle(plain, false, &text);
 
 	return interner_string(&variables->names, is_demangled ? buffer_text(&text) : plain);

@@ -1,3 +1,4 @@
+/* A sample as the dictionary that a perf script's handler gets. */
 #include "base/text.h"
 #include "views/dump/memory_access.h"
 #include "views/python/perf_script.h"

@@ -2,7 +2,6 @@
 
 #include "base/parallel.h"
 #include "views/report/outline.h"
-#include "views/report/report_cell.h"
 #include "views/report/report_graph.h"
 
 #define LEVEL_INDENT 3

@@ -1,10 +1,19 @@
 /* The cells of a report's table. */
 #pragma once
 
-#include "views/report/report.h"
+#include "views/report/table.h"
 
 #define RED_FROM_PERCENT 5.0
 #define GREEN_ABOVE_PERCENT 0.5
+
+struct report_style {
+	const char *separator; /* between columns, instead of two spaces; or NULL */
+	VEC(u32) widths;       /* of the first columns; 0 fits a column to its content */
+	u32 most_rows;         /* of each table; 0 for all */
+	bool quiet;            /* no comment lines */
+	bool verbose;          /* each symbol's address */
+	bool colour, nanoseconds, hierarchy;
+};
 
 struct column {
 	const struct key *key;

@@ -2,7 +2,6 @@
 
 #include "base/sort.h"
 #include "base/text.h"
-#include "views/report/report_cell.h"
 
 #define LEFT_MARGIN 12
 #define LEVEL_WIDTH 11

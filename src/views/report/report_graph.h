@@ -2,7 +2,7 @@
 #pragma once
 
 #include "views/report/call_tree.h"
-#include "views/report/report.h"
+#include "views/report/report_cell.h"
 
 /* One thread's. Zeroed but for the first three members when fresh. */
 struct graph_printer {

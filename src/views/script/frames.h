@@ -25,5 +25,5 @@ void print_frames(struct frame_style *style, unsigned worker, const struct frame
 void print_symbol(const struct location *location, bool with_offset, struct buffer *out);
 /* " (/usr/lib/libc.so.6)", as far as `shows` asks for it. */
 void print_dso(const struct location *location, unsigned shows, struct buffer *out);
-/* From the start of its file, or of its part of the kernel. The location must have a module. */
+/* From the start of its file, or of its part of the kernel. The location must have a DSO. */
 u64 offset_in_dso(const struct location *location);

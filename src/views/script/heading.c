@@ -1,3 +1,4 @@
+/* The task, CPU and time with which each line of `afar script` starts. */
 #include "views/script/private.h"
 
 #define COMM_WIDTH 16
