@@ -224,7 +224,7 @@ static struct error *add_debug_dirs(struct config *config, struct debug_dirs *di
 	return error;
 }
 
-/* The reader warns of a --symfs that is no folder, but cannot tell that no flag gave it. */
+/* The warning names the line, which the one for a --symfs that is no folder cannot. */
 static const char *default_symfs(struct config *config)
 {
 	const struct config_entry *entry = config_find(config, "symbols.symfs");
@@ -247,6 +247,7 @@ struct error *defaults_for_reading(struct config *config, bool is_archive,
 	if (limit && *limit->value && !text_to_u64(limit->value, &options->archive_limit_mib))
 		return error_new("%s: line %zu: %s is '%s', but must be a number", limit->path,
 				 limit->line, limit->key, limit->value);
+	paths->symfs_is_checked = !paths->symfs;
 	paths->symfs = paths->symfs ?: default_symfs(config);
 	/* The two describe one kernel, so a flag for either sets both defaults aside. */
 	if (!is_archive && !paths->kallsyms && !paths->vmlinux) {

@@ -54,7 +54,7 @@ struct error *search_paths_check(const struct search_paths *paths, struct warnin
 		return error_system("--kallsyms: %s", paths->kallsyms);
 	if (paths->vmlinux && !paths->symfs && access(paths->vmlinux, R_OK))
 		return error_system("--vmlinux: %s", paths->vmlinux);
-	if (is_known(paths->symfs) && !strchr(paths->symfs, ','))
+	if (is_known(paths->symfs) && !paths->symfs_is_checked && !strchr(paths->symfs, ','))
 		warnings_add_error(warnings, folder_check("--symfs", paths->symfs));
 	return NULL;
 }

@@ -23,6 +23,7 @@ struct error *debug_dirs_add(struct debug_dirs *dirs, const char *folder);
 /* Where the user told us to look. Any may be NULL. */
 struct search_paths {
 	const char *symfs;
+	bool symfs_is_checked; /* by whoever can say where it was set */
 	const char *kallsyms;
 	const char *vmlinux;
 	const char *build_id_dir; /* default: SYMFS/.debug, and $PERF_BUILDID_DIR or ~/.debug */

@@ -108,7 +108,9 @@ def test_a_bad_value_is_traced_to_its_line(afar, product, tmp_path, key, value, 
     file = put(afar.home / ".perfconfig", "[{}]\n\n{} = {}\n".format(*key.split("."), value))
     recording = [] if "perf.data" in command else ["-i", "perf.data"]
     status = 0 if key == "symbols.symfs" else 1
-    assert afar(*command, *recording, status=status).err.startswith(f"afar: {file}: line 3: {key}: ")
+    messages = afar(*command, *recording, status=status).err
+    assert messages.startswith(f"afar: {file}: line 3: {key}: ")
+    assert "--symfs perf.data" not in messages
 
 
 @pytest.mark.parametrize("flag", [["--sort=colour"], ["--sor", "colour"], ["-nscolour"]])
