@@ -14,6 +14,7 @@ enum leaf_answer {
 };
 
 struct histogram_worker {
+	const struct query *query;
 	struct keyed_sample subject;
 	string_list parents;    /* by location; NULL until known */
 	VEC(u8) leaves;         /* by location: enum leaf_answer */
@@ -31,7 +32,7 @@ static const char *frame_as_parent(struct histogram_worker *worker, const struct
 
 	if (!*known)
 		*known =
-			names_function(&worker->subject.query->parent, location)
+			names_function(&worker->query->parent, location)
 				? collector_name(&worker->subject.collector, location->symbol->name)
 				: no_parent;
 	return *known;
@@ -40,7 +41,7 @@ static const char *frame_as_parent(struct histogram_worker *worker, const struct
 /* The first function that matches, in the order of the call graph. */
 static const char *find_parent(struct histogram_worker *worker, const struct sample *sample)
 {
-	bool backwards = worker->subject.query->options.graph.order == GRAPH_CALLER_FIRST;
+	bool backwards = worker->query->options.graph.order == GRAPH_CALLER_FIRST;
 	const char *parent = no_parent;
 	u32 count = sample->frame_count;
 
@@ -52,7 +53,7 @@ static const char *find_parent(struct histogram_worker *worker, const struct sam
 
 static bool counts_as_leaf(struct histogram_worker *worker, const struct location *location)
 {
-	const regex_t *pattern = &worker->subject.query->leaf;
+	const regex_t *pattern = &worker->query->leaf;
 	u8 *state = vec_slot(&worker->leaves, location->id);
 
 	if (*state == LEAF_UNKNOWN)
@@ -76,9 +77,9 @@ static struct sample without_callees(struct histogram_worker *worker, const stru
 	return shortened;
 }
 
-static inline void add_subject(struct keyed_sample *subject, const struct frame *place, u64 period)
+static inline void add_subject(const struct query *query, struct keyed_sample *subject,
+			       const struct frame *place, u64 period)
 {
-	const struct query *query = subject->query;
 	const struct sample *sample = subject->sample;
 	bool has_frames = query->node_facets || (query->options.children && query->row_facets);
 
@@ -95,10 +96,10 @@ static inline void add_subject(struct keyed_sample *subject, const struct frame 
 }
 
 /* Each branch counts once, whatever the period. Says how many count toward the total. */
-static u64 add_branches(struct keyed_sample *subject, bool is_hidden)
+static u64 add_branches(const struct query *query, struct keyed_sample *subject, bool is_hidden)
 {
 	const struct sample *sample = subject->sample;
-	bool needs_symbols = subject->query->options.hide_unresolved;
+	bool needs_symbols = query->options.hide_unresolved;
 	u64 count = 0;
 
 	for (u64 i = 0; i < subject->fields.branch_count; i++) {
@@ -109,7 +110,7 @@ static u64 add_branches(struct keyed_sample *subject, bool is_hidden)
 		    !(subject->from.location->symbol && subject->to.location->symbol))
 			continue;
 		if (!is_hidden)
-			add_subject(subject, &subject->to, 1);
+			add_subject(query, subject, &subject->to, 1);
 		count++;
 	}
 	return count;
@@ -118,7 +119,7 @@ static u64 add_branches(struct keyed_sample *subject, bool is_hidden)
 static inline void add_sample(struct histogram_worker *worker, const struct sample *sample)
 {
 	struct keyed_sample *subject = &worker->subject;
-	const struct query *query = subject->query;
+	const struct query *query = worker->query;
 	const struct query_options *options = &query->options;
 	struct weight weight = { sample->period, 1 };
 	bool is_hidden = sample->hidden;
@@ -137,9 +138,9 @@ static inline void add_sample(struct histogram_worker *worker, const struct samp
 	subject->sample = sample;
 	subject->printed_trace.size = 0;
 	if (options->branches)
-		weight.period = add_branches(subject, is_hidden);
+		weight.period = add_branches(query, subject, is_hidden);
 	else if (!is_hidden)
-		add_subject(subject, &sample->ip, sample->period);
+		add_subject(query, subject, &sample->ip, sample->period);
 	weight_add(vec_slot(&subject->collector.sums.totals, sample->event->index), weight);
 }
 
@@ -207,8 +208,10 @@ struct histogram *histogram_new(const struct query *query)
 			 key_facets(*key) ? LABEL_FRAME_KEY : (*key)->type->format->label);
 	histogram->workers = xcalloc(jobs, sizeof(*histogram->workers));
 	for (unsigned i = 0; i < jobs; i++)
-		histogram->workers[i].subject =
-			(struct keyed_sample){ query, { &histogram->stacks, shape } };
+		histogram->workers[i] = (struct histogram_worker){
+			query,
+			{ query->profile, options->time_quantum, { &histogram->stacks, shape } }
+		};
 	return histogram;
 }
 

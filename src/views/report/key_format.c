@@ -1,7 +1,6 @@
 #include "views/report/key_format.h"
 
 #include "text/time_text.h"
-#include "views/report/report_cell.h"
 
 #define SHARE_WIDTH 8
 #define NUMBER_WIDTH 12
@@ -49,7 +48,7 @@ static void print_function(const struct row_cell *cell, struct buffer *out)
 	};
 	const struct frame_key *frame = cell->frame;
 
-	if (cell->layout->style->verbose)
+	if (cell->verbose)
 		print_origin(frame, out);
 	buffer_string(out, modes[frame->mode & MISC_CPU_MODE] ?: "[H] ");
 	if (frame->function)
@@ -128,7 +127,7 @@ static void print_process(const struct row_cell *cell, struct buffer *out)
 {
 	u64 pid = cell->value.number;
 
-	print_id_and_name((s32)pid, map_get(&cell->layout->process_names, pid), out);
+	print_id_and_name((s32)pid, map_get(cell->process_names, pid), out);
 }
 
 static void print_cpu(const struct row_cell *cell, struct buffer *out)
@@ -142,7 +141,7 @@ static void print_cpu(const struct row_cell *cell, struct buffer *out)
 static void print_time(const struct row_cell *cell, struct buffer *out)
 {
 	buffer_seconds(out, cell->value.number, 0);
-	if (cell->layout->style->nanoseconds)
+	if (cell->nanoseconds)
 		buffer_zero_padded(out, cell->value.number % NS_PER_MICROSECOND, 3);
 }
 
@@ -158,7 +157,7 @@ static void print_number(const struct row_cell *cell, struct buffer *out)
 
 static void print_summed(const struct row_cell *cell, struct buffer *out)
 {
-	buffer_unsigned(out, cell->value.number * cell->row->sums[0][SUM_SAMPLES], 0);
+	buffer_unsigned(out, cell->value.number * cell->samples, 0);
 }
 
 static void print_page_size(const struct row_cell *cell, struct buffer *out)

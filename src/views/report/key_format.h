@@ -5,8 +5,9 @@
 
 /* What a format prints. */
 struct row_cell {
-	const struct layout *layout;
-	const struct row *row;
+	u64 samples;                     /* of the row */
+	const struct map *process_names; /* by pid */
+	bool verbose, nanoseconds;
 	const struct frame_key *frame; /* if the format has facets */
 	union stack_label value;       /* if it has none */
 };

@@ -55,7 +55,8 @@ void replace_separator(struct buffer *out, size_t start, const char *separator)
 static const struct frame_key *print_content(const struct layout *layout, const struct key *key,
 					     const struct row *row, struct buffer *out)
 {
-	struct row_cell cell = { layout, row };
+	struct row_cell cell = { row->sums[0][SUM_SAMPLES], &layout->process_names,
+				 layout->style->verbose, layout->style->nanoseconds };
 
 	if (key_facets(key))
 		cell.frame = row_frame_key(layout->table, row, key);

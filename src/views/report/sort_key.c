@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "views/report/query.h"
 #include "views/report/trace_text.h"
 
 static void read_comm(struct keyed_sample *subject, union stack_label *value)
@@ -30,7 +29,7 @@ static void read_time(struct keyed_sample *subject, union stack_label *value)
 {
 	u64 time = subject->sample->time;
 
-	value->number = time - time % subject->query->options.time_quantum;
+	value->number = time - time % subject->time_quantum;
 }
 
 static void read_ip(struct keyed_sample *subject, union stack_label *value)

@@ -1,7 +1,5 @@
 #include "views/report/trace_text.h"
 
-#include "views/report/query.h"
-
 const char not_applicable[] = "N/A";
 
 static void add_array(struct bytes bytes, struct buffer *out)
@@ -93,8 +91,7 @@ void read_trace(struct keyed_sample *subject, union stack_label *value)
 {
 	const struct sample *sample = subject->sample;
 	const struct key *key = subject->key;
-	const struct trace_format *format =
-		profile_trace_format(subject->query->profile, sample->event);
+	const struct trace_format *format = profile_trace_format(subject->profile, sample->event);
 	const struct trace_field *field = key_trace_field(key, sample->event);
 
 	if (!format || (key->fields.count && !field)) {

@@ -1,7 +1,7 @@
 /* The values of the keys that come from a tracepoint's fields. */
 #pragma once
 
-#include "views/report/sort_key.h"
+#include "views/report/key.h"
 
 /* The value of a key that does not apply to a sample. */
 extern const char not_applicable[];

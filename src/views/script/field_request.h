@@ -3,21 +3,6 @@
 
 #include "views/script/fields.h"
 
-enum field_wish {
-	WISH_NONE,
-	WISH_ADDED,
-	WISH_REMOVED,
-};
-
-/* The words of every -F, in order. Empty, it asks for the defaults. */
-typedef VEC(struct field_change {
-	unsigned classes;                 /* FOR_* */
-	const struct script_field *field; /* NULL stands for all */
-	enum field_wish wish;
-}) field_request;
-
-typedef VEC(const struct script_field *) field_list;
-
 /* Applies one -F: "comm,tid", "+pid,-cpu", "sw:ip,sym", or "trace:" to hide a type. */
 struct error *field_request_add(field_request *request, const char *text);
 

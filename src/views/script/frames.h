@@ -1,7 +1,7 @@
 /* Addresses with their names. The text of each location is made once, for all threads. */
 #pragma once
 
-#include "views/script/script.h"
+#include "views/script/options.h"
 #include "views/script/shared_text.h"
 
 #define ADDRESS_WIDTH 16
