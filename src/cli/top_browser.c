@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "cli/terminal.h"
-#include "sys/clock.h"
 #include "sys/signals.h"
 #include "tui/browser.h"
 

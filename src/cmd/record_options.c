@@ -7,7 +7,6 @@
 #include "cmd/record_settings.h"
 #include "compression/packer.h"
 #include "record/ring_size.h"
-#include "sys/clock.h"
 #include "text/quantity.h"
 
 struct error *parse_positive_option(void *field, const char *value)

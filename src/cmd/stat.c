@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "cmd/commands.h"
 #include "cmd/record.h"
 #include "cmd/stat_run.h"

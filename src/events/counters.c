@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/cursor.h"
-#include "events/event_names.h"
 #include "events/event_terms.h"
 #include "events/refusal.h"
 #include "sys/kernel_file.h"

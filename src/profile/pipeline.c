@@ -13,7 +13,6 @@
 #include "profile/pipeline.h"
 
 #include "base/parallel.h"
-#include "perfdata/reader.h"
 #include "profile/changed_files.h"
 #include "profile/off_cpu.h"
 #include "sys/heap.h"

@@ -1,7 +1,5 @@
 #include "profile/state.h"
 
-#include "tasks/mappings.h"
-
 const struct trace_format *profile_trace_format(const struct profile *profile,
 						const struct event *event)
 {

@@ -3,7 +3,6 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "sys/clock.h"
 #include "sys/kernel_file.h"
 #include "sys/uname.h"
 

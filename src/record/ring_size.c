@@ -2,7 +2,6 @@
 
 #include <sys/resource.h>
 
-#include "events/event_names.h"
 #include "sys/memory.h"
 #include "sys/perf_event.h"
 

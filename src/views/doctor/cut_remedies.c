@@ -1,5 +1,4 @@
 /* What each verdict on a stack is called, and what would mend it. */
-#include "arch/abi.h"
 #include "views/doctor/diagnosis.h"
 
 #define LARGEST_STACK_COPY 65528

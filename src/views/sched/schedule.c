@@ -1,7 +1,5 @@
 #include "views/sched/schedule.h"
 
-#include "base/text.h"
-
 /* TRACE_FLAG_HARDIRQ, _SOFTIRQ and _NMI of a tracepoint's common_flags. */
 #define INTERRUPT_FLAGS 0x58
 

@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-#include "events/event_names.h"
-#include "sys/clock.h"
-
 /* Welford's method, which stays exact where the values are large and close together. */
 void spread_add(struct spread *spread, double value)
 {

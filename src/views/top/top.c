@@ -1,7 +1,5 @@
 #include "views/top/top.h"
 
-#include "events/event_names.h"
-
 #define RULE_WIDTH 79
 
 /* The recorder may add a dummy event, to follow tasks. */
