@@ -172,6 +172,9 @@ static inline void accept_record(struct recording *recording, struct chunk *chun
 		recording->counts.unknown_event++;
 		return;
 	}
+	if (unlikely(recording->prefilter) && record->type < RECORD_FIRST_FROM_TOOL &&
+	    !recording->prefilter(recording->prefilter_context, record))
+		return;
 	if (unlikely(record->type == RECORD_LOST || record->type == RECORD_LOST_SAMPLES))
 		count_losses(recording, record);
 	enqueue(recording->reader, chunk, record);

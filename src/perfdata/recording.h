@@ -58,6 +58,9 @@ struct recording {
 	struct buffer feature_pieces; /* of the section that is arriving in records */
 
 	struct record_counts counts;
+	/* If set, it sees each kernel record in stored order. Those it refuses are never given. */
+	bool (*prefilter)(void *context, const struct record *record);
+	void *prefilter_context;
 
 	struct warnings *warnings;
 	struct arena arena;

@@ -7,9 +7,9 @@
 
 #define MOST_RECORDS 100000
 #define MOST_BYTES (32 * MIB)
-#define RECORDS_AT_ONCE 256
+#define RECORDS_AT_ONCE 64
 #define MOST_MAPPINGS 64
-/* Of each task, the first so many samples are looked at, and then one in so many. */
+/* After each fork and exec, the first so many samples are looked at, and then one in so many. */
 #define SAMPLE_STRIDE 32
 #define MOST_WORDS_OF_COPY 256
 
@@ -34,8 +34,12 @@ struct evidence_scan {
 	struct recording *recording;
 	struct dsos dsos;
 	struct tasks *tasks;
-	VEC(u32) path_ids;     /* by DSO, plus one; 0 if the DSO has an id */
-	VEC(u32) samples_seen; /* by task */
+	VEC(u32) path_ids;       /* by DSO, plus one; 0 if the DSO has an id */
+	struct map samples_seen; /* by tid */
+	struct map stand_ins;    /* by address: the samples that each stand for a stride */
+	s32 last_tid;
+	u32 *last_seen; /* its count, or NULL */
+	struct arena arena;
 };
 
 static void see_mapping(struct evidence_scan *scan, const struct mmap_fields *mmap)
@@ -135,10 +139,9 @@ static void see_sample(struct evidence_scan *scan, const struct record *record,
 	struct task *task = tasks_find(scan->tasks, fields.pid, fields.tid);
 	const struct address_space *space =
 		tasks_user_space(scan->tasks, task, fields.misc & MISC_CPU_MODE);
-	u32 seen = (*vec_slot(&scan->samples_seen, task->index))++;
 
 	/* During an exec, a stack may be the old program's and the mappings the new one's. */
-	if (space->before_exec || (seen >= SAMPLE_STRIDE && seen % SAMPLE_STRIDE))
+	if (space->before_exec)
 		return;
 	/* With this flag, user frames are a tool's work, and lie inside the calls. */
 	if (!(event->attr.flags & ATTR_EXCLUDE_CALLCHAIN_USER))
@@ -165,6 +168,54 @@ static void see_record(struct evidence_scan *scan, const struct record *record)
 		see_mapping(scan, &mmap);
 }
 
+static u32 *samples_seen_of(struct evidence_scan *scan, s32 tid)
+{
+	if (likely(scan->last_seen && tid == scan->last_tid))
+		return scan->last_seen;
+	scan->last_tid = tid;
+	scan->last_seen = map_get(&scan->samples_seen, (u32)tid);
+	if (!scan->last_seen) {
+		scan->last_seen = ARENA_NEW(&scan->arena, u32);
+		*scan->last_seen = 0;
+		map_put(&scan->samples_seen, (u32)tid, scan->last_seen);
+	}
+	return scan->last_seen;
+}
+
+static __attribute__((noinline)) void
+restart_stride(struct evidence_scan *scan, const struct record *record, const struct event *event)
+{
+	struct task_fields fork;
+	struct comm_fields comm;
+
+	if (record->type == RECORD_FORK && task_decode(record, event, &fork))
+		*samples_seen_of(scan, fork.tid) = 0;
+	if (record->type == RECORD_COMM && comm_decode(record, event, &comm) && comm.is_exec)
+		*samples_seen_of(scan, comm.tid) = 0;
+}
+
+/* Most samples are left out here, before the reader pays for putting them in order. */
+static bool is_looked_at(void *context, const struct record *record)
+{
+	struct evidence_scan *scan = context;
+	const struct event *event = scan->recording->events.items[record->event];
+	u32 tid_at = event->layout.sample_tid + sizeof(u32);
+
+	if (unlikely(record->type != RECORD_SAMPLE)) {
+		restart_stride(scan, record, event);
+		return true;
+	}
+
+	bool has_tid = event->layout.sample_tid && tid_at + sizeof(u32) <= record->size;
+	s32 tid = has_tid ? (s32)load_u32(record->bytes + tid_at, event->big_endian) : -1;
+	u32 seen = (*samples_seen_of(scan, tid))++;
+
+	if (seen < SAMPLE_STRIDE || seen % SAMPLE_STRIDE)
+		return seen < SAMPLE_STRIDE;
+	map_put(&scan->stand_ins, (uintptr_t)record->bytes, scan);
+	return true;
+}
+
 /* The pass that asked meets the same damage, and reports it. */
 static struct error *run_scan(struct evidence_scan *scan, const char *path)
 {
@@ -173,17 +224,26 @@ static struct error *run_scan(struct evidence_scan *scan, const char *path)
 	TRY(recording_open(path, NULL, &scan->recording));
 	vec_for_each(entry, &scan->recording->build_ids)
 		tasks_add_build_id(scan->tasks, entry);
-	for (u64 count = 0, bytes = 0; count < MOST_RECORDS && bytes < MOST_BYTES;) {
-		struct record_run run = { records, RECORDS_AT_ONCE, MIB };
+	scan->recording->prefilter = is_looked_at;
+	scan->recording->prefilter_context = scan;
+	for (u64 given = 0, count = 0, bytes = 0; count < MOST_RECORDS && bytes < MOST_BYTES;) {
+		struct record_run run = { records, RECORDS_AT_ONCE, MIB / SAMPLE_STRIDE };
 
 		TRY(recording_read(scan->recording, &run));
 		if (!run.count)
 			break;
-		for (size_t i = 0; i < run.count; i++)
-			see_record(scan, &records[i]);
-		count += run.count;
-		bytes += run.bytes;
-		recording_release(scan->recording, count);
+		for (const struct record *record = records; record < records + run.count;
+		     record++) {
+			u64 weight = map_remove(&scan->stand_ins, (uintptr_t)record->bytes)
+					     ? SAMPLE_STRIDE
+					     : 1;
+
+			see_record(scan, record);
+			count += weight;
+			bytes += weight * record->size;
+		}
+		given += run.count;
+		recording_release(scan->recording, given);
 	}
 	return NULL;
 }
@@ -206,7 +266,9 @@ struct gathered_evidence *evidence_gather(const struct recording *recording)
 	tasks_free(scan.tasks);
 	dsos_free(&scan.dsos);
 	vec_free(&scan.path_ids);
-	vec_free(&scan.samples_seen);
+	map_free(&scan.samples_seen);
+	map_free(&scan.stand_ins);
+	arena_free(&scan.arena);
 	recording_close(scan.recording);
 	return scan.gathered;
 }

@@ -275,7 +275,7 @@ def test_an_archive_starts_no_process_and_the_next_reader_sweeps_after_a_killed_
 @pytest.mark.parametrize("reading", ["samples", "columns"])
 def test_live_samples_let_go_of_what_has_ended(python, tmp_path, reading):
     """Each file that is met stays open until the library starts afresh, which changes no sample."""
-    need_events()
+    need_events(*FAULTS)
     shutil.copy("/bin/true", tmp_path / "program0")
     for number in range(1, 600):
         os.link(tmp_path / "program0", tmp_path / f"program{number}")
