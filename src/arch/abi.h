@@ -119,6 +119,6 @@ static inline u8 abi_register(const struct unwind_abi *abi, u64 dwarf_number)
 	return NO_REGISTER;
 }
 
-/* These have one number everywhere. */
+/* All targets but MIPS number these alike. */
 #define SYSTEM_CALL_CLONE3 435
 #define SYSTEM_CALL_FUTEX_TIME64 422

@@ -13,7 +13,6 @@ struct capstone {
 
 struct capstone_session {
 	struct capstone library;
-	const struct assembly_syntax *syntax;
 	const struct object_code *code;
 	bool intel_syntax, is_complete;
 	struct disassembly *result;
@@ -22,15 +21,15 @@ struct capstone_session {
 static void add_instruction(struct capstone_session *session, const cs_insn *instruction,
 			    bool thumb)
 {
+	const struct assembly_syntax *syntax = session->code->arch->assembly;
 	struct arena *arena = session->result->arena;
 	struct decoded line = { .address = instruction->address,
 				.size = instruction->size,
 				.mnemonic = arena_strdup(arena, instruction->mnemonic),
 				.operands = arena_strdup(arena, instruction->op_str) };
 
-	if (session->syntax->find_reference)
-		line.has_reference =
-			session->syntax->find_reference(instruction, thumb, &line.reference);
+	if (syntax->find_reference)
+		line.has_reference = syntax->find_reference(instruction, thumb, &line.reference);
 	vec_push(&session->result->lines, line);
 }
 
@@ -40,7 +39,7 @@ static void decode_region(struct capstone_session *session, csh handle,
 	const struct object_code *code = session->code;
 	cs_insn *instruction = session->library.cs_malloc(handle);
 	bool thumb = region->kind == REGION_THUMB;
-	u8 misread = session->syntax->misread_opcode;
+	u8 misread = code->arch->assembly->misread_opcode;
 
 	for (u64 address = region->start; address < region->end;) {
 		struct code_position at = { .code = { code->bytes.data + (address - code->address),
@@ -67,7 +66,7 @@ static void decode_region(struct capstone_session *session, csh handle,
 
 static struct error *add_region(struct capstone_session *session, const struct code_region *region)
 {
-	const struct assembly_syntax *syntax = session->syntax;
+	const struct assembly_syntax *syntax = session->code->arch->assembly;
 	unsigned width = session->code->arch->word_size == 8 ? CS_MODE_64 : CS_MODE_32;
 	unsigned mode = syntax->capstone.has_word_sizes ? width : 0;
 	csh handle;
@@ -87,14 +86,12 @@ struct error *disassemble_with_capstone(const struct object_code *code, const re
 					bool intel_syntax, struct disassembly *result,
 					bool *is_complete)
 {
-	struct capstone_session session = { .syntax = code->arch->assembly,
-					    .code = code,
-					    .intel_syntax = intel_syntax,
-					    .is_complete = true,
-					    .result = result };
+	struct capstone_session session = {
+		.code = code, .intel_syntax = intel_syntax, .is_complete = true, .result = result
+	};
 
 	*is_complete = false;
-	if (!session.syntax || !session.syntax->capstone.is_supported)
+	if (!code->arch->assembly || !code->arch->assembly->capstone.is_supported)
 		return error_new("Capstone does not know %s", code->arch->name);
 	TRY(library_load(SONAME(CS_API_MAJOR), FUNCTIONS(LIBRARY_NAME), &session.library));
 	vec_for_each(region, regions)

@@ -2,6 +2,7 @@
 
 #include "arch/assembly.h"
 #include "base/sort.h"
+#include "elf/tables.h"
 
 /* "$t", "$d.12", and RISC-V's "$xrv64i2p1". */
 static bool is_mapping_symbol(const char *name)
@@ -10,12 +11,14 @@ static bool is_mapping_symbol(const char *name)
 	       (!name[2] || name[2] == '.' || name[1] == 'x');
 }
 
-static void add_marks(struct code_marks *marks, const struct elf_symbols *symbols)
+void code_marks_read(struct code_marks *marks, const struct binary *binary)
 {
-	const struct elf_file *elf = symbols->elf;
+	const struct elf_file *elf = binary_symbol_file(binary) ?: binary->image;
+	struct elf_symbols symbols =
+		elf_best_symbols(binary->image->arch->mapping_symbol ? elf : NULL);
 
-	for (size_t i = 1; i < symbols->count; i++) {
-		struct elf_symbol symbol = elf_symbol_at(symbols, i);
+	for (size_t i = 1; i < symbols.count; i++) {
+		struct elf_symbol symbol = elf_symbol_at(&symbols, i);
 		struct code_region mark = { symbol.start, 0, REGION_CODE };
 
 		if (symbol.section == SHN_UNDEF ||
@@ -26,21 +29,11 @@ static void add_marks(struct code_marks *marks, const struct elf_symbols *symbol
 			if (strchr("td", symbol.name[1]))
 				mark.kind = symbol.name[1] == 't' ? REGION_THUMB : REGION_DATA;
 			vec_push(&marks->mapping_symbols, mark);
-		} else if (symbol.is_function && elf->arch->abi->has_thumb_bit) {
+		} else if (symbol.is_function) {
 			mark.kind = symbol.start != symbol.value ? REGION_THUMB : REGION_CODE;
 			vec_push(&marks->functions, mark);
 		}
 	}
-}
-
-void code_marks_read(struct code_marks *marks, const struct binary *binary)
-{
-	if (!binary->image->arch->mapping_symbol)
-		return;
-
-	struct elf_symbols symbols = binary_symbols(binary);
-
-	add_marks(marks, &symbols);
 	vec_sort_by_key(&marks->mapping_symbols);
 	vec_sort_by_key(&marks->functions);
 }

@@ -130,6 +130,17 @@ struct elf_symbol elf_symbol_at(const struct elf_symbols *symbols, size_t index)
 	return symbol;
 }
 
+struct elf_symbols elf_best_symbols(const struct elf_file *elf)
+{
+	const struct elf_section *full = elf ? elf_find_section_of_type(elf, SHT_SYMTAB) : NULL;
+	struct elf_symbols symbols = { 0 };
+
+	if (elf)
+		error_free(full ? elf_symbols_open(elf, full, &symbols)
+				: elf_dynamic_symbols_open(elf, &symbols));
+	return symbols;
+}
+
 struct elf_relocations elf_relocations_over(const struct elf_file *elf, struct bytes bytes,
 					    bool has_addends)
 {

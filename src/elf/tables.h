@@ -29,6 +29,8 @@ struct error *elf_symbols_open(const struct elf_file *elf, const struct elf_sect
 			       struct elf_symbols *symbols);
 /* .dynsym, through the program headers if the file has lost its section headers. */
 struct error *elf_dynamic_symbols_open(const struct elf_file *elf, struct elf_symbols *symbols);
+/* .symtab, or else .dynsym. Empty for NULL, and if it is malformed, which naming reports. */
+struct elf_symbols elf_best_symbols(const struct elf_file *elf);
 /* `index` is below `symbols->count`. */
 struct elf_symbol elf_symbol_at(const struct elf_symbols *symbols, size_t index);
 

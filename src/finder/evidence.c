@@ -68,11 +68,8 @@ typedef VEC(struct suspect) suspect_list;
 
 static void place_in_functions(suspect_list *suspects, const struct elf_file *elf)
 {
-	const struct elf_section *table = elf_find_section_of_type(elf, SHT_SYMTAB);
-	struct elf_symbols symbols = { 0 };
+	struct elf_symbols symbols = elf_best_symbols(elf);
 
-	error_free(table ? elf_symbols_open(elf, table, &symbols)
-			 : elf_dynamic_symbols_open(elf, &symbols));
 	for (size_t i = 0; i < symbols.count; i++) {
 		struct elf_symbol symbol = elf_symbol_at(&symbols, i);
 		u64 start = symbol.start;

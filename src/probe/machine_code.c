@@ -1,13 +1,15 @@
 #include "probe/machine_code.h"
 
 #include "arch/instruction.h"
+#include "elf/tables.h"
 #include "unwind/tables.h"
 
 /* The ELF symbol itself, for the bits that the symbol table leaves out. */
 static bool find_function_symbol(const struct probe_target *target, u64 address,
 				 struct elf_symbol *symbol)
 {
-	struct elf_symbols table = binary_symbols(target->binary);
+	const struct binary *binary = target->binary;
+	struct elf_symbols table = elf_best_symbols(binary_symbol_file(binary) ?: binary->image);
 
 	for (size_t i = 1; i < table.count; i++) {
 		*symbol = elf_symbol_at(&table, i);

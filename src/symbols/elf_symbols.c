@@ -79,12 +79,6 @@ static void add_symbols(struct symbol_table *table, const struct elf_symbols *sy
 	}
 }
 
-static struct error *open_symtab(const struct elf_file *elf, struct elf_symbols *symbols)
-{
-	return elf_symbols_open(elf, elf ? elf_find_section_of_type(elf, SHT_SYMTAB) : NULL,
-				symbols);
-}
-
 static struct error *open_mini_debug_info(const struct elf_file *image, struct elf_file **mini)
 {
 	struct bytes packed;
@@ -111,7 +105,10 @@ void binary_symbols_read(struct binary_symbols *symbols, const struct binary *bi
 				   open_mini_debug_info(image, &symbols->mini_debug_info));
 		full = symbols->mini_debug_info;
 	}
-	warnings_add_error(warnings, open_symtab(full, &table));
+	warnings_add_error(
+		warnings,
+		elf_symbols_open(full, full ? elf_find_section_of_type(full, SHT_SYMTAB) : NULL,
+				 &table));
 	add_symbols(&symbols->table, &table, &descriptors);
 	if (image) {
 		warnings_add_error(warnings, elf_dynamic_symbols_open(image, &table));
@@ -129,10 +126,8 @@ void binary_symbols_free(struct binary_symbols *symbols)
 
 bool binary_symbol_value(const struct binary *binary, const char *name, u64 *value)
 {
-	struct elf_symbols table;
+	struct elf_symbols table = elf_best_symbols(binary_symbol_file(binary));
 
-	/* binary_symbols_read() makes the warning. */
-	error_free(open_symtab(binary_symbol_file(binary), &table));
 	/* Backwards, because global symbols come last. */
 	for (size_t i = table.count; i--;) {
 		struct elf_symbol symbol = elf_symbol_at(&table, i);
@@ -148,11 +143,10 @@ bool binary_symbol_value(const struct binary *binary, const char *name, u64 *val
 bool binary_function_address(const struct binary *binary, const char *name, u64 distance,
 			     u64 *address)
 {
-	struct elf_symbols table;
+	struct elf_symbols table = elf_best_symbols(binary_symbol_file(binary));
 	size_t count = 0;
 	u64 size = 0;
 
-	error_free(open_symtab(binary_symbol_file(binary), &table));
 	for (size_t i = 1; i < table.count; i++) {
 		struct elf_symbol symbol = elf_symbol_at(&table, i);
 

@@ -1,12 +1,13 @@
 #include "unwind/bounds.h"
 
 #include "base/sort.h"
+#include "elf/tables.h"
 
 #define COLD_SUFFIX ".cold"
 
 static void load(struct bounds_table *table, const struct binary *binary)
 {
-	struct elf_symbols symbols = binary_symbols(binary);
+	struct elf_symbols symbols = elf_best_symbols(binary_symbol_file(binary) ?: binary->image);
 
 	for (size_t i = 1; i < symbols.count; i++) {
 		struct elf_symbol symbol = elf_symbol_at(&symbols, i);
