@@ -20,6 +20,16 @@ char *xstrndup(const char *text, size_t limit) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 char *xvasprintf(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 
+/* In a function whose `...` follows `format`: the text that they make. The caller frees it. */
+#define FORMATTED(format)                                          \
+	({                                                         \
+		va_list arguments_;                                \
+		va_start(arguments_, format);                      \
+		char *formatted_ = xvasprintf(format, arguments_); \
+		va_end(arguments_);                                \
+		formatted_;                                        \
+	})
+
 /* One zeroed object. */
 #define NEW(type) ((type *)xcalloc(1, sizeof(type)))
 
@@ -28,4 +38,5 @@ static inline void free_variable(void *variable)
 	free(*(void **)variable);
 }
 
+/* For a pointer, and for a VEC, which starts with one. */
 #define AUTO_FREE CLEANUP(free_variable)

@@ -38,21 +38,13 @@ static void open_beside_target(struct atomic_file *output, mode_t mode)
 		free(name);
 }
 
-static bool is_standard_output(const struct stat *status)
-{
-	struct stat own;
-
-	return !fstat(STDOUT_FILENO, &own) && own.st_dev == status->st_dev &&
-	       own.st_ino == status->st_ino;
-}
-
 static struct error *open_atomic_file(struct atomic_file *output, const char *path, bool is_private)
 {
 	struct stat status;
 	bool is_dash = !strcmp(path, "-"), exists = !is_dash && !stat(path, &status);
 
 	*output = (struct atomic_file){ .name = is_dash ? "standard output" : path };
-	if (is_dash || (exists && is_standard_output(&status))) {
+	if (is_dash || (exists && file_is_at(STDOUT_FILENO, path))) {
 		output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	} else if (exists && !S_ISREG(status.st_mode)) {
 		output->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);

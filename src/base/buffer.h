@@ -70,6 +70,11 @@ void buffer_name(struct buffer *buffer, const char *name, int width);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
+static inline struct bytes buffer_bytes(const struct buffer *buffer)
+{
+	return (struct bytes){ (const u8 *)buffer->data, buffer->size };
+}
+
 /* The content with a NUL after it, valid until the next change. */
 const char *buffer_text(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);

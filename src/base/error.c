@@ -5,28 +5,18 @@
 
 #include "base/alloc.h"
 
-#define FORMAT_INTO(text, format)                       \
-	do {                                            \
-		va_list arguments;                      \
-		va_start(arguments, format);            \
-		(text) = xvasprintf(format, arguments); \
-		va_end(arguments);                      \
-	} while (0)
-
 struct error *error_new(const char *format, ...)
 {
 	struct error *error = NEW(struct error);
 
-	FORMAT_INTO(error->message, format);
+	error->message = FORMATTED(format);
 	return error;
 }
 
 struct error *error_system(const char *format, ...)
 {
 	int code = errno;
-	AUTO_FREE char *context = NULL;
-
-	FORMAT_INTO(context, format);
+	AUTO_FREE char *context = FORMATTED(format);
 	struct error *error = error_new("%s: %s", context, strerror(code));
 	error->system_code = code;
 	return error;
@@ -34,9 +24,8 @@ struct error *error_system(const char *format, ...)
 
 struct error *error_at(const char *path, u64 offset, const char *format, ...)
 {
-	AUTO_FREE char *cause = NULL;
+	AUTO_FREE char *cause = FORMATTED(format);
 
-	FORMAT_INTO(cause, format);
 	return error_new("%s: offset %#" PRIx64 ": %s", path, offset, cause);
 }
 
@@ -46,9 +35,8 @@ struct error *error_wrap(struct error *error, const char *format, ...)
 		return NULL;
 
 	AUTO_FREE char *cause = error->message;
-	AUTO_FREE char *context = NULL;
+	AUTO_FREE char *context = FORMATTED(format);
 
-	FORMAT_INTO(context, format);
 	error->message = xasprintf("%s: %s", context, cause);
 	return error;
 }
@@ -58,4 +46,18 @@ void error_free(struct error *error)
 	if (error)
 		free(error->message);
 	free(error);
+}
+
+bool succeeded(struct error *error)
+{
+	bool is_success = !error;
+
+	error_free(error);
+	return is_success;
+}
+
+struct error *error_first(struct error *first, struct error *second)
+{
+	error_free(first ? second : NULL);
+	return first ?: second;
 }

@@ -17,6 +17,10 @@ struct error *error_at(const char *path, u64 offset, const char *format, ...) PR
 /* Puts "CONTEXT: " before the message. Passes NULL through. */
 struct error *error_wrap(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3) MUST_CHECK;
 void error_free(struct error *error);
+/* Frees `error`, for a caller to whom the reason does not matter. */
+bool succeeded(struct error *error);
+/* The first that is not NULL. The other is freed. */
+struct error *error_first(struct error *first, struct error *second) MUST_CHECK;
 
 /* Returns the error of `call` from the calling function, if there is one. */
 #define TRY(call)                              \

@@ -161,6 +161,20 @@ bool is_same_file(const char *left, const char *right)
 	return !stat(left, &one) && !stat(right, &other) && is_same_inode(&one, &other);
 }
 
+bool file_is_at(int fd, const char *path)
+{
+	struct stat open, named;
+
+	return !fstat(fd, &open) && !stat(path, &named) && is_same_inode(&open, &named);
+}
+
+u64 file_size_of(int fd)
+{
+	struct stat status;
+
+	return fd < 0 || fstat(fd, &status) ? 0 : (u64)status.st_size;
+}
+
 struct error *write_all(int fd, const void *data, size_t size, const char *name)
 {
 	for (const u8 *at = data; size;) {

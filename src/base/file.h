@@ -26,6 +26,10 @@ struct error *file_read(const char *path, size_t limit, struct file_content *con
 void file_release(struct file_content *content);
 
 bool is_same_file(const char *left, const char *right);
+/* Whether the open file is the one that `path` leads to. */
+bool file_is_at(int fd, const char *path);
+/* 0 if `fd` is not open. */
+u64 file_size_of(int fd);
 /* Whether the size or the time of the last write differs between two looks at one file. */
 bool was_written_between(const struct stat *before, const struct stat *after);
 

@@ -121,6 +121,13 @@ const char *interner_string(struct interner *interner, const char *text)
 	return (const char *)interner->keys.items[id].data;
 }
 
+bool interner_add_new(struct interner *interner, const char *text)
+{
+	size_t count = interner->keys.count;
+
+	return interner_add(interner, text, strlen(text)) == count;
+}
+
 void interner_free(struct interner *interner)
 {
 	vec_free(&interner->keys);

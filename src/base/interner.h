@@ -24,4 +24,6 @@ void interner_add_many(struct interner *interner, const struct bytes *keys, size
 u32 interner_find(const struct interner *interner, const void *key, size_t size);
 /* The lasting copy, so that equal strings are equal pointers. */
 const char *interner_string(struct interner *interner, const char *text);
+/* Adds `text`, and tells whether it was missing. */
+bool interner_add_new(struct interner *interner, const char *text);
 void interner_free(struct interner *interner);

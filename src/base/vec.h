@@ -50,6 +50,16 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 		&(vec)->items[slot_];                                                           \
 	})
 
+/* Removes each item for which `condition` is false. That sees it through the pointer `item`. */
+#define vec_keep(item, vec, condition)                           \
+	do {                                                     \
+		size_t kept_ = 0;                                \
+		vec_for_each(item, vec)                          \
+			if (condition)                           \
+				(vec)->items[kept_++] = *(item); \
+		(vec)->count = kept_;                            \
+	} while (0)
+
 #define vec_last(vec) ((vec)->items[(vec)->count - 1])
 
 /* Removes the first `dropped` items. */
@@ -62,6 +72,11 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 		if ((vec)->count > 1)                                                      \
 			qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare); \
 	} while (0)
+
+#define vec_sort_with(vec, compare, context)                                                    \
+	((vec)->count > 1                                                                       \
+		 ? qsort_r((vec)->items, (vec)->count, sizeof(*(vec)->items), compare, context) \
+		 : (void)0)
 
 #define vec_free(vec) (free((void *)(vec)->items), (void)memset(vec, 0, sizeof(*(vec))))
 

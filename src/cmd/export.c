@@ -215,27 +215,15 @@ static struct error *check_options(struct export_settings *settings, const struc
 	return annotation_settings_settle(&settings->annotation);
 }
 
-/* As in "cycles" for "cycles:Pu". */
-static bool is_short_for(const char *name, const char *full)
-{
-	return starts_with(full, name) && strchr(":/", full[strlen(name)]);
-}
-
 static struct error *find_event(const struct recording *recording, const char *name,
 				const struct event **found)
 {
 	CLEANUP(buffer_free) struct buffer names = { 0 };
-	size_t matches = 0;
+	size_t matches = events_find(recording->events.items, recording->events.count, name,
+				     FITS_STEM, found);
 
-	vec_for_each(event, &recording->events) {
-		if (is_short_for(name, (*event)->name)) {
-			*found = *event;
-			matches++;
-		}
-		if (!strcmp(name, (*event)->name))
-			return NULL;
+	vec_for_each(event, &recording->events)
 		buffer_printf(&names, "%s%s", names.size ? ", " : "", (*event)->name);
-	}
 	return matches == 1 ? NULL
 			    : error_new("%s: has %s '%s'; its events are %s", recording->path,
 					matches ? "several events like" : "no event", name,

@@ -38,13 +38,12 @@ static struct error *parse_graph(void *field, const char *value)
 	return NULL;
 }
 
-/* A bare number is nanoseconds. */
 static struct error *parse_time_quantum(void *field, const char *value)
 {
-	AUTO_FREE char *with_unit = xasprintf("%sns", value);
+	bool has_unit = value[strspn(value, "0123456789 ")];
+	AUTO_FREE char *text = xasprintf("%s%s", value, has_unit ? "" : "ns");
 
-	if (value[strspn(value, "0123456789 ")] ? text_to_duration(value, field)
-						: text_to_duration(with_unit, field))
+	if (text_to_duration(text, field))
 		return NULL;
 	return error_new("'%s' is not a length of time, such as 1s, 10ms, 500us or 100ns", value);
 }
@@ -111,7 +110,8 @@ static const struct option options[] = {
 	{ OPTION_CHOICE, 'b', "branch-stack", FIELD(branches), NULL,
 	  "Count branches instead of samples (the default where they were recorded)" },
 	{ OPTION_CALL, 0, "time-quantum", FIELD(query.time_quantum), "TIME",
-	  "The step of the time key (default: 100ms)", .call = parse_time_quantum },
+	  "The step of the time key, in ns, us, ms, s, m, h or d (default: 100ms)",
+	  .call = parse_time_quantum },
 	{ OPTION_FLAG, 0, "ns", FIELD(style.nanoseconds), NULL, "Show times to the nanosecond" },
 	{ OPTION_FLAG, 0, "raw-trace", FIELD(query.raw_trace), NULL,
 	  "Show tracepoint fields as they are stored, without their print format" },

@@ -62,3 +62,17 @@ struct event {
 	u32 group_size; /* in a leader, counting itself; members follow it. 1 outside a group */
 	const char *group_name; /* in a leader; NULL if anonymous */
 };
+
+/* How well what a user typed fits an event's name. For "cycles:Pu": "cyc", "cycles", all of it. */
+enum name_fit {
+	FITS_NOT,
+	FITS_PART,
+	FITS_STEM,
+	FITS_WHOLE
+};
+
+/* Counts the events that `name` fits at least so well, and gives one. A whole name counts alone. */
+size_t events_find(struct event *const *events, size_t count, const char *name, enum name_fit least,
+		   const struct event **found);
+/* Whether they count the same thing, whatever their modifiers and terms. */
+bool events_match(const struct event *left, const struct event *right);

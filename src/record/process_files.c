@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "elf/elf.h"
 #include "finder/jail.h"
@@ -13,14 +14,6 @@
 char *path_of_open_file(int fd)
 {
 	return xasprintf("/proc/self/fd/%d", fd);
-}
-
-bool file_is_at(int fd, const char *path)
-{
-	struct stat open, named;
-
-	return !fstat(fd, &open) && !stat(path, &named) && open.st_dev == named.st_dev &&
-	       open.st_ino == named.st_ino;
 }
 
 /* overlayfs can put the number of a layer in the high bits of the inode that stat() gives. */

@@ -20,7 +20,5 @@ struct opened_file process_open_mapped(struct containers *containers,
 				       const struct mmap_fields *mmap);
 /* Whether the mapping's path leads this process to its inode, even if that cannot be read. */
 bool mapped_file_is_at_path(const struct mmap_fields *mmap);
-/* Whether `path`, as this process sees it, is the open file. */
-bool file_is_at(int fd, const char *path);
 /* A path by which this process reaches the open file, even a deleted one. The caller frees it. */
 char *path_of_open_file(int fd);

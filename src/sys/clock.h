@@ -5,12 +5,17 @@
 
 #include "base/types.h"
 
+static inline u64 timespec_ns(struct timespec time)
+{
+	return (u64)time.tv_sec * NS_PER_SECOND + (u64)time.tv_nsec;
+}
+
 static inline u64 clock_now(clockid_t clock)
 {
 	struct timespec now = { 0 };
 
 	clock_gettime(clock, &now);
-	return (u64)now.tv_sec * NS_PER_SECOND + (u64)now.tv_nsec;
+	return timespec_ns(now);
 }
 
 static inline u64 monotonic_now(void)

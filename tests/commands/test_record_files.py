@@ -150,7 +150,7 @@ def test_each_switched_file_stands_alone(afar, load):
     assert not (afar.folder / "perf.data").exists()
 
 
-@pytest.mark.parametrize("when", ["20K", "1s"])
+@pytest.mark.parametrize("when", ["20K", "1s", "500ms"])
 def test_switching_by_size_or_time_loses_nothing(afar, load, when):
     with recorder(afar, *FAULTS, f"--switch-output={when}", load) as running:
         running.ask("touch 1000")

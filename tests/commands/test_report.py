@@ -230,6 +230,17 @@ def test_columns_and_order(report, arguments):
     assert report(busy(), *arguments.split()) == COLUMNS[arguments]
 
 
+@pytest.mark.parametrize("quantum", ["1m", "1h", "1d"])
+def test_a_long_time_quantum_gives_one_row(report, quantum):
+    assert report(busy(), "-q", "-s", "time", "--time-quantum", quantum).split() == ["100.00%", "0.000000"]
+
+
+@pytest.mark.parametrize("quantum", ["150 ms", "150000us", "150000000ns", "150000000"])
+def test_spellings_of_a_time_quantum(report, quantum):
+    expected = COLUMNS["-s time --time-quantum 150ms --ns"]
+    assert report(busy(), "-s", "time", "--time-quantum", quantum, "--ns") == expected
+
+
 FILTERS = {
     "-q -s sym --percent-limit 20": """
     51.00%  [k] copy
@@ -508,7 +519,9 @@ def test_a_recording_without_samples_says_so(report):
         ("--ignore-callees start", "callees are found in call stacks"),
         ("--percent-limit 101", "'101' is not a number from 0 to 100"),
         ("--percentage half", "'half' is neither relative nor absolute"),
-        ("--time-quantum 5h", "'5h' is not a length of time"),
+        ("--time-quantum 5w", "'5w' is not a length of time"),
+        ("--time-quantum 0ms", "'0ms' is not a length of time"),
+        ("--time-quantum 999999d", "'999999d' is not a length of time"),
         ("-t .", "the separator cannot be empty or start with a dot"),
         ("-w 1,x", "'1,x' is not a list of widths"),
         ("--stats --no-skip-empty", "--no-skip-empty applies to tables"),

@@ -5,25 +5,6 @@
 /* Equal runs differ by about this much in each function's speed, however many samples they have. */
 #define RUN_TO_RUN_DEVIATION 0.02
 
-/* Without modifiers or terms: "cycles" of "cycles:Pu" and of "cycles/freq=99/". */
-static size_t plain_length(const struct event *event)
-{
-	return strcspn(event->name, event->attr.type == EVENT_TRACEPOINT ? "/" : ":/");
-}
-
-bool events_match(const struct event *left, const struct event *right)
-{
-	size_t length = plain_length(left);
-
-	if (!strcmp(left->name, right->name))
-		return true;
-	if (plain_length(right) != length || memcmp(left->name, right->name, length))
-		return false;
-	/* Of "cpu/event=0x3c/" the plain name is only the PMU, and of "mem:0x1000" the kind. */
-	return left->attr.type == EVENT_TRACEPOINT || (left->attr.config == right->attr.config &&
-						       left->attr.config1 == right->attr.config1);
-}
-
 static u32 find_event(const struct stack_set *set, const struct event *wanted)
 {
 	u32 found = NO_EVENT;

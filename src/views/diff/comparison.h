@@ -54,8 +54,6 @@ struct event_pair {
 
 typedef VEC(struct event_pair) event_pairs;
 
-/* Whether two recordings' events count the same thing, whatever their modifiers and rates. */
-bool events_match(const struct event *left, const struct event *right);
 /* Matches the events that have samples by name. Two lone events match whatever their names. */
 event_pairs comparison_pair_events(const struct stack_set sets[SIDE_COUNT]);
 
