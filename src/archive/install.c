@@ -59,17 +59,15 @@ struct error *unpacked_fill_cache(const struct unpacked *unpacked, const char *r
 				  struct warnings *warnings, size_t *count)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	cache_entries entries = cache_store_list(
+	AUTO_FREE cache_entries entries = cache_store_list(
 		arena_printf(&arena, "%s/" ARCHIVED_CACHE, unpacked->folder), &arena);
-	struct error *error = NULL;
 
 	*count = 0;
-	for (size_t i = 0; i < entries.count && !error; i++) {
-		error = add_entry(unpacked, root, &entries.items[i], warnings);
-		*count += cache_store_has(root, &entries.items[i].id);
+	vec_for_each(entry, &entries) {
+		TRY(add_entry(unpacked, root, entry, warnings));
+		*count += cache_store_has(root, &entry->id);
 	}
-	vec_free(&entries);
-	return error;
+	return NULL;
 }
 
 static struct error *copy_file(const char *from, const char *to)

@@ -133,16 +133,9 @@ static struct error *put_header(struct tar_writer *writer, const struct member *
 	return put_block(writer, member);
 }
 
-static bool is_new(struct tar_writer *writer, const char *name)
-{
-	size_t count = writer->names.keys.count;
-
-	return interner_add(&writer->names, name, strlen(name)) == count;
-}
-
 struct error *tar_add_bytes(struct tar_writer *writer, const char *name, struct bytes content)
 {
-	if (!is_new(writer, name))
+	if (!interner_add_new(&writer->names, name))
 		return NULL;
 	TRY(put_header(writer,
 		       &(struct member){ TAR_FILE, name, NULL, content.size, writer->now }));
@@ -153,7 +146,7 @@ struct error *tar_add_bytes(struct tar_writer *writer, const char *name, struct 
 /* Read, not mapped: a recording can be larger than a board's address space. */
 struct error *tar_add_file(struct tar_writer *writer, const char *name, const char *path)
 {
-	if (!is_new(writer, name))
+	if (!interner_add_new(&writer->names, name))
 		return NULL;
 
 	CLEANUP(close_variable) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -182,7 +175,7 @@ struct error *tar_add_file(struct tar_writer *writer, const char *name, const ch
 
 struct error *tar_add_symlink(struct tar_writer *writer, const char *name, const char *target)
 {
-	if (!is_new(writer, name))
+	if (!interner_add_new(&writer->names, name))
 		return NULL;
 	return put_header(writer, &(struct member){ TAR_SYMLINK, name, target, 0, writer->now });
 }
@@ -192,12 +185,8 @@ struct error *tar_writer_finish(struct tar_writer *writer, struct error *error)
 	if (!error)
 		error = put_zeros(writer, 2 * TAR_BLOCK);
 
-	struct error *closing = BUILT_WITH(compression) ? packed_close(writer->packed) : NULL;
-
-	if (error)
-		error_free(closing);
-	else
-		error = closing;
+	if (BUILT_WITH(compression))
+		error = error_first(error, packed_close(writer->packed));
 	if (!error)
 		error = atomic_file_publish(&writer->output);
 	interner_free(&writer->names);

@@ -4,13 +4,10 @@
 
 void warnings_add(struct warnings *warnings, const char *format, ...)
 {
-	va_list arguments;
-
 	if (!warnings)
 		return;
-	va_start(arguments, format);
-	AUTO_FREE char *line = xvasprintf(format, arguments);
-	va_end(arguments);
+
+	AUTO_FREE char *line = FORMATTED(format);
 
 	pthread_mutex_lock(&warnings->lock);
 	interner_string(&warnings->lines, line);

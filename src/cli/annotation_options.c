@@ -1,22 +1,21 @@
 #include "cli/annotation_options.h"
+#include "base/names.h"
 
 #define FIELD(name) offsetof(struct annotation_settings, name)
 
 static struct error *parse_percent_type(void *field, const char *value)
 {
-	static const char *const kinds[] = { "local-period", "local-hits", "global-period",
-					     "global-hits" };
+	int kind = name_index(value,
+			      NAMES("local-period", "local-hits", "global-period", "global-hits"));
 	struct annotation_style *style = field;
 
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		if (!strcmp(value, kinds[i])) {
-			style->by_samples = i % 2;
-			style->of_all_samples = i / 2;
-			return NULL;
-		}
-	}
-	return error_new("'%s' is none of local-period, local-hits, global-period and global-hits",
-			 value);
+	if (kind < 0)
+		return error_new(
+			"'%s' is none of local-period, local-hits, global-period and global-hits",
+			value);
+	style->by_samples = kind % 2;
+	style->of_all_samples = kind / 2;
+	return NULL;
 }
 
 const struct option code_option_group[] = {
@@ -49,12 +48,9 @@ const struct option annotation_option_group[] = {
 
 struct error *annotation_settings_settle(struct annotation_settings *settings)
 {
-	const struct source_paths *sources = &settings->options.sources;
 
-	if (sources->prefix_strip && !sources->prefix)
-		return error_new("--prefix-strip needs --prefix");
 	settings->style.source = !settings->no_source;
-	return source_paths_check(sources);
+	return source_paths_check(&settings->options.sources);
 }
 
 bool annotation_settings_are_used(const struct annotation_settings *settings)

@@ -45,14 +45,13 @@ static void add_option(struct buffer *out, const struct listed_option *listed)
 
 static void add_options(struct buffer *out, const struct command *command)
 {
-	option_list options = options_list(command);
+	AUTO_FREE option_list options = options_list(command);
 
 	if (options.count)
 		buffer_string(out, "\nOptions:\n");
 	vec_for_each(listed, &options)
 		if (listed->option->kind != OPTION_MISSING)
 			add_option(out, listed);
-	vec_free(&options);
 }
 
 static void add_commands(struct buffer *out, const struct command *const *commands)

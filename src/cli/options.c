@@ -174,7 +174,7 @@ static _Noreturn void show_help(const struct command *command)
 static struct error *unknown_option(const struct option_parser *parser, const char *name)
 {
 	const char *command = title_of(parser->command);
-	string_list names = { 0 };
+	AUTO_FREE string_list names = { 0 };
 	bool negated = starts_with(name, NEGATION);
 
 	vec_for_each(listed, &parser->options)
@@ -189,7 +189,6 @@ static struct error *unknown_option(const struct option_parser *parser, const ch
 		if (meant && !can_be_negated(option_by_name(&parser->options, meant)->option))
 			meant = NULL;
 	}
-	vec_free(&names);
 	if (meant)
 		return error_new("%s has no option --%s; did you mean --%s%s?", command, name,
 				 prefix, meant);
@@ -315,7 +314,7 @@ struct error *options_parse(const struct command *command, int argc, char **argv
 static struct error *unknown_command(const struct command *parent, const char *name)
 {
 	bool is_top = parent->is_program;
-	string_list names = { 0 };
+	AUTO_FREE string_list names = { 0 };
 
 	for (const struct command *const *each = parent->subcommands; each && *each; each++)
 		vec_push(&names, (*each)->name);
@@ -325,7 +324,6 @@ static struct error *unknown_command(const struct command *parent, const char *n
 				       : xasprintf("see 'afar help%s%s'", is_top ? "" : " ",
 						   is_top ? "" : parent->name);
 
-	vec_free(&names);
 	return error_new("'%s' is not a command of %s; %s", name, parent->name, advice);
 }
 
@@ -345,11 +343,10 @@ struct error *command_run_subcommand(const struct command *parent, void *scratch
 				     char **argv, int *status)
 {
 	const struct command *command = NULL;
-	string_list words = { 0 };
+	AUTO_FREE string_list words = { 0 };
 	struct error *error = options_parse(parent, argc, argv, scratch, &words);
 	int name_at = argc - (int)words.count;
 
-	vec_free(&words);
 	TRY(error);
 	if (name_at == argc)
 		return error_new("%s needs a command; see 'afar help %s'", parent->name,

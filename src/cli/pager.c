@@ -64,7 +64,7 @@ static struct error *spawn(struct pager *pager, const char *const *words)
 		return error_system("pipe");
 
 	CLEANUP(close_variable) int reading_end = ends[0];
-	string_list variables = pager_environment();
+	AUTO_FREE string_list variables = pager_environment();
 
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, reading_end, STDIN_FILENO);
@@ -73,7 +73,6 @@ static struct error *spawn(struct pager *pager, const char *const *words)
 				(char *const *)variables.items);
 
 	posix_spawn_file_actions_destroy(&actions);
-	vec_free(&variables);
 	if (code) {
 		close(ends[1]);
 		errno = code;
@@ -89,14 +88,13 @@ struct error *pager_start(struct pager *pager)
 	const char *variable = getenv("PERF_PAGER") ? "PERF_PAGER" : "PAGER";
 	const char *chosen = getenv(variable);
 	AUTO_FREE char *line = xstrdup(chosen ? chosen : DEFAULT_PAGER);
-	string_list words = { 0 };
+	AUTO_FREE string_list words = { 0 };
 	struct error *error = split_words(line, &words);
 	bool wants_none = !words.count || (words.count == 1 && !strcmp(words.items[0], "cat"));
 
 	vec_push(&words, NULL);
 	if (!error && !wants_none)
 		error = spawn(pager, words.items);
-	vec_free(&words);
 	if (chosen)
 		return error_wrap(error, "cannot start the pager in %s", variable);
 	error_free(error);

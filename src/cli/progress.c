@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cli/terminal.h"
+#include "sys/clock.h"
 
 #define TICKS_PER_SECOND 10
 #define TICKS_BEFORE_SHOWING 5
@@ -25,12 +26,9 @@ struct progress {
 /* False once the progress is stopped. */
 static bool wait_for_tick(struct progress *progress)
 {
-	struct timespec deadline;
-
-	clock_gettime(CLOCK_MONOTONIC, &deadline);
-	deadline.tv_nsec += NS_PER_SECOND / TICKS_PER_SECOND;
-	deadline.tv_sec += deadline.tv_nsec / (long)NS_PER_SECOND;
-	deadline.tv_nsec %= (long)NS_PER_SECOND;
+	u64 due = monotonic_now() + NS_PER_SECOND / TICKS_PER_SECOND;
+	struct timespec deadline = { .tv_sec = (time_t)(due / NS_PER_SECOND),
+				     .tv_nsec = (long)(due % NS_PER_SECOND) };
 
 	pthread_mutex_lock(&progress->lock);
 	while (!progress->is_stopped &&

@@ -139,11 +139,7 @@ void terminal_end_pager(void)
 
 void terminal_say(const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	AUTO_FREE char *message = xvasprintf(format, arguments);
-	va_end(arguments);
+	AUTO_FREE char *message = FORMATTED(format);
 
 	pthread_mutex_lock(&terminal.lock);
 	buffer_string(&terminal.held_messages, "afar: ");
@@ -155,11 +151,10 @@ void terminal_say(const char *format, ...)
 
 void terminal_say_warnings(struct warnings *warnings)
 {
-	string_list lines = warnings_take(warnings);
+	AUTO_FREE string_list lines = warnings_take(warnings);
 
 	vec_for_each(line, &lines)
 		terminal_say("%s", *line);
-	vec_free(&lines);
 }
 
 static void say_error(struct error *error)

@@ -58,7 +58,7 @@ struct error *parse_widths(void *field, const char *value)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
 	struct report_style *style = field;
-	string_list words = { 0 };
+	AUTO_FREE string_list words = { 0 };
 	bool is_valid = true;
 
 	text_split(value, ',', &arena, &words);
@@ -69,7 +69,6 @@ struct error *parse_widths(void *field, const char *value)
 		is_valid &= text_to_u64(*word, &width) && width <= WIDEST_COLUMN;
 		vec_push(&style->widths, (u32)width);
 	}
-	vec_free(&words);
 	return is_valid ? NULL
 			: error_new("'%s' is not a list of widths up to %d", value, WIDEST_COLUMN);
 }

@@ -122,13 +122,9 @@ static void choose_functions(const struct annotate_settings *settings,
 		count = events_side_by_side(settings, recording, first);
 
 		hot_function_list ranked = hot_functions_ranked(functions, first, count);
-		size_t kept = 0;
 
-		vec_for_each(function, &ranked)
-			if (is_wanted(settings, functions, *function, first))
-				ranked.items[kept++] = *function;
-		ranked.count = kept;
-		if (kept)
+		vec_keep(function, &ranked, is_wanted(settings, functions, *function, first));
+		if (ranked.count)
 			vec_push(sections, (struct annotation_section){ first, count, ranked });
 		else
 			vec_free(&ranked);
@@ -146,13 +142,12 @@ static struct error *explain_no_functions(const struct annotate_settings *settin
 					  const struct hot_functions *functions)
 {
 	const char *path = functions->profile->recording->path, *nearest = NULL;
-	string_list names = { 0 };
+	AUTO_FREE string_list names = { 0 };
 
 	vec_for_each(function, &functions->all)
 		vec_push(&names, function->symbol->name);
 	if (settings->symbol)
 		nearest = spelling_nearest(settings->symbol, names);
-	vec_free(&names);
 	if (!functions->all.count)
 		return error_new("%s: has no samples to show in any function with a name", path);
 	if (!settings->symbol || (nearest && !strcmp(nearest, settings->symbol)))
@@ -170,7 +165,7 @@ static struct error *explain_no_functions(const struct annotate_settings *settin
 static struct error *tell_failures(const struct annotate_settings *settings,
 				   const struct annotation_printer *printer)
 {
-	string_list reasons = warnings_take(printer->failures);
+	AUTO_FREE string_list reasons = warnings_take(printer->failures);
 	struct error *error = NULL;
 
 	for (size_t i = 0; i < reasons.count && !settings->skip_missing; i++) {
@@ -179,7 +174,6 @@ static struct error *tell_failures(const struct annotate_settings *settings,
 		else
 			warnings_add(printer->functions->profile->warnings, "%s", reasons.items[i]);
 	}
-	vec_free(&reasons);
 	return error;
 }
 
@@ -187,7 +181,7 @@ static struct error *tell_failures(const struct annotate_settings *settings,
 static void tell_of_sources(const struct annotate_settings *settings, struct warnings *complaints,
 			    struct warnings *warnings)
 {
-	string_list lines = warnings_take(complaints);
+	AUTO_FREE string_list lines = warnings_take(complaints);
 	size_t told =
 		settings->reading.verbose ? lines.count : MIN(lines.count, MOST_SOURCE_WARNINGS);
 
@@ -198,7 +192,6 @@ static void tell_of_sources(const struct annotate_settings *settings, struct war
 			warnings,
 			"yet more source files are missing or changed (%zu); -v lists them all",
 			lines.count - told);
-	vec_free(&lines);
 }
 
 static struct error *print_sections(const struct annotate_settings *settings,

@@ -120,20 +120,18 @@ static struct error *purge_path(const struct cache_job *job, const char *path)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
 	AUTO_FREE char *name = path ? absolute_path(path) : NULL;
-	cache_entries entries = cache_store_list(job->root, &arena);
-	struct error *error = NULL;
+	AUTO_FREE cache_entries entries = cache_store_list(job->root, &arena);
 	bool was_there = !path;
 
 	vec_for_each(entry, &entries) {
-		if (error || (name && strcmp(name, entry->name)))
+		if (name && strcmp(name, entry->name))
 			continue;
-		error = remove_build(job, &entry->id, entry->name);
+		TRY(remove_build(job, &entry->id, entry->name));
 		was_there = true;
 	}
 	if (!was_there)
 		terminal_say("%s: was not in the cache", path);
-	vec_free(&entries);
-	return error;
+	return NULL;
 }
 
 /* One bad file does not keep the others out. */
@@ -141,7 +139,7 @@ static void for_each_file(const struct cache_job *job, const string_list *lists,
 			  struct error *(*act)(const struct cache_job *job, const char *path))
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	string_list paths = { 0 };
+	AUTO_FREE string_list paths = { 0 };
 
 	vec_for_each(list, lists) {
 		if (access(*list, F_OK))
@@ -158,7 +156,6 @@ static void for_each_file(const struct cache_job *job, const string_list *lists,
 		}
 		error_free(error);
 	}
-	vec_free(&paths);
 }
 
 static void print_entry(const struct build_id *id, const char *name, struct buffer *out)
@@ -171,12 +168,11 @@ static void print_entry(const struct build_id *id, const char *name, struct buff
 static void print_cached(const struct cache_job *job, struct buffer *out)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	cache_entries entries = cache_store_list(job->root, &arena);
+	AUTO_FREE cache_entries entries = cache_store_list(job->root, &arena);
 
 	vec_for_each(entry, &entries)
 		if (cache_store_has(job->root, &entry->id))
 			print_entry(&entry->id, entry->name, out);
-	vec_free(&entries);
 }
 
 static struct error *print_missing(const struct cache_job *job, struct buffer *out)

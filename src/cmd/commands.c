@@ -1,4 +1,5 @@
 #include "cmd/commands.h"
+#include "base/names.h"
 
 #include "cli/defaults.h"
 #include "cli/reading.h"
@@ -12,13 +13,6 @@ static const char *const perf_names[] = {
 	"report",   "sched",   "script", "stat",          "test",         "timechart",
 	"top",      "trace",   NULL
 };
-
-static bool is_among(const char *name, const char *const *names)
-{
-	while (*names && strcmp(*names, name))
-		names++;
-	return *names;
-}
 
 /* Those that this build lacks are NULL. */
 static const struct {
@@ -88,7 +82,7 @@ static struct error *run_with_defaults(const struct command *command, int argc, 
 				       int *status)
 {
 	CLEANUP(config_free) struct config config = { 0 };
-	string_list words = { 0 };
+	AUTO_FREE string_list words = { 0 };
 
 	TRY(defaults_read(&config));
 
@@ -106,7 +100,6 @@ static struct error *run_with_defaults(const struct command *command, int argc, 
 		error = defaults_blame(
 			command->run((int)words.count - 1, (char **)words.items, status), &config,
 			command, argv);
-	vec_free(&words);
 	return error;
 }
 
@@ -134,11 +127,10 @@ static struct error *dispatch(const struct program_settings *settings, int argc,
 static struct error *run_program(int argc, char **argv, int *status)
 {
 	struct program_settings settings = { 0 };
-	string_list words = { 0 };
+	AUTO_FREE string_list words = { 0 };
 	struct error *error = options_parse(program_command(), argc, argv, &settings, &words);
 	int word_count = (int)words.count;
 
-	vec_free(&words);
 	TRY(error);
 	if (settings.no_pager)
 		terminal_forbid_pager();

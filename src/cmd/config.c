@@ -67,8 +67,7 @@ static struct error *set(const struct config_settings *settings, const char *key
 	if (exists)
 		TRY(file_read(path, LARGEST_CONFIG, &old));
 	TRY(config_edit(path, old.bytes, key, value, &edited));
-	TRY(file_replace(path, (struct bytes){ (const u8 *)edited.data, edited.size },
-			 status.st_mode & 0777));
+	TRY(file_replace(path, buffer_bytes(&edited), status.st_mode & 0777));
 	if (!defaults_know_key(key))
 		terminal_say("%s is set, but afar does not use that key", key);
 	return NULL;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
@@ -34,14 +35,12 @@ static struct error *parse_measure(void *field, const char *value)
 {
 	static const char *const names[] = { [MEASURE_DELTA_BY_SIZE] = "delta-abs",
 					     [MEASURE_DELTA] = "delta",
-					     [MEASURE_RATIO] = "ratio" };
+					     [MEASURE_RATIO] = "ratio",
+					     NULL };
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(value, names[i])) {
-			*(enum measure *)field = (enum measure)i;
-			return NULL;
-		}
-	}
+	*(enum measure *)field = name_index(value, names);
+	if (is_among(value, names))
+		return NULL;
 	return error_new("'%s' is none of delta, delta-abs and ratio; afar lacks perf's wdiff and "
 			 "cycles",
 			 value);
@@ -271,11 +270,10 @@ static void compare(struct diff *diff, struct event_pair events, struct buffer *
 static void diff_free(struct diff *diff)
 {
 	/* A warning that both sides have is said once. */
-	string_list warnings = warnings_take(&diff->readings[SIDE_NEW].warnings);
+	AUTO_FREE string_list warnings = warnings_take(&diff->readings[SIDE_NEW].warnings);
 
 	vec_for_each(line, &warnings)
 		warnings_add(&diff->readings[SIDE_OLD].warnings, "%s", *line);
-	vec_free(&warnings);
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		stack_set_free(&diff->sets[side]);
 		reading_close(&diff->readings[side]);

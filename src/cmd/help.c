@@ -28,15 +28,13 @@ static struct error *describe_named(string_list words, struct buffer *out)
 static struct error *run_help(int argc, char **argv, int *status UNUSED)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
-	string_list words = { 0 };
-	struct error *error = options_parse(&help_command, argc, argv, NULL, &words);
+	AUTO_FREE string_list words = { 0 };
 
-	if (!error && words.count)
-		error = describe_named(words, &text);
-	else if (!error)
+	TRY(options_parse(&help_command, argc, argv, NULL, &words));
+	if (words.count)
+		TRY(describe_named(words, &text));
+	else
 		describe_program(&text);
-	vec_free(&words);
-	TRY(error);
 	terminal_start_pager();
 	return terminal_write(&text);
 }

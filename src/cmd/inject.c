@@ -61,11 +61,8 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 	TRY(destination_open(output, &destination));
 
 	struct error *error = inject(reading.profile, &settings.inject, &destination);
-	struct error *closing = destination_close(&destination);
 
-	if (error)
-		error_free(closing);
-	return error ?: closing;
+	return error_first(error, destination_close(&destination));
 }
 
 const struct command inject_command = {

@@ -18,7 +18,6 @@ struct list_settings {
 	const char *output, *pmu;
 	bool json, names_only, details;
 	enum choice descriptions;
-	string_list words;
 };
 
 static const struct option options[] = {
@@ -208,27 +207,23 @@ static struct error *deliver(const char *path, struct buffer *text)
 	return fd < 0 ? error_system("%s", path) : write_all(fd, text->data, text->size, path);
 }
 
-static void settings_free(struct list_settings *settings)
-{
-	vec_free(&settings->words);
-}
-
 static struct error *run(int argc, char **argv, int *status UNUSED)
 {
-	CLEANUP(settings_free) struct list_settings settings = { 0 };
+	struct list_settings settings = { 0 };
+	AUTO_FREE string_list words = { 0 };
 	CLEANUP(listing_free)
 	struct listing listing = { &settings, .json = { &listing.text, ": " },
 				   .machine.leaves_no_mount = true };
 
-	TRY(options_parse(&list_command, argc, argv, &settings, &settings.words));
+	TRY(options_parse(&list_command, argc, argv, &settings, &words));
 	if (settings.descriptions == CHOICE_YES)
 		return error_new("afar lacks perf's --desc: it has no descriptions of events");
 	if (settings.names_only && (settings.json || settings.details))
 		return error_new("--raw-dump excludes -j and --details");
 	buffer_string(&listing.text, settings.json ? "[" : "");
-	if (!settings.words.count)
+	if (!words.count)
 		TRY(print_categories(&listing, ALL_CATEGORIES, "*"));
-	vec_for_each(word, &settings.words)
+	vec_for_each(word, &words)
 		TRY(print_word(&listing, *word));
 	buffer_string(&listing.text, settings.json ? "\n]\n" : settings.names_only ? "\n" : "");
 	if (!listing.shown && !settings.json && !settings.names_only)

@@ -1,5 +1,6 @@
 /* afar lock: which locks threads waited for, and who held them. */
 #include "views/lock/lock.h"
+#include "base/names.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
@@ -22,15 +23,12 @@ static struct error *parse_order(void *field, const char *value)
 	static const char *const names[] = {
 		[BY_TOTAL_WAIT] = "wait_total", [BY_WAIT_COUNT] = "contended",
 		[BY_LONGEST_WAIT] = "wait_max", [BY_SHORTEST_WAIT] = "wait_min",
-		[BY_MEAN_WAIT] = "avg_wait",
+		[BY_MEAN_WAIT] = "avg_wait",    NULL,
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(value, names[i])) {
-			*(enum lock_order *)field = i;
-			return NULL;
-		}
-	}
+	*(enum lock_order *)field = name_index(value, names);
+	if (is_among(value, names))
+		return NULL;
 	return error_new("'%s' is none of wait_total, contended, wait_max, wait_min and avg_wait",
 			 value);
 }

@@ -307,7 +307,7 @@ static struct error *list_events(struct probe_run *run)
 static struct error *remove_matching(struct probe_run *run, const char *pattern)
 {
 	const struct name_filter *filter;
-	size_t kept = 0;
+	size_t count = run->existing.count;
 
 	TRY(name_filter_parse(pattern, &run->arena, &filter));
 	vec_for_each(event, &run->existing) {
@@ -322,13 +322,12 @@ static struct error *remove_matching(struct probe_run *run, const char *pattern)
 				      event->group, event->event);
 		TRY(terminal_write(&run->out));
 	}
-	vec_for_each(event, &run->existing)
-		if (!name_filter_passes_event(filter, event->group, event->event))
-			run->existing.items[kept++] = *event;
+	vec_keep(event, &run->existing,
+		 !name_filter_passes_event(filter, event->group, event->event));
 	/* With a wildcard, or to make room for -a, finding no probe to delete is no mistake. */
-	if (kept == run->existing.count && !has_wildcard(pattern) && !run->definitions.count)
+	if (count == run->existing.count && !has_wildcard(pattern) && !run->definitions.count)
 		return error_new("no event matches %s; -l lists them", pattern);
-	run->existing.count = kept;
+
 	return NULL;
 }
 
@@ -415,11 +414,10 @@ static struct error *run_probe(int argc, char **argv, int *status UNUSED)
 	CLEANUP(probe_run_free)
 	struct probe_run run = { .options.settings.most_sites = DEFAULT_MOST_SITES };
 	struct probe_options *options = &run.options;
-	string_list operands = { 0 };
+	AUTO_FREE string_list operands = { 0 };
 	struct error *error = options_parse(&probe_command, argc, argv, options, &operands);
 
 	take_operands(&run, operands);
-	vec_free(&operands);
 	TRY(error);
 	TRY(check_options(options));
 

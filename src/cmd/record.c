@@ -16,11 +16,6 @@ static void free_settings(struct record_settings *settings)
 	vec_free(&settings->recorder.command_line);
 }
 
-static void free_words(string_list *words)
-{
-	vec_free(words);
-}
-
 /*
  * Whether a command line has piped us into a program. ssh, adb and containers give their whole
  * session a pipe instead of a terminal, which is no request for a recording.
@@ -94,7 +89,7 @@ static struct error *settle_and_run(struct record_settings *settings, record_pre
 struct error *record_as(const struct command *command, struct record_settings *settings,
 			record_preparer *prepare, int argc, char **argv, int *status)
 {
-	CLEANUP(free_words) string_list words = { 0 };
+	AUTO_FREE string_list words = { 0 };
 
 	vec_push(&settings->recorder.command_line, program_command()->name);
 	vec_push(&settings->recorder.command_line, command->title ?: command->name);

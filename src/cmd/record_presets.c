@@ -15,14 +15,13 @@ static struct error *add_if_present(struct record_settings *settings, const char
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
 	AUTO_FREE char *folder = NULL;
-	tracepoint_list matches = { 0 };
+	AUTO_FREE tracepoint_list matches = { 0 };
 
 	TRY(tracefs_find(&folder));
 	tracefs_match(folder, system, name, &arena, &matches);
 
 	bool is_present = matches.count;
 
-	vec_free(&matches);
 	*count += is_present;
 	return is_present ? event_list_add(&settings->event_list,
 					   arena_printf(&arena, "%s:%s%s", system, name, terms))

@@ -143,7 +143,7 @@ static struct error *start_python(const struct python_script *script, int fd, pi
 	CLEANUP(close_variable) int inherited = dup(fd);
 	AUTO_FREE char *number = xasprintf("%d", inherited);
 	const char *const first[] = { INTERPRETER, "-c", bootstrap, number, file_of(script) };
-	string_list words = { 0 };
+	AUTO_FREE string_list words = { 0 };
 
 	if (inherited < 0)
 		return error_system("dup");
@@ -155,7 +155,6 @@ static struct error *start_python(const struct python_script *script, int fd, pi
 
 	int code = posix_spawnp(pid, INTERPRETER, NULL, NULL, (char *const *)words.items, environ);
 
-	vec_free(&words);
 	errno = code;
 	return code ? error_system("-s needs " INTERPRETER " on PATH") : NULL;
 }
@@ -195,9 +194,5 @@ struct error *python_script_run(const struct python_script *script, struct profi
 	signal(SIGINT, SIG_IGN);
 	error = feed(script, profile, own);
 
-	struct error *ending = wait_for_python(pid, status);
-
-	if (error)
-		error_free(ending);
-	return error ?: ending;
+	return error_first(error, wait_for_python(pid, status));
 }

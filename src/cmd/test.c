@@ -70,7 +70,7 @@ static struct error *choose_checks(struct test_run *run, bool is_listing)
 	const struct test_settings *settings = &run->settings;
 	size_t count = settings->words.count - is_listing;
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	string_list skipped = { 0 };
+	AUTO_FREE string_list skipped = { 0 };
 
 	if (count)
 		TRY(find_checks(settings->words.items + is_listing, count, &run->chosen));
@@ -86,10 +86,7 @@ static struct error *choose_checks(struct test_run *run, bool is_listing)
 	}
 	text_split(settings->skipped ?: "", ',', &arena, &skipped);
 
-	struct error *error = find_checks(skipped.items, skipped.count, &run->skipped);
-
-	vec_free(&skipped);
-	return error;
+	return find_checks(skipped.items, skipped.count, &run->skipped);
 }
 
 static struct error *open_recording(struct test_run *run)
@@ -138,7 +135,7 @@ static void print_verdict(const struct test_run *run, struct verdict *verdict, s
 	static const char *const words[] = { "Ok", "Skip", "FAILED!" };
 	static const char *const colours[] = { "\033[32m", "\033[33m", "\033[31m" };
 	bool colour = terminal_wants_colour();
-	string_list details = warnings_take(&verdict->details);
+	AUTO_FREE string_list details = warnings_take(&verdict->details);
 
 	buffer_printf(out, ": %s%s%s (", colour ? colours[verdict->outcome] : "",
 		      words[verdict->outcome], colour ? "\033[m" : "");
@@ -148,7 +145,6 @@ static void print_verdict(const struct test_run *run, struct verdict *verdict, s
 		buffer_string(out, "\n     ");
 		buffer_name(out, details.items[i], 0);
 	}
-	vec_free(&details);
 }
 
 static struct error *report_check(struct test_run *run, size_t index, bool is_listing, int *status)

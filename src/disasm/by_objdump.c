@@ -10,7 +10,7 @@
 static void pass_on_warnings(struct warnings *warnings, const struct buffer *messages,
 			     const char *path)
 {
-	struct lines lines = lines_of((struct bytes){ (const u8 *)messages->data, messages->size });
+	struct lines lines = lines_of(buffer_bytes(messages));
 	struct bytes line;
 
 	while (lines_next(&lines, &line))
@@ -27,7 +27,7 @@ struct error *disassemble_with_objdump(const struct disassembler *disassembler,
 	const struct disassembler_options *options = &disassembler->options;
 
 	code_file_write(code, regions, &content);
-	TRY(scratch_file_write(&file, (struct bytes){ (const u8 *)content.data, content.size }));
+	TRY(scratch_file_write(&file, buffer_bytes(&content)));
 
 	const char *words[] = { "-d", "-z", "--no-show-raw-insn", file.path, "-M", options->style };
 	struct objdump_request request = { options->objdump,
@@ -38,8 +38,7 @@ struct error *disassemble_with_objdump(const struct disassembler *disassembler,
 
 	TRY(objdump_run(&request, &output, &messages));
 	pass_on_warnings(disassembler->warnings, &messages, file.path);
-	if (!objdump_listing_parse((struct bytes){ (const u8 *)output.data, output.size }, regions,
-				   result))
+	if (!objdump_listing_parse(buffer_bytes(&output), regions, result))
 		return error_new("%s printed no instructions for %s code",
 				 options->objdump ?: "objdump", code->arch->name);
 	return NULL;

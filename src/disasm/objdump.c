@@ -7,7 +7,7 @@
 static struct error *run_one(const char *program, const struct objdump_request *request,
 			     struct buffer *output, struct buffer *messages)
 {
-	string_list words = { 0 };
+	AUTO_FREE string_list words = { 0 };
 
 	vec_push(&words, program);
 	vec_for_each(argument, &request->arguments)
@@ -15,10 +15,7 @@ static struct error *run_one(const char *program, const struct objdump_request *
 	vec_push(&words, NULL);
 	output->size = messages->size = 0;
 
-	struct error *error = program_run(words.items, output, messages);
-
-	vec_free(&words);
-	return error;
+	return program_run(words.items, output, messages);
 }
 
 struct error *objdump_run(const struct objdump_request *request, struct buffer *output,

@@ -140,7 +140,7 @@ static bool holds_view(const struct variable_location *location, u64 address, u3
 
 struct bytes location_at(struct attribute attribute, u64 address, u32 view)
 {
-	location_list locations = locations_of(attribute);
+	AUTO_FREE location_list locations = locations_of(attribute);
 	struct bytes expression = { 0 };
 	unsigned best = 0;
 
@@ -155,7 +155,6 @@ struct bytes location_at(struct attribute attribute, u64 address, u32 view)
 			best = fit;
 		}
 	}
-	vec_free(&locations);
 	return expression;
 }
 

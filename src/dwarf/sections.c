@@ -48,13 +48,11 @@ static bool is_first_complaint(struct sections *sections)
 void sections_complain(struct sections *sections, enum section_id id, u64 offset,
 		       const char *format, ...)
 {
-	va_list arguments;
-
 	if (!is_first_complaint(sections))
 		return;
-	va_start(arguments, format);
-	AUTO_FREE char *cause = xvasprintf(format, arguments);
-	va_end(arguments);
+
+	AUTO_FREE char *cause = FORMATTED(format);
+
 	if (once_is_done(&sections->content[id].loaded))
 		offset += sections->content[id].start;
 	warnings_add(sections->warnings,

@@ -88,7 +88,7 @@ static void add_raw_forms(catalogue *entries, struct event_list *machine)
 
 static struct error *add_tracepoints(catalogue *entries, struct event_list *machine)
 {
-	tracepoint_list all = { 0 };
+	AUTO_FREE tracepoint_list all = { 0 };
 
 	TRY(event_list_find_tracefs(machine));
 	tracefs_match(machine->tracefs, "*", "*", &machine->arena, &all);
@@ -97,7 +97,6 @@ static struct error *add_tracepoints(catalogue *entries, struct event_list *mach
 							    arena_printf(&machine->arena, "%s:%s",
 									 each->system, each->name),
 							    .pmu = "tracepoint" });
-	vec_free(&all);
 	return NULL;
 }
 

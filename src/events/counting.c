@@ -43,7 +43,7 @@ static void assign_places(struct counting *counting, enum count_split split)
 	CLEANUP(buffer_free) struct buffer name = { 0 };
 	/* By CPU or thread, so that a thread which is renamed meanwhile keeps one place. */
 	CLEANUP(interner_free) struct interner owners = { 0 };
-	VEC(u32) place_of_owner = { 0 };
+	AUTO_FREE VEC(u32) place_of_owner = { 0 };
 
 	vec_for_each(event, &counting->event_list->events) {
 		vec_for_each(counter, &event->counters) {
@@ -62,7 +62,6 @@ static void assign_places(struct counting *counting, enum count_split split)
 	}
 	if (!counting->places.keys.count)
 		interner_string(&counting->places, "");
-	vec_free(&place_of_owner);
 }
 
 static struct error *check_request(const struct event_list *event_list, const struct target *target,

@@ -142,27 +142,23 @@ static struct error *add_tracepoints(struct event_list *event_list, const struct
 				     const char *system, const char *pattern)
 {
 	struct arena *arena = &event_list->arena;
-	tracepoint_list matches = { 0 };
-	struct error *error = NULL;
+	AUTO_FREE tracepoint_list matches = { 0 };
 
 	TRY(event_list_find_tracefs(event_list));
 	tracefs_match(event_list->tracefs, system, pattern, arena, &matches);
 	if (!matches.count)
 		return error_new("no such tracepoint in %s/events: see `afar list tracepoint`",
 				 event_list->tracefs);
-	for (size_t i = 0; i < matches.count && !error; i++) {
-		const struct tracepoint_name *match = &matches.items[i];
+	vec_for_each(match, &matches) {
 		struct selected_event *event = new_event(
 			event_list, arena_printf(arena, "%s:%s", match->system, match->name));
 
 		event->tracepoint = *match;
 		event->attr.type = EVENT_TRACEPOINT;
-		error = tracefs_id(event_list->tracefs, match, &event->attr.config);
-		if (!error)
-			error = complete_event(event_list, event, text->terms, text->modifiers);
+		TRY(tracefs_id(event_list->tracefs, match, &event->attr.config));
+		TRY(complete_event(event_list, event, text->terms, text->modifiers));
 	}
-	vec_free(&matches);
-	return error;
+	return NULL;
 }
 
 static bool parse_access(const char *letters, u32 *access)

@@ -100,10 +100,9 @@ static struct error *fill(const char *folder, const char *output, int fd,
 static bool is_faithful(const char *output, const struct elf_file *elf)
 {
 	struct elf_file *copy = NULL;
-	struct error *error = elf_check_unchanged(elf) ?: elf_open(output, &copy);
-	bool is_same = copy && build_id_equal(&copy->build_id, &elf->build_id);
+	bool is_same = succeeded(elf_check_unchanged(elf) ?: elf_open(output, &copy)) &&
+		       build_id_equal(&copy->build_id, &elf->build_id);
 
-	error_free(error);
 	elf_close(copy);
 	return is_same;
 }

@@ -86,11 +86,7 @@ static const char *remedy_for(const struct search *search)
 
 PRINTF_LIKE(2, 3) static struct refusal refuse(struct search *search, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	AUTO_FREE char *reason = xvasprintf(format, arguments);
-	va_end(arguments);
+	AUTO_FREE char *reason = FORMATTED(format);
 
 	return (struct refusal){ arena_strdup(&search->arena, reason), remedy_for(search) };
 }

@@ -100,17 +100,13 @@ static int compare_paths(const void *left, const void *right)
 static const struct tree_index *index_of(struct finder *finder)
 {
 	struct tree_index *index = &finder->tree;
-	size_t kept = 0;
 
 	if (!once_begin(&index->made))
 		return index;
 	vec_for_each(folder, &finder->paths->debug_dirs)
 		list_files(index, *folder, 0);
 	parallel_for(parallel_default_jobs(), index->files.count, identify, index);
-	vec_for_each(file, &index->files)
-		if (file->is_elf)
-			index->files.items[kept++] = *file;
-	index->files.count = kept;
+	vec_keep(file, &index->files, file->is_elf);
 	vec_sort(&index->files, compare_paths);
 	once_end(&index->made);
 	return index;

@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "finder/search.h"
 #include "finder/served_check.h"
+#include "sys/clock.h"
 
 #define DEFAULT_PATIENCE_SECONDS 10
 /* A transfer must bring this much in each such wait, as debuginfod's own rule has it. */
@@ -77,7 +78,7 @@ struct transfer {
 	const char *entry;       /* the build's folder in the cache */
 	const char *only_server; /* or NULL for all */
 	u64 bytes, bytes_at_progress;
-	double time_of_progress;
+	u64 time_of_progress;
 	bool was_cancelled;
 	long failed_status; /* an HTTP status that does not say that the file is absent; or 0 */
 };
@@ -150,14 +151,6 @@ void servers_free(struct servers *servers)
 	free(servers);
 }
 
-static double seconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / NS_PER_SECOND;
-}
-
 static void count(struct servers *servers, int transfers, u64 bytes)
 {
 	pthread_mutex_lock(&servers->lock);
@@ -173,7 +166,7 @@ static int watch_transfer(debuginfod_client *client UNUSED, long bytes, long tot
 {
 	struct transfer *transfer = current_transfer;
 	struct servers *servers = transfer->servers;
-	double now = seconds_now();
+	u64 now = monotonic_now();
 
 	if (bytes > 0 && (u64)bytes > transfer->bytes) {
 		count(servers, 0, (u64)bytes - transfer->bytes);
@@ -185,7 +178,7 @@ static int watch_transfer(debuginfod_client *client UNUSED, long bytes, long tot
 	}
 	transfer->was_cancelled |=
 		(servers->patience_seconds &&
-		 now - transfer->time_of_progress >= (double)servers->patience_seconds) ||
+		 (now - transfer->time_of_progress) / NS_PER_SECOND >= servers->patience_seconds) ||
 		(servers->given_up_until && !transfer->bytes_at_progress);
 	return transfer->was_cancelled;
 }
@@ -260,12 +253,9 @@ static char *origin_of(const struct servers *servers, const char *entry)
 {
 	AUTO_FREE char *path = xasprintf("%s/" ORIGIN_FILE, entry);
 	CLEANUP(file_release) struct file_content url = { 0 };
-	struct error *error = file_read(path, PATH_MAX, &url);
 
-	if (error) {
-		error_free(error);
+	if (!succeeded(file_read(path, PATH_MAX, &url)))
 		return strchr(servers->urls, ' ') ? NULL : xstrdup(servers->urls);
-	}
 	for (const char *each = servers->urls; *each; each += strspn(each, " ")) {
 		int length = (int)strcspn(each, " ");
 		AUTO_FREE char *start =
@@ -444,7 +434,7 @@ static struct served_file ask(struct servers *servers, const struct served_reque
 	if (request->kind == SERVED_SOURCE && !origin)
 		return (struct served_file){ .refusal = NOT_FROM_THERE };
 
-	struct transfer transfer = { servers, entry, origin, .time_of_progress = seconds_now() };
+	struct transfer transfer = { servers, entry, origin, .time_of_progress = monotonic_now() };
 	int code = run_transfer(&transfer, request, &file.path);
 
 	if (code && transfer.was_cancelled) {

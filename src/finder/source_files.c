@@ -36,7 +36,7 @@ struct error *source_paths_check(const struct source_paths *paths)
 
 char *path_simplified(const char *path)
 {
-	VEC(struct bytes) parts = { 0 };
+	AUTO_FREE VEC(struct bytes) parts = { 0 };
 	struct buffer simple = { 0 };
 	bool is_absolute = path[0] == '/';
 	size_t leading_ups = 0;
@@ -60,7 +60,6 @@ char *path_simplified(const char *path)
 	}
 	if (!parts.count)
 		buffer_char(&simple, is_absolute ? '/' : '.');
-	vec_free(&parts);
 	buffer_char(&simple, 0);
 	return simple.data;
 }

@@ -100,7 +100,7 @@ void deferred_filter(struct deferred *deferred, const struct recording *recordin
 
 void deferred_flush(struct deferred *deferred, struct chunks *chunks, record_list *ready)
 {
-	VEC(struct map_slot) threads = { 0 };
+	AUTO_FREE VEC(struct map_slot) threads = { 0 };
 	size_t first = ready->count;
 
 	map_for_each(slot, &deferred->waiting_by_tid)
@@ -110,6 +110,5 @@ void deferred_flush(struct deferred *deferred, struct chunks *chunks, record_lis
 		release(thread->value, 0, (struct bytes){ 0 }, chunks, ready);
 	if (ready->count > first)
 		sort_by_key(ready->items + first, ready->count - first, sizeof(*ready->items));
-	vec_free(&threads);
 	map_free(&deferred->waiting_by_tid);
 }

@@ -14,7 +14,7 @@ struct encoder {
 
 static inline struct bytes encoder_bytes(const struct encoder *encoder)
 {
-	return (struct bytes){ (const u8 *)encoder->out.data, encoder->out.size };
+	return buffer_bytes(&encoder->out);
 }
 
 /* Fit for CLEANUP. */

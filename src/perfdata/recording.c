@@ -74,7 +74,7 @@ static struct error *read_section(const struct input *input, struct file_section
 
 static struct bytes content_of(const struct buffer *buffer)
 {
-	return (struct bytes){ (const u8 *)buffer->data, buffer->size };
+	return buffer_bytes(buffer);
 }
 
 static struct error *read_events(const struct input *input, struct file_section table,

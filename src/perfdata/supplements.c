@@ -40,8 +40,7 @@ void supplements_encode(const struct supplements *supplements, struct encoder *s
 	vec_for_each(joined, &supplements->all) {
 		struct attachment whole = joined->attachment;
 
-		whole.content =
-			(struct bytes){ (const u8 *)joined->content.data, joined->content.size };
+		whole.content = buffer_bytes(&joined->content);
 		encode_attachment(section, &whole);
 	}
 }

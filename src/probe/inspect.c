@@ -191,7 +191,7 @@ const char *inspector_where(struct inspector *inspector, const struct probe_defi
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 	struct opened_target *opened = open_target(inspector, definition);
-	string_list arguments = { 0 };
+	AUTO_FREE string_list arguments = { 0 };
 
 	/* Without -k, a kernel with no vmlinux and no readable kallsyms is nothing to remark on. */
 	if (opened->error && definition->kind == TARGET_KERNEL &&
@@ -207,6 +207,5 @@ const char *inspector_where(struct inspector *inspector, const struct probe_defi
 	vec_for_each(argument, &arguments)
 		buffer_printf(&text, "%s %.*s", argument == arguments.items ? " with" : "",
 			      (int)strcspn(*argument, "="), *argument);
-	vec_free(&arguments);
 	return arena_strdup(arena, buffer_text(&text));
 }

@@ -23,7 +23,7 @@ static const char *with_id(struct probe_target *target, const struct build_id *i
 static void add_releases(struct probe_target *target, const char *folder, const char *prefix,
 			 string_list *releases)
 {
-	string_list names = { 0 };
+	AUTO_FREE string_list names = { 0 };
 
 	kernel_folder_names(&target->arena, &names, "%s%s", target->settings.paths.symfs, folder);
 	vec_for_each(name, &names) {
@@ -34,12 +34,11 @@ static void add_releases(struct probe_target *target, const char *folder, const 
 		if (is_new)
 			vec_push(releases, *name + strlen(prefix));
 	}
-	vec_free(&names);
 }
 
 static struct error *choose_sysroot_release(struct probe_target *target)
 {
-	string_list releases = { 0 };
+	AUTO_FREE string_list releases = { 0 };
 	struct error *error = NULL;
 
 	add_releases(target, DEBUG_ROOT "/boot", "vmlinux-", &releases);
@@ -52,7 +51,6 @@ static struct error *choose_sysroot_release(struct probe_target *target)
 			target->settings.paths.symfs, releases.items[0], releases.items[1]);
 	else if (releases.count)
 		target->origin.release = releases.items[0];
-	vec_free(&releases);
 	return error;
 }
 

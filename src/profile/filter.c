@@ -54,7 +54,7 @@ static struct error *add_lines_of_file(const char *path, struct interner *items)
 static struct error *parse_list(const char *text, struct interner *items)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	string_list parts = { 0 };
+	AUTO_FREE string_list parts = { 0 };
 	struct error *error = NULL;
 
 	if (!text)
@@ -66,7 +66,6 @@ static struct error *parse_list(const char *text, struct interner *items)
 		else
 			interner_string(items, parts.items[i]);
 	}
-	vec_free(&parts);
 	return !error && is_empty(items) ? error_new("the list is empty") : error;
 }
 

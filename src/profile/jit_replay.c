@@ -50,7 +50,7 @@ void jit_replay_up_to(struct jit_replay *replay, struct tasks *tasks, u64 time)
  */
 static bool place_for_all_time(const struct jit_stream *stream, struct tasks *tasks)
 {
-	VEC(struct mapping) mappings = { 0 };
+	AUTO_FREE VEC(struct mapping) mappings = { 0 };
 	size_t placed = 0;
 	u64 highest = 0;
 
@@ -65,7 +65,6 @@ static bool place_for_all_time(const struct jit_stream *stream, struct tasks *ta
 		}
 		highest = MAX(highest, mapping->last);
 	}
-	vec_free(&mappings);
 	return placed == stream->dump->placements.count;
 }
 

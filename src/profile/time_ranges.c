@@ -223,13 +223,12 @@ static struct error *parse_relative(const char *text, struct time_range whole,
 				    time_range_list *ranges)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	string_list parts = { 0 };
+	AUTO_FREE string_list parts = { 0 };
 	struct error *error = NULL;
 
 	text_split(text, ',', &arena, &parts);
 	for (size_t i = 0; !error && i < parts.count; i++)
 		error = parse_part(parts.items[i], whole, vec_add(ranges));
-	vec_free(&parts);
 	return error;
 }
 

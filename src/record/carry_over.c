@@ -276,7 +276,7 @@ struct listed_thread {
 void carry_over_write(struct carry_over *carry, const struct event *event, u64 time,
 		      struct encoder *out, struct encoder *waits)
 {
-	VEC(struct listed_thread) listed = { 0 };
+	AUTO_FREE VEC(struct listed_thread) listed = { 0 };
 	s32 last_pid = -1;
 
 	/* By process, and its leader first, whose fork record starts the process afresh. */
@@ -302,5 +302,4 @@ void carry_over_write(struct carry_over *carry, const struct event *event, u64 t
 			append_at_time(waits, &thread->leaving_sample, time);
 		append_at_time(waits, &thread->last_switch, time);
 	}
-	vec_free(&listed);
 }

@@ -1,8 +1,8 @@
 #include "record/growing_file.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/hash.h"
 
 #define COMPARED_SIZE 256
@@ -41,8 +41,7 @@ static void attach_part(struct growing_file *file, int fd, size_t size,
 void growing_file_attach(struct growing_file *file, int fd, struct attachment attachment, u64 *room,
 			 struct encoder *attachments)
 {
-	struct stat status;
-	u64 size = fd < 0 || fstat(fd, &status) ? 0 : (u64)status.st_size;
+	u64 size = file_size_of(fd);
 
 	if (file->has_stopped)
 		return;

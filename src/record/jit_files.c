@@ -118,9 +118,7 @@ static bool is_untouched_since(int fd, u64 time_of_day)
 	struct stat status;
 
 	return fd >= 0 && !fstat(fd, &status) &&
-	       (u64)status.st_mtim.tv_sec * NS_PER_SECOND + (u64)status.st_mtim.tv_nsec +
-			       FILE_TIME_LAG <
-		       time_of_day;
+	       timespec_ns(status.st_mtim) + FILE_TIME_LAG < time_of_day;
 }
 
 static bool has_own_map(const struct jit_process *process)
@@ -173,13 +171,6 @@ void jit_files_new_program(struct jit_files *files, s32 pid, u64 time, u64 time_
 	}
 }
 
-static u64 size_of(int fd)
-{
-	struct stat status;
-
-	return fd < 0 || fstat(fd, &status) ? 0 : (u64)status.st_size;
-}
-
 u64 jit_files_size_due(const struct jit_files *files, u64 room)
 {
 	u64 due = 0;
@@ -190,7 +181,7 @@ u64 jit_files_size_due(const struct jit_files *files, u64 room)
 		if (!process->is_hit && !process->earlier.count)
 			continue;
 
-		u64 sizes[] = { size_of(process->map_fd), size_of(process->dump_fd), 0 };
+		u64 sizes[] = { file_size_of(process->map_fd), file_size_of(process->dump_fd), 0 };
 
 		vec_for_each(program, &process->earlier)
 			sizes[2] += program->map.text.size;
@@ -205,7 +196,7 @@ static struct file_content read_if_room(struct jit_files *files, int fd, const c
 {
 	AUTO_FREE char *path = path_of_open_file(fd);
 	struct file_content content = { 0 };
-	u64 size = size_of(fd);
+	u64 size = file_size_of(fd);
 
 	if (size > files->limit->room)
 		warnings_add(

@@ -123,7 +123,7 @@ static bool is_out_of_reach_by_path(const struct mapped_file *file)
 
 static bool lies_since(struct timespec time, u64 moment)
 {
-	u64 nanoseconds = (u64)time.tv_sec * NS_PER_SECOND + (u64)time.tv_nsec;
+	u64 nanoseconds = timespec_ns(time);
 
 	/* A time in the future is of a clock that was wrong. */
 	return moment && nanoseconds > moment && nanoseconds <= clock_now(CLOCK_REALTIME);

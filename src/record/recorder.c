@@ -552,7 +552,7 @@ void recorder_forget(struct recorder *recorder)
 		record_processor_new(recorder->event_list, &recorder->events,
 				     recorder->options->cache_root, recorder->options->warnings);
 	record_processor_inherit(recorder->processor, earlier, recorder->end_time,
-				 (struct bytes){ (const u8 *)waiting->data, waiting->size });
+				 buffer_bytes(waiting));
 	record_processor_free(earlier);
 }
 

@@ -2,6 +2,7 @@
 #include <strings.h>
 #include <time.h>
 
+#include "base/names.h"
 #include "base/text.h"
 #include "record/sampling.h"
 
@@ -10,13 +11,12 @@
 
 struct error *call_graph_parse(const char *text, struct call_graph *call_graph)
 {
-	static const char *const names[] = { "no", "fp", "dwarf", "lbr", "unwind" };
-	size_t length = strcspn(text, ","), mode = 0;
+	static const char *const names[] = { "no", "fp", "dwarf", "lbr", "unwind", NULL };
+	size_t length = strcspn(text, ",");
+	AUTO_FREE char *name = xstrndup(text, length);
+	int mode = name_index(name, names);
 
-	while (mode < ARRAY_SIZE(names) &&
-	       (strlen(names[mode]) != length || !starts_with(text, names[mode])))
-		mode++;
-	if (mode == ARRAY_SIZE(names))
+	if (mode < 0)
 		return error_new("'%s' is none of unwind, dwarf, fp and lbr", text);
 	*call_graph = (struct call_graph){ (enum call_graph_mode)mode };
 	if (!text[length])

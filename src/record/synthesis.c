@@ -121,7 +121,7 @@ bool synthesize_process(struct encoder *out, const struct event *event, s32 pid,
 {
 	CLEANUP(id_set_free) id_set tids = { 0 };
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	proc_mapping_list mappings = { 0 };
+	AUTO_FREE proc_mapping_list mappings = { 0 };
 	bool is_hidden = false;
 	s32 witness = pid;
 
@@ -140,6 +140,5 @@ bool synthesize_process(struct encoder *out, const struct event *event, s32 pid,
 		if (mmap.executable || (data && mmap.protection & PROT_READ))
 			synthesize_mapping(out, event, CPU_MODE_USER, &mmap, 0);
 	}
-	vec_free(&mappings);
 	return !is_hidden;
 }

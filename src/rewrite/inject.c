@@ -136,13 +136,6 @@ static struct build_id find_build_id(struct profile *profile, const struct dso *
 	return dso->kind == DSO_KERNEL ? running_kernel_build_id() : running_module_build_id(name);
 }
 
-static bool is_new_path(struct injection *injection, const char *path)
-{
-	size_t count = injection->listed.keys.count;
-
-	return interner_add(&injection->listed, path, strlen(path)) == count;
-}
-
 /* Once the vdso has a build id, perf seeks it in the cache alone. */
 static void cache_file(const struct injection *injection, const struct dso *dso)
 {
@@ -172,7 +165,7 @@ static void list_dso(struct injection *injection, const struct dso *dso)
 			     "%s: no build id was added, as no such file with one was found; give "
 			     "--symfs",
 			     dso->path);
-	if (!entry.id.size || !is_new_path(injection, entry.path))
+	if (!entry.id.size || !interner_add_new(&injection->listed, entry.path))
 		return;
 	cache_file(injection, dso);
 	encode_build_id_entry(&record, &entry);
@@ -221,8 +214,7 @@ static struct error *write_batch(void *context, struct batch *batch)
 			list_dso(injection, sample->frames[j].location->dso);
 	}
 	send_clock_steps(injection);
-	writer_add(injection->writer,
-		   (struct bytes){ (const u8 *)batch->text.data, batch->text.size });
+	writer_add(injection->writer, buffer_bytes(&batch->text));
 	writer_add_mark(injection->writer, RECORD_FINISHED_ROUND);
 	return writer_flush(injection->writer);
 }
@@ -244,7 +236,7 @@ static void copy_features(struct injection *injection)
 			writer_set_feature(injection->writer, feature,
 					   recording->features[feature]);
 	vec_for_each(entry, &recording->build_ids) {
-		is_new_path(injection, entry->path);
+		interner_add_new(&injection->listed, entry->path);
 		encode_build_id_entry(&injection->build_ids, entry);
 	}
 	set_build_ids(injection);

@@ -9,8 +9,7 @@ struct error *stack_table_merge(struct stack_table *into, const struct stack_tab
 	CLEANUP(buffer_free) struct buffer stored = { 0 };
 
 	stack_table_store(from, &stored);
-	return stack_table_load(into, (struct bytes){ (const u8 *)stored.data, stored.size },
-				"merging");
+	return stack_table_load(into, buffer_bytes(&stored), "merging");
 }
 
 /* Rounding always down would drop every stack that was seen once, and favour the others. */

@@ -305,11 +305,10 @@ u32 stack_set_next_event(const struct stack_set *set, u32 event)
 u64 stack_set_unix_start(const struct stack_set *set)
 {
 	struct wall_clock clock;
-	struct error *no_clock = wall_clock_of(set->profile->recording, true, &clock);
-	u64 start = no_clock ? 0 : wall_clock_unix_ns(&clock, set->first_time);
 
-	error_free(no_clock);
-	return start;
+	if (!succeeded(wall_clock_of(set->profile->recording, true, &clock)))
+		return 0;
+	return wall_clock_unix_ns(&clock, set->first_time);
 }
 
 void stack_set_free(struct stack_set *set)

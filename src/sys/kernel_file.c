@@ -8,11 +8,9 @@
 
 #define LARGEST_KERNEL_FILE (256 * MIB)
 
-static char *read_text(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
-
-static char *read_text(const char *format, va_list arguments)
+char *kernel_file_text(const char *format, ...)
 {
-	AUTO_FREE char *path = xvasprintf(format, arguments);
+	AUTO_FREE char *path = FORMATTED(format);
 	struct file_content content;
 	struct error *error = file_read(path, LARGEST_KERNEL_FILE, &content);
 
@@ -31,24 +29,12 @@ static char *read_text(const char *format, va_list arguments)
 	return text;
 }
 
-char *kernel_file_text(const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *text = read_text(format, arguments);
-	va_end(arguments);
-	return text;
-}
-
 bool kernel_file_number(s64 *value, const char *format, ...)
 {
-	va_list arguments;
+	AUTO_FREE char *path = FORMATTED(format);
+	AUTO_FREE char *text = kernel_file_text("%s", path);
 	char *end;
 
-	va_start(arguments, format);
-	AUTO_FREE char *text = read_text(format, arguments);
-	va_end(arguments);
 	if (!text)
 		return false;
 
@@ -65,12 +51,7 @@ bool kernel_file_number(s64 *value, const char *format, ...)
 
 bool kernel_folder_names(struct arena *arena, string_list *names, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	AUTO_FREE char *path = xvasprintf(format, arguments);
-	va_end(arguments);
-
+	AUTO_FREE char *path = FORMATTED(format);
 	DIR *folder = opendir(path);
 	size_t first = names->count;
 

@@ -16,7 +16,7 @@ static bool read_cpus(struct pmu *pmu, const char *file)
 
 void pmus_load(struct pmus *pmus, const char *folder)
 {
-	string_list names = { 0 };
+	AUTO_FREE string_list names = { 0 };
 	s64 type;
 
 	*pmus = (struct pmus){ 0 };
@@ -33,7 +33,6 @@ void pmus_load(struct pmus *pmus, const char *folder)
 		pmu->is_core = read_cpus(pmu, "cpus") || !strcmp(*name, "cpu");
 		pmu->is_system_wide = !pmu->is_core && read_cpus(pmu, "cpumask");
 	}
-	vec_free(&names);
 }
 
 void pmus_free(struct pmus *pmus)
@@ -67,7 +66,7 @@ static bool parse_format(const char *text, struct pmu_format *format)
 
 static void load_formats(struct pmus *pmus, struct pmu *pmu)
 {
-	string_list names = { 0 };
+	AUTO_FREE string_list names = { 0 };
 
 	kernel_folder_names(&pmus->arena, &names, "%s/format", pmu->path);
 	vec_for_each(name, &names) {
@@ -77,7 +76,6 @@ static void load_formats(struct pmus *pmus, struct pmu *pmu)
 		if (text && parse_format(text, &format))
 			vec_push(&pmu->formats, format);
 	}
-	vec_free(&names);
 }
 
 static bool describes_another_event(const char *name)
@@ -104,7 +102,7 @@ static void load_event(struct pmus *pmus, struct pmu *pmu, const char *name)
 
 void pmu_load_details(struct pmus *pmus, struct pmu *pmu)
 {
-	string_list names = { 0 };
+	AUTO_FREE string_list names = { 0 };
 
 	if (pmu->has_details)
 		return;
@@ -114,7 +112,6 @@ void pmu_load_details(struct pmus *pmus, struct pmu *pmu)
 	vec_for_each(name, &names)
 		if (!describes_another_event(*name))
 			load_event(pmus, pmu, *name);
-	vec_free(&names);
 }
 
 const struct pmu_format *pmu_find_format(const struct pmu *pmu, const char *name)

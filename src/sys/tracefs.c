@@ -116,7 +116,7 @@ struct error *tracefs_borrow(char **folder, DIR **holder)
 static void match_in_system(const char *folder, const char *system, const char *pattern,
 			    struct arena *arena, tracepoint_list *matches)
 {
-	string_list names = { 0 };
+	AUTO_FREE string_list names = { 0 };
 
 	kernel_folder_names(arena, &names, "%s/events/%s", folder, system);
 	vec_for_each(name, &names) {
@@ -128,19 +128,17 @@ static void match_in_system(const char *folder, const char *system, const char *
 		if (!access(id, F_OK))
 			vec_push(matches, (struct tracepoint_name){ system, *name });
 	}
-	vec_free(&names);
 }
 
 void tracefs_match(const char *folder, const char *system_pattern, const char *name_pattern,
 		   struct arena *arena, tracepoint_list *matches)
 {
-	string_list systems = { 0 };
+	AUTO_FREE string_list systems = { 0 };
 
 	kernel_folder_names(arena, &systems, "%s/events", folder);
 	vec_for_each(system, &systems)
 		if (!fnmatch(system_pattern, *system, 0))
 			match_in_system(folder, *system, name_pattern, arena, matches);
-	vec_free(&systems);
 }
 
 struct error *tracefs_id(const char *folder, const struct tracepoint_name *tracepoint, u64 *id)

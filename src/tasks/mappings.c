@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/names.h"
 #include "base/text.h"
 
 static u64 last_byte(u64 start, u64 size)
@@ -11,15 +12,11 @@ static u64 last_byte(u64 start, u64 size)
 
 static bool has_no_file(const char *path)
 {
-	static const char *const prefixes[] = { "//anon", "/dev/zero",   "/anon_hugepage",
-						"[stack", "[heap]",      "/SYSV",
-						"[anon:", "[anon_shmem:" };
+	static const char *const prefixes[] = { "//anon", "/dev/zero",    "/anon_hugepage",
+						"[stack", "[heap]",       "/SYSV",
+						"[anon:", "[anon_shmem:", NULL };
 
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (starts_with(path, prefixes[i]))
-			return true;
-	}
-	return !*path;
+	return !*path || starts_with_any(path, prefixes);
 }
 
 /* A memfd with an id is a program that was run from memory; without one, generated code. */

@@ -54,7 +54,7 @@ static expression parse_lookup(struct parser *parser, enum operation operation)
 	struct builder *builder = &parser->builder;
 	expression value = parse_expression(parser);
 	struct expression call = { operation, VALUE_TEXT, .operands = { value } };
-	VEC(struct named_value) table = { 0 };
+	AUTO_FREE VEC(struct named_value) table = { 0 };
 	struct named_value entry;
 
 	if (operation == OP_FLAGS) {
@@ -78,7 +78,6 @@ static expression parse_lookup(struct parser *parser, enum operation operation)
 	parser_expect(parser, ")");
 	call.table.items = arena_copy(builder->arena, table.items, table.count * sizeof(entry));
 	call.table.count = table.count;
-	vec_free(&table);
 	return build(builder, call);
 }
 

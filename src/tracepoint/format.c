@@ -98,7 +98,7 @@ static struct error *parse_field(const char *line, struct event_format *format,
 static struct error *parse_lines(struct bytes text, struct event_format *format)
 {
 	struct trace_format *view = &format->view;
-	VEC(struct trace_field) fields = { 0 };
+	AUTO_FREE VEC(struct trace_field) fields = { 0 };
 	struct lines lines = lines_of(text);
 	struct error *error = NULL;
 	bool has_id = false;
@@ -118,7 +118,6 @@ static struct error *parse_lines(struct bytes text, struct event_format *format)
 	view->fields =
 		arena_copy(&format->arena, fields.items, fields.count * sizeof(*fields.items));
 	view->field_count = fields.count;
-	vec_free(&fields);
 	if (!error && (!view->name || !has_id))
 		return error_new("it lacks its %s", view->name ? "ID" : "name");
 	return error;

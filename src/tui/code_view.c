@@ -114,7 +114,7 @@ static int compare_heat(const void *left, const void *right, void *code)
 
 void code_view_go_by_heat(struct code_view *code, int step)
 {
-	VEC(u32) hot = { 0 };
+	AUTO_FREE VEC(u32) hot = { 0 };
 	size_t rank = 0;
 
 	for (u32 i = 0; i < code->annotation.instructions.count; i++)
@@ -127,7 +127,6 @@ void code_view_go_by_heat(struct code_view *code, int step)
 		if (hot.items[i] == code_view_instruction(code))
 			rank = (i + hot.count + (size_t)step) % hot.count;
 	code_view_go_to(code, hot.items[rank]);
-	vec_free(&hot);
 }
 
 /* The lines that the selected jump leaves and reaches; equal if there is none. */

@@ -104,15 +104,15 @@ static void order_rows(struct row_list *list)
 {
 	struct table *table = &list->table;
 
-	if (!list->order || list->order > table->event_count || !table->rows.count)
+	if (!list->order || list->order > table->event_count)
 		return;
 	table->sort_member = list->order - 1;
-	qsort_r(table->rows.items, table->rows.count, sizeof(struct row *), compare_rows, table);
+	vec_sort_with(&table->rows, compare_rows, table);
 }
 
 void row_list_apply_zoom(struct row_list *list)
 {
-	key_list keys = { 0 };
+	AUTO_FREE key_list keys = { 0 };
 
 	choose_rows(list);
 	order_rows(list);
@@ -123,7 +123,6 @@ void row_list_apply_zoom(struct row_list *list)
 		outline_nest(&list->outline, &list->table, &keys);
 	else
 		outline_list(&list->outline, &list->table);
-	vec_free(&keys);
 	row_list_apply_folds(list);
 }
 
@@ -258,7 +257,7 @@ static void list_calls(struct row_list *list, size_t entry)
 {
 	struct expanded_row *expanded = list->entries.items[entry].expanded;
 	const struct call_node *nodes = expanded->tree.nodes.items;
-	pending_list pending = { 0 };
+	AUTO_FREE pending_list pending = { 0 };
 
 	expanded->lines.count = 0;
 	push_children(
@@ -291,7 +290,6 @@ static void list_calls(struct row_list *list, size_t entry)
 		push_children(&pending, list, node,
 			      (struct pending_node){ 0, next.depth + 1, identity, fold });
 	}
-	vec_free(&pending);
 }
 
 size_t row_list_line_count(struct row_list *list, size_t index)

@@ -17,11 +17,7 @@ void window_draw_row(struct window *window, int row, const char *text, int scrol
 
 void window_say(struct window *window, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	AUTO_FREE char *message = xvasprintf(format, arguments);
-	va_end(arguments);
+	AUTO_FREE char *message = FORMATTED(format);
 
 	window->message.size = 0;
 	buffer_name(&window->message, message, 0);
@@ -61,7 +57,7 @@ static string_list list_warnings(struct warnings *warnings)
 static void show_warnings(struct window *window)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
-	string_list lines = list_warnings(window->warnings);
+	AUTO_FREE string_list lines = list_warnings(window->warnings);
 
 	vec_sort(&lines, compare_strings);
 	vec_for_each(line, &lines) {
@@ -69,13 +65,12 @@ static void show_warnings(struct window *window)
 		buffer_name(&text, *line, 0);
 	}
 	dialog_text(window, "Warnings", lines.count ? buffer_text(&text) : "There are none.");
-	vec_free(&lines);
 }
 
 static void draw_status(struct window *window, const char *hints)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
-	string_list warnings = list_warnings(window->warnings);
+	AUTO_FREE string_list warnings = list_warnings(window->warnings);
 
 	if (warnings.count)
 		buffer_printf(&text, "w %zu warning%s  ", warnings.count,
@@ -83,7 +78,6 @@ static void draw_status(struct window *window, const char *hints)
 	buffer_string(&text, hints);
 	window_draw_row(window, window_status_row(window),
 			buffer_text(window->message.size ? &window->message : &text), 0, ROW_BAR);
-	vec_free(&warnings);
 }
 
 int window_next_key(struct window *window, const char *hints, int milliseconds)

@@ -60,7 +60,7 @@ void find_instances(struct probe_target *target, const char *function, const cha
 		    size_t enough, entry_list *instances)
 {
 	struct name_pattern pattern = name_pattern_of(target, function);
-	unit_list units =
+	AUTO_FREE unit_list units =
 		catalog_units_with_function(target->catalog, name_pattern_matches, &pattern);
 
 	for (size_t i = 0; i < units.count && instances->count <= enough; i++) {
@@ -77,7 +77,6 @@ void find_instances(struct probe_target *target, const char *function, const cha
 				vec_push(instances, entry);
 		}
 	}
-	vec_free(&units);
 	/* DWARF knows malloc() as __libc_malloc(). */
 	if (!instances->count && !file)
 		find_instances_by_symbol(target, &pattern, instances);

@@ -254,7 +254,7 @@ static struct error *find_subjects(struct probe_target *target, const char *func
 		return subjects->count ? NULL : explain_missing_function(target, function, file);
 	}
 
-	unit_list units = catalog_units_with_file(target->catalog, path_base_name(file));
+	AUTO_FREE unit_list units = catalog_units_with_file(target->catalog, path_base_name(file));
 
 	vec_for_each(unit, &units) {
 		const struct entry *root = catalog_root(target->catalog, *unit);
@@ -262,7 +262,6 @@ static struct error *find_subjects(struct probe_target *target, const char *func
 		if (root)
 			add_unit(root, file, subjects);
 	}
-	vec_free(&units);
 	return subjects->count ? NULL
 			       : error_new("%s has no code from a file %s",
 					   probe_target_name(target), file);

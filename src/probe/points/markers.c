@@ -74,7 +74,7 @@ struct error *read_markers(struct probe_target *target, marker_list *markers)
 struct error *find_marker_sites(struct probe_target *target, const struct probe_point *point,
 				site_list *sites)
 {
-	marker_list markers = { 0 };
+	AUTO_FREE marker_list markers = { 0 };
 	struct error *error = read_markers(target, &markers);
 
 	vec_for_each(each, &markers) {
@@ -85,7 +85,6 @@ struct error *find_marker_sites(struct probe_target *target, const struct probe_
 			vec_push(sites, (struct probe_site){ marker->address, UNKNOWN_VIEW,
 							     .marker = marker });
 	}
-	vec_free(&markers);
 	if (!error && !sites->count)
 		return error_new("%s has no such marker; -F '%%*' lists those that it has",
 				 target->file);

@@ -96,13 +96,12 @@ const struct entry *variable_named(const struct probe_site *site, const char *na
 
 static struct bytes location_after_patch(struct attribute attribute, u64 address)
 {
-	location_list locations = locations_of(attribute);
+	AUTO_FREE location_list locations = locations_of(attribute);
 	struct bytes expression = { 0 };
 
 	if (locations.count && locations.items[0].start - address <= LONGEST_FTRACE_PATCH &&
 	    locations.items[0].expression.size == 1)
 		expression = locations.items[0].expression;
-	vec_free(&locations);
 	return expression;
 }
 
@@ -219,7 +218,7 @@ void variable_ranges(const struct probe_site *site, const struct entry *variable
 	const struct entry *scope =
 		entry_function(parent) && parent->range_count ? parent : site->scope;
 	struct attribute attribute = entry_attribute(variable, DW_AT_location);
-	location_list locations = locations_of(attribute);
+	AUTO_FREE location_list locations = locations_of(attribute);
 
 	if (!attribute.owner && (entry_attribute(variable, DW_AT_const_value).owner ||
 				 entry_attribute(variable, DW_AT_declaration).owner))
@@ -233,5 +232,4 @@ void variable_ranges(const struct probe_site *site, const struct entry *variable
 					    location, ranges);
 		}
 	}
-	vec_free(&locations);
 }

@@ -34,8 +34,8 @@ static void print_summary(const struct annotation_view *view, const struct recor
 			  struct buffer *out)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	line_weight_list lines = annotation_line_weights(view->annotation, recording->events.count,
-							 view->first_event, &arena);
+	AUTO_FREE line_weight_list lines = annotation_line_weights(
+		view->annotation, recording->events.count, view->first_event, &arena);
 
 	buffer_string(out, "\nSorted summary for file ");
 	buffer_name(out, view->annotation->dso->path, 0);
@@ -51,7 +51,6 @@ static void print_summary(const struct annotation_view *view, const struct recor
 		buffer_char(out, '\n');
 	}
 	buffer_char(out, '\n');
-	vec_free(&lines);
 }
 
 static int margin_width(const struct annotation_view *view)

@@ -99,7 +99,7 @@ static struct error *read_instructions(struct annotator *annotator, const struct
 				       struct annotation *annotation)
 {
 	struct disassembly disassembly = { .arena = &annotation->arena };
-	region_list regions = { 0 };
+	AUTO_FREE region_list regions = { 0 };
 
 	code_regions_find(code, marks, &regions);
 
@@ -108,7 +108,6 @@ static struct error *read_instructions(struct annotator *annotator, const struct
 	vec_for_each(line, &disassembly.lines)
 		add_instruction(annotation, code, line);
 	vec_free(&disassembly.lines);
-	vec_free(&regions);
 	return error;
 }
 
@@ -272,7 +271,6 @@ line_weight_list annotation_line_weights(const struct annotation *annotation, si
 				weight_add(&lines.items[kept - 1].weights[i], line->weights[i]);
 	}
 	lines.count = kept;
-	if (kept)
-		qsort_r(lines.items, kept, sizeof(*lines.items), compare_line_weights, &event);
+	vec_sort_with(&lines, compare_line_weights, &event);
 	return lines;
 }

@@ -148,7 +148,7 @@ static void list_hits(const struct event_counts *counts, u32 event, placed_hit_l
 void hot_functions_gather(struct hot_functions *functions)
 {
 	size_t event_count = functions->profile->recording->events.count;
-	placed_hit_list hits = { 0 };
+	AUTO_FREE placed_hit_list hits = { 0 };
 
 	functions->all.count = 0;
 	arena_free(&functions->arena);
@@ -169,7 +169,6 @@ void hot_functions_gather(struct hot_functions *functions)
 			end++;
 		add_function(functions, &hits.items[first], end - first);
 	}
-	vec_free(&hits);
 }
 
 static void decay(struct hot_functions *functions, struct weight *weight, bool forgets)

@@ -263,13 +263,12 @@ static bool is_said_already(const struct diagnosis *diagnosis, const char *warni
 
 static void take_warnings(struct diagnosis *diagnosis)
 {
-	string_list warnings = warnings_take(diagnosis->profile->warnings);
+	AUTO_FREE string_list warnings = warnings_take(diagnosis->profile->warnings);
 
 	vec_for_each(warning, &warnings)
 		if (!is_said_already(diagnosis, *warning))
 			vec_push(&diagnosis->warnings,
 				 path_as_shown(diagnosis->profile, *warning, &diagnosis->arena));
-	vec_free(&warnings);
 }
 
 void diagnosis_begin(struct diagnosis *diagnosis, const struct profile *profile, u32 max_stack)

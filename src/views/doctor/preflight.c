@@ -78,15 +78,6 @@ static void add_trial(struct preflight *preflight, const char *key, const char *
 	add(preflight, key, subject, finding, trial->failure);
 }
 
-static void check_stacks(struct preflight *preflight)
-{
-	struct trial copying = try_recording(preflight, NULL, CALL_GRAPH_DWARF);
-	struct trial unwinding = try_recording(preflight, NULL, CALL_GRAPH_UNWIND);
-
-	add_trial(preflight, "stack-copies", "--call-graph dwarf", &copying);
-	add_trial(preflight, "unwinding", "--call-graph unwind", &unwinding);
-}
-
 static void check_hardware(struct preflight *preflight, const struct trial *plain)
 {
 	bool fell_back = plain->attr.type == EVENT_SOFTWARE;
@@ -151,13 +142,6 @@ static void check_kallsyms(struct preflight *preflight)
 			      "kernel.perf_event_paranoid to 1");
 }
 
-static void check_tracepoints(struct preflight *preflight)
-{
-	struct trial trial = try_recording(preflight, "sched:sched_switch", CALL_GRAPH_NONE);
-
-	add_trial(preflight, "tracepoints", "recording tracepoints", &trial);
-}
-
 static void check_rate(struct preflight *preflight)
 {
 	s64 rate = kernel_setting("perf_event_max_sample_rate", NO_SETTING);
@@ -170,6 +154,14 @@ static void check_rate(struct preflight *preflight)
 					     : NULL);
 }
 
+static void check_recording(struct preflight *preflight, const char *key, const char *subject,
+			    const char *events, enum call_graph_mode mode)
+{
+	struct trial trial = try_recording(preflight, events, mode);
+
+	add_trial(preflight, key, subject, &trial);
+}
+
 void preflight_check(struct preflight *preflight)
 {
 	*preflight = (struct preflight){ 0 };
@@ -180,13 +172,15 @@ void preflight_check(struct preflight *preflight)
 	add_trial(preflight, "sampling", "sampling your own programs", &plain);
 	if (!preflight->can_record)
 		return;
-	check_stacks(preflight);
+	check_recording(preflight, "stack-copies", "--call-graph dwarf", NULL, CALL_GRAPH_DWARF);
+	check_recording(preflight, "unwinding", "--call-graph unwind", NULL, CALL_GRAPH_UNWIND);
 	check_hardware(preflight, &plain);
 	add_permission(preflight, "kernel-samples", "samples in the kernel",
 		       !(plain.attr.flags & ATTR_EXCLUDE_KERNEL), 1);
 	add_permission(preflight, "system-wide", "recording all CPUs (-a)", may_watch_cpus(), 0);
 	check_kallsyms(preflight);
-	check_tracepoints(preflight);
+	check_recording(preflight, "tracepoints", "recording tracepoints", "sched:sched_switch",
+			CALL_GRAPH_NONE);
 	check_rate(preflight);
 }
 

@@ -49,7 +49,7 @@ static const char *const kernel_roots[] = { "ret_from_fork", "ret_from_fork_asm"
 static const char *const program_droppers[] = { "load_elf_binary", "begin_new_exec",
 						"flush_old_exec", "do_exit", NULL };
 
-static bool is_among(const char *name, const char *const *names)
+static bool is_version_of_any(const char *name, const char *const *names)
 {
 	size_t length = strcspn(name, "@");
 
@@ -70,9 +70,10 @@ static u8 traits_of_name(struct stack_judge *judge, const struct location *locat
 
 	if (*traits & TRAITS_OF_NAME || !location->symbol)
 		return *traits;
-	if (is_among(location->symbol->name, is_in_kernel(location) ? kernel_roots : user_roots))
+	if (is_version_of_any(location->symbol->name,
+			      is_in_kernel(location) ? kernel_roots : user_roots))
 		*traits |= STARTS_THREAD;
-	if (is_in_kernel(location) && is_among(location->symbol->name, program_droppers))
+	if (is_in_kernel(location) && is_version_of_any(location->symbol->name, program_droppers))
 		*traits |= DROPS_PROGRAM;
 	return *traits |= TRAITS_OF_NAME;
 }

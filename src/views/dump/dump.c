@@ -112,11 +112,6 @@ static struct error *format_batch(void *context, struct batch *batch)
 	return NULL;
 }
 
-static struct error *format_nothing(void *context UNUSED, struct batch *batch UNUSED)
-{
-	return NULL;
-}
-
 static struct error *finish_batch(void *context, struct batch *batch)
 {
 	struct dump *dump = context;
@@ -131,7 +126,7 @@ static struct error *run(struct profile *profile, bool shows_records, text_write
 	struct dump dump = { profile, write };
 	const struct pass pass = {
 		.needs = NEED_RECORDS | NEED_NOTHING_DERIVED,
-		.work = shows_records ? format_batch : format_nothing,
+		.work = shows_records ? format_batch : NULL,
 		.finish = finish_batch,
 		.context = &dump,
 	};

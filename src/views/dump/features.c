@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "text/time_text.h"
 #include "views/dump/attr_text.h"
 
 #define COMPRESSED_WITH_ZSTD 1
@@ -84,21 +85,15 @@ static void print_groups(const struct recording *recording, struct cursor *in UN
 	}
 }
 
-static void print_microseconds(u64 time, struct buffer *out)
-{
-	buffer_printf(out, "%" PRIu64 ".%06" PRIu64, time / NS_PER_SECOND,
-		      time % NS_PER_SECOND / NS_PER_MICROSECOND);
-}
-
 static void print_sample_times(const struct recording *recording UNUSED, struct cursor *in,
 			       struct buffer *out)
 {
 	u64 first = cursor_u64(in), last = cursor_u64(in);
 
 	buffer_string(out, "# time of first sample : ");
-	print_microseconds(first, out);
+	buffer_seconds(out, first, 0);
 	buffer_string(out, "\n# time of last sample : ");
-	print_microseconds(last, out);
+	buffer_seconds(out, last, 0);
 	buffer_printf(out, "\n# sample duration : %10.3f ms\n",
 		      last < first ? 0 : (double)(last - first) / (double)NS_PER_MILLISECOND);
 }
@@ -185,7 +180,7 @@ static void print_clock(const struct recording *recording UNUSED, struct cursor 
 	strftime(date, sizeof(date), "%F %T", &local);
 	buffer_printf(out, "# clockid: %s (%u)\n# reference time: %s.%06" PRIu64 " = ", name, clock,
 		      date, wall % NS_PER_SECOND / NS_PER_MICROSECOND);
-	print_microseconds(wall, out);
+	buffer_seconds(out, wall, 0);
 	buffer_printf(out, " (TOD) = %" PRIu64 ".%09" PRIu64 " (%s)\n", moment / NS_PER_SECOND,
 		      moment % NS_PER_SECOND, name);
 }

@@ -118,7 +118,8 @@ static bool print_functions(const struct recording *recording, const struct bpf_
 	struct cursor addresses = info_array(program, INFO_ADDRESSES);
 	struct cursor sizes = info_array(program, INFO_SIZES),
 		      tags = info_array(program, INFO_TAGS);
-	string_list btf_names = read_btf_names(find_btf(recording, info_u32(program, INFO_BTF_ID)));
+	AUTO_FREE string_list btf_names =
+		read_btf_names(find_btf(recording, info_u32(program, INFO_BTF_ID)));
 
 	/* A tag is shown byte by byte. */
 	tags.big_endian = true;
@@ -131,7 +132,6 @@ static bool print_functions(const struct recording *recording, const struct bpf_
 		buffer_printf(out, " addr 0x%" PRIx64 " size %u\n", cursor_u64(&addresses),
 			      cursor_u32(&sizes));
 	}
-	vec_free(&btf_names);
 	return !addresses.failed && !sizes.failed && !tags.failed;
 }
 

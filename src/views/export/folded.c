@@ -29,7 +29,7 @@ void flame_write_folded(const struct flame_graph *graph, struct atomic_file *out
 	CLEANUP(arena_free) struct arena arena = { 0 };
 	CLEANUP(buffer_free) struct buffer line = { 0 };
 	AUTO_FREE struct bytes *names = xcalloc(graph->functions.count, sizeof(*names));
-	VEC(size_t) ends = { 0 }; /* of the name at each depth of the line */
+	AUTO_FREE VEC(size_t) ends = { 0 }; /* of the name at each depth of the line */
 
 	for (size_t i = 0; i < graph->functions.count; i++)
 		names[i] = folded_name(&graph->functions.items[i], &arena);
@@ -53,5 +53,4 @@ void flame_write_folded(const struct flame_graph *graph, struct atomic_file *out
 		add_weight(graph, sides[FLAME_SHOWN], &output->text);
 		buffer_char(&output->text, '\n');
 	}
-	vec_free(&ends);
 }

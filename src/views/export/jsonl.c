@@ -132,11 +132,10 @@ struct error *sample_lines_write(struct profile *profile, const struct call_opti
 {
 	AUTO_FREE struct jsonl_worker *workers = xcalloc(profile->options.jobs, sizeof(*workers));
 	struct jsonl_writer writer = { options, event, output, .workers = workers };
-	struct error *no_clock = wall_clock_of(profile->recording, true, &writer.clock);
+
 	struct pass pass = calls_pass(options, true);
 
-	writer.has_clock = !no_clock;
-	error_free(no_clock);
+	writer.has_clock = succeeded(wall_clock_of(profile->recording, true, &writer.clock));
 	pass.work = format_batch;
 	pass.finish = write_batch;
 	pass.context = &writer;

@@ -293,7 +293,7 @@ static range_list find_ranges(const struct stack_set *set)
 
 static void add_places(struct pprof_writer *writer)
 {
-	range_list ranges = find_ranges(writer->set);
+	AUTO_FREE range_list ranges = find_ranges(writer->set);
 	u64 mappings = 0;
 
 	vec_for_each(range, &ranges) {
@@ -303,7 +303,6 @@ static void add_places(struct pprof_writer *writer)
 		for (size_t i = range->first; i < range->end; i++)
 			add_location(writer, i, id, bias);
 	}
-	vec_free(&ranges);
 }
 
 /* Most readers of Protocol Buffers refuse a string that is not UTF-8. */

@@ -220,8 +220,8 @@ static void visit_boxes(struct flame_canvas *canvas,
 {
 	const struct flame_graph *graph = canvas->graph;
 	const struct call_path *paths = graph->tree.paths.items;
-	VEC(struct flame_weights) totals = { 0 }; /* by depth */
-	VEC(u64) starts = { 0 };                  /* by depth: where the next box starts */
+	AUTO_FREE VEC(struct flame_weights) totals = { 0 }; /* by depth */
+	AUTO_FREE VEC(u64) starts = { 0 }; /* by depth: where the next box starts */
 
 	for (size_t i = 0; i < graph->tree.paths.count && atomic_file_spill(canvas->output); i++) {
 		struct flame_weights sum = graph->weights.items[i];
@@ -249,8 +249,6 @@ static void visit_boxes(struct flame_canvas *canvas,
 						   scaled(canvas, weight), depth + 1 });
 		}
 	}
-	vec_free(&totals);
-	vec_free(&starts);
 }
 
 static u32 grade_of(const struct flame_box *box)

@@ -1,5 +1,6 @@
 #include "views/lock/lock_stacks.h"
 
+#include "base/names.h"
 #include "base/text.h"
 
 /* A locking function is no further than this from its system call. */
@@ -93,14 +94,11 @@ enum wait_kind wait_kind_of_stack(const struct sample *sample, bool *is_writer)
 static bool is_in_system_library(const struct frame *frame)
 {
 	static const char *const prefixes[] = { "libc.so", "libc-",        "libpthread",
-						"ld-musl", "libstdc++.so", "libc++.so" };
+						"ld-musl", "libstdc++.so", "libc++.so",
+						NULL };
 	const struct dso *dso = frame->location->dso;
 
-	for (size_t i = 0; dso && i < ARRAY_SIZE(prefixes); i++) {
-		if (starts_with(dso->short_name, prefixes[i]))
-			return true;
-	}
-	return dso && dso->kind == DSO_VDSO;
+	return dso && (dso->kind == DSO_VDSO || starts_with_any(dso->short_name, prefixes));
 }
 
 /* The first frame past the system's libraries or, in a static program, the locking functions. */
@@ -239,18 +237,15 @@ void describe_user_stack(const struct sample *sample, unsigned depth, struct buf
 static bool is_kernel_locking(const char *name)
 {
 	static const char *const prefixes[] = {
-		"perf_trace_", "traceiter_",  "trace_contention", "raw_spin_",      "raw_read_",
-		"raw_write_",  "queued_",     "pv_queued_",       "native_queued_", "do_raw_",
-		"arch_spin_",  "mutex_lock",  "ww_mutex_",        "osq_",           "rwsem_",
-		"down",        "rt_mutex_",   "rt_spin_",         "rt_read_",       "rt_write_",
-		"rwbase_",     "percpu_down", "percpu_rwsem_",
+		"perf_trace_",    "traceiter_",  "trace_contention", "raw_spin_",
+		"raw_read_",      "raw_write_",  "queued_",          "pv_queued_",
+		"native_queued_", "do_raw_",     "arch_spin_",       "mutex_lock",
+		"ww_mutex_",      "osq_",        "rwsem_",           "down",
+		"rt_mutex_",      "rt_spin_",    "rt_read_",         "rt_write_",
+		"rwbase_",        "percpu_down", "percpu_rwsem_",    NULL,
 	};
 
-	for (size_t i = 0; name && i < ARRAY_SIZE(prefixes); i++) {
-		if (starts_with(name + strspn(name, "_"), prefixes[i]))
-			return true;
-	}
-	return false;
+	return name && starts_with_any(name + strspn(name, "_"), prefixes);
 }
 
 void describe_kernel_stack(const struct sample *sample, unsigned depth, struct buffer *out)

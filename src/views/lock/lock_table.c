@@ -68,21 +68,12 @@ static int compare_rows(const void *left, const void *right, void *order)
 		?: strcmp(a->type, b->type);
 }
 
-static void sort_stacks(stack_waits_list *stacks, enum lock_order order)
-{
-	if (stacks->count)
-		qsort_r(stacks->items, stacks->count, sizeof(*stacks->items), compare_stacks,
-			&order);
-}
-
 void lock_table_sort(struct lock_table *table, enum lock_order order)
 {
-	if (table->rows.count)
-		qsort_r(table->rows.items, table->rows.count, sizeof(struct lock_row), compare_rows,
-			&order);
+	vec_sort_with(&table->rows, compare_rows, &order);
 	vec_for_each(row, &table->rows) {
-		sort_stacks(&row->waiters, order);
-		sort_stacks(&row->wakers, order);
+		vec_sort_with(&row->waiters, compare_stacks, &order);
+		vec_sort_with(&row->wakers, compare_stacks, &order);
 	}
 }
 

@@ -70,7 +70,7 @@ static void print_ranges(struct probe_target *target, const struct probe_site *s
 			 const struct entry *variable, struct buffer *out)
 {
 	const struct symbol_entry *open = NULL;
-	range_list ranges = { 0 };
+	AUTO_FREE range_list ranges = { 0 };
 
 	variable_ranges(site, variable, &ranges);
 	vec_for_each(range, &ranges) {
@@ -89,7 +89,6 @@ static void print_ranges(struct probe_target *target, const struct probe_site *s
 		open = symbol;
 	}
 	buffer_string(out, open ? "]>" : "");
-	vec_free(&ranges);
 }
 
 static void print_site_variables(struct probe_target *target, const struct probe_site *site,
@@ -161,7 +160,7 @@ void print_functions(struct probe_target *target, const struct name_filter *filt
 struct error *print_markers(struct probe_target *target, const struct name_filter *filter,
 			    struct buffer *out)
 {
-	marker_list markers = { 0 };
+	AUTO_FREE marker_list markers = { 0 };
 	string_list names = { 0 };
 	struct error *error = read_markers(target, &markers);
 
@@ -172,7 +171,6 @@ struct error *print_markers(struct probe_target *target, const struct name_filte
 		if (name_filter_passes(filter, name))
 			vec_push(&names, name);
 	}
-	vec_free(&markers);
 	print_sorted(&names, "", out);
 	return error;
 }

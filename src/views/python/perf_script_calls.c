@@ -12,7 +12,7 @@ static void add_handler_name(struct pickle *pickle, const struct trace_format *f
 	buffer_string(&name, format->system);
 	buffer_string(&name, "__");
 	buffer_string(&name, format->name);
-	pickle_text(pickle, (struct bytes){ (const u8 *)name.data, name.size });
+	pickle_text(pickle, buffer_bytes(&name));
 }
 
 static void add_value_name(void *pickle, const struct value_name *entry)

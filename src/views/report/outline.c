@@ -73,7 +73,7 @@ static struct branch_of_rows take_branch(const struct level *level, struct row *
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as there are keys */
 static void add_level(struct level level, struct row **rows, size_t count)
 {
-	VEC(struct branch_of_rows) branches = { 0 };
+	AUTO_FREE VEC(struct branch_of_rows) branches = { 0 };
 	struct outline *outline = level.outline;
 	bool is_last = level.depth + 1 == level.keys->count;
 	struct level next = level;
@@ -97,7 +97,6 @@ static void add_level(struct level level, struct row **rows, size_t count)
 		add_level(next, branch->rows, branch->count);
 		outline->entries.items[index].hides_all_below = outline->entries.count == index + 1;
 	}
-	vec_free(&branches);
 }
 
 void outline_nest(struct outline *outline, const struct table *table, const key_list *keys)

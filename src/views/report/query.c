@@ -75,7 +75,7 @@ struct error *graph_options_parse(struct graph_options *graph, const char *text)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
 	struct error *error = NULL;
-	string_list words = { 0 };
+	AUTO_FREE string_list words = { 0 };
 	unsigned numbers = 0;
 
 	text_split(text, ',', &arena, &words);
@@ -92,7 +92,6 @@ struct error *graph_options_parse(struct graph_options *graph, const char *text)
 				"srcline; percent, period, count",
 				word);
 	}
-	vec_free(&words);
 	return error;
 }
 
@@ -188,16 +187,14 @@ static struct error *add_keys(struct query *query, key_list *list, const char *t
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
 	struct error *error = NULL;
-	string_list words = { 0 };
-	key_list parsed = { 0 };
+	AUTO_FREE string_list words = { 0 };
+	AUTO_FREE key_list parsed = { 0 };
 
 	text_split(text, ',', &arena, &words);
 	for (size_t i = 0; i < words.count && !error; i++)
 		error = keys_parse(words.items[i], query->profile, &parsed);
 	vec_for_each(key, &parsed)
 		add_once(list, adopt(query, *key));
-	vec_free(&parsed);
-	vec_free(&words);
 	return error;
 }
 

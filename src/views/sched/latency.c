@@ -73,10 +73,9 @@ struct error *sched_print_latency(struct schedule *schedule, const struct latenc
 				  text_writer *write)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
-	latency_list rows = { 0 };
+	AUTO_FREE latency_list rows = { 0 };
 	struct error *error = latency_measure(schedule, options, &rows);
 
 	print_table(&rows, &text);
-	vec_free(&rows);
 	return error ?: write(&text);
 }

@@ -76,7 +76,7 @@ static void print_idle(const struct timehist_summary *summary, const struct sche
 void timehist_summary_print(const struct timehist_summary *summary, struct schedule *schedule,
 			    bool by_state, struct buffer *out)
 {
-	VEC(struct summary_row) threads = { 0 };
+	AUTO_FREE VEC(struct summary_row) threads = { 0 };
 	u64 span = summary->last_time - MIN(summary->first_time, summary->last_time);
 	u64 switches = 0, run_time = 0;
 
@@ -106,5 +106,4 @@ void timehist_summary_print(const struct timehist_summary *summary, struct sched
 	buffer_string(out, " \n    Total scheduling time (msec): ");
 	buffer_milliseconds(out, span, 6);
 	buffer_printf(out, "  (x %zu)\n", schedule->cpus.count);
-	vec_free(&threads);
 }

@@ -94,7 +94,7 @@ static bool is_too_large(const struct chart *chart)
 /* The threads of a process stay together. */
 static void draw_tasks(struct chart *chart)
 {
-	task_row_list rows = { 0 };
+	AUTO_FREE task_row_list rows = { 0 };
 
 	for (size_t i = 0; i < chart->shown_tasks; i++) {
 		struct sched_thread *thread = chart->tasks.items[i].thread;
@@ -107,7 +107,6 @@ static void draw_tasks(struct chart *chart)
 		chart->row_of[rows.items[i].thread->index] = chart->canvas.y;
 		draw_thread_row(&chart->canvas, rows.items[i].thread);
 	}
-	vec_free(&rows);
 }
 
 /* A waker without a row, as an interrupt is, leaves only the head. */
@@ -255,8 +254,6 @@ static void draw_heading(const struct timeline *timeline, struct buffer *out)
 	const struct profile *profile = timeline->schedule->profile;
 	const char *name = path_base_name(profile->recording->path);
 	struct wall_clock clock;
-	struct error *no_clock =
-		wall_clock_of(profile->recording, profile->options.filter.utc, &clock);
 
 	buffer_string(out, "<text class=\"heading\" x=\"8\" y=\"18\">");
 	buffer_xml(out, name, strlen(name));
@@ -264,7 +261,7 @@ static void draw_heading(const struct timeline *timeline, struct buffer *out)
 	buffer_duration(out, timeline->end - timeline->start, 3, 0);
 	buffer_string(out, " from ");
 	buffer_seconds(out, timeline->start, 0);
-	if (!no_clock) {
+	if (succeeded(wall_clock_of(profile->recording, profile->options.filter.utc, &clock))) {
 		/* The file may be read anywhere, so this machine's zone would mean nothing. */
 		clock.zone = clock.zone == ZONE_OF_READER ? ZONE_UTC : clock.zone;
 		buffer_string(out, ", which is ");
@@ -272,7 +269,6 @@ static void draw_heading(const struct timeline *timeline, struct buffer *out)
 				   &(struct calendar_cache){ 0 });
 	}
 	buffer_string(out, "</text>\n");
-	error_free(no_clock);
 }
 
 static void draw_legend(const struct timeline *timeline, struct buffer *out)

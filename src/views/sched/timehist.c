@@ -1,4 +1,5 @@
 /* One line for each switch. The numbers are found in order, and made into text on all cores. */
+#include "base/names.h"
 #include "base/parallel.h"
 #include "text/time_text.h"
 #include "views/sched/sched.h"
@@ -189,15 +190,15 @@ static void print_next(const struct sched_event *event, struct bytes raw, struct
 /* Every switch has these at the top of its stack. */
 static bool is_scheduler(const struct location *location)
 {
-	static const char *const names[] = { "schedule", "__schedule", "preempt_schedule",
+	static const char *const names[] = { "schedule",
+					     "__schedule",
+					     "preempt_schedule",
 					     "perf_trace_sched_switch",
-					     "__traceiter_sched_switch" };
+					     "__traceiter_sched_switch",
+					     NULL };
 
-	for (size_t i = 0; location->symbol && i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(location->symbol->name, names[i]))
-			return dso_is_in_kernel(location->dso);
-	}
-	return false;
+	return location->symbol && is_among(location->symbol->name, names) &&
+	       dso_is_in_kernel(location->dso);
 }
 
 static void print_stack(const struct timehist *job, const struct sample *sample, struct buffer *out)

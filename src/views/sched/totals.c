@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/names.h"
 #include "base/text.h"
 
 #define DEFAULT_SORT "avg,max,switch,runtime"
@@ -48,16 +49,12 @@ struct latency_order {
 
 static struct error *add_key(struct latency_order *order, const char *word)
 {
-	static const char *const names[LATENCY_KEY_COUNT] = { "avg", "max", "switch", "runtime",
-							      "pid" };
-	enum latency_key key = 0;
+	int key = name_index(word, NAMES("avg", "max", "switch", "runtime", "pid"));
 
-	while (key < LATENCY_KEY_COUNT && strcmp(word, names[key]))
-		key++;
-	if (key == LATENCY_KEY_COUNT)
+	if (key < 0)
 		return error_new("--sort: '%s' is none of avg, max, switch, runtime and pid", word);
 	for (size_t i = 0; i < order->count; i++) {
-		if (order->keys[i] == key)
+		if (order->keys[i] == (enum latency_key)key)
 			return NULL;
 	}
 	order->keys[order->count++] = key;
@@ -67,14 +64,12 @@ static struct error *add_key(struct latency_order *order, const char *word)
 static struct error *parse_order(const char *text, struct latency_order *order)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	string_list words = { 0 };
-	struct error *error = NULL;
+	AUTO_FREE string_list words = { 0 };
 
 	text_split(text, ',', &arena, &words);
-	for (size_t i = 0; !error && i < words.count; i++)
-		error = add_key(order, words.items[i]);
-	vec_free(&words);
-	return error;
+	vec_for_each(word, &words)
+		TRY(add_key(order, *word));
+	return NULL;
 }
 
 static u64 value_of(const struct latency_row *row, enum latency_key key)
@@ -191,8 +186,7 @@ struct error *latency_measure(struct schedule *schedule, const struct latency_op
 
 	schedule_finish(schedule);
 	gather_rows(&job, options->per_thread, rows);
-	if (rows->count)
-		qsort_r(rows->items, rows->count, sizeof(*rows->items), compare_rows, &order);
+	vec_sort_with(rows, compare_rows, &order);
 	vec_free(&job.by_thread);
 	return error;
 }

@@ -82,7 +82,7 @@ static struct error *add_word(field_request *request, unsigned classes, const ch
 static struct error *add_list(field_request *request, unsigned classes, const char *text)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	string_list words = { 0 };
+	AUTO_FREE string_list words = { 0 };
 	struct error *error = NULL;
 	size_t signed_count = 0;
 
@@ -97,7 +97,6 @@ static struct error *add_list(field_request *request, unsigned classes, const ch
 		error = error_new("'%s' mixes a list of fields with changes by + and -", text);
 	if (!words.count && classes == FOR_ALL)
 		error = error_new("the list of fields is empty");
-	vec_free(&words);
 	return error;
 }
 

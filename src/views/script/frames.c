@@ -43,12 +43,11 @@ struct frame_style {
 static void add_stop_symbols(struct interner *symbols, const char *list)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	string_list names = { 0 };
+	AUTO_FREE string_list names = { 0 };
 
 	text_split(list, ',', &arena, &names);
 	vec_for_each(name, &names)
 		interner_string(symbols, *name);
-	vec_free(&names);
 }
 
 struct frame_style *frame_style_new(struct profile *profile, const struct script_options *options,

@@ -207,7 +207,7 @@ static struct error *dump_places(const struct reading_check *check, const struct
 					   { words, ARRAY_SIZE(words) - (is_module ? 2 : 0) } };
 
 	TRY(objdump_run(&request, &output, &messages));
-	hex_dump_parse(dump, (struct bytes){ (const u8 *)output.data, output.size });
+	hex_dump_parse(dump, buffer_bytes(&output));
 	if (is_module)
 		dump->address = first->section->address;
 	return NULL;

@@ -49,19 +49,10 @@ static struct error *try_event(const char *name, u64 period, struct verdict *ver
 	return error;
 }
 
-static bool can_open(const char *name, u64 period, struct verdict *verdict)
-{
-	struct error *error = try_event(name, period, verdict);
-	bool is_opened = !error;
-
-	error_free(error);
-	return is_opened;
-}
-
 void check_opening(const struct check_subject *subject UNUSED, struct verdict *verdict)
 {
-	bool has_cycles = can_open("cycles", STEPS, verdict);
-	bool has_kernel = can_open("cpu-clock:k", STEPS, verdict);
+	bool has_cycles = succeeded(try_event("cycles", STEPS, verdict));
+	bool has_kernel = succeeded(try_event("cpu-clock:k", STEPS, verdict));
 
 	if (!verdict_from_error(verdict, OUTCOME_FAILED,
 				try_event("task-clock", 0, verdict)
