@@ -23,8 +23,11 @@ static struct error *check_and_work(void *context, struct batch *batch)
 			continue;
 
 		bool is_unnamed = !sample->ip.location->symbol;
-		bool is_cut = verdict_is_cut(
-			stack_judge(&quality_warning->judges[batch->worker], sample, &last));
+		enum stack_verdict verdict =
+			stack_judge(&quality_warning->judges[batch->worker], sample, &last);
+		bool is_cut =
+			verdict_is_cut(verdict) ||
+			(verdict == VERDICT_NO_STACK && quality_warning->pass->needs & NEED_STACKS);
 
 		/* That is the depth which was asked for. */
 		is_cut &= !quality_warning->pass->max_stack ||
