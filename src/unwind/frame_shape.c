@@ -73,10 +73,17 @@ struct frame_shape frame_shape_at(struct unwind_tables *tables, const char *mapp
 	if (rule->method != STEP_REGISTER_RULES)
 		return (struct frame_shape){ .is_unseen = rule->method == STEP_NONE &&
 							  rule->end == STACK_FILE_MISSING,
+					     .is_outside_chain = rule->lost_return,
+					     .return_in_register = rule->lost_return,
+					     .lost_return = rule->lost_return,
 					     .switches_stack = rule->switches_stack };
+
+	bool is_unsaved = frame_rule_get(rule, rule->return_register).kind == RULE_SAME;
+
 	return (struct frame_shape){
 		.is_outside_chain = !is_in_chain(&site, rule),
-		.return_in_register = frame_rule_get(rule, rule->return_register).kind == RULE_SAME,
+		.return_in_register = is_unsaved,
+		.lost_return = is_unsaved && is_return,
 		.switches_stack = rule->switches_stack,
 	};
 }

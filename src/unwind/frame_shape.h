@@ -8,6 +8,7 @@ struct frame_shape {
 	bool is_unseen;          /* the file with the rules is missing */
 	bool is_outside_chain;   /* so a walk along frame pointers from here leaves out a frame */
 	bool return_in_register; /* it has not saved its return address */
+	bool lost_return;        /* and a call of its own has overwritten that */
 	bool switches_stack;     /* its callers may be on another stack */
 };
 

@@ -186,6 +186,21 @@ static void describe_frame_size(struct compilation *work, struct function_range 
 	rule->offset_in_function = (u32)(work->at.address - function.start);
 }
 
+/* A function that never returns need not save the link register, and its CFI does not say so. */
+static bool may_have_lost_return(const struct compilation *work, enum cfi_kind kind,
+				 struct function_range function)
+{
+	if (work->site->is_return || work->at.address == function.start ||
+	    cfi_row_get(&work->row, work->row.return_register).kind != RULE_SAME)
+		return false;
+
+	u64 call = trace_unprepared_call(work->tables, work->site->arch, work->at.thumb, function);
+	struct cfi_row row;
+
+	return call && tables_cfi_row(work->tables, kind, work->abi, call, &row, &function) &&
+	       cfi_row_get(&row, row.return_register).kind == RULE_SAME;
+}
+
 static bool try_cfi(struct compilation *work, enum cfi_kind kind)
 {
 	struct function_range function;
@@ -195,6 +210,11 @@ static bool try_cfi(struct compilation *work, enum cfi_kind kind)
 		return false;
 	if (is_entry_function(work, function)) {
 		end_stack(work->rule, STACK_ROOT_REACHED);
+		return true;
+	}
+	if (may_have_lost_return(work, kind, function)) {
+		work->rule->lost_return = true;
+		end_stack(work->rule, STACK_NO_RULE);
 		return true;
 	}
 	work->rule->is_deduced = repair_row(work->site, &work->at, function, &work->row);

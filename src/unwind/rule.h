@@ -41,6 +41,7 @@ struct frame_rule {
 	bool is_deduced; /* not from a table: the caller counts only if it has just made a call */
 	bool may_follow_clone;
 	bool switches_stack; /* unknown to its CFI, which would find old return addresses */
+	bool lost_return;    /* its own call may have overwritten the link register, unsaved */
 	/* These three serve the search for a lost frame register, on targets that can lose it. */
 	u8 frame_size;
 	s32 callee_distance;

@@ -512,6 +512,31 @@ bool trace_sees_stack_move(struct unwind_tables *tables, const struct arch *arch
 	return path.address < range.end;
 }
 
+u64 trace_unprepared_call(struct unwind_tables *tables, const struct arch *arch, bool thumb,
+			  struct function_range range)
+{
+	struct tracer tracer = { tables, arch, arch->abi, thumb };
+	const u8 link = arch->abi->link_register;
+	struct instruction instruction;
+	struct code_path path;
+
+	if (!arch->abi->decode || link == NO_REGISTER)
+		return 0;
+	start_path(&path, range.start);
+	for (unsigned i = 0; i < MAX_INSTRUCTIONS && path.address < range.end; i++) {
+		fetch(&tracer, &path, &instruction);
+		if (instruction.flow == FLOW_CALL)
+			return path.address - instruction.size;
+		if (instruction.flow == FLOW_UNKNOWN || instruction.flow == FLOW_RETURN)
+			break;
+		for (u8 each = 0; each < instruction.effect_count; each++)
+			if (instruction.effects[each].index == link ||
+			    instruction.effects[each].base == link)
+				return 0;
+	}
+	return 0;
+}
+
 bool trace_epilogue(struct unwind_tables *tables, const struct arch *arch,
 		    const struct code_position *start, struct cfi_row *row)
 {

@@ -19,6 +19,9 @@ enum trace_result trace_function(struct unwind_tables *tables, const struct arch
 /* False only if all the code in the range is understood, and none of it builds a frame. */
 bool trace_sees_stack_move(struct unwind_tables *tables, const struct arch *arch, bool thumb,
 			   struct function_range range);
+/* The address of a call that the range makes before it has copied its link register; or 0. */
+u64 trace_unprepared_call(struct unwind_tables *tables, const struct arch *arch, bool thumb,
+			  struct function_range range);
 /* Only succeeds a few instructions before a return, with no branch or call in between. */
 bool trace_epilogue(struct unwind_tables *tables, const struct arch *arch,
 		    const struct code_position *start, struct cfi_row *row);

@@ -103,6 +103,8 @@ def test_samples_without_user_frames_count_against_it(afar):
     assert verdicts(found) == ["complete", "complete", "no-stack", "no-stack", "no-user-stack"]
     assert all("of this processor" in cut["remedy"] for cut in found["incomplete"])
     assert "2 of 5 stacks are complete" in afar("doctor", *kernel, "--min-complete", "41", status=2).err
+    assert "40.0% have a cut stack" in afar("report", "-i", "perf.data", *kernel).err
+    assert "cut stack" not in afar("report", "-i", "perf.data", *kernel, "--no-children", "-g", "none").err
 
 
 def test_an_event_without_a_call_graph_counts_against_it(afar, x86):
@@ -162,6 +164,28 @@ def test_clang_s_function_that_never_returns_and_the_fix_for_it(afar, tmp_path, 
     found = diagnose(afar, path, "--symfs", tmp_path)
     assert verdicts(found) == [verdict]
     assert all("-funwind-tables" in cut["remedy"] for cut in found["incomplete"])
+
+
+@pytest.mark.parametrize("mode", ["-marm", "-mthumb"])
+@pytest.mark.parametrize("stale", [".in_forever", ".in_middle"])
+def test_a_sample_inside_that_function_gets_no_caller_from_its_own_calls(afar, tmp_path, mode, stale):
+    source = put(tmp_path / "forever.c", """
+        volatile int sink;
+        __attribute__((noinline)) void leaf(void) { sink++; }
+        __attribute__((noinline)) void middle(void) { leaf(); __asm__ volatile(".in_middle:"); sink++; }
+        __attribute__((noinline, noreturn)) void forever(void) {
+            for (;;) { __asm__ volatile(".in_loop:"); sink++; middle(); __asm__ volatile(".in_forever:"); }
+        }
+        void __aeabi_unwind_cpp_pr0(void) {}
+        __attribute__((naked)) void _start(void) { __asm__("bl forever; udf #0"); }
+    """)  # fmt: skip
+    target = "armv7a-linux-gnueabihf"
+    assembly = run("clang", f"--target={target}", mode, "-O2", "-g", "-S", "-o", "-", source).out
+    program = Program(tmp_path, target, "armv7l", assembly, {"sp": 13, "lr": 14, "pc": 15})
+    registers = {"sp": STACK, "pc": ".in_loop", "lr": program.at(stale) | (mode == "-mthumb")}
+    path = program.record(STACK_COPY, registers, stack=bytes(64), abi=1)
+    printed = afar("script", "-i", path, "--symfs", tmp_path, "-F", "ip,sym", "--no-inline").out
+    assert printed.split()[1::2] == ["forever"]
 
 
 ADVICE = {
