@@ -193,6 +193,11 @@ def test_refusals(script, arguments, message):
     assert message in script(one_sample(), *arguments, status=1)
 
 
+def test_help_names_every_field(script):
+    fields = script(one_sample(), "-F", "colour", status=1).split("the fields are")[1].split()
+    assert f"Fields: {' '.join(fields)} " in " ".join(script(one_sample(), "--help").split())
+
+
 def test_time_of_day(script):
     data = one_sample()
     data.clock(wall_ns=86400 * 10**9, clock_ns=2 * 10**9)
