@@ -45,11 +45,11 @@ struct keyed_sample {
 struct key_type {
 	const char *name, *heading;
 	const struct key_format *format;
-	enum key_source source;
+	enum key_source source : 8;
+	enum sum sum : 8;
+	u16 member; /* SAMPLE_MEMBER(), if the key is one */
 	/* `value` is zero at first. Equal names must be equal pointers: see collector_name(). */
 	void (*read)(struct keyed_sample *subject, union stack_label *value);
-	size_t member; /* SAMPLE_MEMBER(), if the key is one */
-	enum sum sum;
 };
 
 struct key {

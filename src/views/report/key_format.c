@@ -235,24 +235,30 @@ static int compare_signed(union stack_label left, union stack_label right)
 const struct key_format as_share = { .least_width = SHARE_WIDTH };
 const struct key_format as_total = { .least_width = NUMBER_WIDTH };
 
-const struct key_format as_dso = { print_dso, .facets = FACET_DSO, compare_dsos };
-const struct key_format as_branch_dso = { print_dso, .facets = FACET_DSO, compare_branch_dsos };
+const struct key_format as_dso = { print_dso, .facets = FACET_DSO, .compare_frames = compare_dsos };
+const struct key_format as_branch_dso = { print_dso, .facets = FACET_DSO,
+					  .compare_frames = compare_branch_dsos };
 const struct key_format as_function = { print_function, CELL_RAGGED, .facets = FACET_FUNCTION,
-					frame_key_compare_functions };
+					.compare_frames = frame_key_compare_functions };
 const struct key_format as_branch_function = { print_function, CELL_RAGGED,
-					       .facets = FACET_FUNCTION, compare_branch_functions };
+					       .facets = FACET_FUNCTION,
+					       .compare_frames = compare_branch_functions };
 const struct key_format as_offset = { print_offset, CELL_RAGGED, .facets = FACET_OFFSET,
-				      frame_key_compare_offsets };
-const struct key_format as_size = { print_size, CELL_RIGHT, .facets = FACET_SIZE, compare_sizes };
+				      .compare_frames = frame_key_compare_offsets };
+const struct key_format as_size = { print_size, CELL_RIGHT, .facets = FACET_SIZE,
+				    .compare_frames = compare_sizes };
 const struct key_format as_line = { print_line, CELL_RAGGED, .facets = FACET_LINE_OR_OFFSET,
-				    frame_key_compare_lines };
-const struct key_format as_file = { print_file, CELL_RAGGED, .facets = FACET_FILE, compare_files };
+				    .compare_frames = frame_key_compare_lines };
+const struct key_format as_file = { print_file, CELL_RAGGED, .facets = FACET_FILE,
+				    .compare_frames = compare_files };
 
-const struct key_format as_name = { print_name, CELL_LEFT, LABEL_NAME, compare_texts };
-const struct key_format as_comm = { print_name, CELL_LEFT, LABEL_COMM, compare_texts };
-const struct key_format as_trace = { print_name, CELL_RAGGED, LABEL_NAME, compare_texts };
-const struct key_format as_trace_field = { print_name, CELL_RIGHT, LABEL_NAME, compare_versions };
-const struct key_format as_task = { print_task, CELL_LEFT, LABEL_TASK, compare_tasks };
+const struct key_format as_name = { print_name, CELL_LEFT, LABEL_NAME, .compare = compare_texts };
+const struct key_format as_comm = { print_name, CELL_LEFT, LABEL_COMM, .compare = compare_texts };
+const struct key_format as_trace = { print_name, CELL_RAGGED, LABEL_NAME,
+				     .compare = compare_texts };
+const struct key_format as_trace_field = { print_name, CELL_RIGHT, LABEL_NAME,
+					   .compare = compare_versions };
+const struct key_format as_task = { print_task, CELL_LEFT, LABEL_TASK, .compare = compare_tasks };
 
 const struct key_format as_process = { print_process };
 const struct key_format as_cpu = { print_cpu };

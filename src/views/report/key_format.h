@@ -20,14 +20,15 @@ enum cell_alignment {
 
 struct key_format {
 	void (*print)(const struct row_cell *cell, struct buffer *out); /* at its natural width */
-	enum cell_alignment alignment;
-	enum label_kind label;
-	/* Of two values that differ. NULL puts the smaller number first. */
-	int (*compare)(union stack_label left, union stack_label right);
-	/* With facets the values are frame keys, and these two replace the two above. */
-	unsigned facets;
-	int (*compare_frames)(const struct frame_key *left, const struct frame_key *right);
-	u32 least_width;
+	enum cell_alignment alignment : 8;
+	enum label_kind label : 8;
+	u8 least_width;
+	unsigned facets; /* if it has any, the values are frame keys and `label` is unused */
+	union {
+		/* Of two values that differ. NULL puts the smaller number first. */
+		int (*compare)(union stack_label left, union stack_label right);
+		int (*compare_frames)(const struct frame_key *left, const struct frame_key *right);
+	};
 };
 
 /* Of sums */

@@ -82,23 +82,23 @@ static void read_cycles(struct keyed_sample *subject, union stack_label *value)
 }
 
 /* The source and reader of a key that is a u64 of struct sample_fields. */
-#define FROM_FIELD(member) SOURCE_FIELDS, read_field, SAMPLE_MEMBER(member)
+#define FROM_FIELD(name) SOURCE_FIELDS, .member = SAMPLE_MEMBER(name), read_field
 
 /* A name may be cut short; the first that it fits wins. */
 static const struct key_type key_types[] = {
-	{ "pid", "    Pid:Command", &as_task, SOURCE_SAMPLE, read_task },
-	{ "comm", "Command", &as_comm, SOURCE_SAMPLE, read_comm },
+	{ "pid", "    Pid:Command", &as_task, SOURCE_SAMPLE, .read = read_task },
+	{ "comm", "Command", &as_comm, SOURCE_SAMPLE, .read = read_comm },
 	{ "dso", "Shared Object", &as_dso, SOURCE_FRAME },
 	{ "symbol", "Symbol", &as_function, SOURCE_FRAME },
-	{ "parent", "Parent symbol", &as_name, SOURCE_PARENT, read_parent },
-	{ "cpu", "CPU", &as_cpu, SOURCE_SAMPLE, read_cpu },
+	{ "parent", "Parent symbol", &as_name, SOURCE_PARENT, .read = read_parent },
+	{ "cpu", "CPU", &as_cpu, SOURCE_SAMPLE, .read = read_cpu },
 	{ "srcline", "Source:Line", &as_line, SOURCE_FRAME },
 	{ "srcfile", "Source File", &as_file, SOURCE_FRAME },
 	{ "local_weight", "Local Weight", &as_number, FROM_FIELD(weight) },
 	{ "weight", "Weight", &as_summed, FROM_FIELD(weight) },
-	{ "trace", "Trace output", &as_trace, SOURCE_SAMPLE, read_trace },
+	{ "trace", "Trace output", &as_trace, SOURCE_SAMPLE, .read = read_trace },
 	{ "symbol_size", "Symbol size", &as_size, SOURCE_FRAME },
-	{ "time", "Time", &as_time, SOURCE_SAMPLE, read_time },
+	{ "time", "Time", &as_time, SOURCE_SAMPLE, .read = read_time },
 	{ "code_page_size", "Code Page Size", &as_page_size, FROM_FIELD(code_page_size) },
 	{ "data_page_size", "Data Page Size", &as_page_size, FROM_FIELD(data_page_size) },
 	{ "local_ins_lat", "Local INSTR Latency", &as_number, FROM_FIELD(instruction_latency) },
@@ -108,32 +108,32 @@ static const struct key_type key_types[] = {
 	{ "local_p_stage_cyc", "Local Pipeline Stage Cycle", &as_number,
 	  FROM_FIELD(retire_latency) },
 	{ "p_stage_cyc", "Pipeline Stage Cycle", &as_summed, FROM_FIELD(retire_latency) },
-	{ "addr", "Address", &as_address, SOURCE_SAMPLE, read_ip },
+	{ "addr", "Address", &as_address, SOURCE_SAMPLE, .read = read_ip },
 	{ "symoff", "Symbol Offset", &as_offset, SOURCE_FRAME },
-	{ "tgid", "   Tgid:Command", &as_process, SOURCE_SAMPLE, read_pid },
-	{ "tid", "    Tid:Command", &as_task, SOURCE_SAMPLE, read_task },
+	{ "tgid", "   Tgid:Command", &as_process, SOURCE_SAMPLE, .read = read_pid },
+	{ "tid", "    Tid:Command", &as_task, SOURCE_SAMPLE, .read = read_task },
 
-	{ "overhead", "Overhead", &as_share, SOURCE_SUM, .sum = SUM_PERIOD },
-	{ "overhead_sys", "sys", &as_share, SOURCE_SUM, .sum = SUM_KERNEL },
-	{ "overhead_us", "usr", &as_share, SOURCE_SUM, .sum = SUM_USER },
-	{ "overhead_guest_sys", "guest sys", &as_share, SOURCE_SUM, .sum = SUM_GUEST_KERNEL },
-	{ "overhead_guest_us", "guest usr", &as_share, SOURCE_SUM, .sum = SUM_GUEST_USER },
-	{ "overhead_children", "Children", &as_share, SOURCE_SUM, .sum = SUM_CHILDREN },
-	{ "sample", "Samples", &as_total, SOURCE_SUM, .sum = SUM_SAMPLES },
-	{ "period", "Period", &as_total, SOURCE_SUM, .sum = SUM_PERIOD },
+	{ "overhead", "Overhead", &as_share, SOURCE_SUM, SUM_PERIOD },
+	{ "overhead_sys", "sys", &as_share, SOURCE_SUM, SUM_KERNEL },
+	{ "overhead_us", "usr", &as_share, SOURCE_SUM, SUM_USER },
+	{ "overhead_guest_sys", "guest sys", &as_share, SOURCE_SUM, SUM_GUEST_KERNEL },
+	{ "overhead_guest_us", "guest usr", &as_share, SOURCE_SUM, SUM_GUEST_USER },
+	{ "overhead_children", "Children", &as_share, SOURCE_SUM, SUM_CHILDREN },
+	{ "sample", "Samples", &as_total, SOURCE_SUM, SUM_SAMPLES },
+	{ "period", "Period", &as_total, SOURCE_SUM, SUM_PERIOD },
 
-	{ "dso_from", "Source Shared Object", &as_branch_dso, SOURCE_BRANCH, read_from },
-	{ "dso_to", "Target Shared Object", &as_branch_dso, SOURCE_BRANCH, read_to },
-	{ "symbol_from", "Source Symbol", &as_branch_function, SOURCE_BRANCH, read_from },
-	{ "symbol_to", "Target Symbol", &as_branch_function, SOURCE_BRANCH, read_to },
-	{ "mispredict", "Branch Mispredicted", &as_name, SOURCE_BRANCH, read_mispredicted },
-	{ "in_tx", "Branch in transaction", &as_name, SOURCE_BRANCH, read_in_transaction },
-	{ "abort", "Transaction abort", &as_name, SOURCE_BRANCH, read_aborted },
-	{ "cycles", "Basic Block Cycles", &as_cycles, SOURCE_BRANCH, read_cycles },
-	{ "srcline_from", "From Source:Line", &as_line, SOURCE_BRANCH, read_from },
-	{ "srcline_to", "To Source:Line", &as_line, SOURCE_BRANCH, read_to },
-	{ "addr_from", "Source Address", &as_offset, SOURCE_BRANCH, read_from },
-	{ "addr_to", "Target Address", &as_offset, SOURCE_BRANCH, read_to },
+	{ "dso_from", "Source Shared Object", &as_branch_dso, SOURCE_BRANCH, .read = read_from },
+	{ "dso_to", "Target Shared Object", &as_branch_dso, SOURCE_BRANCH, .read = read_to },
+	{ "symbol_from", "Source Symbol", &as_branch_function, SOURCE_BRANCH, .read = read_from },
+	{ "symbol_to", "Target Symbol", &as_branch_function, SOURCE_BRANCH, .read = read_to },
+	{ "mispredict", "Branch Mispredicted", &as_name, SOURCE_BRANCH, .read = read_mispredicted },
+	{ "in_tx", "Branch in transaction", &as_name, SOURCE_BRANCH, .read = read_in_transaction },
+	{ "abort", "Transaction abort", &as_name, SOURCE_BRANCH, .read = read_aborted },
+	{ "cycles", "Basic Block Cycles", &as_cycles, SOURCE_BRANCH, .read = read_cycles },
+	{ "srcline_from", "From Source:Line", &as_line, SOURCE_BRANCH, .read = read_from },
+	{ "srcline_to", "To Source:Line", &as_line, SOURCE_BRANCH, .read = read_to },
+	{ "addr_from", "Source Address", &as_offset, SOURCE_BRANCH, .read = read_from },
+	{ "addr_to", "Target Address", &as_offset, SOURCE_BRANCH, .read = read_to },
 };
 
 static const char *const keys_of_perf_alone[] = {
@@ -175,7 +175,7 @@ static const char *const keys_of_perf_alone[] = {
 };
 
 static const struct key_type trace_field_type = { "", "", &as_trace_field, SOURCE_SAMPLE,
-						  read_trace };
+						  .read = read_trace };
 
 static struct key *add_key(key_list *keys, const struct key_type *type, bool is_raw)
 {

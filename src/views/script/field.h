@@ -38,17 +38,17 @@ struct script_field {
 	const char *name;
 	/* NULL if it only has `shows`. Neighbours with one printer and member are printed once. */
 	field_printer *print;
-	unsigned default_for;    /* FOR_* */
-	u64 sampled_as;          /* any of these SAMPLE_* bits; 0 if it can always be printed */
+	u16 default_for;         /* FOR_* */
+	u32 sampled_as;          /* any of these SAMPLE_* bits; 0 if it can always be printed */
 	const char *record_flag; /* that makes a recorder sample it; NULL if that is the default */
-	size_t member;           /* SAMPLE_MEMBER(), for the printers of plain numbers */
+	u16 member;              /* SAMPLE_MEMBER(), for the printers of plain numbers */
 
-	unsigned shows;        /* SHOW_* */
-	unsigned only_for;     /* FOR_*, if it means nothing for other events */
-	const char *companion; /* a field that a list which names this one must have, too */
-	unsigned needs;        /* NEED_* */
+	u16 shows;             /* SHOW_* */
+	u8 only_for;           /* FOR_*, if it means nothing for other events */
+	u8 needs;              /* NEED_* */
 	bool is_heading;       /* it is printed for other records than samples, too */
 	bool is_sequential;    /* it depends on what was printed before */
+	const char *companion; /* a field that a list which names this one must have, too */
 	/* Runs for each event that has the field, once all its fields are chosen. May be NULL. */
 	struct error *(*prepare)(struct script *script, struct event_columns *columns);
 };
