@@ -82,15 +82,10 @@ static bool find_header(struct go_table *table, const struct elf_file *elf)
 static u64 find_text_start(const struct go_table *table, const struct binary *binary)
 {
 	const struct elf_section *text = elf_find_section(binary->image, ".text");
-	const struct elf_file *full = binary_symbol_file(binary);
-	struct elf_symbols symbols = { 0 };
+	struct elf_symbols symbols = elf_best_symbols(binary_symbol_file(binary));
 
 	if (text && text->size - index_field(table, table->count, 0) < LARGEST_TEXT_PADDING)
 		return text->address;
-	/* The symbolizer warns of a malformed table. */
-	if (full)
-		error_free(elf_symbols_open(full, elf_find_section_of_type(full, SHT_SYMTAB),
-					    &symbols));
 	for (size_t i = 1; i < symbols.count; i++) {
 		struct elf_symbol symbol = elf_symbol_at(&symbols, i);
 
