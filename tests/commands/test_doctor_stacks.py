@@ -186,6 +186,7 @@ def test_a_sample_inside_that_function_gets_no_caller_from_its_own_calls(afar, t
     path = program.record(STACK_COPY, registers, stack=bytes(64), abi=1)
     printed = afar("script", "-i", path, "--symfs", tmp_path, "-F", "ip,sym", "--no-inline").out
     assert printed.split()[1::2] == ["forever"]
+    assert verdicts(diagnose(afar, path, "--symfs", tmp_path)) == ["return-not-saved"]
 
 
 ADVICE = {

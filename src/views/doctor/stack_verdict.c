@@ -22,6 +22,7 @@ enum {
 	OUTSIDE_CHAIN = 1 << 5,
 	RETURN_IN_REGISTER = 1 << 6,
 	SWITCHES_STACK = 1 << 7,
+	LOST_RETURN = 1 << 8,
 };
 
 static const char *const user_roots[] = {
@@ -64,9 +65,9 @@ static bool is_in_kernel(const struct location *location)
 	return location->dso && dso_is_in_kernel(location->dso);
 }
 
-static u8 traits_of_name(struct stack_judge *judge, const struct location *location)
+static u16 traits_of_name(struct stack_judge *judge, const struct location *location)
 {
-	u8 *traits = vec_slot(&judge->traits, location->id);
+	u16 *traits = vec_slot(&judge->traits, location->id);
 
 	if (*traits & TRAITS_OF_NAME || !location->symbol)
 		return *traits;
@@ -78,9 +79,9 @@ static u8 traits_of_name(struct stack_judge *judge, const struct location *locat
 	return *traits |= TRAITS_OF_NAME;
 }
 
-static u8 traits_of_rules(struct stack_judge *judge, const struct location *location)
+static u16 traits_of_rules(struct stack_judge *judge, const struct location *location)
 {
-	u8 *traits = vec_slot(&judge->traits, location->id);
+	u16 *traits = vec_slot(&judge->traits, location->id);
 	const struct dso *dso = location->dso;
 
 	if (*traits & TRAITS_OF_RULES || !judge->reads_rules || !dso || is_in_kernel(location))
@@ -93,6 +94,7 @@ static u8 traits_of_rules(struct stack_judge *judge, const struct location *loca
 	return *traits |= TRAITS_OF_RULES | (shape.is_unseen ? RULES_UNSEEN : 0) |
 			  (shape.is_outside_chain ? OUTSIDE_CHAIN : 0) |
 			  (shape.return_in_register ? RETURN_IN_REGISTER : 0) |
+			  (shape.lost_return ? LOST_RETURN : 0) |
 			  (shape.switches_stack ? SWITCHES_STACK : 0);
 }
 
@@ -124,7 +126,7 @@ static enum stack_verdict judge_links(struct judged *stack, u32 root)
 	enum stack_verdict verdict = VERDICT_COMPLETE;
 
 	for (u32 i = stack->user_start; i < root; i++) {
-		u8 traits = traits_of_rules(stack->judge, location_at(stack, i));
+		u16 traits = traits_of_rules(stack->judge, location_at(stack, i));
 
 		if (i == stack->user_start && traits & RETURN_IN_REGISTER &&
 		    got_caller_of_leaf(stack))
@@ -185,13 +187,6 @@ static bool had_full_copy(const struct judged *stack)
 	       fields.stack.size >= MIN(sample->event->attr.sample_stack_user, LEAST_FULL_COPY);
 }
 
-/* Its own call has overwritten the register in which it left its return address. */
-static bool lost_return_address(const struct judged *stack)
-{
-	return stack->mapped > stack->user_start + 1 &&
-	       traits_of_rules(stack->judge, stack->blamed) & RETURN_IN_REGISTER;
-}
-
 static enum stack_verdict judge_unwound(const struct judged *stack)
 {
 	switch (stack->sample->stack_end) {
@@ -210,7 +205,9 @@ static enum stack_verdict judge_unwound(const struct judged *stack)
 	default:
 		if (traits_of_rules(stack->judge, stack->blamed) & SWITCHES_STACK)
 			return VERDICT_STACK_SWITCH;
-		return lost_return_address(stack) ? VERDICT_RETURN_NOT_SAVED : VERDICT_NO_RULE;
+		return traits_of_rules(stack->judge, stack->blamed) & LOST_RETURN
+			       ? VERDICT_RETURN_NOT_SAVED
+			       : VERDICT_NO_RULE;
 	}
 }
 

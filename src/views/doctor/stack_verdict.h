@@ -36,7 +36,7 @@ struct stack_judge {
 	u32 max_stack; /* that of the pass */
 	/* Without it no unwind table is loaded, and verdict_is_cut() is all that can be asked. */
 	bool reads_rules;
-	VEC(u8) traits; /* by location */
+	VEC(u16) traits; /* by location */
 };
 
 /*
