@@ -34,8 +34,6 @@ static const struct flag_key path_keys[] = {
 	{ "symbols.vmlinux", "vmlinux" },
 };
 
-static const char *const other_keys[] = { "archive.max-mib", "buildid.dir", "symbols.debug-dir" };
-
 char *defaults_user_path(void)
 {
 	const char *chosen = getenv("PERF_CONFIG"), *home = getenv("HOME");
@@ -74,10 +72,8 @@ bool defaults_know_key(const char *key)
 	for (size_t i = 0; i < ARRAY_SIZE(path_keys); i++)
 		if (!strcasecmp(key, path_keys[i].key))
 			return true;
-	for (size_t i = 0; i < ARRAY_SIZE(other_keys); i++)
-		if (!strcasecmp(key, other_keys[i]))
-			return true;
-	return false;
+	return !strcasecmp(key, "archive.max-mib") || !strcasecmp(key, "buildid.dir") ||
+	       !strcasecmp(key, "symbols.debug-dir");
 }
 
 static const char *with_home(struct config *config, const char *path)
@@ -98,14 +94,10 @@ const char *defaults_path(struct config *config, const char *key)
 
 static const struct option *option_named(const struct command *command, const char *name)
 {
-	option_list options = options_list(command);
-	const struct option *found = NULL;
+	AUTO_FREE option_list options = options_list(command);
+	const struct listed_option *found = option_by_name(&options, name);
 
-	vec_for_each(each, &options)
-		if (each->name && !strcmp(each->name, name) && each->option->kind != OPTION_MISSING)
-			found = each->option;
-	vec_free(&options);
-	return found;
+	return found && found->option->kind != OPTION_MISSING ? found->option : NULL;
 }
 
 struct error *defaults_as_flags(struct config *config, const struct command *command,
@@ -156,12 +148,11 @@ static bool word_gives(const char *word, const char *flag, const option_list *op
 
 static bool user_gave(const char *flag, const struct command *command, char **argv)
 {
-	option_list options = options_list(command);
+	AUTO_FREE option_list options = options_list(command);
 	bool gave = false;
 
 	for (; *argv && !gave; argv++)
 		gave = word_gives(*argv, flag, &options);
-	vec_free(&options);
 	return gave;
 }
 
@@ -203,25 +194,23 @@ struct error *defaults_blame(struct error *error, const struct config *config,
 static struct error *add_debug_dirs(struct config *config, struct debug_dirs *dirs)
 {
 	const struct config_entry *entry = config_find(config, "symbols.debug-dir");
-	string_list folders = { 0 };
-	struct error *error = NULL;
+	AUTO_FREE string_list folders = { 0 };
 
 	if (entry)
 		text_split(entry->value, ':', &config->arena, &folders);
 	/* A build tree comes and goes, and must not stop every command while it is gone. */
-	for (size_t i = 0; i < folders.count && !error; i++) {
-		const char *folder = with_home(config, folders.items[i]);
+	vec_for_each(given, &folders) {
+		const char *folder = with_home(config, *given);
 
 		if (access(folder, F_OK))
 			terminal_say("%s: line %zu: the folder %s is not there", entry->path,
 				     entry->line, folder);
 		else
-			error = blame_entry(folder_check("--debug-dir", folder)
-						    ?: debug_dirs_add(dirs, folder),
-					    entry);
+			TRY(blame_entry(folder_check("--debug-dir", folder)
+						?: debug_dirs_add(dirs, folder),
+					entry));
 	}
-	vec_free(&folders);
-	return error;
+	return NULL;
 }
 
 /* The warning names the line, which the one for a --symfs that is no folder cannot. */
@@ -229,12 +218,10 @@ static const char *default_symfs(struct config *config)
 {
 	const struct config_entry *entry = config_find(config, "symbols.symfs");
 	const char *folder = defaults_path(config, "symbols.symfs");
-	struct error *error = folder && !strchr(folder, ',') ? folder_check("", folder) : NULL;
 
-	if (error)
+	if (folder && !strchr(folder, ',') && !succeeded(folder_check("", folder)))
 		terminal_say("%s: line %zu: %s: no folder can be read at %s", entry->path,
 			     entry->line, entry->key, folder);
-	error_free(error);
 	return folder;
 }
 

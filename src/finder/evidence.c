@@ -112,7 +112,7 @@ struct call_check check_calls(const struct file_evidence *evidence, const struct
 {
 	const struct arch *arch = arch_by_elf_machine(elf->machine, elf->is_64_bit);
 	struct call_check check = { 0 };
-	suspect_list suspects = { 0 };
+	AUTO_FREE suspect_list suspects = { 0 };
 	u64 occurrences = 0, occurrences_without_call = 0, address;
 	bool chain_lacks_call = false;
 
@@ -135,7 +135,6 @@ struct call_check check_calls(const struct file_evidence *evidence, const struct
 		occurrences_without_call += suspect->stacked->count;
 		chain_lacks_call |= suspect->stacked->is_in_chain;
 	}
-	vec_free(&suspects);
 	check.refutes = (chain_lacks_call || check.without_call > 1) &&
 			2 * check.without_call > check.judged &&
 			2 * occurrences_without_call > occurrences;

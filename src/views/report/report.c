@@ -256,7 +256,7 @@ static void cut_into_pieces(struct table_printer *printer)
 static void make_outline(struct table_printer *printer)
 {
 	const struct layout *layout = &printer->layout;
-	key_list keys = { 0 };
+	AUTO_FREE key_list keys = { 0 };
 
 	vec_for_each(column, &layout->columns) {
 		if (layout->style->hierarchy && !column_shows_sums(column)) {
@@ -270,7 +270,6 @@ static void make_outline(struct table_printer *printer)
 		outline_list(&printer->outline, layout->table);
 	if (layout->style->most_rows && printer->outline.entries.count > layout->style->most_rows)
 		printer->outline.entries.count = layout->style->most_rows;
-	vec_free(&keys);
 }
 
 static struct error *print_table(const struct table *table, const struct report_style *style,

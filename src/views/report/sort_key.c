@@ -200,7 +200,6 @@ static const struct key_type *find_type(const char *word, size_t length)
 static struct error *find_event(const struct recording *recording, const char *name,
 				const struct event **found)
 {
-	size_t matches = 0;
 	u64 number;
 
 	if (name[0] == '%' && text_to_u64(name + 1, &number)) {
@@ -209,14 +208,10 @@ static struct error *find_event(const struct recording *recording, const char *n
 		*found = recording->events.items[number - 1];
 		return NULL;
 	}
-	vec_for_each(event, &recording->events) {
-		if (!strstr((*event)->name, name))
-			continue;
-		*found = *event;
-		if (!strcmp((*event)->name, name))
-			return NULL;
-		matches++;
-	}
+
+	size_t matches = events_find(recording->events.items, recording->events.count, name,
+				     FITS_PART, found);
+
 	if (matches == 1)
 		return NULL;
 	return error_new("%s event's name contains '%s'", matches ? "more than one" : "no", name);
