@@ -1,7 +1,7 @@
 /* What the unwinder knows of a target. Registers go by perf's index everywhere. */
 #pragma once
 
-#include "arch/arch.h"
+#include "base/cursor.h"
 
 /* Every register that unwinding can need has an index below this. */
 #define MAX_REGISTERS 48

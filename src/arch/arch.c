@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "arch/instruction.h"
+#include "arch/abi.h"
 #include "base/text.h"
 
 /* Older C libraries have no name for it. */
@@ -90,17 +90,4 @@ bool arch_has_big_endian_code(const struct arch *arch, bool big_endian, u32 elf_
 {
 	return big_endian && !arch->has_little_endian_code &&
 	       !(elf_flags & arch->little_endian_code_flag);
-}
-
-struct instruction measure_instruction(const struct arch *arch, const struct code_position *at)
-{
-	struct instruction instruction = { 0 };
-
-	if (!arch->shortest_instruction)
-		instruction.size = 4;
-	else if (arch->instruction_size)
-		instruction.size = (u8)arch->instruction_size(*at->code.data);
-	else
-		arch->abi->decode(at, &instruction);
-	return instruction;
 }

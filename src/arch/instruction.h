@@ -5,6 +5,7 @@
 #pragma once
 
 #include "arch/abi.h"
+#include "arch/arch.h"
 
 struct code_position {
 	struct bytes code; /* from `address` on */

@@ -9,6 +9,8 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/text.h"
+#include "base/vec.h"
 
 #define OPEN_FOLDERS 16
 
@@ -87,4 +89,34 @@ char *path_confined(const char *path)
 		path += length;
 	}
 	return xstrdup(buffer_text(&kept));
+}
+
+char *path_simplified(const char *path)
+{
+	AUTO_FREE VEC(struct bytes) parts = { 0 };
+	struct buffer simple = { 0 };
+	bool is_absolute = path[0] == '/';
+	size_t leading_ups = 0;
+
+	for (size_t length; *(path += strspn(path, "/")); path += length) {
+		length = strcspn(path, "/");
+
+		bool is_up = length == 2 && starts_with(path, "..");
+
+		if (is_up && parts.count > leading_ups) {
+			parts.count--;
+		} else if (is_up ? !is_absolute : length > 1 || path[0] != '.') {
+			vec_push(&parts, (struct bytes){ (const u8 *)path, length });
+			leading_ups += is_up;
+		}
+	}
+	vec_for_each(part, &parts) {
+		if (is_absolute || part > parts.items)
+			buffer_char(&simple, '/');
+		buffer_add(&simple, part->data, part->size);
+	}
+	if (!parts.count)
+		buffer_char(&simple, is_absolute ? '/' : '.');
+	buffer_char(&simple, 0);
+	return simple.data;
 }

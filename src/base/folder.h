@@ -15,3 +15,5 @@ struct error *folder_remove(const char *path);
 struct error *file_replace(const char *path, struct bytes content, mode_t mode);
 /* `path` without a leading slash and without empty, "." and ".." parts. The caller frees it. */
 char *path_confined(const char *path);
+/* `path` without "//", "." and, where the text allows, "..". The caller frees it. */
+char *path_simplified(const char *path);

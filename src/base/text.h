@@ -44,3 +44,8 @@ struct lines {
 struct lines lines_of(struct bytes text);
 /* The next line that is not blank, without white space at either end. */
 bool lines_next(struct lines *lines, struct bytes *line);
+
+static inline bool is_known(const char *text)
+{
+	return text && *text;
+}

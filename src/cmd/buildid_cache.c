@@ -1,6 +1,7 @@
 /* `afar buildid-cache`: adds, lists and removes the files of the build-id cache. */
 #include <unistd.h>
 
+#include "base/folder.h"
 #include "base/text.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"

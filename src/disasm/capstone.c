@@ -1,3 +1,4 @@
+/* Disassembles a function with Capstone, which is loaded on first use. */
 #include "arch/assembly.h"
 #include "base/library.h"
 #include "disasm/disassembly.h"

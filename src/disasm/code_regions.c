@@ -107,8 +107,7 @@ void code_regions_find(const struct object_code *code, const struct code_marks *
 {
 	size_t before = vec_count_keys_up_to(&marks->mapping_symbols, code->address);
 
-	/* No function starts with data: that symbol is a neighbour's, and this one has lost its
-	 * own. */
+	/* No function starts with data, so that mapping symbol is a neighbour's. */
 	if (before && (marks->mapping_symbols.items[before - 1].kind != REGION_DATA ||
 		       marks->mapping_symbols.items[before - 1].start == code->address))
 		follow_mapping_symbols(code, &marks->mapping_symbols, before, regions);

@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "finder/jail.h"
 #include "finder/md5.h"
-#include "finder/search.h"
-#include "finder/source_files.h"
 
 #define BYTES_THAT_IDENTIFY (64 * KIB)
 
@@ -68,25 +66,4 @@ char *archived_find(const char *folder, char *name)
 
 	free(name);
 	return found;
-}
-
-static void try_member(struct search *search, char *name)
-{
-	AUTO_FREE char *path = archived_find(search->finder->paths->archive, name);
-
-	if (path)
-		search_try_in(search, "", path);
-}
-
-void offer_archived(struct search *search)
-{
-	if (!search->finder->paths->archive)
-		return;
-	if (search->query.build_id.size) {
-		search_try_cache(search, &(struct cache){ search->finder->paths->archive,
-							  "/" ARCHIVED_CACHE });
-		return;
-	}
-	try_member(search, archived_by_path(search->binary.unique_path));
-	try_member(search, archived_debug_by_path(search->binary.unique_path));
 }

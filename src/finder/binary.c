@@ -1,5 +1,4 @@
-/* Questions about a binary whose answer depends on which of its files were found. */
-#include "finder/finder.h"
+#include "finder/binary.h"
 
 const struct elf_file *binary_symbol_file(const struct binary *binary)
 {

@@ -14,10 +14,18 @@
 #include "base/text.h"
 #include "finder/cache_copy.h"
 #include "finder/richness.h"
-#include "finder/search.h"
 
 #define LINK_TO_ROOT "../../"
 #define PRIVATE_MODE 0600
+
+struct build_id_path build_id_path(const struct build_id *id)
+{
+	struct build_id_text text = build_id_format(id);
+	struct build_id_path path;
+
+	snprintf(path.text, sizeof(path.text), ".build-id/%.2s/%.38s", text.hex, text.hex + 2);
+	return path;
+}
 
 char *cache_store_default_root(void)
 {

@@ -47,3 +47,10 @@ typedef VEC(struct cache_entry) cache_entries;
 
 /* Sorted by build id. The names are in `arena`, and the caller frees the list. */
 cache_entries cache_store_list(const char *root, struct arena *arena);
+
+/* ".build-id/ab/cdef" */
+struct build_id_path {
+	char text[sizeof(".build-id//") + 2 * BUILD_ID_MAX_SIZE];
+};
+
+struct build_id_path build_id_path(const struct build_id *id);

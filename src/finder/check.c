@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 #include "base/text.h"
 #include "elf/identity.h"
+#include "finder/finder.h"
 #include "finder/richness.h"
 #include "finder/search.h"
 

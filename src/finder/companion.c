@@ -3,6 +3,9 @@
 
 #include "base/text.h"
 #include "finder/archived.h"
+#include "finder/cache_store.h"
+#include "finder/finder.h"
+#include "finder/jail.h"
 #include "finder/search.h"
 
 struct companion_search {

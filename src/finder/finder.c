@@ -1,19 +1,16 @@
 /* Runs the chain of sources for each binary, once, and keeps the best of what they offer. */
-#include <errno.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/folder.h"
 #include "base/text.h"
-#include "finder/archived.h"
 #include "finder/cache_store.h"
+#include "finder/finder.h"
 #include "finder/jail.h"
-#include "finder/richness.h"
 #include "finder/search.h"
 #include "sys/uname.h"
 
 #define DELETED_SUFFIX " (deleted)"
-#define NOT_FOUND "not found"
 
 #define FOR_USER (1u << BINARY_USER)
 #define FOR_VDSO (1u << BINARY_VDSO)
@@ -57,11 +54,6 @@ struct error *search_paths_check(const struct search_paths *paths, struct warnin
 	if (is_known(paths->symfs) && !paths->symfs_is_checked && !strchr(paths->symfs, ','))
 		warnings_add_error(warnings, folder_check("--symfs", paths->symfs));
 	return NULL;
-}
-
-char *resolve_in(const char *root, const char *path)
-{
-	return *root ? jail_resolve(root, path) : xstrdup(path);
 }
 
 static void add_cache(struct finder *finder, const char *root, const char *folder)
@@ -168,121 +160,6 @@ void finder_want_kernel_lines(struct finder *finder)
 bool finder_is_archived(const struct finder *finder, const char *path)
 {
 	return finder->paths->archive && starts_with(path, finder->paths->archive);
-}
-
-bool search_is_complete(const struct search *search)
-{
-	const struct binary *binary = &search->binary;
-
-	return binary->image && binary->debug && binary_symbol_file(binary) &&
-	       elf_find_section(binary->debug, ".debug_info");
-}
-
-static void add_attempt(struct search *search, const char *path, const char *refusal)
-{
-	vec_push(&search->binary.attempts,
-		 (struct attempt){ arena_strdup(&search->arena, path), refusal });
-}
-
-void search_refuse(struct search *search, const char *path, const char *reason, const char *remedy)
-{
-	add_attempt(search, path, arena_strdup(&search->arena, reason));
-	vec_last(&search->binary.attempts).remedy = remedy;
-	if (!search->binary.complaint)
-		search->binary.complaint =
-			arena_printf(&search->arena, "%s: %s; %s", path, reason, remedy);
-}
-
-void search_try_file(struct search *search, struct elf_file *elf)
-{
-	struct binary *binary = &search->binary;
-	struct refusal refusal = check_candidate(search, elf);
-
-	if (refusal.reason) {
-		search_refuse(search, elf->path, refusal.reason, refusal.remedy);
-		vec_last(&binary->attempts).is_other_build = refusal.is_other_build;
-		elf_close(elf);
-		return;
-	}
-	if (elf->build_id.size)
-		search->wanted = elf->build_id;
-	if (!binary->image && elf_has_code(elf))
-		binary->image = elf;
-	if (elf_richness(elf) > elf_richness(binary->debug))
-		binary->debug = elf;
-	if (binary->image != elf && binary->debug != elf) {
-		add_attempt(search, elf->path, "adds nothing to the files already found");
-		elf_close(elf);
-		return;
-	}
-	add_attempt(search, elf->path, NULL);
-	vec_push(&search->files, elf);
-}
-
-static bool was_tried(struct search *search, const char *path)
-{
-	vec_for_each(attempt, &search->binary.attempts)
-		if (!strcmp(attempt->path, path))
-			return true;
-	return false;
-}
-
-void search_miss(struct search *search, const char *place, const char *reason)
-{
-	if (!was_tried(search, place))
-		add_attempt(search, place, reason);
-}
-
-static void refuse_unreadable(struct search *search, const char *path, const struct error *error)
-{
-	size_t length = strlen(path);
-
-	if (error->system_code == ENOENT || error->system_code == ENOTDIR) {
-		add_attempt(search, path, NOT_FOUND);
-		return;
-	}
-	/* The message starts with the path, which the complaint has already. */
-	search_refuse(search, path,
-		      starts_with(error->message, path) ? error->message + length + strlen(": ")
-							: error->message,
-		      "put a whole and readable copy there");
-}
-
-void search_try_in(struct search *search, const char *root, const char *path)
-{
-	if (search_is_complete(search))
-		return;
-
-	AUTO_FREE char *resolved = resolve_in(root, path);
-	struct elf_file *elf;
-
-	if (!resolved) {
-		AUTO_FREE char *joined = xasprintf("%s%s%s", root, path[0] == '/' ? "" : "/", path);
-
-		search_miss(search, joined, NOT_FOUND);
-		return;
-	}
-	if (was_tried(search, resolved))
-		return;
-
-	struct error *error = elf_open(resolved, &elf);
-
-	if (error)
-		refuse_unreadable(search, resolved, error);
-	else
-		search_try_file(search, elf);
-	error_free(error);
-}
-
-void search_try(struct search *search, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	AUTO_FREE char *path = xvasprintf(format, arguments);
-	va_end(arguments);
-
-	search_try_in(search, search->finder->root, path);
 }
 
 /* A file with no .symtab is all there is of a vdso, and often of a library. */

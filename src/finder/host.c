@@ -3,6 +3,8 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/text.h"
+#include "finder/finder.h"
 #include "finder/search.h"
 
 #define NOTES_LIMIT (64 * KIB)

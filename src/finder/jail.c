@@ -57,3 +57,8 @@ char *jail_resolve(const char *root, const char *path)
 	}
 	return xstrdup(buffer_text(&resolved));
 }
+
+char *resolve_in(const char *root, const char *path)
+{
+	return *root ? jail_resolve(root, path) : xstrdup(path);
+}

@@ -6,3 +6,6 @@
  * frees the result. NULL, with errno set, if there is no such file. `root` has no last slash.
  */
 char *jail_resolve(const char *root, const char *path);
+
+/* The host's path of `path` inside `root`, for the caller to free; NULL if it cannot exist. */
+char *resolve_in(const char *root, const char *path);

@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 #include "finder/archived.h"
+#include "finder/cache_store.h"
+#include "finder/finder.h"
+#include "finder/jail.h"
 #include "finder/search.h"
 
 #define MAX_FOLDER_DEPTH 16

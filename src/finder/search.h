@@ -4,7 +4,9 @@
 #include <sys/utsname.h>
 
 #include "base/once.h"
-#include "finder/finder.h"
+#include "finder/archived.h"
+#include "finder/binary.h"
+#include "finder/search_paths.h"
 
 #define MAX_CACHES 3
 
@@ -119,20 +121,6 @@ struct debug_link {
 };
 
 struct debug_link debug_link_of(const struct elf_file *elf);
-
-/* The host's path of `path` inside `root`, for the caller to free; NULL if it cannot exist. */
-char *resolve_in(const char *root, const char *path);
-/* ".build-id/ab/cdef" */
-struct build_id_path {
-	char text[sizeof(".build-id//") + 2 * BUILD_ID_MAX_SIZE];
-};
-
-struct build_id_path build_id_path(const struct build_id *id);
-
-static inline bool is_known(const char *text)
-{
-	return text && *text;
-}
 
 /* The recording names another host and another kernel release, so no container explains it. */
 bool recorded_elsewhere(const struct finder *finder);

@@ -1,9 +1,22 @@
-/* Whether a debuginfod server sent what was asked for. A proxy's login page also comes as 200 OK.
- */
+/* A request to a debuginfod server, and whether the answer fits: a login page is 200 OK too. */
 #pragma once
 
 #include "base/buffer.h"
-#include "finder/servers.h"
+#include "base/error.h"
+
+enum served_kind {
+	SERVED_DEBUG_FILE,
+	SERVED_EXECUTABLE,
+	SERVED_SOURCE
+};
+
+struct served_request {
+	enum served_kind kind;
+	struct bytes id; /* the build id, as much of it as is known */
+	/* For SERVED_SOURCE. `md5` may be NULL. */
+	const char *source_path;
+	const u8 *md5;
+};
 
 /*
  * An error that says what the file at `path` is instead. If it is an ELF file with DWARF, its

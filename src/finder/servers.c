@@ -14,8 +14,6 @@
 #include "base/library.h"
 #include "base/once.h"
 #include "base/text.h"
-#include "finder/search.h"
-#include "finder/served_check.h"
 #include "sys/clock.h"
 
 #define DEFAULT_PATIENCE_SECONDS 10

@@ -4,12 +4,7 @@
 #include "base/build_id.h"
 #include "base/built_with.h"
 #include "base/warnings.h"
-
-enum served_kind {
-	SERVED_DEBUG_FILE,
-	SERVED_EXECUTABLE,
-	SERVED_SOURCE
-};
+#include "finder/served_check.h"
 
 /* Told now and then, from any thread, how many files are on their way and what has come in all. */
 typedef void download_watcher(void *context, unsigned files, u64 bytes);
@@ -24,14 +19,6 @@ struct served_file {
 	char *path;          /* in debuginfod's cache, for the caller to free; or NULL */
 	const char *refusal; /* why not; lives as long as the servers */
 	const char *remedy;  /* likewise; NULL unless a server failed, and so may have the file */
-};
-
-struct served_request {
-	enum served_kind kind;
-	struct bytes id; /* the build id, as much of it as is known */
-	/* For SERVED_SOURCE. `md5` may be NULL. */
-	const char *source_path;
-	const u8 *md5;
 };
 
 /*

@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include "finder/archived.h"
+#include "finder/finder.h"
+#include "finder/jail.h"
 #include "finder/search.h"
 
 void finder_remember_side_file(struct finder *finder, char *archived_name, const char *path)

@@ -1,20 +1,26 @@
+#include "finder/source_files.h"
+
 #include <errno.h>
 #include <limits.h>
 
 #include "base/buffer.h"
 #include "base/folder.h"
 #include "base/text.h"
+#include "finder/jail.h"
 #include "finder/md5.h"
-#include "finder/search.h"
-#include "finder/source_search.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LARGEST_SOURCE (256 * MIB)
 
 /* What the user said comes first. */
-static source_place *const places[] = {
-	offer_under_prefix,  offer_in_source_folders, offer_archived_source,
-	offer_under_sysroot, offer_compiled_path,     offer_served_source,
+struct source_search {
+	struct source_file file;
+	const struct source_paths *paths;
+	struct source_query query;
+	const char *simple_path; /* path_simplified() of the query's */
+	struct file_content content;
+	struct once done;
+	struct arena arena;
 };
 
 struct source_finder {
@@ -32,36 +38,6 @@ struct error *source_paths_check(const struct source_paths *paths)
 	if (paths->prefix_strip && !paths->prefix)
 		return error_new("--prefix-strip needs --prefix");
 	return paths->prefix ? folder_check("--prefix", paths->prefix) : NULL;
-}
-
-char *path_simplified(const char *path)
-{
-	AUTO_FREE VEC(struct bytes) parts = { 0 };
-	struct buffer simple = { 0 };
-	bool is_absolute = path[0] == '/';
-	size_t leading_ups = 0;
-
-	for (size_t length; *(path += strspn(path, "/")); path += length) {
-		length = strcspn(path, "/");
-
-		bool is_up = length == 2 && starts_with(path, "..");
-
-		if (is_up && parts.count > leading_ups) {
-			parts.count--;
-		} else if (is_up ? !is_absolute : length > 1 || path[0] != '.') {
-			vec_push(&parts, (struct bytes){ (const u8 *)path, length });
-			leading_ups += is_up;
-		}
-	}
-	vec_for_each(part, &parts) {
-		if (is_absolute || part > parts.items)
-			buffer_char(&simple, '/');
-		buffer_add(&simple, part->data, part->size);
-	}
-	if (!parts.count)
-		buffer_char(&simple, is_absolute ? '/' : '.');
-	buffer_char(&simple, 0);
-	return simple.data;
 }
 
 static bool is_complete(const struct source_search *search)
@@ -107,7 +83,8 @@ static const char *consider(struct source_search *search, const char *path)
 	return has_changed ? "changed since it was compiled" : NULL;
 }
 
-void source_search_try(struct source_search *search, const char *root, const char *path)
+/* The first file that can be read is kept, and gives way only to one with the right checksum. */
+static void source_search_try(struct source_search *search, const char *root, const char *path)
 {
 	if (is_complete(search))
 		return;
@@ -120,6 +97,103 @@ void source_search_try(struct source_search *search, const char *root, const cha
 
 	vec_push(&search->file.attempts, (struct attempt){ shown, refusal });
 }
+
+static void try_joined(struct source_search *search, const char *folder, const char *rest)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s", folder, rest + strspn(rest, "/"));
+
+	source_search_try(search, "", path);
+}
+
+/* What follows the first folder of `path`; NULL if it is a bare name. */
+static const char *after_first_folder(const char *path)
+{
+	return strchr(path + strspn(path, "/"), '/');
+}
+
+static void offer_under_prefix(struct source_search *search)
+{
+	const char *rest = search->query.path;
+
+	if (!search->paths->prefix || rest[0] != '/')
+		return;
+	for (unsigned i = 0; i < search->paths->prefix_strip && after_first_folder(rest); i++)
+		rest = after_first_folder(rest);
+	try_joined(search, search->paths->prefix, rest);
+}
+
+static void offer_in_source_folders(struct source_search *search)
+{
+	const char *ending = search->simple_path;
+
+	while (!strncmp(ending, "../", strlen("../")))
+		ending += strlen("../");
+	for (; ending; ending = after_first_folder(ending))
+		vec_for_each(folder, &search->paths->folders)
+			try_joined(search, *folder, ending);
+}
+
+/* "build/../src/a.c" can be there as "src/a.c" although the build folder is long gone. */
+static void try_both_spellings(struct source_search *search, const char *root)
+{
+	source_search_try(search, root, search->query.path);
+	if (strstr(search->query.path, "/../"))
+		source_search_try(search, root, search->simple_path);
+}
+
+static void offer_under_sysroot(struct source_search *search)
+{
+	const char *symfs = search->paths->symfs;
+	size_t length = symfs ? strlen(symfs) : 0;
+
+	while (length && symfs[length - 1] == '/')
+		length--;
+	if (length)
+		try_both_spellings(search, arena_text(&search->arena, symfs, length));
+}
+
+/* Also with --symfs: what runs on the board has often been compiled here. */
+static void offer_compiled_path(struct source_search *search)
+{
+	try_both_spellings(search, "");
+}
+
+static void offer_archived_source(struct source_search *search)
+{
+	const struct finder *finder = search->paths->finder;
+	AUTO_FREE char *path = archived_find(finder ? finder_paths(finder)->archive : NULL,
+					     archived_source(search->query.path));
+
+	if (path)
+		source_search_try(search, "", path);
+}
+
+static void offer_served_source(struct source_search *search)
+{
+	const struct source_query *query = &search->query;
+	struct servers *servers =
+		search->paths->finder ? finder_servers(search->paths->finder) : NULL;
+
+	/* The protocol has no way to ask for a relative path. */
+	if (!BUILT_WITH(debuginfod) || !servers || !query->build_id.size || query->path[0] != '/')
+		return;
+
+	const struct bytes id = { query->build_id.bytes, query->build_id.size };
+	struct served_file file = servers_fetch(
+		servers, (struct served_request){ SERVED_SOURCE, id, query->path, query->md5 });
+
+	if (file.path)
+		source_search_try(search, "", file.path);
+	else
+		vec_push(&search->file.attempts, (struct attempt){ "debuginfod", file.refusal });
+	free(file.path);
+}
+
+/* Each passes the paths that it knows of to source_search_try(). They are asked in order. */
+static void (*const offers[])(struct source_search *search) = {
+	offer_under_prefix,  offer_in_source_folders, offer_archived_source,
+	offer_under_sysroot, offer_compiled_path,     offer_served_source,
+};
 
 static void split_lines(struct source_file *file, struct bytes text)
 {
@@ -164,8 +238,8 @@ static void run_search(struct source_finder *finder, struct source_search *searc
 	AUTO_FREE char *simple = path_simplified(search->query.path);
 
 	search->simple_path = arena_strdup(&search->arena, simple);
-	for (size_t i = 0; i < ARRAY_SIZE(places) && !is_complete(search); i++)
-		places[i](search);
+	for (size_t i = 0; i < ARRAY_SIZE(offers) && !is_complete(search); i++)
+		offers[i](search);
 	split_lines(&search->file, search->content.bytes);
 	if (is_complete(search))
 		return;

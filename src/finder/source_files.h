@@ -49,6 +49,3 @@ static inline bool source_file_line(const struct source_file *file, u64 number, 
 	*line = file->lines.items[number - 1];
 	return true;
 }
-
-/* `path` without "//", "." and, where the text allows, "..". The caller frees it. */
-char *path_simplified(const char *path);

@@ -3,18 +3,12 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "finder/cache_store.h"
+#include "finder/finder.h"
+#include "finder/jail.h"
 #include "finder/search.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
-
-struct build_id_path build_id_path(const struct build_id *id)
-{
-	struct build_id_text text = build_id_format(id);
-	struct build_id_path path;
-
-	snprintf(path.text, sizeof(path.text), ".build-id/%.2s/%.38s", text.hex, text.hex + 2);
-	return path;
-}
 
 void offer_recorded_path(struct search *search)
 {
@@ -181,4 +175,25 @@ void offer_debug_by_path(struct search *search)
 	try_under_debug_root(search, plain, ".debug");
 	try_under_debug_root(search, plain, "");
 	search_try(search, "%.*s.debug/%s", (int)(name - path), path, name);
+}
+
+static void try_member(struct search *search, char *name)
+{
+	AUTO_FREE char *path = archived_find(search->finder->paths->archive, name);
+
+	if (path)
+		search_try_in(search, "", path);
+}
+
+void offer_archived(struct search *search)
+{
+	if (!search->finder->paths->archive)
+		return;
+	if (search->query.build_id.size) {
+		search_try_cache(search, &(struct cache){ search->finder->paths->archive,
+							  "/" ARCHIVED_CACHE });
+		return;
+	}
+	try_member(search, archived_by_path(search->binary.unique_path));
+	try_member(search, archived_debug_by_path(search->binary.unique_path));
 }

@@ -1,7 +1,5 @@
 #include "perfdata/attachments.h"
 
-#include "perfdata/encoder.h"
-
 bool attached_symbol_next(struct cursor *content, struct attached_symbol *symbol)
 {
 	if (!cursor_left(content))

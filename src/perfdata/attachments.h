@@ -1,9 +1,7 @@
 /* afar's own feature section: what a recording needs of its machine. See docs/recording.md. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/build_id.h"
-#include "base/cursor.h"
+#include "perfdata/encoder.h"
 
 #define ATTACHMENTS_VERSION 1
 /* Opens the records that carry pieces of a feature section: "AFARPART" when little-endian. */
@@ -57,8 +55,6 @@ struct attached_symbol {
 
 /* Reads the next from the content of an ATTACHMENT_KERNEL_SYMBOLS. False at its end. */
 bool attached_symbol_next(struct cursor *content, struct attached_symbol *symbol);
-
-struct encoder;
 
 /* Appends to the section, and starts it if it is empty. */
 void encode_attachment(struct encoder *section, const struct attachment *attachment);

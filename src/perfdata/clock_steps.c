@@ -1,7 +1,7 @@
 #include "perfdata/clock_steps.h"
 
 #include "base/sort.h"
-#include "perfdata/encoder.h"
+#include "perfdata/attachments.h"
 
 void clock_steps_add(struct clock_steps *steps, struct clock_step step)
 {

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/arena.h"
+#include "perfdata/encoder.h"
 
 /* The first moment after a jump, by both clocks. */
 struct clock_step {
@@ -23,8 +24,6 @@ void clock_steps_add(struct clock_steps *steps, struct clock_step step);
 /* The latest at or before that time, or NULL. */
 const struct clock_step *clock_steps_find(const struct clock_steps *steps, u64 clock_ns);
 void clock_steps_free(struct clock_steps *steps);
-
-struct encoder;
 
 /* Appends it to a section of attachments. */
 void encode_clock_step(struct encoder *section, struct clock_step step);

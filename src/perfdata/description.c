@@ -4,17 +4,6 @@
 #define BUILD_ID_PID_SIZE 4
 #define LARGEST_PIECED_FEATURE (256 * MIB)
 
-const char *feature_string(struct cursor *cursor)
-{
-	u32 size = cursor_u32(cursor);
-	struct cursor text = cursor_part(cursor, size);
-	const char *string = size ? cursor_string(&text) : "";
-
-	if (text.failed)
-		cursor_fail(cursor);
-	return string;
-}
-
 static bool decode_build_id(struct cursor *cursor, bool has_pid, struct build_id_entry *entry)
 {
 	cursor_skip(cursor, 4);
@@ -381,9 +370,4 @@ struct error *description_finish(struct recording *recording)
 	vec_for_each(event, &recording->events)
 		(*event)->has_branch_counters = (*event)->leader->has_branch_counters;
 	return NULL;
-}
-
-const struct event *recording_event_by_id(const struct recording *recording, u64 id)
-{
-	return map_get(&recording->events_by_id, id);
 }

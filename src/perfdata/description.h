@@ -1,6 +1,7 @@
 /* What a recording says about itself, whether in a file's header or in a pipe's first records. */
 #pragma once
 
+#include "perfdata/recording.h"
 #include "perfdata/supplements.h"
 
 /* `offset` is for messages. `ids` are u64s. */

@@ -1,7 +1,8 @@
 /* Building records and feature sections, in either byte order. */
 #pragma once
 
-#include "perfdata/recording.h"
+#include "base/buffer.h"
+#include "perfdata/record.h"
 
 #define LARGEST_RECORD 65528
 

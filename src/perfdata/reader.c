@@ -371,8 +371,7 @@ struct error *reader_start(struct recording *recording)
 	    recording->attachments.version == ATTACHMENTS_VERSION)
 		TRY(gather_supplements(recording, first));
 
-	/* Without a time in every record, only the stored order keeps mappings before their
-	 * samples. */
+	/* Without times, only the stored order keeps mappings before their samples. */
 	reader->is_ordered = recording->events.items[0]->layout.trailer_time;
 	vec_for_each(event, &recording->events)
 		reader->has_deferred_chains |= !!((*event)->attr.flags & ATTR_DEFER_CALLCHAIN);

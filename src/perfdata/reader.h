@@ -1,4 +1,4 @@
-/* Puts the records of a recording's streams in order. The functions are in recording.h. */
+/* Puts the records of a recording's streams in order. */
 #pragma once
 
 #include <sys/stat.h>
@@ -20,3 +20,28 @@ void reader_add_source(struct reader *reader, const struct record_source *source
 /* Gets ready to read. Of a pipe, takes the description from the records before the first sample. */
 struct error *reader_start(struct recording *recording);
 void reader_free(struct reader *reader);
+
+/* The path of the file that holds a record. */
+const char *recording_file_name(const struct recording *recording, const struct record *record);
+/*
+ * Reads the next records in the order in which they happened; those without a time come as soon
+ * as they are met. Compressed records are unpacked and deferred call chains joined to their
+ * samples. Waits for a pipe only if there is nothing to give.
+ */
+struct error *recording_read(struct recording *recording, struct record_run *run);
+/* An error if a file was cut or overwritten, so that records read from it may be false. */
+struct error *recording_check_unchanged(const struct recording *recording);
+/* Whether records take memory of their own, and do not just lie in a mapped file. */
+bool recording_is_buffered(const struct recording *recording);
+
+/* Records stay in memory until this says that the first `count` of them are no longer used. */
+void recording_release(struct recording *recording, u64 count);
+/* Lets the first `count` records leave memory where they can be read back when touched. */
+void recording_drop_pages(struct recording *recording, u64 count);
+
+/* How far reading has come, from 0 to 1; negative if the size is not known. */
+double recording_progress(const struct recording *recording);
+/* Starts again from the first record. Fails for a pipe that is not a file. */
+struct error *recording_rewind(struct recording *recording);
+/* After the end of one from recording_open_growing(): reads on from where its file stands. */
+void recording_resume(struct recording *recording);

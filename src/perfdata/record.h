@@ -110,3 +110,10 @@ bool ksymbol_decode(const struct record *record, const struct event *event,
 bool switch_decode(const struct record *record, const struct event *event,
 		   struct switch_fields *change);
 bool lost_decode(const struct record *record, const struct event *event, struct lost_fields *lost);
+
+struct build_id_entry {
+	const char *path;
+	struct build_id id;
+	s32 pid; /* -1 for the host */
+	enum cpu_mode mode;
+};

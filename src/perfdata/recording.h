@@ -1,4 +1,4 @@
-/* An open perf.data file, pipe or directory: its events, its features and its records in order. */
+/* An open perf.data file, pipe or directory: its events and its features. */
 #pragma once
 
 #include "base/map.h"
@@ -8,13 +8,6 @@
 #include "perfdata/record.h"
 
 #define MAX_EVENTS UINT16_MAX
-
-struct build_id_entry {
-	const char *path;
-	struct build_id id;
-	s32 pid; /* -1 for the host */
-	enum cpu_mode mode;
-};
 
 struct clock_reference {
 	bool present;
@@ -67,48 +60,12 @@ struct recording {
 	struct reader *reader;
 };
 
-/* `path` may be "-". Damage that loses no whole sample becomes a warning, and not an error. */
-struct error *recording_open(const char *path, struct warnings *warnings,
-			     struct recording **recording);
-/* Takes over `fd`, which may be a pipe. */
-struct error *recording_open_fd(int fd, const char *name, struct warnings *warnings,
-				struct recording **recording);
-/* The same for a file that stands in for a pipe, and that more is written to between reads. */
-struct error *recording_open_growing(int fd, const char *name, struct warnings *warnings,
-				     struct recording **recording);
-void recording_close(struct recording *recording);
-
 /* NULL if no event has the id. */
 const struct event *recording_event_by_id(const struct recording *recording, u64 id);
 /* When measuring stopped, as far as the recording tells; else 0. */
 u64 recording_end_time(const struct recording *recording);
-/* The path of the file that holds a record. */
-const char *recording_file_name(const struct recording *recording, const struct record *record);
 
 /* A feature's `str`: a length, then padded text. Gives "" and fails the cursor if malformed. */
 const char *feature_string(struct cursor *cursor);
 /* Reads one entry of the build-id feature, which is also the whole of a HEADER_BUILD_ID record. */
 bool build_id_entry_decode(struct cursor *cursor, struct build_id_entry *entry);
-
-/*
- * Reads the next records in the order in which they happened; those without a time come as soon
- * as they are met. Compressed records are unpacked and deferred call chains joined to their
- * samples. Waits for a pipe only if there is nothing to give.
- */
-struct error *recording_read(struct recording *recording, struct record_run *run);
-/* An error if a file was cut or overwritten, so that records read from it may be false. */
-struct error *recording_check_unchanged(const struct recording *recording);
-/* Whether records take memory of their own, and do not just lie in a mapped file. */
-bool recording_is_buffered(const struct recording *recording);
-
-/* Records stay in memory until this says that the first `count` of them are no longer used. */
-void recording_release(struct recording *recording, u64 count);
-/* Lets the first `count` records leave memory where they can be read back when touched. */
-void recording_drop_pages(struct recording *recording, u64 count);
-
-/* How far reading has come, from 0 to 1; negative if the size is not known. */
-double recording_progress(const struct recording *recording);
-/* Starts again from the first record. Fails for a pipe that is not a file. */
-struct error *recording_rewind(struct recording *recording);
-/* After the end of one from recording_open_growing(): reads on from where its file stands. */
-void recording_resume(struct recording *recording);

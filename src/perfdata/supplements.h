@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/interner.h"
-#include "perfdata/encoder.h"
+#include "perfdata/attachments.h"
 
 struct joined_attachment {
 	struct attachment attachment; /* without its content */

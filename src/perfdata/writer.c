@@ -5,7 +5,6 @@
 #include "base/built_with.h"
 #include "compression/packer.h"
 #include "perfdata/output_queue.h"
-#include "perfdata/writer_header.h"
 
 #define WORTH_PACKING (256 * KIB)
 /* Even if it does not shrink at all, this much fits in one compressed record. */

@@ -1,17 +1,7 @@
 /* Writes a recording as a perf.data file or in the pipe format. */
 #pragma once
 
-#include "perfdata/destination.h"
-#include "perfdata/encoder.h"
-
-/* What is pointed to must outlive the writer. All bytes given to it are in its byte order. */
-struct writer_options {
-	struct destination destination; /* it stays the caller's */
-	bool big_endian;
-	unsigned compression_level; /* 0 for none */
-	struct event *const *events;
-	size_t event_count;
-};
+#include "perfdata/writer_header.h"
 
 struct writer;
 

@@ -1,7 +1,17 @@
-/* The parts of a recording that are not its records. For writer.c. */
+/* What a recording is written with, and the parts of it that are not records. */
 #pragma once
 
-#include "perfdata/writer.h"
+#include "perfdata/destination.h"
+#include "perfdata/recording.h"
+
+/* What is pointed to must outlive the writer. All bytes given to it are in its byte order. */
+struct writer_options {
+	struct destination destination; /* it stays the caller's */
+	bool big_endian;
+	unsigned compression_level; /* 0 for none */
+	struct event *const *events;
+	size_t event_count;
+};
 
 /* `features` has FEATURE_LIMIT entries; `data` is NULL in those that are absent. */
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "finder/jail.h"
+#include "unwind/tables.h"
 #include "unwind/unwinder.h"
 
 const struct binary *target_find(struct probe_target *target, const struct search_paths *paths,

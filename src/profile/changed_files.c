@@ -2,6 +2,7 @@
 
 #include "base/sigbus.h"
 #include "finder/changes.h"
+#include "perfdata/reader.h"
 #include "sys/clock.h"
 
 /* A check costs a system call for each file. This keeps that to 1% of one thread's time. */

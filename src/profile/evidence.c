@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "perfdata/opening.h"
 #include "perfdata/sample.h"
 #include "tasks/tasks.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "perfdata/reader.h"
 
 #define FILE_PREFIX "file://"
 #define LARGEST_LIST_FILE (64 * MIB)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "profile/evidence.h"
 #include "symbols/earlier_map.h"
+#include "unwind/tables.h"
 
 #define DEEPEST_INLINING 256
 #define NEED_SOURCE (NEED_LINES | NEED_INLINES)

@@ -1,4 +1,5 @@
 /* Opening what the user names: a recording, or an archive that holds one. */
+#include "perfdata/opening.h"
 #include "archive/unpacked.h"
 #include "profile/profile.h"
 

@@ -13,6 +13,7 @@
 #include "profile/pipeline.h"
 
 #include "base/parallel.h"
+#include "perfdata/reader.h"
 #include "profile/changed_files.h"
 #include "profile/off_cpu.h"
 #include "sys/heap.h"

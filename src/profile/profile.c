@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "base/parallel.h"
+#include "perfdata/opening.h"
 #include "profile/hit_search.h"
 #include "profile/location_table.h"
 #include "profile/off_cpu.h"

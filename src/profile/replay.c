@@ -1,5 +1,6 @@
 #include "profile/replay.h"
 
+#include "perfdata/reader.h"
 #include "profile/location_table.h"
 
 #define BATCH_BYTES MIB

@@ -1,7 +1,7 @@
 /* Keeps the samples' clock tied to the wall clock, which can be set and runs on in a suspend. */
 #pragma once
 
-#include "perfdata/encoder.h"
+#include "perfdata/recording.h"
 
 /* Thread-safe. */
 struct clock_watch;

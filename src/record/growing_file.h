@@ -1,7 +1,7 @@
 /* Attaches a file that a process is still writing, part by part. See perfdata/supplements.h. */
 #pragma once
 
-#include "perfdata/encoder.h"
+#include "perfdata/attachments.h"
 
 /* The start of a file. */
 struct file_prefix {

@@ -1,6 +1,7 @@
 /* The files in which processes name the code that they generate: perf-PID.map and jit-PID.dump. */
 #pragma once
 
+#include "base/map.h"
 #include "base/warnings.h"
 #include "perfdata/encoder.h"
 #include "record/process_files.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/warnings.h"
-#include "perfdata/encoder.h"
+#include "perfdata/attachments.h"
 
 struct live_kernel;
 

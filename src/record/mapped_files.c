@@ -13,6 +13,7 @@
 #include "record/process_files.h"
 #include "sys/clock.h"
 #include "sys/proc.h"
+#include "unwind/tables.h"
 
 #define VDSO_NAME "[vdso]"
 #define COMPAT_VDSO_NAME "[vdso32]"

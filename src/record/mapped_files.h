@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/warnings.h"
-#include "perfdata/encoder.h"
+#include "perfdata/attachments.h"
 #include "record/size_limit.h"
 #include "tasks/dso.h"
 #include "unwind/unwinder.h"

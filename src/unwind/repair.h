@@ -1,8 +1,6 @@
 /* The known ways in which CFI is wrong. */
 #pragma once
 
-#include "arch/instruction.h"
-#include "unwind/rule.h"
 #include "unwind/tables.h"
 
 /* True if the row was replaced by one traced from the code. */

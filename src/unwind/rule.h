@@ -1,8 +1,8 @@
 /* How to get from the frame at one address to its caller. */
 #pragma once
 
-#include "dwarf/cfi.h"
-#include "unwind/unwinder.h"
+#include "unwind/request.h"
+#include "unwind/tables.h"
 
 enum step_method {
 	STEP_NONE, /* the stack ends here */
@@ -68,15 +68,5 @@ static inline struct register_rule frame_rule_get(const struct frame_rule *rule,
 		return (struct register_rule){ .kind = RULE_SAME };
 	return rule->saved[__builtin_popcountll(rule->described & (BIT(index) - 1))];
 }
-
-/* A place where a frame can be. */
-struct code_site {
-	const struct arch *arch; /* the task's */
-	const char *mapping_name;
-	struct unwind_tables *tables; /* may be NULL */
-	u64 file_offset;
-	bool is_return;
-	bool thumb; /* known only for a return address */
-};
 
 void frame_rule_compile(const struct code_site *site, union frame_rule_room *room);

@@ -6,7 +6,6 @@
 #include "dwarf/exidx.h"
 #include "unwind/bounds.h"
 #include "unwind/go_table.h"
-#include "unwind/unwinder.h"
 
 struct cfi_source {
 	struct once loaded;
@@ -14,6 +13,7 @@ struct cfi_source {
 	struct cfi_table table;
 };
 
+/* Shared between threads; sections are read on first use. */
 struct unwind_tables {
 	const struct binary *binary;
 	const struct elf_file *elf; /* the image, else the debug file, else NULL */
@@ -27,9 +27,22 @@ struct unwind_tables {
 	bool is_program;
 };
 
+struct unwind_tables *unwind_tables_new(const struct binary *binary, struct warnings *warnings);
+void unwind_tables_free(struct unwind_tables *tables);
+
 enum cfi_kind {
 	CFI_EH_FRAME,
 	CFI_DEBUG_FRAME
+};
+
+/* A place where a frame can be. */
+struct code_site {
+	const struct arch *arch; /* the task's */
+	const char *mapping_name;
+	struct unwind_tables *tables; /* may be NULL */
+	u64 file_offset;
+	bool is_return;
+	bool thumb; /* known only for a return address */
 };
 
 /* The range of code that an FDE describes. */

@@ -18,12 +18,18 @@ def test_earlier_layers_and_the_same_layer_are_allowed(tmp_path):
     assert check(tmp_path, {"cli/a.c": "base/vec.h", "elf/a.c": "arch/arch.h", "arch/a.c": "arch/arch.h"}, 0) == ""
 
 
+def test_files_of_one_folder_may_share_a_header(tmp_path):
+    assert check(tmp_path, {"elf/a.c": "elf/b.h", "elf/b.h": "elf/c.h", "elf/d.c": "elf/c.h"}, 0) == ""
+
+
 @pytest.mark.parametrize(
     ("includes", "message"),
     [
         ({"elf/a.c": "dwarf/a.h"}, "src/elf/a.c:2: elf includes dwarf/a.h, of a later layer"),
         ({"elf/a.c": "sys/a.h", "sys/a.h": "arch/a.h", "arch/a.h": "elf/a.h"}, "src/sys/a.h:2: sys includes arch"),
         ({"views/a/a.c": "views/b/b.h", "views/b/b.c": "views/a/a.h"}, "views/a includes views/b, which is part"),
+        ({"elf/a.c": "elf/b.h", "elf/b.h": "elf/a.h"}, "src/elf/a.c:2: elf/a includes elf/b, which is part of a cycle"),
+        ({"elf/a.c": "elf/b.h", "elf/b.c": "elf/x/c.h", "elf/x/c.c": "elf/a.h"}, "src/elf/x/c.c:2: elf/x/c includes"),
         ({"elf/a.c": "elf/../cli/a.h"}, "as a path from src/"),
         ({"extras/a.c": "base/vec.h"}, "extras is in no layer"),
     ],

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
+#include "perfdata/opening.h"
 #include "profile/profile.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);

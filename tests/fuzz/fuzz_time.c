@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
+#include "perfdata/opening.h"
 #include "views/lock/lock.h"
 #include "views/sched/sched.h"
 #include "views/sched/timechart.h"

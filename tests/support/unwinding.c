@@ -5,6 +5,7 @@
 #include "arch/abi.h"
 #include "base/cursor.h"
 #include "support/unit.h"
+#include "unwind/tables.h"
 
 #define CODE_START 0x10000000
 #define STACK_START 0x70000000

@@ -9,6 +9,7 @@
 
 #include "arch/arm.h"
 #include "support/unwinding.h"
+#include "unwind/tables.h"
 #include "unwind/trace.h"
 
 struct counts {

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "perfdata/opening.h"
 #include "profile/profile.h"
 
 static void print_frame(struct buffer *text, const struct location *location)

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "perfdata/opening.h"
 #include "perfdata/rewrite.h"
 #include "perfdata/writer.h"
 #include "support/unit.h"

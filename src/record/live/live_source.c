@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "perfdata/opening.h"
 #include "profile/location_table.h"
 #include "sys/memory.h"
 

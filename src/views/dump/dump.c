@@ -1,5 +1,6 @@
 #include "views/dump/dump.h"
 
+#include "perfdata/reader.h"
 #include "views/dump/dump_sample.h"
 #include "views/dump/record_counts.h"
 #include "views/dump/records.h"

@@ -1,0 +1,44 @@
+/* What the unwinder is given for one stack, and why that stack may end. */
+#pragma once
+
+#include "arch/arch.h"
+
+/* Why a stack ends where it does. */
+enum stack_end {
+	STACK_NOT_UNWOUND, /* the sample has no user registers */
+	STACK_ROOT_REACHED,
+	STACK_COPY_EXHAUSTED,
+	STACK_NO_RULE,
+	STACK_FILE_MISSING,
+	STACK_NO_PROGRESS,
+	STACK_BAD_ADDRESS, /* a return address lies in no executable mapping */
+	STACK_DEPTH_LIMIT,
+	STACK_END_COUNT
+};
+
+/* An executable mapping, as the unwinder needs to know it. */
+struct code_range {
+	u64 start, end;
+	u64 file_offset;  /* of `start` */
+	const char *name; /* as recorded: "[sigpage]" and "[vdso]" hold signal trampolines */
+	struct unwind_tables *tables; /* NULL for anonymous and generated code */
+};
+
+struct unwind_request {
+	const struct arch *arch; /* the kernel's */
+	bool big_endian;
+	bool task_is_32_bit;
+	u64 register_mask;   /* by perf's register index */
+	const u8 *registers; /* a u64 in the recording's byte order for each bit of the mask */
+	struct bytes stack;  /* the valid bytes, from the stack pointer up */
+
+	/* Equal values promise equal answers from `find_code`, so that they can be cached. */
+	u64 address_space_version;
+	bool (*find_code)(void *context, u64 address, struct code_range *range);
+	void *context;
+};
+
+struct unwound_frame {
+	u64 address;    /* without the Thumb bit or a pointer signature */
+	bool is_return; /* false for the leaf, a signal trampoline and the frame it interrupted */
+};
