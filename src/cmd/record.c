@@ -1,7 +1,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 #include "cmd/record.h"
@@ -16,17 +15,11 @@ static void free_settings(struct record_settings *settings)
 	vec_free(&settings->recorder.command_line);
 }
 
-/*
- * Whether a command line has piped us into a program. ssh, adb and containers give their whole
- * session a pipe instead of a terminal, which is no request for a recording.
- */
-static bool is_in_pipeline(void)
+static bool writes_to_pipe(void)
 {
-	AUTO_FREE char *output_of_session = xasprintf("/proc/%d/fd/1", getsid(0));
 	struct stat status;
 
-	return !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode) &&
-	       !is_same_file(output_of_session, "/proc/self/fd/1");
+	return !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode);
 }
 
 static struct error *settle_output(struct record_settings *settings)
@@ -40,7 +33,7 @@ static struct error *settle_output(struct record_settings *settings)
 	if (settings->output && !strcmp(settings->output, "/dev/stdout"))
 		settings->output = STANDARD_OUTPUT;
 	if (!settings->output)
-		settings->output = is_in_pipeline() && !settings->timestamp_in_name
+		settings->output = writes_to_pipe() && !settings->timestamp_in_name
 					   ? STANDARD_OUTPUT
 					   : DEFAULT_OUTPUT;
 	if (settings->timestamp_in_name && destination_is_stream(settings->output))

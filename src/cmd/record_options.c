@@ -221,8 +221,8 @@ const struct option record_options[] = {
 	  .call = parse_clock },
 
 	{ OPTION_STRING, 'o', "output", FIELD(output), "FILE",
-	  "Where to write, or - for standard output (default: perf.data, unless afar is piped "
-	  "into a program)" },
+	  "Where to write, or - for standard output (default: perf.data, unless that is "
+	  "a pipe)" },
 	{ OPTION_CALL, 'z', "compression-level", FIELD(recorder.compression_level), "LEVEL",
 	  "Compress with zstd (default: level 1)", .value_is_attached = true,
 	  .call = parse_compression },

@@ -11,8 +11,8 @@ import termios
 from contextlib import contextmanager
 
 import pytest
-from harness import ROOT, SANITIZER_SETTINGS, run
-from recording import CLOCK, FAULTS, needs_root, record, recorder, script, stacks, symbols, wait_until
+from harness import SANITIZER_SETTINGS, run
+from recording import CLOCK, FAULTS, needs_root, record, recorder, script, stacks, wait_until
 
 
 def run_under(afar, wrapper, *arguments):
@@ -98,18 +98,9 @@ def test_a_reader_that_goes_on_gets_the_whole_recording(afar, load):
     assert f"wrote {len(done.out.split())} samples" in said.decode()
 
 
-def test_the_first_example_for_boards_writes_a_file(afar, load):
-    """sshd starts a session, with a pipe for its output."""
-    example = re.search(r"^ssh board \./afar record -a (.*) -- ", (ROOT / "docs/board.md").read_text(), re.M)[1]
-    with streaming(afar, *CLOCK, *example.split(), load, "spin", start_new_session=True) as running:
-        assert running.communicate()[0] == b""
-    assert "spin" in symbols(afar)
-
-
-def test_a_pipeline_within_a_session_still_streams(afar, load):
-    line = f"{afar.path} record -N -e cpu-clock:u {load} spin | cat >piped"
-    run("setsid", "-w", "sh", "-c", line, cwd=afar.folder)
-    assert " spin\n" in afar("script", "-i", "piped", "-F", "ip,sym").out
+def test_the_pipe_of_an_ssh_session_gets_the_stream(afar, load):
+    done = run("setsid", "-w", afar.path, "record", "-N", *CLOCK, load, "spin", cwd=afar.folder)
+    assert " spin\n" in afar("script", "-i", "-", "-F", "ip,sym", stdin=done.stdout).out
 
 
 @pytest.mark.parametrize("disguise", ["--uname-2.6", "linux32"])
