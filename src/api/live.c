@@ -4,7 +4,6 @@
 #include <sys/eventfd.h>
 
 #include "api/boundary.h"
-#include "base/file.h"
 #include "record/live/live_source.h"
 
 #define PUMP_MILLISECONDS ((int)(RECORDER_PUMP_INTERVAL * 1000 / NS_PER_SECOND))

@@ -1,6 +1,5 @@
 #include "cli/browsing.h"
 
-#include "cli/terminal.h"
 #include "tui/browser.h"
 #include "views/report/histogram.h"
 

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "archive/unpacked.h"
-#include "base/file.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "cli/defaults.h"

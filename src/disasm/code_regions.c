@@ -2,7 +2,6 @@
 
 #include "arch/assembly.h"
 #include "base/sort.h"
-#include "elf/tables.h"
 
 /* "$t", "$d.12", and RISC-V's "$xrv64i2p1". */
 static bool is_mapping_symbol(const char *name)

@@ -1,7 +1,6 @@
 #include "dwarf/exidx.h"
 
 #include "arch/arm.h"
-#include "base/cursor.h"
 
 #define WORD_SIZE 4
 #define ENTRY_SIZE 8

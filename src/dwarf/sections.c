@@ -1,6 +1,5 @@
 #include "dwarf/sections.h"
 
-#include "base/alloc.h"
 #include "elf/pages.h"
 
 #define MOST_PASSES_PER_BYTE 8

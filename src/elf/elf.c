@@ -1,7 +1,6 @@
 /* The file header, the tables of sections and segments, and the build id. */
 #include "elf/elf.h"
 #include "base/alloc.h"
-#include "base/cursor.h"
 #include "base/text.h"
 #include "compression/decompress.h"
 

@@ -2,8 +2,6 @@
 #include "elf/relocate.h"
 #include "elf/tables.h"
 
-#include "base/cursor.h"
-
 static const struct relocation_rule *find_rule(const struct arch *arch, u32 type)
 {
 	for (const struct relocation_rule *rule = arch->relocations; rule && rule->type; rule++)

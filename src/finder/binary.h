@@ -16,8 +16,7 @@ enum binary_kind {
 
 struct binary_query {
 	enum binary_kind kind;
-	/* As recorded: may end in " (deleted)", or be "[zram]", "[vdso]" or a 32-bit task's
-	 * "[vdso32]". */
+	/* As recorded: may end in " (deleted)", or be "[zram]", "[vdso]" or "[vdso32]". */
 	const char *path;
 	struct build_id build_id;
 	struct code_id code_id;

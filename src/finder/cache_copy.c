@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/file.h"
 #include "elf/pages.h"
 
 #define RESERVED_SHARE 10 /* a tenth of the disk */

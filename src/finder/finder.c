@@ -1,7 +1,6 @@
 /* Runs the chain of sources for each binary, once, and keeps the best of what they offer. */
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/folder.h"
 #include "base/text.h"
 #include "finder/cache_store.h"

@@ -33,16 +33,16 @@ const struct binary *finder_find(struct finder *finder, const struct binary_quer
 const struct elf_file *finder_find_companion(struct finder *finder, const struct elf_file *referrer,
 					     const char *path, const struct build_id *build_id);
 
-#define MAX_KALLSYMS_PLACES 3
+#define MAX_KALLSYMS_PATHS 3
 
-struct kallsyms_place {
+struct kallsyms_path {
 	enum kallsyms_kind kind;
 	char *path; /* the caller frees it */
 };
 
 /* The symbol tables that may be of the recorded kernel, cheapest first. Gives their number. */
 size_t finder_find_kallsyms(struct finder *finder, const struct build_id *build_id,
-			    struct kallsyms_place places[MAX_KALLSYMS_PLACES]);
+			    struct kallsyms_path places[MAX_KALLSYMS_PATHS]);
 /* By build id; without one, by architecture, kernel release and host name. */
 bool runs_recorded_kernel(const struct finder *finder, const struct build_id *build_id);
 /* The build ids of this machine's kernel and of a loaded module; empty if they cannot be had. */

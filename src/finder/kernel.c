@@ -181,16 +181,16 @@ static char *local_kallsyms(struct finder *finder, enum kallsyms_kind kind,
 }
 
 size_t finder_find_kallsyms(struct finder *finder, const struct build_id *build_id,
-			    struct kallsyms_place places[MAX_KALLSYMS_PLACES])
+			    struct kallsyms_path places[MAX_KALLSYMS_PATHS])
 {
-	static const enum kallsyms_kind kinds[MAX_KALLSYMS_PLACES] = { KALLSYMS_CACHED,
-								       KALLSYMS_SYSROOT,
-								       KALLSYMS_RUNNING };
+	static const enum kallsyms_kind kinds[MAX_KALLSYMS_PATHS] = { KALLSYMS_CACHED,
+								      KALLSYMS_SYSROOT,
+								      KALLSYMS_RUNNING };
 	size_t count = 0;
 
 	if (finder->paths->kallsyms) {
 		places[0] =
-			(struct kallsyms_place){ KALLSYMS_GIVEN, xstrdup(finder->paths->kallsyms) };
+			(struct kallsyms_path){ KALLSYMS_GIVEN, xstrdup(finder->paths->kallsyms) };
 		return 1;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
@@ -198,7 +198,7 @@ size_t finder_find_kallsyms(struct finder *finder, const struct build_id *build_
 				     ?: local_kallsyms(finder, kinds[i], build_id);
 
 		if (path)
-			places[count++] = (struct kallsyms_place){ kinds[i], path };
+			places[count++] = (struct kallsyms_path){ kinds[i], path };
 	}
 	return count;
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <limits.h>
 
-#include "base/buffer.h"
 #include "base/folder.h"
 #include "base/text.h"
 #include "finder/jail.h"

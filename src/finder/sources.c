@@ -75,7 +75,7 @@ static void try_served(struct search *search, enum served_kind kind, const char 
 
 static bool has_kallsyms(struct finder *finder)
 {
-	struct kallsyms_place places[MAX_KALLSYMS_PLACES];
+	struct kallsyms_path places[MAX_KALLSYMS_PATHS];
 	size_t count = finder_find_kallsyms(finder, &finder->origin->kernel_build_id, places);
 
 	for (size_t i = 0; i < count; i++)

@@ -266,7 +266,7 @@ static struct error *add_thread_files(struct recording *recording)
 }
 
 /* afar's recorder describes a file as it goes. */
-static void note_incomplete(const struct input *input)
+static void warn_of_incomplete(const struct input *input)
 {
 	const struct recording *recording = input->recording;
 
@@ -300,7 +300,7 @@ static struct error *open_recording(int fd, const char *name, const char *file, 
 	if (!error)
 		error = reader_start(recording);
 	if (!error && recording->is_incomplete && !recording->is_pipe)
-		note_incomplete(&input);
+		warn_of_incomplete(&input);
 	if (error)
 		recording_close(recording);
 	*result = error ? NULL : recording;

@@ -1,7 +1,5 @@
 #include "perfdata/writer_header.h"
 
-#include "perfdata/attachments.h"
-
 #define SECTION_SIZE 16
 #define EVENT_UPDATE_NAME 2
 #define LARGEST_PIECE 65000

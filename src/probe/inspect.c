@@ -1,6 +1,5 @@
 #include "probe/inspect.h"
 
-#include "base/built_with.h"
 #include "base/text.h"
 #include "probe/machine_code.h"
 #include "probe/points/sites.h"

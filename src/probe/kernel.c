@@ -137,7 +137,7 @@ static struct error *read_kallsyms(struct probe_target *target, const char *path
 /* A copy from another boot serves as well, since definitions hold no absolute address. */
 static struct error *fall_back_on_kallsyms(struct probe_target *target)
 {
-	struct kallsyms_place places[MAX_KALLSYMS_PLACES];
+	struct kallsyms_path places[MAX_KALLSYMS_PATHS];
 	size_t count =
 		finder_find_kallsyms(target->finders[0], &target->origin.kernel_build_id, places);
 

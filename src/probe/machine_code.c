@@ -1,7 +1,6 @@
 #include "probe/machine_code.h"
 
 #include "arch/instruction.h"
-#include "elf/tables.h"
 #include "unwind/tables.h"
 
 /* The ELF symbol itself, for the bits that the symbol table leaves out. */

@@ -1,6 +1,5 @@
 #include "profile/filter.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "perfdata/reader.h"
 
@@ -204,7 +203,7 @@ static struct error *parse_wall_times(const struct filter_options *options,
 	TRY(wall_clock_of(recording, options->utc, &clock));
 	if (!span.first || span.first > span.last)
 		span = (struct time_range){ clock.sample_ns, clock.sample_ns };
-	wall_clock_note_zone(&clock, recording);
+	wall_clock_warn_of_zone(&clock, recording);
 	return time_ranges_parse(options->time, span, &clock, &filter->times);
 }
 

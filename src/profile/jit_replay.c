@@ -45,9 +45,7 @@ void jit_replay_up_to(struct jit_replay *replay, struct tasks *tasks, u64 time)
 	replay->streams.count = kept;
 }
 
-/*
- * Without a common clock, maps only functions whose addresses were never reused. False if any was.
- */
+/* Without a common clock, maps only functions at addresses never reused. False if any was. */
 static bool place_for_all_time(const struct jit_stream *stream, struct tasks *tasks)
 {
 	AUTO_FREE VEC(struct mapping) mappings = { 0 };

@@ -39,7 +39,7 @@ struct error *wall_clock_of(const struct recording *recording, bool utc, struct 
 	return NULL;
 }
 
-void wall_clock_note_zone(const struct wall_clock *clock, const struct recording *recording)
+void wall_clock_warn_of_zone(const struct wall_clock *clock, const struct recording *recording)
 {
 	if (clock->zone != ZONE_OF_READER)
 		return;

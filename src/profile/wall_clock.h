@@ -19,7 +19,7 @@ struct wall_clock {
 /* The error says that the recording has no clock data. */
 struct error *wall_clock_of(const struct recording *recording, bool utc, struct wall_clock *clock);
 /* For output with times of day: a warning, if their zone is only a guess. */
-void wall_clock_note_zone(const struct wall_clock *clock, const struct recording *recording);
+void wall_clock_warn_of_zone(const struct wall_clock *clock, const struct recording *recording);
 
 /* Nanoseconds since 1970, UTC. */
 static inline u64 wall_clock_unix_ns(const struct wall_clock *clock, u64 sample_time)

@@ -4,7 +4,6 @@
 
 #include "archive/tar_writer.h"
 #include "base/text.h"
-#include "finder/archived.h"
 #include "finder/cache_store.h"
 #include "profile/hits.h"
 #include "profile/location_table.h"
@@ -109,7 +108,7 @@ static struct error *add_binary(struct packer *packer, const struct binary *bina
 static struct error *add_kallsyms(struct packer *packer, const struct dso *kernel)
 {
 	struct build_id id = dsos_build_id(&packer->profile->dsos, kernel);
-	struct kallsyms_attempt tables[MAX_KALLSYMS_PLACES];
+	struct kallsyms_attempt tables[MAX_KALLSYMS_PATHS];
 	struct symbolizer *symbolizer = profile_symbolizer(packer->profile, kernel);
 
 	symbolizer_prepare_symbols(symbolizer);

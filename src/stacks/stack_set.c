@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "base/sort.h"
-#include "profile/wall_clock.h"
 #include "stacks/collector.h"
 
 /* The labels of each stack. */

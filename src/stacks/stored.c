@@ -1,8 +1,6 @@
 /* Each code_*() function writes what it is given, or reads it, so the two ways cannot differ. */
 #include "stacks/stored.h"
 
-#include "base/cursor.h"
-
 #define MAGIC "afar stacks"
 #define VERSION 1
 

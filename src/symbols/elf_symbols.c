@@ -1,7 +1,5 @@
 #include "symbols/elf_symbols.h"
 
-#include "elf/tables.h"
-
 /* In the first ppc64 ABI a function's symbol is at a descriptor, which starts with its address. */
 struct descriptors {
 	u64 address;

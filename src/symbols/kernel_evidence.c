@@ -3,7 +3,7 @@
 #include "symbols/kernel_symbolizer.h"
 
 size_t kernel_kallsyms_attempts(struct symbolizer *symbolizer,
-				struct kallsyms_attempt attempts[MAX_KALLSYMS_PLACES])
+				struct kallsyms_attempt attempts[MAX_KALLSYMS_PATHS])
 {
 	const struct kernel_symbolizer *kernel = (const struct kernel_symbolizer *)symbolizer;
 	size_t count = 0;

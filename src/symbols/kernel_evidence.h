@@ -12,7 +12,7 @@ struct kallsyms_attempt {
 
 /* `symbolizer` is from symbolizer_for_kernel(). Not while another thread looks up names. */
 size_t kernel_kallsyms_attempts(struct symbolizer *symbolizer,
-				struct kallsyms_attempt attempts[MAX_KALLSYMS_PLACES]);
+				struct kallsyms_attempt attempts[MAX_KALLSYMS_PATHS]);
 /* Reads tables until one fits, even if the names come from elsewhere. */
 void kernel_seek_kallsyms(struct symbolizer *symbolizer);
 /* Why a vmlinux that the finder took does not fit the recording, after its path; or NULL. */

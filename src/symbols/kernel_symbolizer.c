@@ -33,7 +33,7 @@ static struct error *read_source(struct kernel_symbolizer *kernel, struct kallsy
 
 static void find_sources(struct kernel_symbolizer *kernel)
 {
-	struct kallsyms_place places[MAX_KALLSYMS_PLACES];
+	struct kallsyms_path places[MAX_KALLSYMS_PATHS];
 
 	if (!once_begin(&kernel->sources_found))
 		return;

@@ -9,7 +9,7 @@
 
 /* One kallsyms that may be the recorded kernel's. */
 struct kallsyms_source {
-	struct kallsyms_place place;
+	struct kallsyms_path place;
 	struct once read;
 	struct file_content text;
 	struct kallsyms table;
@@ -24,7 +24,7 @@ struct kernel_symbolizer {
 	string_list loaded_modules; /* as "[name]" */
 
 	struct once sources_found;
-	struct kallsyms_source sources[MAX_KALLSYMS_PLACES];
+	struct kallsyms_source sources[MAX_KALLSYMS_PATHS];
 	size_t source_count;
 	struct map unmapped_modules; /* the source of each start that symbolizer_module_at() gave */
 

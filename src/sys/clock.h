@@ -23,8 +23,7 @@ static inline u64 monotonic_now(void)
 	return clock_now(CLOCK_MONOTONIC);
 }
 
-/* How far this process's time namespace sets a clock ahead of the kernel's, which stamps samples.
- */
+/* How far this process's time namespace is ahead of the kernel's clock, which stamps samples. */
 s64 time_namespace_offset(clockid_t clock);
 
 /* From now to a moment of monotonic_now(); zero if that has passed. */

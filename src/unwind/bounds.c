@@ -1,7 +1,6 @@
 #include "unwind/bounds.h"
 
 #include "base/sort.h"
-#include "elf/tables.h"
 
 #define COLD_SUFFIX ".cold"
 

@@ -1,7 +1,6 @@
 #include "unwind/go_table.h"
 
 #include "base/text.h"
-#include "elf/tables.h"
 
 #define MAGIC_SINCE_1_18 0xfffffff0
 #define MAGIC_SINCE_1_20 0xfffffff1

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "support/unwinding.h"
+#include "unwind/tables.h"
 
 int main(int count, char **arguments)
 {

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "dwarf/location.h"
 #include "probe/symbols.h"
 #include "unwind/tables.h"
 

@@ -55,13 +55,12 @@ struct error *read_markers(struct probe_target *target, marker_list *markers)
 	struct bytes bytes;
 
 	TRY(elf_section_bytes(image, section, &bytes));
-	for (struct cursor warnings = cursor_over(bytes, image->big_endian);
-	     cursor_left(&warnings);) {
-		u64 start = section->offset + cursor_offset(&warnings);
-		u64 owner_size = cursor_u32(&warnings), size = cursor_u32(&warnings),
-		    type = cursor_u32(&warnings);
-		struct cursor owner = cursor_part(&warnings, ROUND_UP(owner_size, NOTE_ALIGNMENT));
-		struct cursor note = cursor_part(&warnings, ROUND_UP(size, NOTE_ALIGNMENT));
+	for (struct cursor notes = cursor_over(bytes, image->big_endian); cursor_left(&notes);) {
+		u64 start = section->offset + cursor_offset(&notes);
+		u64 owner_size = cursor_u32(&notes), size = cursor_u32(&notes),
+		    type = cursor_u32(&notes);
+		struct cursor owner = cursor_part(&notes, ROUND_UP(owner_size, NOTE_ALIGNMENT));
+		struct cursor note = cursor_part(&notes, ROUND_UP(size, NOTE_ALIGNMENT));
 
 		if (type == NOTE_TYPE && !strcmp(cursor_string(&owner), NOTE_OWNER))
 			vec_push(markers, parse_marker(target, &note));

@@ -1,6 +1,5 @@
 #include "probe/points/variables.h"
 
-#include "dwarf/location.h"
 #include "probe/symbols.h"
 
 /* The kernel's functions start with room for ftrace, which DWARF may leave out of its ranges. */

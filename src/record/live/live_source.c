@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "perfdata/opening.h"
 #include "profile/location_table.h"
 #include "sys/memory.h"

@@ -1,6 +1,5 @@
 #include "views/annotate/annotation.h"
 
-#include "base/sort.h"
 #include "views/annotate/annotation_targets.h"
 
 #define DEEPEST_INLINING 64

@@ -1,8 +1,6 @@
 #include "views/annotate/annotation_targets.h"
 
-#include "base/sort.h"
 #include "base/text.h"
-#include "elf/tables.h"
 #include "symbols/demangle.h"
 
 /* In instructions, from the one that completes an address. */

@@ -201,7 +201,7 @@ static struct attempt attempt_from_message(const char *path, const char *message
 /* Gives whether one of them fits. */
 static bool add_kallsyms_attempts(const struct examination *work, struct symbolizer *kernel)
 {
-	struct kallsyms_attempt tables[MAX_KALLSYMS_PLACES];
+	struct kallsyms_attempt tables[MAX_KALLSYMS_PATHS];
 	size_t count = kernel_kallsyms_attempts(kernel, tables);
 	bool fits = false;
 

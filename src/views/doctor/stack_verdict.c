@@ -1,7 +1,6 @@
 #include "views/doctor/stack_verdict.h"
 
 #include "arch/abi.h"
-#include "perfdata/encoder.h"
 #include "profile/location_table.h"
 #include "unwind/frame_shape.h"
 

@@ -388,7 +388,7 @@ static struct error *print_all(struct timehist *job)
 		TRY(error_wrap(
 			wall_clock_of(profile->recording, profile->options.filter.utc, &job->clock),
 			"--tod"));
-		wall_clock_note_zone(&job->clock, profile->recording);
+		wall_clock_warn_of_zone(&job->clock, profile->recording);
 	}
 	if (!job->options->summary_only)
 		TRY(write_header(job));

@@ -26,7 +26,7 @@ static struct error *prepare_time_of_day(struct script *script,
 	TRY(error_wrap(
 		wall_clock_of(profile->recording, profile->options.filter.utc, &script->clock),
 		"cannot print 'tod'"));
-	wall_clock_note_zone(&script->clock, profile->recording);
+	wall_clock_warn_of_zone(&script->clock, profile->recording);
 	return NULL;
 }
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include "base/file.h"
 #include "views/dump/records.h"
 #include "views/script/private.h"
 

@@ -52,7 +52,7 @@ static struct error *read_vmlinux(struct symbol_comparison *comparison)
 
 static struct error *read_kallsyms(struct symbol_comparison *comparison, struct profile *profile)
 {
-	struct kallsyms_place places[MAX_KALLSYMS_PLACES];
+	struct kallsyms_path places[MAX_KALLSYMS_PATHS];
 	size_t count =
 		finder_find_kallsyms(profile->finder, &profile->origin.kernel_build_id, places);
 

@@ -1,7 +1,6 @@
 /* The data of the web report. web/report.d.ts describes it. */
 #include "views/web/web_report.h"
 
-#include "base/cursor.h"
 #include "views/doctor/doctor.h"
 #include "views/dump/header.h"
 #include "views/web/time_cells.h"
