@@ -67,3 +67,8 @@ char *xasprintf(const char *format, ...)
 {
 	return FORMATTED(format);
 }
+
+void free_variable(void *variable)
+{
+	free(*(void **)variable);
+}

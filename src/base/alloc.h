@@ -33,10 +33,8 @@ char *xvasprintf(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 /* One zeroed object. */
 #define NEW(type) ((type *)xcalloc(1, sizeof(type)))
 
-static inline void free_variable(void *variable)
-{
-	free(*(void **)variable);
-}
+/* Not inline, since a board build would get a copy of it for each file. */
+void free_variable(void *variable);
 
 /* For a pointer, and for a VEC, which starts with one. */
 #define AUTO_FREE CLEANUP(free_variable)
