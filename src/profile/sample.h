@@ -27,8 +27,7 @@ struct location {
 };
 
 struct frame {
-	u64 address; /* at run time. As in perf, one less than the return address if it was unwound
-		      */
+	u64 address; /* at run time; as in perf, an unwound return address less one */
 	const struct location *location;
 };
 

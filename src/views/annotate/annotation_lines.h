@@ -21,8 +21,7 @@ struct annotation_style {
 };
 
 enum line_kind {
-	LINE_ORIGIN, /* the function and file of the source that follows, and where it was inlined
-		      */
+	LINE_ORIGIN, /* the function and file of the next source, and where it was inlined */
 	LINE_SOURCE,
 	LINE_INSTRUCTION,
 };

@@ -157,8 +157,7 @@ struct error *field_request_settle(const field_request *request, const struct re
 		if (!is_wanted || is_foreign(field, classes) ||
 		    (field->only_for == FOR_SOFTWARE && !is_software(event, SOFTWARE_BPF_OUTPUT)))
 			continue;
-		/* Without a list, "+srcline" is meant for the events that show an address at all.
-		 */
+		/* Without a list, "+srcline" is for the events that show an address. */
 		if (is_listed && field->companion &&
 		    wish_for(request, classes, find_field(field->companion)) != WISH_ADDED)
 			return error_new("cannot print '%s' without '%s'", field->name,
