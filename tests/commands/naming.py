@@ -31,7 +31,7 @@ def ask(offsets, env=None, **facts):
 
 
 def assert_refused(answer, *words):
-    """No name, and one note that has the words and then a remedy."""
+    """No name, and one warning that has the words and then a remedy."""
     assert set(answer.names) == {UNKNOWN}
     assert len(answer.warnings) == 1, answer.warnings
     for word in (*words, "; "):

@@ -96,8 +96,9 @@ static void print_names(char **facts, struct symbolizer_pool *pool, struct symbo
 
 int main(int argc UNUSED, char **facts)
 {
-	struct search_paths paths = { fact(facts, "symfs"), fact(facts, "kallsyms"),
-				      fact(facts, "vmlinux") };
+	struct search_paths paths = { .symfs = fact(facts, "symfs"),
+				      .kallsyms = fact(facts, "kallsyms"),
+				      .vmlinux = fact(facts, "vmlinux") };
 	struct origin origin = { fact(facts, "arch") ? arch_by_name(fact(facts, "arch")) : NULL,
 				 number(facts, "big_endian"), fact(facts, "host"),
 				 fact(facts, "release"), build_id(facts, "kernel_id") };
