@@ -9,6 +9,9 @@
 #define MOST_FRAMES (LARGEST_RECORD / sizeof(u64))
 /* The kernel shortens a full copy by the size of the rest of its record. */
 #define FULL_COPY_SLACK (4 * KIB)
+#define PLAIN_FIELDS                                                                             \
+	(SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD | \
+	 SAMPLE_CALLCHAIN | SAMPLE_REGS_USER)
 
 /* A sample that is being looked at. */
 struct visit {
@@ -125,12 +128,18 @@ static void hit_dso(struct record_processor *processor, const struct dso *dso)
 	if (*last != processor->round + 1)
 		jit_files_hit(&processor->jit, dso->pid);
 	*last = processor->round + 1;
+	processor->counts.jit_hits++;
 }
 
 /* Mappings are made of whole pages, so one look for each page does. */
+static u64 page_key(u64 space_hash, u64 address)
+{
+	return space_hash ^ address / (4 * KIB);
+}
+
 static void hit_user(struct visit *visit, u64 address)
 {
-	u64 key = hash_add(hash_u64(visit->space->version), address / (4 * KIB));
+	u64 key = page_key(hash_u64(visit->space->version), address);
 	u64 *recent = &visit->processor->recent_hits[key % RECENT_ADDRESSES];
 
 	if (likely(*recent == key))
@@ -215,7 +224,7 @@ static bool copy_is_full(const struct visit *visit)
 }
 
 /* False if the sample must keep its copy, since other files might take its stack further. */
-static bool unwind(struct visit *visit, struct unwound_chain *chain)
+static bool find_frames(struct visit *visit, struct unwound_chain *chain)
 {
 	struct record_processor *processor = visit->processor;
 	const struct registers *registers = &visit->fields.user_registers;
@@ -240,16 +249,23 @@ static bool unwind(struct visit *visit, struct unwound_chain *chain)
 	}
 	chain->addresses = processor->addresses;
 	chain->count = unwinder_run(processor->unwinder, &request, processor->frames, limit, &end);
-	for (size_t i = 0; i < chain->count; i++) {
+	for (size_t i = 0; i < chain->count; i++)
 		processor->addresses[i] =
 			processor->frames[i].address - processor->frames[i].is_return;
-		hit_user(visit, processor->addresses[i]);
-	}
 	chain->end = end == STACK_ROOT_REACHED  ? CHAIN_END_ROOT
 		     : end == STACK_DEPTH_LIMIT ? CHAIN_END_DEPTH_LIMIT
 						: CHAIN_END_COPY_EXHAUSTED;
 	return end == STACK_ROOT_REACHED || end == STACK_DEPTH_LIMIT ||
 	       (end == STACK_COPY_EXHAUSTED && copy_is_full(visit));
+}
+
+static bool unwind(struct visit *visit, struct unwound_chain *chain)
+{
+	bool is_finished = find_frames(visit, chain);
+
+	for (size_t i = 0; i < chain->count; i++)
+		hit_user(visit, chain->addresses[i]);
+	return is_finished;
 }
 
 /* The files that the rest of the stack lies in are among those that the copy points into. */
@@ -302,21 +318,42 @@ static void replace_copy_by_frames(struct visit *visit, struct record *record)
 	hit_words_of_copy(visit);
 }
 
+static const struct address_space *space_of(struct record_processor *processor,
+					    const struct sample_fields *fields)
+{
+	return tasks_user_space(processor->tasks,
+				tasks_find(processor->tasks, fields->pid, fields->tid),
+				fields->misc & MISC_CPU_MODE);
+}
+
+void record_processor_unwind(struct record_processor *processor, const struct record *record,
+			     const struct sample_fields *fields, struct encoder *unwound)
+{
+	struct visit visit = { processor, processor->events->all.items[record->event], *fields,
+			       space_of(processor, fields) };
+	struct unwound_chain chain;
+
+	if (find_frames(&visit, &chain))
+		encode_unwound_sample(unwound, record, fields, chain);
+}
+
+static void count_sample(struct processed_counts *counts, u64 time)
+{
+	counts->samples++;
+	counts->first_time = MIN(counts->first_time ?: time, time);
+	counts->last_time = MAX(counts->last_time, time);
+}
+
 /* Changes the sample in place, or else leaves another form of it in `scratch`. */
 static void take_sample(struct record_processor *processor, struct record *record,
 			const struct event *event)
 {
 	struct visit visit = { processor, event };
-	struct processed_counts *counts = &processor->counts;
 
-	counts->samples++;
-	counts->first_time = MIN(counts->first_time ?: record->time, record->time);
-	counts->last_time = MAX(counts->last_time, record->time);
+	count_sample(&processor->counts, record->time);
 	if (!sample_decode(record, event, &visit.fields))
 		return;
-	visit.space = tasks_user_space(
-		processor->tasks, tasks_find(processor->tasks, visit.fields.pid, visit.fields.tid),
-		visit.fields.misc & MISC_CPU_MODE);
+	visit.space = space_of(processor, &visit.fields);
 	hit_recorded_addresses(&visit);
 	if (!(event->attr.sample_type & SAMPLE_STACK_USER) || !visit.fields.user_registers.values)
 		return;
@@ -394,7 +431,7 @@ bool record_processor_is_full(const struct record_processor *processor)
 	return size_limit_is_reached(&processor->size_limit, writer_size(processor->writer));
 }
 
-void record_processor_take(struct record_processor *processor, struct record *record)
+static void take(struct record_processor *processor, struct record *record, bool may_lend)
 {
 	const struct event *event = processor->events->all.items[record->event];
 
@@ -415,10 +452,96 @@ void record_processor_take(struct record_processor *processor, struct record *re
 		carry_over_take(processor->carry_over, &written, event);
 	if (processor->scratch.out.size)
 		write_scratch(processor);
-	else if (record->type == RECORD_SAMPLE)
+	else if (may_lend)
 		writer_lend(processor->writer, (struct bytes){ record->bytes, record->size });
 	else
 		writer_add(processor->writer, (struct bytes){ record->bytes, record->size });
+}
+
+void record_processor_take(struct record_processor *processor, struct record *record)
+{
+	take(processor, record, record->type == RECORD_SAMPLE);
+}
+
+/* NULL unless there is one event, whose samples have no addresses but the IP and the call chain. */
+static const struct event *only_plain_event(const struct record_processor *processor)
+{
+	const struct event *event = processor->events->all.items[0];
+
+	if (processor->events->all.count > 1 || processor->carry_over ||
+	    processor->size_limit.bytes || event->attr.sample_type & ~(u64)PLAIN_FIELDS)
+		return NULL;
+	return event;
+}
+
+static bool were_pages_hit(const u64 *recent_hits, u64 space_hash, const u8 *addresses, u64 count)
+{
+	u64 differences = 0;
+
+	for (u64 i = 0; i < count; i++) {
+		u64 key = page_key(space_hash,
+				   load_u64(addresses + i * sizeof(u64), HOST_BIG_ENDIAN));
+
+		differences |= recent_hits[key % RECENT_ADDRESSES] ^ key;
+	}
+	return !differences;
+}
+
+/* Counts the leading samples that lie wholly in user pages that were hit, and gives their size. */
+static size_t count_familiar_samples(struct record_processor *processor, const struct event *event,
+				     struct bytes samples)
+{
+	const struct event_layout layout = event->layout;
+	const bool has_chain = event->attr.sample_type & SAMPLE_CALLCHAIN;
+	const u64 *recent_hits = processor->recent_hits;
+	struct processed_counts counts = processor->counts;
+	const u8 *at = samples.data;
+	u64 space_hash = 0;
+
+	for (u64 last_ids = UINT64_MAX; at < samples.data + samples.size;
+	     at += load_u16(at + 6, HOST_BIG_ENDIAN)) {
+		const u8 *ids = at + layout.sample_tid, *chain = at + layout.sample_fixed_size;
+		u64 length = has_chain ? load_u64(chain, HOST_BIG_ENDIAN) : 0;
+
+		if ((load_u16(at + 4, HOST_BIG_ENDIAN) & MISC_CPU_MODE) != CPU_MODE_USER ||
+		    (length && load_u64(chain + sizeof(u64), HOST_BIG_ENDIAN) != CHAIN_USER))
+			break;
+		if (unlikely(load_u64(ids, HOST_BIG_ENDIAN) != last_ids)) {
+			struct task *task =
+				tasks_find(processor->tasks, (s32)load_u32(ids, HOST_BIG_ENDIAN),
+					   (s32)load_u32(ids + sizeof(u32), HOST_BIG_ENDIAN));
+
+			last_ids = load_u64(ids, HOST_BIG_ENDIAN);
+			space_hash = hash_u64(
+				tasks_user_space(processor->tasks, task, CPU_MODE_USER)->version);
+		}
+		if (!were_pages_hit(recent_hits, space_hash, ids - sizeof(u64), 1) ||
+		    (length &&
+		     !were_pages_hit(recent_hits, space_hash, chain + 2 * sizeof(u64), length - 1)))
+			break;
+		count_sample(&counts, load_u64(at + layout.sample_time, HOST_BIG_ENDIAN));
+	}
+	processor->counts = counts;
+	return (size_t)(at - samples.data);
+}
+
+void record_processor_take_samples(struct record_processor *processor, struct bytes samples)
+{
+	const struct event *plain = only_plain_event(processor);
+
+	while (samples.size) {
+		size_t size = plain ? count_familiar_samples(processor, plain, samples) : 0;
+
+		writer_add(processor->writer, (struct bytes){ samples.data, size });
+		if (size < samples.size) {
+			struct record record =
+				open_events_record(processor->events, samples.data + size);
+
+			size += record.size;
+			take(processor, &record, false);
+		}
+		samples = (struct bytes){ samples.data + size, samples.size - size };
+	}
 }
 
 static void reserve_for_files(struct record_processor *processor)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "events/open_events.h"
+#include "perfdata/sample.h"
 #include "perfdata/writer.h"
 #include "record/busy_processes.h"
 #include "record/carry_over.h"
@@ -20,6 +21,7 @@ struct processed_counts {
 	u64 samples, first_time, last_time;
 	u64 lost;       /* as the kernel's records tell */
 	u64 unfinished; /* samples that keep their stack copies, though they were to be unwound */
+	u64 jit_hits;   /* addresses in generated code */
 };
 
 struct record_processor {
@@ -71,6 +73,14 @@ void record_processor_begin(struct record_processor *processor, struct writer *w
 void record_processor_meet(struct record_processor *processor, struct record *record);
 /* Each record again, in order of time. The writer borrows a sample until its next flush. */
 void record_processor_take(struct record_processor *processor, struct record *record);
+/* In place of both, for samples whose tasks no waiting record changes. They may be overwritten. */
+void record_processor_take_samples(struct record_processor *processor, struct bytes samples);
+/*
+ * Appends such a sample with frames in place of its stack copy, unless it must keep some of that.
+ * No harm is done if the registers or the copy change meanwhile.
+ */
+void record_processor_unwind(struct record_processor *processor, const struct record *record,
+			     const struct sample_fields *fields, struct encoder *unwound);
 void record_processor_end_round(struct record_processor *processor);
 /* Whether the records and the files that are due have reached the size limit. */
 bool record_processor_is_full(const struct record_processor *processor);

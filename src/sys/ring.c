@@ -1,13 +1,12 @@
 #include "sys/ring.h"
 
-#include <linux/perf_event.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define CACHE_LINE 64
-/* Of a sample with registers, up to its stack copy. */
-#define FIELDS_SIZE 320
+/* Of a sample with registers: its fields, and the innermost frames of its stack copy. */
+#define FIRST_PART_SIZE 1024
 
 bool ring_map(struct ring *ring, int fd, size_t size)
 {
@@ -27,59 +26,64 @@ void ring_unmap(struct ring *ring)
 	*ring = (struct ring){ 0 };
 }
 
-/*
- * Only the low half of the head is used. A 32-bit machine cannot read both at once, and in a 32-bit
- * kernel the upper half stays zero when the lower one wraps.
- */
-static u32 bytes_waiting(const struct ring *ring, u64 tail)
+u32 ring_head(const struct perf_event_mmap_page *control)
 {
-	const u32 *halves = (const u32 *)&ring->control->data_head;
+	const u32 *halves = (const u32 *)&control->data_head;
 
-	return __atomic_load_n(&halves[__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__], __ATOMIC_ACQUIRE) -
-	       (u32)tail;
+	return __atomic_load_n(&halves[__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__], __ATOMIC_ACQUIRE);
+}
+
+size_t ring_waiting(const struct ring *ring)
+{
+	return ring->control ? ring_head(ring->control) - (u32)ring->control->data_tail : 0;
+}
+
+struct ring_cursor ring_cursor(const struct ring *ring, size_t size)
+{
+	return (struct ring_cursor){ ring->data, ring->size, size ? ring->control->data_tail : 0,
+				     size };
+}
+
+struct bytes ring_join(const u8 *data, size_t size, size_t start, size_t record_size,
+		       struct buffer *scratch)
+{
+	scratch->size = 0;
+	buffer_add(scratch, data + start, size - start);
+	buffer_add(scratch, data, record_size - (size - start));
+	return buffer_bytes(scratch);
+}
+
+void ring_fetch_samples_ahead(const struct ring_cursor *at, size_t likely_size)
+{
+	for (size_t distance = 0; distance < FIRST_PART_SIZE; distance += CACHE_LINE)
+		ring_fetch(at, distance);
+	/* The count of valid bytes comes after the copy. */
+	ring_fetch(at, 2 * likely_size - sizeof(u64));
 }
 
 /* A 64-bit kernel under a 32-bit program may see the halves change one by one, once in 4 GiB. */
-static void give_back(struct ring *ring, u64 tail)
+void ring_give_back(struct ring *ring, const struct ring_cursor *at)
 {
 #if __GCC_ATOMIC_LLONG_LOCK_FREE == 2
-	__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+	__atomic_store_n(&ring->control->data_tail, at->tail, __ATOMIC_RELEASE);
 #else
 	atomic_thread_fence(memory_order_release);
-	*(volatile __u64 *)&ring->control->data_tail = tail;
+	*(volatile __u64 *)&ring->control->data_tail = at->tail;
 #endif
-}
-
-/* The ring is seldom in this CPU's cache. A record is often as long as the one before it. */
-static void fetch_ahead(const struct ring *ring, size_t start, size_t likely_size)
-{
-	for (size_t at = start; at < start + FIELDS_SIZE; at += CACHE_LINE)
-		__builtin_prefetch(ring->data + (at & (ring->size - 1)));
-	__builtin_prefetch(ring->data + ((start + likely_size - sizeof(u64)) & (ring->size - 1)));
 }
 
 size_t ring_drain(struct ring *ring, struct buffer *scratch,
 		  void (*take)(void *context, struct bytes record), void *context)
 {
-	u64 tail = ring->control->data_tail;
-	size_t waiting = bytes_waiting(ring, tail);
+	size_t waiting = ring_waiting(ring);
 
-	for (u64 head = tail + waiting; tail < head;) {
-		size_t start = (size_t)tail & (ring->size - 1), to_end = ring->size - start;
-		/* Records are aligned to 8 bytes, so a header is never split. */
-		const struct perf_event_header *header = (const void *)(ring->data + start);
-		struct bytes record = { ring->data + start, header->size };
+	for (struct ring_cursor at = ring_cursor(ring, waiting); at.left;) {
+		struct bytes record = ring_next(&at, scratch);
 
-		if (record.size > to_end) {
-			scratch->size = 0;
-			buffer_add(scratch, record.data, to_end);
-			buffer_add(scratch, ring->data, record.size - to_end);
-			record.data = (const u8 *)scratch->data;
-		}
-		fetch_ahead(ring, start + record.size, record.size);
+		if (record.size > FIRST_PART_SIZE)
+			ring_fetch_samples_ahead(&at, record.size);
 		take(context, record);
-		tail += record.size;
-		give_back(ring, tail);
+		ring_give_back(ring, &at);
 	}
 	return waiting;
 }

@@ -1,7 +1,11 @@
 /* The ring buffer through which the kernel delivers an event's records. One reader. */
 #pragma once
 
+#include <linux/perf_event.h>
+
 #include "base/buffer.h"
+
+#define RING_RECORDS_AHEAD 12
 
 struct ring {
 	struct perf_event_mmap_page *control;
@@ -14,8 +18,52 @@ bool ring_map(struct ring *ring, int fd, size_t size);
 void ring_unmap(struct ring *ring);
 
 /*
- * Gives each record that is there now to `take`, and returns how many bytes that was. One that
- * wraps around is joined in `scratch`.
+ * The low half of the count of bytes written. A 32-bit machine cannot read both halves at once, and
+ * in a 32-bit kernel the upper one stays zero when the lower one wraps.
  */
+u32 ring_head(const struct perf_event_mmap_page *control);
+/* The bytes that are there now; 0 if the ring is not mapped. */
+size_t ring_waiting(const struct ring *ring);
+
+/* Walks over records without taking them. */
+struct ring_cursor {
+	const u8 *data;
+	size_t size;
+	u64 tail;
+	size_t left;
+};
+
+/* Over the oldest `size` bytes, which ring_waiting() gave. */
+struct ring_cursor ring_cursor(const struct ring *ring, size_t size);
+struct bytes ring_join(const u8 *data, size_t size, size_t start, size_t record_size,
+		       struct buffer *scratch);
+
+static inline void ring_fetch(const struct ring_cursor *at, size_t distance)
+{
+	__builtin_prefetch(at->data + (((size_t)at->tail + distance) & (at->size - 1)));
+}
+
+/* There must be bytes `left`. A record that wraps around is joined in `scratch`. */
+static inline struct bytes ring_next(struct ring_cursor *at, struct buffer *scratch)
+{
+	size_t start = (size_t)at->tail & (at->size - 1);
+	/* Records are aligned to 8 bytes, so a header is never split. */
+	size_t size = ((const struct perf_event_header *)(at->data + start))->size;
+
+	/* The ring is seldom in this CPU's cache, and a record is often as long as the last. */
+	ring_fetch(at, RING_RECORDS_AHEAD * size);
+	at->tail += size;
+	at->left -= size;
+	if (unlikely(size > at->size - start))
+		return ring_join(at->data, at->size, start, size, scratch);
+	return (struct bytes){ at->data + start, size };
+}
+
+/* Fetches what is read first of the next samples, if they have stack copies and that size. */
+void ring_fetch_samples_ahead(const struct ring_cursor *at, size_t likely_size);
+/* Lets the kernel overwrite what the cursor has passed. */
+void ring_give_back(struct ring *ring, const struct ring_cursor *at);
+
+/* Gives each record that is there now to `take`, and returns how many bytes that was. */
 size_t ring_drain(struct ring *ring, struct buffer *scratch,
 		  void (*take)(void *context, struct bytes record), void *context);
