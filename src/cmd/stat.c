@@ -29,6 +29,18 @@ static struct error *parse_separator(void *field, const char *value)
 	return *value ? NULL : error_new("the separator cannot be empty");
 }
 
+static struct error *parse_cache_level(void *field, const char *value)
+{
+	struct stat_settings *settings = field;
+
+	if (value &&
+	    (!*value || !strchr("Ll", *value) || value[1] < '1' || value[1] > '9' || value[2]))
+		return error_new("'%s' is not a level such as L2", value);
+	settings->splits[SPLIT_CACHE] = true;
+	settings->plan.counting.cache_level = value ? (unsigned)(value[1] - '0') : 0;
+	return NULL;
+}
+
 static const struct option options[] = {
 	{ OPTION_CALL, 'e', "event", FIELD(plan.event_list), "EVENTS",
 	  "What to count: names from `afar list`, with commas; {a,b} are counted together",
@@ -55,9 +67,16 @@ static const struct option options[] = {
 
 	{ OPTION_FLAG, 'A', "no-aggr", FIELD(splits[SPLIT_CPU]), NULL, "A line for each CPU" },
 	{ OPTION_FLAG, 0, "per-core", FIELD(splits[SPLIT_CORE]), NULL, "A line for each core" },
+	{ OPTION_CALL, 0, "per-cache", 0, "LEVEL",
+	  "A line for each cache of a level such as L2, or of the last", .value_is_attached = true,
+	  .call = parse_cache_level },
+	{ OPTION_FLAG, 0, "per-cluster", FIELD(splits[SPLIT_CLUSTER]), NULL,
+	  "A line for each cluster of cores" },
 	{ OPTION_FLAG, 0, "per-die", FIELD(splits[SPLIT_DIE]), NULL, "A line for each die" },
 	{ OPTION_FLAG, 0, "per-socket", FIELD(splits[SPLIT_SOCKET]), NULL,
 	  "A line for each socket" },
+	{ OPTION_FLAG, 0, "per-node", FIELD(splits[SPLIT_NODE]), NULL,
+	  "A line for each NUMA node" },
 	{ OPTION_FLAG, 0, "per-thread", FIELD(splits[SPLIT_THREAD]), NULL,
 	  "A line for each thread of -p or -t" },
 
@@ -111,9 +130,6 @@ static const struct option options[] = {
 	{ OPTION_MISSING, 'M', "metrics" },
 	{ OPTION_MISSING, 0, "no-csv-summary" },
 	{ OPTION_MISSING, 0, "no-merge" },
-	{ OPTION_MISSING, 0, "per-cache" },
-	{ OPTION_MISSING, 0, "per-cluster" },
-	{ OPTION_MISSING, 0, "per-node" },
 	{ OPTION_MISSING, 0, "percore-show-thread" },
 	{ OPTION_MISSING, 0, "pmu-filter" },
 	{ OPTION_MISSING, 0, "post" },

@@ -1,8 +1,8 @@
 #include "events/counting.h"
 
 #include "sys/clock.h"
-#include "sys/kernel_file.h"
 #include "sys/proc.h"
+#include "sys/topology.h"
 
 /* One open counter. They are in the order of the events, and then of each event's counters. */
 struct counted {
@@ -10,17 +10,25 @@ struct counted {
 	struct counter_reading last;
 };
 
-static s64 topology_id(s32 cpu, const char *name)
+static void name_part_of_socket(const struct counting_options *options, s32 cpu,
+				struct buffer *name)
 {
-	s64 id = 0;
+	unsigned level = options->cache_level;
+	s64 id;
 
-	/* A kernel that knows no such level gives -1, or has no file. */
-	kernel_file_number(&id, "/sys/devices/system/cpu/cpu%d/topology/%s", cpu, name);
-	return MAX(id, 0);
+	buffer_printf(name, "-D%" PRId64, topology_id(cpu, "die_id"));
+	if (options->split == SPLIT_CORE)
+		buffer_printf(name, "-C%" PRId64, topology_id(cpu, "core_id"));
+	else if (options->split == SPLIT_CLUSTER)
+		buffer_printf(name, "-CLS%" PRId64, topology_id(cpu, "cluster_id"));
+	else if (options->split == SPLIT_CACHE && topology_cache(cpu, &level, &id))
+		buffer_printf(name, "-L%u-ID%" PRId64, level, id);
 }
 
-static void name_place(enum count_split split, const struct counter *counter, struct buffer *name)
+static void name_place(const struct counting_options *options, const struct counter *counter,
+		       struct buffer *name)
 {
+	enum count_split split = options->split;
 	struct task_status status;
 
 	if (split == SPLIT_THREAD) {
@@ -29,16 +37,16 @@ static void name_place(enum count_split split, const struct counter *counter, st
 			      counter->tid);
 	} else if (split == SPLIT_CPU) {
 		buffer_printf(name, "CPU%d", counter->cpu);
+	} else if (split == SPLIT_NODE) {
+		buffer_printf(name, "N%" PRId64, topology_node(counter->cpu));
 	} else if (split != SPLIT_NONE) {
 		buffer_printf(name, "S%" PRId64, topology_id(counter->cpu, "physical_package_id"));
 		if (split != SPLIT_SOCKET)
-			buffer_printf(name, "-D%" PRId64, topology_id(counter->cpu, "die_id"));
-		if (split == SPLIT_CORE)
-			buffer_printf(name, "-C%" PRId64, topology_id(counter->cpu, "core_id"));
+			name_part_of_socket(options, counter->cpu, name);
 	}
 }
 
-static void assign_places(struct counting *counting, enum count_split split)
+static void assign_places(struct counting *counting, const struct counting_options *options)
 {
 	CLEANUP(buffer_free) struct buffer name = { 0 };
 	/* By CPU or thread, so that a thread which is renamed meanwhile keeps one place. */
@@ -47,12 +55,12 @@ static void assign_places(struct counting *counting, enum count_split split)
 
 	vec_for_each(event, &counting->event_list->events) {
 		vec_for_each(counter, &event->counters) {
-			s32 key = split == SPLIT_THREAD ? counter->tid : counter->cpu;
+			s32 key = options->split == SPLIT_THREAD ? counter->tid : counter->cpu;
 			u32 owner = interner_add(&owners, &key, sizeof(key));
 
 			if (owner == place_of_owner.count) {
 				name.size = 0;
-				name_place(split, counter, &name);
+				name_place(options, counter, &name);
 				vec_push(&place_of_owner,
 					 interner_add(&counting->places, buffer_text(&name),
 						      name.size));
@@ -62,6 +70,16 @@ static void assign_places(struct counting *counting, enum count_split split)
 	}
 	if (!counting->places.keys.count)
 		interner_string(&counting->places, "");
+}
+
+static struct error *check_cache(const struct target *target, unsigned level)
+{
+	s64 id;
+
+	vec_for_each(cpu, &target->cpus)
+		if (topology_cache(*cpu, &level, &id))
+			return NULL;
+	return error_new("--per-cache: " CPU_FOLDER " describes no such cache");
 }
 
 static struct error *check_request(const struct event_list *event_list, const struct target *target,
@@ -113,11 +131,13 @@ struct error *counting_open(struct counting *counting, struct event_list *event_
 					      .warnings = options->warnings };
 
 	TRY(check_request(event_list, target, options->split));
+	if (options->split == SPLIT_CACHE)
+		TRY(check_cache(target, options->cache_level));
 	prepare_attrs(event_list, target, options);
 	if (event_list->events.count)
 		TRY(counters_open(event_list, target, &opening));
 	counting->event_list = event_list;
-	assign_places(counting, options->split);
+	assign_places(counting, options);
 	counting->counts = xcalloc(counting_size(counting), sizeof(*counting->counts));
 
 	/* Members whose leader is unsupported have been counting since they were opened. */

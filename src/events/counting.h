@@ -7,15 +7,19 @@ enum count_split {
 	SPLIT_NONE,
 	SPLIT_CPU,
 	SPLIT_CORE,
+	SPLIT_CACHE,
+	SPLIT_CLUSTER,
 	SPLIT_DIE,
 	SPLIT_SOCKET,
+	SPLIT_NODE,
 	SPLIT_THREAD,
 };
 
 struct counting_options {
 	enum count_split split;
-	bool no_inherit;     /* leaves out the threads and processes that start later */
-	bool starts_on_exec; /* as well as by counting_start() */
+	unsigned cache_level; /* of SPLIT_CACHE; 0 for each CPU's outermost */
+	bool no_inherit;      /* leaves out the threads and processes that start later */
+	bool starts_on_exec;  /* as well as by counting_start() */
 	struct warnings *warnings;
 };
 

@@ -23,8 +23,11 @@ static const struct place_layout {
 	[SPLIT_NONE] = { NULL, "           " },
 	[SPLIT_CPU] = { "cpu", "CPU                   ", -10 },
 	[SPLIT_CORE] = { "core", "core            cpus           ", -15, true },
+	[SPLIT_CACHE] = { "cache", "cache               cpus           ", -19, true },
+	[SPLIT_CLUSTER] = { "cluster", "cluster            cpus           ", -18, true },
 	[SPLIT_DIE] = { "die", "die          cpus           ", -12, true },
 	[SPLIT_SOCKET] = { "socket", "socket cpus           ", -6, true },
+	[SPLIT_NODE] = { "node", "node   cpus           ", -6, true },
 	[SPLIT_THREAD] = { "thread", "             comm-pid            ", 24 },
 };
 
