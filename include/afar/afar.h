@@ -42,6 +42,7 @@ struct afar_options {
 	const char *vmlinux;
 	const char *const *debug_dirs; /* ends with NULL */
 	size_t jobs;                   /* 0 for one thread on each core */
+	size_t max_memory;             /* of live sampling, in bytes; 0 for half of what is free */
 };
 
 /* What to measure. At most one is set; with none, it is the calling process. */

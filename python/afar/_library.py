@@ -29,6 +29,7 @@ class Options(ctypes.Structure):
         ("vmlinux", c_char_p),
         ("debug_dirs", POINTER(c_char_p)),
         ("jobs", c_size_t),
+        ("max_memory", c_size_t),
     ]
 
 

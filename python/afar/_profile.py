@@ -144,8 +144,9 @@ def open(
     return Profile(Handle(opened.value, library.afar_close))
 
 
-def sample(events: str, *, pid: int = 0, tid: int = 0, cpus: str | None = None) -> Profile:
+def sample(events: str, *, pid: int = 0, tid: int = 0, cpus: str | None = None, max_memory: int = 0) -> Profile:
     """Starts sampling this process, or another target. The samples end with it, or at stop()."""
+    options = Options(sizeof(Options), max_memory=in_range("max_memory", max_memory, 8 * sizeof(c_size_t)))
     opened = c_void_p()
-    check(library.afar_open_live(encode(events), _library.target(pid, tid, cpus), None, opened))
+    check(library.afar_open_live(encode(events), _library.target(pid, tid, cpus), options, opened))
     return Profile(Handle(opened.value, library.afar_close))

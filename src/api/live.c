@@ -18,13 +18,15 @@ struct live {
 };
 
 struct error *live_open(const char *events, const struct afar_target *target,
-			const struct profile_options *options, struct warnings *warnings,
-			profile_changer *change, void *context, struct live **result)
+			const struct profile_options *options, u64 max_memory,
+			struct warnings *warnings, profile_changer *change, void *context,
+			struct live **result)
 {
 	CLEANUP(restore_signals) UNUSED const sigset_t signals = block_signals();
 	struct live *live = *result = NEW(struct live);
 	const struct live_options wanted = {
 		.recorder.sampling = { .cpu = true, .has_clock = true, .clock = CLOCK_MONOTONIC },
+		.recorder.max_memory = max_memory,
 		.recorder.warnings = warnings,
 		.profile = *options,
 	};
@@ -70,6 +72,7 @@ struct error *live_run(void *context, const struct pass *pass)
 		warnings_add(live->source.options.recorder.warnings,
 			     "%" PRIu64 " records were lost; read sooner, or sample less often",
 			     lost);
+	live_source_tell_losses(&live->source);
 	return NULL;
 }
 

@@ -11,8 +11,9 @@ typedef void profile_changer(void *context, struct profile *profile);
 
 /* Starts sampling, and gives `change` the first profile. Call live_close() also on failure. */
 struct error *live_open(const char *events, const struct afar_target *target,
-			const struct profile_options *options, struct warnings *warnings,
-			profile_changer *change, void *context, struct live **result);
+			const struct profile_options *options, u64 max_memory,
+			struct warnings *warnings, profile_changer *change, void *context,
+			struct live **result);
 /* A pass_runner, which lasts until the target ends or live_stop() is called. */
 struct error *live_run(void *context, const struct pass *pass);
 /* Thread-safe. Both take NULL. */

@@ -126,11 +126,13 @@ struct afar_error *afar_open_live(const char *events, const struct afar_target *
 {
 	struct afar_profile *handle = new_handle();
 	struct profile_options settings = { 0 };
-	struct error *error = take_options(handle, options, &settings);
+	struct afar_options wanted;
+	struct error *error = copy_sized(&wanted, sizeof(wanted), options, "afar_options")
+				      ?: take_options(handle, options, &settings);
 
 	if (!error)
-		error = live_open(events, target, &settings, &handle->warnings, use_profile, handle,
-				  &handle->live);
+		error = live_open(events, target, &settings, wanted.max_memory, &handle->warnings,
+				  use_profile, handle, &handle->live);
 	return finish_opening(handle, error, result);
 }
 

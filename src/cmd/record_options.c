@@ -43,7 +43,7 @@ struct error *parse_ring_size_option(void *field, const char *value)
 	return NULL;
 }
 
-static struct error *parse_max_size(void *field, const char *value)
+struct error *parse_size_option(void *field, const char *value)
 {
 	if (!text_to_size(value, field))
 		return error_new("'%s' is not a size such as 500K, 20M or 1G", value);
@@ -227,7 +227,7 @@ const struct option record_options[] = {
 	  "Compress with zstd (default: level 1)", .value_is_attached = true,
 	  .call = parse_compression },
 	{ OPTION_CALL, 0, "max-size", FIELD(max_size), "SIZE",
-	  "Stop once this much is written, such as 20M", .call = parse_max_size },
+	  "Stop once this much is written, such as 20M", .call = parse_size_option },
 	{ OPTION_CALL, 0, "switch-output", FIELD(switching), "WHEN",
 	  "Start a new file on SIGUSR2, and also at a size (20M) or after a time (30s)",
 	  .value_is_attached = true, .call = parse_switch_conditions },
@@ -238,6 +238,9 @@ const struct option record_options[] = {
 	{ OPTION_CALL, 'm', "mmap-pages", FIELD(recorder.ring_size), "SIZE",
 	  "The kernel's buffer for each CPU, in pages or as a size such as 8M",
 	  .call = parse_ring_size_option },
+	{ OPTION_CALL, 0, "max-memory", FIELD(recorder.max_memory), "SIZE",
+	  "The most memory for buffers and tables (default: half of what is free)",
+	  .call = parse_size_option },
 	{ OPTION_FLAG, 0, "no-buffering", FIELD(recorder.hurries), NULL,
 	  "Write records as soon as they come" },
 	{ OPTION_FLAG, 'N', "no-buildid-cache", FIELD(no_cache), NULL,

@@ -42,46 +42,26 @@ static void say_warnings(const struct record_session *run)
 
 static void say_events(const struct record_session *run)
 {
+	const struct recorder_room room = recorder_status(run->recorder).room;
+
 	vec_for_each(event, &run->settings->event_list.events)
 		terminal_say("%s: %zu counters, %s %" PRIu64, event->name, event->counters.count,
 			     event->attr.flags & ATTR_FREQ ? "frequency" : "period",
 			     event->attr.sample_period);
-	terminal_say("buffers of %zu KiB for each CPU",
-		     recorder_status(run->recorder).ring_size / KIB);
-}
-
-static void say_losses(const struct recorder_status *status)
-{
-	double share = 100.0 * (double)status->lost / (double)(status->lost + status->samples);
-	size_t ring_kib = status->ring_size / KIB;
-
-	if (!status->lacked_room)
-		terminal_say("the kernel lost %" PRIu64
-			     " samples (%.1f%%), although the buffers had room: use a lower -F or "
-			     "a larger -c",
-			     status->lost, share);
-	else if (status->ring_was_limited)
-		terminal_say("lost %" PRIu64
-			     " samples (%.1f%%), with buffers held to %zu KiB: raise "
-			     "`ulimit -l` or kernel.perf_event_mlock_kb, or use a lower -F or a "
-			     "smaller stack copy",
-			     status->lost, share, ring_kib);
-	else
-		terminal_say("lost %" PRIu64
-			     " samples (%.1f%%): use a larger buffer, such as -m %zuK, "
-			     "a lower -F or a faster disk",
-			     status->lost, share, 4 * ring_kib);
+	terminal_say("buffers of %zu KiB for each CPU", room.ring_size / KIB);
+	terminal_say("at most %" PRIu64 " KiB of memory", room.budget.total / KIB);
 }
 
 static void say_result(const struct record_session *run, const char *name)
 {
 	struct recorder_status status = recorder_status(run->recorder);
+	CLEANUP(warnings_free) struct warnings losses = { 0 };
 
 	say_warnings(run);
 	if (run->settings->quiet)
 		return;
-	if (status.lost)
-		say_losses(&status);
+	losses_tell(&status.losses, status.samples, &status.room, &losses);
+	terminal_say_warnings(&losses);
 	if (status.unfinished > status.samples / 20)
 		terminal_say("%" PRIu64 " samples could not be unwound here and keep their stack "
 			     "copies; they are finished where the debug files are",

@@ -34,7 +34,8 @@ struct error *record_run(struct record_settings *settings, const char *const *co
 struct error *parse_call_graph_option(void *field, const char *value);
 struct error *parse_frequency_option(void *field, const char *value);
 struct error *parse_ring_size_option(void *field, const char *value);
-/* Likewise: a u64 for -c, and a struct event_list for -e and --filter. */
+/* Likewise: a u64 for -c or a size, and a struct event_list for -e and --filter. */
 struct error *parse_positive_option(void *field, const char *value);
+struct error *parse_size_option(void *field, const char *value);
 struct error *parse_events_option(void *field, const char *value);
 struct error *parse_filter_option(void *field, const char *value);

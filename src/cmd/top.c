@@ -102,6 +102,9 @@ static const struct option options[] = {
 	{ OPTION_CALL, 'm', "mmap-pages", FIELD(monitor.live.recorder.ring_size), "SIZE",
 	  "The kernel's buffer for each CPU, in pages or as a size such as 8M",
 	  .call = parse_ring_size_option },
+	{ OPTION_CALL, 0, "max-memory", FIELD(monitor.live.recorder.max_memory), "SIZE",
+	  "The most memory for buffers and tables (default: half of what is free)",
+	  .call = parse_size_option },
 	{ OPTION_FLAG, 'g', NULL, FIELD(wants_stacks), NULL,
 	  "Show call graphs: by frame pointers, unless --call-graph says how" },
 	{ OPTION_CALL, 0, "call-graph", 0, "WORDS",
@@ -250,6 +253,8 @@ static void session_free(struct top_session *session)
 {
 	if (session->keyboard >= 0)
 		tcsetattr(session->keyboard, TCSAFLUSH, &session->keyboard_before);
+	if (session->monitor)
+		monitor_tell_losses(session->monitor);
 	monitor_close(session->monitor);
 	signals_release(&session->signals);
 	terminal_say_warnings(&session->warnings);

@@ -17,6 +17,9 @@ enum attachment_kind {
 	/* key: the pid. content: when the next program got the pid, then the map until then */
 	ATTACHMENT_EARLIER_JIT_MAP,
 	ATTACHMENT_CLOCK_STEP, /* key: a time just after it. content: the wall clock then, a u64 */
+	/* key: the bound on memory. content: stack copies shortened, then samples dropped, as u64
+	 */
+	ATTACHMENT_PRESSURE,
 };
 
 struct attachment {

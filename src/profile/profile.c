@@ -97,6 +97,24 @@ const char *remedy_for_losses(const struct record_counts *counts)
 		       : "record with a lower -F or a larger -c, as nothing tells of a full buffer";
 }
 
+static void warn_of_pressure(const struct profile *profile)
+{
+	const struct attachments *attachments = &profile->recording->attachments;
+	const struct attachment *pressure =
+		attachments_find(attachments, ATTACHMENT_PRESSURE, NULL);
+
+	if (!pressure)
+		return;
+
+	struct cursor counts = cursor_over(pressure->content, attachments->big_endian);
+	u64 shortened = cursor_u64(&counts), dropped = cursor_u64(&counts);
+
+	warnings_add(profile->warnings,
+		     "%s: to stay within %.1f MiB of memory, the recorder shortened %" PRIu64
+		     " stack copies and dropped %" PRIu64 " samples",
+		     profile->recording->path, (double)pressure->key / MIB, shortened, dropped);
+}
+
 static void warn_of_missed_records(const struct profile *profile)
 {
 	const struct record_counts *counts = &profile->recording->counts;
@@ -108,6 +126,7 @@ static void warn_of_missed_records(const struct profile *profile)
 			     "%s: %" PRIu64 " " LOST_RECORDS_WARNING ", beside %" PRIu64
 			     " samples kept; %s",
 			     path, lost, counts->by_type[RECORD_SAMPLE], remedy_for_losses(counts));
+	warn_of_pressure(profile);
 	if (counts->unknown_type)
 		warnings_add(profile->warnings,
 			     "%s: skipped %" PRIu64

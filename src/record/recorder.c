@@ -10,10 +10,9 @@
 #include "record/ring_size.h"
 #include "record/synthesis.h"
 #include "sys/clock.h"
+#include "sys/free_memory.h"
 #include "sys/proc.h"
 
-/* It must hold the largest record twice. */
-#define SMALLEST_RING (128 * KIB)
 #define RECORDS_AT_ONCE 64
 #define SUPPLEMENT_INTERVAL (250 * NS_PER_MILLISECOND)
 #define ALL_TIME (UINT64_MAX - 1)
@@ -38,7 +37,6 @@ struct recorder {
 	u64 end_time;        /* of the last recording, and so the start of the next */
 	u64 last_supplement; /* by monotonic_now() */
 	u64 last_supplement_round;
-	u64 dropped; /* by the ring reader, in this recording */
 
 	struct writer *writer;
 	bool is_stream, has_begun, last_round_had_records;
@@ -72,35 +70,52 @@ static struct error *open_counters(struct recorder *recorder)
 					      .fall_back_to_clock = true,
 					      .warnings = recorder->options->warnings };
 
-	ring_set_wakeup(recorder->event_list, recorder->status.ring_size,
+	ring_set_wakeup(recorder->event_list, recorder->status.room.ring_size,
 			recorder->options->hurries);
 	TRY(attach_counters(recorder->event_list, recorder->target, &options, &recorder->race));
 	open_events_init(&recorder->events, recorder->event_list);
 	return NULL;
 }
 
+static struct error *share_out_memory(struct recorder *recorder)
+{
+	const struct recorder_options *options = recorder->options;
+	struct recorder_room *room = &recorder->status.room;
+	const struct memory_wishes wishes = { options->max_memory, options->ring_size,
+					      recorder->target->online.count, options->stays_here };
+
+	TRY(memory_budget_make(&wishes, free_memory("/proc"), &room->budget));
+	room->ring_count = wishes.ring_count;
+	room->ring_size = options->ring_size
+				  ?: ring_size_for(recorder->event_list, room->budget.largest_ring);
+	vec_for_each(event, &recorder->event_list->events)
+		room->copies_stacks |= !!event->attr.sample_stack_user;
+	return NULL;
+}
+
 /* What may be locked depends on this user's other recorders too, so only trying tells. */
 static struct error *open_rings(struct recorder *recorder)
 {
-	struct recorder_status *status = &recorder->status;
+	struct recorder_room *room = &recorder->status.room;
 	const struct recorder_options *options = recorder->options;
+	struct ring_reader_options rings = { .hurries = options->hurries,
+					     .max_backlog = room->budget.backlog };
 
-	status->ring_size =
-		options->ring_size
-			?: ring_size_for(recorder->event_list, recorder->target->online.count);
-	for (;; status->ring_size /= 2) {
+	if (!options->ring_size)
+		rings.shortened_copy =
+			ring_fit_stack_copies(recorder->event_list, room->budget.largest_ring);
+	for (;; room->ring_size /= 2) {
 		TRY(open_counters(recorder));
+		rings.ring_size = room->ring_size;
 
-		const struct ring_reader_options rings = { status->ring_size, options->hurries,
-							   options->max_backlog };
 		struct error *error = ring_reader_open(recorder->event_list, &recorder->events,
 						       recorder->clock, rings, &recorder->reader);
 
 		if (!error || (error->system_code != EPERM && error->system_code != ENOMEM))
 			return error;
-		status->ring_was_limited = error->system_code == EPERM;
-		if (options->ring_size || status->ring_size <= SMALLEST_RING)
-			return status->ring_was_limited ? ring_explain_limit(error) : error;
+		room->ring_was_limited = error->system_code == EPERM;
+		if (options->ring_size || room->ring_size <= SMALLEST_RING)
+			return room->ring_was_limited ? ring_explain_limit(error) : error;
 		error_free(error);
 		close_rings(recorder);
 	}
@@ -133,6 +148,7 @@ static struct error *set_up(struct recorder *recorder)
 
 	if (attr->flags & ATTR_USE_CLOCKID)
 		TRY(clock_watch_new(attr->clockid, &recorder->clock));
+	TRY(share_out_memory(recorder));
 	TRY(open_rings(recorder));
 	recorder->processor = record_processor_new(recorder->event_list, &recorder->events,
 						   options->cache_root, options->warnings);
@@ -213,7 +229,9 @@ static void find_missed_processes(struct recorder *recorder, id_set *pids)
 			id_set_add(pids, *pid);
 }
 
-static void take_snapshot(struct recorder *recorder, void (*find)(struct recorder *, id_set *))
+/* `time` is 0 for the start of a recording. */
+static void take_snapshot(struct recorder *recorder, void (*find)(struct recorder *, id_set *),
+			  u64 time)
 {
 	CLEANUP(id_set_free) id_set pids = { 0 };
 	bool sees_all = true, has_data = false;
@@ -223,7 +241,7 @@ static void take_snapshot(struct recorder *recorder, void (*find)(struct recorde
 	find(recorder, &pids);
 	vec_for_each(pid, &pids)
 		sees_all &= synthesize_process(&recorder->snapshot, first_event(recorder), *pid,
-					       has_data);
+					       has_data, time);
 	if (!sees_all)
 		warnings_add(
 			recorder->options->warnings,
@@ -288,7 +306,7 @@ static void start_measuring(struct recorder *recorder)
 	} else if (!recorder->options->sampling.starts_later) {
 		recorder_set_enabled(recorder, true);
 	}
-	take_snapshot(recorder, find_processes);
+	take_snapshot(recorder, find_processes, 0);
 }
 
 struct error *recorder_begin(struct recorder *recorder, const struct destination *destination)
@@ -303,8 +321,8 @@ struct error *recorder_begin(struct recorder *recorder, const struct destination
 	recorder->writer = NULL;
 	recorder->is_stream = destination->is_stream;
 	recorder->last_supplement = monotonic_now();
-	recorder->status.lost = recorder->status.supplement_bytes = 0;
-	recorder->status.lacked_room = false;
+	recorder->status.supplement_bytes = 0;
+	recorder->status.losses = (struct losses){ 0 };
 	TRY(writer_new(&options, &recorder->writer));
 	describe_at_start(recorder);
 	TRY(writer_start(recorder->writer));
@@ -350,13 +368,15 @@ static bool queue_round(struct recorder *recorder)
 		at += record.size;
 		if (attach_is_double(&recorder->race, &recorder->events, &record))
 			continue;
+		recorder->status.losses.throttles += record.type == RECORD_THROTTLE;
 		record_processor_meet(recorder->processor, &record);
 		queue_push(&recorder->queue, &record);
 		recorder->newest_time = MAX(recorder->newest_time, record.time);
 	}
 	queue_seal(&recorder->queue);
-	recorder->dropped += round.dropped;
-	recorder->status.lacked_room |= round.was_crowded || round.dropped;
+	losses_add(&recorder->status.losses,
+		   &(struct losses){ .rings_lacked_room = round.was_crowded,
+				     .pressure = round.pressure });
 	return round.has_gap;
 }
 
@@ -424,21 +444,22 @@ static void write_new_names(struct recorder *recorder)
 /* Empties the rings, and writes the records up to `due`, which is at least `newest_time`. */
 static void write_round(struct recorder *recorder, u64 due)
 {
-	u64 dropped_before = recorder->dropped;
+	const struct pressure_counts *pressure = &recorder->status.losses.pressure;
+	u64 dropped_before = pressure->dropped;
 	bool had_records = recorder->last_round_had_records;
 
 	follow_at_once(recorder, &recorder->snapshot);
 	buffer_free(&recorder->snapshot.out);
 	/* The snapshot must come after all that was before the gap, and before any later sample. */
 	if (queue_round(recorder)) {
-		take_snapshot(recorder, find_missed_processes);
+		take_snapshot(recorder, find_missed_processes, recorder->newest_time);
 		due = ALL_TIME;
 	}
 	recorder->written_time = MIN(due, recorder->newest_time);
 	write_clock_steps(recorder);
 	recorder->last_round_had_records = write_records_up_to(recorder, due);
 	write_loss(recorder, first_event(recorder), RECORD_LOST,
-		   recorder->dropped - dropped_before);
+		   pressure->dropped - dropped_before);
 	record_processor_end_round(recorder->processor);
 	/* Readers hold records back for a round. In a pipe, rounds also show time passing. */
 	if (had_records || recorder->last_round_had_records || recorder->is_stream)
@@ -456,7 +477,7 @@ struct error *recorder_pump(struct recorder *recorder)
 /* The kernel tells of a loss only with the next record that fits, so the last may be untold. */
 static void write_total_losses(struct recorder *recorder)
 {
-	u64 counted = 0;
+	struct losses *losses = &recorder->status.losses;
 
 	vec_for_each(selected, &recorder->event_list->events) {
 		size_t index = (size_t)(selected - recorder->event_list->events.items);
@@ -468,13 +489,34 @@ static void write_total_losses(struct recorder *recorder)
 			total += reading.lost;
 		}
 		total = MAX(total, *before);
-		counted += total - *before;
+		losses->in_kernel += total - *before;
 		write_loss(recorder, recorder->events.all.items[index], RECORD_LOST_SAMPLES,
-			   total - *before + (index ? 0 : recorder->dropped));
+			   total - *before + (index ? 0 : losses->pressure.dropped));
 		*before = total;
 	}
-	recorder->status.lost = MAX(counted, recorder->processor->counts.lost) + recorder->dropped;
-	recorder->dropped = 0;
+}
+
+static void attach_pressure(const struct recorder *recorder, struct encoder *attachments)
+{
+	const struct pressure_counts *pressure = &recorder->status.losses.pressure;
+	CLEANUP(encoder_free) struct encoder counts = HOST_ENCODER;
+
+	if (!pressure->shortened && !pressure->dropped)
+		return;
+	encode_u64(&counts, pressure->shortened);
+	encode_u64(&counts, pressure->dropped);
+	encode_attachment(attachments, &(struct attachment){ ATTACHMENT_PRESSURE,
+							     recorder->status.room.budget.total,
+							     .content = encoder_bytes(&counts) });
+}
+
+/* A pipe has no features at its end. */
+static void write_pressure(struct recorder *recorder)
+{
+	CLEANUP(encoder_free) struct encoder attachments = HOST_ENCODER;
+
+	attach_pressure(recorder, &attachments);
+	writer_add_supplement(recorder->writer, encoder_bytes(&attachments));
 }
 
 static void describe_at_end(struct recorder *recorder, u64 end_time)
@@ -486,6 +528,7 @@ static void describe_at_end(struct recorder *recorder, u64 end_time)
 
 	machine_attach_time_zone(&attachments);
 	encode_attachment(&attachments, &(struct attachment){ ATTACHMENT_END_TIME, end_time });
+	attach_pressure(recorder, &attachments);
 	if (recorder->clock)
 		clock_watch_attach(recorder->clock, true, &attachments);
 	live_kernel_attach(processor->kernel, false, &attachments);
@@ -519,9 +562,11 @@ struct error *recorder_end(struct recorder *recorder, bool goes_on)
 		recorder->end_time = MAX(now, recorder->newest_time);
 	}
 	write_total_losses(recorder);
+	if (recorder->is_stream)
+		write_pressure(recorder);
 	/* Mappings may be among the lost records, and /proc can make up for those. */
 	if (goes_on && recorder->processor->counts.lost)
-		take_snapshot(recorder, find_processes);
+		take_snapshot(recorder, find_processes, 0);
 	TRY(writer_flush(recorder->writer));
 	describe_at_end(recorder, recorder->end_time);
 	return writer_finish(recorder->writer);
@@ -545,9 +590,8 @@ void recorder_forget(struct recorder *recorder)
 	const struct buffer *waiting = &recorder->rounds[1];
 
 	if (earlier->counts.lost)
-		take_snapshot(recorder, find_processes);
+		take_snapshot(recorder, find_processes, 0);
 	recorder->end_time = recorder->written_time;
-	recorder->dropped = 0;
 	recorder->processor =
 		record_processor_new(recorder->event_list, &recorder->events,
 				     recorder->options->cache_root, recorder->options->warnings);
@@ -565,7 +609,8 @@ struct recorder_status recorder_status(const struct recorder *recorder)
 	status.is_full = recorder->writer && record_processor_is_full(recorder->processor);
 	status.samples = counts->samples;
 	status.unfinished = counts->unfinished;
-	status.lost = MAX(status.lost, counts->lost + recorder->dropped);
-	status.lacked_room |= counts->lost > 0;
+	status.losses.in_kernel = MAX(status.losses.in_kernel, counts->lost);
+	status.losses.rings_lacked_room |= counts->lost > 0;
+	status.lost = status.losses.in_kernel + status.losses.pressure.dropped;
 	return status;
 }

@@ -6,6 +6,7 @@
 
 #include "perfdata/attachments.h"
 #include "perfdata/destination.h"
+#include "record/memory/losses.h"
 #include "record/sampling.h"
 
 /* How often recorder_pump() is to be called. Three of these are the most that a kill can cost. */
@@ -16,11 +17,7 @@ struct recorder_options {
 	struct sampling_options sampling;
 	size_t ring_size; /* for each CPU, a power of two; 0 to suit the events */
 	bool hurries;     /* recorder_fd() tells of each record at once */
-	/*
-	 * For a stream that is read after each pump; else 0. Once so many bytes wait, samples are
-	 * dropped. A quarter later the other records are too, and /proc then makes up for them.
-	 */
-	u64 max_backlog;
+	u64 max_memory;   /* in bytes; 0 to suit the memory that is free */
 	unsigned compression_level;
 	/* The build-id cache, or NULL. Deleted files and a container's go there when first hit. */
 	const char *cache_root;
@@ -67,13 +64,12 @@ void recorder_forget(struct recorder *recorder);
 
 /* Of the present or the last recording. */
 struct recorder_status {
-	u64 bytes, samples, lost;
+	u64 bytes, samples;
+	u64 lost;             /* by the kernel, or dropped for want of memory */
 	u64 supplement_bytes; /* of `bytes`: names that were sent in case of a kill */
 	u64 unfinished;       /* samples that --call-graph unwind left for the reader */
-	size_t ring_size;
-	bool ring_was_limited; /* by the memory that this user may lock */
-	bool lacked_room; /* which is not the only reason for which a kernel counts samples as lost
-			   */
+	struct losses losses;
+	struct recorder_room room;
 	bool target_ended;
 	bool is_full; /* see recorder_limit_size() */
 };

@@ -8,13 +8,10 @@
 
 #include "base/file.h"
 #include "perfdata/rewrite.h"
-#include "sys/memory.h"
 #include "sys/perf_event.h"
 #include "sys/ring.h"
 
 #define WORTH_TAKING MIB
-#define LARGEST_BACKLOG (128 * MIB)
-#define BACKLOG_SHARE_OF_MEMORY 16
 #define PID_LIMIT (4 * MIB) /* the kernel's */
 
 struct cpu_ring {
@@ -28,7 +25,7 @@ struct ring_reader {
 	const struct open_events *events;
 	struct clock_watch *clock;
 	VEC(struct cpu_ring) rings; /* by CPU */
-	size_t backlog_limit, worth_taking;
+	size_t backlog_limit, worth_taking, shortened_copy;
 	int ready_fd, stop_fd;
 	pthread_t thread;
 	bool has_thread;
@@ -37,13 +34,13 @@ struct ring_reader {
 	struct encoder backlog;
 	struct buffer scratch;
 	struct ring_reader_round round;
-	u8 *missed; /* a bit for each pid; NULL if there may be no gap */
+	u8 *missed; /* a bit for each pid */
 };
 
 /* No sample is kept in a gap, so /proc can later tell all that the next samples need. */
 static bool falls_into_gap(struct ring_reader *reader, u32 type, struct bytes bytes)
 {
-	if (!reader->missed || reader->backlog.out.size < reader->backlog_limit / 4 * 5 ||
+	if (!pressure_opens_gap(reader->backlog.out.size, reader->backlog_limit) ||
 	    type == RECORD_LOST || type == RECORD_KSYMBOL)
 		return false;
 	if (type == RECORD_FORK || type == RECORD_COMM || type == RECORD_MMAP2) {
@@ -55,29 +52,39 @@ static bool falls_into_gap(struct ring_reader *reader, u32 type, struct bytes by
 	return true;
 }
 
+static void keep_sample(struct ring_reader *reader, struct bytes bytes)
+{
+	struct record record = open_events_record(reader->events, bytes.data);
+	const struct event *event = reader->events->all.items[record.event];
+	size_t longest = pressure_longest_copy(reader->backlog.out.size, reader->backlog_limit);
+	struct sample_fields fields;
+
+	if (!(event->attr.sample_type & SAMPLE_STACK_USER) ||
+	    !sample_decode(&record, event, &fields)) {
+		encode_bytes(&reader->backlog, bytes);
+		return;
+	}
+	reader->round.pressure.shortened +=
+		fields.stack.size > longest ||
+		(reader->shortened_copy && fields.stack.size == reader->shortened_copy);
+	fields.stack.size = MIN(fields.stack.size, longest);
+	encode_trimmed_sample(&reader->backlog, &record, &fields);
+}
+
 static void keep_record(void *context, struct bytes bytes)
 {
 	struct ring_reader *reader = context;
 	u32 type = load_u32(bytes.data, HOST_BIG_ENDIAN);
+	bool is_measurement =
+		type == RECORD_SAMPLE || type == RECORD_SWITCH || type == RECORD_SWITCH_CPU_WIDE;
 
-	if (type != RECORD_SAMPLE) {
-		if (!falls_into_gap(reader, type, bytes))
-			encode_bytes(&reader->backlog, bytes);
-		return;
-	}
 	/* Samples go first: without a mapping, all later samples in it would be lost too. */
-	if (reader->backlog.out.size > reader->backlog_limit) {
-		reader->round.dropped++;
-		return;
-	}
-
-	struct record record = open_events_record(reader->events, bytes.data);
-	const struct event *event = reader->events->all.items[record.event];
-	struct sample_fields fields;
-
-	if (event->attr.sample_type & SAMPLE_STACK_USER && sample_decode(&record, event, &fields))
-		encode_trimmed_sample(&reader->backlog, &record, &fields);
-	else
+	if (is_measurement &&
+	    pressure_drops_samples(reader->backlog.out.size, reader->backlog_limit))
+		reader->round.pressure.dropped++;
+	else if (type == RECORD_SAMPLE)
+		keep_sample(reader, bytes);
+	else if (!falls_into_gap(reader, type, bytes))
 		encode_bytes(&reader->backlog, bytes);
 }
 
@@ -168,13 +175,13 @@ struct error *ring_reader_open(const struct event_list *event_list,
 			       struct ring_reader_options options, struct ring_reader **result)
 {
 	struct ring_reader *reader = NEW(struct ring_reader);
-	u64 usual_backlog = MIN(physical_memory() / BACKLOG_SHARE_OF_MEMORY, LARGEST_BACKLOG);
 
 	reader->events = events;
 	reader->clock = clock;
 	reader->backlog = HOST_ENCODER;
-	reader->backlog_limit = (size_t)(options.max_backlog ?: usual_backlog);
-	reader->missed = options.max_backlog ? xcalloc(PID_LIMIT / 8, 1) : NULL;
+	reader->backlog_limit = options.max_backlog;
+	reader->shortened_copy = options.shortened_copy;
+	reader->missed = xcalloc(PID_LIMIT / 8, 1);
 	reader->worth_taking = options.hurries ? 1 : MIN(WORTH_TAKING, reader->backlog_limit / 4);
 	reader->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	reader->stop_fd = eventfd(0, EFD_CLOEXEC);

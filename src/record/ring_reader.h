@@ -7,13 +7,15 @@
 #include "events/open_events.h"
 #include "perfdata/encoder.h"
 #include "record/clock_watch.h"
+#include "record/memory/pressure.h"
 
 struct ring_reader;
 
 struct ring_reader_options {
 	size_t ring_size; /* a power of two */
-	bool hurries;    /* ring_reader_fd() tells of every record, and not only of a good amount */
-	u64 max_backlog; /* as in recorder_options */
+	bool hurries; /* ring_reader_fd() tells of every record, and not only of a good amount */
+	size_t max_backlog;    /* see pressure.h */
+	size_t shortened_copy; /* what ring_fit_stack_copies() gave */
 };
 
 /*
@@ -30,7 +32,7 @@ void ring_reader_close(struct ring_reader *reader);
 int ring_reader_fd(const struct ring_reader *reader);
 
 struct ring_reader_round {
-	u64 dropped;       /* samples, because too much was waiting to be taken */
+	struct pressure_counts pressure;
 	bool was_crowded;  /* a ring was at least half full */
 	bool target_ended; /* every measured task has gone */
 	/* After the last sample that was kept, some processes' records found no room either. */

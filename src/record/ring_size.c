@@ -1,17 +1,20 @@
 #include "record/ring_size.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
-#include "sys/memory.h"
+#include "record/memory/pressure.h"
 #include "sys/perf_event.h"
 
-#define LARGEST_DEFAULT_RING (32 * MIB)
-#define RINGS_SHARE_OF_MEMORY 16
 #define LATEST_WAKEUP (2 * MIB)
 #define PLAIN_SAMPLE_SIZE 128
 #define CHAIN_SIZE 256
 /* For events that come in bursts. */
 #define UNKNOWN_RATE 100000
+/* A small ring is to hold the samples of 8 ms, within these counts. */
+#define WAKEUPS_PER_SECOND 125
+#define FEWEST_COPIES_IN_RING 4
+#define MOST_COPIES_IN_RING 32
 
 static u64 samples_per_second(const struct event_attr *attr)
 {
@@ -25,11 +28,10 @@ static u64 samples_per_second(const struct event_attr *attr)
 	return UNKNOWN_RATE;
 }
 
-size_t ring_size_for(const struct event_list *event_list, size_t cpu_count)
+size_t ring_size_for(const struct event_list *event_list, size_t largest)
 {
-	u64 memory = physical_memory(), per_second = 0;
-	u64 limit = MIN(memory / RINGS_SHARE_OF_MEMORY / cpu_count, LARGEST_DEFAULT_RING);
-	size_t size = SMALLEST_DEFAULT_RING;
+	size_t limit = MIN(largest, LARGEST_DEFAULT_RING), size = MIN(limit, SMALLEST_DEFAULT_RING);
+	u64 per_second = 0;
 
 	/* A stack copy takes its full size in the ring, however little of it is valid. */
 	vec_for_each(event, &event_list->events)
@@ -38,6 +40,42 @@ size_t ring_size_for(const struct event_list *event_list, size_t cpu_count)
 			       (event->attr.sample_type & SAMPLE_CALLCHAIN ? CHAIN_SIZE : 0));
 	while (size < per_second / 8 && 2 * size <= limit)
 		size *= 2;
+	return size;
+}
+
+size_t ring_fit_stack_copies(struct event_list *event_list, size_t ring_size)
+{
+	u64 per_second = 0;
+
+	vec_for_each(event, &event_list->events)
+		if (event->attr.sample_stack_user)
+			per_second += samples_per_second(&event->attr);
+
+	u64 copies = MIN(MAX(per_second / WAKEUPS_PER_SECOND, FEWEST_COPIES_IN_RING),
+			 MOST_COPIES_IN_RING);
+	size_t longest = MAX(ring_size / (size_t)copies / KIB * KIB, SHORT_COPY), shortened = 0;
+
+	vec_for_each(event, &event_list->events)
+		if (event->attr.sample_stack_user > longest)
+			event->attr.sample_stack_user = (u32)(shortened = longest);
+	return shortened;
+}
+
+size_t ring_largest_lockable(size_t count)
+{
+	struct rlimit limit = { 0 };
+	size_t size = LARGEST_RING;
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	if (!geteuid() || limit.rlim_cur == RLIM_INFINITY ||
+	    kernel_setting("perf_event_paranoid", 0) < 0)
+		return size;
+
+	u64 each = (u64)kernel_setting("perf_event_mlock_kb", 0) * KIB + limit.rlim_cur / count;
+
+	/* A ring has a page of its own in front. */
+	while (size && size + (u64)sysconf(_SC_PAGESIZE) > each)
+		size /= 2;
 	return size;
 }
 

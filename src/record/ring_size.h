@@ -4,10 +4,18 @@
 #include "events/event_list.h"
 
 #define SMALLEST_DEFAULT_RING (512 * KIB)
+#define LARGEST_DEFAULT_RING (32 * MIB)
 #define LARGEST_RING (1024 * MIB)
 
-/* A power of two that holds some tenth of a second of the events' samples, if memory allows. */
-size_t ring_size_for(const struct event_list *event_list, size_t cpu_count);
+/* A power of two that holds some tenth of a second of the events' samples, up to `largest`. */
+size_t ring_size_for(const struct event_list *event_list, size_t largest);
+/*
+ * Shortens the copies of the stack that the kernel is to make, where a ring would otherwise be full
+ * before its reader can wake. Gives their new size, or 0 if all stay as they are.
+ */
+size_t ring_fit_stack_copies(struct event_list *event_list, size_t ring_size);
+/* The largest size that this user could lock for each of `count` rings. */
+size_t ring_largest_lockable(size_t count);
 /* Makes the kernel wake the reader when a quarter of a ring is full, or else for each record. */
 void ring_set_wakeup(struct event_list *event_list, size_t ring_size, bool for_each_record);
 /* Adds the settings that limit locked memory to the error of mapping a ring. */

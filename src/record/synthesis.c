@@ -50,15 +50,21 @@ void synthesize_kernel_symbol(struct encoder *out, const struct event *event,
 	end_record(out, event, start, 0);
 }
 
-void synthesize_name(struct encoder *out, const struct event *event, s32 pid, s32 tid,
-		     const char *name, u16 misc)
+static void encode_name(struct encoder *out, const struct event *event, s32 pid, s32 tid,
+			const char *name, u16 misc, u64 time)
 {
 	size_t start = encode_record_start(out, RECORD_COMM, misc);
 
 	encode_u32(out, (u32)pid);
 	encode_u32(out, (u32)tid);
 	encode_text(out, name, 8);
-	end_record(out, event, start, 0);
+	end_record(out, event, start, time);
+}
+
+void synthesize_name(struct encoder *out, const struct event *event, s32 pid, s32 tid,
+		     const char *name, u16 misc)
+{
+	encode_name(out, event, pid, tid, name, misc, 0);
 }
 
 void synthesize_loss(struct encoder *out, const struct event *event, enum record_type type,
@@ -89,14 +95,16 @@ void synthesize_fork(struct encoder *out, const struct event *event, s32 pid, s3
 	end_record(out, event, start, 0);
 }
 
-static void synthesize_thread(struct encoder *out, const struct event *event, s32 tid)
+static void synthesize_thread(struct encoder *out, const struct event *event, s32 tid, u64 time)
 {
 	struct task_status status;
 
 	if (!proc_status(tid, &status))
 		return;
-	synthesize_fork(out, event, status.pid, tid, status.parent_pid);
-	synthesize_name(out, event, status.pid, tid, status.name, 0);
+	/* A later fork would be taken for a new process with the same pid. */
+	if (!time)
+		synthesize_fork(out, event, status.pid, tid, status.parent_pid);
+	encode_name(out, event, status.pid, tid, status.name, 0, time);
 }
 
 static struct mmap_fields fields_of(s32 pid, s32 tid, const struct proc_mapping *mapping)
@@ -117,7 +125,8 @@ static struct mmap_fields fields_of(s32 pid, s32 tid, const struct proc_mapping 
 	};
 }
 
-bool synthesize_process(struct encoder *out, const struct event *event, s32 pid, bool data)
+bool synthesize_process(struct encoder *out, const struct event *event, s32 pid, bool data,
+			u64 time)
 {
 	CLEANUP(id_set_free) id_set tids = { 0 };
 	CLEANUP(arena_free) struct arena arena = { 0 };
@@ -126,10 +135,10 @@ bool synthesize_process(struct encoder *out, const struct event *event, s32 pid,
 	s32 witness = pid;
 
 	proc_threads(pid, &tids);
-	synthesize_thread(out, event, pid);
+	synthesize_thread(out, event, pid, time);
 	vec_for_each(tid, &tids) {
 		if (*tid != pid)
-			synthesize_thread(out, event, *tid);
+			synthesize_thread(out, event, *tid, time);
 		/* A leader that has exited shows no mappings, though its threads go on. */
 		if (!mappings.count && !proc_mappings(witness = *tid, &arena, &mappings))
 			is_hidden |= errno == EACCES;
@@ -138,7 +147,7 @@ bool synthesize_process(struct encoder *out, const struct event *event, s32 pid,
 		struct mmap_fields mmap = fields_of(pid, witness, mapping);
 
 		if (mmap.executable || (data && mmap.protection & PROT_READ))
-			synthesize_mapping(out, event, CPU_MODE_USER, &mmap, 0);
+			synthesize_mapping(out, event, CPU_MODE_USER, &mmap, time);
 	}
 	return !is_hidden;
 }

@@ -21,5 +21,7 @@ void synthesize_loss(struct encoder *out, const struct event *event, enum record
 /*
  * The threads and mappings of a running process, from /proc; with `data`, also those that are not
  * code. False if its mappings are hidden from this user. One that has gone gives nothing.
+ * `time` is 0 at the start of a recording.
  */
-bool synthesize_process(struct encoder *out, const struct event *event, s32 pid, bool data);
+bool synthesize_process(struct encoder *out, const struct event *event, s32 pid, bool data,
+			u64 time);

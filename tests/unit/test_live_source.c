@@ -8,7 +8,9 @@
 #include "record/live/live_source.h"
 #include "support/unit.h"
 
-#define MAX_MEMORY (2 * MIB)
+#define RING_SIZE (512 * KIB)
+#define MEMORY_BESIDE_RINGS (6 * MIB)
+#define MOST_GROWTH (2 * MIB)
 #define PAGES 8
 
 struct fixture {
@@ -58,7 +60,11 @@ static void succeeds(struct error *error)
 static void start(struct fixture *test)
 {
 	AUTO_FREE char *pid = xasprintf("%d", getpid());
-	const struct live_options options = { .profile.jobs = 1, .max_memory = MAX_MEMORY };
+	const struct live_options options = {
+		.profile.jobs = 1,
+		.recorder.ring_size = RING_SIZE,
+		.recorder.max_memory = MEMORY_BESIDE_RINGS + present_cpu_count() * RING_SIZE,
+	};
 
 	test->pass = (struct pass){ NEED_SYMBOLS, .finish = count_samples, .context = test };
 	succeeds(event_list_add(&test->event_list, "page-faults/period=1/u"));
@@ -130,7 +136,7 @@ TEST(test_renewals_keep_memory_flat_and_short_processes_named)
 	assert_int_equal(live_source_lost(&test.source), 0);
 	assert_int_equal(test.unmapped, 0);
 	assert_true(test.touches >= (u64)ROUNDS * CHILDREN * PAGES);
-	assert_true(most_late <= most_early + MAX_MEMORY / 4);
+	assert_true(most_late <= most_early + MOST_GROWTH / 4);
 	stop(&test);
 }
 
@@ -148,9 +154,9 @@ TEST(test_unread_samples_are_dropped_and_counted)
 
 	for (int round = 0; round < ROUNDS; round++)
 		touch_pages(PAGES_AT_ONCE);
-	assert_true(heap_in_use() <= before + MAX_MEMORY);
+	assert_true(heap_in_use() <= before + MOST_GROWTH);
 	read_once(&test, true);
-	assert_in_range(test.samples, 1, MAX_MEMORY / 64);
+	assert_in_range(test.samples, 1, MOST_GROWTH / 64);
 	assert_true(test.samples + live_source_lost(&test.source) >= (u64)ROUNDS * PAGES_AT_ONCE);
 	assert_int_equal(test.unmapped, 0);
 	stop(&test);
@@ -169,7 +175,7 @@ TEST(test_unread_mappings_are_bounded_and_made_up_for)
 
 	for (int i = 0; i < MAPPINGS; i++)
 		munmap(mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1);
-	assert_true(heap_in_use() <= before + MAX_MEMORY);
+	assert_true(heap_in_use() <= before + MOST_GROWTH);
 	test.watched_pid = start_child(true);
 	waitpid(test.watched_pid, NULL, WUNTRACED);
 	read_once(&test, false);

@@ -9,11 +9,8 @@
 #include "sys/memory.h"
 
 #define STREAM_NAME "the live samples"
-#define LARGEST_DEFAULT_MEMORY (1024 * MIB)
-/* A backlog is copied on its way to a pass, and meanwhile the next one grows. */
-#define BACKLOGS_IN_MEMORY 8
 
-/* How much one profile may meet, and how much of `max_memory` allows for one of each. */
+/* How much one profile may meet, and how much memory for tables allows for one of each. */
 #define MOST_NEW_TASKS 10000
 #define MOST_NEW_DSOS 256 /* each is also held open */
 #define MOST_LOCATIONS 400000
@@ -40,8 +37,6 @@ struct error *live_source_open(struct live_source *source, struct event_list *ev
 	struct live_options *own = &source->options;
 
 	*own = *options;
-	own->max_memory = own->max_memory ?: MIN(physical_memory() / 4, LARGEST_DEFAULT_MEMORY);
-	own->recorder.max_backlog = own->max_memory / BACKLOGS_IN_MEMORY;
 	own->recorder.stays_here = own->recorder.switches = true;
 	source->stream =
 		(struct destination){ memfd_create("afar", MFD_CLOEXEC), STREAM_NAME, true };
@@ -97,13 +92,25 @@ struct error *live_source_read(struct live_source *source, const struct pass *pa
 
 u64 live_source_lost(const struct live_source *source)
 {
-	return source->lost_before + recorder_status(source->recorder).lost;
+	const struct losses *before = &source->losses_before;
+
+	return before->in_kernel + before->pressure.dropped +
+	       recorder_status(source->recorder).lost;
+}
+
+void live_source_tell_losses(const struct live_source *source)
+{
+	struct recorder_status status = recorder_status(source->recorder);
+
+	losses_add(&status.losses, &source->losses_before);
+	losses_tell(&status.losses, source->samples_before + status.samples, &status.room,
+		    source->options.recorder.warnings);
 }
 
 bool live_source_is_full(const struct live_source *source)
 {
 	const struct profile *profile = source->profile;
-	u64 memory = source->options.max_memory;
+	u64 memory = recorder_status(source->recorder).room.budget.tables;
 
 	return source->has_read_start &&
 	       (tasks_met(profile) - source->first_tasks >
@@ -116,7 +123,10 @@ bool live_source_is_full(const struct live_source *source)
 
 struct error *live_source_renew(struct live_source *source)
 {
-	source->lost_before = live_source_lost(source);
+	struct recorder_status status = recorder_status(source->recorder);
+
+	losses_add(&source->losses_before, &status.losses);
+	source->samples_before += status.samples;
 	profile_free(source->profile);
 	source->profile = NULL;
 	recorder_forget(source->recorder);

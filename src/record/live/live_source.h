@@ -13,11 +13,6 @@
 struct live_options {
 	struct recorder_options recorder;
 	struct profile_options profile;
-	/*
-	 * In bytes; 0 to suit the machine. It covers the records that wait and the tables of tasks
-	 * and addresses, but neither the kernel's rings nor the symbols of running programs.
-	 */
-	u64 max_memory;
 };
 
 /* Zeroed before it is opened. */
@@ -28,7 +23,8 @@ struct live_source {
 	struct destination stream; /* a file in memory, which each read empties */
 	bool has_read_start;
 	u64 first_tasks, first_dsos; /* those that the profile began with */
-	u64 lost_before;             /* in the time of earlier profiles */
+	struct losses losses_before; /* in the time of earlier profiles */
+	u64 samples_before;
 };
 
 /* Starts sampling. Hold signals first. Close it also on failure. */
@@ -43,6 +39,8 @@ void live_source_close(struct live_source *source);
 struct error *live_source_read(struct live_source *source, const struct pass *pass, bool is_last);
 /* The records that the kernel or the source had no room for, since it was opened. */
 u64 live_source_lost(const struct live_source *source);
+/* Warns of those, of shortened stack copies and of throttling. */
+void live_source_tell_losses(const struct live_source *source);
 
 bool live_source_is_full(const struct live_source *source);
 /* Replaces the profile by one that knows only what still runs. No record is lost. */

@@ -70,11 +70,11 @@ static void add_trial(struct preflight *preflight, const char *key, const char *
 {
 	const char *finding = trial->failure ? "fails" : "works";
 
-	if (!trial->failure && trial->status.ring_was_limited)
+	if (!trial->failure && trial->status.room.ring_was_limited)
 		finding = arena_printf(&preflight->arena,
 				       "works, but may lose samples, since `ulimit -l` holds each "
 				       "CPU's buffer to %zu KiB",
-				       trial->status.ring_size / KIB);
+				       trial->status.room.ring_size / KIB);
 	add(preflight, key, subject, finding, trial->failure);
 }
 

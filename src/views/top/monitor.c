@@ -161,6 +161,11 @@ struct error *monitor_pump(struct monitor *monitor)
 	return NULL;
 }
 
+void monitor_tell_losses(const struct monitor *monitor)
+{
+	live_source_tell_losses(&monitor->source);
+}
+
 struct query *monitor_query(struct monitor *monitor)
 {
 	return &monitor->query;

@@ -50,6 +50,8 @@ struct error *monitor_pump(struct monitor *monitor);
 /* The limits in its options may be changed. */
 struct query *monitor_query(struct monitor *monitor);
 bool monitor_target_ended(const struct monitor *monitor);
+/* Warns of all that was lost since it was opened. */
+void monitor_tell_losses(const struct monitor *monitor);
 
 /* The new samples, added to most of the earlier ones unless it `forgets` them all. */
 struct error *monitor_refresh(struct monitor *monitor, bool forgets, struct monitor_view *view);
