@@ -40,11 +40,10 @@ static void *run_pass(void *context)
 	const struct pass pass = { .needs = relay->needs, .finish = lend_batch, .context = relay };
 	struct error *error = relay->run(relay->context, &pass);
 
-	pthread_mutex_lock(&relay->lock);
+	GUARD(&relay->lock);
 	relay->error = error;
 	relay->has_ended = true;
 	pthread_cond_signal(&relay->changed);
-	pthread_mutex_unlock(&relay->lock);
 	return NULL;
 }
 
@@ -85,18 +84,17 @@ bool relay_wait(struct relay *relay, unsigned milliseconds)
 					   (long)(due % NS_PER_SECOND) };
 	bool is_ready;
 
-	pthread_mutex_lock(&relay->lock);
+	GUARD(&relay->lock);
 	give_back(relay);
 	while (!(is_ready = relay->offered || relay->has_ended) &&
 	       !pthread_cond_timedwait(&relay->changed, &relay->lock, &deadline))
 		;
-	pthread_mutex_unlock(&relay->lock);
 	return is_ready;
 }
 
 struct error *relay_next(struct relay *relay, const struct batch **batch)
 {
-	pthread_mutex_lock(&relay->lock);
+	GUARD(&relay->lock);
 	give_back(relay);
 	while (!relay->offered && !relay->has_ended)
 		pthread_cond_wait(&relay->changed, &relay->lock);
@@ -106,7 +104,6 @@ struct error *relay_next(struct relay *relay, const struct batch **batch)
 	relay->error = NULL;
 	relay->is_taken = relay->offered;
 	*batch = relay->offered;
-	pthread_mutex_unlock(&relay->lock);
 	return error;
 }
 

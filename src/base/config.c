@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define END_OF_TEXT (-1)
 #define LONGEST_SECTION 256
 
@@ -184,14 +183,12 @@ static struct error *parse_all(struct config_parser *parser)
 struct error *config_parse(struct config *config, const char *path, struct bytes text)
 {
 	struct config_parser parser = { config, arena_strdup(&config->arena, path), text,
+					.at = text.size - without_byte_order_mark(text).size,
 					.line = 1 };
-	size_t mark = strlen(BYTE_ORDER_MARK);
 
 	TRY(text_check_form(path, text));
 	if (text.size && memchr(text.data, 0, text.size))
 		return error_new("%s: holds NUL bytes; save it as UTF-8", path);
-	if (text.size >= mark && !memcmp(text.data, BYTE_ORDER_MARK, mark))
-		parser.at = mark;
 
 	struct error *error = parse_all(&parser);
 

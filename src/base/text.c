@@ -82,12 +82,18 @@ struct error *text_check_form(const char *path, struct bytes text)
 	return NULL;
 }
 
-struct lines lines_of(struct bytes text)
+struct bytes without_byte_order_mark(struct bytes text)
 {
 	static const u8 mark[] = { 0xef, 0xbb, 0xbf };
 
 	if (text.size >= sizeof(mark) && !memcmp(text.data, mark, sizeof(mark)))
-		text = (struct bytes){ text.data + sizeof(mark), text.size - sizeof(mark) };
+		return (struct bytes){ text.data + sizeof(mark), text.size - sizeof(mark) };
+	return text;
+}
+
+struct lines lines_of(struct bytes text)
+{
+	text = without_byte_order_mark(text);
 	return (struct lines){ text, 0,
 			       text.size && memchr(text.data, '\n', text.size) ? '\n' : '\r' };
 }

@@ -31,6 +31,7 @@ void text_split(const char *text, char separator, struct arena *arena, string_li
 /* The whole of `text` as a number: decimal, or hexadecimal after 0x. */
 bool text_to_u64(const char *text, u64 *value);
 
+struct bytes without_byte_order_mark(struct bytes text);
 /* Says what the file is instead, if it starts as UTF-16, compressed data or a program does. */
 struct error *text_check_form(const char *path, struct bytes text);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -22,6 +23,10 @@ struct bytes {
 };
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+/* `item` is declared as a pointer to each element in turn. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define array_for_each(item, array, count) \
+	for (__auto_type item = (array); item && item < (array) + (count); item++)
 #define BIT(n) (UINT64_C(1) << (n))
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
@@ -46,3 +51,13 @@ struct bytes {
 #define UNUSED __attribute__((unused))
 /* Calls function(&variable) when the variable leaves its scope. */
 #define CLEANUP(function) __attribute__((cleanup(function)))
+
+static inline void unlock_guarded(pthread_mutex_t **mutex)
+{
+	pthread_mutex_unlock(*mutex);
+}
+
+/* Holds a mutex until the end of the scope. A zeroed mutex is ready for it. */
+#define GUARD(mutex)            \
+	CLEANUP(unlock_guarded) \
+	UNUSED pthread_mutex_t *guarded_ = (pthread_mutex_lock(mutex), (mutex))

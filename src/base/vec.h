@@ -12,9 +12,7 @@
 		size_t count, capacity; \
 	}
 
-/* `item` is declared as a pointer to each element in turn. */
-#define vec_for_each(item, vec) \
-	for (__auto_type item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
+#define vec_for_each(item, vec) array_for_each(item, (vec)->items, (vec)->count)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);

@@ -9,9 +9,8 @@ void warnings_add(struct warnings *warnings, const char *format, ...)
 
 	AUTO_FREE char *line = FORMATTED(format);
 
-	pthread_mutex_lock(&warnings->lock);
+	GUARD(&warnings->lock);
 	interner_string(&warnings->lines, line);
-	pthread_mutex_unlock(&warnings->lock);
 }
 
 void warnings_add_error(struct warnings *warnings, struct error *error)

@@ -1,8 +1,6 @@
 /* Warnings for the user, gathered from any thread and shown later in a fixed order. */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/error.h"
 #include "base/interner.h"
 

@@ -30,15 +30,11 @@ static bool wait_for_tick(struct progress *progress)
 	struct timespec deadline = { .tv_sec = (time_t)(due / NS_PER_SECOND),
 				     .tv_nsec = (long)(due % NS_PER_SECOND) };
 
-	pthread_mutex_lock(&progress->lock);
+	GUARD(&progress->lock);
 	while (!progress->is_stopped &&
 	       !pthread_cond_timedwait(&progress->stopping, &progress->lock, &deadline))
 		continue;
-
-	bool goes_on = !progress->is_stopped;
-
-	pthread_mutex_unlock(&progress->lock);
-	return goes_on;
+	return !progress->is_stopped;
 }
 
 static void draw(struct progress *progress, unsigned ticks)
@@ -73,7 +69,6 @@ static void *keep_drawing(void *context)
 static void progress_free(struct progress *progress)
 {
 	pthread_cond_destroy(&progress->stopping);
-	pthread_mutex_destroy(&progress->lock);
 	free(progress->name);
 	free(progress);
 }
@@ -89,7 +84,6 @@ struct progress *progress_start(const char *path)
 
 	progress->name = xstrdup(*path_base_name(path) ? path_base_name(path) : path);
 	atomic_init(&progress->percent, UNKNOWN_PERCENT);
-	pthread_mutex_init(&progress->lock, NULL);
 	pthread_condattr_init(&attributes);
 	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
 	pthread_cond_init(&progress->stopping, &attributes);

@@ -130,23 +130,21 @@ static void say_held_messages(void)
 
 void terminal_end_pager(void)
 {
-	pthread_mutex_lock(&terminal.lock);
+	GUARD(&terminal.lock);
 	terminal.pager_wanted = false;
 	pager_finish(&terminal.pager);
 	say_held_messages();
-	pthread_mutex_unlock(&terminal.lock);
 }
 
 void terminal_say(const char *format, ...)
 {
 	AUTO_FREE char *message = FORMATTED(format);
 
-	pthread_mutex_lock(&terminal.lock);
+	GUARD(&terminal.lock);
 	buffer_string(&terminal.held_messages, "afar: ");
 	buffer_name(&terminal.held_messages, message, 0);
 	buffer_char(&terminal.held_messages, '\n');
 	say_held_messages();
-	pthread_mutex_unlock(&terminal.lock);
 }
 
 void terminal_say_warnings(struct warnings *warnings)
@@ -266,12 +264,11 @@ static void draw_status(const char *line)
 
 void terminal_show_status(const char *line)
 {
-	pthread_mutex_lock(&terminal.lock);
+	GUARD(&terminal.lock);
 	if (!line)
 		erase_status();
 	else if (!terminal.output_may_be_seen && !is_in_background())
 		draw_status(line);
-	pthread_mutex_unlock(&terminal.lock);
 }
 
 int terminal_finish(struct error *error, int status)

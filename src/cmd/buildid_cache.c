@@ -180,7 +180,7 @@ static struct error *print_missing(const struct cache_job *job, struct buffer *o
 {
 	struct reading_settings settings = { job->settings->missing, job->settings->force };
 	CLEANUP(reading_close) struct reading reading = { 0 };
-	CLEANUP(build_id_list_free) build_id_list list = { 0 };
+	AUTO_FREE build_id_list list = { 0 };
 
 	TRY(reading_open(&reading, &settings));
 	TRY(profile_list_build_ids(reading.profile, false, &list));

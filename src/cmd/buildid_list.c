@@ -46,7 +46,7 @@ static struct error *print_recorded(const struct buildid_list_settings *settings
 				    struct buffer *out)
 {
 	CLEANUP(reading_close) struct reading reading = { 0 };
-	CLEANUP(build_id_list_free) build_id_list list = { 0 };
+	AUTO_FREE build_id_list list = { 0 };
 
 	TRY(reading_open(&reading, &settings->reading));
 	TRY(profile_list_build_ids(reading.profile, settings->with_hits, &list));

@@ -252,7 +252,7 @@ static struct error *show_variables(struct probe_run *run)
 	TRY(open_target(run));
 	TRY(probe_target_require_dwarf(&run->target));
 	vec_for_each(text, &options->variable_points) {
-		CLEANUP(site_list_free) site_list sites = { 0 };
+		AUTO_FREE site_list sites = { 0 };
 		struct probe_request request;
 
 		TRY(probe_request_parse(*text, &run->arena, &request));

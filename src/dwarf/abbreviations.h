@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/map.h"
 #include "base/vec.h"
 #include "dwarf/form.h"

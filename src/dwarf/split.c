@@ -22,7 +22,7 @@ static struct split_file *open_split_file(struct split_files *files,
 
 	if (!elf)
 		return NULL;
-	pthread_mutex_lock(&files->lock);
+	GUARD(&files->lock);
 	struct split_file *file = map_get(&files->by_elf, (uintptr_t)elf);
 
 	if (!file) {
@@ -32,7 +32,6 @@ static struct split_file *open_split_file(struct split_files *files,
 		file->sections.is_split = true;
 		map_put(&files->by_elf, (uintptr_t)elf, file);
 	}
-	pthread_mutex_unlock(&files->lock);
 	return file;
 }
 

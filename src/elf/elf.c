@@ -330,9 +330,7 @@ struct bytes elf_file_range(const struct elf_file *elf, u64 offset, u64 size)
 
 bool elf_offset_to_address(const struct elf_file *elf, u64 offset, u64 *address)
 {
-	for (size_t i = 0; i < elf->segment_count; i++) {
-		const struct elf_segment *segment = &elf->segments[i];
-
+	array_for_each(segment, elf->segments, elf->segment_count) {
 		if (segment->type == PT_LOAD && offset - segment->offset < segment->file_size) {
 			*address = offset - segment->offset + segment->address;
 			return true;
@@ -343,12 +341,9 @@ bool elf_offset_to_address(const struct elf_file *elf, u64 offset, u64 *address)
 
 static const struct elf_segment *segment_at(const struct elf_file *elf, u64 address)
 {
-	for (size_t i = 0; i < elf->segment_count; i++) {
-		const struct elf_segment *segment = &elf->segments[i];
-
+	array_for_each(segment, elf->segments, elf->segment_count)
 		if (segment->type == PT_LOAD && address - segment->address < segment->file_size)
 			return segment;
-	}
 	return NULL;
 }
 

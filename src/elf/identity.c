@@ -89,9 +89,7 @@ u32 elf_content_hash(const struct elf_file *elf, enum code_id_basis basis)
 {
 	u64 hash = 0;
 
-	for (size_t i = 0; i < elf->segment_count; i++) {
-		const struct elf_segment *segment = &elf->segments[i];
-
+	array_for_each(segment, elf->segments, elf->segment_count) {
 		if (!is_code_segment(segment))
 			continue;
 		/* Samples are file offsets, so the same code at another offset would mislead. */

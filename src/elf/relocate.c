@@ -93,12 +93,9 @@ struct error *elf_relocate(const struct elf_file *elf, const struct elf_section 
 const struct elf_section *elf_relocations_of(const struct elf_file *elf,
 					     const struct elf_section *target)
 {
-	for (size_t i = 0; i < elf->section_count; i++) {
-		const struct elf_section *section = &elf->sections[i];
-
+	array_for_each(section, elf->sections, elf->section_count)
 		if ((section->type == SHT_REL || section->type == SHT_RELA) &&
 		    section->info == (size_t)(target - elf->sections))
 			return section;
-	}
 	return NULL;
 }

@@ -23,9 +23,7 @@ const struct elf_section *elf_find_section(const struct elf_file *elf, const cha
 {
 	bool is_debug = starts_with(name, ".debug_");
 
-	for (size_t i = 0; i < elf->section_count; i++) {
-		const struct elf_section *section = &elf->sections[i];
-
+	array_for_each(section, elf->sections, elf->section_count) {
 		if (section->type == SHT_NOBITS)
 			continue;
 		if (!strcmp(section->name, name) || (is_debug && starts_with(section->name, ".z") &&

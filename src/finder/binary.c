@@ -9,19 +9,6 @@ const struct elf_file *binary_symbol_file(const struct binary *binary)
 	return NULL;
 }
 
-struct elf_symbols binary_symbols(const struct binary *binary)
-{
-	const struct elf_file *full = binary_symbol_file(binary);
-	struct elf_symbols symbols = { 0 };
-
-	if (full)
-		error_free(elf_symbols_open(full, elf_find_section_of_type(full, SHT_SYMTAB),
-					    &symbols));
-	else if (binary->image)
-		error_free(elf_dynamic_symbols_open(binary->image, &symbols));
-	return symbols;
-}
-
 /*
  * A debug file keeps the addresses of the segments but not their offsets. Linkers put each segment
  * at the first offset after the one before that agrees with its address, modulo the alignment.
@@ -30,9 +17,7 @@ static bool address_from_layout(const struct elf_file *debug, u64 file_offset, u
 {
 	u64 offset = 0;
 
-	for (size_t i = 0; i < debug->segment_count; i++) {
-		const struct elf_segment *segment = &debug->segments[i];
-
+	array_for_each(segment, debug->segments, debug->segment_count) {
 		if (segment->type != PT_LOAD)
 			continue;
 		offset += (segment->address - offset) % MAX(segment->alignment, 1);

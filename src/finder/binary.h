@@ -55,5 +55,3 @@ bool binary_address(const struct binary *binary, u64 file_offset, u64 *address);
 
 /* The file with the .symtab, or NULL. */
 const struct elf_file *binary_symbol_file(const struct binary *binary);
-/* That .symtab, or else .dynsym. Empty if it is malformed, of which the symbolizer warns. */
-struct elf_symbols binary_symbols(const struct binary *binary);

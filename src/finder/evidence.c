@@ -24,9 +24,7 @@ static bool fits_with_page_size(const struct mapped_range *mapping, const struct
 {
 	u64 lowest = UINT64_MAX, highest = 0;
 
-	for (size_t i = 0; i < elf->segment_count; i++) {
-		const struct elf_segment *segment = &elf->segments[i];
-
+	array_for_each(segment, elf->segments, elf->segment_count) {
 		if (segment->type != PT_LOAD)
 			continue;
 		if (fits_segment(mapping, segment, page))

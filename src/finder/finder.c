@@ -93,7 +93,6 @@ struct finder *finder_new(const struct search_paths *paths, const struct origin 
 	finder->origin = origin;
 	finder->warnings = warnings;
 	finder->root = arena_text(&finder->settings, symfs, length);
-	pthread_mutex_init(&finder->lock, NULL);
 	kernel_uname(&finder->host);
 	add_caches(finder);
 	if (BUILT_WITH(debuginfod) && !paths->no_servers)
@@ -132,7 +131,6 @@ void finder_free(struct finder *finder)
 	interner_free(&finder->queries);
 	arena_free(&finder->module_names);
 	arena_free(&finder->settings);
-	pthread_mutex_destroy(&finder->lock);
 	free(finder);
 }
 

@@ -103,7 +103,7 @@ static void list_modules(struct finder *finder, const char *folder, unsigned dep
 }
 
 /* Backwards, since "updates" takes the place of "kernel". */
-static int compare_dsos(const void *left, const void *right)
+static int compare_modules(const void *left, const void *right)
 {
 	return strcmp(((const struct installed_module *)right)->path,
 		      ((const struct installed_module *)left)->path);
@@ -118,7 +118,7 @@ static void offer_installed_module(struct search *search)
 		AUTO_FREE char *folder = xasprintf("/lib/modules/%s", finder->origin->release);
 
 		list_modules(finder, folder, 0);
-		vec_sort(&finder->modules, compare_dsos);
+		vec_sort(&finder->modules, compare_modules);
 		once_end(&finder->modules_listed);
 	}
 	vec_for_each(module, &finder->modules)

@@ -5,9 +5,7 @@ bool elf_has_code(const struct elf_file *elf)
 {
 	bool emptied = false;
 
-	for (size_t i = 0; i < elf->section_count; i++) {
-		const struct elf_section *section = &elf->sections[i];
-
+	array_for_each(section, elf->sections, elf->section_count) {
 		if (!(section->flags & SHF_EXECINSTR) || !section->size)
 			continue;
 		if (section->type != SHT_NOBITS)

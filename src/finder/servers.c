@@ -130,7 +130,6 @@ struct servers *servers_new(struct warnings *warnings, download_watcher *watcher
 	while (ends_with(servers->urls, " "))
 		*strrchr(servers->urls, ' ') = '\0';
 	pthread_rwlock_init(&servers->environment, NULL);
-	pthread_mutex_init(&servers->lock, NULL);
 	return servers;
 }
 
@@ -143,7 +142,6 @@ void servers_free(struct servers *servers)
 	vec_free(&servers->idle_clients);
 	interner_free(&servers->served_dwarf);
 	pthread_rwlock_destroy(&servers->environment);
-	pthread_mutex_destroy(&servers->lock);
 	free(servers->urls);
 	free(servers->cache);
 	free(servers);
@@ -151,12 +149,11 @@ void servers_free(struct servers *servers)
 
 static void count(struct servers *servers, int transfers, u64 bytes)
 {
-	pthread_mutex_lock(&servers->lock);
+	GUARD(&servers->lock);
 	servers->transfers += (unsigned)transfers;
 	servers->bytes += bytes;
 	if (servers->watcher)
 		servers->watcher(servers->context, servers->transfers, servers->bytes);
-	pthread_mutex_unlock(&servers->lock);
 }
 
 /* Called at least once a second. Anything but 0 cancels the transfer. */
@@ -208,12 +205,11 @@ static debuginfod_client *take_client(struct servers *servers)
 {
 	debuginfod_client *client = NULL;
 
-	pthread_mutex_lock(&servers->lock);
+	GUARD(&servers->lock);
 	if (servers->idle_clients.count)
 		client = servers->idle_clients.items[--servers->idle_clients.count];
 	else if ((client = servers->library.debuginfod_begin()))
 		servers->library.debuginfod_set_progressfn(client, watch_transfer);
-	pthread_mutex_unlock(&servers->lock);
 	return client;
 }
 
@@ -474,14 +470,13 @@ static struct bytes whole_id_of_served_dwarf(struct servers *servers, struct byt
 	struct build_id wanted = build_id_from(id);
 	struct bytes found = { 0 };
 
-	pthread_mutex_lock(&servers->lock);
+	GUARD(&servers->lock);
 	vec_for_each(whole, &servers->served_dwarf.keys) {
 		struct build_id served = build_id_from(*whole);
 
 		if (build_id_equal(&served, &wanted))
 			found = *whole;
 	}
-	pthread_mutex_unlock(&servers->lock);
 	return found;
 }
 

@@ -8,7 +8,6 @@
 #include "finder/jail.h"
 #include "finder/md5.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LARGEST_SOURCE (256 * MIB)
 
 /* What the user said comes first. */
@@ -196,8 +195,7 @@ static void (*const offers[])(struct source_search *search) = {
 
 static void split_lines(struct source_file *file, struct bytes text)
 {
-	size_t mark = strlen(BYTE_ORDER_MARK);
-	size_t at = text.size >= mark && !memcmp(text.data, BYTE_ORDER_MARK, mark) ? mark : 0;
+	size_t at = text.size - without_byte_order_mark(text).size;
 
 	while (at < text.size) {
 		const u8 *start = text.data + at, *newline = memchr(start, '\n', text.size - at);
@@ -268,17 +266,13 @@ static struct source_search *search_for(struct source_finder *finder,
 	buffer_add(&key, &query->build_id, sizeof(query->build_id));
 	buffer_add(&key, query->path, strlen(query->path) + 1);
 	buffer_add(&key, query->md5, query->md5 ? MD5_SIZE : 0);
-	pthread_mutex_lock(&finder->lock);
+	GUARD(&finder->lock);
 
 	u32 id = interner_add(&finder->queries, key.data, key.size);
 
 	if (id == finder->searches.count)
 		vec_push(&finder->searches, search_new(finder, query));
-
-	struct source_search *search = finder->searches.items[id];
-
-	pthread_mutex_unlock(&finder->lock);
-	return search;
+	return finder->searches.items[id];
 }
 
 const struct source_file *source_finder_find(struct source_finder *finder,
@@ -299,7 +293,6 @@ struct source_finder *source_finder_new(const struct source_paths *paths, struct
 
 	finder->paths = paths;
 	finder->warnings = warnings;
-	pthread_mutex_init(&finder->lock, NULL);
 	return finder;
 }
 
@@ -320,6 +313,5 @@ void source_finder_free(struct source_finder *finder)
 		search_free(*search);
 	vec_free(&finder->searches);
 	interner_free(&finder->queries);
-	pthread_mutex_destroy(&finder->lock);
 	free(finder);
 }

@@ -21,11 +21,6 @@ struct definition_reader {
 	VEC(struct stated_id) ids;
 };
 
-void definition_list_free(definition_list *definitions)
-{
-	vec_free(definitions);
-}
-
 bool is_same_event(const struct probe_definition *left, const struct probe_definition *right)
 {
 	return !strcmp(left->event, right->event) && !strcmp(left->group, right->group);

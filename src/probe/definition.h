@@ -32,7 +32,6 @@ struct probe_definition {
 
 typedef VEC(struct probe_definition) definition_list;
 
-void definition_list_free(definition_list *definitions);
 bool is_same_event(const struct probe_definition *left, const struct probe_definition *right);
 /* Whether no definition before `definition` in the list is of its event. */
 bool is_first_of_event(const definition_list *definitions,

@@ -127,13 +127,10 @@ bool is_function_symbol(const struct probe_target *target, const struct symbol_e
 
 	if (section)
 		return section->flags & SHF_EXECINSTR;
-	for (size_t i = 0; i < target->elf->segment_count; i++) {
-		const struct elf_segment *segment = &target->elf->segments[i];
-
+	array_for_each(segment, target->elf->segments, target->elf->segment_count)
 		if (segment->type == PT_LOAD &&
 		    symbol->start - segment->address < segment->memory_size)
 			return segment->flags & PF_X;
-	}
 	return false;
 }
 

@@ -114,9 +114,7 @@ static void merge(struct hit_search *search, struct hits *hits)
 {
 	struct seen all = { 0 };
 
-	for (unsigned i = 0; i < search->profile->options.jobs; i++) {
-		struct seen *seen = &search->workers[i];
-
+	array_for_each(seen, search->workers, search->profile->options.jobs) {
 		vec_for_each(location, &seen->by_id.locations)
 			if (*location)
 				see(&all, *location);

@@ -33,11 +33,6 @@ struct error *profile_list_build_ids(struct profile *profile, bool only_hits, bu
 	return NULL;
 }
 
-void build_id_list_free(build_id_list *list)
-{
-	vec_free(list);
-}
-
 const struct binary *profile_binary(struct profile *profile, const struct dso *dso)
 {
 	struct symbolizer *symbolizer = profile_symbolizer(profile, dso);

@@ -61,7 +61,6 @@ struct error *clock_watch_new(s32 clock, struct clock_watch **result)
 	struct clock_watch *watch = *result = NEW(struct clock_watch);
 
 	*watch = (struct clock_watch){ clock, time_namespace_offset(clock), fd };
-	pthread_mutex_init(&watch->lock, NULL);
 	set_timer(watch);
 	vec_push(&watch->ties, read_both_clocks(watch, CLOCK_READINGS));
 	return NULL;
@@ -72,7 +71,6 @@ void clock_watch_free(struct clock_watch *watch)
 	if (!watch)
 		return;
 	close(watch->timer_fd);
-	pthread_mutex_destroy(&watch->lock);
 	vec_free(&watch->ties);
 	free(watch);
 }
@@ -98,14 +96,13 @@ void clock_watch_check(struct clock_watch *watch, bool was_woken)
 {
 	if (was_woken)
 		set_timer(watch);
-	pthread_mutex_lock(&watch->lock);
+	GUARD(&watch->lock);
 	if (is_step(watch, read_both_clocks(watch, 1))) {
 		struct clock_step now = read_both_clocks(watch, CLOCK_READINGS);
 
 		if (is_step(watch, now))
 			vec_push(&watch->ties, now);
 	}
-	pthread_mutex_unlock(&watch->lock);
 }
 
 struct clock_reference clock_watch_begin(struct clock_watch *watch, u64 time)
@@ -126,9 +123,8 @@ struct clock_reference clock_watch_begin(struct clock_watch *watch, u64 time)
 
 void clock_watch_attach(struct clock_watch *watch, bool all, struct encoder *attachments)
 {
-	pthread_mutex_lock(&watch->lock);
+	GUARD(&watch->lock);
 	for (size_t i = all ? 1 : watch->attached + 1; i < watch->ties.count; i++)
 		encode_clock_step(attachments, watch->ties.items[i]);
 	watch->attached = watch->ties.count - 1;
-	pthread_mutex_unlock(&watch->lock);
 }

@@ -47,13 +47,10 @@ static struct error *add_batch(void *context, struct batch *batch)
 	const struct stack_set_options *options = reader->options;
 	struct set_worker *worker = &reader->workers[batch->worker];
 
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct sample *sample = &batch->samples[i];
-
+	array_for_each(sample, batch->samples, batch->count)
 		if ((!options->event || sample->event == options->event) &&
 		    sample_kept_frames(sample, &options->calls, &worker->frames))
 			add_sample(worker, sample);
-	}
 	if (options->observe)
 		options->observe(options->context, batch);
 	return NULL;

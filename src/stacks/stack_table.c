@@ -7,33 +7,24 @@ static const char *own_name(struct stack_table *table, const char *name)
 
 const char *stack_table_add_name(struct stack_table *table, const char *name)
 {
-	pthread_mutex_lock(&table->lock);
+	GUARD(&table->lock);
 	name = own_name(table, name);
-	pthread_mutex_unlock(&table->lock);
 	return name;
 }
 
 u32 stack_table_add_key(struct stack_table *table, struct frame_key *key)
 {
-	pthread_mutex_lock(&table->lock);
+	GUARD(&table->lock);
 	key->dso = own_name(table, key->dso);
 	key->function = own_name(table, key->function);
 	key->file = own_name(table, key->file);
-
-	u32 id = interner_add(&table->frame_keys, key, sizeof(*key));
-
-	pthread_mutex_unlock(&table->lock);
-	return id;
+	return interner_add(&table->frame_keys, key, sizeof(*key));
 }
 
 u32 stack_table_add_frame(struct stack_table *table, const u32 *calls, u32 count)
 {
-	pthread_mutex_lock(&table->lock);
-
-	u32 id = interner_add(&table->frames, calls, 2 * sizeof(*calls) * count);
-
-	pthread_mutex_unlock(&table->lock);
-	return id;
+	GUARD(&table->lock);
+	return interner_add(&table->frames, calls, 2 * sizeof(*calls) * count);
 }
 
 void stack_table_free(struct stack_table *table)

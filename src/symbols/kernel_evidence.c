@@ -8,9 +8,7 @@ size_t kernel_kallsyms_attempts(struct symbolizer *symbolizer,
 	const struct kernel_symbolizer *kernel = (const struct kernel_symbolizer *)symbolizer;
 	size_t count = 0;
 
-	for (size_t i = 0; i < kernel->source_count; i++) {
-		const struct kallsyms_source *source = &kernel->sources[i];
-
+	array_for_each(source, kernel->sources, kernel->source_count) {
 		if (once_is_done(&source->read))
 			attempts[count++] = (struct kallsyms_attempt){
 				source->place.kind, source->place.path, source->text.bytes,

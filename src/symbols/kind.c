@@ -8,7 +8,6 @@ void *symbolizer_new(struct symbolizer_pool *pool, const struct symbolizer_kind 
 
 	symbolizer->kind = kind;
 	symbolizer->pool = pool;
-	pthread_mutex_init(&symbolizer->lock, NULL);
 	vec_push(&pool->symbolizers, symbolizer);
 	return symbolizer;
 }
@@ -56,7 +55,7 @@ static const struct symbol *show(struct symbolizer *symbolizer, struct shown_sym
 	CLEANUP(buffer_free) struct buffer space = { 0 };
 	const char *name = name_as_shown(symbolizer, whole, &space);
 
-	pthread_mutex_lock(&symbolizer->lock);
+	GUARD(&symbolizer->lock);
 	const struct symbol *symbol = atomic_load(&shown->by_entry[index]);
 	if (!symbol) {
 		struct symbol made = { arena_strdup(&symbolizer->arena, name), entry->start + shift,
@@ -65,7 +64,6 @@ static const struct symbol *show(struct symbolizer *symbolizer, struct shown_sym
 		symbol = arena_copy(&symbolizer->arena, &made, sizeof(made));
 		atomic_store(&shown->by_entry[index], symbol);
 	}
-	pthread_mutex_unlock(&symbolizer->lock);
 	return symbol;
 }
 

@@ -35,9 +35,7 @@ void module_layout_read(const struct elf_file *module, u64 start, module_layout 
 
 	if (module->type != ET_REL || (awaits_text && start % SMALLEST_PAGE == 0))
 		return;
-	for (size_t i = 0; i < module->section_count; i++) {
-		const struct elf_section *section = &module->sections[i];
-
+	array_for_each(section, module->sections, module->section_count) {
 		if (!(section->flags & SHF_EXECINSTR) || !(section->flags & SHF_ALLOC))
 			continue;
 		if (awaits_text && strcmp(section->name, ".text"))

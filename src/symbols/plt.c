@@ -188,8 +188,7 @@ static size_t scan_sections(struct plt_reader *reader, u64 got_pointer)
 	size_t named = 0;
 
 	reader->stubs->entries.count = 0;
-	for (size_t i = 0; i < image->section_count; i++) {
-		const struct elf_section *section = &image->sections[i];
+	array_for_each(section, image->sections, image->section_count) {
 		bool is_text = section->type == SHT_PROGBITS && section->flags & SHF_EXECINSTR;
 
 		if ((reader->layout->is_in_text ? is_text : is_plt_section(section)) &&

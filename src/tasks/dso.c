@@ -61,7 +61,7 @@ struct dso *dsos_intern(struct dsos *dsos, const struct dso *wanted)
 	CLEANUP(buffer_free) struct buffer key = { 0 };
 
 	describe_identity(&key, wanted);
-	pthread_mutex_lock(&dsos->lock);
+	GUARD(&dsos->lock);
 
 	u32 id = interner_add(&dsos->identities, key.data, key.size);
 
@@ -77,18 +77,13 @@ struct dso *dsos_intern(struct dsos *dsos, const struct dso *wanted)
 		atomic_init(&made->state, NULL);
 		vec_push(&dsos->all, made);
 	}
-
-	struct dso *dso = dsos->all.items[id];
-
-	pthread_mutex_unlock(&dsos->lock);
-	return dso;
+	return dsos->all.items[id];
 }
 
 void dsos_add_build_id(struct dsos *dsos, const char *path, const struct build_id *id)
 {
-	pthread_mutex_lock(&dsos->lock);
+	GUARD(&dsos->lock);
 	*vec_slot(&dsos->build_ids, interner_add(&dsos->paths, path, strlen(path))) = *id;
-	pthread_mutex_unlock(&dsos->lock);
 }
 
 struct build_id dsos_build_id(struct dsos *dsos, const struct dso *dso)
@@ -98,13 +93,12 @@ struct build_id dsos_build_id(struct dsos *dsos, const struct dso *dso)
 	/* With a code id, the one that is listed belongs to another file that had the path. */
 	if (id.size || dso->code_id.basis)
 		return id;
-	pthread_mutex_lock(&dsos->lock);
+	GUARD(&dsos->lock);
 
 	u32 listed = interner_find(&dsos->paths, dso->path, strlen(dso->path));
 
 	if (listed != INTERNER_ABSENT)
 		id = dsos->build_ids.items[listed];
-	pthread_mutex_unlock(&dsos->lock);
 	return id;
 }
 

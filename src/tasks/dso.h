@@ -1,7 +1,6 @@
 /* DSOs, perf's word for all that gets mapped: programs, libraries, the kernel, its modules. */
 #pragma once
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/code_id.h"

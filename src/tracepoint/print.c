@@ -124,9 +124,7 @@ static void print_each_field(const struct trace_format *format, const struct tra
 {
 	const char *separator = "";
 
-	for (size_t i = 0; i < format->field_count; i++) {
-		const struct trace_field *field = &format->fields[i];
-
+	array_for_each(field, format->fields, format->field_count) {
 		if (field->is_common)
 			continue;
 		buffer_string(out, separator);

@@ -47,10 +47,9 @@ static string_list list_warnings(struct warnings *warnings)
 {
 	string_list lines = { 0 };
 
-	pthread_mutex_lock(&warnings->lock);
+	GUARD(&warnings->lock);
 	vec_for_each(line, &warnings->lines.keys)
 		vec_push(&lines, (const char *)line->data);
-	pthread_mutex_unlock(&warnings->lock);
 	return lines;
 }
 

@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 static void check_round_trip(const struct probe_definition *definition, struct arena *arena)
 {
 	CLEANUP(buffer_free) struct buffer line = { 0 };
-	CLEANUP(definition_list_free) definition_list again = { 0 };
+	AUTO_FREE definition_list again = { 0 };
 
 	definition_write(definition, &line);
 	if (line.size > LONGEST_DEFINITION)
@@ -24,7 +24,7 @@ static void check_round_trip(const struct probe_definition *definition, struct a
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	CLEANUP(definition_list_free) definition_list definitions = { 0 };
+	AUTO_FREE definition_list definitions = { 0 };
 
 	error_free(definitions_parse("file", (struct bytes){ data, size }, &arena, &definitions));
 	vec_for_each(definition, &definitions)

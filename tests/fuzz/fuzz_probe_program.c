@@ -22,8 +22,8 @@ static void use(struct probe_target *target, struct arena *arena)
 
 	error_free(name_filter_parse("*", arena, &view.filter));
 	for (size_t i = 0; i < ARRAY_SIZE(probes); i++) {
-		CLEANUP(definition_list_free) definition_list definitions = { 0 };
-		CLEANUP(site_list_free) site_list sites = { 0 };
+		AUTO_FREE definition_list definitions = { 0 };
+		AUTO_FREE site_list sites = { 0 };
 		struct probe_request request;
 
 		if (probe_request_parse(probes[i], arena, &request))

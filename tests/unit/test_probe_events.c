@@ -22,7 +22,7 @@ static void assert_written_as(const definition_list *definitions, const char *ex
 TEST(every_form_that_the_kernel_lists_is_read)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	CLEANUP(definition_list_free) definition_list definitions = { 0 };
+	AUTO_FREE definition_list definitions = { 0 };
 
 	parse("# build-id 0a0b [fan]\r\n"
 	      "r16:probe/a fan:spin arg1=$retval\r\n\r\n"
@@ -53,7 +53,7 @@ TEST(a_bad_line_is_named)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		CLEANUP(arena_free) struct arena arena = { 0 };
-		CLEANUP(definition_list_free) definition_list definitions = { 0 };
+		AUTO_FREE definition_list definitions = { 0 };
 
 		assert_error_mentions(
 			definitions_parse("file", bytes_of(cases[i][0]), &arena, &definitions),
@@ -93,8 +93,8 @@ static void assert_named(const char *manual, const char *expected)
 {
 	CLEANUP(remove_folder) struct folder folder = folder_with("README", manual);
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	CLEANUP(definition_list_free) definition_list existing = { 0 };
-	CLEANUP(definition_list_free) definition_list added = { 0 };
+	AUTO_FREE definition_list existing = { 0 };
+	AUTO_FREE definition_list added = { 0 };
 
 	parse("p:g/f old\np:g/f_1 old", &arena, &existing);
 	parse("p:g/f a\np:g/f b\np:h/f c", &arena, &added);
@@ -115,7 +115,7 @@ TEST(a_failed_add_is_taken_back)
 {
 	CLEANUP(remove_folder) struct folder folder = folder_with("kprobe_events", "p:g/old z\n");
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	CLEANUP(definition_list_free) definition_list added = { 0 };
+	AUTO_FREE definition_list added = { 0 };
 
 	parse("p:g/f a\np:g/f b\np:g/u /bin/a:0x10\np:g/late c", &arena, &added);
 	assert_error_mentions(events_add(folder.path, &added), "without CONFIG_UPROBE_EVENTS");

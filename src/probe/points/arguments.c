@@ -129,7 +129,7 @@ static void add_all_variables(struct argument_builder *builder, enum variable_re
 	CLEANUP(interner_free) struct interner names = { 0 };
 
 	vec_for_each(site, builder->sites) {
-		CLEANUP(entry_list_free) entry_list variables = { 0 };
+		AUTO_FREE entry_list variables = { 0 };
 
 		variables_in_scope(site, reach, &variables);
 		vec_for_each(variable, &variables)

@@ -4,16 +4,6 @@
 #include "base/text.h"
 #include "probe/symbols.h"
 
-void site_list_free(site_list *sites)
-{
-	vec_free(sites);
-}
-
-void entry_list_free(entry_list *entries)
-{
-	vec_free(entries);
-}
-
 bool path_has_ending(const char *path, const char *ending)
 {
 	if (!path || strcmp(path_base_name(path), path_base_name(ending)))

@@ -16,9 +16,6 @@ struct probe_site {
 
 typedef VEC(struct probe_site) site_list;
 
-void site_list_free(site_list *sites);
-void entry_list_free(entry_list *entries);
-
 /*
  * The functions and inlined calls of that name, if they are defined in `file` or that is NULL. The
  * search ends early once it has more than `enough`.

@@ -246,7 +246,7 @@ static struct error *find_subjects(struct probe_target *target, const char *func
 {
 	TRY(probe_target_require_dwarf(target));
 	if (function) {
-		CLEANUP(entry_list_free) entry_list instances = { 0 };
+		AUTO_FREE entry_list instances = { 0 };
 
 		find_instances(target, function, file, SIZE_MAX, &instances);
 		vec_for_each(instance, &instances)

@@ -266,7 +266,7 @@ static struct error *define_events(struct probe_target *target, const struct pro
 			.may_be_renamed = function && has_wildcard(function) && !request->event,
 		};
 	for (size_t i = 0; i < sites->count; i++) {
-		CLEANUP(site_list_free) site_list own = { 0 };
+		AUTO_FREE site_list own = { 0 };
 		struct probe_definition common = named[i];
 
 		if (!is_first_of_event(&(definition_list){ named, sites->count }, &named[i]))
@@ -284,7 +284,7 @@ static struct error *define_events(struct probe_target *target, const struct pro
 static struct error *resolve(struct probe_target *target, const struct probe_request *request,
 			     definition_list *definitions)
 {
-	CLEANUP(site_list_free) site_list sites = { 0 };
+	AUTO_FREE site_list sites = { 0 };
 	bool wants_variables = request_wants_variables(request);
 
 	if (wants_variables)

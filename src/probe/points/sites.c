@@ -100,7 +100,7 @@ static struct error *too_many_sites(const struct probe_target *target)
 static struct error *find_function_sites(struct probe_target *target,
 					 const struct probe_point *point, site_list *sites)
 {
-	CLEANUP(entry_list_free) entry_list instances = { 0 };
+	AUTO_FREE entry_list instances = { 0 };
 	bool takes_inlined = point->kind == POINT_ENTRY;
 	/* Few instances are dropped later, so a far too wide pattern is given up early. */
 	size_t enough = takes_inlined

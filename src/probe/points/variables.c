@@ -81,7 +81,7 @@ void variables_in_scope(const struct probe_site *site, enum variable_reach reach
 const struct entry *variable_named(const struct probe_site *site, const char *name)
 {
 	for (enum variable_reach reach = REACH_LOCALS; reach <= REACH_GLOBALS; reach++) {
-		CLEANUP(entry_list_free) entry_list variables = { 0 };
+		AUTO_FREE entry_list variables = { 0 };
 
 		variables_in_scope(site, reach, &variables);
 

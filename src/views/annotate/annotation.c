@@ -176,8 +176,7 @@ void annotation_set_hits(struct annotation *annotation, const struct hot_functio
 	for (size_t i = 0; i < count; i++)
 		annotation->instructions.items[i].weights =
 			annotation->weights + (i + 1) * event_count;
-	for (size_t i = 0; i < function->hit_count; i++) {
-		const struct hit *hit = &function->hits[i];
+	array_for_each(hit, function->hits, function->hit_count) {
 		size_t index = MIN(annotation_find(annotation, hit->offset + shift), count - 1);
 
 		weight_add(&annotation->weights[hit->event], hit->weight);

@@ -40,9 +40,7 @@ static void index_table(relocation_index *index, const struct elf_file *image,
 
 void relocation_index_read(relocation_index *index, const struct elf_file *image)
 {
-	for (size_t i = 0; i < image->section_count; i++) {
-		const struct elf_section *table = &image->sections[i];
-
+	array_for_each(table, image->sections, image->section_count) {
 		if ((table->type != SHT_REL && table->type != SHT_RELA) ||
 		    table->link >= image->section_count || table->info >= image->section_count)
 			continue;

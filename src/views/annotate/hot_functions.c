@@ -52,9 +52,7 @@ void hot_functions_add(struct hot_functions *functions, const struct batch *batc
 {
 	struct hit_counter *counter = &functions->counters[batch->worker];
 
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct sample *sample = &batch->samples[i];
-
+	array_for_each(sample, batch->samples, batch->count) {
 		if (sample->record.type != RECORD_SAMPLE)
 			continue;
 
@@ -153,9 +151,7 @@ void hot_functions_gather(struct hot_functions *functions)
 	functions->all.count = 0;
 	arena_free(&functions->arena);
 	functions->totals = arena_alloc(&functions->arena, event_count * sizeof(struct weight));
-	for (unsigned i = 0; i < functions->profile->options.jobs; i++) {
-		const struct hit_counter *counter = &functions->counters[i];
-
+	array_for_each(counter, functions->counters, functions->profile->options.jobs) {
 		for (u32 event = 0; event < counter->by_event.count; event++) {
 			weight_add(&functions->totals[event], counter->by_event.items[event].total);
 			list_hits(&counter->by_event.items[event], event, &hits);

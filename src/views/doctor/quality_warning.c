@@ -15,8 +15,7 @@ static struct error *check_and_work(void *context, struct batch *batch)
 	struct quality_warning *quality_warning = context;
 	size_t samples = 0, unnamed = 0, cut = 0, either = 0;
 
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct sample *sample = &batch->samples[i];
+	array_for_each(sample, batch->samples, batch->count) {
 		const struct location *last;
 
 		if (sample->hidden || sample->record.type != RECORD_SAMPLE)

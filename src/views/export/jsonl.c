@@ -110,13 +110,10 @@ static struct error *format_batch(void *context, struct batch *batch)
 	const struct jsonl_writer *writer = context;
 	struct jsonl_worker *worker = &writer->workers[batch->worker];
 
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct sample *sample = &batch->samples[i];
-
+	array_for_each(sample, batch->samples, batch->count)
 		if ((!writer->event || sample->event == writer->event) &&
 		    sample_kept_frames(sample, writer->options, &worker->frames))
 			add_sample(writer, worker, sample, &batch->text);
-	}
 	return NULL;
 }
 

@@ -435,8 +435,7 @@ static struct error *take_batch(void *context, struct batch *batch)
 	};
 	struct contention *job = context;
 
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct sample *sample = &batch->samples[i];
+	array_for_each(sample, batch->samples, batch->count) {
 		const struct lock_event *event = &job->events[sample->event->index];
 
 		job->now = MAX(job->now, sample->time);

@@ -94,7 +94,7 @@ static void print_ranges(struct probe_target *target, const struct probe_site *s
 static void print_site_variables(struct probe_target *target, const struct probe_site *site,
 				 const struct variable_view *view, struct buffer *out)
 {
-	CLEANUP(entry_list_free) entry_list variables = { 0 };
+	AUTO_FREE entry_list variables = { 0 };
 	string_list lines = { 0 };
 
 	variables_in_scope(site, view->shows_globals ? REACH_GLOBALS : REACH_LOCALS, &variables);

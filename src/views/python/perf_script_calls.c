@@ -151,8 +151,7 @@ static void add_throttle_call(const struct sample *sample, struct pickle *pickle
 void perf_script_calls(struct profile *profile, struct batch *batch, struct pickle *pickle)
 {
 	pickle_open(pickle);
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct sample *sample = &batch->samples[i];
+	array_for_each(sample, batch->samples, batch->count) {
 		enum record_type type = sample->record.type;
 
 		if (type == RECORD_SAMPLE)

@@ -224,9 +224,7 @@ const struct stack_table *histogram_gather(struct histogram *histogram)
 
 void histogram_free(struct histogram *histogram)
 {
-	for (unsigned i = 0; i < histogram->query->profile->options.jobs; i++) {
-		struct histogram_worker *worker = &histogram->workers[i];
-
+	array_for_each(worker, histogram->workers, histogram->query->profile->options.jobs) {
 		collector_free(&worker->subject.collector);
 		vec_free(&worker->parents);
 		vec_free(&worker->leaves);

@@ -194,7 +194,7 @@ static struct buffer *place_of(struct table_printer *printer, size_t piece)
 /* Takes the text, and leaves an empty buffer for it. */
 static void write_in_turn(struct table_printer *printer, size_t piece, struct buffer *text)
 {
-	pthread_mutex_lock(&printer->lock);
+	GUARD(&printer->lock);
 	while (piece - printer->turn >= WAITING_PIECES)
 		pthread_cond_wait(&printer->turn_changed, &printer->lock);
 
@@ -209,7 +209,6 @@ static void write_in_turn(struct table_printer *printer, size_t piece, struct bu
 		next->size = 0;
 	}
 	pthread_cond_broadcast(&printer->turn_changed);
-	pthread_mutex_unlock(&printer->lock);
 }
 
 /* Writes the start of a piece, once all before it are written. */
@@ -218,13 +217,12 @@ static void flush_worker(void *context)
 	struct row_worker *worker = context;
 	struct table_printer *printer = worker->printer;
 
-	pthread_mutex_lock(&printer->lock);
+	GUARD(&printer->lock);
 	while (worker->piece != printer->turn)
 		pthread_cond_wait(&printer->turn_changed, &printer->lock);
 	if (!printer->error)
 		printer->error = printer->write(&worker->text);
 	worker->text.size = 0;
-	pthread_mutex_unlock(&printer->lock);
 }
 
 static void print_piece(void *context, size_t piece, unsigned worker_index)

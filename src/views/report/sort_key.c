@@ -223,9 +223,7 @@ static void add_fields(key_list *keys, size_t first, const struct event *event,
 {
 	bool wants_all = !strcmp(name, "*") || !strcmp(name, "trace_fields");
 
-	for (size_t i = 0; i < format->field_count; i++) {
-		const struct trace_field *field = &format->fields[i];
-
+	array_for_each(field, format->fields, format->field_count) {
 		if (wants_all ? field->is_common : strcmp(field->name, name) != 0)
 			continue;
 		if (first == keys->count)

@@ -62,9 +62,7 @@ static void add_field(const struct trace_format *format, const struct trace_fiel
 
 static void add_raw_fields(const struct trace_format *format, struct bytes raw, struct buffer *out)
 {
-	for (size_t i = 0; i < format->field_count; i++) {
-		const struct trace_field *field = &format->fields[i];
-
+	array_for_each(field, format->fields, format->field_count) {
 		if (field->is_common)
 			continue;
 		buffer_char(out, ' ');

@@ -129,8 +129,7 @@ static void print_batch(void *context, struct batch *batch)
 {
 	struct cpu_map *map = context;
 
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct sample *sample = &batch->samples[i];
+	array_for_each(sample, batch->samples, batch->count) {
 		struct sched_step step;
 		enum step_kind kind = schedule_step(map->schedule, sample, &step);
 

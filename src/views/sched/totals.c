@@ -131,8 +131,7 @@ static void measure_batch(void *context, struct batch *batch)
 {
 	struct latency_job *job = context;
 
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct sample *sample = &batch->samples[i];
+	array_for_each(sample, batch->samples, batch->count) {
 		struct sched_step step;
 		enum step_kind kind = schedule_step(job->schedule, sample, &step);
 

@@ -154,9 +154,7 @@ static struct error *print_batch(void *context, struct batch *batch)
 	printer->batch = batch;
 	printer->decoded = NULL;
 	printer->out.buffer = &batch->text;
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct sample *sample = &batch->samples[i];
-
+	array_for_each(sample, batch->samples, batch->count) {
 		if (sample->record.type != RECORD_SAMPLE)
 			print_record(job, printer, sample);
 		else if (job->files.count)
