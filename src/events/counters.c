@@ -192,7 +192,8 @@ static bool can_count_here(const struct opening *opening, const struct selected_
 {
 	if (event->is_unsupported || opening->cpu == ANY_CPU || event->on_every_cpu)
 		return !event->is_unsupported;
-	return id_set_has(&opening->target->cpus, opening->cpu) &&
+	return (!opening->target->cpus_chosen ||
+		id_set_has(&opening->target->cpus, opening->cpu)) &&
 	       (!event->pmu || !event->pmu->cpus.count ||
 		id_set_has(&event->pmu->cpus, opening->cpu));
 }
@@ -255,6 +256,15 @@ static int open_anchor(const struct opening *opening, s32 tid)
 	return MAX(fd, -1);
 }
 
+static struct error *open_on_cpu(struct opening *opening, s32 cpu)
+{
+	opening->cpu = cpu;
+	vec_for_each(event, &opening->event_list->events)
+		if (!opening->thread_is_gone && can_count_here(opening, event))
+			TRY(open_event(opening, event));
+	return NULL;
+}
+
 static struct error *open_thread(struct opening *opening, s32 tid)
 {
 	const struct target *target = opening->target;
@@ -268,13 +278,30 @@ static struct error *open_thread(struct opening *opening, s32 tid)
 	}
 	opening->tid = tid;
 	opening->thread_is_gone = false;
-	for (size_t i = 0; i < (per_cpu ? target->online.count : 1); i++) {
-		opening->cpu = per_cpu ? target->online.items[i] : ANY_CPU;
-		vec_for_each(event, &opening->event_list->events)
-			if (!opening->thread_is_gone && can_count_here(opening, event))
-				TRY(open_event(opening, event));
-	}
+	if (!per_cpu)
+		return open_on_cpu(opening, ANY_CPU);
+	vec_for_each(cpu, &target->online)
+		TRY(open_on_cpu(opening, *cpu));
+	/* Opened later, they would not reach the children that the thread has had meanwhile. */
+	if (opening->options->per_cpu && tid != ANY_TASK)
+		vec_for_each(cpu, &target->offline)
+			error_free(open_on_cpu(opening, *cpu));
 	return NULL;
+}
+
+struct error *counters_reopen_cpu(struct event_list *event_list, const struct target *target,
+				  s32 cpu)
+{
+	struct opening opening = { event_list, target, &(struct open_options){ 0 }, ANY_TASK };
+
+	vec_for_each(event, &event_list->events)
+		for (size_t i = event->counters.count; i--;)
+			if (event->counters.items[i].cpu == cpu) {
+				close(event->counters.items[i].fd);
+				event->counters.items[i] =
+					event->counters.items[--event->counters.count];
+			}
+	return open_on_cpu(&opening, cpu);
 }
 
 struct error *counters_add_threads(struct event_list *event_list, const struct target *target,

@@ -7,7 +7,8 @@
 #include "sys/perf_event.h"
 
 struct open_options {
-	/* Opens a thread's events once for each CPU, as rings that children share need. */
+	/* Opens a thread's events once for each CPU, offline ones too, as rings that children share
+	 * need. */
 	bool per_cpu;
 	bool fall_back_to_clock; /* from cycles, where there are no hardware counters */
 	bool keep_unsupported;   /* marks such an event, which is then no error */
@@ -27,6 +28,11 @@ struct error *counters_open(struct event_list *event_list, const struct target *
  */
 struct error *counters_add_threads(struct event_list *event_list, const struct target *target,
 				   const struct open_options *options, const id_set *tids);
+
+/* Replaces the counters of a whole CPU that has come online. Those that fail to open are left out.
+ */
+struct error *counters_reopen_cpu(struct event_list *event_list, const struct target *target,
+				  s32 cpu);
 
 /* Can miss a task that a child of the target is just starting, and all its children. */
 void counters_set_enabled(const struct event_list *event_list, bool enabled);

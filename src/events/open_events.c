@@ -36,6 +36,29 @@ void open_events_free(struct open_events *events)
 	map_free(&events->by_id);
 }
 
+void open_events_add_late(struct open_events *events, const struct event_list *event_list)
+{
+	vec_for_each(event, &events->all)
+		vec_for_each(counter, &event_list->events.items[(*event)->index].counters) {
+			if (map_get(&events->by_id, counter->id))
+				continue;
+			map_put(&events->by_id, counter->id, *event);
+			events->first_late_id =
+				MIN(events->first_late_id ?: UINT64_MAX, counter->id);
+		}
+}
+
+void open_events_rename_late(const struct open_events *events, const struct record *record)
+{
+	const struct event *event = events->all.items[record->event];
+	size_t place = record->type == RECORD_SAMPLE ? event->layout.sample_id
+						     : record->size - event->layout.trailer_id;
+
+	if (unlikely(events->first_late_id) && event->ids.count &&
+	    open_events_counter_id(events, record) >= events->first_late_id)
+		store_u64((u8 *)record->bytes + place, event->ids.items[0], HOST_BIG_ENDIAN);
+}
+
 static u64 word_at(const struct record *record, u8 in_sample, u8 before_end)
 {
 	const u8 *at = record->type == RECORD_SAMPLE ? record->bytes + in_sample
@@ -63,4 +86,12 @@ struct record open_events_record(const struct open_events *events, const u8 *byt
 	record.event = (u16)event->index;
 	record.time = word_at(&record, event->layout.sample_time, event->layout.trailer_time);
 	return record;
+}
+
+bool open_events_map_data(const struct open_events *events)
+{
+	vec_for_each(event, &events->all)
+		if ((*event)->attr.flags & ATTR_MMAP_DATA)
+			return true;
+	return false;
 }

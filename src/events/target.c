@@ -5,6 +5,7 @@
 static struct error *resolve_cpus(const char *list, struct target *target)
 {
 	TRY(online_cpus(&target->online));
+	offline_cpus(&target->online, &target->offline);
 	if (!list || !strcmp(list, "all"))
 		return online_cpus(&target->cpus);
 	target->cpus_chosen = true;
@@ -67,6 +68,7 @@ void target_free(struct target *target)
 	vec_free(&target->tasks);
 	vec_free(&target->cpus);
 	vec_free(&target->online);
+	vec_free(&target->offline);
 }
 
 static void add_threads_of_user(u32 user, id_set *tids)

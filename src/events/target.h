@@ -22,9 +22,9 @@ struct target {
 	enum target_kind kind;
 	id_set tasks; /* the command, the processes or the threads */
 	u32 user;
-	id_set cpus; /* those that -C names, or else all that are online */
-	id_set online;
-	bool cpus_chosen; /* by -C */
+	id_set cpus;            /* those that -C names, or else all that are online */
+	id_set online, offline; /* when it was resolved */
+	bool cpus_chosen;       /* by -C */
 };
 
 /*

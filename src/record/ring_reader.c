@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -25,7 +26,7 @@ struct ring_reader {
 	const struct open_events *events;
 	struct clock_watch *clock;
 	VEC(struct cpu_ring) rings; /* by CPU */
-	size_t backlog_limit, worth_taking, shortened_copy;
+	size_t backlog_limit, worth_taking, shortened_copy, ring_size;
 	int ready_fd, stop_fd;
 	pthread_t thread;
 	bool has_thread;
@@ -157,6 +158,34 @@ static struct error *add_counter(struct ring_reader *reader, const struct select
 	return NULL;
 }
 
+/* A library's thread must not take its host's signals. */
+static struct error *start_thread(struct ring_reader *reader)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+
+	int code = pthread_create(&reader->thread, NULL, drain_until_stopped, reader);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	reader->has_thread = !code;
+	errno = code;
+	return code ? error_system("cannot start a thread") : NULL;
+}
+
+static void stop_thread(struct ring_reader *reader)
+{
+	eventfd_t ignored;
+
+	if (!reader->has_thread)
+		return;
+	eventfd_write(reader->stop_fd, 1);
+	pthread_join(reader->thread, NULL);
+	eventfd_read(reader->stop_fd, &ignored);
+	reader->has_thread = false;
+}
+
 static struct error *start(struct ring_reader *reader, const struct event_list *event_list,
 			   size_t ring_size)
 {
@@ -165,9 +194,7 @@ static struct error *start(struct ring_reader *reader, const struct event_list *
 	vec_for_each(event, &event_list->events)
 		vec_for_each(counter, &event->counters)
 			TRY(add_counter(reader, event, counter, ring_size));
-	errno = pthread_create(&reader->thread, NULL, drain_until_stopped, reader);
-	reader->has_thread = !errno;
-	return reader->has_thread ? NULL : error_system("cannot start a thread");
+	return start_thread(reader);
 }
 
 struct error *ring_reader_open(const struct event_list *event_list,
@@ -178,6 +205,7 @@ struct error *ring_reader_open(const struct event_list *event_list,
 
 	reader->events = events;
 	reader->clock = clock;
+	reader->ring_size = options.ring_size;
 	reader->backlog = HOST_ENCODER;
 	reader->backlog_limit = options.max_backlog;
 	reader->shortened_copy = options.shortened_copy;
@@ -199,10 +227,7 @@ void ring_reader_close(struct ring_reader *reader)
 {
 	if (!reader)
 		return;
-	if (reader->has_thread) {
-		eventfd_write(reader->stop_fd, 1);
-		pthread_join(reader->thread, NULL);
-	}
+	stop_thread(reader);
 	vec_for_each(cpu, &reader->rings) {
 		ring_unmap(&cpu->ring);
 		vec_free(&cpu->fds);
@@ -215,6 +240,35 @@ void ring_reader_close(struct ring_reader *reader)
 	free(reader->missed);
 	pthread_mutex_destroy(&reader->lock);
 	free(reader);
+}
+
+void ring_reader_pause(struct ring_reader *reader, const id_set *cpus)
+{
+	stop_thread(reader);
+	drain_all(reader);
+	vec_for_each(number, cpus) {
+		struct cpu_ring *cpu = vec_slot(&reader->rings, (size_t)*number);
+
+		ring_unmap(&cpu->ring);
+		cpu->fds.count = cpu->ended_count = 0;
+	}
+}
+
+struct error *ring_reader_resume(struct ring_reader *reader, const struct event_list *event_list,
+				 const id_set *cpus)
+{
+	struct error *error = NULL;
+
+	vec_for_each(event, &event_list->events)
+		vec_for_each(counter, &event->counters)
+			if (!error && id_set_has(cpus, counter->cpu))
+				error = add_counter(reader, event, counter, reader->ring_size);
+
+	struct error *no_thread = start_thread(reader);
+
+	if (error)
+		error_free(no_thread);
+	return error ?: no_thread;
 }
 
 int ring_reader_fd(const struct ring_reader *reader)

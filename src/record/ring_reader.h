@@ -28,6 +28,12 @@ struct error *ring_reader_open(const struct event_list *event_list,
 /* Takes NULL. */
 void ring_reader_close(struct ring_reader *reader);
 
+/* Stops the thread, so that the events can change, and empties and unmaps the rings of `cpus`. */
+void ring_reader_pause(struct ring_reader *reader, const id_set *cpus);
+/* Maps rings for the counters that `cpus` have now. It goes on even if that fails. */
+struct error *ring_reader_resume(struct ring_reader *reader, const struct event_list *event_list,
+				 const id_set *cpus);
+
 /* Readable when it is worth calling ring_reader_take(). */
 int ring_reader_fd(const struct ring_reader *reader);
 

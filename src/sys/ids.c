@@ -96,12 +96,28 @@ struct error *online_cpus(id_set *cpus)
 	return error_wrap(id_set_parse(list, cpus), CPU_FOLDER "/online");
 }
 
-u32 present_cpu_count(void)
+static id_set present_cpus(void)
 {
 	AUTO_FREE char *list = kernel_file_text(CPU_FOLDER "/present");
-	CLEANUP(id_set_free) id_set cpus = { 0 };
+	id_set cpus = { 0 };
 
 	if (list)
 		error_free(id_set_parse(list, &cpus));
+	return cpus;
+}
+
+void offline_cpus(const id_set *online, id_set *cpus)
+{
+	CLEANUP(id_set_free) id_set present = present_cpus();
+
+	vec_for_each(cpu, &present)
+		if (!id_set_has(online, *cpu))
+			id_set_add(cpus, *cpu);
+}
+
+u32 present_cpu_count(void)
+{
+	CLEANUP(id_set_free) id_set cpus = present_cpus();
+
 	return cpus.count ? (u32)vec_last(&cpus) + 1 : (u32)sysconf(_SC_NPROCESSORS_CONF);
 }

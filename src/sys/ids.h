@@ -14,5 +14,7 @@ void id_set_free(id_set *set);
 struct error *id_set_parse(const char *list, id_set *set);
 
 struct error *online_cpus(id_set *cpus);
+/* Adds those that the machine has, but that are not `online`. */
+void offline_cpus(const id_set *online, id_set *cpus);
 /* One more than the highest number that a CPU of this machine has, online or not. */
 u32 present_cpu_count(void);
