@@ -2,6 +2,11 @@
 #include "arch/assembly.h"
 #include "arch/stub.h"
 
+/* musl's elf.h lacks it. */
+#ifndef R_AARCH64_IRELATIVE
+#define R_AARCH64_IRELATIVE 1032
+#endif
+
 enum {
 	X8 = 8,
 	X16 = 16,

@@ -2,6 +2,11 @@
 #include "arch/assembly.h"
 #include "arch/stub.h"
 
+/* musl's elf.h lacks it. */
+#ifndef R_RISCV_IRELATIVE
+#define R_RISCV_IRELATIVE 58
+#endif
+
 enum {
 	PC,
 	RA,

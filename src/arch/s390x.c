@@ -3,6 +3,11 @@
 #include "arch/stub.h"
 #include "base/text.h"
 
+/* musl's elf.h lacks it. */
+#ifndef R_390_IRELATIVE
+#define R_390_IRELATIVE 61
+#endif
+
 enum {
 	FP = 11,
 	LINK = 14,

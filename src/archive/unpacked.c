@@ -65,7 +65,7 @@ static void remove_if_abandoned(const char *path)
 	struct stat status;
 
 	if (lock >= 0 && !fstat(lock, &status) && status.st_uid == geteuid() &&
-	    (status.st_mode & ALLPERMS) == (S_ISVTX | S_IRWXU) && !flock(lock, LOCK_EX | LOCK_NB))
+	    (status.st_mode & ~S_IFMT) == (S_ISVTX | S_IRWXU) && !flock(lock, LOCK_EX | LOCK_NB))
 		error_free(folder_remove(path));
 }
 

@@ -52,7 +52,7 @@ static struct error *open_atomic_file(struct atomic_file *output, const char *pa
 		output->target = realpath(path, NULL) ?: xstrdup(path);
 		open_beside_target(output, is_private ? 0600 : 0666);
 		if (exists && !is_private && output->fd >= 0)
-			fchmod(output->fd, status.st_mode & ACCESSPERMS);
+			fchmod(output->fd, status.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
 	}
 	output->is_open = output->fd >= 0;
 	return output->is_open ? NULL : error_system("cannot write %s", output->name);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/retry.h"
 #include "base/text.h"
 
 static struct error *put_aside(const char *path, const struct stat *status)
@@ -124,7 +125,7 @@ struct error *destination_write(const struct destination *destination, struct io
 /* EINVAL comes from what has no storage, such as a pipe. */
 static bool sync_descriptor(int fd)
 {
-	return !TEMP_FAILURE_RETRY(fsync(fd)) || errno == EINVAL;
+	return !RETRY_ON_EINTR(fsync(fd)) || errno == EINVAL;
 }
 
 struct error *destination_sync(const struct destination *destination, const char *path)

@@ -1,7 +1,6 @@
 #include "record/machine.h"
 
 #include <sys/sysinfo.h>
-#include <unistd.h>
 
 #include "sys/kernel_file.h"
 #include "sys/uname.h"
@@ -56,6 +55,15 @@ static void encode_pmus(struct encoder *section, const struct pmus *pmus)
 	}
 }
 
+/* musl's sysconf() counts only the CPUs that this process may run on. */
+static u32 online_cpu_count(void)
+{
+	CLEANUP(id_set_free) id_set cpus = { 0 };
+
+	error_free(online_cpus(&cpus));
+	return cpus.count ? (u32)cpus.count : present_cpu_count();
+}
+
 void machine_describe(struct writer *writer, struct event_list *event_list,
 		      const string_list *command_line)
 {
@@ -71,7 +79,7 @@ void machine_describe(struct writer *writer, struct event_list *event_list,
 	describe_processor(writer);
 
 	encode_u32(&section, present_cpu_count());
-	encode_u32(&section, (u32)sysconf(_SC_NPROCESSORS_ONLN));
+	encode_u32(&section, online_cpu_count());
 	set_feature(writer, FEATURE_NRCPUS, &section);
 
 	sysinfo(&system);

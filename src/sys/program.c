@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/retry.h"
 
 #define READ_SIZE (64 * KIB)
 #define OUTPUT_LIMIT (1024 * MIB)
@@ -54,12 +55,12 @@ static bool collect(int output_fd, int message_fd, struct buffer *output, struct
 	struct buffer *texts[] = { output, messages };
 
 	while ((sources[0].fd >= 0 || sources[1].fd >= 0) &&
-	       TEMP_FAILURE_RETRY(poll(sources, ARRAY_SIZE(sources), -1)) > 0) {
+	       RETRY_ON_EINTR(poll(sources, ARRAY_SIZE(sources), -1)) > 0) {
 		for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
 			if (!sources[i].revents)
 				continue;
 
-			ssize_t size = TEMP_FAILURE_RETRY(
+			ssize_t size = RETRY_ON_EINTR(
 				read(sources[i].fd, buffer_room(texts[i], READ_SIZE), READ_SIZE));
 
 			if (size <= 0)
@@ -103,7 +104,7 @@ struct error *program_run(const char *const *words, struct buffer *output, struc
 
 	if (!is_whole)
 		kill(pid, SIGKILL);
-	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+	RETRY_ON_EINTR(waitpid(pid, &status, 0));
 	if (!is_whole)
 		return error_new("%s printed more than the limit of %zu bytes", words[0],
 				 OUTPUT_LIMIT);

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/retry.h"
 #include "base/vec.h"
 
 #define STATUS_NOT_RUN 127
@@ -17,7 +18,7 @@ static _Noreturn void wait_and_run(int channel, const char *const *command, bool
 	sigset_t none;
 	char go;
 
-	if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
+	if (RETRY_ON_EINTR(read(channel, &go, 1)) == 1) {
 		if (output_to_stderr)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
 		/* A command that is run again is forked while signals are held. */
@@ -91,7 +92,7 @@ struct error *workload_start(struct workload *workload)
 	int code = 0;
 
 	if (send(workload->channel, "", 1, MSG_NOSIGNAL) != 1 ||
-	    TEMP_FAILURE_RETRY(read(workload->channel, &code, sizeof(code))) < 0)
+	    RETRY_ON_EINTR(read(workload->channel, &code, sizeof(code))) < 0)
 		code = errno;
 	close_channel(workload);
 	/* The command itself was found when it was prepared. */
@@ -108,8 +109,8 @@ bool workload_reap(struct workload *workload, bool block)
 {
 	if (workload->pid && !workload->has_ended)
 		workload->has_ended =
-			TEMP_FAILURE_RETRY(wait4(workload->pid, &workload->wait_status,
-						 block ? 0 : WNOHANG, &workload->usage)) != 0;
+			RETRY_ON_EINTR(wait4(workload->pid, &workload->wait_status,
+					     block ? 0 : WNOHANG, &workload->usage)) != 0;
 	return workload->has_ended;
 }
 
