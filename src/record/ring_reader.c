@@ -9,8 +9,8 @@
 
 #include "base/file.h"
 #include "perfdata/rewrite.h"
+#include "record/ring_size.h"
 #include "sys/perf_event.h"
-#include "sys/ring.h"
 
 #define WORTH_TAKING MIB
 #define PID_LIMIT (4 * MIB) /* the kernel's */
@@ -29,13 +29,14 @@ struct ring_reader {
 	size_t backlog_limit, worth_taking, shortened_copy, ring_size;
 	int ready_fd, stop_fd;
 	pthread_t thread;
-	bool has_thread;
+	bool has_thread, is_lazy;
 
 	pthread_mutex_t lock; /* for the rings' content and all below */
 	struct encoder backlog;
 	struct buffer scratch;
 	struct ring_reader_round round;
-	u8 *missed; /* a bit for each pid */
+	bool has_drained; /* the thread, in this round */
+	u8 *missed;       /* a bit for each pid */
 };
 
 /* No sample is kept in a gap, so /proc can later tell all that the next samples need. */
@@ -53,6 +54,11 @@ static bool falls_into_gap(struct ring_reader *reader, u32 type, struct bytes by
 	return true;
 }
 
+void ring_reader_count_copy(struct ring_reader *reader, size_t size)
+{
+	reader->round.pressure.shortened += size && size == reader->shortened_copy;
+}
+
 static void keep_sample(struct ring_reader *reader, struct bytes bytes)
 {
 	struct record record = open_events_record(reader->events, bytes.data);
@@ -65,9 +71,10 @@ static void keep_sample(struct ring_reader *reader, struct bytes bytes)
 		encode_bytes(&reader->backlog, bytes);
 		return;
 	}
-	reader->round.pressure.shortened +=
-		fields.stack.size > longest ||
-		(reader->shortened_copy && fields.stack.size == reader->shortened_copy);
+	if (fields.stack.size > longest)
+		reader->round.pressure.shortened++;
+	else
+		ring_reader_count_copy(reader, fields.stack.size);
 	fields.stack.size = MIN(fields.stack.size, longest);
 	encode_trimmed_sample(&reader->backlog, &record, &fields);
 }
@@ -95,6 +102,25 @@ static void drain_all(struct ring_reader *reader)
 		if (cpu->ring.control && ring_drain(&cpu->ring, &reader->scratch, keep_record,
 						    reader) >= cpu->ring.size / 2)
 			reader->round.was_crowded = true;
+}
+
+/* Gives whether it is worth taking a round. */
+static bool tend_rings(struct ring_reader *reader)
+{
+	bool is_worth_taking = false;
+
+	reader->has_drained |= !reader->is_lazy;
+	vec_for_each(cpu, &reader->rings) {
+		size_t waiting = ring_waiting(&cpu->ring);
+
+		/* The kernel wakes us for each so many bytes, even if they have been taken. */
+		is_worth_taking |= waiting > ring_wakeup_bytes(reader->ring_size) / 4 * 3;
+		reader->has_drained |= waiting > reader->ring_size / 8 * 3;
+	}
+	if (reader->has_drained)
+		drain_all(reader);
+	return (reader->is_lazy && is_worth_taking) ||
+	       reader->backlog.out.size >= reader->worth_taking;
 }
 
 /* Gives whether any task is left to watch. */
@@ -129,10 +155,9 @@ static void *drain_until_stopped(void *context)
 		bool has_ended = !choose_fds(reader, watched);
 
 		pthread_mutex_lock(&reader->lock);
-		drain_all(reader);
 		reader->round.target_ended = has_ended;
 
-		bool is_ready = has_ended || reader->backlog.out.size >= reader->worth_taking;
+		bool is_ready = tend_rings(reader) || has_ended;
 
 		pthread_mutex_unlock(&reader->lock);
 		if (is_ready)
@@ -205,6 +230,7 @@ struct error *ring_reader_open(const struct event_list *event_list,
 
 	reader->events = events;
 	reader->clock = clock;
+	reader->is_lazy = options.is_lazy;
 	reader->ring_size = options.ring_size;
 	reader->backlog = HOST_ENCODER;
 	reader->backlog_limit = options.max_backlog;
@@ -246,6 +272,7 @@ void ring_reader_pause(struct ring_reader *reader, const id_set *cpus)
 {
 	stop_thread(reader);
 	drain_all(reader);
+	reader->has_drained = true;
 	vec_for_each(number, cpus) {
 		struct cpu_ring *cpu = vec_slot(&reader->rings, (size_t)*number);
 
@@ -276,14 +303,17 @@ int ring_reader_fd(const struct ring_reader *reader)
 	return reader->ready_fd;
 }
 
-struct ring_reader_round ring_reader_take(struct ring_reader *reader, struct buffer *records)
+static struct ring_reader_round take(struct ring_reader *reader, bool drains,
+				     struct buffer *records)
 {
 	struct buffer emptied = { records->data, 0, records->capacity };
 	eventfd_t ignored;
 
 	eventfd_read(reader->ready_fd, &ignored);
 	pthread_mutex_lock(&reader->lock);
-	drain_all(reader);
+	if (drains)
+		drain_all(reader);
+	reader->has_drained = false;
 
 	struct ring_reader_round round = reader->round;
 
@@ -292,6 +322,41 @@ struct ring_reader_round ring_reader_take(struct ring_reader *reader, struct buf
 	reader->backlog.out = emptied;
 	pthread_mutex_unlock(&reader->lock);
 	return round;
+}
+
+struct ring_reader_round ring_reader_take(struct ring_reader *reader, struct buffer *records)
+{
+	return take(reader, true, records);
+}
+
+struct ring_reader_round ring_reader_take_backlog(struct ring_reader *reader,
+						  struct buffer *records)
+{
+	return take(reader, false, records);
+}
+
+bool ring_reader_hold(struct ring_reader *reader)
+{
+	pthread_mutex_lock(&reader->lock);
+	if (!reader->has_drained)
+		return true;
+	pthread_mutex_unlock(&reader->lock);
+	return false;
+}
+
+struct ring *ring_reader_ring(struct ring_reader *reader, size_t index)
+{
+	return index < reader->rings.count ? &reader->rings.items[index].ring : NULL;
+}
+
+void ring_reader_keep(struct ring_reader *reader, struct bytes record)
+{
+	keep_record(reader, record);
+}
+
+void ring_reader_release(struct ring_reader *reader)
+{
+	pthread_mutex_unlock(&reader->lock);
 }
 
 bool ring_reader_missed(struct ring_reader *reader, s32 pid)

@@ -8,6 +8,7 @@
 #include "perfdata/encoder.h"
 #include "record/clock_watch.h"
 #include "record/memory/pressure.h"
+#include "sys/ring.h"
 
 struct ring_reader;
 
@@ -16,6 +17,7 @@ struct ring_reader_options {
 	bool hurries; /* ring_reader_fd() tells of every record, and not only of a good amount */
 	size_t max_backlog;    /* see pressure.h */
 	size_t shortened_copy; /* what ring_fit_stack_copies() gave */
+	bool is_lazy; /* records stay in the rings for ring_reader_hold(), until room is short */
 };
 
 /*
@@ -47,5 +49,22 @@ struct ring_reader_round {
 
 /* Empties every ring, and replaces `records` by all that came since the last call, unsorted. */
 struct ring_reader_round ring_reader_take(struct ring_reader *reader, struct buffer *records);
+
+/*
+ * Keeps the thread from the rings, so that the caller can take records itself, without any slow
+ * work. False, with nothing held, if the thread has emptied them since the last ring_reader_take().
+ */
+bool ring_reader_hold(struct ring_reader *reader);
+/* While held. NULL past the last. */
+struct ring *ring_reader_ring(struct ring_reader *reader, size_t index);
+/* While held: adds a record to the backlog. */
+void ring_reader_keep(struct ring_reader *reader, struct bytes record);
+/* While held: tells of a stack copy that was taken, which may be one that was shortened. */
+void ring_reader_count_copy(struct ring_reader *reader, size_t size);
+void ring_reader_release(struct ring_reader *reader);
+/* As ring_reader_take(), for a caller that has just emptied the rings itself. */
+struct ring_reader_round ring_reader_take_backlog(struct ring_reader *reader,
+						  struct buffer *records);
+
 /* Whether records of that process fell into a gap since it was last asked about. */
 bool ring_reader_missed(struct ring_reader *reader, s32 pid);

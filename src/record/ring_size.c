@@ -6,7 +6,9 @@
 #include "record/memory/pressure.h"
 #include "sys/perf_event.h"
 
-#define LATEST_WAKEUP (2 * MIB)
+#define LATEST_WAKEUP (4 * MIB)
+/* Up to this size a ring grows so that light sampling fills it no sooner than a round is due. */
+#define LARGEST_CALM_RING (2 * MIB)
 #define PLAIN_SAMPLE_SIZE 128
 #define CHAIN_SIZE 256
 /* For events that come in bursts. */
@@ -38,7 +40,7 @@ size_t ring_size_for(const struct event_list *event_list, size_t largest)
 		per_second += samples_per_second(&event->attr) *
 			      (PLAIN_SAMPLE_SIZE + event->attr.sample_stack_user +
 			       (event->attr.sample_type & SAMPLE_CALLCHAIN ? CHAIN_SIZE : 0));
-	while (size < per_second / 8 && 2 * size <= limit)
+	while (size < MAX(per_second / 8, MIN(per_second, LARGEST_CALM_RING)) && 2 * size <= limit)
 		size *= 2;
 	return size;
 }
@@ -79,12 +81,16 @@ size_t ring_largest_lockable(size_t count)
 	return size;
 }
 
+size_t ring_wakeup_bytes(size_t ring_size)
+{
+	return MIN(ring_size / 4, LATEST_WAKEUP);
+}
+
 void ring_set_wakeup(struct event_list *event_list, size_t ring_size, bool for_each_record)
 {
 	vec_for_each(event, &event_list->events) {
 		event->attr.flags |= ATTR_WATERMARK;
-		event->attr.wakeup_events =
-			for_each_record ? 1 : (u32)MIN(ring_size / 4, LATEST_WAKEUP);
+		event->attr.wakeup_events = for_each_record ? 1 : (u32)ring_wakeup_bytes(ring_size);
 	}
 }
 

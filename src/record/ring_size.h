@@ -20,3 +20,5 @@ size_t ring_largest_lockable(size_t count);
 void ring_set_wakeup(struct event_list *event_list, size_t ring_size, bool for_each_record);
 /* Adds the settings that limit locked memory to the error of mapping a ring. */
 struct error *ring_explain_limit(struct error *error);
+/* After how many bytes the kernel then wakes the reader, unless it does for each record. */
+size_t ring_wakeup_bytes(size_t ring_size);

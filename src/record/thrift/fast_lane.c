@@ -1,0 +1,199 @@
+#include "record/thrift/fast_lane.h"
+
+#include "perfdata/rewrite.h"
+
+/* Samples are processed without the reader's lock, in batches that stay in the CPU's cache. */
+#define BATCH_SIZE (24 * KIB)
+
+struct lane_run {
+	struct fast_lane *lane;
+	struct ring_reader *reader;
+	struct record_processor *processor;
+	struct thread_race *race;
+	const struct open_events *events;
+	bool has_stack_copies;
+};
+
+void fast_lane_free(struct fast_lane *lane)
+{
+	vec_free(&lane->due);
+	encoder_free(&lane->batch);
+	buffer_free(&lane->joined);
+}
+
+static bool is_sample(struct bytes record)
+{
+	return load_u32(record.data, HOST_BIG_ENDIAN) == RECORD_SAMPLE;
+}
+
+/*
+ * A mapping is in its ring before any sample of its code is in another. So the round's samples are
+ * chosen first, and then each ring is searched up to its very end.
+ */
+static void survey(const struct lane_run *run)
+{
+	struct fast_lane *lane = run->lane;
+	struct ring *ring;
+
+	lane->due.count = 0;
+	for (size_t i = 0; (ring = ring_reader_ring(run->reader, i)); i++)
+		vec_push(&lane->due, ring_waiting(ring));
+	for (size_t i = 0; (ring = ring_reader_ring(run->reader, i)); i++) {
+		for (struct ring_cursor at = ring_cursor(ring, ring_waiting(ring)); at.left;) {
+			struct bytes record = ring_next(&at, &lane->joined);
+
+			if (unlikely(!is_sample(record)))
+				pending_tasks_note(&lane->pending, record.data);
+		}
+	}
+}
+
+static bool must_wait(const struct lane_run *run, struct bytes record)
+{
+	if (!is_sample(record))
+		return true;
+	if (likely(!run->lane->pending.has_any))
+		return false;
+
+	const u8 *ids = record.data + run->events->all.items[0]->layout.sample_tid;
+
+	return pending_tasks_have(&run->lane->pending, load_u32(ids, HOST_BIG_ENDIAN),
+				  load_u32(ids + sizeof(u32), HOST_BIG_ENDIAN));
+}
+
+/*
+ * Unwinding may have to read files, so it runs without the lock. If the reader's thread takes the
+ * record meanwhile, the kernel may overwrite it: then the frames are discarded, and false is given.
+ */
+static bool add_with_copy(const struct lane_run *run, struct bytes bytes)
+{
+	struct encoder *batch = &run->lane->batch;
+	struct record record = open_events_record(run->events, bytes.data);
+	const struct event *event = run->events->all.items[record.event];
+	size_t start = batch->out.size;
+	struct sample_fields fields;
+
+	if (!(event->attr.sample_type & SAMPLE_STACK_USER) ||
+	    !sample_decode(&record, event, &fields)) {
+		encode_bytes(batch, bytes);
+		return true;
+	}
+	if (run->processor->event_list->events.items[event->index].is_unwound &&
+	    fields.user_registers.values) {
+		ring_reader_release(run->reader);
+		record_processor_unwind(run->processor, &record, &fields, batch);
+		if (!ring_reader_hold(run->reader)) {
+			batch->out.size = start;
+			return false;
+		}
+	}
+	ring_reader_count_copy(run->reader, fields.stack.size);
+	if (batch->out.size == start)
+		encode_trimmed_sample(batch, &record, &fields);
+	return true;
+}
+
+/* Gives whether the lock is still held. */
+static bool fill_batch_with_copies(const struct lane_run *run, struct ring *ring,
+				   struct ring_cursor *at)
+{
+	while (at->left && run->lane->batch.out.size < BATCH_SIZE) {
+		struct bytes record = ring_next(at, &run->lane->joined);
+
+		ring_fetch_samples_ahead(at, record.size);
+		if (must_wait(run, record))
+			ring_reader_keep(run->reader, record);
+		else if (!add_with_copy(run, record))
+			return false;
+		ring_give_back(ring, at);
+	}
+	return true;
+}
+
+/* Samples that lie side by side are copied as one. */
+static void fill_batch_as_they_are(const struct lane_run *run, struct ring *ring,
+				   struct ring_cursor *cursor)
+{
+	struct ring_cursor at = *cursor;
+	struct buffer *batch = &run->lane->batch.out;
+	struct bytes adjacent = { 0 };
+
+	while (at.left && batch->size + adjacent.size < BATCH_SIZE) {
+		struct bytes record = ring_next(&at, &run->lane->joined);
+
+		if (unlikely(must_wait(run, record))) {
+			ring_reader_keep(run->reader, record);
+		} else if (likely(adjacent.size && record.data == adjacent.data + adjacent.size)) {
+			adjacent.size += record.size;
+		} else {
+			buffer_add(batch, adjacent.data, adjacent.size);
+			adjacent = record;
+		}
+	}
+	buffer_add(batch, adjacent.data, adjacent.size);
+	ring_give_back(ring, &at);
+	*cursor = at;
+}
+
+static void leave_out_doubles(const struct lane_run *run, struct buffer *batch)
+{
+	size_t kept = 0;
+
+	for (size_t at = 0; at < batch->size;) {
+		struct record record = open_events_record(run->events, (u8 *)batch->data + at);
+
+		at += record.size;
+		if (attach_is_double(run->race, run->events, &record))
+			continue;
+		memmove(batch->data + kept, record.bytes, record.size);
+		kept += record.size;
+	}
+	batch->size = kept;
+}
+
+static void process_batch(const struct lane_run *run)
+{
+	struct buffer *batch = &run->lane->batch.out;
+
+	if (run->race->may_have_doubles)
+		leave_out_doubles(run, batch);
+	record_processor_take_samples(run->processor, buffer_bytes(batch));
+	batch->size = 0;
+}
+
+/* Is called with the lock, and gives whether that is still held. */
+static bool empty_ring(const struct lane_run *run, size_t index)
+{
+	struct ring *ring = ring_reader_ring(run->reader, index);
+	struct ring_cursor at = ring_cursor(ring, run->lane->due.items[index]);
+
+	for (bool is_held = true; at.left;) {
+		if (run->has_stack_copies)
+			is_held = fill_batch_with_copies(run, ring, &at);
+		else
+			fill_batch_as_they_are(run, ring, &at);
+		if (is_held)
+			ring_reader_release(run->reader);
+		process_batch(run);
+		if (!is_held || !ring_reader_hold(run->reader))
+			return false;
+	}
+	return true;
+}
+
+bool fast_lane_run(struct fast_lane *lane, struct ring_reader *reader,
+		   struct record_processor *processor, struct thread_race *race)
+{
+	struct lane_run run = { lane, reader, processor, race, processor->events };
+
+	vec_for_each(event, &run.events->all)
+		run.has_stack_copies |= !!((*event)->attr.sample_type & SAMPLE_STACK_USER);
+	if (!ring_reader_hold(reader))
+		return false;
+	survey(&run);
+	for (size_t i = 0; i < lane->due.count; i++)
+		if (!empty_ring(&run, i))
+			return false;
+	ring_reader_release(reader);
+	return true;
+}
