@@ -1,9 +1,8 @@
 #include "arch/arch.h"
 
-#include <fnmatch.h>
-
 #include "arch/abi.h"
 #include "base/text.h"
+#include "base/wildcard.h"
 
 /* Older C libraries have no name for it. */
 #define MACHINE_LOONGARCH 258
@@ -63,7 +62,7 @@ const struct arch *arch_by_name(const char *machine)
 {
 	for (const struct arch *const *arch = architectures; machine && *arch; arch++)
 		if (starts_with(machine, (*arch)->name) ||
-		    !fnmatch((*arch)->alias ?: (*arch)->name, machine, 0))
+		    wildcard_matches((*arch)->alias ?: (*arch)->name, machine))
 			return *arch;
 	return NULL;
 }

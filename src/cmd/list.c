@@ -1,9 +1,9 @@
 /* afar list: the events that -e takes on this machine. */
 #include <fcntl.h>
-#include <fnmatch.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/wildcard.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 #include "events/catalogue.h"
@@ -146,9 +146,9 @@ static void print_entry(struct listing *listing, const struct catalogue_entry *e
 
 static bool matches(const struct catalogue_entry *entry, const char *pattern, const char *pmu)
 {
-	return (!fnmatch(pattern, entry->name, FNM_CASEFOLD) ||
-		(entry->alias && !fnmatch(pattern, entry->alias, FNM_CASEFOLD))) &&
-	       (!pmu || (entry->pmu && !fnmatch(pmu, entry->pmu, 0)));
+	return (wildcard_matches_any_case(pattern, entry->name) ||
+		(entry->alias && wildcard_matches_any_case(pattern, entry->alias))) &&
+	       (!pmu || (entry->pmu && wildcard_matches(pmu, entry->pmu)));
 }
 
 static struct error *print_categories(struct listing *listing, u64 categories, const char *pattern)

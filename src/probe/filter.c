@@ -1,8 +1,7 @@
 #include "probe/filter.h"
 
-#include <fnmatch.h>
-
 #include "base/text.h"
+#include "base/wildcard.h"
 
 /* It bounds the recursion. */
 #define LONGEST_FILTER 1024
@@ -94,8 +93,8 @@ static bool passes(const struct name_filter *filter, const char *whole, const ch
 	case '|':
 		return passes(filter->left, whole, part) || passes(filter->right, whole, part);
 	default:
-		return !fnmatch(filter->pattern, whole, 0) ||
-		       (part && !fnmatch(filter->pattern, part, 0));
+		return wildcard_matches(filter->pattern, whole) ||
+		       (part && wildcard_matches(filter->pattern, part));
 	}
 }
 

@@ -1,8 +1,7 @@
 #include "probe/symbols.h"
 
-#include <fnmatch.h>
-
 #include "base/text.h"
+#include "base/wildcard.h"
 #include "probe/syntax.h"
 #include "symbols/demangle.h"
 
@@ -20,7 +19,7 @@ static bool matches_whole(const struct name_pattern *pattern, const char *name)
 		wanted++, at++;
 	if (!*wanted && (!*at || *at == '@'))
 		return true;
-	return pattern->has_wildcard && !fnmatch(pattern->text, name, 0);
+	return pattern->has_wildcard && wildcard_matches(pattern->text, name);
 }
 
 bool name_pattern_matches(const void *context, const char *name)

@@ -1,9 +1,9 @@
 #include "probe/syntax.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 
 #include "base/text.h"
+#include "base/wildcard.h"
 
 #define BLANKS " \t\r\n\v\f"
 #define DIGITS "0123456789"
@@ -222,7 +222,7 @@ static bool is_cast(const char *cast)
 	    (!isdigit((u8)count[1]) || strcmp(count + 1 + strspn(count + 1, DIGITS), "]")))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
-		if (!fnmatch(types[i], type, 0))
+		if (wildcard_matches(types[i], type))
 			return length > 1 || !*count;
 	return false;
 }

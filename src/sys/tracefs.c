@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
+#include "base/wildcard.h"
 #include "sys/kernel_file.h"
 
 #define USUAL_FOLDER "/sys/kernel/tracing"
@@ -120,7 +120,7 @@ static void match_in_system(const char *folder, const char *system, const char *
 
 	kernel_folder_names(arena, &names, "%s/events/%s", folder, system);
 	vec_for_each(name, &names) {
-		if (fnmatch(pattern, *name, 0))
+		if (!wildcard_matches(pattern, *name))
 			continue;
 
 		AUTO_FREE char *id = xasprintf("%s/events/%s/%s/id", folder, system, *name);
@@ -137,7 +137,7 @@ void tracefs_match(const char *folder, const char *system_pattern, const char *n
 
 	kernel_folder_names(arena, &systems, "%s/events", folder);
 	vec_for_each(system, &systems)
-		if (!fnmatch(system_pattern, *system, 0))
+		if (wildcard_matches(system_pattern, *system))
 			match_in_system(folder, *system, name_pattern, arena, matches);
 }
 

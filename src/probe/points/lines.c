@@ -1,9 +1,9 @@
 #include "probe/points/lines.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 
 #include "base/text.h"
+#include "base/wildcard.h"
 
 #define MOST_LINES_TO_CLOSING_BRACE 8
 
@@ -321,7 +321,7 @@ static bool line_matches(const struct source_file *source, u32 number, const cha
 
 	AUTO_FREE char *packed = without_blanks(line);
 
-	return !fnmatch(pattern, packed, 0);
+	return wildcard_matches(pattern, packed);
 }
 
 static struct error *add_matching_sites(struct probe_target *target, const subject_list *subjects,

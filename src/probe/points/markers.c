@@ -1,9 +1,9 @@
 #include "probe/points/markers.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 
 #include "base/text.h"
+#include "base/wildcard.h"
 #include "probe/points/fetch.h"
 #include "probe/symbols.h"
 
@@ -79,8 +79,8 @@ struct error *find_marker_sites(struct probe_target *target, const struct probe_
 	vec_for_each(each, &markers) {
 		const struct marker *marker = *each;
 
-		if (!fnmatch(point->function, marker->name, 0) &&
-		    (!point->file || !fnmatch(point->file, marker->provider, 0)))
+		if (wildcard_matches(point->function, marker->name) &&
+		    (!point->file || wildcard_matches(point->file, marker->provider)))
 			vec_push(sites, (struct probe_site){ marker->address, UNKNOWN_VIEW,
 							     .marker = marker });
 	}
