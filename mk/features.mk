@@ -4,7 +4,8 @@ FEATURES ?= record stat top list report script sched timechart lock evlist probe
 
 # Each feature with the sources that it needs, as folders or files under src/. C code asks for it with
 # BUILT_WITH(name). A command's feature has its name, with _ for -. The linker drops what nothing calls.
-recording = record record/memory cmd/record*.c
+recorder = record record/memory record/names
+recording = $(recorder) cmd/record*.c
 reporting = stacks views/report views/dump
 scripting = views/script views/dump cmd/script.c
 sources.record = $(recording)
@@ -19,13 +20,13 @@ sources.lock = $(recording) $(scripting) views/lock cmd/lock.c
 sources.evlist = views/dump cmd/evlist.c
 sources.probe = probe views/probe cmd/probe.c
 sources.probe_points = probe/points
-sources.doctor = record record/memory views/doctor cmd/doctor.c
+sources.doctor = $(recorder) views/doctor cmd/doctor.c
 sources.archive = rewrite cmd/archive.c
 sources.buildid_list = cmd/buildid_list.c
 sources.buildid_cache = cmd/buildid_cache.c
 sources.inject = rewrite cmd/inject.c
 sources.config = cmd/config.c
-sources.test = record record/memory disasm/objdump.c disasm/object_code.c views/test cmd/test.c
+sources.test = $(recorder) disasm/objdump.c disasm/object_code.c views/test cmd/test.c
 board_features = $(patsubst sources.%,%,$(filter sources.%,$(.VARIABLES)))
 
 # Every board build has these.

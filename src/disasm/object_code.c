@@ -59,7 +59,7 @@ static struct error *read_jitted(const struct dso *dso, const struct jitdump *du
 	bool is_compat = recorded->compat && recorded->compat->elf_machine == dump->elf_machine;
 
 	code->bytes =
-		(struct bytes){ dump->bytes.data + offset, (size_t)(function->size - skipped) };
+		(struct bytes){ function->code + skipped, (size_t)(function->size - skipped) };
 	code->address = function->address + skipped;
 	code->arch = is_compat ? recorded->compat : recorded;
 	code->big_endian = dump->big_endian;

@@ -17,9 +17,9 @@ static bool is_wanted(const struct search *search, const struct attachment *file
 void offer_attached(struct search *search)
 {
 	const struct attachments *attachments = search->finder->origin->attachments;
+	struct attachment_walk walk = { 0 };
 
-	for (size_t i = 0; attachments && i < attachments->all.count; i++) {
-		const struct attachment *file = &attachments->all.items[i];
+	for (const struct attachment *file; (file = attachments_next(attachments, &walk));) {
 		struct elf_file *elf;
 
 		if (!is_wanted(search, file))

@@ -1,5 +1,10 @@
 #include "perfdata/attachments.h"
 
+struct late_attachment {
+	struct attachment attachment;
+	_Atomic(struct late_attachment *) next;
+};
+
 bool attached_symbol_next(struct cursor *content, struct attached_symbol *symbol)
 {
 	if (!cursor_left(content))
@@ -45,6 +50,51 @@ void attachments_parse(struct cursor *section, struct attachments *attachments)
 		vec_push(&attachments->all, attachment);
 }
 
+void attachments_free(struct attachments *attachments)
+{
+	vec_free(&attachments->all);
+	arena_free(&attachments->late_arena);
+}
+
+void attachments_add_late(struct attachments *attachments, const struct attachment *part)
+{
+	struct arena *arena = &attachments->late_arena;
+	struct late_attachment *late = ARENA_NEW(arena, struct late_attachment);
+
+	late->attachment = *part;
+	late->attachment.name = arena_strdup(arena, part->name);
+	late->attachment.content.data = arena_copy(arena, part->content.data, part->content.size);
+	if (attachments->last_late)
+		attachments->last_late->next = late;
+	else
+		attachments->first_late = late;
+	attachments->last_late = late;
+}
+
+const struct attachment *attachments_next(const struct attachments *attachments,
+					  struct attachment_walk *walk)
+{
+	if (!attachments)
+		return NULL;
+	if (walk->index < attachments->all.count)
+		return &attachments->all.items[walk->index++];
+
+	const struct late_attachment *next =
+		walk->last ? walk->last->next : attachments->first_late;
+
+	if (!next)
+		return NULL;
+	walk->last = next;
+	return &next->attachment;
+}
+
+bool attachments_are_coming(const struct attachments *attachments, enum attachment_kind kind)
+{
+	const struct attachment *promise = attachments_find(attachments, ATTACHMENT_PROMISE, NULL);
+
+	return promise && attachments->is_live && promise->key & BIT(kind);
+}
+
 const struct attachment *attachments_find(const struct attachments *attachments,
 					  enum attachment_kind kind, const u64 *key)
 {
@@ -78,7 +128,7 @@ bool attachments_find_earlier_map(const struct attachments *attachments, s32 pid
 	return soonest != UINT64_MAX;
 }
 
-void encode_attachment(struct encoder *section, const struct attachment *attachment)
+void encode_attachment_head(struct encoder *section, const struct attachment *attachment)
 {
 	if (!section->out.size)
 		encode_u32(section, ATTACHMENTS_VERSION);
@@ -88,6 +138,11 @@ void encode_attachment(struct encoder *section, const struct attachment *attachm
 	buffer_add(&section->out, attachment->build_id.bytes, attachment->build_id.size);
 	encode_text(section, attachment->name ?: "", 1);
 	encode_u64(section, attachment->content.size);
+}
+
+void encode_attachment(struct encoder *section, const struct attachment *attachment)
+{
+	encode_attachment_head(section, attachment);
 	encode_bytes(section, attachment->content);
 }
 

@@ -1,6 +1,7 @@
 /* afar's own feature section: what a recording needs of its machine. See docs/recording.md. */
 #pragma once
 
+#include "base/arena.h"
 #include "perfdata/encoder.h"
 
 #define ATTACHMENTS_VERSION 1
@@ -20,6 +21,10 @@ enum attachment_kind {
 	/* key: the bound on memory. content: stack copies shortened, then samples dropped, as u64
 	 */
 	ATTACHMENT_PRESSURE,
+	/* key: a bit for each kind that a pipe sends ahead of the samples that need it */
+	ATTACHMENT_PROMISE,
+	/* content: offset and size, as u64, of each supplement that a finished file needs */
+	ATTACHMENT_SUPPLEMENT_INDEX,
 };
 
 struct attachment {
@@ -35,10 +40,31 @@ struct attachments {
 	u32 version;
 	bool big_endian;
 	VEC(struct attachment) all; /* they point into the section */
+
+	/* Of a pipe that is read as it comes: the parts that its supplements have brought so far.
+	 */
+	bool is_live;
+	_Atomic(struct late_attachment *) first_late;
+	struct late_attachment *last_late;
+	struct arena late_arena;
+};
+
+/* Zeroed at the start. */
+struct attachment_walk {
+	size_t index;
+	const struct late_attachment *last;
 };
 
 /* Fails the cursor if the section is malformed. One of another version has no attachments. */
 void attachments_parse(struct cursor *section, struct attachments *attachments);
+void attachments_free(struct attachments *attachments);
+/* Copies `part`. One thread may do this while others walk and search. */
+void attachments_add_late(struct attachments *attachments, const struct attachment *part);
+/* NULL after the last. The walk can go on once more have come. Takes NULL. */
+const struct attachment *attachments_next(const struct attachments *attachments,
+					  struct attachment_walk *walk);
+/* Whether parts of that kind may still come, each ahead of the samples that need it. Takes NULL. */
+bool attachments_are_coming(const struct attachments *attachments, enum attachment_kind kind);
 /* The first of a kind; with a `key`, the first with that key. NULL if there is none. Takes NULL. */
 const struct attachment *attachments_find(const struct attachments *attachments,
 					  enum attachment_kind kind, const u64 *key);
@@ -61,4 +87,6 @@ bool attached_symbol_next(struct cursor *content, struct attached_symbol *symbol
 
 /* Appends to the section, and starts it if it is empty. */
 void encode_attachment(struct encoder *section, const struct attachment *attachment);
+/* The same up to the content, of which it takes only the size. */
+void encode_attachment_head(struct encoder *section, const struct attachment *attachment);
 void encode_attached_symbol(struct encoder *content, u64 start, u32 size, struct bytes name);

@@ -238,7 +238,7 @@ static struct error *add_attr_record(struct recording *recording, struct cursor 
 	return description_add_event(recording, attr, cursor_bytes(in, cursor_left(in)), offset);
 }
 
-/* Without `supplements` only the clock's steps count, since other threads may be using the rest. */
+/* Without `supplements` other threads may be at work, and only a pipe's reader needs them all. */
 static void add_supplement(struct recording *recording, struct bytes content,
 			   struct supplements *supplements, u64 offset)
 {
@@ -250,6 +250,9 @@ static void add_supplement(struct recording *recording, struct bytes content,
 	else
 		attachments_parse(&in, &attachments);
 	take_clock_steps(recording, &attachments);
+	vec_for_each(part, &attachments.all)
+		if (recording->attachments.is_live && part->kind != ATTACHMENT_CLOCK_STEP)
+			attachments_add_late(&recording->attachments, part);
 	vec_free(&attachments.all);
 	if (in.failed)
 		warnings_add(recording->warnings,

@@ -351,7 +351,7 @@ void recording_close(struct recording *recording)
 	map_free(&recording->events_by_id);
 	vec_free(&recording->command_line);
 	vec_free(&recording->build_ids);
-	vec_free(&recording->attachments.all);
+	attachments_free(&recording->attachments);
 	buffer_free(&recording->feature_pieces);
 	clock_steps_free(&recording->clock_steps);
 	arena_free(&recording->arena);

@@ -305,10 +305,10 @@ static void find_floors(struct recording *recording, struct source *source)
 	stream_start(&source->stream);
 }
 
-/* In a pass of its own, since a name can come after its sample. A fault just ends the pass. */
-static struct error *gather_supplements(struct recording *recording, const struct stream *file)
+/* Of the records from `start` to `end`. A fault just ends the search. */
+static void find_supplements(struct recording *recording, const struct stream *file, u64 start,
+			     u64 end, struct supplements *supplements)
 {
-	CLEANUP(supplements_free) struct supplements supplements = { 0 };
 	CLEANUP(chunks_free) struct chunks chunks = { 0 };
 	CLEANUP(stream_stop)
 	struct stream stream = {
@@ -317,8 +317,8 @@ static struct error *gather_supplements(struct recording *recording, const struc
 		.big_endian = file->big_endian,
 		.is_file = true,
 		.may_be_cut = true,
-		.start = file->start,
-		.end = file->end,
+		.start = start,
+		.end = end,
 		.leaves_packed = true,
 		.map_size = file->map_size,
 		.chunks = &chunks,
@@ -335,9 +335,48 @@ static struct error *gather_supplements(struct recording *recording, const struc
 		}
 		error = stream_next(&stream, &record);
 		if (!error && !stream.ended && record.type == RECORD_HEADER_EVENT_TYPE)
-			error = description_add_piece(recording, &record, &supplements);
+			error = description_add_piece(recording, &record, supplements);
 	}
 	error_free(error);
+}
+
+/* In a pass of its own, since a name can come after its sample. */
+static struct error *gather_supplements(struct recording *recording, const struct stream *file)
+{
+	CLEANUP(supplements_free) struct supplements supplements = { 0 };
+
+	find_supplements(recording, file, file->start, file->end, &supplements);
+	return description_replace_attachments(recording, &supplements);
+}
+
+/* A finished file does not repeat its large supplements, but says where they are. */
+static struct error *gather_indexed_supplements(struct recording *recording,
+						const struct stream *file)
+{
+	CLEANUP(supplements_free) struct supplements supplements = { 0 };
+	const struct attachment *index =
+		attachments_find(&recording->attachments, ATTACHMENT_SUPPLEMENT_INDEX, NULL);
+	u64 unclaimed = file->end - file->start;
+
+	if (!index)
+		return NULL;
+	for (struct cursor in = cursor_over(index->content, file->big_endian); cursor_left(&in);) {
+		u64 start = cursor_u64(&in), size = cursor_u64(&in);
+
+		if (in.failed || size > unclaimed || start < file->start ||
+		    start > file->end - size) {
+			warnings_add(recording->warnings,
+				     "%s: the index of its attachments is malformed, so some names "
+				     "may be missing",
+				     recording->path);
+			break;
+		}
+		unclaimed -= size;
+		find_supplements(recording, file, start, start + size, &supplements);
+	}
+	vec_for_each(attachment, &recording->attachments.all)
+		if (attachment != index)
+			supplements_join(&supplements, attachment);
 	return description_replace_attachments(recording, &supplements);
 }
 
@@ -356,6 +395,7 @@ struct error *reader_start(struct recording *recording)
 	const bool is_described_by_records =
 		recording->is_pipe || (recording->is_incomplete && !recording->is_directory);
 
+	recording->attachments.is_live = !first->is_file;
 	reader->is_describing = is_described_by_records;
 	while (reader->is_describing && !reader->ended)
 		scan(recording);
@@ -370,6 +410,8 @@ struct error *reader_start(struct recording *recording)
 	if (is_described_by_records && first->is_file &&
 	    recording->attachments.version == ATTACHMENTS_VERSION)
 		TRY(gather_supplements(recording, first));
+	else if (first->is_file)
+		TRY(gather_indexed_supplements(recording, first));
 
 	/* Without times, only the stored order keeps mappings before their samples. */
 	reader->is_ordered = recording->events.items[0]->layout.trailer_time;

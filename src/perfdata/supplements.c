@@ -1,6 +1,6 @@
 #include "perfdata/supplements.h"
 
-static void join(struct supplements *supplements, const struct attachment *part)
+void supplements_join(struct supplements *supplements, const struct attachment *part)
 {
 	CLEANUP(buffer_free) struct buffer identity = { 0 };
 
@@ -31,7 +31,7 @@ void supplements_add(struct supplements *supplements, struct cursor *section)
 
 	attachments_parse(section, &parts);
 	vec_for_each(part, &parts.all)
-		join(supplements, part);
+		supplements_join(supplements, part);
 	vec_free(&parts.all);
 }
 

@@ -1,6 +1,6 @@
 /*
- * Attachments that afar's recorder sends among the records, and not only at the end, so that a
- * recording that is never finished has them. See docs/recording.md.
+ * Attachments that afar's recorder sends among the records, for a pipe and for a file that may
+ * never be finished. See docs/recording.md.
  */
 #pragma once
 
@@ -19,6 +19,8 @@ struct supplements {
 };
 
 /* Symbols and JIT files continue those of the same kind, key, build id and name. */
+void supplements_join(struct supplements *supplements, const struct attachment *part);
+/* The same for each attachment of a section. */
 void supplements_add(struct supplements *supplements, struct cursor *section);
 /* Makes one section of them all. */
 void supplements_encode(const struct supplements *supplements, struct encoder *section);

@@ -20,6 +20,7 @@ struct writer {
 	struct output_queue queue;
 	struct encoder scratch;
 	u64 data_offset;
+	u64 supplements_size, open_supplement_size;
 
 	struct packer *packer;
 	struct buffer to_pack;
@@ -180,14 +181,51 @@ void writer_add_mark(struct writer *writer, enum record_type type)
 	write_scratch(writer);
 }
 
-/* Not compressed, so that a reader finds it without unpacking all else. */
+/* Not compressed, so that a reader finds them without unpacking all else. */
+static void add_pieces(struct writer *writer, struct bytes bytes, bool more_follow)
+{
+	pack(writer);
+	do {
+		struct bytes piece = { bytes.data, MIN(bytes.size, LARGEST_PIECE) };
+
+		if (piece.size)
+			bytes = (struct bytes){ bytes.data + piece.size, bytes.size - piece.size };
+		encode_feature_piece(&writer->scratch, FEATURE_AFAR, piece,
+				     more_follow || bytes.size);
+		writer->open_supplement_size += writer->scratch.out.size;
+		write_scratch(writer);
+	} while (bytes.size);
+}
+
+void writer_add_to_supplement(struct writer *writer, struct bytes bytes)
+{
+	add_pieces(writer, bytes, true);
+}
+
+void writer_end_supplement(struct writer *writer, struct bytes last, struct encoder *index)
+{
+	add_pieces(writer, last, false);
+	if (index) {
+		encode_u64(index, writer_size(writer) - writer->open_supplement_size);
+		encode_u64(index, writer->open_supplement_size);
+	}
+	writer->supplements_size += writer->open_supplement_size;
+	writer->open_supplement_size = 0;
+}
+
 void writer_add_supplement(struct writer *writer, struct bytes section)
 {
-	if (!section.size)
-		return;
-	pack(writer);
-	encode_feature_pieces(&writer->scratch, FEATURE_AFAR, section);
-	write_scratch(writer);
+	if (section.size)
+		writer_end_supplement(writer, section, NULL);
+}
+
+void writer_add_attachment(struct writer *writer, const struct attachment *attachment,
+			   struct encoder *index)
+{
+	CLEANUP(encoder_free) struct encoder section = new_encoder(writer);
+
+	encode_attachment(&section, attachment);
+	writer_end_supplement(writer, encoder_bytes(&section), index);
 }
 
 /* The header goes last: until then the file reads as unfinished, and never as damaged. */
@@ -229,6 +267,11 @@ struct error *writer_finish(struct writer *writer)
 {
 	TRY(writer_flush(writer));
 	return writer->options.destination.is_stream ? NULL : finish_file(writer);
+}
+
+u64 writer_supplements_size(const struct writer *writer)
+{
+	return writer->supplements_size;
 }
 
 u64 writer_size(const struct writer *writer)

@@ -25,9 +25,20 @@ void writer_lend(struct writer *writer, struct bytes records);
 void writer_add_mark(struct writer *writer, enum record_type type);
 /* Adds a section of attachments among the records, unless it is empty. See supplements.h. */
 void writer_add_supplement(struct writer *writer, struct bytes section);
+/*
+ * The same in steps, for one that is too large to copy, with no records in between. The last step
+ * appends the supplement's place to `index`, the content of an ATTACHMENT_SUPPLEMENT_INDEX.
+ */
+void writer_add_to_supplement(struct writer *writer, struct bytes bytes);
+void writer_end_supplement(struct writer *writer, struct bytes last, struct encoder *index);
+/* A supplement of one attachment. `index` may be NULL. */
+void writer_add_attachment(struct writer *writer, const struct attachment *attachment,
+			   struct encoder *index);
 /* Hands all records to the kernel, so that they outlast this process. */
 struct error *writer_flush(struct writer *writer);
 struct error *writer_finish(struct writer *writer);
 
 /* The bytes so far, with those that wait; but not those that wait to be compressed. */
 u64 writer_size(const struct writer *writer);
+/* How many of them are supplements. */
+u64 writer_supplements_size(const struct writer *writer);

@@ -2,7 +2,6 @@
 
 #define SECTION_SIZE 16
 #define EVENT_UPDATE_NAME 2
-#define LARGEST_PIECE 65000
 /* New perfs warn of one that is smaller. */
 #define EVENT_TYPE_RECORD_SIZE 80
 /* In a pipe, perf 6.1 gives up at a feature that it does not know. */
@@ -73,21 +72,28 @@ static void encode_padded(struct encoder *out, struct bytes content)
 	buffer_repeat(&out->out, 0, ROUND_UP(content.size, 8) - content.size);
 }
 
+void encode_feature_piece(struct encoder *out, unsigned feature, struct bytes piece,
+			  bool more_follow)
+{
+	size_t start = encode_record_start(out, RECORD_HEADER_EVENT_TYPE, 0);
+
+	encode_u64(out, FEATURE_PIECE_MAGIC);
+	encode_u16(out, 0); /* the empty name of the event type that it passes for */
+	encode_u16(out, (u16)feature);
+	encode_u16(out, more_follow);
+	encode_u16(out, (u16)piece.size);
+	encode_padded(out, piece);
+	while (out->out.size - start < EVENT_TYPE_RECORD_SIZE)
+		encode_u64(out, 0);
+	encode_record_end(out, start);
+}
+
 void encode_feature_pieces(struct encoder *out, unsigned feature, struct bytes content)
 {
 	for (size_t size = LARGEST_PIECE; size == LARGEST_PIECE;) {
-		size_t start = encode_record_start(out, RECORD_HEADER_EVENT_TYPE, 0);
-
 		size = MIN(content.size, LARGEST_PIECE);
-		encode_u64(out, FEATURE_PIECE_MAGIC);
-		encode_u16(out, 0); /* the empty name of the event type that it passes for */
-		encode_u16(out, (u16)feature);
-		encode_u16(out, size == LARGEST_PIECE);
-		encode_u16(out, (u16)size);
-		encode_padded(out, (struct bytes){ content.data, size });
-		while (out->out.size - start < EVENT_TYPE_RECORD_SIZE)
-			encode_u64(out, 0);
-		encode_record_end(out, start);
+		encode_feature_piece(out, feature, (struct bytes){ content.data, size },
+				     size == LARGEST_PIECE);
 		content = (struct bytes){ content.data + size, content.size - size };
 	}
 }

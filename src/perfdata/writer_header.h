@@ -26,5 +26,9 @@ void encode_file_header(struct encoder *out, const struct writer_options *option
 			const struct bytes *features, u64 data_size);
 /* The table that follows a file's records, if it starts at `offset`. The sections come after. */
 void encode_feature_table(struct encoder *out, const struct bytes *features, u64 offset);
+#define LARGEST_PIECE 65000
+/* One of the records that encode_feature_pieces() makes. */
+void encode_feature_piece(struct encoder *out, unsigned feature, struct bytes piece,
+			  bool more_follow);
 /* A section as records that other readers pass over. */
 void encode_feature_pieces(struct encoder *out, unsigned feature, struct bytes content);

@@ -26,20 +26,35 @@ static void place(const struct jit_stream *stream, struct tasks *tasks,
 	tasks_add_jitted(tasks, stream->dso->pid, &mapping);
 }
 
+/* Only the whole dump tells which addresses were never reused. */
+static void warn_of_clock_in_pipe(struct warnings *warnings, const char *path)
+{
+	warnings_add(warnings,
+		     "%s: its clock is not the recording's, so its code has no names in a pipe; "
+		     "save that to a file first",
+		     path);
+}
+
 void jit_replay_up_to(struct jit_replay *replay, struct tasks *tasks, u64 time)
 {
 	size_t kept = 0;
 
 	replay->next_time = UINT64_MAX;
 	vec_for_each(stream, &replay->streams) {
+		const bool may_grow = symbolizer_extend_jitdump(stream->symbolizer);
 		const struct jit_placement *all = stream->dump->placements.items;
 		const size_t count = stream->dump->placements.count;
 
+		if (stream->dump->has_processor_clock) {
+			warn_of_clock_in_pipe(replay->warnings, stream->dso->path);
+			continue;
+		}
 		while (stream->next < count && all[stream->next].time <= time)
 			place(stream, tasks, &all[stream->next++]);
-		if (stream->next == count)
+		if (stream->next == count && !may_grow)
 			continue;
-		replay->next_time = MIN(replay->next_time, all[stream->next].time);
+		replay->next_time =
+			MIN(replay->next_time, stream->next < count ? all[stream->next].time : 0);
 		replay->streams.items[kept++] = *stream;
 	}
 	replay->streams.count = kept;
@@ -95,9 +110,16 @@ void jit_replay_notice(struct jit_replay *replay, struct profile *profile,
 	};
 	struct jit_stream stream = { dsos_intern(&profile->dsos, &wanted) };
 
-	stream.dump = symbolizer_jitdump(dso_symbolizer(profile->location_table, stream.dso));
+	replay->warnings = profile->warnings;
+	stream.symbolizer = dso_symbolizer(profile->location_table, stream.dso);
+	stream.dump = symbolizer_jitdump(stream.symbolizer);
+
+	bool may_grow = symbolizer_extend_jitdump(stream.symbolizer);
+
 	if (has_monotonic_times(event) && !stream.dump->has_processor_clock)
 		add_stream(replay, stream);
+	else if (may_grow)
+		warn_of_clock_in_pipe(profile->warnings, mmap.path);
 	else if (!place_for_all_time(&stream, profile->tasks))
 		warnings_add(
 			profile->warnings,

@@ -6,6 +6,7 @@
 /* A dump that has more to come. */
 struct jit_stream {
 	struct dso *dso;
+	struct symbolizer *symbolizer;
 	const struct jitdump *dump;
 	size_t next; /* placement */
 };
@@ -14,6 +15,7 @@ struct jit_stream {
 struct jit_replay {
 	VEC(struct jit_stream) streams;
 	u64 next_time;
+	struct warnings *warnings;
 };
 
 /* A JIT compiler announces its dump by mapping it. Other mappings are passed over. */

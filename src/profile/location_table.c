@@ -168,6 +168,8 @@ static struct symbolizer *make_map_symbolizer(struct location_table *location_ta
 	struct symbolizer_pool *pool = location_table->profile->symbolizers;
 	struct bytes text = { 0 };
 
+	if (attachments_are_coming(attachments, ATTACHMENT_JIT_MAP))
+		return symbolizer_for_coming_map(pool, dso->pid, dso->born);
 	if (attachments_find_earlier_map(attachments, dso->pid, dso->born, &text) ||
 	    (!attachments_find(attachments, ATTACHMENT_JIT_MAP, &(u64){ (u32)dso->pid }) &&
 	     evidence_has_later_jit(evidence_of(location_table), dso->pid, dso->born)))

@@ -1,7 +1,8 @@
 /* Attaches a file that a process is still writing, part by part. See perfdata/supplements.h. */
 #pragma once
 
-#include "perfdata/attachments.h"
+#include "perfdata/writer.h"
+#include "record/size_limit.h"
 
 /* The start of a file. */
 struct file_prefix {
@@ -14,12 +15,16 @@ struct growing_file {
 	struct file_prefix attached, seen;
 	bool must_restart; /* readers are to drop all parts so far */
 	bool has_stopped;
+	struct encoder index; /* of the supplements that hold `attached` */
 };
 
 /*
- * Attaches what the file had gained by the call before, and takes that from `room`. Newer bytes may
- * be those of a program whose exec the caller has yet to hear of. Of a JIT map only whole lines go.
- * `fd` may be -1.
+ * Sends what the file had gained by the call before. Newer bytes may be those of a program whose
+ * exec the caller has yet to hear of. Of a JIT map only whole lines go. `fd` may be -1.
  */
-void growing_file_attach(struct growing_file *file, int fd, struct attachment attachment, u64 *room,
-			 struct encoder *attachments);
+void growing_file_send(struct growing_file *file, int fd, struct attachment attachment,
+		       struct size_limit *limit, struct writer *writer);
+/* How many of the file's first bytes were sent, and are still the same. */
+u64 growing_file_sent_size(const struct growing_file *file, int fd);
+/* Forgets the parts, and frees them. */
+void growing_file_reset(struct growing_file *file, bool must_restart);

@@ -17,9 +17,6 @@
 /* A file's times are those of the last timer tick. */
 #define FILE_TIME_LAG (20 * NS_PER_MILLISECOND)
 
-/* Supplements repeat what the end of a recording has, so they get little of --max-size. */
-#define SUPPLEMENTS_SHARE_OF_LIMIT 8
-
 /* A program that had the pid before. */
 struct earlier_program {
 	u64 end, end_of_day;
@@ -131,7 +128,7 @@ void jit_files_hit(struct jit_files *files, s32 pid)
 {
 	struct jit_process *process = process_of(files, pid, pid);
 
-	process->is_hit = true;
+	process->is_hit = files->has_hits = true;
 	open_map(process);
 	if (has_own_map(process))
 		map_copy_update(&process->map, process->map_fd, &files->size_of_copies);
@@ -159,7 +156,7 @@ void jit_files_new_program(struct jit_files *files, s32 pid, u64 time, u64 time_
 		map_copy_free(&process->map, &files->size_of_copies);
 	}
 	process->map = (struct map_copy){ 0 };
-	process->map_parts = (struct growing_file){ .must_restart = true };
+	growing_file_reset(&process->map_parts, true);
 	files->has_restarts |= process->is_hit;
 	process->map_fd = -1;
 	process->is_hit = false;
@@ -169,6 +166,13 @@ void jit_files_new_program(struct jit_files *files, s32 pid, u64 time, u64 time_
 		process->inner_pid = status.inner_pid;
 		process->user = status.user;
 	}
+}
+
+static u64 size_not_sent(const struct growing_file *parts, int fd)
+{
+	u64 size = file_size_of(fd);
+
+	return size - MIN(size, parts->attached.size);
 }
 
 u64 jit_files_size_due(const struct jit_files *files, u64 room)
@@ -181,7 +185,8 @@ u64 jit_files_size_due(const struct jit_files *files, u64 room)
 		if (!process->is_hit && !process->earlier.count)
 			continue;
 
-		u64 sizes[] = { file_size_of(process->map_fd), file_size_of(process->dump_fd), 0 };
+		u64 sizes[] = { size_not_sent(&process->map_parts, process->map_fd),
+				size_not_sent(&process->dump_parts, process->dump_fd), 0 };
 
 		vec_for_each(program, &process->earlier)
 			sizes[2] += program->map.text.size;
@@ -191,35 +196,48 @@ u64 jit_files_size_due(const struct jit_files *files, u64 room)
 	return due;
 }
 
-/* Read, and not mapped, since its process may be cutting it. Empty if it is not to be had. */
-static struct file_content read_if_room(struct jit_files *files, int fd, const char *name)
+/*
+ * All after `start`. Read, and not mapped, since its process may be cutting it. False if there is
+ * no room for that.
+ */
+static bool read_if_room(struct jit_files *files, int fd, u64 start, const char *name,
+			 struct buffer *content)
 {
-	AUTO_FREE char *path = path_of_open_file(fd);
-	struct file_content content = { 0 };
-	u64 size = file_size_of(fd);
+	u64 size = MAX(file_size_of(fd), start), room = files->limit->room + start;
+	size_t wanted = (size_t)(size - start);
 
-	if (size > files->limit->room)
+	if (size > room) {
 		warnings_add(
 			files->warnings,
 			"%s: its %" PRIu64 " KiB do not fit in the %" PRIu64 " KiB that the "
 			"recording has left for files; keep it, and give --symfs a copy elsewhere",
-			name, size / KIB, files->limit->room / KIB);
-	else if (fd >= 0)
-		warnings_add_error(files->warnings,
-				   error_wrap(file_read(path, 2 * ATTACHED_FILES_LIMIT, &content),
-					      "%s", name));
-	files->limit->room -= MIN(files->limit->room, content.bytes.size);
-	return content;
+			name, size / KIB, room / KIB);
+		return false;
+	}
+
+	ssize_t got = wanted ? pread(fd, buffer_room(content, wanted), wanted, (off_t)start) : 0;
+
+	if (got < 0)
+		warnings_add_error(files->warnings, error_system("%s", name));
+	content->size = (size_t)MAX(got, 0);
+	size_limit_spend(files->limit, content->size);
+	return got >= 0;
 }
 
-static void attach(struct jit_files *files, int fd, struct attachment attachment,
-		   struct encoder *attachments)
+static void attach_rest(struct jit_files *files, int fd, const struct growing_file *parts,
+			struct attachment attachment, struct encoder *index,
+			struct encoder *attachments)
 {
-	CLEANUP(file_release)
-	struct file_content content = read_if_room(files, fd, attachment.name);
+	CLEANUP(buffer_free) struct buffer rest = { 0 };
+	u64 sent = growing_file_sent_size(parts, fd);
+	bool is_whole = read_if_room(files, fd, sent, attachment.name, &rest);
 
-	attachment.content = content.bytes;
-	if (content.bytes.size)
+	if (index && is_whole && sent)
+		encode_bytes(index, encoder_bytes(&parts->index));
+	if (!index && parts->attached.size && !(is_whole && sent))
+		encode_attachment(attachments, &attachment);
+	attachment.content = buffer_bytes(&rest);
+	if (rest.size)
 		encode_attachment(attachments, &attachment);
 }
 
@@ -228,14 +246,14 @@ static void attach_earlier(struct jit_files *files, const struct earlier_program
 			   struct attachment attachment, struct encoder *attachments)
 {
 	CLEANUP(encoder_free) struct encoder content = HOST_ENCODER;
-	CLEANUP(file_release) struct file_content whole = { 0 };
+	CLEANUP(buffer_free) struct buffer whole = { 0 };
 
 	if (is_untouched_since(program->map_fd, program->end_of_day))
-		whole = read_if_room(files, program->map_fd, attachment.name);
+		read_if_room(files, program->map_fd, 0, attachment.name, &whole);
 	encode_u64(&content, program->end);
 	encode_bytes(&content,
-		     whole.bytes.size && is_untouched_since(program->map_fd, program->end_of_day)
-			     ? whole.bytes
+		     whole.size && is_untouched_since(program->map_fd, program->end_of_day)
+			     ? buffer_bytes(&whole)
 			     : map_copy_as_of(&program->map, program->end_of_day));
 	attachment.content = encoder_bytes(&content);
 	encode_attachment(attachments, &attachment);
@@ -252,13 +270,15 @@ static void forget_earlier(struct jit_files *files, struct jit_process *process)
 
 /* A map that only its predecessor wrote is attached empty, so that no reader takes the file. */
 static void attach_present(struct jit_files *files, struct jit_process *process,
-			   struct attachment attachment, struct encoder *attachments)
+			   struct attachment attachment, struct encoder *index,
+			   struct encoder *attachments)
 {
 	open_map(process);
 	if (is_untouched_since(process->map_fd, process->predecessor_ended))
 		encode_attachment(attachments, &attachment);
 	else
-		attach(files, process->map_fd, attachment, attachments);
+		attach_rest(files, process->map_fd, &process->map_parts, attachment, index,
+			    attachments);
 }
 
 static void attach_restart(struct jit_files *files, struct jit_process *process,
@@ -275,75 +295,70 @@ static void attach_restart(struct jit_files *files, struct jit_process *process,
 	process->map_parts.must_restart = false;
 }
 
-void jit_files_attach_restarts(struct jit_files *files, struct encoder *attachments)
+void jit_files_send_restarts(struct jit_files *files, struct writer *writer)
 {
+	CLEANUP(encoder_free) struct encoder attachments = HOST_ENCODER;
+
 	if (!files->has_restarts)
 		return;
 	files->has_restarts = false;
 	vec_for_each(process, &files->all)
 		if ((*process)->earlier_attached < (*process)->earlier.count)
-			attach_restart(files, *process, attachments);
+			attach_restart(files, *process, &attachments);
+	writer_add_supplement(writer, encoder_bytes(&attachments));
 }
 
-static void attach_new(struct jit_process *process, u64 *room, struct encoder *attachments)
+static void send_new(struct jit_files *files, struct jit_process *process, struct writer *writer)
 {
 	AUTO_FREE char *map_name = xasprintf(MAP_FOLDER "/perf-%d.map", process->inner_pid);
 	u64 pid = (u32)process->pid;
 
 	if (process->is_hit) {
 		open_map(process);
-		growing_file_attach(
-			&process->map_parts, has_own_map(process) ? process->map_fd : -1,
-			(struct attachment){ ATTACHMENT_JIT_MAP, pid, .name = map_name }, room,
-			attachments);
+		growing_file_send(&process->map_parts, has_own_map(process) ? process->map_fd : -1,
+				  (struct attachment){ ATTACHMENT_JIT_MAP, pid, .name = map_name },
+				  files->limit, writer);
 	}
-	growing_file_attach(
+	growing_file_send(
 		&process->dump_parts, process->dump_fd,
-		(struct attachment){ ATTACHMENT_JIT_DUMP, pid, .name = process->dump_path }, room,
-		attachments);
+		(struct attachment){ ATTACHMENT_JIT_DUMP, pid, .name = process->dump_path },
+		files->limit, writer);
 }
 
-void jit_files_attach_new(struct jit_files *files, struct encoder *attachments)
+void jit_files_send_new(struct jit_files *files, struct writer *writer)
 {
-	u64 allowed = files->limit->bytes / SUPPLEMENTS_SHARE_OF_LIMIT ?: ATTACHED_FILES_LIMIT;
-	u64 room = allowed - MIN(allowed, files->size_of_parts);
-
 	vec_for_each(process, &files->all)
 		if ((*process)->is_hit || (*process)->earlier.count)
-			attach_new(*process, &room, attachments);
-	files->size_of_parts = allowed - room;
+			send_new(files, *process, writer);
 }
 
-void jit_files_finish(struct jit_files *files, struct encoder *attachments)
+static void finish_process(struct jit_files *files, struct jit_process *process,
+			   struct encoder *index, struct encoder *attachments)
 {
-	files->size_of_parts = 0;
-	vec_for_each(each, &files->all) {
-		struct jit_process *process = *each;
-		u64 pid = (u32)process->pid;
+	AUTO_FREE char *map_name = xasprintf(MAP_FOLDER "/perf-%d.map", process->inner_pid);
+	struct attachment map = { ATTACHMENT_EARLIER_JIT_MAP, (u32)process->pid, .name = map_name };
 
-		if (!process->is_hit && !process->earlier.count)
-			continue;
+	for (size_t i = index ? 0 : process->earlier_attached; i < process->earlier.count; i++)
+		attach_earlier(files, &process->earlier.items[i], map, attachments);
+	map.kind = ATTACHMENT_JIT_MAP;
+	if (process->is_hit)
+		attach_present(files, process, map, index, attachments);
+	attach_rest(files, process->dump_fd, &process->dump_parts,
+		    (struct attachment){ ATTACHMENT_JIT_DUMP, map.key, .name = process->dump_path },
+		    index, attachments);
+	forget_earlier(files, process);
+	process->is_hit = false;
+	growing_file_reset(&process->map_parts, false);
+	growing_file_reset(&process->dump_parts, false);
+	process->earlier_attached = 0;
+}
 
-		AUTO_FREE char *map_name = xasprintf(MAP_FOLDER "/perf-%d.map", process->inner_pid);
-
-		vec_for_each(program, &process->earlier)
-			attach_earlier(files, program,
-				       (struct attachment){ ATTACHMENT_EARLIER_JIT_MAP, pid,
-							    .name = map_name },
-				       attachments);
-		if (process->is_hit)
-			attach_present(
-				files, process,
-				(struct attachment){ ATTACHMENT_JIT_MAP, pid, .name = map_name },
-				attachments);
-		attach(files, process->dump_fd,
-		       (struct attachment){ ATTACHMENT_JIT_DUMP, pid, .name = process->dump_path },
-		       attachments);
-		forget_earlier(files, process);
-		process->is_hit = false;
-		process->map_parts = process->dump_parts = (struct growing_file){ 0 };
-		process->earlier_attached = 0;
-	}
+void jit_files_finish(struct jit_files *files, struct encoder *index, struct encoder *attachments)
+{
+	files->has_hits = false;
+	vec_for_each(process, &files->all)
+		if ((*process)->is_hit || (*process)->earlier.count)
+			finish_process(files, *process, index, attachments);
 }
 
 void jit_files_free(struct jit_files *files)
@@ -354,6 +369,8 @@ void jit_files_free(struct jit_files *files)
 		close_variable(&(*process)->dump_fd);
 		forget_earlier(files, *process);
 		map_copy_free(&(*process)->map, &files->size_of_copies);
+		growing_file_reset(&(*process)->map_parts, false);
+		growing_file_reset(&(*process)->dump_parts, false);
 		free((*process)->dump_path);
 		free(*process);
 	}

@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "base/warnings.h"
-#include "perfdata/encoder.h"
+#include "perfdata/writer.h"
 #include "record/process_files.h"
 #include "record/size_limit.h"
 
@@ -16,7 +16,7 @@ struct jit_files {
 	struct containers containers;
 	size_t size_of_copies;
 	bool has_restarts; /* that no supplement has told of */
-	u64 size_of_parts; /* in this recording's supplements */
+	bool has_hits;     /* in this recording */
 };
 
 /* Give it each mapping as early as possible. */
@@ -27,10 +27,19 @@ void jit_files_hit(struct jit_files *files, s32 pid);
 void jit_files_new_program(struct jit_files *files, s32 pid, u64 time, u64 time_of_day);
 /* How much of `room` the files would take if the recording ended now. */
 u64 jit_files_size_due(const struct jit_files *files, u64 room);
-/* Ends a recording: attaches the files of the processes that were hit, and forgets the hits. */
-void jit_files_finish(struct jit_files *files, struct encoder *attachments);
-/* For a recording that may never be finished: attaches what is new since the last call. */
-void jit_files_attach_new(struct jit_files *files, struct encoder *attachments);
+
+static inline bool jit_files_have_hits(const struct jit_files *files)
+{
+	return files->has_hits;
+}
+
+/*
+ * Ends a recording: attaches the rest of the files of the processes that were hit, and forgets the
+ * hits. `index` gets the supplements that have their starts; it is NULL for a pipe.
+ */
+void jit_files_finish(struct jit_files *files, struct encoder *index, struct encoder *attachments);
+/* Sends what is new since the last call. */
+void jit_files_send_new(struct jit_files *files, struct writer *writer);
 /* Call it first, and in every round: a replaced program's map must not name the next one's code. */
-void jit_files_attach_restarts(struct jit_files *files, struct encoder *attachments);
+void jit_files_send_restarts(struct jit_files *files, struct writer *writer);
 void jit_files_free(struct jit_files *files);

@@ -7,13 +7,13 @@
 #include "finder/cache_store.h"
 #include "finder/finder.h"
 #include "record/machine.h"
+#include "record/names/kallsyms_scan.h"
+#include "record/names/packed_symbols.h"
 #include "record/synthesis.h"
-#include "symbols/kallsyms.h"
 #include "sys/kernel_file.h"
 #include "sys/perf_event.h"
 #include "tasks/mappings.h"
 
-#define KALLSYMS_PATH "/proc/kallsyms"
 #define KALLSYMS_LIMIT (256 * MIB)
 #define RECENT_HITS 4096
 #define KSYMBOL_IS_BPF 1
@@ -23,10 +23,11 @@ struct kernel_part {
 	const char *name; /* as mapped */
 	u64 start, size, listed_size;
 	struct build_id build_id;
-	struct symbol_table symbols;
-	bool *is_hit;         /* by range of `symbols` */
-	VEC(size_t) new_hits; /* the ranges that no supplement has had */
-	bool has_hits, is_mapped;
+	struct packed_symbols symbols;
+	struct map hit_starts;
+	struct encoder hits;  /* as an attachment has them */
+	size_t hits_attached; /* the bytes of that which supplements have had */
+	bool is_new, is_mapped;
 };
 
 struct loaded_module {
@@ -39,67 +40,120 @@ typedef VEC(struct loaded_module) module_list;
 struct live_kernel {
 	struct warnings *warnings;
 	const struct arch *arch;
-	struct file_content text;
+	enum kernel_symbols wanted;
 	const char *reference; /* the symbol that the image starts at; NULL if there are none */
 	struct kernel_part image;
 	VEC(struct kernel_part *) parts; /* the image, then every module that was ever seen */
-	size_t lent_count;
+	bool has_new_hits;
+	u64 text_end;       /* 0 if no symbol tells */
 	module_list loaded; /* by address */
 	VEC(struct ksymbol_fields) bpf_programs;
 	u64 recent_hits[RECENT_HITS];
 	struct arena arena;
 };
 
-static bool read_symbols(struct file_content *text, struct kallsyms *table,
-			 struct warnings *warnings)
+static bool is_named(const struct symbol_entry *entry, const char *name)
 {
-	struct error *error = file_read(KALLSYMS_PATH, KALLSYMS_LIMIT, text)
-				      ?: kallsyms_parse(KALLSYMS_PATH, text->bytes, table);
+	return entry->length == strlen(name) && !memcmp(entry->name, name, entry->length);
+}
+
+static void note_image_bounds(struct live_kernel *kernel, const struct symbol_entry *entry)
+{
+	if (is_named(entry, "_etext")) {
+		kernel->text_end = entry->start;
+	} else if (is_named(entry, "_text") || (!kernel->reference && is_named(entry, "_stext"))) {
+		kernel->reference = is_named(entry, "_text") ? "_text" : "_stext";
+		kernel->image.start = entry->start;
+	}
+}
+
+/* Empty for data that no sample can point at. */
+static struct bytes name_to_keep(const struct live_kernel *kernel, const struct symbol_table *table,
+				 u32 first)
+{
+	const struct symbol_entry *entries = table->entries.items;
+	bool is_wanted = kernel->wanted == KERNEL_SYMBOLS_ALL;
+
+	for (size_t i = first; i < table->entries.count && entries[i].start == entries[first].start;
+	     i++)
+		is_wanted |= !!(entries[i].traits & SYMBOL_TYPED);
+	return is_wanted ? symbol_table_name(table, first) : (struct bytes){ 0 };
+}
+
+static void take_image_symbol(struct live_kernel *kernel, const struct symbol_table *aliases)
+{
+	struct kernel_part *image = &kernel->image;
+	u64 start = aliases->entries.items[0].start;
+
+	vec_for_each(alias, &aliases->entries)
+		note_image_bounds(kernel, alias);
+	packed_symbols_add(&image->symbols, start, name_to_keep(kernel, aliases, 0));
+	image->size = (kernel->text_end ?: kallsyms_guessed_end(start)) - image->start;
+}
+
+static void take_module_symbols(const struct live_kernel *kernel, struct kernel_part *part,
+				struct symbol_table *table)
+{
+	vec_keep(entry, &table->entries, entry->start - part->start < part->size);
+	vec_for_each(entry, &table->entries)
+		entry->end = part->start + part->size;
+	symbol_table_finish(table);
+	vec_for_each(range, &table->ranges)
+		packed_symbols_add(&part->symbols, range->start,
+				   range->entry == NO_SYMBOL_ENTRY
+					   ? (struct bytes){ 0 }
+					   : name_to_keep(kernel, table, range->entry));
+	packed_symbols_finish(&part->symbols);
+}
+
+/* Those that are loaded later come as records from the kernel. */
+static void take_bpf_programs(struct live_kernel *kernel, struct symbol_table *table)
+{
+	vec_for_each(entry, &table->entries)
+		entry->end = kallsyms_guessed_end(entry->start);
+	symbol_table_finish(table);
+	vec_for_each(entry, &table->entries)
+		vec_push(&kernel->bpf_programs,
+			 (struct ksymbol_fields){
+				 entry->start, (u32)(entry->end - entry->start), KSYMBOL_IS_BPF,
+				 .name = arena_text(&kernel->arena, entry->name, entry->length) });
+}
+
+static void take_symbols(void *context, const char *module, struct symbol_table *run)
+{
+	struct live_kernel *kernel = context;
+
+	if (kernel->image.is_new && !*module)
+		take_image_symbol(kernel, run);
+	else if (kernel->image.is_new && !strcmp(module, "[bpf]"))
+		take_bpf_programs(kernel, run);
+	for (size_t i = 0; *module && i < kernel->loaded.count; i++) {
+		struct kernel_part *part = kernel->loaded.items[i].part;
+
+		if (part->is_new && !strcmp(part->name, module))
+			take_module_symbols(kernel, part, run);
+	}
+}
+
+/* For the parts that are new. */
+static void read_symbols(struct live_kernel *kernel)
+{
+	struct error *error = kallsyms_scan(KALLSYMS_PATH, take_symbols, kernel);
 
 	if (error && error->system_code)
-		warnings_add(warnings, "%s, so kernel frames will have no names without --vmlinux",
+		warnings_add(kernel->warnings,
+			     "%s, so kernel frames will have no names without --vmlinux",
 			     error->message);
 	else if (error)
 		warnings_add(
-			warnings,
+			kernel->warnings,
 			"kernel.kptr_restrict is %" PRId64 " and hides the kernel's addresses, so "
 			"its frames will have no names: run `sysctl kernel.kptr_restrict=0`, or "
 			"set it to 1 and run as root",
 			kernel_setting("kptr_restrict", 0));
 	error_free(error);
-	return !error;
-}
-
-static void finish_part(struct live_kernel *kernel, struct kernel_part *part)
-{
-	part->is_hit = arena_alloc(&kernel->arena, part->symbols.ranges.count + 1);
-	vec_push(&kernel->parts, part);
-}
-
-static const char *symbol_text(struct live_kernel *kernel, const struct symbol_entry *entry)
-{
-	return arena_text(&kernel->arena, entry->name, entry->length);
-}
-
-static void take_module_symbols(struct live_kernel *kernel, struct kernel_part *part,
-				const struct kallsyms *table)
-{
-	u32 id = interner_find(&table->modules, part->name, strlen(part->name));
-	u64 end = part->start + part->size;
-
-	vec_for_each(symbol, &table->module_symbols) {
-		if (symbol->module != id)
-			continue;
-
-		struct symbol_entry entry = symbol->entry;
-		bool is_inside = entry.start - part->start < part->size;
-
-		entry.name = symbol_text(kernel, &entry);
-		entry.end = MIN(entry.end, is_inside ? end : kallsyms_guessed_end(entry.start));
-		vec_push(&part->symbols.entries, entry);
-	}
-	symbol_table_finish(&part->symbols);
-	finish_part(kernel, part);
+	vec_for_each(part, &kernel->parts)
+		(*part)->is_new = false;
 }
 
 static struct build_id module_build_id(const char *mapped_name)
@@ -118,7 +172,7 @@ static struct kernel_part *find_loaded(const struct live_kernel *kernel, const c
 
 	if (!part || part->start != start || part->listed_size != size || strcmp(part->name, name))
 		return NULL;
-	if (!part->has_hits || !part->build_id.size)
+	if (!part->hits.out.size || !part->build_id.size)
 		return part;
 
 	struct build_id now = module_build_id(name);
@@ -152,8 +206,14 @@ static struct kernel_part *parse_module(struct live_kernel *kernel, const char *
 	if (part)
 		return part;
 	part = ARENA_NEW(&kernel->arena, struct kernel_part);
-	*part = (struct kernel_part){ arena_strdup(&kernel->arena, mapped_name), start, size, size,
-				      module_build_id(mapped_name) };
+	*part = (struct kernel_part){ arena_strdup(&kernel->arena, mapped_name),
+				      start,
+				      size,
+				      size,
+				      module_build_id(mapped_name),
+				      .hits = HOST_ENCODER,
+				      .is_new = true };
+	vec_push(&kernel->parts, part);
 	return part;
 }
 
@@ -169,7 +229,7 @@ static bool list_modules(struct live_kernel *kernel)
 
 		if (part)
 			vec_push(&loaded, (struct loaded_module){ part->start, part });
-		has_new |= part && !part->is_hit;
+		has_new |= part && part->is_new;
 	}
 	vec_sort_by_key(&loaded);
 	/* Since Linux 6.4 the size includes data that lies elsewhere. */
@@ -183,63 +243,35 @@ static bool list_modules(struct live_kernel *kernel)
 	return has_new;
 }
 
-static void take_new_modules(struct live_kernel *kernel, const struct kallsyms *table)
-{
-	vec_for_each(module, &kernel->loaded)
-		if (!module->part->is_hit)
-			take_module_symbols(kernel, module->part, table);
-}
-
-/* Those that are loaded later come as records from the kernel. */
-static void take_bpf_programs(struct live_kernel *kernel, const struct kallsyms *table)
-{
-	u32 id = interner_find(&table->modules, "[bpf]", strlen("[bpf]"));
-
-	vec_for_each(symbol, &table->module_symbols) {
-		const struct symbol_entry *entry = &symbol->entry;
-		u64 end = MIN(entry->end, kallsyms_guessed_end(entry->start));
-
-		if (symbol->module == id)
-			vec_push(&kernel->bpf_programs,
-				 (struct ksymbol_fields){ entry->start, (u32)(end - entry->start),
-							  KSYMBOL_IS_BPF,
-							  .name = symbol_text(kernel, entry) });
-	}
-}
-
-static void take_image(struct live_kernel *kernel, struct kallsyms *table)
-{
-	struct kernel_part *image = &kernel->image;
-	u64 end;
-
-	if (kallsyms_address(table, "_text", &image->start))
-		kernel->reference = "_text";
-	else if (kallsyms_address(table, "_stext", &image->start))
-		kernel->reference = "_stext";
-	else
-		return;
-	if (!kallsyms_address(table, "_etext", &end))
-		end = vec_last(&table->core.entries).end;
-	image->size = end - image->start;
-	image->symbols = table->core;
-	table->core = (struct symbol_table){ 0 };
-}
-
-struct live_kernel *live_kernel_new(bool is_sampled, struct warnings *warnings)
+struct live_kernel *live_kernel_new(enum kernel_symbols wanted, struct warnings *warnings)
 {
 	struct live_kernel *kernel = NEW(struct live_kernel);
-	CLEANUP(kallsyms_free) struct kallsyms table = { 0 };
+	struct kernel_part *image = &kernel->image;
 
 	kernel->warnings = warnings;
+	kernel->wanted = wanted;
 	kernel->arch = machine_arch();
-	kernel->image = (struct kernel_part){ KERNEL_NAME, .build_id = running_kernel_build_id() };
-	if (is_sampled && read_symbols(&kernel->text, &table, warnings))
-		take_image(kernel, &table);
-	finish_part(kernel, &kernel->image);
-	if (kernel->reference && list_modules(kernel))
-		take_new_modules(kernel, &table);
-	take_bpf_programs(kernel, &table);
+	*image = (struct kernel_part){ KERNEL_NAME, .build_id = running_kernel_build_id(),
+				       .hits = HOST_ENCODER, .is_new = true };
+	vec_push(&kernel->parts, image);
+	if (wanted == KERNEL_SYMBOLS_NONE)
+		return kernel;
+	list_modules(kernel);
+	read_symbols(kernel);
+	packed_symbols_finish(&image->symbols);
+	if (!kernel->reference) {
+		packed_symbols_free(&image->symbols);
+		image->size = 0;
+		kernel->loaded.count = 0;
+	}
 	return kernel;
+}
+
+static void forget_hits(struct kernel_part *part)
+{
+	map_free(&part->hit_starts);
+	buffer_free(&part->hits.out);
+	part->hits_attached = 0;
 }
 
 void live_kernel_free(struct live_kernel *kernel)
@@ -247,13 +279,12 @@ void live_kernel_free(struct live_kernel *kernel)
 	if (!kernel)
 		return;
 	vec_for_each(part, &kernel->parts) {
-		symbol_table_free(&(*part)->symbols);
-		vec_free(&(*part)->new_hits);
+		packed_symbols_free(&(*part)->symbols);
+		forget_hits(*part);
 	}
 	vec_free(&kernel->parts);
 	vec_free(&kernel->loaded);
 	vec_free(&kernel->bpf_programs);
-	file_release(&kernel->text);
 	arena_free(&kernel->arena);
 	free(kernel);
 }
@@ -287,16 +318,13 @@ void live_kernel_begin(struct live_kernel *kernel, struct encoder *out, const st
 	AUTO_FREE char *name = xasprintf(KERNEL_NAME "%s", kernel->reference ?: "_text");
 	struct mmap_fields mmap = mapping_of(&kernel->image);
 
-	vec_for_each(each, &kernel->parts) {
-		struct kernel_part *part = *each;
-
-		part->has_hits = part->is_mapped = false;
-		memset(part->is_hit, 0, part->symbols.ranges.count);
-		part->new_hits.count = 0;
+	vec_for_each(part, &kernel->parts) {
+		forget_hits(*part);
+		(*part)->is_mapped = false;
 	}
 	mmap.path = name;
 	mmap.file_offset = mmap.start;
-	if (kernel->text.bytes.data || !(event->attr.flags & ATTR_EXCLUDE_KERNEL))
+	if (kernel->wanted != KERNEL_SYMBOLS_NONE || !(event->attr.flags & ATTR_EXCLUDE_KERNEL))
 		synthesize_mapping(out, event, CPU_MODE_KERNEL, &mmap, 0);
 	map_new_modules(kernel, out, event, 0);
 	vec_for_each(program, &kernel->bpf_programs)
@@ -312,25 +340,29 @@ bool live_kernel_is_own_code(const struct live_kernel *kernel, u64 address)
 void live_kernel_look_for_modules(struct live_kernel *kernel, struct encoder *out,
 				  const struct event *event, u64 time)
 {
-	CLEANUP(file_release) struct file_content text = { 0 };
-	CLEANUP(kallsyms_free) struct kallsyms table = { 0 };
-
 	if (!kernel->reference || !list_modules(kernel))
 		return;
-	read_symbols(&text, &table, kernel->warnings);
-	take_new_modules(kernel, &table);
+	read_symbols(kernel);
 	map_new_modules(kernel, out, event, time);
 }
 
-static void hit_part(struct kernel_part *part, u64 address)
+/* Gives the start of the symbol, or the address itself if it has none. */
+static u64 hit_part(struct live_kernel *kernel, struct kernel_part *part, u64 address)
 {
-	size_t count = vec_count_keys_up_to(&part->symbols.ranges, address), range = count - 1;
+	struct packed_symbol symbol;
+	struct packed_name name;
 
-	if (!count || part->is_hit[range] ||
-	    part->symbols.ranges.items[range].entry == NO_SYMBOL_ENTRY)
-		return;
-	part->has_hits = part->is_hit[range] = true;
-	vec_push(&part->new_hits, range);
+	if (!packed_symbols_find(&part->symbols, address, &symbol))
+		return address;
+	if (map_get(&part->hit_starts, symbol.start))
+		return symbol.start;
+	map_put(&part->hit_starts, symbol.start, part);
+	packed_symbols_name(&part->symbols, &symbol, &name);
+	encode_attached_symbol(&part->hits, symbol.start,
+			       (u32)MIN(symbol.end - symbol.start, UINT32_MAX),
+			       (struct bytes){ name.text, name.size });
+	kernel->has_new_hits = true;
+	return symbol.start;
 }
 
 /* A return address is named after the call before it, which may end another function. */
@@ -347,9 +379,9 @@ void live_kernel_hit(struct live_kernel *kernel, u64 address)
 
 	if (!part || address - part->start >= part->size)
 		part = &kernel->image;
-	hit_part(part, address);
-	hit_part(part, address - 1);
-	hit_part(part, address - 2); /* past the Thumb bit too */
+	/* Two bytes back is past the Thumb bit too. */
+	for (u64 back = 0; back <= 2; back++)
+		back = address - hit_part(kernel, part, address - back);
 }
 
 void live_kernel_hit_words(struct live_kernel *kernel, struct bytes fields)
@@ -372,89 +404,57 @@ void live_kernel_list_build_ids(const struct live_kernel *kernel, bool all, stru
 	vec_for_each(each, &kernel->parts) {
 		const struct kernel_part *part = *each;
 
-		if (part->build_id.size && (all || part->has_hits || part == &kernel->image))
+		if (part->build_id.size && (all || part->hits.out.size || part == &kernel->image))
 			encode_build_id_entry(out,
 					      &(struct build_id_entry){ part->name, part->build_id,
 									-1, CPU_MODE_KERNEL });
 	}
 }
 
-static void encode_symbol(const struct symbol_table *table, size_t index, struct encoder *content)
+static void attach_hits(const struct kernel_part *part, size_t from, struct encoder *attachments)
 {
-	const struct symbol_range *range = &table->ranges.items[index];
+	struct bytes hits = encoder_bytes(&part->hits);
 
-	if (index + 1 == table->ranges.count || range->entry == NO_SYMBOL_ENTRY)
-		return;
-
-	struct bytes name = symbol_table_name(table, range->entry);
-	u64 size = range[1].start - range->start;
-
-	if (name.size)
-		encode_attached_symbol(content, range->start, (u32)MIN(size, UINT32_MAX), name);
-}
-
-static void encode_symbols(const struct kernel_part *part, bool all, struct encoder *content)
-{
-	for (size_t i = 0; i < part->symbols.ranges.count; i++)
-		if (all || part->is_hit[i])
-			encode_symbol(&part->symbols, i, content);
-}
-
-static void attach_symbols(const struct kernel_part *part, const struct encoder *content,
-			   struct encoder *attachments)
-{
-	if (content->out.size)
+	if (from < hits.size)
 		encode_attachment(attachments,
-				  &(struct attachment){ ATTACHMENT_KERNEL_SYMBOLS, part->start,
-							part->build_id, part->name,
-							encoder_bytes(content) });
+				  &(struct attachment){ ATTACHMENT_KERNEL_SYMBOLS,
+							part->start,
+							part->build_id,
+							part->name,
+							{ hits.data + from, hits.size - from } });
 }
 
-void live_kernel_attach(const struct live_kernel *kernel, bool all, struct encoder *attachments)
+void live_kernel_attach(const struct live_kernel *kernel, struct encoder *attachments)
 {
-	vec_for_each(part, &kernel->parts) {
-		CLEANUP(encoder_free) struct encoder content = HOST_ENCODER;
-
-		encode_symbols(*part, all, &content);
-		attach_symbols(*part, &content, attachments);
-	}
+	vec_for_each(part, &kernel->parts)
+		attach_hits(*part, 0, attachments);
 }
 
 void live_kernel_attach_new(struct live_kernel *kernel, struct encoder *attachments)
 {
-	vec_for_each(each, &kernel->parts) {
-		CLEANUP(encoder_free) struct encoder content = HOST_ENCODER;
-		struct kernel_part *part = *each;
-
-		vec_for_each(range, &part->new_hits)
-			encode_symbol(&part->symbols, *range, &content);
-		part->new_hits.count = 0;
-		attach_symbols(part, &content, attachments);
+	kernel->has_new_hits = false;
+	vec_for_each(part, &kernel->parts) {
+		attach_hits(*part, (*part)->hits_attached, attachments);
+		(*part)->hits_attached = (*part)->hits.out.size;
 	}
 }
 
-void live_kernel_lend(struct live_kernel *kernel, struct attachments *attachments,
-		      struct arena *arena)
+bool live_kernel_has_new_hits(const struct live_kernel *kernel)
 {
-	while (kernel->lent_count < kernel->parts.count) {
-		CLEANUP(encoder_free) struct encoder content = HOST_ENCODER;
-		const struct kernel_part *part = kernel->parts.items[kernel->lent_count++];
+	return kernel->has_new_hits;
+}
 
-		encode_symbols(part, true, &content);
-
-		struct bytes kept = { arena_copy(arena, buffer_text(&content.out),
-						 content.out.size),
-				      content.out.size };
-
-		vec_push(&attachments->all,
-			 (struct attachment){ ATTACHMENT_KERNEL_SYMBOLS, part->start,
-					      part->build_id, part->name, kept });
-	}
+bool live_kernel_has_symbols(const struct live_kernel *kernel)
+{
+	return kernel->reference;
 }
 
 struct error *live_kernel_store(const struct live_kernel *kernel, const char *cache_root)
 {
-	if (!kernel->image.has_hits || cache_store_has(cache_root, &kernel->image.build_id))
+	CLEANUP(file_release) struct file_content text = { 0 };
+
+	if (!kernel->image.hits.out.size || cache_store_has(cache_root, &kernel->image.build_id))
 		return NULL;
-	return cache_store_add_kallsyms(cache_root, &kernel->image.build_id, kernel->text.bytes);
+	TRY(file_read(KALLSYMS_PATH, KALLSYMS_LIMIT, &text));
+	return cache_store_add_kallsyms(cache_root, &kernel->image.build_id, text.bytes);
 }

@@ -6,8 +6,14 @@
 
 struct live_kernel;
 
-/* Reading the symbols is slow, and is left out unless `is_sampled`. */
-struct live_kernel *live_kernel_new(bool is_sampled, struct warnings *warnings);
+/* Those that samples can need. Reading them is slow, and they are kept packed. */
+enum kernel_symbols {
+	KERNEL_SYMBOLS_NONE,
+	KERNEL_SYMBOLS_OF_CODE,
+	KERNEL_SYMBOLS_ALL
+};
+
+struct live_kernel *live_kernel_new(enum kernel_symbols wanted, struct warnings *warnings);
 void live_kernel_free(struct live_kernel *kernel);
 
 /* Starts a recording: forgets the hits, and appends the mappings, which are `event`'s. */
@@ -25,12 +31,11 @@ void live_kernel_hit_words(struct live_kernel *kernel, struct bytes fields);
 
 /* Lists the kernel, and the modules that were hit or else `all`. */
 void live_kernel_list_build_ids(const struct live_kernel *kernel, bool all, struct encoder *out);
-/* The symbols that were hit, or else `all`. */
-void live_kernel_attach(const struct live_kernel *kernel, bool all, struct encoder *attachments);
+/* The symbols that were hit. */
+void live_kernel_attach(const struct live_kernel *kernel, struct encoder *attachments);
 /* The symbols that were first hit since the last call. */
 void live_kernel_attach_new(struct live_kernel *kernel, struct encoder *attachments);
-/* Appends all symbols of the parts that are new since the last call. */
-void live_kernel_lend(struct live_kernel *kernel, struct attachments *attachments,
-		      struct arena *arena);
+bool live_kernel_has_new_hits(const struct live_kernel *kernel);
+bool live_kernel_has_symbols(const struct live_kernel *kernel);
 /* Keeps /proc/kallsyms in the build-id cache, for perf, if the kernel was hit. */
 struct error *live_kernel_store(const struct live_kernel *kernel, const char *cache_root);

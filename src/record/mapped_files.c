@@ -31,7 +31,7 @@ struct mapped_file {
 	int fd;             /* -1 if it was not reached, or descriptors are scarce */
 	struct stat status; /* when it was reached */
 	struct bytes vdso;  /* in place of `fd` */
-	bool is_hit, is_cached, was_offered, is_in_supplement;
+	bool is_hit, is_cached, was_offered, is_sent;
 
 	struct elf_file *elf, *lent;
 	struct binary binary;
@@ -43,7 +43,8 @@ struct mapped_files {
 	struct size_limit *limit;
 	struct warnings *warnings;
 	struct containers containers;
-	VEC(struct mapped_file *) all;
+	VEC(struct mapped_file *) all, vdsos, newly_hit;
+	struct encoder index; /* of the supplements that hold files */
 	/* A file has one key for how it was mapped, and one for its DSO. */
 	struct interner keys;
 	VEC(struct mapped_file *) by_key;
@@ -63,6 +64,7 @@ struct mapped_files *mapped_files_new(const char *cache_root, struct size_limit 
 	files->cache_root = cache_root;
 	files->limit = limit;
 	files->warnings = warnings;
+	files->index = HOST_ENCODER;
 	files->paths.no_servers = true;
 	files->origin = (struct origin){ .arch = machine_arch(), .big_endian = HOST_BIG_ENDIAN };
 	return files;
@@ -80,6 +82,9 @@ void mapped_files_free(struct mapped_files *files)
 	}
 	finder_free(files->finder);
 	vec_free(&files->all);
+	vec_free(&files->vdsos);
+	vec_free(&files->newly_hit);
+	encoder_free(&files->index);
 	vec_free(&files->by_key);
 	vec_free(&files->by_dso);
 	interner_free(&files->keys);
@@ -173,6 +178,7 @@ static void offer_for_dso(struct mapped_files *files, struct mapped_file *file)
 		return;
 	file->is_hit = earlier->is_hit;
 	file->is_cached = earlier->is_cached;
+	file->is_sent = earlier->is_sent;
 	earlier->is_hit = earlier->was_reached = false;
 	vec_free(&files->by_dso);
 }
@@ -263,6 +269,8 @@ static struct build_id meet_vdso(struct mapped_files *files, const struct mmap_f
 	}
 	*slot = new_file(files, name);
 	(*slot)->vdso = image;
+	if (image.size)
+		vec_push(&files->vdsos, *slot);
 	return (*slot)->id = build_id_in(image);
 }
 
@@ -406,9 +414,12 @@ void mapped_files_hit(struct mapped_files *files, const struct dso *dso)
 
 	struct mapped_file *file = file_of(files, dso);
 
-	if (!file->is_hit && may_soon_be_lost(file))
+	if (file->is_hit)
+		return;
+	if (may_soon_be_lost(file))
 		cache(files, file);
 	file->is_hit = true;
+	vec_push(&files->newly_hit, file);
 }
 
 u64 mapped_files_size_not_hit(struct mapped_files *files, const struct dso *dso)
@@ -461,12 +472,13 @@ struct unwind_tables *mapped_files_unwind_tables(struct mapped_files *files, con
 
 static bool must_be_attached(const struct mapped_file *file)
 {
-	return file->vdso.size || (!file->is_cached && is_out_of_reach_by_path(file));
+	return !file->is_sent &&
+	       (file->vdso.size || (!file->is_cached && is_out_of_reach_by_path(file)));
 }
 
 static void warn_if_lost(struct mapped_files *files, const struct mapped_file *file)
 {
-	if (!file->was_reached || file->is_cached || is_intact(file))
+	if (!file->was_reached || file->is_cached || file->is_sent || is_intact(file))
 		return;
 
 	struct elf_file *elf = open_elf(file);
@@ -492,44 +504,88 @@ u64 mapped_files_size_due(struct mapped_files *files, u64 room)
 	return due;
 }
 
-/* The vdso is small, and nowhere else to be had, so it needs no room. */
-static void attach(struct mapped_files *files, const struct mapped_file *file,
-		   struct encoder *attachments)
+static struct attachment attachment_of(const struct mapped_file *file, struct bytes content)
 {
-	u64 size = (u64)file->status.st_size, *room = &files->limit->room;
+	return (struct attachment){ ATTACHMENT_FILE, 0, file->id, file->path, content };
+}
 
-	if (size > *room) {
-		warnings_add(files->warnings,
-			     "%s: only its process could reach it, and its %" PRIu64
-			     " KiB do not fit "
-			     "in the %" PRIu64 " KiB that the recording has left for files; give "
-			     "--symfs or --debug-dir a copy of it",
-			     file->path, size / KIB, *room / KIB);
-		return;
-	}
-
+static void send_file(struct mapped_files *files, struct mapped_file *file, struct writer *writer)
+{
+	CLEANUP(encoder_free) struct encoder head = HOST_ENCODER;
 	struct elf_file *elf = open_elf(file);
 
 	if (!elf)
 		return;
 
-	size_t start = attachments->out.size;
+	struct attachment attachment = attachment_of(file, elf->bytes);
+	size_t last = elf->bytes.size - 1;
 
-	encode_attachment(attachments, &(struct attachment){ ATTACHMENT_FILE, 0, file->id,
-							     file->path, elf->bytes });
+	encode_attachment_head(&head, &attachment);
+	writer_add_to_supplement(writer, encoder_bytes(&head));
+	writer_add_to_supplement(writer, (struct bytes){ elf->bytes.data, last });
 
+	/* Without its last byte, no reader takes a file that changed on the way. */
 	struct error *changed = elf_check_unchanged(elf);
 
-	if (changed)
-		attachments->out.size = start;
-	else
-		*room -= size;
+	writer_end_supplement(writer, (struct bytes){ elf->bytes.data + last, !changed },
+			      changed ? NULL : &files->index);
+	size_limit_spend(files->limit, elf->bytes.size);
+	file->is_sent = true;
 	warnings_add_error(files->warnings, changed);
 	elf_close(elf);
 }
 
-void mapped_files_finish(struct mapped_files *files, bool all, struct encoder *build_ids,
-			 struct encoder *attachments)
+/* It is small, and nowhere else to be had, so it needs no room. */
+static void send_vdso(struct mapped_file *file, struct writer *writer)
+{
+	struct attachment attachment = attachment_of(file, file->vdso);
+
+	if (!file->is_sent)
+		writer_add_attachment(writer, &attachment, NULL);
+	file->is_sent = true;
+}
+
+static bool fits(const struct mapped_files *files, const struct mapped_file *file)
+{
+	return (u64)file->status.st_size <= files->limit->room;
+}
+
+void mapped_files_send_new(struct mapped_files *files, struct writer *writer, bool all_vdsos)
+{
+	vec_for_each(file, &files->vdsos)
+		if (all_vdsos || (*file)->is_hit)
+			send_vdso(*file, writer);
+	vec_for_each(file, &files->newly_hit)
+		if (must_be_attached(*file) && fits(files, *file))
+			send_file(files, *file, writer);
+	files->newly_hit.count = 0;
+}
+
+void mapped_files_attach_vdsos(const struct mapped_files *files, struct encoder *attachments)
+{
+	vec_for_each(file, &files->vdsos) {
+		struct attachment attachment = attachment_of(*file, (*file)->vdso);
+
+		encode_attachment(attachments, &attachment);
+	}
+}
+
+static void send_if_room(struct mapped_files *files, struct mapped_file *file,
+			 struct writer *writer)
+{
+	if (fits(files, file))
+		send_file(files, file, writer);
+	else
+		warnings_add(files->warnings,
+			     "%s: only its process could reach it, and its %" PRIu64
+			     " KiB do not fit "
+			     "in the %" PRIu64 " KiB that the recording has left for files; give "
+			     "--symfs or --debug-dir a copy of it",
+			     file->path, (u64)file->status.st_size / KIB, files->limit->room / KIB);
+}
+
+void mapped_files_finish(struct mapped_files *files, bool all, struct writer *writer,
+			 struct encoder *build_ids, struct encoder *index)
 {
 	vec_for_each(each, &files->all) {
 		struct mapped_file *file = *each;
@@ -543,10 +599,12 @@ void mapped_files_finish(struct mapped_files *files, bool all, struct encoder *b
 			encode_build_id_entry(build_ids,
 					      &(struct build_id_entry){ file->path, file->id, -1,
 									CPU_MODE_USER });
-		if (must_be_attached(file))
-			attach(files, file, attachments);
-		file->is_hit = file->is_in_supplement = false;
+		if (!file->vdso.size && must_be_attached(file))
+			send_if_room(files, file, writer);
+		file->is_hit = file->is_sent = false;
 	}
+	encode_bytes(index, encoder_bytes(&files->index));
+	files->index.out.size = files->newly_hit.count = 0;
 }
 
 void mapped_files_lend(struct mapped_files *files, struct attachments *attachments)
@@ -563,27 +621,4 @@ void mapped_files_lend(struct mapped_files *files, struct attachments *attachmen
 				 (struct attachment){ ATTACHMENT_FILE, 0, file->id, file->path,
 						      file->lent->bytes });
 	}
-}
-
-void mapped_files_attach_new_vdsos(struct mapped_files *files, struct encoder *attachments)
-{
-	vec_for_each(each, &files->all) {
-		struct mapped_file *file = *each;
-
-		if (!file->vdso.size || !file->is_hit || file->is_in_supplement)
-			continue;
-		file->is_in_supplement = true;
-		encode_attachment(attachments, &(struct attachment){ ATTACHMENT_FILE, 0, file->id,
-								     file->path, file->vdso });
-	}
-}
-
-void mapped_files_attach_own_vdso(struct encoder *attachments)
-{
-	struct bytes image = running_vdso();
-
-	if (image.size)
-		encode_attachment(attachments,
-				  &(struct attachment){ ATTACHMENT_FILE, 0, build_id_in(image),
-							VDSO_NAME, image });
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/warnings.h"
-#include "perfdata/attachments.h"
+#include "perfdata/writer.h"
 #include "record/size_limit.h"
 #include "tasks/dso.h"
 #include "unwind/unwinder.h"
@@ -42,14 +42,14 @@ struct unwind_tables *mapped_files_unwind_tables(struct mapped_files *files, con
 /* How much of `room` the files that were hit would take if the recording ended now. */
 u64 mapped_files_size_due(struct mapped_files *files, u64 room);
 /*
- * Ends a recording. Lists and caches the files that were hit, or else `all`; attaches the vdso and
- * those that could not be found again, as far as there is room; and forgets the hits.
+ * Ends a recording. Lists and caches the files that were hit, or else `all`; sends those that could
+ * not be found again, as far as there is room; appends their places to `index`; and forgets the
+ * hits.
  */
-void mapped_files_finish(struct mapped_files *files, bool all, struct encoder *build_ids,
-			 struct encoder *attachments);
+void mapped_files_finish(struct mapped_files *files, bool all, struct writer *writer,
+			 struct encoder *build_ids, struct encoder *index);
 /* Appends, without copying them, those that were hit since the last call and would be attached. */
 void mapped_files_lend(struct mapped_files *files, struct attachments *attachments);
-/* For a recording that may never be finished: each vdso, once it has been hit. */
-void mapped_files_attach_new_vdsos(struct mapped_files *files, struct encoder *attachments);
-/* For a pipe, which must have it before any sample. */
-void mapped_files_attach_own_vdso(struct encoder *attachments);
+/* Sends those that were first hit since the last call, if they are a vdso or hard to find again. */
+void mapped_files_send_new(struct mapped_files *files, struct writer *writer, bool all_vdsos);
+void mapped_files_attach_vdsos(const struct mapped_files *files, struct encoder *attachments);

@@ -21,12 +21,17 @@ struct visit {
 	const struct address_space *space;
 };
 
-static bool samples_kernel(const struct event_list *event_list)
+static enum kernel_symbols kernel_symbols_for(const struct event_list *event_list)
 {
-	vec_for_each(event, &event_list->events)
-		if (!(event->attr.flags & ATTR_EXCLUDE_KERNEL))
-			return true;
-	return false;
+	bool samples_kernel = false, points_at_data = false;
+
+	vec_for_each(event, &event_list->events) {
+		samples_kernel |= !(event->attr.flags & ATTR_EXCLUDE_KERNEL);
+		points_at_data |= !!(event->attr.sample_type & (SAMPLE_ADDR | SAMPLE_RAW));
+	}
+	return !samples_kernel  ? KERNEL_SYMBOLS_NONE
+	       : points_at_data ? KERNEL_SYMBOLS_ALL
+				: KERNEL_SYMBOLS_OF_CODE;
 }
 
 struct record_processor *record_processor_new(const struct event_list *event_list,
@@ -37,7 +42,7 @@ struct record_processor *record_processor_new(const struct event_list *event_lis
 
 	processor->event_list = event_list;
 	processor->events = events;
-	processor->kernel = live_kernel_new(samples_kernel(event_list), warnings);
+	processor->kernel = live_kernel_new(kernel_symbols_for(event_list), warnings);
 	processor->files = mapped_files_new(cache_root, &processor->size_limit, warnings);
 	processor->jit.warnings = warnings;
 	processor->jit.limit = &processor->size_limit;
@@ -73,9 +78,16 @@ static void write_scratch(struct record_processor *processor)
 	processor->scratch.out.size = 0;
 }
 
-void record_processor_begin(struct record_processor *processor, struct writer *writer)
+void record_processor_begin(struct record_processor *processor, struct writer *writer,
+			    enum name_route route)
 {
 	processor->writer = writer;
+	processor->names = (struct name_sender){
+		route,           writer,          processor->kernel, processor->files,
+		&processor->jit, monotonic_now(), processor->round
+	};
+	processor->size_limit.spent = 0;
+	processor->size_limit.room = size_limit_room_for_files(&processor->size_limit, 0);
 	processor->counts = (struct processed_counts){ 0 };
 	memset(processor->recent_hits, 0, sizeof(processor->recent_hits));
 	memset(&processor->busy_processes, 0, sizeof(processor->busy_processes));
@@ -303,19 +315,21 @@ static void take_plain_copy(struct visit *visit, struct record *record)
 		hit_words_of_copy(visit);
 }
 
-static void replace_copy_by_frames(struct visit *visit, struct record *record)
+/* False if some of the copy had to stay. */
+static bool replace_copy_by_frames(struct visit *visit, struct record *record)
 {
 	struct record_processor *processor = visit->processor;
 	struct unwound_chain chain;
 
 	if (unwind(visit, &chain)) {
 		encode_unwound_sample(&processor->scratch, record, &visit->fields, chain);
-		return;
+		return true;
 	}
 	processor->counts.unfinished++;
 	cut_off_strings(visit, record);
 	stack_copy_scrub(processor->arch, &visit->fields, visit->space);
 	hit_words_of_copy(visit);
+	return false;
 }
 
 static const struct address_space *space_of(struct record_processor *processor,
@@ -355,12 +369,15 @@ static void take_sample(struct record_processor *processor, struct record *recor
 		return;
 	visit.space = space_of(processor, &visit.fields);
 	hit_recorded_addresses(&visit);
-	if (!(event->attr.sample_type & SAMPLE_STACK_USER) || !visit.fields.user_registers.values)
-		return;
-	if (processor->event_list->events.items[event->index].is_unwound)
-		replace_copy_by_frames(&visit, record);
-	else
+
+	bool has_copy =
+		event->attr.sample_type & SAMPLE_STACK_USER && visit.fields.user_registers.values;
+
+	if (has_copy && processor->event_list->events.items[event->index].is_unwound)
+		has_copy = !replace_copy_by_frames(&visit, record);
+	else if (has_copy)
 		take_plain_copy(&visit, record);
+	name_sender_precede_sample(&processor->names, has_copy);
 }
 
 static void take_other(struct record_processor *processor, const struct record *record,

@@ -12,6 +12,7 @@
 #include "record/jit_files.h"
 #include "record/live_kernel.h"
 #include "record/mapped_files.h"
+#include "record/names/name_sender.h"
 #include "record/size_limit.h"
 #include "tasks/tasks.h"
 
@@ -37,6 +38,7 @@ struct record_processor {
 	struct live_kernel *kernel;
 	struct mapped_files *files;
 	struct jit_files jit;
+	struct name_sender names;
 	struct dsos dsos;
 	struct tasks *tasks;
 	struct carry_over *carry_over; /* the owner may set it; freed with the processor */
@@ -68,7 +70,8 @@ void record_processor_inherit(struct record_processor *processor, struct record_
 			      u64 time, struct bytes waiting);
 
 /* Starts a recording, with the kernel's mappings. */
-void record_processor_begin(struct record_processor *processor, struct writer *writer);
+void record_processor_begin(struct record_processor *processor, struct writer *writer,
+			    enum name_route route);
 /* Each record as it arrives, while its process may still be there. May add a build id to it. */
 void record_processor_meet(struct record_processor *processor, struct record *record);
 /* Each record again, in order of time. The writer borrows a sample until its next flush. */

@@ -14,7 +14,6 @@
 #include "sys/proc.h"
 
 #define RECORDS_AT_ONCE 64
-#define SUPPLEMENT_INTERVAL (250 * NS_PER_MILLISECOND)
 #define ALL_TIME (UINT64_MAX - 1)
 #define NAME_BEFORE_EXEC "afar-exec"
 
@@ -34,9 +33,7 @@ struct recorder {
 	struct buffer rounds[2];
 	struct queue queue;
 	u64 newest_time, written_time;
-	u64 end_time;        /* of the last recording, and so the start of the next */
-	u64 last_supplement; /* by monotonic_now() */
-	u64 last_supplement_round;
+	u64 end_time; /* of the last recording, and so the start of the next */
 
 	struct writer *writer;
 	bool is_stream, has_begun, last_round_had_records;
@@ -262,6 +259,13 @@ static void follow_at_once(struct recorder *recorder, const struct encoder *reco
 	}
 }
 
+static enum name_route route_of_names(const struct recorder *recorder)
+{
+	return !recorder->is_stream            ? NAMES_TO_FILE
+	       : recorder->options->stays_here ? NAMES_TO_THIS_MACHINE
+					       : NAMES_TO_PIPE;
+}
+
 static void describe_at_start(struct recorder *recorder)
 {
 	CLEANUP(encoder_free) struct encoder attachments = HOST_ENCODER, build_ids = HOST_ENCODER;
@@ -278,11 +282,7 @@ static void describe_at_start(struct recorder *recorder)
 	if (recorder->options->sampling.branches)
 		writer_set_feature(writer, FEATURE_BRANCH_STACK, (struct bytes){ 0 });
 	machine_attach_time_zone(&attachments);
-	/* A pipe cannot wait to see which of them are needed. */
-	if (recorder->is_stream && !recorder->options->stays_here) {
-		live_kernel_attach(recorder->processor->kernel, true, &attachments);
-		mapped_files_attach_own_vdso(&attachments);
-	}
+	name_sender_promise(route_of_names(recorder), recorder->processor->kernel, &attachments);
 	live_kernel_list_build_ids(recorder->processor->kernel, false, &build_ids);
 	writer_set_feature(writer, FEATURE_BUILD_ID, encoder_bytes(&build_ids));
 	writer_set_feature(writer, FEATURE_AFAR, encoder_bytes(&attachments));
@@ -320,13 +320,11 @@ struct error *recorder_begin(struct recorder *recorder, const struct destination
 	writer_free(recorder->writer);
 	recorder->writer = NULL;
 	recorder->is_stream = destination->is_stream;
-	recorder->last_supplement = monotonic_now();
-	recorder->status.supplement_bytes = 0;
 	recorder->status.losses = (struct losses){ 0 };
 	TRY(writer_new(&options, &recorder->writer));
 	describe_at_start(recorder);
 	TRY(writer_start(recorder->writer));
-	record_processor_begin(recorder->processor, recorder->writer);
+	record_processor_begin(recorder->processor, recorder->writer, route_of_names(recorder));
 	if (!recorder->has_begun)
 		start_measuring(recorder);
 	else if (recorder->processor->carry_over)
@@ -344,7 +342,10 @@ struct error *recorder_begin(struct recorder *recorder, const struct destination
 
 void recorder_limit_size(struct recorder *recorder, u64 bytes)
 {
-	recorder->processor->size_limit = (struct size_limit){ bytes };
+	struct size_limit *limit = &recorder->processor->size_limit;
+
+	*limit = (struct size_limit){ bytes };
+	limit->room = size_limit_room_for_files(limit, 0);
 }
 
 int recorder_fd(const struct recorder *recorder)
@@ -418,29 +419,6 @@ static void write_clock_steps(struct recorder *recorder)
 	writer_add_supplement(recorder->writer, encoder_bytes(&steps));
 }
 
-/* In case the file is never finished. A pipe has had all that it gets at its start. */
-static void write_new_names(struct recorder *recorder)
-{
-	CLEANUP(encoder_free) struct encoder attachments = HOST_ENCODER;
-	struct record_processor *processor = recorder->processor;
-	u64 now = monotonic_now();
-
-	if (recorder->is_stream)
-		return;
-	jit_files_attach_restarts(&processor->jit, &attachments);
-	/* An exec from before the last look at the JIT files takes two rounds to arrive. */
-	if (now - recorder->last_supplement >= SUPPLEMENT_INTERVAL &&
-	    processor->round - recorder->last_supplement_round >= 2) {
-		recorder->last_supplement = now;
-		recorder->last_supplement_round = processor->round;
-		live_kernel_attach_new(processor->kernel, &attachments);
-		mapped_files_attach_new_vdsos(processor->files, &attachments);
-		jit_files_attach_new(&processor->jit, &attachments);
-	}
-	recorder->status.supplement_bytes += attachments.out.size;
-	writer_add_supplement(recorder->writer, encoder_bytes(&attachments));
-}
-
 /* Empties the rings, and writes the records up to `due`, which is at least `newest_time`. */
 static void write_round(struct recorder *recorder, u64 due)
 {
@@ -461,6 +439,8 @@ static void write_round(struct recorder *recorder, u64 due)
 	write_loss(recorder, first_event(recorder), RECORD_LOST,
 		   pressure->dropped - dropped_before);
 	record_processor_end_round(recorder->processor);
+	if (!name_sender_end_round(&recorder->processor->names, recorder->processor->round))
+		return;
 	/* Readers hold records back for a round. In a pipe, rounds also show time passing. */
 	if (had_records || recorder->last_round_had_records || recorder->is_stream)
 		writer_add_mark(recorder->writer, RECORD_FINISHED_ROUND);
@@ -470,7 +450,6 @@ static void write_round(struct recorder *recorder, u64 due)
 struct error *recorder_pump(struct recorder *recorder)
 {
 	write_round(recorder, recorder->newest_time);
-	write_new_names(recorder);
 	return writer_flush(recorder->writer);
 }
 
@@ -531,10 +510,7 @@ static void describe_at_end(struct recorder *recorder, u64 end_time)
 	attach_pressure(recorder, &attachments);
 	if (recorder->clock)
 		clock_watch_attach(recorder->clock, true, &attachments);
-	live_kernel_attach(processor->kernel, false, &attachments);
-	live_kernel_list_build_ids(processor->kernel, options->keeps_all_files, &build_ids);
-	jit_files_finish(&processor->jit, &attachments);
-	mapped_files_finish(processor->files, options->keeps_all_files, &build_ids, &attachments);
+	name_sender_finish(&processor->names, options->keeps_all_files, &build_ids, &attachments);
 	/* If the cache cannot be written, the files have told so already. */
 	if (options->cache_root)
 		error_free(live_kernel_store(processor->kernel, options->cache_root));
@@ -572,9 +548,8 @@ struct error *recorder_end(struct recorder *recorder, bool goes_on)
 	return writer_finish(recorder->writer);
 }
 
-void recorder_lend(struct recorder *recorder, struct attachments *attachments, struct arena *arena)
+void recorder_lend(struct recorder *recorder, struct attachments *attachments)
 {
-	live_kernel_lend(recorder->processor->kernel, attachments, arena);
 	mapped_files_lend(recorder->processor->files, attachments);
 }
 
@@ -606,6 +581,7 @@ struct recorder_status recorder_status(const struct recorder *recorder)
 	const struct processed_counts *counts = &recorder->processor->counts;
 
 	status.bytes = recorder->writer ? writer_size(recorder->writer) : 0;
+	status.supplement_bytes = recorder->writer ? writer_supplements_size(recorder->writer) : 0;
 	status.is_full = recorder->writer && record_processor_is_full(recorder->processor);
 	status.samples = counts->samples;
 	status.unfinished = counts->unfinished;

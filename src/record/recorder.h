@@ -22,7 +22,7 @@ struct recorder_options {
 	/* The build-id cache, or NULL. Deleted files and a container's go there when first hit. */
 	const char *cache_root;
 	bool keeps_all_files; /* and not only those that were hit */
-	bool stays_here;      /* a pipe is read on this machine, so it need not carry symbols */
+	bool stays_here;      /* a pipe is read on this machine, so it need not carry files */
 	bool switches;        /* there may be another recording after the first */
 	string_list command_line;
 	struct warnings *warnings;
@@ -53,10 +53,10 @@ struct error *recorder_pump(struct recorder *recorder);
 struct error *recorder_end(struct recorder *recorder, bool goes_on);
 
 /*
- * For the reader of a stream that `stays_here`: appends the kernel's symbols, the modules' and the
- * sampled files that no path leads to, each once. They last until recorder_forget().
+ * For the reader of a stream that `stays_here`: appends the sampled files that no path leads to,
+ * each once. They last until recorder_forget().
  */
-void recorder_lend(struct recorder *recorder, struct attachments *attachments, struct arena *arena);
+void recorder_lend(struct recorder *recorder, struct attachments *attachments);
 /* As recorder_pump(), but the newest records do not wait. */
 struct error *recorder_drain(struct recorder *recorder);
 /* Leaves the recording unfinished, and lets go of the tasks and files that the next cannot need. */
@@ -66,7 +66,7 @@ void recorder_forget(struct recorder *recorder);
 struct recorder_status {
 	u64 bytes, samples;
 	u64 lost;             /* by the kernel, or dropped for want of memory */
-	u64 supplement_bytes; /* of `bytes`: names that were sent in case of a kill */
+	u64 supplement_bytes; /* of `bytes`: symbols and files among the records */
 	u64 unfinished;       /* samples that --call-graph unwind left for the reader */
 	struct losses losses;
 	struct recorder_room room;

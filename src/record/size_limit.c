@@ -6,11 +6,9 @@
  */
 u64 size_limit_room_for_files(const struct size_limit *limit, u64 written)
 {
-	if (!limit->bytes)
-		return ATTACHED_FILES_LIMIT;
-
+	u64 share = MIN(limit->bytes ? limit->bytes / 4 * 3 : UINT64_MAX, ATTACHED_FILES_LIMIT);
 	u64 left = limit->bytes - MIN(limit->bytes, written);
 
-	return MIN(MIN(MAX(left, limit->reserved + limit->bytes / 8), limit->bytes / 4 * 3),
-		   ATTACHED_FILES_LIMIT);
+	share -= MIN(share, limit->spent);
+	return limit->bytes ? MIN(MAX(left, limit->reserved + limit->bytes / 8), share) : share;
 }

@@ -1,6 +1,7 @@
 #include "rewrite/inject.h"
 
 #include "finder/cache_store.h"
+#include "perfdata/supplements.h"
 #include "perfdata/writer.h"
 #include "profile/hits.h"
 #include "profile/stored_chain.h"
@@ -19,6 +20,7 @@ struct injection {
 	struct interner listed;   /* paths */
 	struct encoder build_ids; /* the feature section */
 	size_t clock_steps_sent;
+	struct attachment_walk attachments_sent;
 	atomic_size_t unwound, cut_for_good;
 };
 
@@ -186,17 +188,33 @@ static void send_clock_steps(struct injection *injection)
 	writer_add_supplement(injection->writer, encoder_bytes(&section));
 }
 
-static void set_clock_steps(struct injection *injection)
+/* Those that came through a pipe after its start. A file gets them at its end. */
+static void send_late_attachments(struct injection *injection)
+{
+	const struct attachments *attachments = &injection->profile->recording->attachments;
+
+	injection->attachments_sent.index = attachments->all.count;
+	for (const struct attachment *part;
+	     injection->destination->is_stream &&
+	     (part = attachments_next(attachments, &injection->attachments_sent));)
+		writer_add_attachment(injection->writer, part, NULL);
+}
+
+static void set_attachments(struct injection *injection)
 {
 	const struct recording *recording = injection->profile->recording;
 	const struct clock_steps *steps = &recording->clock_steps;
 	CLEANUP(encoder_free) struct encoder section = { .big_endian = recording->big_endian };
+	CLEANUP(supplements_free) struct supplements joined = { 0 };
+	struct attachment_walk walk = { 0 };
 
-	if (!steps->count)
+	if (!steps->count && !recording->attachments.first_late)
 		return;
-	vec_for_each(attachment, &recording->attachments.all)
-		if (attachment->kind != ATTACHMENT_CLOCK_STEP)
-			encode_attachment(&section, attachment);
+	for (const struct attachment *part;
+	     (part = attachments_next(&recording->attachments, &walk));)
+		if (part->kind != ATTACHMENT_CLOCK_STEP)
+			supplements_join(&joined, part);
+	supplements_encode(&joined, &section);
 	for (size_t i = 0; i < steps->count; i++)
 		encode_clock_step(&section, steps->items[i]);
 	writer_set_feature(injection->writer, FEATURE_AFAR, encoder_bytes(&section));
@@ -214,6 +232,7 @@ static struct error *write_batch(void *context, struct batch *batch)
 			list_dso(injection, sample->frames[j].location->dso);
 	}
 	send_clock_steps(injection);
+	send_late_attachments(injection);
 	writer_add(injection->writer, buffer_bytes(&batch->text));
 	writer_add_mark(injection->writer, RECORD_FINISHED_ROUND);
 	return writer_flush(injection->writer);
@@ -264,7 +283,8 @@ static struct error *write_recording(struct injection *injection)
 			     "in the output; keep the input, and see 'afar doctor'",
 			     (size_t)injection->cut_for_good, (size_t)injection->unwound);
 	set_build_ids(injection);
-	set_clock_steps(injection);
+	send_late_attachments(injection);
+	set_attachments(injection);
 	return writer_finish(injection->writer);
 }
 

@@ -1,7 +1,6 @@
 #include "symbols/jitdump.h"
 
 #include "base/cursor.h"
-#include "base/map.h"
 #include "base/sort.h"
 #include "base/text.h"
 
@@ -22,12 +21,6 @@ enum record_kind {
 	CODE_LOAD,
 	CODE_MOVE,
 	CODE_DEBUG_INFO
-};
-
-struct jitdump_parser {
-	struct jitdump *dump;
-	struct map by_code_index; /* one more than the function's index */
-	struct map waiting_lines; /* by address: the debug record that came ahead of its load */
 };
 
 bool is_jitdump_path(const char *path)
@@ -62,14 +55,14 @@ static struct error *read_header(const char *path, struct cursor *file, struct j
 	return NULL;
 }
 
-static struct bytes take_waiting_lines(struct jitdump_parser *parser, u64 address)
+static struct bytes take_waiting_lines(struct jitdump *dump, u64 address)
 {
-	const u8 *record = map_remove(&parser->waiting_lines, address);
+	const u8 *record = map_remove(&dump->waiting_lines, address);
 
 	if (!record)
 		return (struct bytes){ 0 };
 	return (struct bytes){ record + RECORD_HEADER_SIZE,
-			       load_u32(record + sizeof(u32), parser->dump->big_endian) -
+			       load_u32(record + sizeof(u32), dump->big_endian) -
 				       RECORD_HEADER_SIZE };
 }
 
@@ -94,7 +87,7 @@ static const char *script_of(struct jitdump *dump, const struct jit_function *fu
 		size_t length = (size_t)(end - space - 1);
 
 		if (*space == ' ' && room - count * (LINE_ENTRY_SIZE + length + 1) < sizeof(u64))
-			return arena_text(&dump->scripts, space + 1, length);
+			return arena_text(&dump->arena, space + 1, length);
 	}
 	return NULL;
 }
@@ -110,9 +103,8 @@ static void skip_owner(struct cursor *body)
 	cursor_skip(body, 2 * sizeof(u32) + sizeof(u64));
 }
 
-static void read_load(struct jitdump_parser *parser, struct cursor *body, u64 time)
+static void read_load(struct jitdump *dump, struct cursor *body, u64 body_offset, u64 time)
 {
-	struct jitdump *dump = parser->dump;
 	struct jit_function function;
 
 	skip_owner(body);
@@ -122,23 +114,20 @@ static void read_load(struct jitdump_parser *parser, struct cursor *body, u64 ti
 	u64 code_index = cursor_u64(body);
 
 	function.name = cursor_string(body);
-	function.lines = take_waiting_lines(parser, function.address);
-
-	const u8 *code = cursor_take(body, function.size);
-
+	function.lines = take_waiting_lines(dump, function.address);
+	function.offset = body_offset + cursor_offset(body);
+	function.code = cursor_take(body, function.size);
 	if (body->failed || !function.size || !is_in_memory(function.address, function.size))
 		return;
 	function.script = script_of(dump, &function);
-	function.offset = (u64)(code - dump->bytes.data);
 	vec_push(&dump->placements,
 		 (struct jit_placement){ time, function.address, 0, dump->functions.count });
 	vec_push(&dump->functions, function);
-	map_put(&parser->by_code_index, code_index, (void *)dump->functions.count);
+	map_put(&dump->by_code_index, code_index, (void *)dump->functions.count);
 }
 
-static void read_move(struct jitdump_parser *parser, struct cursor *body, u64 time)
+static void read_move(struct jitdump *dump, struct cursor *body, u64 time)
 {
-	struct jitdump *dump = parser->dump;
 	struct jit_placement move = { time };
 
 	skip_owner(body);
@@ -146,7 +135,7 @@ static void read_move(struct jitdump_parser *parser, struct cursor *body, u64 ti
 	move.address = cursor_u64(body);
 	cursor_skip(body, sizeof(u64)); /* the size, which cannot change */
 
-	uintptr_t number = (uintptr_t)map_get(&parser->by_code_index, cursor_u64(body));
+	uintptr_t number = (uintptr_t)map_get(&dump->by_code_index, cursor_u64(body));
 
 	if (body->failed || !number)
 		return;
@@ -158,11 +147,10 @@ static void read_move(struct jitdump_parser *parser, struct cursor *body, u64 ti
 		vec_push(&dump->placements, move);
 }
 
-static struct error *read_record(const char *path, struct cursor *file,
-				 struct jitdump_parser *parser)
+static struct error *read_record(const char *path, struct cursor *file, struct jitdump *dump)
 {
 	const u8 *start = file->at;
-	size_t offset = cursor_offset(file);
+	u64 offset = dump->size + cursor_offset(file);
 	u32 kind = cursor_u32(file), size = cursor_u32(file);
 	u64 time = cursor_u64(file);
 
@@ -178,11 +166,11 @@ static struct error *read_record(const char *path, struct cursor *file,
 				"cut inside a record, so later code has no names; let the program "
 				"exit by itself");
 	if (kind == CODE_LOAD)
-		read_load(parser, &body, time);
+		read_load(dump, &body, offset + RECORD_HEADER_SIZE, time);
 	else if (kind == CODE_MOVE)
-		read_move(parser, &body, time);
+		read_move(dump, &body, time);
 	else if (kind == CODE_DEBUG_INFO)
-		map_put(&parser->waiting_lines, cursor_u64(&body), (void *)start);
+		map_put(&dump->waiting_lines, cursor_u64(&body), (void *)start);
 	if (body.failed)
 		return error_at(path, offset,
 				"the fields of a record do not fit in its %" PRIu32
@@ -193,26 +181,80 @@ static struct error *read_record(const char *path, struct cursor *file,
 
 struct error *jitdump_parse(const char *path, struct bytes bytes, struct jitdump *dump)
 {
-	struct cursor file = cursor_over(bytes, false);
-	struct jitdump_parser parser = { dump };
-
-	dump->bytes = bytes;
-
-	struct error *error = read_header(path, &file, dump);
+	struct cursor file = cursor_over(bytes, dump->big_endian);
+	struct error *error = dump->has_header ? NULL : read_header(path, &file, dump);
+	size_t earlier = dump->placements.count;
 
 	while (!error && cursor_left(&file))
-		error = read_record(path, &file, &parser);
-	vec_sort_by_key(&dump->placements);
-	map_free(&parser.by_code_index);
-	map_free(&parser.waiting_lines);
+		error = read_record(path, &file, dump);
+	dump->has_header = true;
+	dump->size += bytes.size;
+	if (dump->placements.count > earlier)
+		sort_by_key(dump->placements.items + earlier, dump->placements.count - earlier,
+			    sizeof(*dump->placements.items));
 	return error;
+}
+
+/* A size that cannot be counts as whole, so that it is met and told. */
+static size_t size_of_whole_records(const struct jitdump *dump, struct bytes bytes)
+{
+	bool big_endian = dump->big_endian;
+	size_t whole = 0;
+
+	if (!dump->has_header) {
+		if (bytes.size < HEADER_SIZE)
+			return 0;
+		big_endian = load_u32(bytes.data, true) == MAGIC;
+		whole = load_u32(bytes.data + 2 * sizeof(u32), big_endian);
+		if (whole < HEADER_SIZE || whole > bytes.size)
+			return whole < HEADER_SIZE ? bytes.size : 0;
+	}
+	while (bytes.size - whole >= RECORD_HEADER_SIZE) {
+		u32 size = load_u32(bytes.data + whole + sizeof(u32), big_endian);
+
+		if (size < RECORD_HEADER_SIZE)
+			return bytes.size;
+		if (size > bytes.size - whole)
+			break;
+		whole += size;
+	}
+	return whole;
+}
+
+struct error *jitdump_parse_part(const char *path, struct bytes part, struct jitdump *dump)
+{
+	struct buffer *unread = &dump->unread;
+
+	buffer_add(unread, part.data, part.size);
+
+	size_t size = size_of_whole_records(dump, buffer_bytes(unread));
+
+	if (!size)
+		return NULL;
+
+	struct bytes whole = { arena_copy(&dump->arena, unread->data, size), size };
+
+	unread->size -= size;
+	memmove(unread->data, unread->data + size, unread->size);
+	return jitdump_parse(path, whole, dump);
+}
+
+void jitdump_expect_header(struct jitdump *dump)
+{
+	dump->has_header = false;
+	dump->unread.size = 0;
+	map_free(&dump->by_code_index);
+	map_free(&dump->waiting_lines);
 }
 
 void jitdump_free(struct jitdump *dump)
 {
 	vec_free(&dump->functions);
 	vec_free(&dump->placements);
-	arena_free(&dump->scripts);
+	map_free(&dump->by_code_index);
+	map_free(&dump->waiting_lines);
+	buffer_free(&dump->unread);
+	arena_free(&dump->arena);
 }
 
 const struct jit_function *jitdump_function_at(const struct jitdump *dump, u64 offset)

@@ -1,6 +1,6 @@
 /* Names, lines and code from a jitdump file. */
 #include "base/file.h"
-#include "symbols/kind.h"
+#include "symbols/late_symbols.h"
 #include "symbols/symbolizer.h"
 
 #define LARGEST_JITDUMP (SIZE_MAX > UINT32_MAX ? 4095 * MIB : 1024 * MIB)
@@ -11,14 +11,31 @@ struct jitdump_symbolizer {
 	u64 pid;
 	struct file_content content;
 	struct jitdump dump;
-	struct symbol_table table;
-	struct shown_symbols shown;
+	struct late_symbols names; /* its lock also guards the dump while that grows */
+	size_t named_count;
+	bool is_growing;
 };
+
+/* Takes over `error`, which is that of reading the dump. */
+static struct error *check_machine(struct jitdump_symbolizer *jit, const char *path,
+				   struct error *error)
+{
+	const struct arch *arch = finder_origin(jit->symbolizer.pool->finder)->arch;
+	u16 machine = jit->dump.elf_machine;
+
+	if (!jit->dump.functions.count || !machine || !arch || machine == arch->elf_machine ||
+	    (arch->compat && machine == arch->compat->elf_machine))
+		return error;
+	error_free(error);
+	jit->dump.functions.count = jit->dump.placements.count = 0;
+	return error_new("%s: holds code for another machine than %s; give --symfs a copy of the "
+			 "recorded file",
+			 path, arch->name);
+}
 
 static struct error *read_dump(struct jitdump_symbolizer *jit)
 {
 	struct finder *finder = jit->symbolizer.pool->finder;
-	const struct arch *arch = finder_origin(finder)->arch;
 	const struct attachment *attached = attachments_find(finder_origin(finder)->attachments,
 							     ATTACHMENT_JIT_DUMP, &jit->pid);
 	AUTO_FREE char *path = attached ? xstrdup(attached->name)
@@ -35,51 +52,98 @@ static struct error *read_dump(struct jitdump_symbolizer *jit)
 		return NULL;
 	}
 	error = jitdump_parse(path, attached ? attached->content : jit->content.bytes, &jit->dump);
+	return check_machine(jit, path, error);
+}
 
-	u16 machine = jit->dump.elf_machine;
+static void name_new_functions(struct jitdump_symbolizer *jit)
+{
+	struct symbol_table table = { 0 };
 
-	if (!jit->dump.functions.count || !machine || !arch || machine == arch->elf_machine ||
-	    (arch->compat && machine == arch->compat->elf_machine))
-		return error;
-	error_free(error);
-	jitdump_free(&jit->dump);
-	return error_new("%s: holds code for another machine than %s; give --symfs a copy of the "
-			 "recorded file",
-			 path, arch->name);
+	while (jit->named_count < jit->dump.functions.count) {
+		const struct jit_function *function =
+			&jit->dump.functions.items[jit->named_count++];
+
+		vec_push(&table.entries,
+			 (struct symbol_entry){ function->offset, function->offset + function->size,
+						function->name, .traits = SYMBOL_SIZED });
+	}
+	symbol_table_finish(&table);
+	late_symbols_add(&jit->names, &table);
 }
 
 static void load(struct symbolizer *symbolizer)
 {
 	struct jitdump_symbolizer *jit = (struct jitdump_symbolizer *)symbolizer;
 
+	jit->is_growing =
+		attachments_are_coming(symbolizer_attachments(symbolizer), ATTACHMENT_JIT_DUMP);
+	if (jit->is_growing)
+		return;
 	warnings_add_error(symbolizer->pool->warnings, read_dump(jit));
-	vec_for_each(function, &jit->dump.functions)
-		vec_push(&jit->table.entries,
-			 (struct symbol_entry){ function->offset, function->offset + function->size,
-						function->name, .traits = SYMBOL_SIZED });
-	symbol_table_finish(&jit->table);
-	shown_symbols_init(&jit->shown, &jit->table);
+	name_new_functions(jit);
+}
+
+/* A file that starts afresh is a later program's. Its times keep its code from earlier samples. */
+static void take_part(struct jitdump_symbolizer *jit, const struct attachment *part)
+{
+	pthread_mutex_lock(&jit->names.lock);
+	if (!part->content.size)
+		jitdump_expect_header(&jit->dump);
+
+	struct error *error = check_machine(
+		jit, part->name, jitdump_parse_part(part->name, part->content, &jit->dump));
+
+	name_new_functions(jit);
+	pthread_mutex_unlock(&jit->names.lock);
+	jit->is_growing = !error;
+	warnings_add_error(jit->symbolizer.pool->warnings, error);
+}
+
+bool symbolizer_extend_jitdump(struct symbolizer *symbolizer)
+{
+	struct jitdump_symbolizer *jit = (struct jitdump_symbolizer *)symbolizer;
+	const struct attachments *attachments = symbolizer_attachments(symbolizer);
+
+	symbolizer_prepare_symbols(symbolizer);
+	for (const struct attachment *part;
+	     jit->is_growing && (part = attachments_next(attachments, &jit->names.walk));)
+		if (part->kind == ATTACHMENT_JIT_DUMP && part->key == jit->pid)
+			take_part(jit, part);
+	return jit->is_growing;
 }
 
 static const struct symbol *find_symbol(struct symbolizer *symbolizer, u64 offset)
 {
-	return shown_symbol_at(symbolizer, &((struct jitdump_symbolizer *)symbolizer)->shown,
-			       offset, offset);
+	struct jitdump_symbolizer *jit = (struct jitdump_symbolizer *)symbolizer;
+
+	pthread_mutex_lock(&jit->names.lock);
+	const struct symbol *symbol = late_symbol_at(symbolizer, &jit->names, offset);
+	pthread_mutex_unlock(&jit->names.lock);
+	return symbol;
+}
+
+static bool find_line(struct symbolizer *symbolizer, u64 offset, const char **file, u32 *line)
+{
+	struct jitdump_symbolizer *jit = (struct jitdump_symbolizer *)symbolizer;
+
+	pthread_mutex_lock(&jit->names.lock);
+	bool is_found = jitdump_line_at(&jit->dump, offset, file, line);
+	pthread_mutex_unlock(&jit->names.lock);
+	return is_found;
 }
 
 static void release(struct symbolizer *symbolizer)
 {
 	struct jitdump_symbolizer *jit = (struct jitdump_symbolizer *)symbolizer;
 
-	shown_symbols_free(&jit->shown);
-	symbol_table_free(&jit->table);
+	late_symbols_free(&jit->names);
 	jitdump_free(&jit->dump);
 	file_release(&jit->content);
 }
 
-static const struct symbolizer_kind kind = { .load = load,
-					     .symbol = find_symbol,
-					     .release = release };
+static const struct symbolizer_kind kind = {
+	.load = load, .symbol = find_symbol, .line = find_line, .release = release
+};
 
 struct symbolizer *symbolizer_for_jitdump(struct symbolizer_pool *pool, const char *recorded_path,
 					  s32 pid)

@@ -70,6 +70,17 @@ static struct symbol_entry entry_of(const struct kallsyms_line *line)
 				      (u32)line->name.size, traits };
 }
 
+bool kallsyms_parse_symbol(struct bytes line, struct symbol_entry *entry, struct bytes *module)
+{
+	struct kallsyms_line parsed;
+
+	if (!parse_line(line, &parsed) || !is_wanted(&parsed))
+		return false;
+	*entry = entry_of(&parsed);
+	*module = parsed.module;
+	return true;
+}
+
 u64 kallsyms_guessed_end(u64 start)
 {
 	u64 end = ROUND_UP(start + SMALLEST_PAGE, SMALLEST_PAGE);

@@ -33,6 +33,9 @@ struct kallsyms {
 struct error *kallsyms_parse(const char *path, struct bytes text, struct kallsyms *kallsyms);
 void kallsyms_free(struct kallsyms *kallsyms);
 
+/* One line, without its end. False unless it is a symbol with an address. `module` may be empty. */
+bool kallsyms_parse_symbol(struct bytes line, struct symbol_entry *entry, struct bytes *module);
+
 /* For a module, as "[name]", that was loaded: if it is not listed, the copy was cut before it. */
 void kallsyms_expect_module(struct kallsyms *kallsyms, const char *module);
 

@@ -2,7 +2,6 @@
 #include "symbols/kernel_symbolizer.h"
 
 #include "base/sort.h"
-#include "symbols/attached_symbols.h"
 
 #define KALLSYMS_LIMIT (256 * MIB)
 #define KERNEL_PATH "[kernel.kallsyms]"
@@ -157,12 +156,11 @@ static bool use_kallsyms(struct kernel_symbolizer *kernel)
 
 static bool use_attached(struct kernel_symbolizer *kernel)
 {
-	if (!attached_symbols_load(finder_origin(kernel->symbolizer.pool->finder), KERNEL_PATH,
-				   kernel->recorded.reference_address, &kernel->build_id,
-				   &kernel->attached))
-		return false;
-	shown_symbols_init(&kernel->shown, &kernel->attached);
-	return true;
+	kernel->attached =
+		(struct attached_symbols){ KERNEL_PATH, kernel->recorded.reference_address,
+					   kernel->build_id };
+	return attached_symbols_load(symbolizer_attachments(&kernel->symbolizer),
+				     &kernel->attached);
 }
 
 /* A file that the user gave is not quietly replaced by another. */
@@ -189,6 +187,8 @@ static const struct symbol *find_symbol(struct symbolizer *symbolizer, u64 addre
 {
 	struct kernel_symbolizer *kernel = (struct kernel_symbolizer *)symbolizer;
 
+	if (kernel->attached.is_used)
+		return attached_symbol_at(symbolizer, &kernel->attached, address);
 	return shown_symbol_at(symbolizer, &kernel->shown, address - kernel->slide, address);
 }
 
@@ -214,7 +214,7 @@ static void release(struct symbolizer *symbolizer)
 	map_free(&kernel->unmapped_modules);
 	error_free(kernel->vmlinux_refusal);
 	binary_symbols_free(&kernel->vmlinux_symbols);
-	symbol_table_free(&kernel->attached);
+	late_symbols_free(&kernel->attached.known);
 	shown_symbols_free(&kernel->shown);
 }
 

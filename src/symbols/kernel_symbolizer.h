@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "symbols/attached_symbols.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/kernel_match.h"
 #include "symbols/kind.h"
@@ -35,7 +36,7 @@ struct kernel_symbolizer {
 	struct error *vmlinux_refusal;
 	struct binary_symbols vmlinux_symbols;
 
-	struct symbol_table attached;
+	struct attached_symbols attached;
 	struct shown_symbols shown;
 	u64 slide; /* of the table that `shown` has */
 };

@@ -21,12 +21,14 @@ struct symbolizer_pool {
 
 struct symbolizer_kind {
 	bool is_kernel;
-	/* Runs once, before `symbol`. */
+	/* Optional. Runs once, before `symbol`. */
 	void (*load)(struct symbolizer *symbolizer);
 	const struct symbol *(*symbol)(struct symbolizer *symbolizer, u64 offset);
 	/* These two are NULL if no file stands behind the names. */
 	const struct binary *(*binary)(struct symbolizer *symbolizer);
 	bool (*elf_address)(struct symbolizer *symbolizer, u64 offset, u64 *address);
+	/* Optional: the file and line of code that has no DWARF. */
+	bool (*line)(struct symbolizer *symbolizer, u64 offset, const char **file, u32 *line);
 	void (*release)(struct symbolizer *symbolizer);
 };
 
@@ -43,6 +45,12 @@ struct symbolizer {
 
 /* A zeroed symbolizer of `size` bytes, which `pool` owns. The caller holds its lock. */
 void *symbolizer_new(struct symbolizer_pool *pool, const struct symbolizer_kind *kind, size_t size);
+
+static inline const struct attachments *symbolizer_attachments(const struct symbolizer *symbolizer)
+{
+	return finder_origin(symbolizer->pool->finder)->attachments;
+}
+
 /* `name` itself, or its readable form in `space`. */
 const char *name_as_shown(const struct symbolizer *symbolizer, const char *name,
 			  struct buffer *space);

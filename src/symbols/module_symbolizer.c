@@ -20,6 +20,7 @@ struct module_symbolizer {
 	struct binary_symbols
 		symbols; /* run-time addresses if from a kallsyms, else ELF addresses */
 	bool named_by_kallsyms;
+	struct attached_symbols attached;
 	const char *other_boot; /* a kallsyms that has the module somewhere else */
 	const char *cut_copy;   /* a kallsyms that stops short in the module's symbols */
 	struct shown_symbols shown;
@@ -111,10 +112,10 @@ static bool use_kallsyms_of_kind(struct module_symbolizer *module, enum kallsyms
 
 static bool use_attached(struct module_symbolizer *module)
 {
-	module->named_by_kallsyms = attached_symbols_load(
-		finder_origin(module->symbolizer.pool->finder), module->query.path, module->start,
-		&module->query.build_id, &module->symbols.table);
-	return module->named_by_kallsyms;
+	module->attached = (struct attached_symbols){ module->query.path, module->start,
+						      module->query.build_id };
+	return attached_symbols_load(symbolizer_attachments(&module->symbolizer),
+				     &module->attached);
 }
 
 static bool was_rebuilt_and_reloaded(const struct module_symbolizer *module)
@@ -173,6 +174,8 @@ static const struct symbol *find_symbol(struct symbolizer *symbolizer, u64 offse
 	struct module_symbolizer *module = (struct module_symbolizer *)symbolizer;
 	u64 address = offset;
 
+	if (module->attached.is_used)
+		return attached_symbol_at(symbolizer, &module->attached, offset);
 	if (!module->named_by_kallsyms && !module_layout_address(&module->layout, offset, &address))
 		return NULL;
 	return shown_symbol_at(symbolizer, &module->shown, address, offset);
@@ -199,6 +202,7 @@ static void release(struct symbolizer *symbolizer)
 	free(module->name);
 	vec_free(&module->layout);
 	binary_symbols_free(&module->symbols);
+	late_symbols_free(&module->attached.known);
 	shown_symbols_free(&module->shown);
 }
 

@@ -42,7 +42,8 @@ void symbolizer_pool_free(struct symbolizer_pool *pool)
 void symbolizer_prepare_symbols(struct symbolizer *symbolizer)
 {
 	if (once_begin(&symbolizer->loaded)) {
-		symbolizer->kind->load(symbolizer);
+		if (symbolizer->kind->load)
+			symbolizer->kind->load(symbolizer);
 		once_end(&symbolizer->loaded);
 	}
 }
@@ -121,7 +122,7 @@ static bool jitted_line(struct symbolizer *symbolizer, u64 offset, struct source
 	const struct symbol *symbol = symbolizer_symbol(symbolizer, offset);
 
 	*place = (struct source_frame){ .function = symbol ? symbol->name : NULL };
-	return jitdump_line_at(symbolizer_jitdump(symbolizer), offset, &place->file, &place->line);
+	return symbolizer->kind->line(symbolizer, offset, &place->file, &place->line);
 }
 
 size_t symbolizer_source_frames(struct symbolizer *symbolizer, u64 offset,
@@ -129,7 +130,7 @@ size_t symbolizer_source_frames(struct symbolizer *symbolizer, u64 offset,
 {
 	u64 address;
 
-	if (symbolizer_jitdump(symbolizer))
+	if (symbolizer->kind->line)
 		return limit && jitted_line(symbolizer, offset, frames);
 	if (!symbolizer_source_index(symbolizer) ||
 	    !symbolizer->kind->elf_address(symbolizer, offset, &address))
@@ -146,7 +147,7 @@ bool symbolizer_source_line(struct symbolizer *symbolizer, u64 offset, struct so
 {
 	u64 address;
 
-	if (symbolizer_jitdump(symbolizer))
+	if (symbolizer->kind->line)
 		return jitted_line(symbolizer, offset, place);
 	return symbolizer_source_index(symbolizer) &&
 	       symbolizer->kind->elf_address(symbolizer, offset, &address) &&

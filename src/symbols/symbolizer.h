@@ -43,11 +43,19 @@ struct symbolizer *symbolizer_for_kernel_module(struct symbolizer_pool *pool,
 /* Generated code, named by /tmp/perf-PID.map. Offsets are run-time addresses. */
 struct symbolizer *symbolizer_for_jit(struct symbolizer_pool *pool, s32 pid);
 
+/* The same while a pipe is still bringing the map, for the program that got the pid at `born`. */
+struct symbolizer *symbolizer_for_coming_map(struct symbolizer_pool *pool, s32 pid, u64 born);
+
 /* Generated code that a jit-PID.dump holds. Offsets are those of the code in that file. */
 struct symbolizer *symbolizer_for_jitdump(struct symbolizer_pool *pool, const char *recorded_path,
 					  s32 pid);
 /* NULL for any other kind of symbolizer. Empty, with a warning, if the file is unusable. */
 const struct jitdump *symbolizer_jitdump(struct symbolizer *symbolizer);
+/*
+ * Adds to that what a pipe has brought since, and says whether more may come. Meanwhile other
+ * threads may ask the symbolizer, but not use the dump itself.
+ */
+bool symbolizer_extend_jitdump(struct symbolizer *symbolizer);
 
 /* One symbol that the recording itself names, such as a BPF program. */
 struct symbolizer *symbolizer_for_one_symbol(struct symbolizer_pool *pool, const char *name,

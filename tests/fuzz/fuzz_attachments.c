@@ -7,12 +7,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 static void check_symbols(const struct attachments *attachments, const struct attachment *symbols)
 {
-	struct symbol_table table = { 0 };
+	struct attached_symbols attached = { symbols->name, symbols->key, symbols->build_id };
 
-	attached_symbols_load(&(struct origin){ .attachments = attachments }, symbols->name,
-			      symbols->key, &symbols->build_id, &table);
-	check_symbol_table(&table);
-	symbol_table_free(&table);
+	attached_symbols_load(attachments, &attached);
+	vec_for_each(layer, &attached.known.layers)
+		check_symbol_table(layer->table);
+	late_symbols_free(&attached.known);
 }
 
 static void try_byte_order(struct bytes section, bool big_endian)

@@ -13,7 +13,7 @@ static void check_function(const struct jitdump *dump, const struct jit_placemen
 	const char *file;
 	u32 line;
 
-	if (last >= dump->bytes.size || placement->address + function->size <= placement->address ||
+	if (last >= dump->size || placement->address + function->size <= placement->address ||
 	    jitdump_function_at(dump, last) != function ||
 	    (jitdump_line_at(dump, last, &file, &line) && (!strlen(file) || !line)))
 		abort();
@@ -26,6 +26,20 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	error_free(jitdump_parse("dump", (struct bytes){ data, size }, &dump));
 	for (size_t i = 0; i < MIN(dump.placements.count, FUNCTIONS_ASKED); i++)
 		check_function(&dump, &dump.placements.items[i]);
+
+	/* Wherever the file is cut, its parts give the same functions. */
+	struct jitdump pieced = { 0 };
+	struct error *error = NULL;
+
+	for (size_t at = 0, step = 1; !error && at < size; at += step++)
+		error = jitdump_parse_part(
+			"dump", (struct bytes){ data + at, MIN(step, size - at) }, &pieced);
+	if (pieced.functions.count != dump.functions.count ||
+	    (dump.functions.count &&
+	     vec_last(&pieced.functions).offset != vec_last(&dump.functions).offset))
+		abort();
+	error_free(error);
+	jitdump_free(&pieced);
 	jitdump_free(&dump);
 	return 0;
 }

@@ -60,7 +60,7 @@ static struct error *read_stream(struct live_source *source, const struct pass *
 	struct recording *recording = source->profile->recording;
 	int fd = source->stream.fd;
 
-	recorder_lend(source->recorder, &recording->attachments, &recording->arena);
+	recorder_lend(source->recorder, &recording->attachments);
 
 	struct error *error = pass ? profile_run_on(source->profile, pass) : NULL;
 	bool is_emptied = !lseek(fd, 0, SEEK_SET) && !ftruncate(fd, 0);
