@@ -43,8 +43,14 @@ if_supported = $(shell mkdir -p $(target_folder) && echo 'int main(void) { retur
 target_flags := -std=gnu17 -Isrc -I$(target_folder) -DAFAR_BOARD $(shell cat cmake/flags.txt) -DNDEBUG \
 	-DAFAR_VERSION=\"$(shell cat VERSION)\" -fno-pie -ffunction-sections -fdata-sections -pthread
 # musl gives each thread the stack size of the program's header, or else only 128 KiB.
-target_link_flags := -static -no-pie -pthread -Wl,--gc-sections,--build-id,-z,stack-size=8388608
-for_size := $(if $(call compiler_defines,__clang__),-Oz,-Os)
+target_link_flags := -static -pthread -Wl,--gc-sections,--build-id,-z,stack-size=8388608
+ifneq ($(call compiler_defines,__clang__),)
+for_size := -Oz
+else
+for_size := -Os
+# Only gcc needs it to override an SDK's -pie. clang would warn that it is unused.
+target_link_flags += -no-pie
+endif
 # Only the code that runs for each sample is built for speed. The rest is built for size.
 target_hot_folders = base record perfdata profile tasks unwind
 # These do not run while recording, so their unwind tables are left out. views/test records itself.

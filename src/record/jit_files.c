@@ -1,12 +1,12 @@
 #include "record/jit_files.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/wildcard.h"
 #include "finder/jail.h"
 #include "record/growing_file.h"
 #include "record/map_copy.h"
@@ -89,7 +89,7 @@ static void open_map(struct jit_process *process)
 
 void jit_files_meet(struct jit_files *files, const struct mmap_fields *mmap)
 {
-	bool is_dump = !fnmatch("jit-*.dump", path_base_name(mmap->path), 0);
+	bool is_dump = wildcard_matches("jit-*.dump", path_base_name(mmap->path));
 	bool may_be_generated = starts_with(mmap->path, "//anon") ||
 				starts_with(mmap->path, "[anon") ||
 				starts_with(mmap->path, "/memfd:");
