@@ -165,10 +165,18 @@ u64 free_memory(const char *proc)
 	return least;
 }
 
-u64 resident_memory(void)
+struct own_memory own_memory(void)
 {
 	AUTO_FREE char *text = kernel_file_text("/proc/self/statm");
-	const char *second = text ? strchr(text, ' ') : NULL;
+	char *after_size = text ? strchr(text, ' ') : NULL;
+	u64 page = (u64)sysconf(_SC_PAGESIZE);
 
-	return second ? strtoull(second, NULL, 10) * (u64)sysconf(_SC_PAGESIZE) : 0;
+	if (!after_size)
+		return (struct own_memory){ 0 };
+
+	char *after_resident;
+	u64 resident = strtoull(after_size, &after_resident, 10);
+	u64 shared = strtoull(after_resident, NULL, 10);
+
+	return (struct own_memory){ resident * page, (resident - MIN(resident, shared)) * page };
 }

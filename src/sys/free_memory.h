@@ -9,5 +9,10 @@
  */
 u64 free_memory(const char *proc);
 
-/* What this process has in memory, with the mapped pages of files; 0 if unknown. */
-u64 resident_memory(void);
+struct own_memory {
+	u64 resident;  /* with the mapped pages of files */
+	u64 anonymous; /* without */
+};
+
+/* Of this process. Zeros if unknown. */
+struct own_memory own_memory(void);

@@ -6,6 +6,7 @@
 
 /* A task is sampled for a moment after its exit record, so it is kept until this many follow. */
 #define EXITS_REMEMBERED 1024
+#define EXITS_AFTER_COMPACTING 64
 
 /* An address space as it changes. */
 struct process {
@@ -189,6 +190,38 @@ static void forget_task(struct tasks *tasks, struct task *task)
 		forget_task(tasks, leader);
 }
 
+static void let_exit_pass(struct tasks *tasks, struct task **exited)
+{
+	if (*exited && (*exited)->has_exited) {
+		(*exited)->exited_long_ago = true;
+		forget_task(tasks, *exited);
+	}
+	*exited = NULL;
+}
+
+void tasks_compact(struct tasks *tasks)
+{
+	CLEANUP(arena_free) struct arena old_arena = tasks->arena;
+	CLEANUP(interner_free) struct interner old_names = tasks->names;
+
+	for (size_t i = 0; i < EXITS_REMEMBERED - EXITS_AFTER_COMPACTING; i++)
+		let_exit_pass(tasks, &tasks->exited[(tasks->exit_count + i) % EXITS_REMEMBERED]);
+	tasks->arena = (struct arena){ 0 };
+	tasks->names = (struct interner){ 0 };
+	map_for_each(slot, &tasks->by_tid) {
+		struct task *task = slot->value =
+			arena_copy(&tasks->arena, slot->value, sizeof(*task));
+
+		task->name = interner_string(&tasks->names, task->name);
+		if (task->first_name)
+			task->first_name = interner_string(&tasks->names, task->first_name);
+	}
+	for (struct task **at = tasks->exited; at < tasks->exited + EXITS_REMEMBERED; at++)
+		*at = *at && (*at)->process
+			      ? map_get(&tasks->by_tid, key_of((*at)->pid, (*at)->tid))
+			      : NULL;
+}
+
 static void apply_exit(struct tasks *tasks, const struct task_fields *exit)
 {
 	struct task *task = map_get(&tasks->by_tid, key_of(exit->pid, exit->tid));
@@ -198,10 +231,7 @@ static void apply_exit(struct tasks *tasks, const struct task_fields *exit)
 
 	struct task **oldest = &tasks->exited[tasks->exit_count++ % EXITS_REMEMBERED];
 
-	if (*oldest && (*oldest)->has_exited) {
-		(*oldest)->exited_long_ago = true;
-		forget_task(tasks, *oldest);
-	}
+	let_exit_pass(tasks, oldest);
 	task->has_exited = true;
 	*oldest = task;
 }

@@ -30,6 +30,9 @@ void tasks_add_build_id(struct tasks *tasks, const struct build_id_entry *entry)
 void tasks_add_jitted(struct tasks *tasks, s32 pid, const struct mapping *mapping);
 void tasks_remove_jitted(struct tasks *tasks, s32 pid, u64 start, u64 last);
 
+/* Frees the tasks that have ended, but for the last few. The others and their names move. */
+void tasks_compact(struct tasks *tasks);
+
 /* Makes the task if it is new. */
 struct task *tasks_find(struct tasks *tasks, s32 pid, s32 tid);
 

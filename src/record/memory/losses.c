@@ -13,6 +13,7 @@ void losses_add(struct losses *sum, const struct losses *more)
 	sum->pressure.shortened += more->pressure.shortened;
 	sum->pressure.dropped += more->pressure.dropped;
 	sum->throttles += more->throttles;
+	sum->memory_needed = MAX(sum->memory_needed, more->memory_needed);
 }
 
 static const char *smaller_samples(const struct recorder_room *room)
@@ -67,7 +68,7 @@ void losses_tell(const struct losses *losses, u64 samples_kept, const struct rec
 	double percent =
 		100.0 / (double)MAX(samples_kept + losses->in_kernel + pressure->dropped, 1);
 	AUTO_FREE char *bound = describe_bound(&room->budget);
-	const char *more_memory = room->budget.was_given ? "a larger --max-memory, " : "";
+	const char *more_memory = room->budget.was_given ? "a larger --max-memory or " : "";
 
 	if (losses->in_kernel)
 		tell_of_kernel(losses, room, percent * (double)losses->in_kernel, warnings);
@@ -76,14 +77,19 @@ void losses_tell(const struct losses *losses, u64 samples_kept, const struct rec
 			     "shortened %" PRIu64 " stack copies (%.1f%%) to stay within %s, so "
 			     "outer frames may be missing: use %sa lower -F",
 			     pressure->shortened, percent * (double)pressure->shortened, bound,
-			     room->budget.was_given ? "a larger --max-memory or " : "");
+			     more_memory);
 	if (pressure->dropped)
-		warnings_add(
-			warnings,
-			"dropped %" PRIu64 " samples (%.1f%%) to stay within %s, since they "
-			"came faster than they were taken: use %sa faster disk or reader, or %s",
-			pressure->dropped, percent * (double)pressure->dropped, bound, more_memory,
-			smaller_samples(room));
+		warnings_add(warnings,
+			     "dropped %" PRIu64 " samples (%.1f%%) to stay within %s, since they "
+			     "came faster than they were taken: use %sa lower -F, or a faster disk "
+			     "or reader",
+			     pressure->dropped, percent * (double)pressure->dropped, bound,
+			     more_memory);
+	if (losses->memory_needed)
+		warnings_add(warnings,
+			     "took %.1f MiB and so more than %s, since it must know all that the "
+			     "running processes have mapped: record fewer of them",
+			     (double)losses->memory_needed / MIB, bound);
 	if (losses->throttles)
 		warnings_add(warnings,
 			     "the kernel throttled sampling %" PRIu64 " times, so samples are "

@@ -10,6 +10,7 @@ struct losses {
 	bool rings_lacked_room; /* not the only reason for which a kernel counts samples as lost */
 	struct pressure_counts pressure;
 	u64 throttles;
+	u64 memory_needed; /* if the tables could not be kept within the bound; else 0 */
 };
 
 /* The memory that a recorder was set up with. */

@@ -7,11 +7,11 @@
 #define LEAST_BESIDE_RINGS (3 * MIB)
 #define LARGEST_BACKLOG (128 * MIB)
 /*
- * One backlog grows while two rounds are put in order. Each may have half as much again of other
- * records than samples, and the rounds have an index.
+ * One backlog grows while two rounds are put in order. Each may be larger by half with
+ * mappings, or by two thirds with the index of its records.
  */
-#define BACKLOGS_IN_QUEUES 6
-#define BACKLOGS_IN_LIVE_QUEUES 8
+#define BACKLOGS_IN_QUEUES 5
+#define BACKLOGS_IN_LIVE_QUEUES 10
 
 static struct error *explain_least(const struct memory_wishes *wishes, u64 least)
 {
@@ -42,7 +42,7 @@ struct error *memory_budget_make(const struct memory_wishes *wishes, u64 free,
 	u64 rest = total - count * (wishes->ring_size ?: MIN(ring, LARGEST_DEFAULT_RING));
 	u64 backlogs = wishes->is_live ? BACKLOGS_IN_LIVE_QUEUES : BACKLOGS_IN_QUEUES;
 	size_t backlog =
-		(size_t)MIN((rest - LEAST_BESIDE_RINGS / 2) / 2 / backlogs, LARGEST_BACKLOG);
+		(size_t)MIN((rest - LEAST_BESIDE_RINGS / 2) / 3 * 2 / backlogs, LARGEST_BACKLOG);
 
 	*budget = (struct memory_budget){ total, wishes->max_memory, ring, backlog,
 					  rest - backlogs * backlog };

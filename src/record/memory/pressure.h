@@ -14,8 +14,8 @@ struct pressure_counts {
 /* How many bytes of its stack copy a sample may keep. */
 static inline size_t pressure_longest_copy(size_t backlog, size_t limit)
 {
-	return backlog < limit / 2       ? SIZE_MAX
-	       : backlog < limit / 4 * 3 ? SHORT_COPY
+	return backlog < limit / 3 * 2   ? SIZE_MAX
+	       : backlog < limit / 8 * 7 ? SHORT_COPY
 					 : SHORTEST_COPY;
 }
 
