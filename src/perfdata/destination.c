@@ -113,6 +113,8 @@ struct error *destination_open(const char *path, struct destination *destination
 struct error *destination_write(const struct destination *destination, struct iovec *pieces,
 				size_t count)
 {
+	if (destination->write)
+		return destination->write(destination->context, pieces, count);
 	for (unsigned interruptions = 0; count;) {
 		if (write_some_pieces(destination->fd, &pieces, &count))
 			interruptions = 0;

@@ -16,6 +16,8 @@ struct destination {
 	/* If set, asked at the nth signal in a row that interrupts a wait for the reader. */
 	bool (*gives_up)(void *context, unsigned nth);
 	void *context;
+	/* If set, it does destination_write()'s work. */
+	struct error *(*write)(void *context, struct iovec *pieces, size_t count);
 };
 
 /* Whether the path names standard output, a pipe or a device. */

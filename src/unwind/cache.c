@@ -34,8 +34,12 @@ static struct map *rules_of(struct rule_cache *cache, const struct unwind_tables
 	return rules;
 }
 
-static const struct frame_rule *rule_at(struct rule_cache *cache, const struct code_site *site)
+static const struct frame_rule *rule_at(const struct cache_view *view, struct code_site *site,
+					u64 address)
 {
+	const struct unwind_request *request = view->request;
+	struct rule_cache *cache = view->cache;
+
 	if (!site->tables)
 		return compile(cache, site);
 
@@ -44,10 +48,13 @@ static const struct frame_rule *rule_at(struct rule_cache *cache, const struct c
 		  (u64)site->thumb << 1 | site->is_return;
 	const struct frame_rule *rule = map_get(rules, key);
 
-	if (!rule) {
-		rule = compile(cache, site);
+	if (rule)
+		return rule;
+	if (request->may_read_tables && !request->may_read_tables(request->context, address))
+		site->tables = NULL;
+	rule = compile(cache, site);
+	if (site->tables)
 		map_put(rules, key, (void *)rule);
-	}
 	return rule;
 }
 
@@ -74,7 +81,7 @@ void rule_cache_fill(const struct cache_view *view, u64 address, bool is_return,
 			.thumb = thumb,
 		};
 
-		line->rule = rule_at(view->cache, &site);
+		line->rule = rule_at(view, &site, range.start);
 	}
 	line->fast = line->rule->fast;
 }

@@ -36,6 +36,8 @@ struct unwind_request {
 	u64 address_space_version;
 	bool (*find_code)(void *context, u64 address, struct code_range *range);
 	void *context;
+	/* If set, it is asked before the tables of the code at `address` are read. */
+	bool (*may_read_tables)(void *context, u64 address);
 };
 
 struct unwound_frame {
