@@ -36,6 +36,7 @@ struct mapped_file {
 	struct elf_file *elf, *lent;
 	struct binary binary;
 	struct unwind_tables *tables;
+	bool has_changed; /* since `tables` were made */
 };
 
 struct mapped_files {
@@ -460,14 +461,20 @@ struct unwind_tables *mapped_files_unwind_tables(struct mapped_files *files, con
 		find_binary(files, file);
 		file->tables = unwind_tables_new(&file->binary, NULL);
 	}
+	return file->has_changed ? NULL : file->tables;
+}
 
-	/* Only a rule that is not known yet leads here, so looking each time costs little. */
-	struct error *changed =
-		elf_check_unchanged(file->binary.image) ?: elf_check_unchanged(file->binary.debug);
-	struct unwind_tables *tables = changed ? NULL : file->tables;
+bool mapped_files_is_unchanged(struct mapped_files *files, const struct dso *dso)
+{
+	struct mapped_file *file = file_of(files, dso);
+	/* Asking by descriptor spares the kernel a walk through /proc. */
+	bool is_image_intact = file->elf && file->fd >= 0 && is_intact(file);
+	struct error *changed = is_image_intact ? NULL : elf_check_unchanged(file->binary.image);
 
+	changed = changed ?: elf_check_unchanged(file->binary.debug);
+	file->has_changed |= !!changed;
 	error_free(changed);
-	return tables;
+	return !file->has_changed;
 }
 
 static bool must_be_attached(const struct mapped_file *file)

@@ -36,8 +36,10 @@ void mapped_files_inherit(struct mapped_files *files, struct mapped_files *earli
 void mapped_files_hit(struct mapped_files *files, const struct dso *dso);
 /* What a hit would add to the files that are kept. */
 u64 mapped_files_size_not_hit(struct mapped_files *files, const struct dso *dso);
-/* NULL unless the DSO is a file or the vdso, and for a file that was overwritten. */
+/* NULL unless the DSO is a file or the vdso, and once a file was found overwritten. */
 struct unwind_tables *mapped_files_unwind_tables(struct mapped_files *files, const struct dso *dso);
+/* Looks whether the files that its unwind tables are read from still hold them. */
+bool mapped_files_is_unchanged(struct mapped_files *files, const struct dso *dso);
 
 /* How much of `room` the files that were hit would take if the recording ended now. */
 u64 mapped_files_size_due(struct mapped_files *files, u64 room);

@@ -228,6 +228,14 @@ static bool find_code(void *context, u64 address, struct code_range *range)
 	return true;
 }
 
+static bool may_read_tables(void *context, u64 address)
+{
+	const struct visit *visit = context;
+	const struct mapping *mapping = address_space_find(visit->space, address);
+
+	return mapping && mapped_files_is_unchanged(visit->processor->files, mapping->dso);
+}
+
 static bool copy_is_full(const struct visit *visit)
 {
 	size_t asked = visit->event->attr.sample_stack_user;
@@ -250,6 +258,7 @@ static bool find_frames(struct visit *visit, struct unwound_chain *chain)
 		.address_space_version = visit->space->version,
 		.find_code = find_code,
 		.context = visit,
+		.may_read_tables = may_read_tables,
 	};
 	size_t limit = MIN(visit->event->attr.sample_max_stack ?: MOST_FRAMES, MOST_FRAMES);
 	enum stack_end end;

@@ -55,12 +55,14 @@ bool name_sender_end_round(struct name_sender *sender, u64 round)
 
 	u64 now = monotonic_now();
 
+	/* A file's next round may be far off. */
+	if (is_file && now - sender->last_time >= FILE_INTERVAL)
+		send_kernel_symbols(sender);
 	if (round - sender->last_round < ROUNDS_BETWEEN_LOOKS ||
 	    (is_file && now - sender->last_time < FILE_INTERVAL))
 		return is_file || !jit_files_have_hits(sender->jit);
 	sender->last_time = now;
 	sender->last_round = round;
-	send_kernel_symbols(sender);
 	jit_files_send_new(sender->jit, sender->writer);
 	return true;
 }
