@@ -22,19 +22,22 @@ static struct error *open_counters(struct afar_counters *handle, const char *eve
 	TRY(choose_measurement(events, target, event_list, &handle->target));
 	/* Before opening can add ":u", so that a count has the name by which it was asked for. */
 	vec_for_each(event, &event_list->events)
-		vec_push(&handle->totals, (struct afar_count){ .event = event->name,
-							       .scale = event->scale ?: 1,
-							       .unit = event->unit });
+		vec_push(&handle->totals,
+			 (struct afar_count){ .event = event->merged_name ?: event->name,
+					      .scale = event->scale ?: 1,
+					      .unit = event->unit });
 	TRY(counting_open(&handle->counting, event_list, &handle->target,
 			  &(struct counting_options){ 0 }));
 	vec_for_each(total, &handle->totals) {
-		const struct selected_event *event = &event_list->events.items[handle->list.count];
+		const struct selected_event *event =
+			&event_list->events.items[total - handle->totals.items];
 
 		errno = EOPNOTSUPP;
 		if (event->is_unsupported)
 			return error_system("this machine cannot count %s", event->name);
 		total->is_user_only = event->attr.flags & ATTR_EXCLUDE_KERNEL;
-		vec_push(&handle->list, total);
+		if (event->merge_role != MERGED_AWAY)
+			vec_push(&handle->list, total);
 	}
 	return NULL;
 }
@@ -70,10 +73,12 @@ struct afar_error *afar_counters_read(struct afar_counters *handle,
 
 	*counts = error ? NULL : handle->list.items;
 	*count = error ? 0 : handle->list.count;
-	for (size_t i = 0; i < *count; i++) {
+	for (size_t i = 0; !error && i < handle->totals.count; i++) {
 		const struct count *more = &handle->counting.counts[i];
 		struct afar_count *total = &handle->totals.items[i];
 
+		if (more->is_snapshot)
+			total->value = total->estimate = 0;
 		total->value += more->value;
 		total->estimate += more->estimate;
 		total->enabled += more->enabled;

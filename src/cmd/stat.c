@@ -9,6 +9,7 @@
 #include "cmd/stat_run.h"
 #include "events/catalogue.h"
 #include "events/event_names.h"
+#include "events/grouping.h"
 
 #define FIELD(name) offsetof(struct stat_settings, name)
 #define NO_FD UINT32_MAX
@@ -16,7 +17,7 @@
 struct stat_settings {
 	struct stat_plan plan;
 	string_list words;
-	const char *output, *cgroups;
+	const char *output, *cgroups, *core_kind;
 	unsigned detail, log_fd;
 	bool appends, counts_nothing, all_user, all_kernel;
 	bool splits[SPLIT_THREAD + 1];
@@ -41,6 +42,12 @@ static struct error *parse_cache_level(void *field, const char *value)
 	return NULL;
 }
 
+static struct error *merge_cores(void *field, const char *value UNUSED)
+{
+	*(bool *)field = false;
+	return NULL;
+}
+
 static const struct option options[] = {
 	{ OPTION_CALL, 'e', "event", FIELD(plan.event_list), "EVENTS",
 	  "What to count: names from `afar list`, with commas; {a,b} are counted together",
@@ -53,6 +60,12 @@ static const struct option options[] = {
 	{ OPTION_FLAG, 'n', "null", FIELD(counts_nothing), NULL, "Measure only the time" },
 	{ OPTION_FLAG, 0, "all-user", FIELD(all_user), NULL, "Count only in user space" },
 	{ OPTION_FLAG, 0, "all-kernel", FIELD(all_kernel), NULL, "Count only in the kernel" },
+	{ OPTION_STRING, 0, "cputype", FIELD(core_kind), "KIND",
+	  "Among mixed cores, count only on one kind, such as core, atom or a76" },
+	{ OPTION_FLAG, 0, "no-merge", FIELD(plan.counting.no_merge), NULL,
+	  "A line for each kind of core, and each PMU that a name stands for" },
+	{ OPTION_CALL, 0, "hybrid-merge", FIELD(plan.counting.no_merge), NULL,
+	  "Add those up (the default)", .call = merge_cores },
 
 	{ OPTION_STRING, 'p', "pid", FIELD(plan.target.pids), "LIST", "Count in these processes" },
 	{ OPTION_STRING, 't', "tid", FIELD(plan.target.tids), "LIST", "Count in these threads" },
@@ -117,11 +130,9 @@ static const struct option options[] = {
 	{ OPTION_MISSING, 'b', "bpf-prog" },
 	{ OPTION_MISSING, 0, "bpf-counters" },
 	{ OPTION_MISSING, 0, "control" },
-	{ OPTION_MISSING, 0, "cputype" },
 	{ OPTION_MISSING, 0, "for-each-cgroup" },
 	{ OPTION_MISSING, 'g', "group" },
 	{ OPTION_MISSING, 0, "hide-zero-events" },
-	{ OPTION_MISSING, 0, "hybrid-merge" },
 	{ OPTION_MISSING, 0, "iostat" },
 	{ OPTION_MISSING, 0, "metric-no-group" },
 	{ OPTION_MISSING, 0, "metric-no-merge" },
@@ -129,7 +140,6 @@ static const struct option options[] = {
 	{ OPTION_MISSING, 0, "metric-only" },
 	{ OPTION_MISSING, 'M', "metrics" },
 	{ OPTION_MISSING, 0, "no-csv-summary" },
-	{ OPTION_MISSING, 0, "no-merge" },
 	{ OPTION_MISSING, 0, "percore-show-thread" },
 	{ OPTION_MISSING, 0, "pmu-filter" },
 	{ OPTION_MISSING, 0, "post" },
@@ -225,6 +235,8 @@ static struct error *settle_events(struct stat_settings *settings)
 		TRY(add_default_events(&settings->plan));
 	for (size_t i = 0; i < MIN(settings->detail, ARRAY_SIZE(details)); i++)
 		TRY(event_list_add(event_list, details[i]));
+	if (settings->core_kind)
+		TRY(error_wrap(event_list_keep_core(event_list, settings->core_kind), "--cputype"));
 	vec_for_each(event, &event_list->events) {
 		if (!settings->all_user && !settings->all_kernel)
 			break;

@@ -201,6 +201,8 @@ static void print_raw_counts(const struct stat_run *run, struct buffer *text)
 		const char *place = (const char *)counting->places.keys.items[i % places].data;
 		const struct count *count = &run->totals[i];
 
+		if (counting->event_list->events.items[i / places].merge_role == MERGED_AWAY)
+			continue;
 		buffer_name(text, counting->event_list->events.items[i / places].name, 0);
 		buffer_string(text, *place ? ": " : "");
 		buffer_name(text, place, 0);

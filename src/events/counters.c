@@ -5,9 +5,12 @@
 #include <unistd.h>
 
 #include "base/cursor.h"
+#include "events/clock_fallback.h"
 #include "events/event_terms.h"
+#include "events/generic_events.h"
 #include "events/refusal.h"
 #include "sys/kernel_file.h"
+#include "sys/topology.h"
 
 #define LARGEST_READING (16 * KIB) /* the kernel refuses groups that would give more */
 
@@ -18,28 +21,6 @@ struct opening {
 	s32 tid, cpu;
 	bool thread_is_gone;
 };
-
-static int open_attr(const struct event_attr *attr, s32 tid, s32 cpu, int cgroup_fd, int leader_fd)
-{
-	CLEANUP(buffer_free) struct buffer encoded = { 0 };
-
-	attr_encode(attr, HOST_BIG_ENDIAN, &encoded);
-
-	int fd = perf_event_open(encoded.data, tid, cpu, cgroup_fd, leader_fd);
-
-	return fd < 0 ? -errno : fd;
-}
-
-bool attr_can_be_opened(const struct event_attr *attr)
-{
-	struct event_attr probe = *attr;
-
-	probe.flags |= ATTR_DISABLED;
-
-	CLEANUP(close_variable) int fd = open_attr(&probe, 0, ANY_CPU, -1, -1);
-
-	return fd >= 0;
-}
 
 static struct error *open_cgroup(const char *name, int *fd)
 {
@@ -76,11 +57,6 @@ static int leader_fd(const struct opening *opening, const struct selected_event 
 	return last->tid == opening->tid && last->cpu == opening->cpu ? last->fd : -1;
 }
 
-static bool is_cycles(const struct event_attr *attr)
-{
-	return attr->type == EVENT_HARDWARE && attr->config == HARDWARE_CYCLES;
-}
-
 /* Changes the attr so that it may be accepted after the error `code`; false if nothing is left. */
 static bool ask_for_less(const struct opening *opening, struct selected_event *event, int code)
 {
@@ -100,15 +76,10 @@ static bool ask_for_less(const struct opening *opening, struct selected_event *e
 	}
 	if (!refusal_is_about_support(code))
 		return false;
+	if (code == ENOENT && event_drop_extended_type(event, opening->cpu != ANY_CPU))
+		return true;
 	if (event->most_precise && attr_precise_ip(attr)) {
 		attr->flags -= BIT(ATTR_PRECISE_IP_SHIFT);
-		return true;
-	}
-	if (opening->options->fall_back_to_clock && is_cycles(attr) &&
-	    !(attr->sample_type & SAMPLE_BRANCH_STACK)) {
-		attr->type = EVENT_SOFTWARE;
-		attr->config = SOFTWARE_CPU_CLOCK;
-		attr->flags &= ~((u64)3 << ATTR_PRECISE_IP_SHIFT);
 		return true;
 	}
 	return false;
@@ -121,14 +92,6 @@ static void tell_what_changed(const struct opening *opening, struct selected_eve
 	struct warnings *warnings = opening->options->warnings;
 	u64 flags = event->attr.flags;
 
-	if (event->attr.type != asked->type) {
-		warnings_add(warnings,
-			     "this machine has no hardware counter that can sample cycles: "
-			     "using cpu-clock");
-		event->name = "cpu-clock";
-		if (asked->flags & (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_USER))
-			event->name = flags & ATTR_EXCLUDE_KERNEL ? "cpu-clock:u" : "cpu-clock:k";
-	}
 	if (flags & ~asked->flags & ATTR_EXCLUDE_KERNEL) {
 		warnings_add(warnings,
 			     "kernel.perf_event_paranoid is %" PRId64
@@ -136,20 +99,25 @@ static void tell_what_changed(const struct opening *opening, struct selected_eve
 			     "`sysctl kernel.perf_event_paranoid=1` adds the kernel",
 			     refusal_paranoia());
 		event->name = event_name_with_modifiers(event->name, "u", arena);
+		if (event->merged_name)
+			event->merged_name =
+				event_name_with_modifiers(event->merged_name, "u", arena);
 	}
 }
 
 /* Gives a descriptor, or minus errno. An attr is settled once it has been opened somewhere. */
 static int open_or_cut_down(const struct opening *opening, struct selected_event *event,
-			    int cgroup_fd)
+			    int cgroup_fd, struct refused_open *refusal)
 {
 	const struct event_attr asked = event->attr;
 	int fd;
 
 	do
-		fd = open_attr(&event->attr, opening->tid, opening->cpu, cgroup_fd,
+		fd = attr_open(&event->attr, opening->tid, opening->cpu, cgroup_fd,
 			       leader_fd(opening, event));
 	while (fd < 0 && !event->counters.count && ask_for_less(opening, event, -fd));
+	*refusal = (struct refused_open){ event->attr, opening->tid, opening->cpu, -fd,
+					  leader_fd(opening, event) >= 0 };
 	if (fd >= 0)
 		tell_what_changed(opening, event, &asked);
 	else
@@ -188,27 +156,46 @@ static struct error *add_counter(const struct opening *opening, struct selected_
 	return NULL;
 }
 
+static bool is_counted_in_package(const struct selected_event *event, s32 cpu)
+{
+	static const char *const levels[] = { "physical_package_id", "die_id" };
+
+	vec_for_each(counter, &event->counters)
+		if (topology_id(counter->cpu, levels[0]) == topology_id(cpu, levels[0]) &&
+		    topology_id(counter->cpu, levels[1]) == topology_id(cpu, levels[1]))
+			return true;
+	return false;
+}
+
 static bool can_count_here(const struct opening *opening, const struct selected_event *event)
 {
+	const struct pmu *pmu = event->core ?: event->pmu;
+
+	if (opening->target->kind != TARGET_CPUS &&
+	    event_is_uncore(event) != (opening->tid == ANY_TASK))
+		return false;
+	if (event->is_per_package && opening->tid == ANY_TASK &&
+	    is_counted_in_package(event, opening->cpu))
+		return false;
 	if (event->is_unsupported || opening->cpu == ANY_CPU || event->on_every_cpu)
 		return !event->is_unsupported;
 	return (!opening->target->cpus_chosen ||
 		id_set_has(&opening->target->cpus, opening->cpu)) &&
-	       (!event->pmu || !event->pmu->cpus.count ||
-		id_set_has(&event->pmu->cpus, opening->cpu));
+	       (!pmu || !pmu->cpus.count || id_set_has(&pmu->cpus, opening->cpu));
 }
 
 static struct error *open_event(struct opening *opening, struct selected_event *event)
 {
 	CLEANUP(close_variable) int cgroup_fd = -1;
+	struct refused_open refusal;
 
 	if (event->cgroup)
 		TRY(open_cgroup(event->cgroup, &cgroup_fd));
 
-	int fd = open_or_cut_down(opening, event, cgroup_fd);
+	int fd = open_or_cut_down(opening, event, cgroup_fd, &refusal);
 
 	if (fd < 0 && refusal_is_about_support(-fd) && break_weak_group(opening, event))
-		fd = open_or_cut_down(opening, event, cgroup_fd);
+		fd = open_or_cut_down(opening, event, cgroup_fd, &refusal);
 	if (fd >= 0)
 		return add_counter(opening, event, fd);
 	/* Version 2 gives cgroups this controller only once some other has been switched on. */
@@ -221,9 +208,11 @@ static struct error *open_event(struct opening *opening, struct selected_event *
 						   refusal_is_about_permission(-fd));
 	event->is_unsupported = opening->options->keep_unsupported && !event->counters.count &&
 				refusal_is_about_support(-fd);
+	if (event->is_unsupported)
+		refusal_warn_of_setting(event, &refusal, opening->options->warnings);
 	if (opening->thread_is_gone || event->is_unsupported)
 		return NULL;
-	return refusal_explain(event, opening->tid, -fd);
+	return refusal_explain(event, &refusal);
 }
 
 static bool any_event_has(const struct event_list *event_list, u64 flags)
@@ -241,17 +230,17 @@ static bool any_event_has(const struct event_list *event_list, u64 flags)
  */
 static int open_anchor(const struct opening *opening, s32 tid)
 {
-	const struct event_attr dummy = { .type = EVENT_SOFTWARE,
-					  .size = ATTR_LARGEST_KNOWN_SIZE,
-					  .config = SOFTWARE_DUMMY,
-					  .flags = ATTR_DISABLED | ATTR_EXCLUDE_KERNEL |
-						   ATTR_EXCLUDE_HV };
+	struct event_attr dummy = { .type = EVENT_SOFTWARE,
+				    .size = ATTR_LARGEST_KNOWN_SIZE,
+				    .config = SOFTWARE_DUMMY,
+				    .flags =
+					    ATTR_DISABLED | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV };
 
-	if (!target_is_attached(opening->target) ||
+	if (tid == ANY_TASK || !target_is_attached(opening->target) ||
 	    !any_event_has(opening->event_list, ATTR_INHERIT))
 		return -1;
 
-	int fd = open_attr(&dummy, tid, ANY_CPU, -1, -1);
+	int fd = attr_open(&dummy, tid, ANY_CPU, -1, -1);
 
 	return MAX(fd, -1);
 }
@@ -315,13 +304,14 @@ struct error *counters_add_threads(struct event_list *event_list, const struct t
 }
 
 static struct error *check_target_suits(const struct selected_event *event,
-					const struct target *target)
+					const struct target *target,
+					const struct open_options *options)
 {
 	if (target->kind == TARGET_CPUS)
 		return NULL;
 	if (event->cgroup)
 		return error_new("a cgroup is measured on whole CPUs: use -G with -a or -C");
-	if (event->pmu && event->pmu->is_system_wide)
+	if (event_is_uncore(event) && !options->counts_uncore)
 		return error_new("%s counts for the machine and not for a task: use -a",
 				 event->name);
 	return NULL;
@@ -346,11 +336,14 @@ struct error *counters_open(struct event_list *event_list, const struct target *
 	CLEANUP(id_set_free) id_set tids = { 0 };
 
 	vec_for_each(event, &event_list->events)
-		TRY(check_target_suits(event, target));
+		TRY(check_target_suits(event, target, options));
+	if (options->fall_back_to_clock)
+		events_fall_back_to_clock(event_list, options->warnings);
 	if (!event_list->keeps_file_limit)
 		raise_open_file_limit();
-	if (target->kind == TARGET_CPUS)
-		id_set_add(&tids, ANY_TASK);
+	vec_for_each(event, &event_list->events)
+		if (target->kind == TARGET_CPUS || event_is_uncore(event))
+			id_set_add(&tids, ANY_TASK);
 	target_threads(target, &tids);
 
 	struct error *error = counters_add_threads(event_list, target, options, &tids);
@@ -373,6 +366,14 @@ void counters_set_enabled(const struct event_list *event_list, bool enabled)
 			vec_for_each(counter, &event->counters)
 				perf_event_set_enabled(counter->fd, enabled);
 	}
+}
+
+void counters_start_uncore(const struct event_list *event_list)
+{
+	vec_for_each(event, &event_list->events)
+		if (event_is_uncore(event))
+			vec_for_each(counter, &event->counters)
+				perf_event_set_enabled(counter->fd, true);
 }
 
 struct error *counter_read(const struct selected_event *event, const struct counter *counter,

@@ -4,14 +4,15 @@
 #include "base/warnings.h"
 #include "events/event_list.h"
 #include "events/target.h"
-#include "sys/perf_event.h"
+#include "events/trial.h"
 
 struct open_options {
 	/* Opens a thread's events once for each CPU, offline ones too, as rings that children share
 	 * need. */
 	bool per_cpu;
-	bool fall_back_to_clock; /* from cycles, where there are no hardware counters */
-	bool keep_unsupported;   /* marks such an event, which is then no error */
+	bool fall_back_to_clock; /* from cycles, where no counter can sample them */
+	bool counts_uncore; /* beside a task; it must then be started by counters_start_uncore() */
+	bool keep_unsupported; /* marks such an event, which is then no error */
 	struct warnings *warnings;
 };
 
@@ -36,6 +37,8 @@ struct error *counters_reopen_cpu(struct event_list *event_list, const struct ta
 
 /* Can miss a task that a child of the target is just starting, and all its children. */
 void counters_set_enabled(const struct event_list *event_list, bool enabled);
+/* No exec starts these, as they belong to no task. */
+void counters_start_uncore(const struct event_list *event_list);
 
 /* Those that the read format lacks are zero. */
 struct counter_reading {
@@ -45,6 +48,3 @@ struct counter_reading {
 /* The total so far, with that of the children which inherited it. Works with READ_GROUP too. */
 struct error *counter_read(const struct selected_event *event, const struct counter *counter,
 			   struct counter_reading *reading);
-
-/* Whether the kernel lets this process open the attr on itself. */
-bool attr_can_be_opened(const struct event_attr *attr);

@@ -1,10 +1,12 @@
 #include "events/counting.h"
 
+#include "events/merging.h"
 #include "sys/clock.h"
 #include "sys/proc.h"
 #include "sys/topology.h"
 
-/* One open counter. They are in the order of the events, and then of each event's counters. */
+/* One open counter. They are in the order of the events, and then of each event's counters, with
+ * the core clocks last. */
 struct counted {
 	u32 place;
 	struct counter_reading last;
@@ -52,22 +54,26 @@ static void assign_places(struct counting *counting, const struct counting_optio
 	/* By CPU or thread, so that a thread which is renamed meanwhile keeps one place. */
 	CLEANUP(interner_free) struct interner owners = { 0 };
 	AUTO_FREE VEC(u32) place_of_owner = { 0 };
+	const struct event_list *lists[] = { counting->event_list, &counting->core_clocks };
 
-	vec_for_each(event, &counting->event_list->events) {
-		vec_for_each(counter, &event->counters) {
-			s32 key = options->split == SPLIT_THREAD ? counter->tid : counter->cpu;
-			u32 owner = interner_add(&owners, &key, sizeof(key));
+	array_for_each(list, lists, ARRAY_SIZE(lists))
+		vec_for_each(event, &(*list)->events) {
+			vec_for_each(counter, &event->counters) {
+				s32 key = options->split == SPLIT_THREAD ? counter->tid
+									 : counter->cpu;
+				u32 owner = interner_add(&owners, &key, sizeof(key));
 
-			if (owner == place_of_owner.count) {
-				name.size = 0;
-				name_place(options, counter, &name);
-				vec_push(&place_of_owner,
-					 interner_add(&counting->places, buffer_text(&name),
-						      name.size));
+				if (owner == place_of_owner.count) {
+					name.size = 0;
+					name_place(options, counter, &name);
+					vec_push(&place_of_owner,
+						 interner_add(&counting->places, buffer_text(&name),
+							      name.size));
+				}
+				vec_add(&counting->counted)->place =
+					*vec_slot(&place_of_owner, owner);
 			}
-			vec_add(&counting->counted)->place = *vec_slot(&place_of_owner, owner);
 		}
-	}
 	if (!counting->places.keys.count)
 		interner_string(&counting->places, "");
 }
@@ -97,6 +103,9 @@ static struct error *check_request(const struct event_list *event_list, const st
 	vec_for_each(event, &event_list->events) {
 		const struct sampling_terms *terms = &event->terms;
 
+		if (split == SPLIT_THREAD && event_is_uncore(event))
+			return error_new("%s counts for the machine, and not for each thread",
+					 event->name);
 		if (terms->period || terms->frequency || terms->stack_size || terms->max_stack ||
 		    terms->call_graph || terms->branch_filter)
 			return error_new("%s has terms for sampling, which counting cannot use",
@@ -117,6 +126,8 @@ static void prepare_attrs(struct event_list *event_list, const struct target *ta
 		/* The kernel counts only enabled members when it checks that a group fits. */
 		if (event->leader == i)
 			event->attr.flags |= ATTR_DISABLED;
+		if (event_is_uncore(event))
+			continue;
 		if (options->starts_on_exec)
 			event->attr.flags |= ATTR_ENABLE_ON_EXEC;
 		if (inherits && target->kind != TARGET_CPUS)
@@ -124,10 +135,22 @@ static void prepare_attrs(struct event_list *event_list, const struct target *ta
 	}
 }
 
+static struct error *open_core_clocks(struct counting *counting, const struct target *target,
+				      const struct counting_options *options)
+{
+	struct event_list *clocks = &counting->core_clocks;
+
+	clocks->keeps_file_limit = counting->event_list->keeps_file_limit;
+	TRY(event_list_add(clocks, "dummy:u"));
+	prepare_attrs(clocks, target, options);
+	return counters_open(clocks, target, &(struct open_options){ .per_cpu = true });
+}
+
 struct error *counting_open(struct counting *counting, struct event_list *event_list,
 			    const struct target *target, const struct counting_options *options)
 {
 	const struct open_options opening = { .keep_unsupported = true,
+					      .counts_uncore = true,
 					      .warnings = options->warnings };
 
 	TRY(check_request(event_list, target, options->split));
@@ -137,6 +160,11 @@ struct error *counting_open(struct counting *counting, struct event_list *event_
 	if (event_list->events.count)
 		TRY(counters_open(event_list, target, &opening));
 	counting->event_list = event_list;
+	counting->is_of_tasks = target->kind != TARGET_CPUS;
+	counting->warnings = options->warnings;
+	if (counting->is_of_tasks && events_need_core_clocks(event_list))
+		TRY(open_core_clocks(counting, target, options));
+	events_plan_merging(event_list, options->no_merge);
 	assign_places(counting, options);
 	counting->counts = xcalloc(counting_size(counting), sizeof(*counting->counts));
 
@@ -150,6 +178,7 @@ void counting_close(struct counting *counting)
 {
 	if (counting->event_list)
 		event_list_close_counters(counting->event_list);
+	event_list_free(&counting->core_clocks);
 	interner_free(&counting->places);
 	vec_free(&counting->counted);
 	free(counting->counts);
@@ -162,42 +191,26 @@ void counting_start_clock(struct counting *counting)
 	if (counting->stopped)
 		counting->since += monotonic_now() - counting->stopped;
 	counting->stopped = 0;
+	counters_start_uncore(counting->event_list);
 }
 
 void counting_start(struct counting *counting)
 {
 	counting_start_clock(counting);
 	counters_set_enabled(counting->event_list, true);
+	counters_set_enabled(&counting->core_clocks, true);
 }
 
 void counting_stop(struct counting *counting)
 {
+	counters_set_enabled(&counting->core_clocks, false);
 	counters_set_enabled(counting->event_list, false);
 	if (!counting->stopped)
 		counting->stopped = monotonic_now();
 }
 
-void count_add(struct count *total, const struct count *later)
-{
-	total->value += later->value;
-	total->estimate += later->estimate;
-	total->enabled += later->enabled;
-	total->running += later->running;
-	total->counters = MAX(total->counters, later->counters);
-}
-
-u64 count_estimate(u64 value, u64 enabled, u64 running)
-{
-	if (running >= enabled || !running)
-		return running ? value : 0;
-
-	double estimate = (double)value * (double)enabled / (double)running + 0.5;
-
-	return estimate < (double)UINT64_MAX ? (u64)estimate : UINT64_MAX;
-}
-
 /* Each counter is scaled by its own times: one CPU's share says nothing of another's. */
-static void add_reading(struct count *count, struct counter_reading *last,
+static void add_reading(struct count *count, bool is_snapshot, struct counter_reading *last,
 			const struct counter_reading *now)
 {
 	count->counters++;
@@ -208,11 +221,59 @@ static void add_reading(struct count *count, struct counter_reading *last,
 	u64 value = now->value - last->value, enabled = now->time_enabled - last->time_enabled;
 	u64 running = now->time_running - last->time_running;
 
-	count->value += value;
-	count->estimate += count_estimate(value, enabled, running);
+	count->is_snapshot = is_snapshot;
+	count->value += is_snapshot ? now->value : value;
+	count->estimate += is_snapshot ? now->value : count_estimate(value, enabled, running);
 	count->enabled += enabled;
 	count->running += running;
 	*last = *now;
+}
+
+/* `counted` is that of the first core clock. */
+static struct error *discount_other_cores(struct counting *counting, struct counted *counted)
+{
+	size_t places = counting->places.keys.count, cpus = 0;
+
+	vec_for_each(clock, &counting->core_clocks.events)
+		vec_for_each(counter, &clock->counters)
+			cpus = MAX(cpus, (size_t)counter->cpu + 1);
+
+	AUTO_FREE u64 *times = xcalloc(places * cpus + 1, sizeof(*times));
+
+	vec_for_each(clock, &counting->core_clocks.events)
+		vec_for_each(counter, &clock->counters) {
+			struct counter_reading reading;
+
+			TRY(counter_read(clock, counter, &reading));
+			times[counted->place * cpus + (size_t)counter->cpu] +=
+				reading.time_running - counted->last.time_running;
+			counted++->last = reading;
+		}
+	for (size_t place = 0; place < places; place++)
+		counts_discount_other_cores(counting->event_list, counting->counts + place, places,
+					    times + place * cpus, cpus);
+	return NULL;
+}
+
+static void warn_of_watchdog(const struct counting *counting)
+{
+	size_t places = counting->places.keys.count;
+
+	for (size_t i = 0; i < counting_size(counting); i++) {
+		const struct selected_event *event =
+			&counting->event_list->events.items[i / places];
+		bool is_on_core =
+			event->pmu ? event->pmu->is_core
+				   : attr_is_generic(&event->attr) || event->attr.type == EVENT_RAW;
+
+		if (!is_on_core || !counting->counts[i].enabled || counting->counts[i].running)
+			continue;
+		if (kernel_setting("nmi_watchdog", 0))
+			warnings_add(counting->warnings,
+				     "some events never got a counter, and the NMI watchdog holds "
+				     "one: `sysctl kernel.nmi_watchdog=0` frees it");
+		return;
+	}
 }
 
 struct error *counting_take(struct counting *counting)
@@ -230,10 +291,17 @@ struct error *counting_take(struct counting *counting)
 
 			if (!event->tool)
 				TRY(counter_read(event, &event->counters.items[i], &reading));
-			add_reading(&counts[counted->place], &counted->last, &reading);
+			add_reading(&counts[counted->place], event->is_snapshot, &counted->last,
+				    &reading);
 		}
 		counts += counting->places.keys.count;
 	}
+	if (counting->is_of_tasks)
+		TRY(discount_other_cores(counting, counted));
+	for (size_t place = 0; place < counting->places.keys.count; place++)
+		counts_merge(counting->event_list, counting->counts + place,
+			     counting->places.keys.count);
+	warn_of_watchdog(counting);
 	counting_set_tool_event(counting, TOOL_DURATION, counting->elapsed);
 	return NULL;
 }

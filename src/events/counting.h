@@ -1,6 +1,7 @@
 /* Counting selected events on a target, with estimates for those that had to share a counter. */
 #pragma once
 
+#include "events/count.h"
 #include "events/counters.h"
 
 enum count_split {
@@ -20,14 +21,8 @@ struct counting_options {
 	unsigned cache_level; /* of SPLIT_CACHE; 0 for each CPU's outermost */
 	bool no_inherit;      /* leaves out the threads and processes that start later */
 	bool starts_on_exec;  /* as well as by counting_start() */
+	bool no_merge;        /* keeps the PMUs of one typed event apart */
 	struct warnings *warnings;
-};
-
-struct count {
-	u64 value;
-	u64 estimate;         /* of the value, had the event held a counter all the time */
-	u64 enabled, running; /* in nanoseconds */
-	u32 counters;         /* how many were added up; 0 if the event is not counted here */
 };
 
 struct counting {
@@ -39,6 +34,10 @@ struct counting {
 	u64 elapsed; /* nanoseconds, likewise */
 
 	VEC(struct counted) counted;
+	/* Where events_need_core_clocks(): a clock for each thread and CPU. */
+	struct event_list core_clocks;
+	bool is_of_tasks;
+	struct warnings *warnings;
 	u64 since, stopped;
 };
 
@@ -61,7 +60,3 @@ static inline size_t counting_size(const struct counting *counting)
 {
 	return counting->event_list->events.count * counting->places.keys.count;
 }
-
-void count_add(struct count *total, const struct count *later);
-/* `value` * `enabled` / `running`, and 0 for an event that never ran. */
-u64 count_estimate(u64 value, u64 enabled, u64 running);

@@ -58,7 +58,12 @@ struct error *event_list_set_cgroups(struct event_list *event_list, const char *
 	const char *only = strchr(names, ',') ? NULL : strsep(&rest, ",");
 
 	vec_for_each(event, &event_list->events) {
-		const char *name = only ? only : strsep(&rest, ",");
+		const struct selected_event *first = event_list->events.items;
+
+		while (first->family != event->family)
+			first++;
+
+		const char *name = first != event ? first->cgroup : only ?: strsep(&rest, ",");
 
 		event->cgroup = name && *name ? name : NULL;
 	}

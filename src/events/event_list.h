@@ -30,6 +30,12 @@ struct counter {
 	u64 id;
 };
 
+enum merge_role {
+	NOT_MERGED,
+	MERGED_TOTAL, /* its counts are those of its whole family */
+	MERGED_AWAY
+};
+
 struct selected_event {
 	const char *name; /* as typed, or its name= term; opening may change it, as to "cycles:u" */
 	struct event_attr attr;
@@ -38,6 +44,14 @@ struct selected_event {
 	const char *unit;                  /* from sysfs, or NULL */
 	double scale;
 	enum tool_event tool;
+	bool is_snapshot, is_per_package; /* as in struct pmu_event */
+
+	/* One typed event becomes a family: one for each kind of core, or each PMU that fits. */
+	u32 family;
+	const char *merged_name; /* as typed; NULL if it named its one PMU, or there is no choice */
+	const char *generic_name; /* what it stands for on `pmu`, such as "cycles"; or NULL */
+	const struct pmu *core; /* among mixed cores, the only kind on which it counts; else NULL */
+	enum merge_role merge_role; /* filled in by counting_open() */
 
 	u32 leader;     /* the index of its group's first event; its own outside a group */
 	u32 group_size; /* in a leader, counting itself; members follow it. 1 outside a group */
@@ -50,6 +64,7 @@ struct selected_event {
 	bool samples_group; /* :S */
 	bool weak_group;    /* :W */
 	bool on_every_cpu;  /* whatever -C says */
+	bool is_default;    /* the user named no event */
 	bool is_unwound;    /* by the recorder: --call-graph unwind */
 
 	/* Filled in by counters_open(). */
@@ -57,10 +72,24 @@ struct selected_event {
 	bool is_unsupported;
 };
 
+#define EXTENDED_TYPE_SHIFT 32 /* a generic event's config can name a PMU from this bit on */
+#define ATTR_PRECISE_IP_MASK ((u64)3 << ATTR_PRECISE_IP_SHIFT)
+
+static inline bool attr_is_generic(const struct event_attr *attr)
+{
+	return attr->type == EVENT_HARDWARE || attr->type == EVENT_CACHE;
+}
+
+static inline bool event_is_uncore(const struct selected_event *event)
+{
+	return event->pmu && event->pmu->is_system_wide;
+}
+
 /* A zeroed event list is empty. */
 struct event_list {
 	VEC(struct selected_event) events;
 	size_t latest; /* the first event of the last event_list_add() */
+	u32 families;
 	bool takes_tool_events;
 	bool keeps_file_limit; /* a library leaves the limits of its process alone */
 	bool leaves_no_mount;  /* of tracefs; see tracefs_borrow() */

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "events/event_names.h"
 #include "events/event_terms.h"
+#include "events/grouping.h"
 
 #define BREAKPOINT_PREFIX "mem:"
 #define ATTR_SIZE_THAT_ALL_PERFS_READ 128
@@ -30,6 +31,7 @@ static struct selected_event *new_event(struct event_list *event_list, const cha
 
 	event->name = name;
 	event->scale = 1;
+	event->family = ++event_list->families;
 	event->leader = (u32)event_list->events.count - 1;
 	event->group_size = 1;
 	return event;
@@ -45,50 +47,78 @@ static struct error *complete_event(struct event_list *event_list, struct select
 	return event_apply_modifiers(event, modifiers);
 }
 
-static struct error *add_pmu_event(struct event_list *event_list, struct pmu *pmu, const char *name,
-				   const char *terms, const char *modifiers)
+static struct selected_event *new_pmu_event(struct event_list *event_list, struct pmu *pmu,
+					    const char *name)
 {
 	struct selected_event *event = new_event(event_list, name);
 
 	pmu_load_details(&event_list->pmus, pmu);
 	event->pmu = pmu;
+	event->core = pmu->is_core && event_list->pmus.has_mixed_cores ? pmu : NULL;
 	event->attr.type = pmu->type;
-	return complete_event(event_list, event, terms, modifiers);
+	return event;
 }
 
-/* Adds the event that `text` names to a PMU. With `qualified` the PMU shows in its name. */
-static struct error *add_named_in_pmu(struct event_list *event_list, struct pmu *pmu,
-				      const struct event_text *text, bool qualified)
+/* The events from `first` on came from one typed name. */
+static void make_family(struct event_list *event_list, size_t first, const struct event_text *text)
 {
-	struct arena *arena = &event_list->arena;
-	const char *terms = text->terms && *text->terms
-				    ? arena_printf(arena, "%s,%s", text->head, text->terms)
-				    : text->head;
-	const char *name =
-		qualified ? arena_printf(arena, "%s/%s/%s", pmu->name, terms, text->modifiers)
-			  : text->whole;
+	struct selected_event *events = event_list->events.items;
 
-	return add_pmu_event(event_list, pmu, name, terms, text->modifiers);
+	for (size_t i = first; i < event_list->events.count; i++) {
+		/* A name= term has replaced the name that tells the PMU. */
+		bool is_renamed = !starts_with(events[i].name, events[i].pmu->name);
+
+		events[i].family = events[first].family;
+		events[i].merged_name = is_renamed ? events[i].name : text->whole;
+	}
 }
 
-/* Intel's hybrid processors count a generic event on only one kind of core unless told which. */
-static bool is_hybrid(struct event_list *event_list)
+static const char *terms_after_name(struct event_list *event_list, const struct event_text *text)
 {
-	vec_for_each(pmu, &event_list_pmus(event_list)->all)
-		if (!strcmp(pmu->name, "cpu_atom"))
-			return true;
-	return false;
+	return text->terms && *text->terms
+		       ? arena_printf(&event_list->arena, "%s,%s", text->head, text->terms)
+		       : text->head;
+}
+
+static const char *name_with_pmu(struct event_list *event_list, const struct pmu *pmu,
+				 const struct event_text *text)
+{
+	return arena_printf(&event_list->arena, "%s/%s/%s", pmu->name,
+			    terms_after_name(event_list, text), text->modifiers);
+}
+
+/* Left to itself, the kernel counts a task's generic event on only one kind of core. */
+static struct error *add_on_each_core(struct event_list *event_list, const struct event_text *text,
+				      const struct event_attr *attr)
+{
+	size_t first = event_list->events.count;
+
+	vec_for_each(pmu, &event_list->pmus.all) {
+		if (!pmu->is_core || pmu->has_no_cpus)
+			continue;
+
+		struct selected_event *event =
+			new_pmu_event(event_list, pmu, name_with_pmu(event_list, pmu, text));
+
+		event->attr.config = attr->config;
+		if (attr_is_generic(attr)) {
+			event->attr.type = attr->type;
+			event->attr.config |= (u64)pmu->type << EXTENDED_TYPE_SHIFT;
+			event->generic_name = text->head;
+		}
+		TRY(complete_event(event_list, event, text->terms, text->modifiers));
+	}
+	make_family(event_list, first, text);
+	if (event_list->events.count == first + 1)
+		vec_last(&event_list->events).name = vec_last(&event_list->events).merged_name;
+	return NULL;
 }
 
 static struct error *add_generic(struct event_list *event_list, const struct event_text *text,
-				 const struct event_attr *attr, bool in_group)
+				 const struct event_attr *attr)
 {
-	if (attr->type != EVENT_SOFTWARE && !in_group && is_hybrid(event_list)) {
-		vec_for_each(pmu, &event_list->pmus.all)
-			if (pmu->is_core)
-				TRY(add_named_in_pmu(event_list, pmu, text, true));
-		return NULL;
-	}
+	if (attr->type != EVENT_SOFTWARE && event_list_pmus(event_list)->has_mixed_cores)
+		return add_on_each_core(event_list, text, attr);
 
 	struct selected_event *event = new_event(event_list, text->whole);
 
@@ -108,6 +138,8 @@ static bool pmu_name_matches(const char *pattern, const char *name)
 
 static struct error *add_by_pmu_name(struct event_list *event_list, const struct event_text *text)
 {
+	size_t first = event_list->events.count;
+
 	vec_for_each(pmu, &event_list_pmus(event_list)->all) {
 		if (!pmu_name_matches(text->head, pmu->name))
 			continue;
@@ -115,26 +147,42 @@ static struct error *add_by_pmu_name(struct event_list *event_list, const struct
 		const char *name = arena_printf(&event_list->arena, "%s%s", pmu->name,
 						text->whole + strlen(text->head));
 
-		TRY(add_pmu_event(event_list, pmu, name, text->terms, text->modifiers));
+		if (pmu->has_no_cpus && !strcmp(text->head, pmu->name))
+			return error_new("this machine has no such core switched on");
+		if (!pmu->has_no_cpus)
+			TRY(complete_event(event_list, new_pmu_event(event_list, pmu, name),
+					   text->terms, text->modifiers));
 	}
+	if (event_list->events.count > first + 1)
+		make_family(event_list, first, text);
 	return NULL;
 }
 
 static bool pmu_has_event(struct event_list *event_list, struct pmu *pmu, const char *name)
 {
 	pmu_load_details(&event_list->pmus, pmu);
-	return pmu_find_event(pmu, name);
+	return !pmu->has_no_cpus && pmu_find_event(pmu, name);
 }
 
 static struct error *add_by_alias(struct event_list *event_list, const struct event_text *text)
 {
+	size_t first = event_list->events.count;
 	unsigned owners = 0;
 
 	vec_for_each(pmu, &event_list_pmus(event_list)->all)
 		owners += pmu_has_event(event_list, pmu, text->head);
-	vec_for_each(pmu, &event_list->pmus.all)
-		if (pmu_has_event(event_list, pmu, text->head))
-			TRY(add_named_in_pmu(event_list, pmu, text, owners > 1));
+	vec_for_each(pmu, &event_list->pmus.all) {
+		if (!pmu_has_event(event_list, pmu, text->head))
+			continue;
+
+		bool is_part = owners > 1 || (pmu->is_core && event_list->pmus.has_mixed_cores);
+		const char *name = is_part ? name_with_pmu(event_list, pmu, text) : text->whole;
+
+		TRY(complete_event(event_list, new_pmu_event(event_list, pmu, name),
+				   terms_after_name(event_list, text), text->modifiers));
+	}
+	if (owners > 1)
+		make_family(event_list, first, text);
 	return NULL;
 }
 
@@ -202,8 +250,7 @@ static struct error *add_tool_event(struct event_list *event_list, enum tool_eve
 	return complete_event(event_list, event, NULL, "u");
 }
 
-static struct error *add_event(struct event_list *event_list, struct event_text *text,
-			       bool in_group)
+static struct error *add_event(struct event_list *event_list, struct event_text *text)
 {
 	size_t before = event_list->events.count;
 	struct event_attr attr = { 0 };
@@ -231,7 +278,7 @@ static struct error *add_event(struct event_list *event_list, struct event_text 
 	if (text->terms && !second)
 		TRY(add_by_pmu_name(event_list, text));
 	if (event_list->events.count == before)
-		TRY(is_generic ? add_generic(event_list, text, &attr, in_group)
+		TRY(is_generic ? add_generic(event_list, text, &attr)
 			       : add_by_alias(event_list, text));
 	if (event_list->events.count == before)
 		return error_new("no such event%s on this machine: see `afar list`",
@@ -276,7 +323,7 @@ static const char *take_modifiers(struct event_list *event_list, const char **at
 	return take_text(event_list, at, strcspn(*at, ",}"));
 }
 
-static struct error *take_event(struct event_list *event_list, const char **at, bool in_group)
+static struct error *take_event(struct event_list *event_list, const char **at)
 {
 	const char *start = *at;
 	struct event_text text = { .head = take_text(event_list, at, head_length(*at)),
@@ -294,7 +341,7 @@ static struct error *take_event(struct event_list *event_list, const char **at, 
 		text.modifiers = take_modifiers(event_list, at);
 	}
 	text.whole = take_text(event_list, &start, (size_t)(*at - start));
-	return error_wrap(add_event(event_list, &text, in_group), "event %s", text.whole);
+	return error_wrap(add_event(event_list, &text), "event %s", text.whole);
 }
 
 static struct error *take_list(struct event_list *event_list, const char **at, bool in_group);
@@ -319,9 +366,6 @@ static struct error *take_group(struct event_list *event_list, const char **at)
 	for (size_t i = first; i < event_list->events.count; i++) {
 		events[i].leader = (u32)first;
 		TRY(event_apply_modifiers(&events[i], modifiers));
-		/* The kernel takes these from the leader, and refuses them in a member. */
-		if (i > first)
-			events[i].attr.flags &= ~(ATTR_PINNED | ATTR_EXCLUSIVE);
 	}
 	return NULL;
 }
@@ -335,7 +379,7 @@ static struct error *take_list(struct event_list *event_list, const char **at, b
 
 		if (is_group && in_group)
 			return error_new("a group cannot hold another");
-		TRY(is_group ? take_group(event_list, at) : take_event(event_list, at, in_group));
+		TRY(is_group ? take_group(event_list, at) : take_event(event_list, at));
 		if (**at != ',')
 			return NULL;
 	}
@@ -349,9 +393,11 @@ struct error *event_list_add(struct event_list *event_list, const char *text)
 
 	if (!error && *at)
 		error = error_new("unexpected '%s' in the events '%s'", at, text);
-	if (error)
+	if (error) {
 		event_list->events.count = before;
-	else
+	} else {
+		event_list_regroup(event_list, before);
 		event_list->latest = before;
+	}
 	return error;
 }

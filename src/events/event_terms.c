@@ -5,7 +5,6 @@
 
 #define MODIFIER_LETTERS "ukhIGHpPSDWe"
 #define MOST_PRECISE 3
-#define EXTENDED_TYPE_SHIFT 32
 
 /* The value is NULL if there is no equals sign. */
 struct term {
@@ -136,7 +135,7 @@ static bool apply_generic_name(struct selected_event *event, const char *name)
 		return false;
 	event->attr.type = named.type;
 	event->attr.config = named.config;
-	if (event->pmu->cpus.count)
+	if (event->core)
 		event->attr.config |= (u64)event->pmu->type << EXTENDED_TYPE_SHIFT;
 	return true;
 }
@@ -182,6 +181,8 @@ static struct error *apply_alias(struct selected_event *event, const struct pmu_
 {
 	event->unit = alias->unit;
 	event->scale = alias->scale;
+	event->is_snapshot = alias->is_snapshot;
+	event->is_per_package = alias->is_per_package;
 	for (char *rest = arena_strdup(arena, alias->terms); *rest;) {
 		struct term term = take_term(&rest);
 
@@ -210,6 +211,9 @@ struct error *event_apply_terms(struct selected_event *event, const char *terms,
 		struct term term = take_term(&rest);
 		const struct pmu_event *alias = alias_of(event->pmu, term);
 
+		if (event->pmu && event->pmu->is_core && !term.value &&
+		    event_by_name(term.name, &(struct event_attr){ 0 }))
+			event->generic_name = term.name;
 		/* In "event=NAME" the term names the alias, and overrides nothing in it. */
 		TRY(alias ? apply_alias(event, alias, term.value ? rest : terms, arena)
 			  : apply_plain_term(event, term));
@@ -288,7 +292,7 @@ struct error *event_apply_modifiers(struct selected_event *event, const char *le
 		}
 	}
 	if (event->most_precise)
-		attr->flags |= (u64)MOST_PRECISE << ATTR_PRECISE_IP_SHIFT;
+		attr->flags |= ATTR_PRECISE_IP_MASK;
 	return NULL;
 }
 

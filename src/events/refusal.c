@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "sys/perf_event.h"
+#include "events/trial.h"
 #include "sys/proc.h"
 
 /* The highest kernel.perf_event_paranoid that allows each thing to anybody. */
@@ -62,11 +62,70 @@ static struct error *explain_permission(const struct selected_event *event, s32 
 			 "module forbids it");
 }
 
-static struct error *explain_support(const struct selected_event *event, int code)
+#define LEVELS (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV)
+#define OTHER_EXCLUSIONS (ATTR_EXCLUDE_IDLE | ATTR_EXCLUDE_HOST | ATTR_EXCLUDE_GUEST)
+
+static const struct setting {
+	u64 flags;
+	const char *cause;
+} settings[] = {
+	{ ATTR_USE_CLOCKID, "its counter cannot use the clock of -k, which is not safe to read in "
+			    "its interrupt: use -k monotonic or -k monotonic_raw" },
+	{ OTHER_EXCLUSIONS,
+	  "its counter cannot tell guests, the host or idle time apart: leave out "
+	  "the modifiers G, H and I" },
+	{ LEVELS, "its counter cannot tell user space from the kernel, at least not with this "
+		  "precision: leave out the modifiers u, k and h" },
+};
+
+/* Drivers give EINVAL for almost anything, so this takes settings away until the event opens. */
+static const char *refused_setting(const struct selected_event *event,
+				   const struct refused_open *refusal)
 {
+	struct event_attr attr = refusal->attr;
+
+	if (refusal->had_leader && !attr_refusal(&attr, refusal->cpu))
+		return "its group does not fit in the counters, or mixes PMUs: split it, or add :W";
+	array_for_each(setting, settings, ARRAY_SIZE(settings)) {
+		if (!(attr.flags & setting->flags))
+			continue;
+		attr.flags &= ~setting->flags;
+		if (!(attr.flags & ATTR_USE_CLOCKID))
+			attr.clockid = 0;
+
+		int code = attr_refusal(&attr, refusal->cpu);
+
+		if (!code)
+			return setting->cause;
+		/* That the kernel was left out was our idea, after it had been forbidden. */
+		if (refusal_is_about_permission(code) && !event->levels_chosen &&
+		    setting->flags == LEVELS && refusal->code != ENOENT &&
+		    attr.type != EVENT_CACHE && !attr.sample_period)
+			return "its counter cannot leave out the kernel: run as root, or `sysctl "
+			       "kernel.perf_event_paranoid=1`";
+	}
+	return NULL;
+}
+
+void refusal_warn_of_setting(const struct selected_event *event, const struct refused_open *refusal,
+			     struct warnings *warnings)
+{
+	const char *cause = refused_setting(event, refusal);
+
+	if (cause)
+		warnings_add(warnings, "cannot count %s: %s", event->name, cause);
+}
+
+static struct error *explain_support(const struct selected_event *event,
+				     const struct refused_open *refusal)
+{
+	const char *cause = refused_setting(event, refusal);
+	const int code = refusal->code;
 	const struct event_attr *attr = &event->attr;
 	s64 highest_rate = kernel_setting("perf_event_max_sample_rate", INT64_MAX);
 
+	if (cause)
+		return error_new("%s", cause);
 	if (attr->flags & ATTR_FREQ && attr->sample_period > (u64)highest_rate)
 		return error_new(
 			"the frequency is above kernel.perf_event_max_sample_rate, %" PRId64,
@@ -92,12 +151,14 @@ static struct error *explain_support(const struct selected_event *event, int cod
 				 : "");
 }
 
-static struct error *explain(const struct selected_event *event, s32 tid, int code)
+static struct error *explain(const struct selected_event *event, const struct refused_open *refusal)
 {
+	const int code = refusal->code;
+
 	if (refusal_is_about_permission(code))
-		return explain_permission(event, tid, code);
+		return explain_permission(event, refusal->tid, code);
 	if (refusal_is_about_support(code))
-		return explain_support(event, code);
+		return explain_support(event, refusal);
 	switch (code) {
 	case ENOSYS:
 		return error_new("this kernel lacks the support: it needs CONFIG_PERF_EVENTS, and "
@@ -120,10 +181,11 @@ static struct error *explain(const struct selected_event *event, s32 tid, int co
 	}
 }
 
-struct error *refusal_explain(const struct selected_event *event, s32 tid, int code)
+struct error *refusal_explain(const struct selected_event *event,
+			      const struct refused_open *refusal)
 {
-	struct error *error = error_wrap(explain(event, tid, code), "cannot open %s", event->name);
+	struct error *error = error_wrap(explain(event, refusal), "cannot open %s", event->name);
 
-	error->system_code = code;
+	error->system_code = refusal->code;
 	return error;
 }

@@ -55,6 +55,24 @@ static void encode_pmus(struct encoder *section, const struct pmus *pmus)
 	}
 }
 
+static void encode_kinds_of_core(struct encoder *section, const struct pmus *pmus)
+{
+	u32 count = 0;
+
+	vec_for_each(pmu, &pmus->all)
+		count += pmu->is_core;
+	encode_u32(section, count);
+	vec_for_each(pmu, &pmus->all) {
+		if (!pmu->is_core)
+			continue;
+
+		AUTO_FREE char *cpus = kernel_file_text("%s/cpus", pmu->path);
+
+		encode_feature_string(section, pmu->name);
+		encode_feature_string(section, cpus ?: "");
+	}
+}
+
 /* musl's sysconf() counts only the CPUs that this process may run on. */
 static u32 online_cpu_count(void)
 {
@@ -94,6 +112,10 @@ void machine_describe(struct writer *writer, struct event_list *event_list,
 	encode_pmus(&section, event_list_pmus(event_list));
 	if (event_list->pmus.all.count)
 		set_feature(writer, FEATURE_PMU_MAPPINGS, &section);
+	if (event_list->pmus.has_mixed_cores) {
+		encode_kinds_of_core(&section, &event_list->pmus);
+		set_feature(writer, FEATURE_HYBRID_TOPOLOGY, &section);
+	}
 }
 
 void machine_describe_clock(struct writer *writer, struct clock_reference reference)

@@ -120,6 +120,15 @@ static struct error *register_mask(const struct arch *arch, const char *names, u
 	return NULL;
 }
 
+/* Of the default event, whose name ends with its one modifier. */
+static const char *without_precision(const struct setup *setup, const char *name)
+{
+	if (!name)
+		return NULL;
+	return arena_text(&setup->event_list->arena, name,
+			  strlen(name) - (ends_with(name, ":P") ? 2 : 1));
+}
+
 static struct error *set_stack_copy(const struct setup *setup, struct selected_event *event,
 				    struct call_graph graph)
 {
@@ -139,6 +148,12 @@ static struct error *set_stack_copy(const struct setup *setup, struct selected_e
 		(u32)MIN(ROUND_UP(size, 8), attr->sample_type & SAMPLE_REGS_INTR
 						    ? LARGEST_STACK_BEFORE_REGISTERS
 						    : LARGEST_STACK_SIZE);
+	/* PEBS and IBS move the address back to the event, but the stack is copied later. */
+	if (event->is_default) {
+		attr->flags &= ~ATTR_PRECISE_IP_MASK;
+		event->name = without_precision(setup, event->name);
+		event->merged_name = without_precision(setup, event->merged_name);
+	}
 	attr->sample_type |= SAMPLE_REGS_USER | SAMPLE_STACK_USER;
 	attr->sample_regs_user |= setup->arch->unwind_register_mask;
 	attr->flags |= ATTR_EXCLUDE_CALLCHAIN_USER;
@@ -171,8 +186,8 @@ static struct error *set_call_graph(const struct setup *setup, struct selected_e
 		return set_stack_copy(setup, event, graph);
 	/* Only the CPU's own events have branch records; others keep to frame pointers. */
 	if (graph.mode == CALL_GRAPH_LBR &&
-	    (event == setup->event_list->events.items || attr->type < EVENT_SOFTWARE ||
-	     attr->type > EVENT_TRACEPOINT)) {
+	    (event->family == setup->event_list->events.items->family ||
+	     attr->type < EVENT_SOFTWARE || attr->type > EVENT_TRACEPOINT)) {
 		if (attr->branch_sample_type)
 			return error_new("--call-graph lbr needs the branch records for itself");
 		attr->branch_sample_type = BRANCHES_FOR_CALL_STACK;
@@ -183,13 +198,22 @@ static struct error *set_call_graph(const struct setup *setup, struct selected_e
 	return NULL;
 }
 
+/* Linux 5.12 added the latencies of the instruction to that of its access. */
+static u64 weight_field(void)
+{
+	struct event_attr attr = plain_attr(SOFTWARE_CPU_CLOCK);
+
+	attr.sample_type = SAMPLE_WEIGHT_STRUCT;
+	return attr_can_be_opened(&attr) ? SAMPLE_WEIGHT_STRUCT : SAMPLE_WEIGHT;
+}
+
 static u64 chosen_fields(const struct sampling_options *options)
 {
 	return (options->address ? SAMPLE_ADDR | SAMPLE_DATA_SRC : 0) |
 	       (options->physical_address ? SAMPLE_PHYS_ADDR : 0) |
 	       (options->data_page_size ? SAMPLE_DATA_PAGE_SIZE : 0) |
 	       (options->code_page_size ? SAMPLE_CODE_PAGE_SIZE : 0) |
-	       (options->weight ? SAMPLE_WEIGHT : 0) |
+	       (options->weight ? weight_field() : 0) |
 	       (options->transaction ? SAMPLE_TRANSACTION : 0) |
 	       (options->raw ? SAMPLE_RAW | SAMPLE_CPU : 0) |
 	       (options->user_registers ? SAMPLE_REGS_USER : 0) |
@@ -313,7 +337,12 @@ static struct error *set_sampling(const struct setup *setup, struct selected_eve
 
 struct error *sampling_add_default_event(struct event_list *event_list)
 {
-	return event_list->events.count ? NULL : event_list_add(event_list, "cycles:P");
+	if (event_list->events.count)
+		return NULL;
+	TRY(event_list_add(event_list, "cycles:P"));
+	vec_for_each(event, &event_list->events)
+		event->is_default = true;
+	return NULL;
 }
 
 /* A switch happens in the kernel, so an event that is kept to user space never sees one. */
@@ -342,6 +371,11 @@ static struct error *add_off_cpu_event(const struct setup *setup)
 	return NULL;
 }
 
+static bool is_confined(const struct selected_event *event)
+{
+	return event->core || (event->pmu && event->pmu->cpus.count);
+}
+
 /* Whether the first event would miss some of what the sampled tasks map. */
 static bool needs_tracking_event(const struct setup *setup)
 {
@@ -351,7 +385,7 @@ static bool needs_tracking_event(const struct setup *setup)
 	vec_for_each(event, &setup->event_list->events)
 		inherits_less |= inherits(setup, event) && !inherits(setup, first);
 	return setup->options->starts_later || setup->target->cpus_chosen || first->cgroup ||
-	       (first->pmu && first->pmu->cpus.count) || inherits_less;
+	       is_confined(first) || inherits_less;
 }
 
 static struct error *add_implied_events(const struct setup *setup)
@@ -401,8 +435,7 @@ static struct error *set_tracking(const struct setup *setup)
 	if (!(setup->known.flags & ATTR_CONTEXT_SWITCH))
 		return error_new("--switch-events and --off-cpu need Linux 4.3 or later");
 	/* An event of one kind of core sees only the switches there. */
-	(first->pmu && first->pmu->cpus.count ? tracker : &first->attr)->flags |=
-		ATTR_CONTEXT_SWITCH;
+	(is_confined(first) ? tracker : &first->attr)->flags |= ATTR_CONTEXT_SWITCH;
 	return NULL;
 }
 

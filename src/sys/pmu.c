@@ -17,6 +17,7 @@ static bool read_cpus(struct pmu *pmu, const char *file)
 void pmus_load(struct pmus *pmus, const char *folder)
 {
 	AUTO_FREE string_list names = { 0 };
+	unsigned cores = 0;
 	s64 type;
 
 	*pmus = (struct pmus){ 0 };
@@ -30,9 +31,13 @@ void pmus_load(struct pmus *pmus, const char *folder)
 		pmu->name = *name;
 		pmu->path = arena_printf(&pmus->arena, "%s/%s", folder, *name);
 		pmu->type = (u32)type;
-		pmu->is_core = read_cpus(pmu, "cpus") || !strcmp(*name, "cpu");
+		pmu->is_core = read_cpus(pmu, "cpus");
+		pmu->has_no_cpus = pmu->is_core && !pmu->cpus.count;
+		cores += pmu->is_core;
+		pmu->is_core |= !strcmp(*name, "cpu");
 		pmu->is_system_wide = !pmu->is_core && read_cpus(pmu, "cpumask");
 	}
+	pmus->has_mixed_cores = cores > 1;
 }
 
 void pmus_free(struct pmus *pmus)
@@ -84,6 +89,14 @@ static bool describes_another_event(const char *name)
 	       ends_with(name, ".per-pkg") || ends_with(name, ".snapshot");
 }
 
+static bool event_has_flag(const struct pmu *pmu, const char *name, const char *flag)
+{
+	s64 value = 0;
+
+	kernel_file_number(&value, "%s/events/%s.%s", pmu->path, name, flag);
+	return value;
+}
+
 static void load_event(struct pmus *pmus, struct pmu *pmu, const char *name)
 {
 	AUTO_FREE char *terms = kernel_file_text("%s/events/%s", pmu->path, name);
@@ -97,6 +110,8 @@ static void load_event(struct pmus *pmus, struct pmu *pmu, const char *name)
 				       .terms = arena_strdup(&pmus->arena, terms),
 				       .unit = unit ? arena_strdup(&pmus->arena, unit) : NULL,
 				       .scale = scale ? strtod(scale, NULL) : 1,
+				       .is_snapshot = event_has_flag(pmu, name, "snapshot"),
+				       .is_per_package = event_has_flag(pmu, name, "per-pkg"),
 			       });
 }
 

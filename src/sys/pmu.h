@@ -19,12 +19,15 @@ struct pmu_event {
 	const char *terms; /* "event=0x3c,umask=0x1" */
 	const char *unit;  /* or NULL */
 	double scale;
+	bool is_snapshot;    /* a level, and not a sum over time */
+	bool is_per_package; /* all CPUs of a package give the same count */
 };
 
 struct pmu {
 	const char *name, *path;
 	u32 type;
 	bool is_core;        /* counts the processor's own events */
+	bool has_no_cpus;    /* a kind of core that the firmware has switched off */
 	bool is_system_wide; /* counts for a package, and not for tasks */
 	id_set cpus;         /* where its events can be opened; empty for anywhere */
 	/* Filled in by pmu_load_details(). */
@@ -34,7 +37,8 @@ struct pmu {
 };
 
 struct pmus {
-	VEC(struct pmu) all; /* by name */
+	VEC(struct pmu) all;  /* by name */
+	bool has_mixed_cores; /* several PMUs are those of cores */
 	struct arena arena;
 };
 

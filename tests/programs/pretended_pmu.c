@@ -178,7 +178,7 @@ static void back_with_software(struct request *request, const struct pmu *pmu)
 	attr->config = is_instructions(attr) ? PERF_COUNT_SW_PAGE_FAULTS : PERF_COUNT_SW_CPU_CLOCK;
 	attr->type = PERF_TYPE_SOFTWARE;
 	attr->precise_ip = 0;
-	if (request->cpu < 0 && pmu->first_cpu == pmu->last_cpu)
+	if (request->cpu < 0 && (pmu->first_cpu == pmu->last_cpu || pmu->first_cpu >= REAL_CPUS))
 		request->cpu = pmu->first_cpu;
 	/* With the watchdog on its counter, the event waits on a CPU that the tests' loads avoid.
 	 */

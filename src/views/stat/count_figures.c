@@ -1,6 +1,6 @@
 #include "views/stat/count_figures.h"
 
-#include "events/event_names.h"
+#include "events/generic_events.h"
 
 #define LEVELS                                                                           \
 	(ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV | ATTR_EXCLUDE_IDLE | \
@@ -27,16 +27,13 @@ struct figure_subject {
 	const struct count_table *table;
 	const struct selected_event *event;
 	size_t place;
-	double value;
+	double value, milliseconds_enabled;
 };
 
-/* On a hybrid processor, the upper half of a generic event's config names the kind of core. */
-static bool event_is(const struct selected_event *event, const char *name)
+/* NULL if its count is that of all cores. */
+static const struct pmu *kind_of_core(const struct selected_event *event)
 {
-	struct event_attr attr = { 0 };
-
-	return event_by_name(name, &attr) && attr.type == event->attr.type &&
-	       attr.config == (u32)event->attr.config;
+	return event->merge_role == MERGED_TOTAL ? NULL : event->core;
 }
 
 static bool same_cgroup(const struct selected_event *left, const struct selected_event *right)
@@ -47,7 +44,7 @@ static bool same_cgroup(const struct selected_event *left, const struct selected
 static bool measures_the_same(const struct selected_event *left, const struct selected_event *right)
 {
 	return same_cgroup(left, right) && !((left->attr.flags ^ right->attr.flags) & LEVELS) &&
-	       left->attr.config >> 32 == right->attr.config >> 32;
+	       kind_of_core(left) == kind_of_core(right);
 }
 
 /*
@@ -65,8 +62,9 @@ static double partner(const struct figure_subject *subject, const char *name)
 
 		if (value <= 0 || (found > 0 && other->leader != subject->event->leader))
 			continue;
-		if (name ? measures_the_same(subject->event, other) && event_is(other, name)
-			 : event_is_clock(other) && same_cgroup(subject->event, other))
+		if (name ? measures_the_same(subject->event, other) && event_is_generic(other, name)
+			 : event_is_clock(other) && !kind_of_core(other) &&
+				    same_cgroup(subject->event, other))
 			found = value;
 	}
 	return found;
@@ -78,12 +76,15 @@ static size_t rate(const struct figure_subject *subject, struct figure *figure)
 	double milliseconds = partner(subject, NULL);
 	size_t unit = 0;
 
+	/* The clock also ran on the other kinds of core. */
+	if (milliseconds > 0 && kind_of_core(subject->event))
+		milliseconds = subject->milliseconds_enabled;
 	if (milliseconds <= 0 || *count_unit(subject->event))
 		return 0;
 
 	double value = subject->value / milliseconds * 1e3;
 
-	if (event_is(subject->event, "cycles")) {
+	if (event_is_generic(subject->event, "cycles")) {
 		*figure = (struct figure){ FIGURE_RATE, value / 1e9, "GHz" };
 		return 1;
 	}
@@ -95,7 +96,7 @@ static size_t rate(const struct figure_subject *subject, struct figure *figure)
 
 static size_t stalls(const struct figure_subject *subject, struct figure *figure)
 {
-	if (!event_is(subject->event, "instructions") || subject->value <= 0)
+	if (!event_is_generic(subject->event, "instructions") || subject->value <= 0)
 		return 0;
 
 	double frontend = partner(subject, "stalled-cycles-frontend");
@@ -109,9 +110,12 @@ static size_t stalls(const struct figure_subject *subject, struct figure *figure
 size_t count_figures(const struct count_table *table, size_t event, size_t place,
 		     struct figure figures[MOST_FIGURES])
 {
-	const struct spread *count = &count_table_cell(table, event, place)->value;
+	const struct count_cell *cell = count_table_cell(table, event, place);
+	const struct spread *count = &cell->value;
 	const struct figure_subject subject = { table, &table->event_list->events.items[event],
-						place, count->mean };
+						place, count->mean,
+						(double)cell->enabled / NS_PER_MILLISECOND /
+							(double)table->elapsed.count };
 
 	if (!count->count)
 		return 0;
@@ -121,8 +125,9 @@ size_t count_figures(const struct count_table *table, size_t event, size_t place
 		return table->elapsed.mean > 0;
 	}
 	for (const struct ratio *ratio = ratios; ratio < ratios + ARRAY_SIZE(ratios); ratio++) {
-		double whole =
-			event_is(subject.event, ratio->part) ? partner(&subject, ratio->whole) : 0;
+		double whole = event_is_generic(subject.event, ratio->part)
+				       ? partner(&subject, ratio->whole)
+				       : 0;
 		double factor = ratio->kind == FIGURE_PERCENT ? 100 : 1;
 
 		if (whole > 0) {

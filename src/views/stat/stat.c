@@ -229,6 +229,8 @@ static void print_line(struct line *line, const struct count_table *table, size_
 {
 	line->event = &table->event_list->events.items[event];
 	line->cell = count_table_cell(table, event, place);
+	if (line->event->merge_role == MERGED_AWAY)
+		return;
 	/* An event of a package is counted on only one of its CPUs. */
 	if (!line->cell->counters && !line->event->is_unsupported && table->places.keys.count > 1)
 		return;
