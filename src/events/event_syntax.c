@@ -1,8 +1,8 @@
 /* event_list_add(): lists, groups, and what the name of each event refers to. */
 #include <ctype.h>
-#include <fnmatch.h>
 
 #include "base/text.h"
+#include "base/wildcard.h"
 #include "events/event_names.h"
 #include "events/event_terms.h"
 #include "events/grouping.h"
@@ -131,7 +131,7 @@ static bool pmu_name_matches(const char *pattern, const char *name)
 {
 	AUTO_FREE char *numbered = xasprintf("%s_[0-9]*", pattern);
 
-	if (!fnmatch(pattern, name, 0) || !fnmatch(numbered, name, 0))
+	if (wildcard_matches(pattern, name) || wildcard_matches(numbered, name))
 		return true;
 	return starts_with(name, "uncore_") && pmu_name_matches(pattern, name + strlen("uncore_"));
 }
