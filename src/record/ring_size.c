@@ -6,7 +6,7 @@
 #include "record/memory/pressure.h"
 #include "sys/perf_event.h"
 
-#define LATEST_WAKEUP (4 * MIB)
+#define LATEST_WAKEUP (8 * MIB)
 /* Up to this size a ring grows so that light sampling fills it no sooner than a round is due. */
 #define LARGEST_CALM_RING (2 * MIB)
 #define PLAIN_SAMPLE_SIZE 128

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define CACHE_LINE 64
 /* Of a sample with registers: its fields, and the innermost frames of its stack copy. */
 #define FIRST_PART_SIZE 1024
 
@@ -82,6 +81,8 @@ size_t ring_drain(struct ring *ring, struct buffer *scratch,
 
 		if (record.size > FIRST_PART_SIZE)
 			ring_fetch_samples_ahead(&at, record.size);
+		else
+			ring_fetch_headers_ahead(&at, record.size);
 		take(context, record);
 		ring_give_back(ring, &at);
 	}

@@ -5,6 +5,8 @@
 
 #include "base/buffer.h"
 
+#define CACHE_LINE 64
+#define RING_FETCH_STEP (2 * KIB)
 #define RING_RECORDS_AHEAD 12
 
 struct ring {
@@ -50,13 +52,25 @@ static inline struct bytes ring_next(struct ring_cursor *at, struct buffer *scra
 	/* Records are aligned to 8 bytes, so a header is never split. */
 	size_t size = ((const struct perf_event_header *)(at->data + start))->size;
 
-	/* The ring is seldom in this CPU's cache, and a record is often as long as the last. */
-	ring_fetch(at, RING_RECORDS_AHEAD * size);
 	at->tail += size;
 	at->left -= size;
 	if (unlikely(size > at->size - start))
 		return ring_join(at->data, at->size, start, size, scratch);
 	return (struct bytes){ at->data + start, size };
+}
+
+/*
+ * A ring is seldom in this CPU's cache. After ring_next() has given a record of `size` bytes, this
+ * fetches the headers to come: those of large records are likely to be as far apart.
+ */
+static inline void ring_fetch_headers_ahead(const struct ring_cursor *at, size_t size)
+{
+	if (size > RING_FETCH_STEP)
+		ring_fetch(at, RING_RECORDS_AHEAD * size);
+	else if ((size_t)at->tail % RING_FETCH_STEP < size)
+		for (size_t line = 0; line < RING_FETCH_STEP; line += CACHE_LINE)
+			ring_fetch(at,
+				   2 * RING_FETCH_STEP - (size_t)at->tail % RING_FETCH_STEP + line);
 }
 
 /* Fetches what is read first of the next samples, if they have stack copies and that size. */

@@ -14,8 +14,10 @@
 #define BLOCK_SIZE (2 * MIB)
 /* Of a write's place in the file. It suits any disk that a file system with small pages is on. */
 #define ALIGNMENT (4 * KIB)
-#define LONGEST_WAIT (250 * NS_PER_MILLISECOND)
-#define LOWEST_RATE (16 * MIB)
+#define SMALLEST_WRITE (256 * KIB)
+#define LOWEST_RATE (256 * KIB)
+/* A machine that has less to spare has none for the block. */
+#define SMALLEST_CUSHION (8 * BLOCK_SIZE)
 #define RATE_WINDOW (200 * NS_PER_MILLISECOND)
 #define LARGEST_LAG (200 * NS_PER_MILLISECOND)
 
@@ -35,33 +37,33 @@ static struct error *write_to_cache(struct direct_output *output, const u8 *data
 	return destination_write(&output->file, &(struct iovec){ (void *)data, size }, size > 0);
 }
 
-/* The first `written` bytes of the block are in the file already. */
-static struct error *turn_off(struct direct_output *output, size_t written)
-{
-	size_t left = output->filled - written;
-
-	output->is_on = false;
-	output->filled = 0;
-	return write_to_cache(output, output->block + written, left);
-}
-
-/* The page cache lets a slow disk fall far behind, and gives the better account of any failure. */
-static struct error *write_block(struct direct_output *output)
+/* Gives how many bytes were written. The page cache lets a slow disk fall far behind. */
+static size_t write_to_disk(struct direct_output *output, size_t size)
 {
 	u64 start = monotonic_now();
-	ssize_t written =
-		set_flag(output, true) ? write(output->file.fd, output->block, BLOCK_SIZE) : 0;
-	u64 end = monotonic_now(), lag = output->lag + (end - start);
+	ssize_t written = set_flag(output, true) ? write(output->file.fd, output->block, size) : 0;
+	u64 lag = output->lag + (monotonic_now() - start);
 
 	/* The disk may have half of the time. */
 	output->lag = lag - MIN(lag, start - output->last_write);
-	output->last_write = end;
-	if (written == BLOCK_SIZE && output->lag <= LARGEST_LAG) {
-		output->filled = 0;
-		return NULL;
+	if (written != (ssize_t)size || output->lag > LARGEST_LAG) {
+		output->highest_rate = 0;
+		output->is_on = false;
 	}
-	output->highest_rate = 0;
-	return turn_off(output, (size_t)MAX(written, 0));
+	return (size_t)MAX(written, 0);
+}
+
+/* What the disk does not take goes to the page cache, which then tells of any failure. */
+static struct error *write_block(struct direct_output *output)
+{
+	size_t size = output->filled;
+	size_t written =
+		size >= SMALLEST_WRITE ? write_to_disk(output, size / ALIGNMENT * ALIGNMENT) : 0;
+
+	output->filled = 0;
+	output->last_write = monotonic_now();
+	return written < size ? write_to_cache(output, output->block + written, size - written)
+			      : NULL;
 }
 
 static struct error *write_piece(struct direct_output *output, const u8 *data, size_t size)
@@ -92,6 +94,7 @@ static struct error *write_pieces(void *context, struct iovec *pieces, size_t co
 	struct direct_output *output = context;
 
 	if (!output->is_on) {
+		set_flag(output, false);
 		array_for_each(piece, pieces, count)
 			output->size += piece->iov_len;
 		return destination_write(&output->file, pieces, count);
@@ -116,7 +119,8 @@ struct destination direct_output_begin(struct direct_output *output, const struc
 	struct destination through = *file;
 
 	/* The cushion is to last for a second. */
-	*output = (struct direct_output){ *file, suits(file) ? cushion : 0,
+	*output = (struct direct_output){ *file,
+					  cushion >= SMALLEST_CUSHION && suits(file) ? cushion : 0,
 					  .window_start = monotonic_now(), .block = output->block };
 	through.write = write_pieces;
 	through.context = output;
@@ -140,25 +144,28 @@ static bool has_block(struct direct_output *output)
 
 struct error *direct_output_end_round(struct direct_output *output, u64 now)
 {
-	if (output->is_on && now > output->last_write + LONGEST_WAIT)
-		TRY(turn_off(output, 0));
-	if (now - output->window_start < RATE_WINDOW)
+	if (now - output->window_start >= RATE_WINDOW) {
+		u64 milliseconds = (now - output->window_start) / NS_PER_MILLISECOND;
+
+		output->rate = (output->size - output->size_at_window_start) * 1000 / milliseconds;
+		output->window_start = now;
+		output->size_at_window_start = output->size;
+		output->is_on = output->rate >= LOWEST_RATE &&
+				output->rate <= output->highest_rate && has_block(output);
+	}
+	/* A block that fills so fast is worth waiting for. */
+	if (output->is_on && output->rate >= BLOCK_SIZE * (NS_PER_SECOND / RATE_WINDOW))
 		return NULL;
-
-	u64 milliseconds = (now - output->window_start) / NS_PER_MILLISECOND;
-	u64 rate = (output->size - output->size_at_window_start) * 1000 / milliseconds;
-
-	output->window_start = now;
-	output->size_at_window_start = output->size;
-	if (output->is_on)
-		return rate > output->highest_rate ? turn_off(output, 0) : NULL;
-	output->is_on = rate >= LOWEST_RATE && rate <= output->highest_rate && has_block(output);
-	output->last_write = now;
-	return NULL;
+	return write_block(output);
 }
 
 struct error *direct_output_end(struct direct_output *output)
 {
 	output->highest_rate = 0;
-	return output->is_on ? turn_off(output, 0) : NULL;
+	output->is_on = false;
+
+	struct error *error = write_block(output);
+
+	set_flag(output, false);
+	return error;
 }

@@ -1,6 +1,6 @@
 /*
- * Writes a heavy recording past the page cache. Clearing and filling new pages is most of what such
- * a recording costs, and those pages would displace the measured programs' own.
+ * Writes a recording past the page cache, unless it grows slowly. Clearing and filling new pages is
+ * most of what a recording costs, and those pages would displace the measured programs' own.
  */
 #pragma once
 
@@ -11,7 +11,7 @@ struct direct_output {
 	struct destination file;
 	u64 highest_rate; /* in bytes a second; 0 if the page cache is to take everything */
 	u64 size;         /* with the bytes in `block` */
-	u64 window_start, size_at_window_start;
+	u64 window_start, size_at_window_start, rate;
 
 	bool is_on, has_flag;
 	u8 *block;
@@ -28,7 +28,7 @@ struct destination direct_output_begin(struct direct_output *output, const struc
 				       u64 cushion);
 void direct_output_free(struct direct_output *output);
 
-/* Chooses the way of the next bytes. While `is_on`, some wait for a later call. */
+/* Chooses the way of the next bytes. Those that are `filled` afterwards wait for a later call. */
 struct error *direct_output_end_round(struct direct_output *output, u64 now);
 /* Writes what waits, and leaves the rest of the file to the page cache. */
 struct error *direct_output_end(struct direct_output *output);

@@ -42,6 +42,7 @@ static void survey(const struct lane_run *run)
 		for (struct ring_cursor at = ring_cursor(ring, ring_waiting(ring)); at.left;) {
 			struct bytes record = ring_next(&at, &lane->joined);
 
+			ring_fetch_headers_ahead(&at, record.size);
 			if (unlikely(!is_sample(record)))
 				pending_tasks_note(&lane->pending, record.data);
 		}
