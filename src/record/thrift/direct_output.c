@@ -14,11 +14,9 @@
 #define BLOCK_SIZE (2 * MIB)
 /* Of a write's place in the file. It suits any disk that a file system with small pages is on. */
 #define ALIGNMENT (4 * KIB)
-#define SMALLEST_WRITE (256 * KIB)
-#define LOWEST_RATE (256 * KIB)
-/* A machine that has less to spare has none for the block. */
-#define SMALLEST_CUSHION (8 * BLOCK_SIZE)
 #define RATE_WINDOW (200 * NS_PER_MILLISECOND)
+/* At this rate a block is full within a window, so no byte waits for long. */
+#define LOWEST_RATE (BLOCK_SIZE * (NS_PER_SECOND / RATE_WINDOW))
 #define LARGEST_LAG (200 * NS_PER_MILLISECOND)
 
 static bool set_flag(struct direct_output *output, bool is_direct)
@@ -38,15 +36,16 @@ static struct error *write_to_cache(struct direct_output *output, const u8 *data
 }
 
 /* Gives how many bytes were written. The page cache lets a slow disk fall far behind. */
-static size_t write_to_disk(struct direct_output *output, size_t size)
+static size_t write_to_disk(struct direct_output *output)
 {
 	u64 start = monotonic_now();
-	ssize_t written = set_flag(output, true) ? write(output->file.fd, output->block, size) : 0;
+	ssize_t written =
+		set_flag(output, true) ? write(output->file.fd, output->block, BLOCK_SIZE) : 0;
 	u64 lag = output->lag + (monotonic_now() - start);
 
 	/* The disk may have half of the time. */
 	output->lag = lag - MIN(lag, start - output->last_write);
-	if (written != (ssize_t)size || output->lag > LARGEST_LAG) {
+	if (written != BLOCK_SIZE || output->lag > LARGEST_LAG) {
 		output->highest_rate = 0;
 		output->is_on = false;
 	}
@@ -57,8 +56,7 @@ static size_t write_to_disk(struct direct_output *output, size_t size)
 static struct error *write_block(struct direct_output *output)
 {
 	size_t size = output->filled;
-	size_t written =
-		size >= SMALLEST_WRITE ? write_to_disk(output, size / ALIGNMENT * ALIGNMENT) : 0;
+	size_t written = size == BLOCK_SIZE ? write_to_disk(output) : 0;
 
 	output->filled = 0;
 	output->last_write = monotonic_now();
@@ -119,8 +117,7 @@ struct destination direct_output_begin(struct direct_output *output, const struc
 	struct destination through = *file;
 
 	/* The cushion is to last for a second. */
-	*output = (struct direct_output){ *file,
-					  cushion >= SMALLEST_CUSHION && suits(file) ? cushion : 0,
+	*output = (struct direct_output){ *file, suits(file) ? cushion : 0,
 					  .window_start = monotonic_now(), .block = output->block };
 	through.write = write_pieces;
 	through.context = output;
@@ -144,19 +141,16 @@ static bool has_block(struct direct_output *output)
 
 struct error *direct_output_end_round(struct direct_output *output, u64 now)
 {
-	if (now - output->window_start >= RATE_WINDOW) {
-		u64 milliseconds = (now - output->window_start) / NS_PER_MILLISECOND;
-
-		output->rate = (output->size - output->size_at_window_start) * 1000 / milliseconds;
-		output->window_start = now;
-		output->size_at_window_start = output->size;
-		output->is_on = output->rate >= LOWEST_RATE &&
-				output->rate <= output->highest_rate && has_block(output);
-	}
-	/* A block that fills so fast is worth waiting for. */
-	if (output->is_on && output->rate >= BLOCK_SIZE * (NS_PER_SECOND / RATE_WINDOW))
+	if (now - output->window_start < RATE_WINDOW)
 		return NULL;
-	return write_block(output);
+
+	u64 milliseconds = (now - output->window_start) / NS_PER_MILLISECOND;
+	u64 rate = (output->size - output->size_at_window_start) * 1000 / milliseconds;
+
+	output->window_start = now;
+	output->size_at_window_start = output->size;
+	output->is_on = rate >= LOWEST_RATE && rate <= output->highest_rate && has_block(output);
+	return output->is_on ? NULL : write_block(output);
 }
 
 struct error *direct_output_end(struct direct_output *output)

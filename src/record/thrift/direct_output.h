@@ -1,6 +1,6 @@
 /*
- * Writes a recording past the page cache, unless it grows slowly. Clearing and filling new pages is
- * most of what a recording costs, and those pages would displace the measured programs' own.
+ * Writes a heavy recording past the page cache. Clearing and filling new pages is most of what such
+ * a recording costs, and those pages would displace the measured programs' own.
  */
 #pragma once
 
@@ -11,7 +11,7 @@ struct direct_output {
 	struct destination file;
 	u64 highest_rate; /* in bytes a second; 0 if the page cache is to take everything */
 	u64 size;         /* with the bytes in `block` */
-	u64 window_start, size_at_window_start, rate;
+	u64 window_start, size_at_window_start;
 
 	bool is_on, has_flag;
 	u8 *block;
