@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "elf/identity.h"
+#include "elf/pages.h"
 #include "finder/cache_copy.h"
 #include "finder/cache_store.h"
 #include "record/machine.h"
@@ -22,6 +23,7 @@
 #define SPARE_DESCRIPTORS 32
 /* Copying a larger file while samples come would hold them up for too long. */
 #define LARGEST_EARLY_COPY (64 * MIB)
+#define SENT_AT_ONCE (256 * KIB)
 
 struct mapped_file {
 	const char *path;
@@ -71,17 +73,42 @@ struct mapped_files *mapped_files_new(const char *cache_root, struct size_limit 
 	return files;
 }
 
+void mapped_files_forget_tables(struct mapped_files *files)
+{
+	vec_for_each(each, &files->all) {
+		struct mapped_file *file = *each;
+
+		unwind_tables_free(file->tables);
+		elf_close(file->elf);
+		file->tables = NULL;
+		file->elf = NULL;
+		file->binary = (struct binary){ 0 };
+	}
+	finder_free(files->finder);
+	files->finder = NULL;
+}
+
+void mapped_files_release_pages(const struct mapped_files *files)
+{
+	vec_for_each(file, &files->all) {
+		const struct binary *binary = &(*file)->binary;
+
+		if (binary->image)
+			elf_release_pages(binary->image, binary->image->bytes);
+		if (binary->debug)
+			elf_release_pages(binary->debug, binary->debug->bytes);
+	}
+}
+
 void mapped_files_free(struct mapped_files *files)
 {
 	if (!files)
 		return;
+	mapped_files_forget_tables(files);
 	vec_for_each(file, &files->all) {
-		unwind_tables_free((*file)->tables);
-		elf_close((*file)->elf);
 		elf_close((*file)->lent);
 		close_variable(&(*file)->fd);
 	}
-	finder_free(files->finder);
 	vec_free(&files->all);
 	vec_free(&files->vdsos);
 	vec_free(&files->newly_hit);
@@ -529,7 +556,12 @@ static void send_file(struct mapped_files *files, struct mapped_file *file, stru
 
 	encode_attachment_head(&head, &attachment);
 	writer_add_to_supplement(writer, encoder_bytes(&head));
-	writer_add_to_supplement(writer, (struct bytes){ elf->bytes.data, last });
+	for (size_t at = 0; at < last; at += SENT_AT_ONCE) {
+		struct bytes part = { elf->bytes.data + at, MIN(last - at, SENT_AT_ONCE) };
+
+		writer_add_to_supplement(writer, part);
+		elf_release_pages(elf, part);
+	}
 
 	/* Without its last byte, no reader takes a file that changed on the way. */
 	struct error *changed = elf_check_unchanged(elf);

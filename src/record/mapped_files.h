@@ -41,6 +41,11 @@ struct unwind_tables *mapped_files_unwind_tables(struct mapped_files *files, con
 /* Looks whether the files that its unwind tables are read from still hold them. */
 bool mapped_files_is_unchanged(struct mapped_files *files, const struct dso *dso);
 
+/* Frees all unwind tables, which no unwinder may have seen that is still in use. */
+void mapped_files_forget_tables(struct mapped_files *files);
+/* Unmaps the pages that unwinding has read, until it next reads them. */
+void mapped_files_release_pages(const struct mapped_files *files);
+
 /* How much of `room` the files that were hit would take if the recording ended now. */
 u64 mapped_files_size_due(struct mapped_files *files, u64 room);
 /*

@@ -2,7 +2,9 @@
 
 #include "perfdata/rewrite.h"
 #include "record/machine.h"
+#include "record/memory/pressure.h"
 #include "record/stack_copy.h"
+#include "record/synthesis.h"
 #include "sys/clock.h"
 #include "unwind/code_range.h"
 
@@ -53,13 +55,23 @@ struct record_processor *record_processor_new(const struct event_list *event_lis
 	return processor;
 }
 
+void record_processor_forget_rules(struct record_processor *processor)
+{
+	unwinder_free(processor->unwinder);
+	free(processor->frames);
+	free(processor->addresses);
+	processor->unwinder = NULL;
+	processor->frames = NULL;
+	processor->addresses = NULL;
+	mapped_files_forget_tables(processor->files);
+}
+
 void record_processor_free(struct record_processor *processor)
 {
 	if (!processor)
 		return;
-	unwinder_free(processor->unwinder);
-	free(processor->frames);
-	free(processor->addresses);
+	record_processor_forget_rules(processor);
+	missed_mappings_free(&processor->missed);
 	encoder_free(&processor->scratch);
 	vec_free(&processor->jit_hit_rounds);
 	map_free(&processor->live_processes);
@@ -109,11 +121,20 @@ static u64 time_of_day_of(const struct record_processor *processor, const struct
 	return clock_now(CLOCK_REALTIME) - age;
 }
 
+void record_processor_note_gap(struct record_processor *processor)
+{
+	if (!processor->missed.may_be_any)
+		memset(processor->recent_hits, 0, sizeof(processor->recent_hits));
+	missed_mappings_note_gap(&processor->missed);
+}
+
 void record_processor_meet(struct record_processor *processor, struct record *record)
 {
 	const struct event *event = processor->events->all.items[record->event];
 	struct mmap_fields mmap;
 
+	if (record->type == RECORD_LOST)
+		record_processor_note_gap(processor);
 	if (record->type != RECORD_MMAP2 || !mmap_decode(record, event, &mmap))
 		return;
 
@@ -161,7 +182,8 @@ static void hit_user(struct visit *visit, u64 address)
 
 	if (mapping)
 		hit_dso(visit->processor, mapping->dso);
-	if (!mapping || mapping->dso->kind != DSO_JIT)
+	/* After a gap, a sample outside all mappings must not pass as familiar. */
+	if (mapping ? mapping->dso->kind != DSO_JIT : !visit->processor->missed.may_be_any)
 		*recent = key;
 }
 
@@ -239,8 +261,10 @@ static bool may_read_tables(void *context, u64 address)
 static bool copy_is_full(const struct visit *visit)
 {
 	size_t asked = visit->event->attr.sample_stack_user;
+	size_t size = visit->fields.stack.size;
 
-	return visit->fields.stack.size >= MIN(asked, LARGEST_RECORD - FULL_COPY_SLACK);
+	return size >= MIN(asked, LARGEST_RECORD - FULL_COPY_SLACK) || size == SHORT_COPY ||
+	       size == SHORTEST_COPY;
 }
 
 /* False if the sample must keep its copy, since other files might take its stack further. */
@@ -367,6 +391,24 @@ static void count_sample(struct processed_counts *counts, u64 time)
 	counts->last_time = MAX(counts->last_time, time);
 }
 
+static void make_up_for_missed_mappings(struct visit *visit)
+{
+	struct record_processor *processor = visit->processor;
+	const struct sample_fields *fields = &visit->fields;
+	const struct mapping *mapping = address_space_find(visit->space, fields->ip);
+
+	if ((mapping && mapping->executable) || (fields->misc & MISC_CPU_MODE) != CPU_MODE_USER ||
+	    !missed_mappings_are_due(&processor->missed, fields->pid))
+		return;
+
+	CLEANUP(encoder_free) struct encoder records = HOST_ENCODER;
+
+	synthesize_process(&records, processor->events->all.items[0], fields->pid,
+			   open_events_map_data(processor->events), fields->time);
+	record_processor_follow(processor, &records);
+	visit->space = space_of(processor, fields);
+}
+
 /* Changes the sample in place, or else leaves another form of it in `scratch`. */
 static void take_sample(struct record_processor *processor, struct record *record,
 			const struct event *event)
@@ -377,6 +419,8 @@ static void take_sample(struct record_processor *processor, struct record *recor
 	if (!sample_decode(record, event, &visit.fields))
 		return;
 	visit.space = space_of(processor, &visit.fields);
+	if (unlikely(processor->missed.may_be_any))
+		make_up_for_missed_mappings(&visit);
 	hit_recorded_addresses(&visit);
 
 	bool has_copy =
@@ -461,6 +505,7 @@ static void take(struct record_processor *processor, struct record *record, bool
 {
 	const struct event *event = processor->events->all.items[record->event];
 
+	open_events_rename_late(processor->events, record);
 	if (record->type != RECORD_SAMPLE)
 		take_other(processor, record, event);
 	else if (record_processor_is_full(processor))
@@ -567,6 +612,18 @@ void record_processor_take_samples(struct record_processor *processor, struct by
 			take(processor, &record, false);
 		}
 		samples = (struct bytes){ samples.data + size, samples.size - size };
+	}
+}
+
+void record_processor_follow(struct record_processor *processor, const struct encoder *records)
+{
+	for (size_t at = 0; at < records->out.size;) {
+		struct record record =
+			open_events_record(processor->events, (const u8 *)records->out.data + at);
+
+		at += record.size;
+		record_processor_meet(processor, &record);
+		record_processor_take(processor, &record);
 	}
 }
 

@@ -12,6 +12,7 @@
 #include "record/jit_files.h"
 #include "record/live_kernel.h"
 #include "record/mapped_files.h"
+#include "record/memory/missed_mappings.h"
 #include "record/names/name_sender.h"
 #include "record/size_limit.h"
 #include "tasks/tasks.h"
@@ -45,6 +46,8 @@ struct record_processor {
 	struct map
 		live_processes; /* by pid: all that were seen to run, until the owner prunes them */
 
+	struct missed_mappings missed;
+
 	u64 round;
 	bool has_looked_for_modules; /* in this round */
 	VEC(u64) jit_hit_rounds;     /* by DSO, plus one */
@@ -72,6 +75,8 @@ void record_processor_inherit(struct record_processor *processor, struct record_
 /* Starts a recording, with the kernel's mappings. */
 void record_processor_begin(struct record_processor *processor, struct writer *writer,
 			    enum name_route route);
+/* Records of mappings may have been missed, for which /proc is to make up. */
+void record_processor_note_gap(struct record_processor *processor);
 /* Each record as it arrives, while its process may still be there. May add a build id to it. */
 void record_processor_meet(struct record_processor *processor, struct record *record);
 /* Each record again, in order of time. The writer borrows a sample until its next flush. */
@@ -84,6 +89,10 @@ void record_processor_take_samples(struct record_processor *processor, struct by
  */
 void record_processor_unwind(struct record_processor *processor, const struct record *record,
 			     const struct sample_fields *fields, struct encoder *unwound);
+/* Meets and takes records that were made up, and so need no ordering. */
+void record_processor_follow(struct record_processor *processor, const struct encoder *records);
 void record_processor_end_round(struct record_processor *processor);
+/* Frees the unwind rules and the files that they came from. They are read again when needed. */
+void record_processor_forget_rules(struct record_processor *processor);
 /* Whether the records and the files that are due have reached the size limit. */
 bool record_processor_is_full(const struct record_processor *processor);
