@@ -76,17 +76,12 @@ static enum decompression_result unpack_zstd(struct bytes input, struct space *o
 static enum decompression_result unpack(enum compression kind, struct bytes input,
 					struct space *output)
 {
-	switch (input.size ? kind : COMPRESSION_NONE) {
-	case COMPRESSION_ZLIB:
-	case COMPRESSION_GZIP:
-		return unpack_deflate(kind, input, output);
-	case COMPRESSION_XZ:
-		return unpack_xz(input, output);
-	case COMPRESSION_ZSTD:
-		return unpack_zstd(input, output);
-	default:
+	if (!input.size || kind == COMPRESSION_NONE)
 		return MALFORMED;
-	}
+	if (kind == COMPRESSION_XZ)
+		return unpack_xz(input, output);
+	return kind == COMPRESSION_ZSTD ? unpack_zstd(input, output)
+					: unpack_deflate(kind, input, output);
 }
 
 static struct error *malformed(enum compression kind)

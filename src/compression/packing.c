@@ -2,16 +2,20 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
+#include <zstd.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "base/library.h"
 #include "compression/decompress.h"
-#include "compression/gzip_reader.h"
-#include "compression/zstd_writer.h"
 
 #define READ_SIZE (256 * KIB)
+#define ZLIB_FUNCTIONS(F) F(gzdopen) F(gzbuffer) F(gzread) F(gzerror) F(gzclose)
 
 #define ARCHIVE_FUNCTIONS(F)                     \
 	F(archive_read_new)                      \
@@ -41,10 +45,14 @@ struct packed_stream {
 	struct {
 		ARCHIVE_FUNCTIONS(LIBRARY_POINTER)
 	} library;
+	struct {
+		ZLIB_FUNCTIONS(LIBRARY_POINTER)
+	} zlib;
 	/* One of these three is set. */
 	struct archive *archive;
-	struct gzip_reader *gzip;
-	struct zstd_writer *zstd;
+	gzFile gzip;     /* for reading, since libarchive does not check a gzip file's CRC */
+	ZSTD_CCtx *zstd; /* for writing, since libarchive 3.6 cannot be told to add a checksum */
+	int fd;
 	const char *name;
 	bool is_writing;
 };
@@ -59,7 +67,7 @@ static struct error *failure(const struct packed_stream *stream)
 	return error_new("%s: %s", stream->name, code > 0 ? strerror(code) : reason ?: "not written");
 }
 
-static bool start_reading(struct packed_stream *stream, int fd)
+static bool start_reading(struct packed_stream *stream)
 {
 	typeof(stream->library) *library = &stream->library;
 	struct archive *archive = stream->archive = library->archive_read_new();
@@ -70,11 +78,11 @@ static bool start_reading(struct packed_stream *stream, int fd)
 	library->archive_read_support_filter_xz(archive);
 	library->archive_read_support_filter_zstd(archive);
 	library->archive_read_support_format_raw(archive);
-	return !library->archive_read_open_fd(archive, fd, READ_SIZE) &&
+	return !library->archive_read_open_fd(archive, stream->fd, READ_SIZE) &&
 	       !library->archive_read_next_header(archive, &entry);
 }
 
-static bool start_writing(struct packed_stream *stream, int fd, enum packing packing)
+static bool start_writing(struct packed_stream *stream, enum packing packing)
 {
 	static const int codes[] = { [PACKING_BZIP2] = ARCHIVE_FILTER_BZIP2,
 				     [PACKING_GZIP] = ARCHIVE_FILTER_GZIP,
@@ -88,64 +96,94 @@ static bool start_writing(struct packed_stream *stream, int fd, enum packing pac
 	bool is_open = !library->archive_write_add_filter(archive, codes[packing]) &&
 		       !library->archive_write_set_format_raw(archive) &&
 		       !library->archive_write_set_bytes_in_last_block(archive, 1) &&
-		       !library->archive_write_open_fd(archive, fd) &&
+		       !library->archive_write_open_fd(archive, stream->fd) &&
 		       !library->archive_write_header(archive, entry);
 
 	library->archive_entry_free(entry);
 	return is_open;
 }
 
-static struct error *open_stream(int fd, const char *name, enum packing packing, bool is_writing,
-				 struct packed_stream **result)
+static struct error *open_gzip(struct packed_stream *stream)
 {
-	struct packed_stream *stream = NEW(struct packed_stream);
-	struct error *error = error_wrap(
-		library_load("libarchive.so.13", ARCHIVE_FUNCTIONS(LIBRARY_NAME), &stream->library),
-		"%s", name);
+	TRY(error_wrap(library_load("libz.so.1", ZLIB_FUNCTIONS(LIBRARY_NAME), &stream->zlib), "%s",
+		       stream->name));
 
-	stream->name = name;
-	stream->is_writing = is_writing;
-	if (!error &&
-	    !(is_writing ? start_writing(stream, fd, packing) : start_reading(stream, fd))) {
-		error = failure(stream);
-		stream->library.archive_free(stream->archive);
+	CLEANUP(close_variable) int copy = fcntl(stream->fd, F_DUPFD_CLOEXEC, 0);
+
+	if (copy < 0 || !(stream->gzip = stream->zlib.gzdopen(copy, "r")))
+		return error_system("%s", stream->name);
+	copy = -1;
+	stream->zlib.gzbuffer(stream->gzip, READ_SIZE);
+	return NULL;
+}
+
+static struct error *open_stream(struct packed_stream *stream, enum packing packing)
+{
+	if (packing == PACKING_GZIP && !stream->is_writing)
+		return open_gzip(stream);
+	if (packing == PACKING_ZSTD) {
+		stream->zstd = ZSTD_createCCtx();
+		if (!stream->zstd)
+			abort(); /* out of memory, as in alloc.h */
+		ZSTD_CCtx_setParameter(stream->zstd, ZSTD_c_checksumFlag, 1);
+		return NULL;
 	}
-	if (error)
-		free(stream);
-	else
-		*result = stream;
+	TRY(error_wrap(
+		library_load("libarchive.so.13", ARCHIVE_FUNCTIONS(LIBRARY_NAME), &stream->library),
+		"%s", stream->name));
+	if (stream->is_writing ? start_writing(stream, packing) : start_reading(stream))
+		return NULL;
+
+	struct error *error = failure(stream);
+
+	stream->library.archive_free(stream->archive);
 	return error;
 }
 
-struct error *packed_open_reading(int fd, const char *name, struct packed_stream **stream)
+struct error *packed_open_reading(int fd, const char *name, struct packed_stream **result)
 {
+	struct packed_stream stream = { .fd = fd, .name = name };
 	u8 magic[8] = { 0 };
-	struct gzip_reader *gzip;
 
 	if (pread(fd, magic, sizeof(magic), 0) < 0)
 		return error_system("%s", name);
-	if (compression_of((struct bytes){ magic, sizeof(magic) }) != COMPRESSION_GZIP)
-		return open_stream(fd, name, PACKING_NONE, false, stream);
-	TRY(gzip_reader_open(fd, name, &gzip));
-	*stream = NEW(struct packed_stream);
-	(*stream)->gzip = gzip;
+
+	bool is_gzip = compression_of((struct bytes){ magic, sizeof(magic) }) == COMPRESSION_GZIP;
+
+	TRY(open_stream(&stream, is_gzip ? PACKING_GZIP : PACKING_NONE));
+	*result = xmemdup(&stream, sizeof(stream));
 	return NULL;
 }
 
 struct error *packed_open_writing(int fd, const char *name, enum packing packing,
-				  struct packed_stream **stream)
+				  struct packed_stream **result)
 {
-	if (packing != PACKING_ZSTD)
-		return open_stream(fd, name, packing, true, stream);
-	*stream = NEW(struct packed_stream);
-	(*stream)->zstd = zstd_writer_new(fd, name);
+	struct packed_stream stream = { .fd = fd, .name = name, .is_writing = true };
+
+	TRY(open_stream(&stream, packing));
+	*result = xmemdup(&stream, sizeof(stream));
+	return NULL;
+}
+
+static struct error *read_gzip(struct packed_stream *stream, void *data, size_t *size)
+{
+	int got = stream->zlib.gzread(stream->gzip, data, (unsigned)MIN(*size, INT_MAX)), code;
+	const char *message = stream->zlib.gzerror(stream->gzip, &code);
+	/* zlib starts a message with "<fd:N>: ". */
+	const char *reason = strstr(message, ": ");
+
+	/* A file that ends too early shows only in `code`. */
+	if (got < 0 || code != Z_OK)
+		return error_new("%s: damaged or cut off (%s)", stream->name,
+				 reason ? reason + strlen(": ") : message);
+	*size = (size_t)got;
 	return NULL;
 }
 
 struct error *packed_read(struct packed_stream *stream, void *data, size_t *size)
 {
 	if (stream->gzip)
-		return gzip_read(stream->gzip, data, size);
+		return read_gzip(stream, data, size);
 
 	la_ssize_t got = stream->library.archive_read_data(stream->archive, data, *size);
 
@@ -155,10 +193,27 @@ struct error *packed_read(struct packed_stream *stream, void *data, size_t *size
 	return NULL;
 }
 
+static struct error *write_zstd(struct packed_stream *stream, ZSTD_inBuffer input,
+				ZSTD_EndDirective directive)
+{
+	u8 packed[128 * KIB];
+	size_t held_back;
+
+	do {
+		ZSTD_outBuffer output = { packed, sizeof(packed) };
+
+		held_back = ZSTD_compressStream2(stream->zstd, &output, &input, directive);
+		if (ZSTD_isError(held_back))
+			return error_new("%s: %s", stream->name, ZSTD_getErrorName(held_back));
+		TRY(write_all(stream->fd, packed, output.pos, stream->name));
+	} while (input.pos < input.size || (directive == ZSTD_e_end && held_back));
+	return NULL;
+}
+
 struct error *packed_write(struct packed_stream *stream, const void *data, size_t size)
 {
 	if (stream->zstd)
-		return zstd_write(stream->zstd, data, size);
+		return write_zstd(stream, (ZSTD_inBuffer){ data, size }, ZSTD_e_continue);
 	for (const u8 *at = data; size;) {
 		la_ssize_t written = stream->library.archive_write_data(stream->archive, at, size);
 
@@ -176,14 +231,16 @@ struct error *packed_close(struct packed_stream *stream)
 
 	if (!stream)
 		return NULL;
-	if (stream->is_writing && stream->library.archive_write_close(stream->archive))
-		error = failure(stream);
-	if (stream->gzip)
-		gzip_reader_close(stream->gzip);
-	else if (stream->zstd)
-		error = zstd_writer_close(stream->zstd);
-	else
+	if (stream->gzip) {
+		stream->zlib.gzclose(stream->gzip);
+	} else if (stream->zstd) {
+		error = write_zstd(stream, (ZSTD_inBuffer){ 0 }, ZSTD_e_end);
+		ZSTD_freeCCtx(stream->zstd);
+	} else {
+		if (stream->is_writing && stream->library.archive_write_close(stream->archive))
+			error = failure(stream);
 		stream->library.archive_free(stream->archive);
+	}
 	free(stream);
 	return error;
 }
