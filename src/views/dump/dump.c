@@ -2,18 +2,22 @@
 
 #include "perfdata/reader.h"
 #include "views/dump/dump_sample.h"
-#include "views/dump/record_counts.h"
+#include "views/dump/features.h"
 #include "views/dump/records.h"
 
 #define BYTES_PER_LINE 16
 #define CHARACTERS_PER_BYTE 3
 #define TEXT_COLUMN (BYTES_PER_LINE * CHARACTERS_PER_BYTE + 2)
 
+struct event_records {
+	u64 samples, lost, dropped_by_bpf;
+};
+
 struct dump {
 	const struct profile *profile;
 	text_writer *write;
-	u64 sampled; /* the sample_type bits of all events together */
-	struct record_histogram histogram;
+	u64 sampled;                        /* the sample_type bits of all events together */
+	VEC(struct event_records) by_event; /* what the recording's own counts lack */
 };
 
 static void dump_line(const u8 *bytes, size_t offset, size_t count, struct buffer *out)
@@ -117,8 +121,88 @@ static struct error *finish_batch(void *context, struct batch *batch)
 {
 	struct dump *dump = context;
 
-	record_histogram_add(&dump->histogram, batch);
+	array_for_each(sample, batch->samples, batch->count) {
+		const struct record *record = &sample->record;
+		struct lost_fields lost;
+
+		if (record->type == RECORD_SAMPLE) {
+			vec_slot(&dump->by_event, sample->event->index)->samples++;
+		} else if (record->type == RECORD_LOST_SAMPLES &&
+			   lost_decode(record, sample->event, &lost)) {
+			struct event_records *counts =
+				vec_slot(&dump->by_event, sample->event->index);
+
+			if (record_misc(record, sample->event->big_endian) & MISC_LOST_SAMPLES_BPF)
+				counts->dropped_by_bpf += lost.count;
+			else
+				counts->lost += lost.count;
+		}
+	}
 	return dump->write(&batch->text);
+}
+
+/* With a `total`, the row also shows its share of that. */
+static void print_row(const char *name, u64 count, u64 total, struct buffer *out)
+{
+	if (!count)
+		return;
+	buffer_printf(out, "%20s events: %10" PRIu64, name, count);
+	if (total)
+		buffer_printf(out, "  (%4.1f%%)", 100.0 * (double)count / (double)total);
+	buffer_char(out, '\n');
+}
+
+static void print_types(const struct recording *recording, struct buffer *out)
+{
+	const u64 *by_type = recording->counts.by_type;
+	u64 total = 0;
+
+	for (unsigned type = 0; type <= RECORD_TYPE_COUNT; type++)
+		total += by_type[type];
+	buffer_string(out, "\nAggregated stats:");
+	if (by_type[RECORD_AUXTRACE_INFO])
+		buffer_string(out, " (excludes AUX area (e.g. instruction trace) decoded / "
+				   "synthesized events)");
+	buffer_printf(out, "\n%20s events: %10" PRIu64 "\n", "TOTAL", total);
+	for (unsigned type = 0; type < RECORD_TYPE_COUNT; type++)
+		if (record_type_name(type))
+			print_row(record_type_name(type), by_type[type], total, out);
+}
+
+static void print_skipped(const struct recording *recording, struct buffer *out)
+{
+	const struct record_counts *counts = &recording->counts;
+	u64 features = 0;
+
+	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++)
+		features += recording->features[feature].data && !feature_name(feature) &&
+			    feature != FEATURE_AFAR;
+	if (!counts->unknown_type && !counts->unknown_event && !features)
+		return;
+	buffer_printf(out,
+		      "Skipped as unknown:\n%27s: %10" PRIu64 "\n%27s: %10" PRIu64
+		      "\n%27s: %10" PRIu64 "\n",
+		      "records", counts->unknown_type, "samples of no event", counts->unknown_event,
+		      "features", features);
+}
+
+static void print_counts(const struct dump *dump, struct buffer *out)
+{
+	const struct recording *recording = dump->profile->recording;
+
+	print_types(recording, out);
+	for (size_t i = 0; i < dump->by_event.count; i++) {
+		const struct event_records *counts = &dump->by_event.items[i];
+
+		if (!counts->samples && !counts->lost && !counts->dropped_by_bpf)
+			continue;
+		buffer_name(out, recording->events.items[i]->name, 0);
+		buffer_string(out, " stats:\n");
+		print_row("SAMPLE", counts->samples, 0, out);
+		print_row("LOST_SAMPLES", counts->lost, 0, out);
+		print_row("LOST_SAMPLES (BPF)", counts->dropped_by_bpf, 0, out);
+	}
+	print_skipped(recording, out);
 }
 
 static struct error *run(struct profile *profile, bool shows_records, text_writer *write)
@@ -138,8 +222,8 @@ static struct error *run(struct profile *profile, bool shows_records, text_write
 	struct error *error = profile_run(profile, &pass);
 
 	if (!error)
-		record_histogram_print(&dump.histogram, profile->recording, &text);
-	vec_free(&dump.histogram.events);
+		print_counts(&dump, &text);
+	vec_free(&dump.by_event);
 	return error ? error : write(&text);
 }
 

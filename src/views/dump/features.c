@@ -15,22 +15,14 @@ void print_feature_string(struct cursor *in, const char *before, const char *aft
 	buffer_string(out, after);
 }
 
-static void print_cpu_counts(const struct recording *recording UNUSED, struct cursor *in,
-			     struct buffer *out)
+static void print_cpu_counts(struct cursor *in, struct buffer *out)
 {
 	u32 available = cursor_u32(in), online = cursor_u32(in);
 
 	buffer_printf(out, "# nrcpus online : %u\n# nrcpus avail : %u\n", online, available);
 }
 
-static void print_total_memory(const struct recording *recording UNUSED, struct cursor *in,
-			       struct buffer *out)
-{
-	buffer_printf(out, "# total memory : %" PRIu64 " kB\n", cursor_u64(in));
-}
-
-static void print_command_line(const struct recording *recording UNUSED, struct cursor *in,
-			       struct buffer *out)
+static void print_command_line(struct cursor *in, struct buffer *out)
 {
 	buffer_string(out, "# cmdline : ");
 	for (u32 count = cursor_u32(in); count && !in->failed; count--)
@@ -58,8 +50,7 @@ static void print_events(const struct recording *recording, struct cursor *in, s
 	}
 }
 
-static void print_pmus(const struct recording *recording UNUSED, struct cursor *in,
-		       struct buffer *out)
+static void print_pmus(struct cursor *in, struct buffer *out)
 {
 	u32 count = cursor_u32(in);
 
@@ -85,8 +76,7 @@ static void print_groups(const struct recording *recording, struct cursor *in UN
 	}
 }
 
-static void print_sample_times(const struct recording *recording UNUSED, struct cursor *in,
-			       struct buffer *out)
+static void print_sample_times(struct cursor *in, struct buffer *out)
 {
 	u64 first = cursor_u64(in), last = cursor_u64(in);
 
@@ -99,8 +89,7 @@ static void print_sample_times(const struct recording *recording UNUSED, struct 
 }
 
 /* What is stored is the clock's resolution in nanoseconds. */
-static void print_clock_frequency(const struct recording *recording UNUSED, struct cursor *in,
-				  struct buffer *out)
+static void print_clock_frequency(struct cursor *in, struct buffer *out)
 {
 	u64 resolution = cursor_u64(in);
 
@@ -108,14 +97,7 @@ static void print_clock_frequency(const struct recording *recording UNUSED, stru
 		      resolution ? NS_PER_MICROSECOND / (double)resolution : 0);
 }
 
-static void print_directory_version(const struct recording *recording UNUSED, struct cursor *in,
-				    struct buffer *out)
-{
-	buffer_printf(out, "# directory data version : %" PRIu64 "\n", cursor_u64(in));
-}
-
-static void print_compression(const struct recording *recording UNUSED, struct cursor *in,
-			      struct buffer *out)
+static void print_compression(struct cursor *in, struct buffer *out)
 {
 	cursor_skip(in, 4); /* the version */
 
@@ -137,15 +119,13 @@ static void print_capabilities(struct cursor *in, struct buffer *out)
 	buffer_char(out, '\n');
 }
 
-static void print_cpu_capabilities(const struct recording *recording UNUSED, struct cursor *in,
-				   struct buffer *out)
+static void print_cpu_capabilities(struct cursor *in, struct buffer *out)
 {
 	buffer_string(out, "# cpu");
 	print_capabilities(in, out);
 }
 
-static void print_pmu_capabilities(const struct recording *recording UNUSED, struct cursor *in,
-				   struct buffer *out)
+static void print_pmu_capabilities(struct cursor *in, struct buffer *out)
 {
 	for (u32 count = cursor_u32(in); count && !in->failed; count--) {
 		/* The PMU's name is stored after its capabilities. */
@@ -156,8 +136,7 @@ static void print_pmu_capabilities(const struct recording *recording UNUSED, str
 	}
 }
 
-static void print_clock(const struct recording *recording UNUSED, struct cursor *in,
-			struct buffer *out)
+static void print_clock(struct cursor *in, struct buffer *out)
 {
 	static const char *const names[] = {
 		[CLOCK_REALTIME] = "realtime",
@@ -185,18 +164,11 @@ static void print_clock(const struct recording *recording UNUSED, struct cursor 
 		      moment % NS_PER_SECOND, name);
 }
 
-static void print_elf_machine(const struct recording *recording UNUSED, struct cursor *in,
-			      struct buffer *out)
+static void print_elf_machine(struct cursor *in, struct buffer *out)
 {
 	u32 machine = cursor_u32(in), flags = cursor_u32(in);
 
 	buffer_printf(out, "# e_machine : %u\n#   e_flags : %u\n", machine, flags);
-}
-
-static void print_cache_line(const struct recording *recording UNUSED, struct cursor *in,
-			     struct buffer *out)
-{
-	buffer_printf(out, "# cacheline size: %u\n", cursor_u32(in));
 }
 
 #define FEATURE(id, ...) [FEATURE_##id] = { #id, __VA_ARGS__ }
@@ -204,9 +176,12 @@ static void print_cache_line(const struct recording *recording UNUSED, struct cu
 static const struct feature_format {
 	const char *name;
 	feature_printer *print;
+	recording_feature_printer *print_in_recording;
 	bool is_long;      /* shown only with -I */
-	const char *label; /* of one that holds a single string */
-	const char *line;  /* of one that matters only by being there */
+	const char *label; /* of one that holds a single string or number */
+	unsigned number_size;
+	const char *unit;
+	const char *line; /* of one that matters only by being there */
 } formats[FEATURE_PERF_COUNT] = {
 	FEATURE(TRACING_DATA, NULL),
 	FEATURE(BUILD_ID, NULL),
@@ -217,22 +192,22 @@ static const struct feature_format {
 	FEATURE(NRCPUS, print_cpu_counts),
 	FEATURE(CPUDESC, .label = "# cpudesc : "),
 	FEATURE(CPUID, .label = "# cpuid : "),
-	FEATURE(TOTAL_MEM, print_total_memory),
+	FEATURE(TOTAL_MEM, .label = "# total memory : ", .number_size = 8, .unit = " kB"),
 	FEATURE(CMDLINE, print_command_line),
-	FEATURE(EVENT_DESC, print_events),
-	FEATURE(CPU_TOPOLOGY, print_cpu_topology, .is_long = true),
+	FEATURE(EVENT_DESC, .print_in_recording = print_events),
+	FEATURE(CPU_TOPOLOGY, .print_in_recording = print_cpu_topology, .is_long = true),
 	FEATURE(NUMA_TOPOLOGY, print_numa_topology, .is_long = true),
 	FEATURE(BRANCH_STACK, .line = "# contains samples with branch stack\n"),
 	FEATURE(PMU_MAPPINGS, print_pmus),
-	FEATURE(GROUP_DESC, print_groups),
+	FEATURE(GROUP_DESC, .print_in_recording = print_groups),
 	FEATURE(AUXTRACE, .line = "# contains AUX area data (e.g. instruction trace)\n"),
 	FEATURE(STAT, .line = "# contains stat data\n"),
 	FEATURE(CACHE, print_caches, .is_long = true),
 	FEATURE(SAMPLE_TIME, print_sample_times),
 	FEATURE(MEM_TOPOLOGY, print_memory_topology, .is_long = true),
 	FEATURE(CLOCKID, print_clock_frequency),
-	FEATURE(DIR_FORMAT, print_directory_version),
-	FEATURE(BPF_PROG_INFO, print_bpf_programs),
+	FEATURE(DIR_FORMAT, .label = "# directory data version : ", .number_size = 8),
+	FEATURE(BPF_PROG_INFO, .print_in_recording = print_bpf_programs),
 	FEATURE(BPF_BTF, print_btf),
 	FEATURE(COMPRESSED, print_compression),
 	FEATURE(CPU_PMU_CAPS, print_cpu_capabilities),
@@ -241,7 +216,7 @@ static const struct feature_format {
 	FEATURE(PMU_CAPS, print_pmu_capabilities),
 	FEATURE(CPU_DOMAIN_INFO, print_cpu_domains, .is_long = true),
 	FEATURE(E_MACHINE, print_elf_machine),
-	FEATURE(CLN_SIZE, print_cache_line),
+	FEATURE(CLN_SIZE, .label = "# cacheline size: ", .number_size = 4),
 };
 
 const char *feature_name(u64 feature)
@@ -264,10 +239,15 @@ bool feature_describe(const struct recording *recording, u64 feature, struct byt
 		buffer_string(out, format->line);
 	else if (format->is_long && !verbose_topology)
 		buffer_printf(out, "# %s info available, use -I to display\n", format->name);
+	else if (format->number_size && content.size)
+		buffer_printf(out, "%s%" PRIu64 "%s\n", format->label,
+			      cursor_uint(&in, format->number_size), format->unit ?: "");
 	else if (format->label && content.size)
 		print_feature_string(&in, format->label, "\n", out);
 	else if (format->print && content.size)
-		format->print(recording, &in, out);
+		format->print(&in, out);
+	else if (format->print_in_recording && content.size)
+		format->print_in_recording(recording, &in, out);
 	if (in.failed) {
 		out->size = start;
 		buffer_printf(out, "# %s is malformed\n", format->name);

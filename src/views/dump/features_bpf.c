@@ -160,7 +160,7 @@ void print_bpf_programs(const struct recording *recording, struct cursor *in, st
 	}
 }
 
-void print_btf(const struct recording *recording UNUSED, struct cursor *in, struct buffer *out)
+void print_btf(struct cursor *in, struct buffer *out)
 {
 	u32 count = cursor_u32(in);
 

@@ -36,8 +36,7 @@ void print_cpu_topology(const struct recording *recording, struct cursor *in, st
 	}
 }
 
-void print_numa_topology(const struct recording *recording UNUSED, struct cursor *in,
-			 struct buffer *out)
+void print_numa_topology(struct cursor *in, struct buffer *out)
 {
 	for (u32 count = cursor_u32(in); count && !in->failed; count--) {
 		u32 node = cursor_u32(in);
@@ -51,7 +50,7 @@ void print_numa_topology(const struct recording *recording UNUSED, struct cursor
 	}
 }
 
-void print_caches(const struct recording *recording UNUSED, struct cursor *in, struct buffer *out)
+void print_caches(struct cursor *in, struct buffer *out)
 {
 	cursor_skip(in, 4); /* the version */
 	buffer_string(out, "# CPU cache info:\n");
@@ -94,8 +93,7 @@ static void print_memory_node(struct cursor *in, u64 block_size, struct buffer *
 	buffer_char(out, '\n');
 }
 
-void print_memory_topology(const struct recording *recording UNUSED, struct cursor *in,
-			   struct buffer *out)
+void print_memory_topology(struct cursor *in, struct buffer *out)
 {
 	cursor_skip(in, 8); /* the version */
 
@@ -107,8 +105,7 @@ void print_memory_topology(const struct recording *recording UNUSED, struct curs
 		print_memory_node(in, block_size, out);
 }
 
-void print_hybrid_topology(const struct recording *recording UNUSED, struct cursor *in,
-			   struct buffer *out)
+void print_hybrid_topology(struct cursor *in, struct buffer *out)
 {
 	buffer_string(out, "# hybrid cpu system:\n");
 	for (u32 count = cursor_u32(in); count && !in->failed; count--) {
@@ -117,8 +114,7 @@ void print_hybrid_topology(const struct recording *recording UNUSED, struct curs
 	}
 }
 
-void print_cpu_domains(const struct recording *recording UNUSED, struct cursor *in,
-		       struct buffer *out)
+void print_cpu_domains(struct cursor *in, struct buffer *out)
 {
 	u32 version = cursor_u32(in), most = cursor_u32(in);
 

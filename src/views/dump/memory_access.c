@@ -1,11 +1,6 @@
 #include "views/dump/memory_access.h"
 
-/* The parts of perf_mem_data_src. In most of them, bit 0 means "not available". */
-struct data_source {
-	unsigned operation, level, snoop, lock, tlb;
-	unsigned level_number, is_remote, snoop_extension, block, hops;
-};
-
+/* In most parts of perf_mem_data_src, bit 0 means "not available". */
 #define NOT_AVAILABLE 1U
 #define HIT 2U
 #define MISS 4U
@@ -51,23 +46,6 @@ static unsigned take_bits(u64 *word, unsigned count)
 	return bits;
 }
 
-static struct data_source split_source(u64 word)
-{
-	struct data_source source;
-
-	source.operation = take_bits(&word, 5);
-	source.level = take_bits(&word, 14);
-	source.snoop = take_bits(&word, 5);
-	source.lock = take_bits(&word, 2);
-	source.tlb = take_bits(&word, 7);
-	source.level_number = take_bits(&word, 4);
-	source.is_remote = take_bits(&word, 1);
-	source.snoop_extension = take_bits(&word, 2);
-	source.block = take_bits(&word, 3);
-	source.hops = take_bits(&word, 3);
-	return source;
-}
-
 /* `names` has one for each bit that can be set. */
 static void print_alternatives(unsigned bits, const char *const *names, struct buffer *out)
 {
@@ -80,24 +58,25 @@ static void print_alternatives(unsigned bits, const char *const *names, struct b
 	}
 }
 
-static void print_level(const struct data_source *source, struct buffer *out)
+static void print_level(unsigned level, unsigned number, bool is_remote, unsigned hops,
+			struct buffer *out)
 {
-	unsigned places = source->level >> FIRST_PLACE_BIT;
+	unsigned places = level >> FIRST_PLACE_BIT;
 
-	if (source->level_number && source->level_number != LEVEL_NUMBER_NOT_AVAILABLE) {
-		if (source->is_remote)
+	if (number && number != LEVEL_NUMBER_NOT_AVAILABLE) {
+		if (is_remote)
 			buffer_string(out, "Remote ");
-		if (source->hops < ARRAY_SIZE(distances))
-			buffer_string(out, distances[source->hops]);
-		buffer_string(out, numbered_levels[source->level_number]);
+		if (hops < ARRAY_SIZE(distances))
+			buffer_string(out, distances[hops]);
+		buffer_string(out, numbered_levels[number]);
 	} else {
 		print_alternatives(places, level_places, out);
 		if (!places)
 			return;
 	}
 	buffer_char(out, ' ');
-	if (source->level & (HIT | MISS))
-		buffer_string(out, source->level & HIT ? "hit" : "miss");
+	if (level & (HIT | MISS))
+		buffer_string(out, level & HIT ? "hit" : "miss");
 }
 
 static void print_tlb(unsigned tlb, struct buffer *out)
@@ -130,20 +109,24 @@ static void print_block(unsigned block, struct buffer *out)
 
 void print_data_source(u64 word, struct buffer *out)
 {
-	struct data_source source = split_source(word);
+	unsigned operation = take_bits(&word, 5), level = take_bits(&word, 14);
+	unsigned snoop = take_bits(&word, 5), lock = take_bits(&word, 2), tlb = take_bits(&word, 7);
+	unsigned level_number = take_bits(&word, 4), is_remote = take_bits(&word, 1);
+	unsigned snoop_extension = take_bits(&word, 2), block = take_bits(&word, 3);
+	unsigned hops = take_bits(&word, 3);
 
 	buffer_string(out, "|OP ");
-	buffer_string(out, source.operation ? operations[__builtin_ctz(source.operation)] : "No");
+	buffer_string(out, operation ? operations[__builtin_ctz(operation)] : "No");
 	buffer_string(out, "|LVL ");
-	print_level(&source, out);
+	print_level(level, level_number, is_remote, hops, out);
 	buffer_string(out, "|SNP ");
-	print_alternatives(source.snoop >> 1 | source.snoop_extension << 4, snoops, out);
+	print_alternatives(snoop >> 1 | snoop_extension << 4, snoops, out);
 	buffer_string(out, "|TLB ");
-	print_tlb(source.tlb, out);
+	print_tlb(tlb, out);
 	buffer_string(out, "|LCK ");
-	buffer_string(out, lock_name(source.lock));
+	buffer_string(out, lock_name(lock));
 	buffer_string(out, "|BLK ");
-	print_block(source.block, out);
+	print_block(block, out);
 }
 
 void print_page_size(u64 size, struct buffer *out)

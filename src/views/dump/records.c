@@ -210,52 +210,11 @@ static void describe_deferred_chain(const struct record *record, const struct ev
 		      trailer.pid, trailer.tid, cursor_u64(in));
 }
 
-static void describe_body(const struct record *record, const struct event *event, struct cursor *in,
-			  struct buffer *out)
-{
-	switch (record->type) {
-	case RECORD_THROTTLE:
-	case RECORD_UNTHROTTLE:
-		describe_throttle(in, out);
-		break;
-	case RECORD_READ:
-		describe_read(event, in, out);
-		break;
-	case RECORD_AUX:
-		describe_aux(in, out);
-		break;
-	case RECORD_ITRACE_START:
-		buffer_printf(out, " pid: %d", (s32)cursor_u32(in));
-		buffer_printf(out, " tid: %d", (s32)cursor_u32(in));
-		break;
-	case RECORD_NAMESPACES:
-		describe_namespaces(in, out);
-		break;
-	case RECORD_BPF_EVENT:
-		describe_bpf_event(in, out);
-		break;
-	case RECORD_CGROUP:
-		buffer_printf(out, " cgroup: %" PRIu64 " ", cursor_u64(in));
-		buffer_name(out, cursor_string(in), 0);
-		break;
-	case RECORD_TEXT_POKE:
-		describe_text_poke(in, out);
-		break;
-	case RECORD_AUX_OUTPUT_HW_ID:
-		buffer_printf(out, " hw_id: %#" PRIx64, cursor_u64(in));
-		break;
-	case RECORD_CALLCHAIN_DEFERRED:
-		describe_deferred_chain(record, event, in, out);
-		break;
-	default:
-		break;
-	}
-}
-
 static bool describe_fields(const struct recording *recording, const struct record *record,
 			    struct buffer *out)
 {
 	const struct event *event = recording->events.items[record->event];
+	struct cursor body = record_body(record, event);
 
 	switch (record->type) {
 	case RECORD_MMAP:
@@ -274,16 +233,42 @@ static bool describe_fields(const struct recording *recording, const struct reco
 	case RECORD_LOST:
 	case RECORD_LOST_SAMPLES:
 		return describe_loss(record, event, out);
-	default:
+	case RECORD_THROTTLE:
+	case RECORD_UNTHROTTLE:
+		describe_throttle(&body, out);
 		break;
-	}
-
-	struct cursor body = record_body(record, event);
-
-	if (record->type < RECORD_FIRST_FROM_TOOL)
-		describe_body(record, event, &body, out);
-	else
+	case RECORD_READ:
+		describe_read(event, &body, out);
+		break;
+	case RECORD_AUX:
+		describe_aux(&body, out);
+		break;
+	case RECORD_ITRACE_START:
+		buffer_printf(out, " pid: %d", (s32)cursor_u32(&body));
+		buffer_printf(out, " tid: %d", (s32)cursor_u32(&body));
+		break;
+	case RECORD_NAMESPACES:
+		describe_namespaces(&body, out);
+		break;
+	case RECORD_BPF_EVENT:
+		describe_bpf_event(&body, out);
+		break;
+	case RECORD_CGROUP:
+		buffer_printf(out, " cgroup: %" PRIu64 " ", cursor_u64(&body));
+		buffer_name(out, cursor_string(&body), 0);
+		break;
+	case RECORD_TEXT_POKE:
+		describe_text_poke(&body, out);
+		break;
+	case RECORD_AUX_OUTPUT_HW_ID:
+		buffer_printf(out, " hw_id: %#" PRIx64, cursor_u64(&body));
+		break;
+	case RECORD_CALLCHAIN_DEFERRED:
+		describe_deferred_chain(record, event, &body, out);
+		break;
+	default:
 		tool_record_describe(recording, record, &body, out);
+	}
 	return !body.failed;
 }
 

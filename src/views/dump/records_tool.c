@@ -302,61 +302,39 @@ static void describe_schedstat(bool is_domain, struct cursor *in, struct buffer 
 			      cursor_uint(in, is_domain || i < NARROW_CPU_COUNTERS ? 4 : 8));
 }
 
+/* For the records whose text needs nothing but their body. */
+static void (*const describers[RECORD_TYPE_COUNT])(struct cursor *in, struct buffer *out) = {
+	[RECORD_ID_INDEX] = describe_id_index,
+	[RECORD_AUXTRACE] = describe_auxtrace,
+	[RECORD_AUXTRACE_ERROR] = describe_auxtrace_error,
+	[RECORD_THREAD_MAP] = describe_threads,
+	[RECORD_STAT_CONFIG] = describe_stat_config,
+	[RECORD_STAT] = describe_stat,
+	[RECORD_STAT_ROUND] = describe_stat_round,
+	[RECORD_EVENT_UPDATE] = describe_event_update,
+	[RECORD_TIME_CONV] = describe_time_conversion,
+	[RECORD_BPF_METADATA] = describe_bpf_metadata,
+};
+
 void tool_record_describe(const struct recording *recording, const struct record *record,
 			  struct cursor *body, struct buffer *out)
 {
-	switch (record->type) {
-	case RECORD_HEADER_ATTR:
+	const u32 type = record->type;
+
+	if (type < RECORD_TYPE_COUNT && describers[type]) {
+		describers[type](body, out);
+	} else if (type == RECORD_HEADER_ATTR) {
 		describe_attr(recording, body, out);
-		break;
-	case RECORD_HEADER_FEATURE:
+	} else if (type == RECORD_HEADER_FEATURE) {
 		describe_feature(recording, body, out);
-		break;
-	case RECORD_HEADER_BUILD_ID:
+	} else if (type == RECORD_HEADER_BUILD_ID) {
 		describe_build_id(record, body, out);
-		break;
-	case RECORD_ID_INDEX:
-		describe_id_index(body, out);
-		break;
-	case RECORD_AUXTRACE_INFO:
+	} else if (type == RECORD_AUXTRACE_INFO) {
 		buffer_printf(out, " type: %u", cursor_u32(body));
-		break;
-	case RECORD_AUXTRACE:
-		describe_auxtrace(body, out);
-		break;
-	case RECORD_AUXTRACE_ERROR:
-		describe_auxtrace_error(body, out);
-		break;
-	case RECORD_THREAD_MAP:
-		describe_threads(body, out);
-		break;
-	case RECORD_CPU_MAP:
+	} else if (type == RECORD_CPU_MAP) {
 		buffer_string(out, ": ");
 		describe_cpus(body, out);
-		break;
-	case RECORD_STAT_CONFIG:
-		describe_stat_config(body, out);
-		break;
-	case RECORD_STAT:
-		describe_stat(body, out);
-		break;
-	case RECORD_STAT_ROUND:
-		describe_stat_round(body, out);
-		break;
-	case RECORD_EVENT_UPDATE:
-		describe_event_update(body, out);
-		break;
-	case RECORD_TIME_CONV:
-		describe_time_conversion(body, out);
-		break;
-	case RECORD_BPF_METADATA:
-		describe_bpf_metadata(body, out);
-		break;
-	case RECORD_SCHEDSTAT_CPU:
-	case RECORD_SCHEDSTAT_DOMAIN:
-		describe_schedstat(record->type == RECORD_SCHEDSTAT_DOMAIN, body, out);
-		break;
-	default:
-		break;
+	} else if (type == RECORD_SCHEDSTAT_CPU || type == RECORD_SCHEDSTAT_DOMAIN) {
+		describe_schedstat(type == RECORD_SCHEDSTAT_DOMAIN, body, out);
 	}
 }
