@@ -49,25 +49,19 @@ static struct sched_event describe(const struct trace_format *format, enum sched
 	};
 }
 
-static void find(const struct profile *profile, const struct tracepoint *wanted,
-		 struct sched_event *events)
-{
-	if (wanted->successor && is_recorded(profile, wanted->system, wanted->successor))
-		return;
-	vec_for_each(event, &profile->recording->events) {
-		const struct trace_format *format =
-			profile_tracepoint_named(profile, *event, wanted->system, wanted->name);
-
-		if (format)
-			events[(*event)->index] = describe(format, wanted->kind);
-	}
-}
-
 struct sched_event *sched_events_find(const struct profile *profile)
 {
 	struct sched_event *events = xcalloc(profile->recording->events.count, sizeof(*events));
 
-	for (size_t i = 0; i < ARRAY_SIZE(tracepoints); i++)
-		find(profile, &tracepoints[i], events);
+	vec_for_each(event, &profile->recording->events) {
+		array_for_each(wanted, tracepoints, ARRAY_SIZE(tracepoints)) {
+			const struct trace_format *format = profile_tracepoint_named(
+				profile, *event, wanted->system, wanted->name);
+
+			if (format && !(wanted->successor &&
+					is_recorded(profile, wanted->system, wanted->successor)))
+				events[(*event)->index] = describe(format, wanted->kind);
+		}
+	}
 	return events;
 }

@@ -1,4 +1,6 @@
 /* The table that ends `sched timehist -s`. */
+#include <math.h>
+
 #include "base/sort.h"
 #include "text/time_text.h"
 #include "views/sched/sched.h"
@@ -11,6 +13,33 @@ struct summary_row {
 	struct sched_thread *thread;
 	const struct run_totals *totals;
 };
+
+void run_totals_add(struct run_totals *totals, const struct arrival *arrival, u64 run_time)
+{
+	totals->shortest = totals->count++ ? MIN(totals->shortest, run_time) : run_time;
+	totals->longest = MAX(totals->longest, run_time);
+	totals->time += run_time;
+	totals->squares += (double)run_time * (double)run_time;
+	totals->delay += arrival->delay;
+	if (arrival->waited_in == 'R')
+		totals->preempted += arrival->wait;
+	else if (arrival->waited_in == 'D')
+		totals->io_wait += arrival->wait;
+	else
+		totals->sleep += arrival->wait;
+}
+
+/* The standard error of the mean run, in percent of it: what perf calls stddev. */
+static double run_totals_spread(const struct run_totals *totals)
+{
+	if (totals->count < 2 || !totals->time)
+		return 0;
+
+	double count = (double)totals->count, mean = (double)totals->time / count;
+	double variance = (totals->squares - count * mean * mean) / (count - 1);
+
+	return variance > 0 ? 100 * sqrt(variance / count) / mean : 0;
+}
 
 static void print_titles(bool by_state, struct buffer *out)
 {

@@ -49,18 +49,13 @@ struct chart {
 	u32 *row_of; /* by thread: its y, or 0 */
 };
 
-static bool matches(const struct sched_thread *thread, const char *word)
-{
-	u64 id;
-
-	return !strcmp(word, sched_thread_name(thread)) ||
-	       (text_to_u64(word, &id) && (id == (u64)thread->pid || id == (u64)thread->tid));
-}
-
 static bool is_chosen(const struct chart *chart, const struct sched_thread *thread)
 {
 	vec_for_each(word, &chart->options->processes) {
-		if (matches(thread, *word))
+		u64 id;
+
+		if (!strcmp(*word, sched_thread_name(thread)) ||
+		    (text_to_u64(*word, &id) && (id == (u64)thread->pid || id == (u64)thread->tid)))
 			return true;
 	}
 	return !chart->options->processes.count;

@@ -139,10 +139,9 @@ static void add_state(void *context, struct sched_thread *thread, u64 start, u64
 static void end_level(const struct timeline *timeline, struct level_track *track, u64 time)
 {
 	vec_for_each(range, timeline->times) {
-		struct span span = { MAX(track->since, range->first), MIN(time, range->last),
-				     .level = (double)track->level };
+		struct span span = { .level = (double)track->level };
 
-		if (!track->since || span.start >= span.end)
+		if (!track->since || !cut_to(range, track->since, time, &span.start, &span.end))
 			continue;
 		span.in_state[THREAD_RUNNING] = span.end - span.start;
 		spans_add(&track->spans, &span, grain_at(timeline, span.end));
