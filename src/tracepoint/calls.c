@@ -49,7 +49,7 @@ static bool parse_named_value(struct parser *parser, struct named_value *entry)
 	return true;
 }
 
-static expression parse_lookup(struct parser *parser, enum operation operation)
+static expression parse_lookup(struct parser *parser, int operation)
 {
 	struct builder *builder = &parser->builder;
 	expression value = parse_expression(parser);
@@ -79,16 +79,6 @@ static expression parse_lookup(struct parser *parser, enum operation operation)
 	call.table.items = arena_copy(builder->arena, table.items, table.count * sizeof(entry));
 	call.table.count = table.count;
 	return build(builder, call);
-}
-
-static expression parse_flags(struct parser *parser, int variant UNUSED)
-{
-	return parse_lookup(parser, OP_FLAGS);
-}
-
-static expression parse_symbolic(struct parser *parser, int variant UNUSED)
-{
-	return parse_lookup(parser, OP_SYMBOLIC);
 }
 
 /* The helpers that take the name of a field of varying length. */
@@ -183,10 +173,10 @@ static const struct {
 	{ "__get_rel_bitmask", parse_getter, OP_BITMASK },
 	{ "__get_cpumask", parse_getter, OP_CPU_LIST },
 	{ "__get_rel_cpumask", parse_getter, OP_CPU_LIST },
-	{ "__print_flags", parse_flags },
-	{ "__print_flags_u64", parse_flags },
-	{ "__print_symbolic", parse_symbolic },
-	{ "__print_symbolic_u64", parse_symbolic },
+	{ "__print_flags", parse_lookup, OP_FLAGS },
+	{ "__print_flags_u64", parse_lookup, OP_FLAGS },
+	{ "__print_symbolic", parse_lookup, OP_SYMBOLIC },
+	{ "__print_symbolic_u64", parse_lookup, OP_SYMBOLIC },
 	{ "__print_hex", parse_hex, ' ' },
 	{ "__print_hex_str", parse_hex, '\0' },
 	{ "__print_array", parse_array },

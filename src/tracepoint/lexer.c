@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/names.h"
+
 static bool is_word_character(char c)
 {
 	return isalnum((u8)c) || c == '_';
@@ -9,14 +11,9 @@ static bool is_word_character(char c)
 
 static size_t punctuation_length(const char *at, const char *end)
 {
-	static const char pairs[][2] = { { '-', '>' }, { '<', '<' }, { '>', '>' },
-					 { '<', '=' }, { '>', '=' }, { '=', '=' },
-					 { '!', '=' }, { '&', '&' }, { '|', '|' } };
+	const char pair[] = { at[0], end - at > 1 ? at[1] : 0, 0 };
 
-	for (size_t i = 0; end - at > 1 && i < ARRAY_SIZE(pairs); i++)
-		if (at[0] == pairs[i][0] && at[1] == pairs[i][1])
-			return 2;
-	return 1;
+	return is_among(pair, NAMES("->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||")) ? 2 : 1;
 }
 
 /* An unclosed literal becomes punctuation, which no rule of the grammar accepts. */

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 
+#include "text/number_list.h"
 #include "tracepoint/integer.h"
 
 #define MAC_SIZE 6
@@ -90,23 +91,12 @@ void render_bitmask(struct buffer *out, struct bytes longs, size_t bits,
 void render_bit_list(struct buffer *out, struct bytes longs, size_t bits,
 		     const struct traced_kernel *kernel)
 {
-	size_t start = out->size;
+	struct number_list list = { out };
 
-	for (size_t bit = 0; bit < bits; bit++) {
-		size_t first = bit;
-
-		if (!bit_is_set(longs, bit, kernel))
-			continue;
-		while (bit + 1 < bits && bit_is_set(longs, bit + 1, kernel))
-			bit++;
-		if (out->size > start)
-			buffer_char(out, ',');
-		buffer_unsigned(out, first, 0);
-		if (bit > first) {
-			buffer_char(out, '-');
-			buffer_unsigned(out, bit, 0);
-		}
-	}
+	for (size_t bit = 0; bit < bits; bit++)
+		if (bit_is_set(longs, bit, kernel))
+			number_list_add(&list, (s64)bit);
+	number_list_end(&list);
 }
 
 static void add_mac(struct buffer *out, const char *extension, const u8 *address)
