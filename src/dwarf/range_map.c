@@ -1,41 +1,18 @@
 #include "dwarf/range_map.h"
 
+#include "base/binary_heap.h"
+
 /* The ranges that have begun, as a binary heap with the winner on top. */
 struct contest {
 	VEC(const struct range *) heap;
 	enum overlap_rule rule;
 };
 
-static bool beats(const struct contest *contest, const struct range *one, const struct range *other)
+static bool beats(const struct range *one, const struct range *other, enum overlap_rule rule)
 {
-	if (contest->rule == HIGHEST_VALUE_WINS)
+	if (rule == HIGHEST_VALUE_WINS)
 		return one->value > other->value;
 	return one->start != other->start ? one->start > other->start : one->value < other->value;
-}
-
-static void enter(struct contest *contest, const struct range *range)
-{
-	size_t at = contest->heap.count;
-
-	vec_push(&contest->heap, range);
-	for (; at && beats(contest, range, contest->heap.items[(at - 1) / 2]); at = (at - 1) / 2)
-		contest->heap.items[at] = contest->heap.items[(at - 1) / 2];
-	contest->heap.items[at] = range;
-}
-
-static void drop_winner(struct contest *contest)
-{
-	const struct range **heap = contest->heap.items;
-	size_t count = --contest->heap.count, at = 0;
-	const struct range *last = heap[count];
-
-	for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-		child += child + 1 < count && beats(contest, heap[child + 1], heap[child]);
-		if (!beats(contest, heap[child], last))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = last;
 }
 
 static void add_piece(range_list *pieces, struct range piece)
@@ -59,7 +36,7 @@ static void settle(struct contest *contest, u64 from, u64 to, range_list *pieces
 			from = MIN(winner->end, to);
 		}
 		if (winner->end <= from)
-			drop_winner(contest);
+			binary_heap_pop(&contest->heap, beats, contest->rule);
 	}
 }
 
@@ -73,7 +50,7 @@ struct range_map range_map_build(range_list *ranges, enum overlap_rule rule)
 	for (size_t i = 0; i < ranges->count; i++) {
 		const struct range *range = &ranges->items[i];
 
-		enter(&contest, range);
+		binary_heap_push(&contest.heap, range, beats, rule);
 		settle(&contest, range->start, i + 1 < ranges->count ? range[1].start : UINT64_MAX,
 		       &map.pieces);
 	}

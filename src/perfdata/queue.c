@@ -1,18 +1,10 @@
 #include "perfdata/queue.h"
 
+#include "base/binary_heap.h"
+
 static inline bool comes_before(const struct queue_piece *left, const struct queue_piece *right)
 {
 	return left->time != right->time ? left->time < right->time : left->number < right->number;
-}
-
-static void add_run(struct queue *queue, struct queue_piece *piece)
-{
-	size_t at = queue->heap.count;
-
-	vec_push(&queue->heap, piece);
-	for (; at && comes_before(piece, queue->heap.items[(at - 1) / 2]); at = (at - 1) / 2)
-		queue->heap.items[at] = queue->heap.items[(at - 1) / 2];
-	queue->heap.items[at] = piece;
 }
 
 void queue_seal(struct queue *queue)
@@ -31,22 +23,8 @@ void queue_seal(struct queue *queue)
 	if (queue->newest && queue->newest->end[-1].time <= piece->time)
 		queue->newest->following = piece;
 	else
-		add_run(queue, piece);
+		binary_heap_push(&queue->heap, piece, comes_before);
 	queue->newest = piece;
-}
-
-static inline void sink_top(struct queue_piece **heap, size_t count)
-{
-	struct queue_piece *top = heap[0];
-	size_t at = 0;
-
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		child += child + 1 < count && comes_before(heap[child + 1], heap[child]);
-		if (!comes_before(heap[child], top))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = top;
 }
 
 static void drop_top(struct queue *queue)
@@ -72,7 +50,7 @@ void queue_pop(struct queue *queue, u64 due, struct record_run *run)
 		else
 			drop_top(queue);
 		if (queue->heap.count > 1)
-			sink_top(queue->heap.items, queue->heap.count);
+			binary_heap_sink(&queue->heap, comes_before);
 	}
 	*run = filled;
 }

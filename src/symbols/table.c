@@ -1,5 +1,6 @@
 #include "symbols/table.h"
 
+#include "base/binary_heap.h"
 #include "base/sort.h"
 
 /* Turns symbols that overlap into ranges that do not, going up through the addresses. */
@@ -9,36 +10,11 @@ struct symbol_sweep {
 	VEC(u32) open; /* a heap of the symbols that have started, with the winner on top */
 };
 
-static bool beats(const struct symbol_sweep *sweep, u32 left, u32 right)
+static bool beats(u32 left, u32 right, const struct symbol_sweep *sweep)
 {
 	const struct symbol_entry *entries = sweep->table->entries.items;
 
 	return sweep->later_name_wins ? entries[left].name > entries[right].name : left > right;
-}
-
-static void push_open(struct symbol_sweep *sweep, u32 entry)
-{
-	size_t at = sweep->open.count;
-
-	vec_push(&sweep->open, entry);
-	for (; at && beats(sweep, entry, sweep->open.items[(at - 1) / 2]); at = (at - 1) / 2)
-		sweep->open.items[at] = sweep->open.items[(at - 1) / 2];
-	sweep->open.items[at] = entry;
-}
-
-static void pop_open(struct symbol_sweep *sweep)
-{
-	u32 *heap = sweep->open.items, moved = heap[--sweep->open.count];
-	size_t at = 0;
-
-	for (size_t child = 1; child < sweep->open.count; at = child, child = 2 * at + 1) {
-		if (child + 1 < sweep->open.count && beats(sweep, heap[child + 1], heap[child]))
-			child++;
-		if (!beats(sweep, heap[child], moved))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = moved;
 }
 
 static u64 end_of_winner(const struct symbol_sweep *sweep)
@@ -63,7 +39,7 @@ static void close_up_to(struct symbol_sweep *sweep, u64 address)
 		u64 end = end_of_winner(sweep);
 
 		while (sweep->open.count && end_of_winner(sweep) <= end)
-			pop_open(sweep);
+			binary_heap_pop(&sweep->open, beats, sweep);
 		start_range(sweep, end);
 	}
 }
@@ -115,7 +91,7 @@ void symbol_table_finish(struct symbol_table *table)
 				entry->end = MIN(entry->end, entries[next].start);
 		}
 		if (entry->end > entry->start) {
-			push_open(&sweep, (u32)first);
+			binary_heap_push(&sweep.open, (u32)first, beats, &sweep);
 			start_range(&sweep, entry->start);
 		}
 	}
@@ -129,7 +105,7 @@ void symbol_table_finish_as_log(struct symbol_table *table)
 	table->is_log = true;
 	for (size_t i = 0; i < table->entries.count; i++) {
 		close_up_to(&sweep, table->entries.items[i].start);
-		push_open(&sweep, (u32)i);
+		binary_heap_push(&sweep.open, (u32)i, beats, &sweep);
 		start_range(&sweep, table->entries.items[i].start);
 	}
 	end_sweep(&sweep);
