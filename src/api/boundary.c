@@ -73,20 +73,3 @@ struct error *choose_measurement(const char *events, const struct afar_target *g
 
 	return target_resolve(&options, 0, target);
 }
-
-sigset_t block_signals(void)
-{
-	sigset_t all, before;
-
-	sigfillset(&all);
-	/* A fault that is blocked would pass by every handler. */
-	sigdelset(&all, SIGSEGV);
-	sigdelset(&all, SIGBUS);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	return before;
-}
-
-void restore_signals(const sigset_t *before)
-{
-	pthread_sigmask(SIG_SETMASK, before, NULL);
-}

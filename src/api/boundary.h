@@ -1,8 +1,6 @@
 /* What crosses between a caller and the library: errors, sized structs and targets. */
 #pragma once
 
-#include <signal.h>
-
 #include "afar/afar.h"
 #include "events/event_list.h"
 #include "events/target.h"
@@ -19,7 +17,3 @@ struct error *check_owner(pid_t owner);
 /* The caller frees both, also on failure. */
 struct error *choose_measurement(const char *events, const struct afar_target *given,
 				 struct event_list *event_list, struct target *target);
-
-/* Threads that start before restore_signals() take none of the program's signals. */
-sigset_t block_signals(void);
-void restore_signals(const sigset_t *before);

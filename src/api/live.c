@@ -5,6 +5,7 @@
 
 #include "api/boundary.h"
 #include "record/live/live_source.h"
+#include "sys/signals.h"
 
 #define PUMP_MILLISECONDS ((int)(RECORDER_PUMP_INTERVAL * 1000 / NS_PER_SECOND))
 
@@ -22,7 +23,7 @@ struct error *live_open(const char *events, const struct afar_target *target,
 			struct warnings *warnings, profile_changer *change, void *context,
 			struct live **result)
 {
-	CLEANUP(restore_signals) UNUSED const sigset_t signals = block_signals();
+	BLOCK_SIGNALS;
 	struct live *live = *result = NEW(struct live);
 	const struct live_options wanted = {
 		.recorder.sampling = { .cpu = true, .has_clock = true, .clock = CLOCK_MONOTONIC },

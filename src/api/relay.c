@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-#include "api/boundary.h"
 #include "sys/clock.h"
+#include "sys/signals.h"
 
 struct relay {
 	pass_runner *run;
@@ -49,7 +49,7 @@ static void *run_pass(void *context)
 
 struct error *relay_start(pass_runner *run, void *context, unsigned needs, struct relay **result)
 {
-	CLEANUP(restore_signals) UNUSED const sigset_t signals = block_signals();
+	BLOCK_SIGNALS;
 	struct relay *relay = NEW(struct relay);
 	pthread_condattr_t timing;
 

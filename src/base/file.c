@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/retry.h"
 #include "base/sigbus.h"
 
 /* The file as it was when it was mapped. */
@@ -101,10 +102,8 @@ static struct error *read_to_end(int fd, const char *path, size_t expected, size
 	buffer_room(&buffer, expected + 4 * KIB);
 	for (;;) {
 		char *room = buffer_room(&buffer, 4 * KIB);
-		ssize_t got = read(fd, room, buffer.capacity - buffer.size - 1);
+		ssize_t got = RETRY_ON_EINTR(read(fd, room, buffer.capacity - buffer.size - 1));
 
-		if (got < 0 && errno == EINTR)
-			continue;
 		if (got < 0)
 			return error_system("%s", path);
 		if (!got)
@@ -178,10 +177,8 @@ u64 file_size_of(int fd)
 struct error *write_all(int fd, const void *data, size_t size, const char *name)
 {
 	for (const u8 *at = data; size;) {
-		ssize_t written = write(fd, at, size);
+		ssize_t written = RETRY_ON_EINTR(write(fd, at, size));
 
-		if (written < 0 && errno == EINTR)
-			continue;
 		if (written < 0)
 			return error_system("%s", name);
 		at += written;

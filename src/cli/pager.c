@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/retry.h"
 #include "base/vec.h"
 
 #define DEFAULT_PAGER "less"
@@ -101,12 +102,6 @@ struct error *pager_start(struct pager *pager)
 	return NULL;
 }
 
-static void wait_for(pid_t pid)
-{
-	while (waitpid(pid, NULL, 0) < 0 && errno == EINTR)
-		continue;
-}
-
 void pager_finish(struct pager *pager)
 {
 	if (!pager->pid)
@@ -114,7 +109,7 @@ void pager_finish(struct pager *pager)
 	if (pager->input >= 0)
 		close(pager->input);
 	pager->input = -1;
-	wait_for(pager->pid);
+	RETRY_ON_EINTR(waitpid(pager->pid, NULL, 0));
 	pager->pid = 0;
 }
 
@@ -126,5 +121,5 @@ void pager_cut_off(const struct pager *pager)
 	if (!pid)
 		return;
 	dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), pager->input);
-	wait_for(pid);
+	RETRY_ON_EINTR(waitpid(pid, NULL, 0));
 }

@@ -1,12 +1,12 @@
 #include "cli/progress.h"
 
-#include <signal.h>
 #include <stdatomic.h>
 #include <time.h>
 
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "sys/clock.h"
+#include "sys/signals.h"
 
 #define TICKS_PER_SECOND 10
 #define TICKS_BEFORE_SHOWING 5
@@ -54,11 +54,6 @@ static void draw(struct progress *progress, unsigned ticks)
 
 static void *keep_drawing(void *context)
 {
-	sigset_t all;
-
-	/* Else a signal handler could erase the line between deciding to draw and drawing. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, NULL);
 	for (unsigned ticks = 1; wait_for_tick(context); ticks++)
 		if (ticks >= TICKS_BEFORE_SHOWING)
 			draw(context, ticks);
@@ -88,6 +83,8 @@ struct progress *progress_start(const char *path)
 	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
 	pthread_cond_init(&progress->stopping, &attributes);
 	pthread_condattr_destroy(&attributes);
+	/* Else a signal handler could erase the line between deciding to draw and drawing. */
+	BLOCK_SIGNALS;
 	if (!pthread_create(&progress->thread, NULL, keep_drawing, progress))
 		return progress;
 	progress_free(progress);

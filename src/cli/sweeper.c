@@ -1,12 +1,12 @@
 #include "cli/sweeper.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "archive/unpacked.h"
+#include "base/retry.h"
 
 #define INHERITED_FILES 1024
 #define POLL_MICROSECONDS 1000
@@ -19,8 +19,7 @@ static _Noreturn void sweep_when_orphaned(pid_t parent, int lifeline)
 	for (int fd = 0; fd < INHERITED_FILES; fd++)
 		if (fd != lifeline)
 			close(fd);
-	while (read(lifeline, &nothing, 1) < 0 && errno == EINTR)
-		;
+	RETRY_ON_EINTR(read(lifeline, &nothing, 1));
 	/* A process that ends closes its files one by one, so the folder may still be locked. */
 	while (getppid() == parent)
 		usleep(POLL_MICROSECONDS);

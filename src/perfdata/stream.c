@@ -1,11 +1,11 @@
 #include "perfdata/stream.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <unistd.h>
 
 #include "base/built_with.h"
 #include "base/hash.h"
+#include "base/retry.h"
 #include "compression/unpacker.h"
 
 #define BUFFER_SIZE MIB
@@ -121,10 +121,8 @@ static struct error *read_more(struct stream *stream, size_t needed)
 	if (window_left(window) + window_room(window) < needed)
 		window_renew(window, stream->chunks, needed);
 	while (window_left(window) < needed) {
-		ssize_t got = read(stream->fd, window->end, window_room(window));
+		ssize_t got = RETRY_ON_EINTR(read(stream->fd, window->end, window_room(window)));
 
-		if (got < 0 && errno == EINTR)
-			continue;
 		if (got < 0)
 			return error_system("%s", stream->path);
 		if (!got)

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "probe/syntax.h"
 #include "sys/kernel_file.h"
+#include "sys/signals.h"
 
 #define LARGEST_EVENT_LIST (64 * MIB)
 #define ERROR_MARK ": error: "
@@ -182,17 +182,12 @@ static struct error *take_back(const char *folder, const definition_list *defini
 
 struct error *events_add(const char *folder, const definition_list *definitions)
 {
-	struct error *error = NULL;
-	sigset_t all, before;
-	size_t added = 0;
+	BLOCK_SIGNALS; /* Ctrl-C must not leave half of them either */
+	for (size_t added = 0; added < definitions->count; added++) {
+		struct error *error = add_one(folder, &definitions->items[added]);
 
-	/* Ctrl-C must not leave half of them either. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-	while (added < definitions->count && !(error = add_one(folder, &definitions->items[added])))
-		added++;
-	if (error)
-		error = take_back(folder, definitions, added, error);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return error;
+		if (error)
+			return take_back(folder, definitions, added, error);
+	}
+	return NULL;
 }

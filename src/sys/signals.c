@@ -91,3 +91,20 @@ void signals_release(struct held_signals *signals)
 	pthread_sigmask(SIG_SETMASK, &signals->before, NULL);
 	signals->held = false;
 }
+
+sigset_t block_signals(void)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	/* A fault that is blocked would pass by every handler. */
+	sigdelset(&all, SIGSEGV);
+	sigdelset(&all, SIGBUS);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	return before;
+}
+
+void restore_signals(const sigset_t *before)
+{
+	pthread_sigmask(SIG_SETMASK, before, NULL);
+}

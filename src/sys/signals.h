@@ -34,6 +34,11 @@ void signals_interrupt_every(u64 nanoseconds);
 /* Forgets those that have arrived, and lets later ones act. Fit for CLEANUP. */
 void signals_release(struct held_signals *signals);
 
+sigset_t block_signals(void);
+void restore_signals(const sigset_t *before);
+/* To the end of the scope. Threads that start in it take none of the program's signals. */
+#define BLOCK_SIGNALS CLEANUP(restore_signals) UNUSED const sigset_t unblocked_ = block_signals()
+
 static inline bool signal_asks_to_stop(int number)
 {
 	return number == SIGINT || number == SIGTERM || number == SIGHUP;

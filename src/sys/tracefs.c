@@ -4,12 +4,12 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
 #include "base/wildcard.h"
 #include "sys/kernel_file.h"
+#include "sys/signals.h"
 
 #define USUAL_FOLDER "/sys/kernel/tracing"
 
@@ -84,16 +84,13 @@ static void *mount_in_own_namespace(void *context)
 static struct hidden_mount mount_hidden(void)
 {
 	struct hidden_mount hidden = { 0 };
-	sigset_t all, before;
 	pthread_t thread;
 
 	/* The handlers of a library's host must not run in that namespace. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
+	BLOCK_SIGNALS;
 
 	int code = pthread_create(&thread, NULL, mount_in_own_namespace, &hidden);
 
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (code)
 		return (struct hidden_mount){ .code = code };
 	pthread_join(thread, NULL);
