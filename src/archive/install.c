@@ -34,9 +34,9 @@ static struct error *add_entry(const struct unpacked *unpacked, const char *root
 			       const struct cache_entry *entry, struct warnings *warnings)
 {
 	static const char *const slots[] = { "kallsyms", "elf", "vdso", "debug" };
-	AUTO_FREE char *link = cache_link_name(&entry->id);
+	struct build_id_path link = build_id_path(&entry->id);
 	AUTO_FREE char *whole =
-		archived_find(unpacked->folder, xasprintf(ARCHIVED_CACHE "/%s", link));
+		archived_find(unpacked->folder, xasprintf(ARCHIVED_CACHE "/%s", link.text));
 	AUTO_FREE char *inside = whole ? xasprintf("%s/.", whole) : NULL;
 
 	/* In the old layout the link leads to the file itself. */
@@ -46,7 +46,7 @@ static struct error *add_entry(const struct unpacked *unpacked, const char *root
 			       : add_kallsyms(root, &entry->id, whole);
 	for (size_t i = 0; i < ARRAY_SIZE(slots); i++) {
 		AUTO_FREE char *path = archived_find(
-			unpacked->folder, xasprintf(ARCHIVED_CACHE "/%s/%s", link, slots[i]));
+			unpacked->folder, xasprintf(ARCHIVED_CACHE "/%s/%s", link.text, slots[i]));
 
 		if (path)
 			TRY(i ? add_binary(root, entry, path, warnings)

@@ -63,11 +63,6 @@ static char *linked_entry(const char *root, const struct build_id *id)
 	return path_confined(target);
 }
 
-char *cache_link_name(const struct build_id *id)
-{
-	return xstrdup(build_id_path(id).text);
-}
-
 char *cache_entry_name(const char *name, const struct build_id *id)
 {
 	AUTO_FREE char *joined = xasprintf("%s/%s", name, build_id_format(id).hex);
@@ -133,15 +128,6 @@ static struct error *put_file(const char *folder, const char *slot, const struct
 	return cache_copy(folder, path, elf);
 }
 
-/* perf takes a debug file for the program. That keeps its use when the program arrives. */
-static void move_to_debug_slot(const char *folder, const char *slot)
-{
-	AUTO_FREE char *from = xasprintf("%s/%s", folder, slot);
-	AUTO_FREE char *to = xasprintf("%s/debug", folder);
-
-	rename(from, to);
-}
-
 static struct error *keep_richest(const char *folder, const char *slot, const struct elf_file *elf)
 {
 	struct held_file image = examine(folder, slot, &elf->build_id);
@@ -156,16 +142,21 @@ static struct error *keep_richest(const char *folder, const char *slot, const st
 	}
 	if (image.has_code && image.richness >= richness)
 		return NULL;
-	if (image.richness > MAX(richness, debug.richness))
-		move_to_debug_slot(folder, slot);
+	/* perf takes a debug file for the program. That keeps its use when the program arrives. */
+	if (image.richness > MAX(richness, debug.richness)) {
+		AUTO_FREE char *from = xasprintf("%s/%s", folder, slot);
+		AUTO_FREE char *to = xasprintf("%s/debug", folder);
+
+		rename(from, to);
+	}
 	return put_file(folder, slot, elf);
 }
 
 static bool exists_in(const char *root, const char *entry)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s", root, entry);
+	AUTO_FREE char *path = entry ? xasprintf("%s/%s", root, entry) : NULL;
 
-	return !access(path, F_OK);
+	return path && !access(path, F_OK);
 }
 
 static struct error *store(const char *root, const char *name, const struct elf_file *elf,
@@ -180,7 +171,7 @@ static struct error *store(const char *root, const char *name, const struct elf_
 	TRY(lock_cache(root, &lock));
 
 	AUTO_FREE char *linked = linked_entry(root, &elf->build_id);
-	bool is_linked = linked && exists_in(root, linked);
+	bool is_linked = exists_in(root, linked);
 	AUTO_FREE char *entry =
 		is_linked ? xstrdup(linked) : cache_entry_name(name, &elf->build_id);
 	AUTO_FREE char *folder = xasprintf("%s/%s", root, entry);
@@ -244,7 +235,7 @@ struct error *cache_store_add_kallsyms(const char *root, const struct build_id *
 	TRY(lock_cache(root, &lock));
 
 	AUTO_FREE char *linked = linked_entry(root, kernel);
-	bool is_linked = linked && exists_in(root, linked);
+	bool is_linked = exists_in(root, linked);
 	AUTO_FREE char *entry = cache_entry_name(CACHED_KERNEL_NAME, kernel);
 	AUTO_FREE char *folder = xasprintf("%s/%s", root, entry);
 	AUTO_FREE char *path = xasprintf("%s/kallsyms", folder);

@@ -34,8 +34,7 @@ bool cache_store_has(const char *root, const struct build_id *id);
 /* No error if it is not there. */
 struct error *cache_store_remove(const char *root, const struct build_id *id);
 
-/* ".build-id/ab/cdef" and "NAME/abcdef", for the caller to free. */
-char *cache_link_name(const struct build_id *id);
+/* "NAME/abcdef", for the caller to free. */
 char *cache_entry_name(const char *name, const struct build_id *id);
 
 struct cache_entry {

@@ -74,22 +74,15 @@ const char *kernel_module_info(const struct elf_file *module, const char *key)
 	return "";
 }
 
-static const char *remedy_for(const struct search *search)
-{
-	switch (search->query.kind) {
-	case BINARY_KERNEL:
-		return "give the recorded kernel's --vmlinux or --kallsyms";
-	default:
-		return "give --debug-dir the build that was recorded, or --symfs a copy of the "
-		       "recorded files";
-	}
-}
-
 PRINTF_LIKE(2, 3) static struct refusal refuse(struct search *search, const char *format, ...)
 {
 	AUTO_FREE char *reason = FORMATTED(format);
+	const char *remedy = search->query.kind == BINARY_KERNEL
+				     ? "give the recorded kernel's --vmlinux or --kallsyms"
+				     : "give --debug-dir the build that was recorded, or --symfs a "
+				       "copy of the recorded files";
 
-	return (struct refusal){ arena_strdup(&search->arena, reason), remedy_for(search) };
+	return (struct refusal){ arena_strdup(&search->arena, reason), remedy };
 }
 
 static struct refusal check_machine(struct search *search, const struct elf_file *elf)

@@ -114,11 +114,7 @@ void search_try_in(struct search *search, const char *root, const char *path)
 
 void search_try(struct search *search, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	AUTO_FREE char *path = xvasprintf(format, arguments);
-	va_end(arguments);
+	AUTO_FREE char *path = FORMATTED(format);
 
 	search_try_in(search, search->finder->root, path);
 }

@@ -56,14 +56,14 @@ static struct error *add_cache_entry(struct packer *packer, const char *name,
 {
 	const char **entry = vec_slot(&packer->entries,
 				      interner_add(&packer->ids, id->bytes, sizeof(id->bytes)));
-	AUTO_FREE char *link = cache_link_name(id);
+	struct build_id_path link = build_id_path(id);
 	AUTO_FREE char *own = cache_entry_name(name, id);
 
 	if (!*entry)
 		*entry = arena_strdup(&packer->arena, own);
 	*folder = arena_printf(&packer->arena, "%s%s", packer->cache, *entry);
 	return tar_add_symlink(packer->tar,
-			       arena_printf(&packer->arena, "%s%s", packer->cache, link),
+			       arena_printf(&packer->arena, "%s%s", packer->cache, link.text),
 			       arena_printf(&packer->arena, "../../%s", *entry));
 }
 
