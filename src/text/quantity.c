@@ -48,3 +48,13 @@ bool text_to_duration(const char *text, u64 *nanoseconds)
 
 	return text_to_quantity(text, units, nanoseconds);
 }
+
+void buffer_byte_size(struct buffer *out, u64 bytes, u64 limit)
+{
+	const char *unit = "BKMG";
+
+	for (; bytes >= limit && unit[1]; unit++)
+		bytes /= KIB;
+	buffer_unsigned(out, bytes, 0);
+	buffer_char(out, *unit);
+}

@@ -7,27 +7,19 @@
 #define CHAIN_GUEST_USER ((u64)-2560)
 #define BRANCH_TYPE_EXTENDED 15
 
-static const char *marker_name(u64 entry)
-{
-	switch (entry) {
-	case CHAIN_HYPERVISOR:
-		return "HV";
-	case CHAIN_KERNEL:
-		return "KERNEL";
-	case CHAIN_USER:
-		return "USER";
-	case CHAIN_USER_DEFERRED:
-		return "USER_DEFERRED";
-	case CHAIN_GUEST:
-		return "GUEST";
-	case CHAIN_GUEST_KERNEL:
-		return "GUEST_KERNEL";
-	case CHAIN_GUEST_USER:
-		return "GUEST_USER";
-	default:
-		return NULL;
-	}
-}
+/* The entries of a chain that say whose addresses follow. */
+static const struct {
+	u64 entry;
+	const char *name;
+} markers[] = {
+	{ CHAIN_HYPERVISOR, "HV" },
+	{ CHAIN_KERNEL, "KERNEL" },
+	{ CHAIN_USER, "USER" },
+	{ CHAIN_USER_DEFERRED, "USER_DEFERRED" },
+	{ CHAIN_GUEST, "GUEST" },
+	{ CHAIN_GUEST_KERNEL, "GUEST_KERNEL" },
+	{ CHAIN_GUEST_USER, "GUEST_USER" },
+};
 
 static void begin_entry(u64 index, u64 address, struct buffer *out)
 {
@@ -42,13 +34,14 @@ static void dump_chain(const struct sample_fields *fields, const struct event *e
 		u64 entry = load_u64(fields->chain + i * sizeof(u64), event->big_endian);
 
 		begin_entry(i, entry, out);
-		if (marker_name(entry))
-			buffer_printf(out, " (PERF_CONTEXT_%s)", marker_name(entry));
+		array_for_each(marker, markers, ARRAY_SIZE(markers))
+			if (marker->entry == entry)
+				buffer_printf(out, " (PERF_CONTEXT_%s)", marker->name);
 		buffer_char(out, '\n');
 	}
 }
 
-static const char *branch_type_name(const struct branch *branch)
+const char *branch_type_name(const struct branch *branch)
 {
 	static const char *const names[] = { "",         "COND", "UNCOND",  "IND",    "CALL",
 					     "IND_CALL", "RET",  "SYSCALL", "SYSRET", "COND_CALL",

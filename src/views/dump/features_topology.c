@@ -1,5 +1,6 @@
 /* The features that describe how the machine's CPUs, caches and memory are laid out. */
 #include "text/number_list.h"
+#include "text/quantity.h"
 #include "views/dump/features.h"
 
 #define FIRST_SCHEDSTAT_WITH_NAMES 17
@@ -64,15 +65,6 @@ void print_caches(struct cursor *in, struct buffer *out)
 	}
 }
 
-static void print_size(u64 size, struct buffer *out)
-{
-	const char *unit = "BKMG";
-
-	for (; size >= KIB && unit[1]; unit++)
-		size /= KIB;
-	buffer_printf(out, "%" PRIu64 "%c", size, *unit);
-}
-
 static void print_memory_node(struct cursor *in, u64 block_size, struct buffer *out)
 {
 	struct number_list blocks = { out };
@@ -86,7 +78,7 @@ static void print_memory_node(struct cursor *in, u64 block_size, struct buffer *
 	for (u64 i = 0; i < words && !counting.failed; i++)
 		present += (u64)__builtin_popcountll(cursor_u64(&counting));
 	buffer_printf(out, "#  %3" PRIu64 " [", node);
-	print_size(present * block_size, out);
+	buffer_byte_size(out, present * block_size, KIB);
 	buffer_string(out, "]: ");
 	number_list_add_mask(&blocks, in, words, sizeof(u64));
 	number_list_end(&blocks);

@@ -1,5 +1,7 @@
 #include "views/dump/memory_access.h"
 
+#include "text/quantity.h"
+
 /* In most parts of perf_mem_data_src, bit 0 means "not available". */
 #define NOT_AVAILABLE 1U
 #define HIT 2U
@@ -131,14 +133,8 @@ void print_data_source(u64 word, struct buffer *out)
 
 void print_page_size(u64 size, struct buffer *out)
 {
-	const char *unit = "BKMG";
-
-	if (!size) {
+	if (size)
+		buffer_byte_size(out, size, 2 * KIB);
+	else
 		buffer_string(out, "N/A");
-		return;
-	}
-	for (; size >= 2 * KIB && unit[1]; unit++)
-		size /= KIB;
-	buffer_unsigned(out, size, 0);
-	buffer_char(out, *unit);
 }

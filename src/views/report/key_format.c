@@ -1,5 +1,6 @@
 #include "views/report/key_format.h"
 
+#include "text/quantity.h"
 #include "text/time_text.h"
 
 #define SHARE_WIDTH 8
@@ -162,17 +163,10 @@ static void print_summed(const struct row_cell *cell, struct buffer *out)
 
 static void print_page_size(const struct row_cell *cell, struct buffer *out)
 {
-	u64 size = cell->value.number;
-	const char *unit = "BKMG";
-
-	if (!size) {
+	if (cell->value.number)
+		buffer_byte_size(out, cell->value.number, KIB);
+	else
 		buffer_string(out, "N/A");
-		return;
-	}
-	for (; size >= KIB && unit[1]; unit++)
-		size /= KIB;
-	buffer_unsigned(out, size, 0);
-	buffer_char(out, *unit);
 }
 
 static void print_cycles(const struct row_cell *cell, struct buffer *out)

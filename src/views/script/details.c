@@ -1,8 +1,8 @@
 /* The fields that are lists: registers, branches and the bytes from a BPF program. */
+#include "views/dump/dump_sample.h"
 #include "views/script/private.h"
 
 #define REGISTER_NAME_WIDTH 5
-#define BRANCH_TYPE_EXTENDED 15
 #define BPF_BYTES_PER_LINE 8
 
 static void print_registers(struct printer *printer, const struct registers *registers)
@@ -38,23 +38,6 @@ void print_interrupt_registers(struct printer *printer, const struct sample *sam
 void print_user_registers(struct printer *printer, const struct sample *sample)
 {
 	print_registers(printer, &decoded_fields(printer, sample)->user_registers);
-}
-
-static const char *branch_type_name(const struct branch *branch)
-{
-	static const char *const types[BRANCH_TYPE_EXTENDED] = {
-		"",       "COND",      "UNCOND",   "IND",  "CALL", "IND_CALL", "RET",   "SYSCALL",
-		"SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ",  "SERROR",   "NO_TX",
-	};
-	static const char *const extended_types[] = {
-		"FAULT_ALGN", "FAULT_DATA", "FAULT_INST", "ARCH_1",
-		"ARCH_2",     "ARCH_3",     "ARCH_4",     "ARCH_5",
-	};
-
-	if (branch->type < BRANCH_TYPE_EXTENDED)
-		return types[branch->type];
-	return branch->new_type < ARRAY_SIZE(extended_types) ? extended_types[branch->new_type]
-							     : "";
 }
 
 static void print_branch_flags(const struct branch *branch, struct buffer *out)
