@@ -14,7 +14,7 @@
 struct live_top {
 	struct top_browsing *settings;
 	struct browser_source source;
-	struct browser_feed feed;
+	struct live_updates live;
 	struct monitor_watcher watcher;
 	struct monitor_view view;
 
@@ -117,8 +117,8 @@ struct error *top_in_browser(struct top_browsing *settings)
 			    .annotation_style = settings->annotation->style,
 			    .colour = terminal_wants_colour(),
 			    .report_style = *settings->style,
-			    .feed = &top.feed },
-		.feed = { (unsigned)(settings->delay * 1000), &top.lock, refresh, describe,
+			    .live = &top.live },
+		.live = { (unsigned)(settings->delay * 1000), &top.lock, refresh, describe,
 			  &settings->forgets, &top },
 		.watcher = { begin_profile, count_batch, end_profile, &top },
 		.lock = PTHREAD_MUTEX_INITIALIZER,

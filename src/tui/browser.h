@@ -5,7 +5,7 @@
 #include "views/report/report.h"
 
 /* For top: samples that keep coming. */
-struct browser_feed {
+struct live_updates {
 	unsigned period;       /* in milliseconds */
 	pthread_mutex_t *lock; /* for the profile, which another thread is filling */
 	/*
@@ -32,7 +32,7 @@ struct browser_source {
 	/* Builds `tables` again with a lower limit. NULL if the next refresh will. */
 	void (*rebuild)(void *context);
 	void *rebuild_context;
-	const struct browser_feed *feed; /* or NULL */
+	const struct live_updates *live; /* or NULL */
 };
 
 /* Each takes over the terminal until the user leaves. */

@@ -40,8 +40,8 @@ static bool tells(const struct report_view *view, const struct key *key)
 	const struct row_list *list = &view->list;
 
 	for (size_t i = list->entries.items[view->cursor.entry].outline.level + 1;
-	     i < list->levels.count; i++)
-		if (list->levels.items[i]->key == key)
+	     i < list->layout.levels.count; i++)
+		if (list->layout.levels.items[i]->key == key)
 			return false;
 	return true;
 }
@@ -167,14 +167,13 @@ static void zoom_out(struct report_view *view)
 
 static void ask_for_text(struct report_view *view)
 {
-	struct buffer text = { 0 };
+	CLEANUP(buffer_free) struct buffer text = { 0 };
 
 	if (dialog_ask(window_of(view), "Show symbols with", &text)) {
 		view->list.zoom.text.size = 0;
 		buffer_add(&view->list.zoom.text, text.data, text.size);
 		report_view_update(view, CHANGED_ZOOM);
 	}
-	buffer_free(&text);
 }
 
 static void ask_for_limit(struct report_view *view)
@@ -368,18 +367,18 @@ static bool act_on_line(struct report_view *view, int key)
 	}
 }
 
-static bool act_on_feed(struct session *session, int key)
+static bool act_on_updates(struct session *session, int key)
 {
-	const struct browser_feed *feed = session->source->feed;
+	const struct live_updates *live = session->source->live;
 
-	if (feed && key == 'f') {
+	if (live && key == 'f') {
 		session->is_paused ^= true;
-	} else if (feed && key == 'z') {
-		*feed->forgets ^= true;
-		window_say(&session->window, *feed->forgets ? "Each refresh now starts from nothing"
+	} else if (live && key == 'z') {
+		*live->forgets ^= true;
+		window_say(&session->window, *live->forgets ? "Each refresh now starts from nothing"
 							    : "Older samples now fade slowly");
 	}
-	return feed && (key == 'f' || key == 'z');
+	return live && (key == 'f' || key == 'z');
 }
 
 static void act(struct report_view *view, int key)
@@ -452,7 +451,7 @@ static void handle_key(struct report_view *view, int key)
 	if (distance)
 		report_view_move(view, distance);
 	else if (!key_scrolls(key, &view->scroll) && !(has_line && act_on_line(view, key)) &&
-		 !act_on_feed(view->session, key))
+		 !act_on_updates(view->session, key))
 		act(view, key);
 }
 

@@ -128,11 +128,11 @@ static void add_title(struct report_view *view, struct buffer *text)
 		buffer_name(text, column->value, 0);
 	}
 	add_zoom(view, text);
-	if (source->feed) {
-		buffer_string(text, view->session->feed_has_ended ? ", ended"
-				    : view->session->is_paused    ? ", paused"
-								  : "");
-		source->feed->describe(source->feed->context, text);
+	if (source->live) {
+		buffer_string(text, view->session->updates_have_ended ? ", ended"
+				    : view->session->is_paused        ? ", paused"
+								      : "");
+		source->live->describe(source->live->context, text);
 	} else {
 		buffer_printf(text, ", event count: %" PRIu64, table_total(table).period);
 	}
@@ -171,7 +171,7 @@ void report_view_draw(void *context)
 		else if (!i)
 			buffer_string(&text,
 				      list->whole->rows.count ? "  No row passes; Esc zooms out."
-				      : view->session->source->feed ? "  There are no samples yet."
+				      : view->session->source->live ? "  There are no samples yet."
 								    : "  There are no samples.");
 		window_draw_row(window, first_row(view) + i, buffer_text(&text),
 				has_line ? view->scroll : 0,

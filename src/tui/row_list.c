@@ -18,7 +18,6 @@ void row_list_free(struct row_list *list)
 	forget_entries(list);
 	vec_free(&list->entries);
 	outline_free(&list->outline);
-	vec_free(&list->levels);
 	layout_free(&list->layout);
 	vec_free(&list->table.rows);
 	free(list->table.totals);
@@ -34,10 +33,6 @@ void row_list_set_table(struct row_list *list, const struct table *table,
 	layout_free(&list->layout);
 	layout_init(&list->layout, table, style);
 	list->layout.table = &list->table;
-	list->levels.count = 0;
-	vec_for_each(column, &list->layout.columns)
-		if (style->hierarchy && !column_shows_sums(column))
-			vec_push(&list->levels, column);
 	row_list_apply_zoom(list);
 }
 
@@ -95,34 +90,15 @@ static void choose_rows(struct row_list *list)
 		memcpy(table->totals, whole->totals, whole->event_count * sizeof(*table->totals));
 }
 
-static int compare_rows(const void *left, const void *right, void *table)
-{
-	return rows_compare(table, *(struct row *const *)left, *(struct row *const *)right);
-}
-
-static void order_rows(struct row_list *list)
-{
-	struct table *table = &list->table;
-
-	if (!list->order || list->order > table->event_count)
-		return;
-	table->sort_member = list->order - 1;
-	vec_sort_with(&table->rows, compare_rows, table);
-}
-
 void row_list_apply_zoom(struct row_list *list)
 {
-	AUTO_FREE key_list keys = { 0 };
-
 	choose_rows(list);
-	order_rows(list);
+	if (list->order && list->order <= list->table.event_count) {
+		list->table.sort_member = list->order - 1;
+		vec_sort_with(&list->table.rows, compare_row_pointers, &list->table);
+	}
 	outline_free(&list->outline);
-	vec_for_each(column, &list->levels)
-		vec_push(&keys, (struct key *)(*column)->key);
-	if (keys.count)
-		outline_nest(&list->outline, &list->table, &keys);
-	else
-		outline_list(&list->outline, &list->table);
+	outline_build(&list->outline, &list->layout);
 	row_list_apply_folds(list);
 }
 
@@ -140,7 +116,7 @@ void row_list_apply_folds(struct row_list *list)
 	const struct outline_entry *all = list->outline.entries.items;
 	size_t count = list->outline.entries.count;
 	AUTO_FREE struct list_entry *inherited =
-		xcalloc(list->levels.count + 1, sizeof(*inherited));
+		xcalloc(list->layout.levels.count + 1, sizeof(*inherited));
 	u32 deepest = 0;
 
 	forget_entries(list);
@@ -203,8 +179,8 @@ u64 row_list_identity(const struct row_list *list, size_t index)
 	const struct list_entry *entry = &list->entries.items[index];
 	u64 hash = hash_add(entry->parent_identity, 1);
 
-	if (list->levels.count)
-		return hash_cell(hash, list, list->levels.items[entry->outline.level]->key,
+	if (list->layout.levels.count)
+		return hash_cell(hash, list, list->layout.levels.items[entry->outline.level]->key,
 				 entry->outline.row);
 	vec_for_each(key, &list->table.tables->query->keys)
 		hash = hash_cell(hash, list, *key, entry->outline.row);

@@ -52,7 +52,6 @@ struct row_list {
 	const struct table *whole;
 	struct table table; /* with the rows that pass */
 	struct layout layout;
-	VEC(const struct column *) levels; /* of a hierarchy; else none */
 	struct outline outline;
 	VEC(struct list_entry) entries;
 };

@@ -50,13 +50,13 @@ void row_text_headings(const struct row_list *list, struct buffer *text)
 {
 	buffer_printf(text, "%c  ", STYLE_STRONG);
 	vec_for_each(column, &list->layout.columns) {
-		if (list->levels.count && !column_shows_sums(column))
+		if (list->layout.levels.count && !column_shows_sums(column))
 			continue;
 		print_column_heading(column, text);
 		buffer_string(text, COLUMN_GAP);
 	}
-	vec_for_each(column, &list->levels) {
-		buffer_string(text, column == list->levels.items ? "" : " / ");
+	vec_for_each(column, &list->layout.levels) {
+		buffer_string(text, column == list->layout.levels.items ? "" : " / ");
 		buffer_name(text, (*column)->heading + strspn((*column)->heading, " "), 0);
 	}
 	trim_end(text, 0);
@@ -75,10 +75,10 @@ static void add_row(struct row_list *list, size_t index, struct buffer *text)
 	buffer_string(text,
 		      fold_mark(row_list_can_fold(list, index), row_list_is_open(list, index)));
 	vec_for_each(column, &list->layout.columns)
-		if (!list->levels.count || column_shows_sums(column))
+		if (!list->layout.levels.count || column_shows_sums(column))
 			add_cell(list, column, entry->row, text);
-	if (list->levels.count)
-		row_text_cell(list, list->levels.items[entry->level]->key, entry->row, text);
+	if (list->layout.levels.count)
+		row_text_cell(list, list->layout.levels.items[entry->level]->key, entry->row, text);
 }
 
 static void add_call_figure(const struct row_list *list, const struct call_tree *tree,

@@ -25,8 +25,8 @@ void session_init(struct session *session, struct browser_source *source)
 				     .source = source };
 	make_annotator(session);
 	source->annotation_style.offsets = true;
-	if (source->feed)
-		schedule_refresh(session, MIN(source->feed->period, LATEST_FIRST_REFRESH));
+	if (source->live)
+		schedule_refresh(session, MIN(source->live->period, LATEST_FIRST_REFRESH));
 }
 
 struct error *session_finish(struct session *session)
@@ -40,33 +40,33 @@ struct error *session_finish(struct session *session)
 
 void session_lock(struct session *session)
 {
-	if (session->source->feed)
-		pthread_mutex_lock(session->source->feed->lock);
+	if (session->source->live)
+		pthread_mutex_lock(session->source->live->lock);
 }
 
 void session_unlock(struct session *session)
 {
-	if (session->source->feed)
-		pthread_mutex_unlock(session->source->feed->lock);
+	if (session->source->live)
+		pthread_mutex_unlock(session->source->live->lock);
 }
 
 /* Gives up soon if samples are being taken, so that keys are read meanwhile. */
 static void try_to_refresh(struct session *session)
 {
 	struct browser_source *source = session->source;
-	const struct browser_feed *feed = source->feed;
+	const struct live_updates *live = source->live;
 	u64 deadline = clock_now(CLOCK_REALTIME) + LONGEST_WAIT_FOR_LOCK;
 
-	if (pthread_mutex_timedlock(feed->lock,
+	if (pthread_mutex_timedlock(live->lock,
 				    &(struct timespec){ (time_t)(deadline / NS_PER_SECOND),
 							(long)(deadline % NS_PER_SECOND) }))
 		return;
 	session->error =
-		feed->refresh(feed->context, session->shows_code, &session->feed_has_ended);
-	pthread_mutex_unlock(feed->lock);
+		live->refresh(live->context, session->shows_code, &session->updates_have_ended);
+	pthread_mutex_unlock(live->lock);
 	session->window.is_closing |= !!session->error;
 	session->refreshes++;
-	schedule_refresh(session, feed->period);
+	schedule_refresh(session, live->period);
 	if (!session->error && session->generation != source->generation) {
 		annotator_free(session->annotator);
 		make_annotator(session);
@@ -88,7 +88,7 @@ static int wait_for_key(struct session *session, const char *hints)
 
 int session_next_key(struct session *session, const char *hints)
 {
-	if (!session->source->feed || session->is_paused || session->feed_has_ended)
+	if (!session->source->live || session->is_paused || session->updates_have_ended)
 		return wait_for_key(session, hints);
 
 	u64 now = monotonic_now(), left = session->next_refresh - MIN(now, session->next_refresh);

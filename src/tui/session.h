@@ -10,10 +10,10 @@ struct session {
 	struct annotator *annotator;
 	unsigned generation; /* the source's, when the annotator was made */
 	bool shows_code;
-	struct error *error; /* the feed's or a changed file's; it ends the session */
+	struct error *error; /* a refresh's or a changed file's; it ends the session */
 
 	u64 next_refresh;
-	bool is_paused, feed_has_ended;
+	bool is_paused, updates_have_ended;
 	unsigned refreshes;
 };
 

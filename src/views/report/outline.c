@@ -3,8 +3,8 @@
 struct level {
 	struct outline *outline;
 	const struct table *table;
-	const key_list *keys;
-	u32 depth;
+	const struct column *const *columns; /* by depth */
+	u32 depth, depth_count;
 };
 
 /* Rows that are equal on one level. */
@@ -14,17 +14,10 @@ struct branch_of_rows {
 	size_t count;
 };
 
-void outline_list(struct outline *outline, const struct table *table)
-{
-	vec_for_each(row, &table->rows)
-		if (table_shows(table, *row))
-			vec_push(&outline->entries, (struct outline_entry){ .row = *row });
-}
-
 static int compare_on_level(const struct level *level, const struct row *left,
 			    const struct row *right)
 {
-	return rows_compare_by(level->table, level->keys->items[level->depth], left, right);
+	return rows_compare_by(level->table, level->columns[level->depth]->key, left, right);
 }
 
 static int compare_rows(const void *left_pointer, const void *right_pointer, void *context)
@@ -45,7 +38,7 @@ static int compare_branches(const void *left_branch, const void *right_branch, v
 	int order = 0;
 
 	vec_for_each(key, &level->table->tables->query->order) {
-		if (order || *key == level->keys->items[level->depth])
+		if (order || *key == level->columns[level->depth]->key)
 			break;
 		if ((*key)->type->source == SOURCE_SUM)
 			order = rows_compare_by(level->table, *key, left, right);
@@ -75,7 +68,7 @@ static void add_level(struct level level, struct row **rows, size_t count)
 {
 	AUTO_FREE VEC(struct branch_of_rows) branches = { 0 };
 	struct outline *outline = level.outline;
-	bool is_last = level.depth + 1 == level.keys->count;
+	bool is_last = level.depth + 1 == level.depth_count;
 	struct level next = level;
 
 	next.depth++;
@@ -99,16 +92,23 @@ static void add_level(struct level level, struct row **rows, size_t count)
 	}
 }
 
-void outline_nest(struct outline *outline, const struct table *table, const key_list *keys)
+void outline_build(struct outline *outline, const struct layout *layout)
 {
+	const struct table *table = layout->table;
 	size_t count = table->rows.count;
 
-	if (!count)
+	if (layout->levels.count && count) {
+		AUTO_FREE struct row **rows =
+			xmemdup(table->rows.items, count * sizeof(struct row *));
+
+		add_level((struct level){ outline, table, layout->levels.items, 0,
+					  (u32)layout->levels.count },
+			  rows, count);
 		return;
-
-	AUTO_FREE struct row **rows = xmemdup(table->rows.items, count * sizeof(struct row *));
-
-	add_level((struct level){ outline, table, keys, 0 }, rows, count);
+	}
+	vec_for_each(row, &table->rows)
+		if (table_shows(table, *row))
+			vec_push(&outline->entries, (struct outline_entry){ .row = *row });
 }
 
 void outline_free(struct outline *outline)

@@ -1,7 +1,7 @@
 /* The rows of a table in the order in which they are shown: as a list, or nested key by key. */
 #pragma once
 
-#include "views/report/table.h"
+#include "views/report/report_cell.h"
 
 struct outline_entry {
 	const struct row *row; /* above the last level: the sums of all rows below it */
@@ -14,7 +14,6 @@ struct outline {
 	struct arena arena;
 };
 
-void outline_list(struct outline *outline, const struct table *table);
-/* One level for each of `keys`, of which there is at least one. Rows must not count children. */
-void outline_nest(struct outline *outline, const struct table *table, const key_list *keys);
+/* Nested if the layout has levels, and then rows must not count children. */
+void outline_build(struct outline *outline, const struct layout *layout);
 void outline_free(struct outline *outline);

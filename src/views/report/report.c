@@ -21,7 +21,6 @@ struct row_worker {
 struct table_printer {
 	struct layout layout;
 	struct outline outline;
-	VEC(const struct column *) levels; /* of a hierarchy; else none */
 	VEC(size_t) piece_ends;
 	struct row_worker **workers;
 
@@ -39,9 +38,9 @@ static const char *separator_of(const struct layout *layout)
 }
 
 /* What a hierarchy's deepest rows are indented by. */
-static size_t full_indent(const struct table_printer *printer)
+static size_t full_indent(const struct layout *layout)
 {
-	return printer->layout.style->separator ? 0 : (printer->levels.count - 1) * LEVEL_INDENT;
+	return layout->style->separator ? 0 : (layout->levels.count - 1) * LEVEL_INDENT;
 }
 
 static void print_sample_count(u64 count, struct buffer *out)
@@ -103,14 +102,13 @@ static void print_list_headings(const struct layout *layout, struct buffer *out)
 	buffer_string(out, "\n#\n");
 }
 
-static void print_hierarchy_headings(const struct table_printer *printer, struct buffer *out)
+static void print_hierarchy_headings(const struct layout *layout, struct buffer *out)
 {
-	const struct layout *layout = &printer->layout;
 	const char *separator = separator_of(layout);
 	size_t start = out->size + strlen("# "), keys_width = 0;
 
 	buffer_string(out, "# ");
-	buffer_repeat(out, ' ', full_indent(printer));
+	buffer_repeat(out, ' ', full_indent(layout));
 	vec_for_each(column, &layout->columns) {
 		if (column_shows_sums(column)) {
 			print_column_heading(column, out);
@@ -120,8 +118,8 @@ static void print_hierarchy_headings(const struct table_printer *printer, struct
 
 	size_t sums_width = out->size - start;
 
-	for (size_t i = 0; i < printer->levels.count; i++) {
-		const struct column *column = printer->levels.items[i];
+	for (size_t i = 0; i < layout->levels.count; i++) {
+		const struct column *column = layout->levels.items[i];
 
 		buffer_string(out, i ? " / " : "");
 		buffer_name(out, column->heading + strspn(column->heading, " "), 0);
@@ -148,19 +146,17 @@ static void print_cells(const struct layout *layout, const struct row *row, bool
 	}
 }
 
-static void print_nested_row(const struct table_printer *printer, const struct outline_entry *entry,
+static void print_nested_row(const struct layout *layout, const struct outline_entry *entry,
 			     struct buffer *out)
 {
-	const struct layout *layout = &printer->layout;
-
 	buffer_repeat(out, ' ', (size_t)entry->level * LEVEL_INDENT);
 	print_cells(layout, entry->row, true, out);
-	buffer_repeat(out, ' ', full_indent(printer));
+	buffer_repeat(out, ' ', full_indent(layout));
 	buffer_string(out, separator_of(layout));
 
 	size_t start = out->size;
 
-	print_cell(layout, printer->levels.items[entry->level], entry->row, out);
+	print_cell(layout, layout->levels.items[entry->level], entry->row, out);
 
 	size_t blank = strspn(buffer_text(out) + start, " ");
 
@@ -177,8 +173,8 @@ static void print_nested_row(const struct table_printer *printer, const struct o
 static void print_entry(const struct table_printer *printer, const struct outline_entry *entry,
 			struct row_worker *worker)
 {
-	if (printer->levels.count)
-		print_nested_row(printer, entry, &worker->text);
+	if (printer->layout.levels.count)
+		print_nested_row(&printer->layout, entry, &worker->text);
 	else
 		print_cells(&printer->layout, entry->row, false, &worker->text);
 	buffer_char(&worker->text, '\n');
@@ -251,25 +247,6 @@ static void cut_into_pieces(struct table_printer *printer)
 	}
 }
 
-static void make_outline(struct table_printer *printer)
-{
-	const struct layout *layout = &printer->layout;
-	AUTO_FREE key_list keys = { 0 };
-
-	vec_for_each(column, &layout->columns) {
-		if (layout->style->hierarchy && !column_shows_sums(column)) {
-			vec_push(&printer->levels, column);
-			vec_push(&keys, (struct key *)column->key);
-		}
-	}
-	if (keys.count)
-		outline_nest(&printer->outline, layout->table, &keys);
-	else
-		outline_list(&printer->outline, layout->table);
-	if (layout->style->most_rows && printer->outline.entries.count > layout->style->most_rows)
-		printer->outline.entries.count = layout->style->most_rows;
-}
-
 static struct error *print_table(const struct table *table, const struct report_style *style,
 				 struct row_worker **workers, text_writer *write)
 {
@@ -280,12 +257,14 @@ static struct error *print_table(const struct table *table, const struct report_
 	struct buffer *text = &workers[0]->text;
 
 	layout_init(&printer.layout, table, style);
-	make_outline(&printer);
+	outline_build(&printer.outline, &printer.layout);
+	if (style->most_rows && printer.outline.entries.count > style->most_rows)
+		printer.outline.entries.count = style->most_rows;
 	cut_into_pieces(&printer);
 	if (!style->quiet) {
 		print_totals(table, text);
-		if (printer.levels.count)
-			print_hierarchy_headings(&printer, text);
+		if (printer.layout.levels.count)
+			print_hierarchy_headings(&printer.layout, text);
 		else
 			print_list_headings(&printer.layout, text);
 	}
@@ -298,7 +277,6 @@ static struct error *print_table(const struct table *table, const struct report_
 		buffer_free(&printer.waiting[i]);
 	layout_free(&printer.layout);
 	outline_free(&printer.outline);
-	vec_free(&printer.levels);
 	vec_free(&printer.piece_ends);
 	return printer.error;
 }

@@ -245,14 +245,19 @@ void layout_init(struct layout *layout, const struct table *table, const struct 
 		if ((*key)->type->format == &as_process)
 			name_processes(layout, *key);
 	}
-	vec_for_each(column, &layout->columns)
-		column->is_last = column == &vec_last(&layout->columns) ||
-				  (style->hierarchy && !column_shows_sums(column));
+	vec_for_each(column, &layout->columns) {
+		bool is_level = style->hierarchy && !column_shows_sums(column);
+
+		column->is_last = is_level || column == &vec_last(&layout->columns);
+		if (is_level)
+			vec_push(&layout->levels, column);
+	}
 	parallel_for(query->profile->options.jobs, layout->columns.count, fit_column, layout);
 }
 
 void layout_free(struct layout *layout)
 {
 	vec_free(&layout->columns);
+	vec_free(&layout->levels);
 	map_free(&layout->process_names);
 }

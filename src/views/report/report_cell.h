@@ -28,7 +28,8 @@ struct layout {
 	const struct table *table;
 	const struct report_style *style;
 	VEC(struct column) columns;
-	struct map process_names; /* by pid */
+	VEC(const struct column *) levels; /* of a hierarchy; else none */
+	struct map process_names;          /* by pid */
 };
 
 void layout_init(struct layout *layout, const struct table *table,

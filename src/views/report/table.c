@@ -372,7 +372,7 @@ static void add_context(struct table_builder *builder, struct ordered_stack *ord
 	builder->used_frame_keys.count = 0;
 }
 
-static int compare_row_pointers(const void *left, const void *right, void *table)
+int compare_row_pointers(const void *left, const void *right, void *table)
 {
 	return rows_compare(table, *(struct row *const *)left, *(struct row *const *)right);
 }

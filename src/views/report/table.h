@@ -67,3 +67,5 @@ int rows_compare_by(const struct table *table, const struct key *key, const stru
 		    const struct row *right);
 /* By the query's keys, then by content. */
 int rows_compare(const struct table *table, const struct row *left, const struct row *right);
+/* The same for sorting the rows of a table. */
+int compare_row_pointers(const void *left, const void *right, void *table);
