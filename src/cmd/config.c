@@ -9,7 +9,6 @@
 
 struct config_settings {
 	bool list, system, user;
-	string_list words;
 };
 
 #define FIELD(name) offsetof(struct config_settings, name)
@@ -73,23 +72,19 @@ static struct error *set(const struct config_settings *settings, const char *key
 	return NULL;
 }
 
-static void settings_free(struct config_settings *settings)
-{
-	vec_free(&settings->words);
-}
-
 static struct error *run(int argc, char **argv, int *status UNUSED)
 {
-	CLEANUP(settings_free) struct config_settings settings = { 0 };
+	struct config_settings settings = { 0 };
+	AUTO_FREE string_list words = { 0 };
 
-	TRY(options_parse(&config_command, argc, argv, &settings, &settings.words));
+	TRY(options_parse(&config_command, argc, argv, &settings, &words));
 	if (settings.system && settings.user)
 		return error_new("give either --system or --user");
-	if (settings.list && settings.words.count)
+	if (settings.list && words.count)
 		return error_new("--list takes no keys");
-	if (!settings.words.count)
+	if (!words.count)
 		return show(&settings, NULL);
-	vec_for_each(word, &settings.words) {
+	vec_for_each(word, &words) {
 		const char *equals = strchr(*word, '=');
 		AUTO_FREE char *key = xstrndup(*word, strcspn(*word, "="));
 

@@ -4,37 +4,22 @@
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 
-static void describe_program(struct buffer *out)
+static struct error *run_help(int argc, char **argv, int *status UNUSED)
 {
-	help_describe(program_command(), "", out);
-	buffer_string(out, "\n'afar help COMMAND' lists the options of a command.\n");
-}
-
-/* `words` name a command, and then its subcommands. */
-static struct error *describe_named(string_list words, struct buffer *out)
-{
+	CLEANUP(buffer_free) struct buffer text = { 0 };
 	CLEANUP(buffer_free) struct buffer title = { 0 };
+	AUTO_FREE string_list words = { 0 }; /* a command, and then its subcommands */
 	const struct command *command = program_command();
 
+	TRY(options_parse(&help_command, argc, argv, NULL, &words));
 	vec_for_each(word, &words) {
 		TRY(command->is_program ? program_find_command(*word, &command)
 					: command_find(command, *word, &command));
 		buffer_printf(&title, "%s%s", title.size ? " " : "", command->name);
 	}
-	help_describe(command, buffer_text(&title), out);
-	return NULL;
-}
-
-static struct error *run_help(int argc, char **argv, int *status UNUSED)
-{
-	CLEANUP(buffer_free) struct buffer text = { 0 };
-	AUTO_FREE string_list words = { 0 };
-
-	TRY(options_parse(&help_command, argc, argv, NULL, &words));
-	if (words.count)
-		TRY(describe_named(words, &text));
-	else
-		describe_program(&text);
+	help_describe(command, buffer_text(&title), &text);
+	if (!words.count)
+		buffer_string(&text, "\n'afar help COMMAND' lists the options of a command.\n");
 	terminal_start_pager();
 	return terminal_write(&text);
 }

@@ -16,7 +16,7 @@ struct sched_settings {
 	struct map_options map;
 };
 
-static const struct command timehist_command, latency_command, map_command;
+static const struct command timehist_command, latency_command;
 
 static const struct option shared_options[] = {
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
@@ -87,13 +87,15 @@ static const struct option map_options[] = {
 	{ 0 },
 };
 
-static struct error *run_view(const struct command *view, int argc, char **argv)
+static struct error *run_view(int argc, char **argv, int *status UNUSED)
 {
 	struct sched_settings settings = { .timehist = { .call_graph = true,
 							 .max_stack = DEFAULT_STACK_DEPTH } };
 	CLEANUP(reading_close) struct reading reading = { 0 };
 	CLEANUP(schedule_free) struct schedule schedule = { 0 };
+	const struct command *view = NULL;
 
+	TRY(command_find(&sched_command, argv[0], &view));
 	TRY(options_parse(view, argc, argv, &settings, NULL));
 	settings.timehist.summary |= settings.timehist.summary_only;
 	if (settings.timehist.summary_only && settings.timehist.wakeups)
@@ -108,28 +110,13 @@ static struct error *run_view(const struct command *view, int argc, char **argv)
 	return sched_print_map(&schedule, &settings.map, terminal_write);
 }
 
-static struct error *run_timehist(int argc, char **argv, int *status UNUSED)
-{
-	return run_view(&timehist_command, argc, argv);
-}
-
-static struct error *run_latency(int argc, char **argv, int *status UNUSED)
-{
-	return run_view(&latency_command, argc, argv);
-}
-
-static struct error *run_map(int argc, char **argv, int *status UNUSED)
-{
-	return run_view(&map_command, argc, argv);
-}
-
 static const struct command timehist_command = {
 	.name = "timehist",
 	.title = "sched timehist",
 	.summary = "List each run of a thread, with its wait and its scheduling delay",
 	.usage = "[OPTIONS]",
 	.options = timehist_options,
-	.run = run_timehist,
+	.run = run_view,
 };
 
 static const struct command latency_command = {
@@ -138,7 +125,7 @@ static const struct command latency_command = {
 	.summary = "Rank threads by how long they waited for a CPU",
 	.usage = "[OPTIONS]",
 	.options = latency_options,
-	.run = run_latency,
+	.run = run_view,
 };
 
 static const struct command map_command = {
@@ -147,7 +134,7 @@ static const struct command map_command = {
 	.summary = "Show which thread each CPU had, switch by switch",
 	.usage = "[OPTIONS]",
 	.options = map_options,
-	.run = run_map,
+	.run = run_view,
 };
 
 static struct error *run_sched(int argc, char **argv, int *status)

@@ -43,20 +43,6 @@ static struct error *check_and_work(void *context, struct batch *batch)
 	return quality_warning->pass->work(quality_warning->pass->context, batch);
 }
 
-static void follow(void *context, struct batch *batch)
-{
-	const struct pass *pass = ((struct quality_warning *)context)->pass;
-
-	pass->follow(pass->context, batch);
-}
-
-static struct error *finish(void *context, struct batch *batch)
-{
-	const struct pass *pass = ((struct quality_warning *)context)->pass;
-
-	return pass->finish(pass->context, batch);
-}
-
 static void warn_if_poor(const struct profile *profile,
 			 const struct quality_warning *quality_warning)
 {
@@ -86,8 +72,6 @@ struct error *profile_run_with_quality_warning(struct profile *profile, const st
 	for (unsigned i = 0; i < profile->options.jobs; i++)
 		judges[i] = (struct stack_judge){ profile, pass->max_stack ?: DEFAULT_MAX_STACK };
 	wrapped.work = check_and_work;
-	wrapped.follow = pass->follow ? follow : NULL;
-	wrapped.finish = pass->finish ? finish : NULL;
 	wrapped.context = &quality_warning;
 
 	struct error *error = profile_run(profile, &wrapped);

@@ -3,5 +3,5 @@
 
 #include "profile/profile.h"
 
-/* As profile_run(), and adds one warning if over 5% of the samples are unnamed or cut. */
+/* As profile_run() for a pass that has only `work`. Warns if over 5% are unnamed or cut. */
 struct error *profile_run_with_quality_warning(struct profile *profile, const struct pass *pass);
