@@ -7,6 +7,8 @@
 #ifdef AFAR_BOARD
 #include <board_features.h>
 #define BUILT_WITH(feature) WITH_##feature
+#define IS_BOARD_BUILD 1
 #else
 #define BUILT_WITH(feature) 1
+#define IS_BOARD_BUILD 0
 #endif

@@ -72,7 +72,7 @@ bool defaults_know_key(const char *key)
 		if (!strcasecmp(key, path_keys[i].key))
 			return true;
 	return !strcasecmp(key, "archive.max-mib") || !strcasecmp(key, "buildid.dir") ||
-	       !strcasecmp(key, "symbols.debug-dir");
+	       !strcasecmp(key, "symbols.debug-dir") || !strcasecmp(key, "record.build-id");
 }
 
 static const char *with_home(struct config *config, const char *path)

@@ -1,6 +1,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/built_with.h"
+#include "cli/defaults.h"
+#include "cli/reading.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 #include "cmd/record.h"
@@ -59,6 +62,30 @@ static struct error *settle(struct record_settings *settings)
 	return settle_output(settings);
 }
 
+/* A board's flash is small and wears out, so its build fills the cache only if it is asked to. */
+static struct error *wants_cache(const struct record_settings *settings, bool *is_wanted)
+{
+	CLEANUP(config_free) struct config config = { 0 };
+	const char *chosen_folder = getenv(BUILD_ID_DIR_VARIABLE);
+
+	TRY(defaults_read(&config));
+
+	const struct config_entry *key = config_find(&config, "record.build-id");
+	const char *value = key ? key->value : "";
+
+	if (!strcmp(value, "cache"))
+		*is_wanted = true;
+	else if (!strcmp(value, "no-cache") || !strcmp(value, "skip"))
+		*is_wanted = false;
+	else if (!*value || !strcmp(value, "mmap") || !strcmp(value, "no-mmap"))
+		*is_wanted = !IS_BOARD_BUILD || (chosen_folder && *chosen_folder);
+	else
+		return error_new("%s:%zu: record.build-id is '%s', and not cache or no-cache",
+				 key->path, key->line, value);
+	*is_wanted = !settings->no_cache && (*is_wanted || settings->recorder.keeps_all_files);
+	return NULL;
+}
+
 static struct error *settle_and_run(struct record_settings *settings, record_preparer *prepare,
 				    string_list *words, int *status)
 {
@@ -71,7 +98,11 @@ static struct error *settle_and_run(struct record_settings *settings, record_pre
 	if (settings->dry_run)
 		return NULL;
 
-	AUTO_FREE char *cache_root = settings->no_cache ? NULL : cache_store_default_root();
+	bool has_cache = false;
+
+	TRY(wants_cache(settings, &has_cache));
+
+	AUTO_FREE char *cache_root = has_cache ? cache_store_default_root() : NULL;
 
 	settings->recorder.cache_root = cache_root;
 	if (words->count)
