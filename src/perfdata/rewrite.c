@@ -13,18 +13,25 @@ static const u8 *after_stack(const struct sample_fields *fields)
 	return fields->stack.data + (fields->stack_capacity ? fields->stack_capacity + WORD : 0);
 }
 
+static void encode_copy(struct encoder *encoder, struct bytes copy)
+{
+	size_t kept = ROUND_UP(copy.size, WORD);
+
+	encode_u64(encoder, kept);
+	if (!copy.size)
+		return;
+	encode_bytes(encoder, copy);
+	buffer_repeat(&encoder->out, 0, kept - copy.size);
+	encode_u64(encoder, copy.size);
+}
+
 void encode_trimmed_sample(struct encoder *encoder, const struct record *record,
 			   const struct sample_fields *fields)
 {
-	size_t start = encoder->out.size, valid = fields->stack.size, kept = ROUND_UP(valid, WORD);
+	size_t start = encoder->out.size;
 
 	copy_range(encoder, record->bytes, fields->stack.data - WORD);
-	encode_u64(encoder, kept);
-	if (valid) {
-		encode_bytes(encoder, fields->stack);
-		buffer_repeat(&encoder->out, 0, kept - valid);
-		encode_u64(encoder, valid);
-	}
+	encode_copy(encoder, fields->stack);
 	copy_range(encoder, after_stack(fields), record->bytes + record->size);
 	encode_record_end(encoder, start);
 }
@@ -48,28 +55,75 @@ void sample_cut_stack(struct record *record, struct sample_fields *fields, size_
 	store_u16((u8 *)record->bytes + 6, (u16)record->size, big_endian);
 }
 
+/* Their marker does not count. */
+static u64 chain_length_before_user(const struct sample_fields *fields, bool big_endian)
+{
+	u64 length = 0;
+
+	while (length < fields->chain_length &&
+	       load_u64(fields->chain + length * WORD, big_endian) != CHAIN_USER)
+		length++;
+	return length;
+}
+
+/* From the sample's start to its user registers. */
+static void encode_with_user_chain(struct encoder *encoder, const struct record *record,
+				   const struct sample_fields *fields, struct unwound_chain user)
+{
+	u64 before_user = chain_length_before_user(fields, encoder->big_endian);
+
+	copy_range(encoder, record->bytes, fields->chain - WORD);
+	encode_u64(encoder, before_user + 1 + user.count + user.end);
+	copy_range(encoder, fields->chain, fields->chain + before_user * WORD);
+	encode_u64(encoder, CHAIN_USER);
+	for (size_t i = 0; i < user.count + user.end; i++)
+		encode_u64(encoder, i < user.count ? user.addresses[i] : CHAIN_USER);
+	copy_range(encoder, fields->chain + fields->chain_length * WORD,
+		   fields->user_registers.values - WORD);
+}
+
 void encode_unwound_sample(struct encoder *encoder, const struct record *record,
 			   const struct sample_fields *fields, struct unwound_chain user)
 {
-	const u8 *after_chain = fields->chain + fields->chain_length * WORD;
 	const u8 *registers = fields->user_registers.values - WORD;
 	size_t start = encoder->out.size;
-	size_t kept = record->size - (size_t)(after_stack(fields) - registers) + 2 * WORD;
+	size_t kept = record->size - (size_t)(after_stack(fields) - registers) + 2 * WORD -
+		      (size_t)(fields->chain_length -
+			       chain_length_before_user(fields, encoder->big_endian)) *
+			      WORD;
 	size_t room = (LARGEST_RECORD - kept) / WORD - 1 - CHAIN_END_LAST;
 
 	if (user.count > room)
 		user = (struct unwound_chain){ user.addresses, room, CHAIN_END_DEPTH_LIMIT };
-	copy_range(encoder, record->bytes, fields->chain - WORD);
-	encode_u64(encoder, fields->chain_length + 1 + user.count + user.end);
-	copy_range(encoder, fields->chain, after_chain);
-	encode_u64(encoder, CHAIN_USER);
-	for (size_t i = 0; i < user.count + user.end; i++)
-		encode_u64(encoder, i < user.count ? user.addresses[i] : CHAIN_USER);
-	copy_range(encoder, after_chain, registers);
+	encode_with_user_chain(encoder, record, fields, user);
 	encode_u64(encoder, REGISTERS_NONE);
 	encode_u64(encoder, 0);
 	copy_range(encoder, after_stack(fields), record->bytes + record->size);
 	encode_record_end(encoder, start);
+}
+
+void encode_partly_unwound_sample(struct encoder *encoder, const struct record *record,
+				  const struct sample_fields *fields, struct unwound_chain user,
+				  const u8 *registers, size_t start)
+{
+	size_t record_start = encoder->out.size;
+
+	if (!user.count || (2 + user.count + user.end) * WORD > start)
+		return;
+	encode_with_user_chain(encoder, record, fields, user);
+	encode_u64(encoder, fields->user_registers.abi);
+	copy_range(encoder, registers,
+		   registers + WORD * (size_t)__builtin_popcountll(fields->user_registers.mask));
+	encode_copy(encoder,
+		    (struct bytes){ fields->stack.data + start, fields->stack.size - start });
+	copy_range(encoder, after_stack(fields), record->bytes + record->size);
+	encode_record_end(encoder, record_start);
+}
+
+bool sample_is_partly_unwound(const struct sample_fields *fields, const struct event *event)
+{
+	return event->attr.flags & ATTR_EXCLUDE_CALLCHAIN_USER && fields->stack.size &&
+	       chain_length_before_user(fields, event->big_endian) + 1 < fields->chain_length;
 }
 
 enum chain_end unwound_chain_end(const struct sample_fields *fields, bool big_endian)

@@ -31,10 +31,19 @@ struct unwound_chain {
 };
 
 /*
- * Appends the sample with `user` after its call chain, and with neither registers nor copy. It must
+ * Appends the sample with `user` as its user frames, and with neither registers nor copy. It must
  * have all three. The event's ATTR_EXCLUDE_CALLCHAIN_USER tells readers whose work the frames are.
  */
 void encode_unwound_sample(struct encoder *encoder, const struct record *record,
 			   const struct sample_fields *fields, struct unwound_chain user);
-/* Of a sample that encode_unwound_sample() made. */
+/*
+ * The same for a stack that a reader is to finish: `registers`, which take the place of the
+ * sample's, are of the frame after `user`, and the copy starts at `start`. `user` ends with
+ * CHAIN_END_COPY_EXHAUSTED if the kernel's copy was full. Appends nothing unless that saves room.
+ */
+void encode_partly_unwound_sample(struct encoder *encoder, const struct record *record,
+				  const struct sample_fields *fields, struct unwound_chain user,
+				  const u8 *registers, size_t start);
+bool sample_is_partly_unwound(const struct sample_fields *fields, const struct event *event);
+/* Of a sample that one of those two made. */
 enum chain_end unwound_chain_end(const struct sample_fields *fields, bool big_endian);

@@ -129,7 +129,7 @@ static struct unwinder *unwinder_of(struct resolver *resolver)
 }
 
 static size_t unwind(struct stack_builder *stack, const struct registers *registers,
-		     struct bytes copy, size_t limit, enum stack_end *end)
+		     struct bytes copy, bool resumes, size_t limit, enum stack_end *end)
 {
 	struct unwinder *unwinder = unwinder_of(stack->resolver);
 	struct unwind_request request = request_for(stack);
@@ -138,23 +138,26 @@ static size_t unwind(struct stack_builder *stack, const struct registers *regist
 	request.register_mask = registers->mask;
 	request.registers = registers->values;
 	request.stack = copy;
-	return unwinder_run(unwinder, &request, stack->resolver->unwound, limit, end);
+	return (resumes ? unwinder_resume : unwinder_run)(unwinder, &request,
+							  stack->resolver->unwound, limit, end);
 }
 
 static void add_unwound(struct stack_builder *stack)
 {
 	enum stack_end end = stack->arch ? STACK_DEPTH_LIMIT : STACK_NO_RULE;
-	size_t room = stack->resolver->max_stack - stack->user_start, count = 0;
+	bool resumes = sample_is_partly_unwound(stack->fields, stack->sample->event);
+	u32 start = resumes ? stack->count : stack->user_start;
+	size_t room = stack->resolver->max_stack - start, count = 0;
 	/* Faulty unwind rules can loop without using up the stack copy, so bound the frames. */
 	size_t possible = stack->fields->stack.size / sizeof(u32) + FRAMES_WITHOUT_MEMORY;
 
 	if (stack->arch && room)
-		count = unwind(stack, &stack->fields->user_registers, stack->fields->stack,
+		count = unwind(stack, &stack->fields->user_registers, stack->fields->stack, resumes,
 			       MIN(room, possible), &end);
 	if (end == STACK_DEPTH_LIMIT && count < room)
 		end = STACK_NO_PROGRESS;
 	if (count)
-		stack->count = stack->user_start;
+		stack->count = start;
 	make_room(stack, stack->count + count);
 	for (size_t i = 0; i < count; i++) {
 		struct unwound_frame frame = stack->resolver->unwound[i];
@@ -189,7 +192,7 @@ static size_t unwind_by_link_register(struct stack_builder *stack, u64 link, enu
 
 		store_u64(at, value, stack->sample->event->big_endian);
 	}
-	return unwind(stack, &registers, (struct bytes){ 0 }, 2, end);
+	return unwind(stack, &registers, (struct bytes){ 0 }, false, 2, end);
 }
 
 /* On arm64 a leaf makes no frame record, so the kernel's chain leaves out its caller. */

@@ -267,13 +267,12 @@ static bool copy_is_full(const struct visit *visit)
 	       size == SHORTEST_COPY;
 }
 
-/* False if the sample must keep its copy, since other files might take its stack further. */
-static bool find_frames(struct visit *visit, struct unwound_chain *chain)
+static struct unwind_request request_for(struct visit *visit)
 {
-	struct record_processor *processor = visit->processor;
 	const struct registers *registers = &visit->fields.user_registers;
-	struct unwind_request request = {
-		.arch = processor->arch,
+
+	return (struct unwind_request){
+		.arch = visit->processor->arch,
 		.big_endian = HOST_BIG_ENDIAN,
 		.task_is_32_bit = registers->abi & REGISTERS_32_BIT,
 		.register_mask = registers->mask,
@@ -284,7 +283,27 @@ static bool find_frames(struct visit *visit, struct unwound_chain *chain)
 		.context = visit,
 		.may_read_tables = may_read_tables,
 	};
-	size_t limit = MIN(visit->event->attr.sample_max_stack ?: MOST_FRAMES, MOST_FRAMES);
+}
+
+static size_t frame_limit(const struct visit *visit)
+{
+	return MIN(visit->event->attr.sample_max_stack ?: MOST_FRAMES, MOST_FRAMES);
+}
+
+static struct unwound_chain chain_of_frames(struct record_processor *processor, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		processor->addresses[i] =
+			processor->frames[i].address - processor->frames[i].is_return;
+	return (struct unwound_chain){ processor->addresses, count };
+}
+
+/* False if the sample must keep some of its copy, since other files might take its stack further.
+ */
+static bool find_frames(struct visit *visit, struct unwound_chain *chain)
+{
+	struct record_processor *processor = visit->processor;
+	struct unwind_request request = request_for(visit);
 	enum stack_end end;
 
 	if (unlikely(!processor->unwinder)) {
@@ -292,11 +311,9 @@ static bool find_frames(struct visit *visit, struct unwound_chain *chain)
 		processor->frames = xcalloc(MOST_FRAMES, sizeof(*processor->frames));
 		processor->addresses = xcalloc(MOST_FRAMES, sizeof(*processor->addresses));
 	}
-	chain->addresses = processor->addresses;
-	chain->count = unwinder_run(processor->unwinder, &request, processor->frames, limit, &end);
-	for (size_t i = 0; i < chain->count; i++)
-		processor->addresses[i] =
-			processor->frames[i].address - processor->frames[i].is_return;
+	*chain = chain_of_frames(processor,
+				 unwinder_run(processor->unwinder, &request, processor->frames,
+					      frame_limit(visit), &end));
 	chain->end = end == STACK_ROOT_REACHED  ? CHAIN_END_ROOT
 		     : end == STACK_DEPTH_LIMIT ? CHAIN_END_DEPTH_LIMIT
 						: CHAIN_END_COPY_EXHAUSTED;
@@ -348,6 +365,32 @@ static void take_plain_copy(struct visit *visit, struct record *record)
 		hit_words_of_copy(visit);
 }
 
+static void keep_rest_of_copy(struct visit *visit, struct record *record)
+{
+	struct record_processor *processor = visit->processor;
+	struct sample_fields *fields = &visit->fields;
+	const bool was_full = copy_is_full(visit);
+	struct stack_rest rest;
+
+	cut_off_strings(visit, record);
+	/* First, since the registers of the rest are taken from the copy. */
+	stack_copy_scrub(processor->arch, fields, visit->space);
+
+	struct unwind_request request = request_for(visit);
+
+	unwinder_find_rest(processor->unwinder, &request, processor->frames, frame_limit(visit),
+			   &rest);
+	if (rest.end < fields->stack.size)
+		sample_cut_stack(record, fields, rest.end, HOST_BIG_ENDIAN);
+	hit_words_of_copy(visit);
+
+	struct unwound_chain before = chain_of_frames(processor, rest.frames_before);
+
+	before.end = was_full ? CHAIN_END_COPY_EXHAUSTED : CHAIN_END_ROOT;
+	encode_partly_unwound_sample(&processor->scratch, record, fields, before, rest.registers,
+				     rest.start);
+}
+
 /* False if some of the copy had to stay. */
 static bool replace_copy_by_frames(struct visit *visit, struct record *record)
 {
@@ -359,9 +402,7 @@ static bool replace_copy_by_frames(struct visit *visit, struct record *record)
 		return true;
 	}
 	processor->counts.unfinished++;
-	cut_off_strings(visit, record);
-	stack_copy_scrub(processor->arch, &visit->fields, visit->space);
-	hit_words_of_copy(visit);
+	keep_rest_of_copy(visit, record);
 	return false;
 }
 

@@ -209,6 +209,7 @@ static bool try_cfi(struct compilation *work, enum cfi_kind kind)
 			    &function))
 		return false;
 	if (is_entry_function(work, function)) {
+		work->rule->is_entry = true;
 		end_stack(work->rule, STACK_ROOT_REACHED);
 		return true;
 	}
@@ -320,6 +321,7 @@ static bool try_entry_code(struct compilation *work)
 
 	if (function && function->start > entry)
 		return false;
+	work->rule->is_entry = true;
 	end_stack(work->rule, STACK_ROOT_REACHED);
 	return true;
 }

@@ -38,6 +38,7 @@ struct frame_rule {
 	u8 calls; /* the kinds of call that can have led here; all if the code cannot be seen */
 	bool is_signal_frame;
 	bool is_generated;
+	bool is_entry;   /* a root by lying at its file's entry point */
 	bool is_deduced; /* not from a table: the caller counts only if it has just made a call */
 	bool may_follow_clone;
 	bool switches_stack; /* unknown to its CFI, which would find old return addresses */

@@ -3,6 +3,7 @@
 
 #include "unwind/cache.h"
 #include "unwind/frame_search.h"
+#include "unwind/root_search.h"
 #include "unwind/step.h"
 
 /* The sizes of address space that arm64 kernels are built for. Signatures take the bits above. */
@@ -12,11 +13,24 @@ struct unwinder {
 	struct rule_cache cache;
 };
 
+/* A caller's frame from which a later walk can go on. */
+struct checkpoint {
+	size_t frames_before;
+	struct frame_state frame;
+};
+
+struct checkpoints {
+	struct checkpoint last, last_by_tables;
+	bool left_tables; /* some step so far had no table behind it */
+	bool lacked_rule; /* for the last frame, so nothing speaks against the steps to it */
+};
+
 struct stack_walk {
 	struct cache_view view;
 	struct stepper stepper;
-	bool use_fast_rules;
-	u64 address_mask; /* takes the signature off a return address */
+	bool use_fast_rules, resumes;
+	struct checkpoints *checkpoints; /* or NULL */
+	u64 address_mask;                /* takes the signature off a return address */
 	struct unwound_frame *frames;
 	size_t count, limit;
 	size_t proven_count; /* if not 0, later frames count only if the root is reached */
@@ -73,12 +87,30 @@ static bool load_registers(struct frame_state *frame, const struct unwind_reques
 	for (u64 left = frame->known; left; left &= left - 1, at += sizeof(u64))
 		frame->registers[__builtin_ctzll(left)] =
 			load_u64(at, request->big_endian) & word_mask;
-	frame->known &= ~abi->stale_registers;
 	/* A 32-bit task's registers have the same indexes, but for arm64's program counter. */
 	if (frame_register(frame, request->arch->abi->program_counter, &address) != FETCH_DONE)
 		return false;
 	frame_set_register(frame, abi->program_counter, address);
 	return frame_register(frame, abi->stack_pointer, &frame->stack_address) == FETCH_DONE;
+}
+
+/*
+ * Other readers take the program counter of a rest for a leaf's, so it is stored as an address
+ * within the call. That is odd, or even in Thumb code.
+ */
+static u64 address_within_call(const struct unwind_abi *abi, u64 return_address)
+{
+	return return_address - (abi->has_thumb_bit && return_address & 1 ? 3 : 1);
+}
+
+static void return_to_rest(struct frame_state *frame)
+{
+	u64 *address = &frame->registers[frame->abi->program_counter];
+
+	*address += frame->abi->has_thumb_bit && !(*address & 1) ? 3 : 1;
+	for (u64 left = frame->known; left; left &= left - 1)
+		if (!frame->registers[__builtin_ctzll(left)])
+			frame->known &= ~BIT(__builtin_ctzll(left));
 }
 
 static ALWAYS_INLINE u64 load_word(const u8 *at, unsigned word_size, bool big_endian)
@@ -236,6 +268,18 @@ static void restore_frame_register(struct stack_walk *walk, const struct frame_r
 		walk->proven_count = walk->count;
 }
 
+static bool leave_for_root(struct stack_walk *walk, const struct frame_rule *rule)
+{
+	struct frame_state *frame = &walk->stepper.frame;
+	u64 root;
+
+	if (rule->end != STACK_NO_RULE || rule->is_generated || !walk->stepper.is_return ||
+	    !search_root_as_caller(&walk->view, frame, &root))
+		return false;
+	frame_set_register(frame, frame->abi->program_counter, root);
+	return true;
+}
+
 static bool leave_frame(struct stack_walk *walk, const struct frame_rule *rule)
 {
 	struct stepper *stepper = &walk->stepper;
@@ -243,7 +287,7 @@ static bool leave_frame(struct stack_walk *walk, const struct frame_rule *rule)
 	if (is_new_thread(walk, rule))
 		return finish(walk, STACK_ROOT_REACHED);
 	if (rule->method == STEP_NONE)
-		return finish(walk, rule->end);
+		return leave_for_root(walk, rule) || finish(walk, rule->end);
 	if (rule->switches_stack)
 		return finish(walk, STACK_NO_RULE);
 	restore_frame_register(walk, rule);
@@ -265,11 +309,35 @@ static bool leave_frame(struct stack_walk *walk, const struct frame_rule *rule)
 	}
 }
 
+/* Of the frame that was just added, whose rule that is. */
+static void set_checkpoint(struct stack_walk *walk, const struct frame_rule *rule)
+{
+	struct checkpoints *points = walk->checkpoints;
+	const struct frame_state *frame = &walk->stepper.frame;
+	const struct unwind_abi *abi = frame->abi;
+	u64 stack;
+
+	if (walk->stepper.is_return && !walk->proven_count &&
+	    frame->known & BIT(abi->frame_pointer) &&
+	    frame_register(frame, abi->stack_pointer, &stack) == FETCH_DONE &&
+	    stack - frame->stack_address < frame->stack.size) {
+		points->last = (struct checkpoint){ walk->count - 1, *frame };
+		if (!points->left_tables)
+			points->last_by_tables = points->last;
+	}
+	points->left_tables |= needs_confirming(rule) || rule->method == STEP_BACK_CHAIN;
+	points->lacked_rule = rule->method == STEP_NONE;
+}
+
 static void walk_frames(struct stack_walk *walk)
 {
 	const struct frame_rule *rule = NULL;
 
-	while (add_frame(walk, rule, &rule) && leave_frame(walk, rule)) {
+	while (add_frame(walk, rule, &rule)) {
+		if (unlikely(walk->checkpoints))
+			set_checkpoint(walk, rule);
+		if (!leave_frame(walk, rule))
+			break;
 		if (walk->use_fast_rules && walk->stepper.is_return && !needs_confirming(rule))
 			follow_fast_rules(walk);
 	}
@@ -302,9 +370,16 @@ static void walk_stack(struct stack_walk *walk, u64 mask)
 	walk->count = walk->proven_count = 0;
 	walk->end = STACK_NOT_UNWOUND;
 	walk->needs_every_register = false;
-	stepper->is_return = stepper->lost_to_copy = stepper->took_shortcut = false;
+	stepper->is_return = walk->resumes;
+	stepper->lost_to_copy = stepper->took_shortcut = false;
+	if (walk->checkpoints)
+		*walk->checkpoints = (struct checkpoints){ 0 };
 	if (!load_registers(&stepper->frame, walk->view.request, walk->view.arch))
 		return;
+	if (walk->resumes)
+		return_to_rest(&stepper->frame);
+	else
+		stepper->frame.known &= ~stepper->frame.abi->stale_registers;
 	walk->address_mask = next_address_mask(&stepper->frame, mask);
 	walk_frames(walk);
 }
@@ -318,8 +393,13 @@ static struct cache_view view_of(struct unwinder *unwinder, const struct unwind_
 					    (arch == request->arch ? 0 : BIT(63)) };
 }
 
+struct walk_options {
+	bool use_fast_rules, resumes;
+	struct checkpoints *checkpoints;
+};
+
 static size_t run(struct unwinder *unwinder, const struct unwind_request *request,
-		  bool use_fast_rules, struct unwound_frame *frames, size_t limit,
+		  struct walk_options options, struct unwound_frame *frames, size_t limit,
 		  enum stack_end *end)
 {
 	const struct arch *arch = task_arch(request);
@@ -330,7 +410,9 @@ static size_t run(struct unwinder *unwinder, const struct unwind_request *reques
 	if (!arch || !request->registers)
 		return 0;
 	walk.view = view_of(unwinder, request, arch);
-	walk.use_fast_rules = use_fast_rules;
+	walk.use_fast_rules = options.use_fast_rules;
+	walk.resumes = options.resumes;
+	walk.checkpoints = options.checkpoints;
 	walk.frames = frames;
 	walk.limit = limit;
 	for (;;) {
@@ -349,7 +431,66 @@ static size_t run(struct unwinder *unwinder, const struct unwind_request *reques
 size_t unwinder_run(struct unwinder *unwinder, const struct unwind_request *request,
 		    struct unwound_frame *frames, size_t limit, enum stack_end *end)
 {
-	return run(unwinder, request, true, frames, limit, end);
+	return run(unwinder, request, (struct walk_options){ true }, frames, limit, end);
+}
+
+size_t unwinder_resume(struct unwinder *unwinder, const struct unwind_request *request,
+		       struct unwound_frame *frames, size_t limit, enum stack_end *end)
+{
+	return run(unwinder, request, (struct walk_options){ true, .resumes = true }, frames, limit,
+		   end);
+}
+
+static void store_registers(const struct unwind_request *request, const struct frame_state *frame,
+			    u8 *values)
+{
+	const struct unwind_abi *abi = frame->abi, *kernel = request->arch->abi;
+
+	for (u64 left = request->register_mask; left; left &= left - 1, values += sizeof(u64)) {
+		u8 index = (u8)__builtin_ctzll(left);
+		u64 value = 0;
+
+		if (index == abi->program_counter || index == kernel->program_counter)
+			value = address_within_call(abi, frame->registers[abi->program_counter]);
+		else if (index == kernel->stack_pointer)
+			value = frame->registers[abi->stack_pointer];
+		else if (index != abi->link_register)
+			frame_register(frame, index, &value);
+		store_u64(values, value, request->big_endian);
+	}
+}
+
+/* A step without a table may be what led the walk astray, unless the walk just lacked a rule. */
+void unwinder_find_rest(struct unwinder *unwinder, const struct unwind_request *request,
+			struct unwound_frame *frames, size_t limit, struct stack_rest *rest)
+{
+	const struct arch *arch = task_arch(request);
+	struct checkpoints points;
+	struct frame_state leaf;
+	enum stack_end end;
+
+	rest->frames_before = rest->start = 0;
+	rest->end = request->stack.size;
+	if (!arch || !request->registers || !load_registers(&leaf, request, arch))
+		return;
+	run(unwinder, request, (struct walk_options){ .checkpoints = &points }, frames, limit,
+	    &end);
+
+	const struct checkpoint *point = points.lacked_rule ? &points.last : &points.last_by_tables;
+	struct cache_view view = view_of(unwinder, request, arch);
+
+	rest->end = size_up_to_thread_root(&view, &leaf);
+	if (!point->frames_before)
+		return;
+
+	size_t start =
+		(size_t)(point->frame.registers[arch->abi->stack_pointer] - leaf.stack_address);
+
+	if (start >= rest->end)
+		return;
+	rest->frames_before = point->frames_before;
+	rest->start = start;
+	store_registers(request, &point->frame, rest->registers);
 }
 
 struct leaf_state unwinder_leaf_state(struct unwinder *unwinder,
@@ -375,5 +516,5 @@ struct leaf_state unwinder_leaf_state(struct unwinder *unwinder,
 size_t unwinder_interpret(struct unwinder *unwinder, const struct unwind_request *request,
 			  struct unwound_frame *frames, size_t limit, enum stack_end *end)
 {
-	return run(unwinder, request, false, frames, limit, end);
+	return run(unwinder, request, (struct walk_options){ 0 }, frames, limit, end);
 }

@@ -14,6 +14,22 @@ void unwinder_free(struct unwinder *unwinder);
 /* Fills in at most `limit` frames, the leaf first, and says how many. */
 size_t unwinder_run(struct unwinder *unwinder, const struct unwind_request *request,
 		    struct unwound_frame *frames, size_t limit, enum stack_end *end);
+
+/* The part of an unfinished stack that other files might take further. */
+struct stack_rest {
+	size_t frames_before; /* if 0, the rest starts with the sample's own registers */
+	size_t start, end;    /* in the copy */
+	/* In the request's layout, for the frame at `start`. Those that are unknown are 0. */
+	u8 registers[64 * sizeof(u64)];
+};
+
+/* Takes what unwinder_run() takes, and fills in the frames before the rest. */
+void unwinder_find_rest(struct unwinder *unwinder, const struct unwind_request *request,
+			struct unwound_frame *frames, size_t limit, struct stack_rest *rest);
+/* As unwinder_run(), for a request with the registers and the bytes of such a rest. */
+size_t unwinder_resume(struct unwinder *unwinder, const struct unwind_request *request,
+		       struct unwound_frame *frames, size_t limit, enum stack_end *end);
+
 /* What the rules at one instruction say, for mending a chain that the kernel made. */
 struct leaf_state {
 	bool is_known;

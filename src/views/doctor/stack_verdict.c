@@ -1,6 +1,7 @@
 #include "views/doctor/stack_verdict.h"
 
 #include "arch/abi.h"
+#include "perfdata/rewrite.h"
 #include "profile/location_table.h"
 #include "unwind/frame_shape.h"
 
@@ -182,6 +183,9 @@ static bool had_full_copy(const struct judged *stack)
 	if (sample->event->is_derived)
 		return true;
 	sample_all_fields(sample, stack->judge->profile->recording, &fields);
+	if (sample_is_partly_unwound(&fields, sample->event))
+		return unwound_chain_end(&fields, sample->event->big_endian) ==
+		       CHAIN_END_COPY_EXHAUSTED;
 	return !fields.user_registers.values ||
 	       fields.stack.size >= MIN(sample->event->attr.sample_stack_user, LEAST_FULL_COPY);
 }
