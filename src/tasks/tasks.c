@@ -201,8 +201,8 @@ static void let_exit_pass(struct tasks *tasks, struct task **exited)
 
 void tasks_compact(struct tasks *tasks)
 {
-	CLEANUP(arena_free) struct arena old_arena = tasks->arena;
-	CLEANUP(interner_free) struct interner old_names = tasks->names;
+	CLEANUP(arena_free) struct arena old_arena UNUSED = tasks->arena;
+	CLEANUP(interner_free) struct interner old_names UNUSED = tasks->names;
 
 	for (size_t i = 0; i < EXITS_REMEMBERED - EXITS_AFTER_COMPACTING; i++)
 		let_exit_pass(tasks, &tasks->exited[(tasks->exit_count + i) % EXITS_REMEMBERED]);
