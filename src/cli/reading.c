@@ -88,6 +88,14 @@ static struct error *omit_off_cpu(void *field, const char *value UNUSED)
 	return NULL;
 }
 
+const struct option core_option_group[] = {
+	{ OPTION_STRING, 0, "cputype", offsetof(struct core_options, kind), "KIND",
+	  "Among mixed cores, only the samples of one kind, such as core, atom or a76" },
+	{ OPTION_FLAG, 0, "no-merge", offsetof(struct core_options, no_merge), NULL,
+	  "Among mixed cores, keep an event for each kind, as script does" },
+	{ 0 },
+};
+
 const struct option filter_options[] = {
 	{ OPTION_STRING, 'c', "comms", FIELD(profile.filter.comms), "LIST",
 	  "Only threads with these names. A list has commas; file://PATH stands for the lines of "
@@ -101,6 +109,7 @@ const struct option filter_options[] = {
 	{ OPTION_STRING, 'C', "cpu", FIELD(profile.filter.cpus), "LIST",
 	  "Only these CPUs, such as 0,2-3" },
 	{ OPTION_GROUP, .group = time_options },
+	{ OPTION_GROUP, .offset = FIELD(profile.filter.cores), .group = core_option_group },
 	{ OPTION_CALL, 0, "off-cpu", FIELD(profile.off_cpu), NULL,
 	  "Add the event offcpu-time, for the time that threads were blocked or preempted (the "
 	  "default after 'record --off-cpu')",

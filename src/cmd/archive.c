@@ -179,7 +179,8 @@ static void settings_free(struct archive_settings *settings)
 static struct error *run(int argc, char **argv, int *status UNUSED)
 {
 	CLEANUP(settings_free)
-	struct archive_settings settings = { .reading.profile.off_cpu = OFF_CPU_NEVER };
+	struct archive_settings settings = { .reading.profile.off_cpu = OFF_CPU_NEVER,
+					     .reading.profile.filter.cores.no_merge = true };
 
 	TRY(options_parse(&archive_command, argc, argv, &settings, &settings.words));
 	if (settings.words.count + !!settings.reading.input > 1)

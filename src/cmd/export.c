@@ -279,6 +279,10 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 	TRY(options_parse(&export_command, argc, argv, &settings, NULL));
 	TRY(choose_format(&settings, &format));
 	TRY(check_options(&settings, format));
+	/* The event of one kind of core is asked for by the name that it was recorded under. */
+	settings.reading.profile.filter.cores.no_merge |= settings.event &&
+							  strchr(settings.event, '/') &&
+							  !starts_with(settings.event, "cpu/");
 	TRY(reading_open(&reading, &settings.reading));
 
 	struct error *error = export_as(format, &settings, reading.profile);

@@ -46,7 +46,8 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 	CLEANUP(reading_close) struct reading reading = { 0 };
 	AUTO_FREE char *cache = cache_store_default_root();
 	struct inject_settings settings = { .inject.cache = cache,
-					    .reading.profile.off_cpu = OFF_CPU_NEVER };
+					    .reading.profile.off_cpu = OFF_CPU_NEVER,
+					    .reading.profile.filter.cores.no_merge = true };
 	struct destination destination;
 
 	TRY(options_parse(&inject_command, argc, argv, &settings, NULL));

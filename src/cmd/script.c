@@ -193,7 +193,8 @@ static struct error *run_script(int argc, char **argv, int *status)
 {
 	static const struct script_options defaults = { .max_stack = DEFAULT_MAX_STACK };
 	CLEANUP(free_settings)
-	struct script_settings settings = { .reading.profile.off_cpu = OFF_CPU_IF_RECORDED };
+	struct script_settings settings = { .reading.profile.off_cpu = OFF_CPU_IF_RECORDED,
+					    .reading.profile.filter.cores.no_merge = true };
 	CLEANUP(reading_close) struct reading reading = { 0 };
 
 	memcpy(&settings.script, &defaults, sizeof(defaults));

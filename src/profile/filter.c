@@ -19,6 +19,7 @@ struct filter {
 	struct interner addresses;            /* of u64: the symbols that were given as numbers */
 	VEC(struct cpu_range) cpus;
 	time_range_list times;
+	struct core_events cores;
 };
 
 static bool is_empty(const struct interner *set)
@@ -243,7 +244,8 @@ struct error *filter_new(const struct filter_options *options, struct recording 
 {
 	*filter = NEW(struct filter);
 
-	struct error *error = parse_options(options, recording, *filter);
+	struct error *error = core_events_plan(recording, &options->cores, &(*filter)->cores)
+				      ?: parse_options(options, recording, *filter);
 
 	if (error) {
 		filter_free(*filter);
@@ -265,6 +267,11 @@ void filter_free(struct filter *filter)
 	vec_free(&filter->cpus);
 	vec_free(&filter->times);
 	free(filter);
+}
+
+const struct core_events *filter_cores(const struct filter *filter)
+{
+	return &filter->cores;
 }
 
 bool filter_needs_symbols(const struct filter *filter)

@@ -1,6 +1,7 @@
 /* Which samples a command looks at. */
 #pragma once
 
+#include "profile/core_events.h"
 #include "profile/sample.h"
 #include "profile/time_ranges.h"
 
@@ -10,6 +11,7 @@ struct filter_options {
 	const char *cpus; /* "0,2-3" */
 	const char *time; /* "START,STOP", several with spaces; "10%/2", "0%-10%" */
 	bool utc;         /* times of day, here and in output, are in UTC */
+	struct core_options cores;
 };
 
 struct filter;
@@ -19,6 +21,7 @@ struct error *filter_new(const struct filter_options *options, struct recording 
 			 struct filter **filter);
 void filter_free(struct filter *filter);
 
+const struct core_events *filter_cores(const struct filter *filter);
 bool filter_needs_symbols(const struct filter *filter);
 /* False if filter_admits() and filter_shows_thread() would let everything pass. */
 bool filter_judges_samples(const struct filter *filter);

@@ -329,7 +329,9 @@ static void take_sample(struct off_cpu *stage, const struct sample *sample)
 
 	if (sample->event == plan->leaving)
 		take_leaving_sample(stage, sample);
-	else if (sample->event == plan->on_cpu)
+	else if (plan->on_cpu &&
+		 filter_cores(stage->profile->filter)->by_index[sample->event->index].first ==
+			 plan->on_cpu->index)
 		take_running_sample(stage, sample);
 	/* A sample of context-switches was taken only for its stack. */
 	if (!plan->is_wall && (sample->event != plan->leaving || plan->sched_switch))

@@ -96,6 +96,8 @@ struct error *off_cpu_plan(struct profile *profile)
 
 	if (options->wall && options->off_cpu == OFF_CPU_NEVER)
 		return error_new("--wall needs the time off the CPU; add --off-cpu");
+	if (options->wall && options->filter.cores.kind)
+		return error_new("--wall follows threads over all cores, so it excludes --cputype");
 	vec_for_each(event, &recording->events)
 		consider(profile, *event, &plan);
 	if (!is_wanted(profile, &plan))

@@ -205,6 +205,9 @@ static bool try_unwind(struct pipeline *pipeline, struct resolver *resolver)
 
 	struct error *error = resolver_unwind(resolver, job->record_batch, job->resolved);
 
+	job->resolved->samples.count =
+		core_events_apply(filter_cores(resolver->profile->filter),
+				  job->resolved->samples.items, job->resolved->samples.count);
 	come_back(pipeline);
 	if (error) {
 		error_free(job->error);

@@ -1,5 +1,7 @@
 #include "stacks/calls.h"
 
+#include "base/text.h"
+
 struct pass calls_pass(const struct call_options *options, bool lines)
 {
 	return (struct pass){ .needs = NEED_SYMBOLS | (options->max_stack ? NEED_STACKS : 0) |
@@ -51,4 +53,29 @@ bool event_counts_cpu_time(const struct event *event)
 bool event_counts_time(const struct event *event)
 {
 	return event_counts_cpu_time(event) || event->is_derived;
+}
+
+/* A recorder may have encoded them by their name in sysfs. */
+static bool counts_cycles(const struct event *event)
+{
+	static const char *const names[] = { "cycles", "cpu-cycles", "cpu_cycles", "ref-cycles" };
+
+	if (event->attr.type == EVENT_HARDWARE && (u32)event->attr.config == HARDWARE_CYCLES)
+		return true;
+
+	const char *slash = strchr(event->name, '/');
+	const char *stems[] = { event->name, slash ? slash + 1 : "" };
+
+	array_for_each(stem, stems, ARRAY_SIZE(stems))
+		array_for_each(name, names, ARRAY_SIZE(names))
+			if (starts_with(*stem, *name) && strchr(":/,", (*stem)[strlen(*name)]))
+				return event->attr.type != EVENT_TRACEPOINT;
+	return false;
+}
+
+u64 event_nanoseconds_per_sample(const struct event *event)
+{
+	u64 frequency = event->attr.flags & ATTR_FREQ ? event->attr.sample_period : 0;
+
+	return frequency && counts_cycles(event) ? NS_PER_SECOND / frequency : 0;
 }

@@ -34,3 +34,5 @@ char *unnamed_code_name(const char *dso);
 bool event_counts_cpu_time(const struct event *event);
 /* Whether the periods of an event are nanoseconds. */
 bool event_counts_time(const struct event *event);
+/* The CPU time that each sample of cycles stands for, if they were taken at a frequency; else 0. */
+u64 event_nanoseconds_per_sample(const struct event *event);

@@ -13,6 +13,7 @@ enum stack_end {
 	STACK_NO_PROGRESS,
 	STACK_BAD_ADDRESS, /* a return address lies in no executable mapping */
 	STACK_DEPTH_LIMIT,
+	STACK_SKID, /* see skid.h */
 	STACK_END_COUNT
 };
 

@@ -32,22 +32,22 @@ class Program:
     def at(self, place):
         return BASE + offset_of(self.path, self.labels[place]) if isinstance(place, str) else place
 
-    def record(self, sample_type, registers, **sample):
+    def record(self, sample_type, registers, precise=0, ip=0, **sample):
         values = dict(sorted((self.registers[name], self.at(value)) for name, value in registers.items()))
-        event = Event(sample_type=sample_type, user_registers=sum(1 << index for index in values))
+        event = Event(sample_type=sample_type, precise=precise, user_registers=sum(1 << index for index in values))
         data = PerfData(event, arch=self.arch, big_endian=self.order == ">")
         data.mmap(7, BASE, 0x100000, "/program")
         for start, name in [(NO_FILE, "/missing.so"), (GENERATED, "//anon"), (SIGNAL_PAGE, "[sigpage]")]:
             data.mmap(7, start, 0x1000, name)
-        data.sample(7, 0, registers=list(values.values()), **sample)
+        data.sample(7, self.at(ip), registers=list(values.values()), **sample)
         return data.write(self.folder / "perf.data")
 
-    def unwind(self, words, **registers):
+    def unwind(self, words, sample=None, **registers):
         """Why the stack ends, and then its functions."""
         narrow = self.arch == "armv7l"
         stack = struct.pack(f"{self.order}{len(words)}{'I' if narrow else 'Q'}", *map(self.at, words))
         sample_type = USUAL | CALLCHAIN | REGS_USER | STACK_USER
-        path = self.record(sample_type, {"sp": STACK, **registers}, stack=stack, abi=2 - narrow)
+        path = self.record(sample_type, {"sp": STACK, **registers}, stack=stack, abi=2 - narrow, **(sample or {}))
         end, frames = run(BUILD / "tests/print_stack_ends", path, self.folder).out.split("\t")
         return " ".join([f"{end}:", *(frame.split("@")[0] for frame in frames.split())])
 

@@ -99,12 +99,16 @@ static const struct pmu *find_pmu(const struct request *request)
 {
 	const struct perf_event_attr *attr = request->attr;
 	unsigned type = is_generic(attr) ? attr->config >> 32 : attr->type;
+	bool has_raw_type = false;
 
 	if (type && is_generic(attr) && has_quirk("no-extended-types"))
 		return NULL;
+	for (const struct pmu *pmu = pmus; pmu < pmus + pmu_count; pmu++)
+		has_raw_type |= pmu->type == PERF_TYPE_RAW;
+	if (type == PERF_TYPE_RAW && !has_raw_type)
+		type = 0;
 	for (const struct pmu *pmu = pmus; pmu < pmus + pmu_count; pmu++) {
-		bool is_any =
-			pmu->is_core && (!type || (type == PERF_TYPE_RAW && !is_generic(attr)));
+		bool is_any = pmu->is_core && !type;
 		int cpu = request->cpu < 0 ? pmu->first_cpu : request->cpu;
 
 		if ((is_any || pmu->type == type) && cpu >= pmu->first_cpu && cpu <= pmu->last_cpu)

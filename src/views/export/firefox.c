@@ -124,8 +124,9 @@ static void open_table(struct json_writer *json, const char *key, size_t length)
 
 static void add_weights(struct firefox_writer *writer, const struct track *track)
 {
-	bool is_time = writer->weighting == WEIGH_PERIOD &&
-		       event_counts_time(stack_set_event(writer->set, track->event));
+	const struct event *event = stack_set_event(writer->set, track->event);
+	u64 tick = event_nanoseconds_per_sample(event);
+	bool is_time = writer->weighting == WEIGH_PERIOD && (tick || event_counts_time(event));
 	struct json_writer *json = &writer->json;
 
 	json_text(json, "weightType", is_time ? "tracing-ms" : "samples");
@@ -135,7 +136,7 @@ static void add_weights(struct firefox_writer *writer, const struct track *track
 	}
 	json_open(json, "weight", '[');
 	vec_for_each(sample, &track->samples)
-		(is_time ? add_milliseconds : json_unsigned)(json, NULL, sample->period);
+		(is_time ? add_milliseconds : json_unsigned)(json, NULL, tick ?: sample->period);
 	json_close(json, ']');
 }
 

@@ -95,37 +95,53 @@ static const char *value_name(const struct pprof_writer *writer, u32 index,
 }
 
 /* Gives its name's id. */
+static u64 add_named_type(struct pprof_writer *writer, unsigned field, const char *name,
+			  bool is_time)
+{
+	u64 id = string_id(writer, name);
+
+	protobuf_number(&writer->message, VALUE_TYPE, id);
+	protobuf_number(&writer->message, VALUE_UNIT,
+			string_id(writer, is_time ? "nanoseconds" : "count"));
+	protobuf_move(&writer->profile, field, &writer->message);
+	return id;
+}
+
 static u64 add_value_type(struct pprof_writer *writer, unsigned field, u32 event,
 			  enum weighting weighting)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 	bool is_time =
 		weighting == WEIGH_PERIOD && event_counts_time(stack_set_event(writer->set, event));
-	u64 name = string_id(writer, value_name(writer, event, weighting, &text));
 
-	protobuf_number(&writer->message, VALUE_TYPE, name);
-	protobuf_number(&writer->message, VALUE_UNIT,
-			string_id(writer, is_time ? "nanoseconds" : "count"));
-	protobuf_move(&writer->profile, field, &writer->message);
-	return name;
+	return add_named_type(writer, field, value_name(writer, event, weighting, &text), is_time);
 }
 
 static void add_description(struct pprof_writer *writer, enum weighting weighting)
 {
 	const struct stack_set *set = writer->set;
 	u32 first = stack_set_next_event(set, 0);
+	u64 tick = event_nanoseconds_per_sample(stack_set_event(set, first)), shown = 0;
 
 	stack_set_for_each_event(event, set) {
 		u64 samples = add_value_type(writer, PROFILE_SAMPLE_TYPE, event, WEIGH_SAMPLES);
 		u64 period = add_value_type(writer, PROFILE_SAMPLE_TYPE, event, WEIGH_PERIOD);
 
 		if (event == first)
-			protobuf_number(&writer->profile, PROFILE_DEFAULT_SAMPLE_TYPE,
-					weighting == WEIGH_SAMPLES ? samples : period);
+			shown = weighting == WEIGH_SAMPLES ? samples : period;
 	}
-	add_value_type(writer, PROFILE_PERIOD_TYPE, first, WEIGH_PERIOD);
+	/* Stores take a profile of cycles for one of the CPU only if it also tells the time. */
+	if (tick) {
+		u64 time = add_named_type(writer, PROFILE_SAMPLE_TYPE, "cpu", true);
+
+		shown = weighting == WEIGH_SAMPLES ? shown : time;
+		add_named_type(writer, PROFILE_PERIOD_TYPE, "cpu", true);
+	} else {
+		add_value_type(writer, PROFILE_PERIOD_TYPE, first, WEIGH_PERIOD);
+	}
+	protobuf_number(&writer->profile, PROFILE_DEFAULT_SAMPLE_TYPE, shown);
 	protobuf_number(&writer->profile, PROFILE_PERIOD,
-			set->totals[first].period / set->totals[first].samples);
+			tick ?: set->totals[first].period / set->totals[first].samples);
 	protobuf_number(&writer->profile, PROFILE_TIME, stack_set_unix_start(set));
 	protobuf_number(&writer->profile, PROFILE_DURATION, set->last_time - set->first_time);
 }
@@ -155,6 +171,8 @@ static void add_samples(struct pprof_writer *writer)
 {
 	CLEANUP(buffer_free) struct buffer labels = { 0 };
 	const struct stack_set *set = writer->set;
+	u32 first = stack_set_next_event(set, 0);
+	u64 tick = event_nanoseconds_per_sample(stack_set_event(set, first));
 
 	vec_for_each(stack, &set->stacks) {
 		const struct call_path *path = &set->tree.paths.items[stack->path];
@@ -170,6 +188,9 @@ static void add_samples(struct pprof_writer *writer)
 			buffer_uleb(&writer->part,
 				    event == stack->event ? stack->weight.period : 0);
 		}
+		if (tick)
+			buffer_uleb(&writer->part,
+				    stack->event == first ? stack->weight.samples * tick : 0);
 		protobuf_move(&writer->message, SAMPLE_VALUES, &writer->part);
 		buffer_add(&writer->message, labels.data, labels.size);
 		protobuf_move(&writer->profile, PROFILE_SAMPLE, &writer->message);

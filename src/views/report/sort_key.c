@@ -25,6 +25,14 @@ static void read_cpu(struct keyed_sample *subject, union stack_label *value)
 	value->number = subject->sample->cpu;
 }
 
+static void read_pmu(struct keyed_sample *subject, union stack_label *value)
+{
+	const struct core_events *cores = filter_cores(subject->profile->filter);
+	u32 recorded = subject->sample->record.event;
+
+	value->name = recorded < cores->count ? cores->by_index[recorded].pmu : not_applicable;
+}
+
 static void read_time(struct keyed_sample *subject, union stack_label *value)
 {
 	u64 time = subject->sample->time;
@@ -112,6 +120,7 @@ static const struct key_type key_types[] = {
 	{ "symoff", "Symbol Offset", &as_offset, SOURCE_FRAME },
 	{ "tgid", "   Tgid:Command", &as_process, SOURCE_SAMPLE, .read = read_pid },
 	{ "tid", "    Tid:Command", &as_task, SOURCE_SAMPLE, .read = read_task },
+	{ "pmu", "PMU", &as_name, SOURCE_SAMPLE, .read = read_pmu },
 
 	{ "overhead", "Overhead", &as_share, SOURCE_SUM, SUM_PERIOD },
 	{ "overhead_sys", "sys", &as_share, SOURCE_SUM, SUM_KERNEL },

@@ -8,16 +8,20 @@ static bool is_sampled(const struct event *event)
 	return event->attr.type != EVENT_SOFTWARE || event->attr.config != SOFTWARE_DUMMY;
 }
 
-static void describe_events(const struct recording *recording, struct buffer *out)
+static void describe_events(const struct profile *profile, struct buffer *out)
 {
+	const struct recording *recording = profile->recording;
+	const char *separator = "";
 	const struct event_attr *first = &recording->events.items[0]->attr;
 
 	buffer_printf(out, "[%" PRIu64 "%s ", first->sample_period,
 		      first->flags & ATTR_FREQ ? "Hz" : "");
 	vec_for_each(event, &recording->events) {
-		if (!is_sampled(*event))
+		if (!is_sampled(*event) ||
+		    core_events_hide(filter_cores(profile->filter), (*event)->index))
 			continue;
-		buffer_string(out, (*event)->index ? "/" : "");
+		buffer_string(out, separator);
+		separator = "/";
 		buffer_name(out, (*event)->name, 0);
 	}
 	buffer_char(out, ']');
@@ -50,7 +54,7 @@ void top_describe(const struct monitor_view *view, const struct target_options *
 		      (double)view->samples * NS_PER_SECOND / (double)MAX(view->nanoseconds, 1),
 		      percent_of(view->kernel_samples, view->samples),
 		      percent_of(view->exact_samples, view->samples), view->lost, view->lost_ever);
-	describe_events(view->tables->query->profile->recording, out);
+	describe_events(view->tables->query->profile, out);
 	buffer_string(out, ",  ");
 	describe_target(chosen, target, out);
 }
