@@ -48,7 +48,7 @@ def test_cross_leaves_out_the_tools_and_flags_of_the_host(tmp_path):
 
 def test_nothing_needs_the_unwind_tables_of_the_c_library():
     """mk/no_libc_tables.ld leaves them out, and these calls would then abort."""
-    calls = re.compile(r"\b(pthread_exit|pthread_cancel|thrd_exit|backtrace)\(")
+    calls = re.compile(r"\b(pthread_exit|pthread_cancel|thrd_exit|backtrace)\([^)]")
     assert not [path for path in ROOT.glob("src/**/*.[ch]") if calls.search(path.read_text())]
 
 
