@@ -1,5 +1,6 @@
 #include "record/record_processor.h"
 
+#include "arch/abi.h"
 #include "perfdata/rewrite.h"
 #include "record/machine.h"
 #include "record/memory/pressure.h"
@@ -13,7 +14,7 @@
 #define FULL_COPY_SLACK (4 * KIB)
 #define PLAIN_FIELDS                                                                             \
 	(SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD | \
-	 SAMPLE_CALLCHAIN | SAMPLE_REGS_USER)
+	 SAMPLE_CALLCHAIN | SAMPLE_REGS_USER | SAMPLE_STACK_USER)
 
 /* A sample that is being looked at. */
 struct visit {
@@ -414,14 +415,46 @@ static const struct address_space *space_of(struct record_processor *processor,
 				fields->misc & MISC_CPU_MODE);
 }
 
+static u64 stack_address(const struct record_processor *processor,
+			 const struct registers *registers)
+{
+	u64 address = 0;
+
+	registers_get(registers, processor->arch->abi->stack_pointer, HOST_BIG_ENDIAN, &address);
+	return address;
+}
+
+/* If `next` is not laid out like `record` after all, this only fetches in vain. */
+static void fetch_next_stack(const struct visit *visit, const struct record *record, const u8 *next)
+{
+	const struct sample_fields *fields = &visit->fields;
+	struct registers registers = fields->user_registers;
+	struct bytes copy = { next + (fields->stack.data - record->bytes),
+			      (size_t)fields->stack_capacity };
+	u32 tid = load_u32(next + visit->event->layout.sample_tid + sizeof(u32), HOST_BIG_ENDIAN);
+
+	registers.values = next + (registers.values - record->bytes);
+	stack_hints_fetch(&visit->processor->hints, (s32)tid, copy,
+			  stack_address(visit->processor, &registers));
+}
+
 void record_processor_unwind(struct record_processor *processor, const struct record *record,
-			     const struct sample_fields *fields, struct encoder *unwound)
+			     const struct sample_fields *fields, const u8 *next,
+			     struct encoder *unwound)
 {
 	struct visit visit = { processor, processor->events->all.items[record->event], *fields,
 			       space_of(processor, fields) };
 	struct unwound_chain chain;
 
-	if (find_frames(&visit, &chain))
+	if (next)
+		fetch_next_stack(&visit, record, next);
+
+	bool is_finished = find_frames(&visit, &chain);
+
+	stack_hints_learn(&processor->hints, fields->tid,
+			  stack_address(processor, &fields->user_registers), processor->frames,
+			  chain.count);
+	if (is_finished)
 		encode_unwound_sample(unwound, record, fields, chain);
 }
 
@@ -605,6 +638,7 @@ static size_t count_familiar_samples(struct record_processor *processor, const s
 {
 	const struct event_layout layout = event->layout;
 	const bool has_chain = event->attr.sample_type & SAMPLE_CALLCHAIN;
+	const bool has_copies = event->attr.sample_type & SAMPLE_STACK_USER;
 	const u64 *recent_hits = processor->recent_hits;
 	struct processed_counts counts = processor->counts;
 	const u8 *at = samples.data;
@@ -617,6 +651,10 @@ static size_t count_familiar_samples(struct record_processor *processor, const s
 
 		if ((load_u16(at + 4, HOST_BIG_ENDIAN) & MISC_CPU_MODE) != CPU_MODE_USER ||
 		    (length && load_u64(chain + sizeof(u64), HOST_BIG_ENDIAN) != CHAIN_USER))
+			break;
+		/* The registers follow the chain. A sample that has been unwound has none. */
+		if (has_copies &&
+		    load_u64(chain + (1 + length) * sizeof(u64), HOST_BIG_ENDIAN) != REGISTERS_NONE)
 			break;
 		if (unlikely(load_u64(ids, HOST_BIG_ENDIAN) != last_ids)) {
 			struct task *task =

@@ -15,6 +15,7 @@
 #include "record/memory/missed_mappings.h"
 #include "record/names/name_sender.h"
 #include "record/size_limit.h"
+#include "record/thrift/stack_hints.h"
 #include "tasks/tasks.h"
 
 #define RECENT_ADDRESSES 8192
@@ -57,6 +58,7 @@ struct record_processor {
 	struct unwound_frame *frames;
 	u64 *addresses;
 	struct encoder scratch;
+	struct stack_hints hints;
 };
 
 /* `cache_root` is the build-id cache, or NULL. */
@@ -85,10 +87,12 @@ void record_processor_take(struct record_processor *processor, struct record *re
 void record_processor_take_samples(struct record_processor *processor, struct bytes samples);
 /*
  * Appends such a sample with frames in place of its stack copy, unless it must keep some of that.
- * No harm is done if the registers or the copy change meanwhile.
+ * No harm is done if the registers or the copy change meanwhile. `next` is NULL, or as many bytes
+ * that are likely to be the next sample.
  */
 void record_processor_unwind(struct record_processor *processor, const struct record *record,
-			     const struct sample_fields *fields, struct encoder *unwound);
+			     const struct sample_fields *fields, const u8 *next,
+			     struct encoder *unwound);
 /* Meets and takes records that were made up, and so need no ordering. */
 void record_processor_follow(struct record_processor *processor, const struct encoder *records);
 void record_processor_end_round(struct record_processor *processor);

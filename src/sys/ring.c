@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 /* Of a sample with registers: its fields, and the innermost frames of its stack copy. */
+#define FIELDS_SIZE 320
 #define FIRST_PART_SIZE 1024
 
 bool ring_map(struct ring *ring, int fd, size_t size)
@@ -55,7 +56,7 @@ struct bytes ring_join(const u8 *data, size_t size, size_t start, size_t record_
 void ring_fetch_samples_ahead(const struct ring_cursor *at, size_t likely_size)
 {
 	for (size_t distance = 0; distance < FIRST_PART_SIZE; distance += CACHE_LINE)
-		ring_fetch(at, distance);
+		ring_fetch(at, distance + (distance < FIELDS_SIZE ? likely_size : 0));
 	/* The count of valid bytes comes after the copy. */
 	ring_fetch(at, 2 * likely_size - sizeof(u64));
 }

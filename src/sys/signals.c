@@ -44,7 +44,7 @@ int signals_wait(struct held_signals *signals, const int *fds, size_t count, u64
 	for (;;) {
 		struct timespec left = time_until(deadline);
 		int ready = ppoll(watched, count + 1, deadline == NO_DEADLINE ? NULL : &left, NULL);
-		int number = take_signal(signals);
+		int number = ready > 0 && watched[count].revents ? take_signal(signals) : 0;
 
 		if (number)
 			return number;

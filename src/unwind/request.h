@@ -42,6 +42,7 @@ struct unwind_request {
 };
 
 struct unwound_frame {
-	u64 address;    /* without the Thumb bit or a pointer signature */
-	bool is_return; /* false for the leaf, a signal trampoline and the frame it interrupted */
+	u64 address;     /* without the Thumb bit or a pointer signature */
+	bool is_return;  /* false for the leaf, a signal trampoline and the frame it interrupted */
+	u32 return_slot; /* where in the copy a fast rule found its caller; else 0 */
 };

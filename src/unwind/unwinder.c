@@ -62,6 +62,17 @@ void unwinder_free(struct unwinder *unwinder)
 	free(unwinder);
 }
 
+void unwinder_warm_up(const struct unwinder *unwinder)
+{
+	const struct rule_cache *cache = &unwinder->cache;
+
+	/* Two lines fill one of the CPU's. */
+	for (size_t i = 0; i < ARRAY_SIZE(cache->returns); i += 2) {
+		__builtin_prefetch(&cache->returns[i], 0, 2);
+		__builtin_prefetch(&cache->leaves[i], 0, 2);
+	}
+}
+
 static const struct arch *task_arch(const struct unwind_request *request)
 {
 	const struct arch *arch = request->arch;
@@ -159,7 +170,8 @@ static ALWAYS_INLINE void follow_fast_rules_as(struct stack_walk *walk, unsigned
 
 		u64 saved_pointer = load_word(copy + pointer_slot, word_size, big_endian);
 
-		*next++ = (struct unwound_frame){ address & without_thumb_bit, true };
+		*next++ = (struct unwound_frame){ address & without_thumb_bit, true,
+						  (u32)return_slot };
 		address = load_word(copy + return_slot, word_size, big_endian) & address_mask;
 		pointer = restores_pointer ? saved_pointer : pointer;
 		has_pointer |= restores_pointer;

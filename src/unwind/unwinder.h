@@ -10,6 +10,8 @@ struct unwinder;
 
 struct unwinder *unwinder_new(void);
 void unwinder_free(struct unwinder *unwinder);
+/* Before many stacks: fetching its caches in one sweep is cheaper than missing them one by one. */
+void unwinder_warm_up(const struct unwinder *unwinder);
 
 /* Fills in at most `limit` frames, the leaf first, and says how many. */
 size_t unwinder_run(struct unwinder *unwinder, const struct unwind_request *request,

@@ -4,6 +4,7 @@
 
 /* Samples are processed without the reader's lock, in batches that stay in the CPU's cache. */
 #define BATCH_SIZE (24 * KIB)
+#define WORTH_WARMING_UP (4 * MIB)
 
 struct lane_run {
 	struct fast_lane *lane;
@@ -49,6 +50,16 @@ static void survey(const struct lane_run *run)
 	}
 }
 
+static void warm_up_unwinder(const struct lane_run *run)
+{
+	size_t due = 0;
+
+	vec_for_each(size, &run->lane->due)
+		due += *size;
+	if (run->processor->unwinder && due >= WORTH_WARMING_UP)
+		unwinder_warm_up(run->processor->unwinder);
+}
+
 static bool must_wait(const struct lane_run *run, struct bytes record)
 {
 	if (!is_sample(record))
@@ -66,7 +77,7 @@ static bool must_wait(const struct lane_run *run, struct bytes record)
  * Unwinding may have to read files, so it runs without the lock. If the reader's thread takes the
  * record meanwhile, the kernel may overwrite it: then the frames are discarded, and false is given.
  */
-static bool add_with_copy(const struct lane_run *run, struct bytes bytes)
+static bool add_with_copy(const struct lane_run *run, struct bytes bytes, const u8 *next)
 {
 	struct encoder *batch = &run->lane->batch;
 	struct record record = open_events_record(run->events, bytes.data);
@@ -82,7 +93,7 @@ static bool add_with_copy(const struct lane_run *run, struct bytes bytes)
 	if (run->processor->event_list->events.items[event->index].is_unwound &&
 	    fields.user_registers.values) {
 		ring_reader_release(run->reader);
-		record_processor_unwind(run->processor, &record, &fields, batch);
+		record_processor_unwind(run->processor, &record, &fields, next, batch);
 		if (!ring_reader_hold(run->reader)) {
 			batch->out.size = start;
 			return false;
@@ -92,6 +103,14 @@ static bool add_with_copy(const struct lane_run *run, struct bytes bytes)
 	if (batch->out.size == start)
 		encode_trimmed_sample(batch, &record, &fields);
 	return true;
+}
+
+/* The next `size` bytes; NULL if there are fewer, or if they wrap around. */
+static const u8 *next_in_one_piece(const struct ring_cursor *at, size_t size)
+{
+	size_t start = (size_t)at->tail & (at->size - 1);
+
+	return size <= MIN(at->left, at->size - start) ? at->data + start : NULL;
 }
 
 /* Gives whether the lock is still held. */
@@ -104,7 +123,7 @@ static bool fill_batch_with_copies(const struct lane_run *run, struct ring *ring
 		ring_fetch_samples_ahead(at, record.size);
 		if (must_wait(run, record))
 			ring_reader_keep(run->reader, record);
-		else if (!add_with_copy(run, record))
+		else if (!add_with_copy(run, record, next_in_one_piece(at, record.size)))
 			return false;
 		ring_give_back(ring, at);
 	}
@@ -192,6 +211,7 @@ bool fast_lane_run(struct fast_lane *lane, struct ring_reader *reader,
 	if (!ring_reader_hold(reader))
 		return false;
 	survey(&run);
+	warm_up_unwinder(&run);
 	for (size_t i = 0; i < lane->due.count; i++)
 		if (!empty_ring(&run, i))
 			return false;
