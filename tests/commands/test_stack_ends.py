@@ -101,7 +101,11 @@ def x86(tmp_path_factory):
         (GENERATED + 9, STACK, [0, "leaf", *ROOT], "no rule: ?"),
         (".in_hides_frame", 0, [".in_start", ".in_middle", *ROOT], "root reached: hides_frame middle _start"),
         ("has_dead_jump", 0, [".in_middle", ".in_start", ".in_start"], "root reached: has_dead_jump middle _start"),
-        ("leaf", 0, [".in_never_returns", 0, 0, 0, ".in_start"], "no rule: leaf never_returns"),
+        ("leaf", 0, [".in_never_returns", 0, 0, 0, ".in_middle", *ROOT], "no rule: leaf never_returns"),
+        # Only the root can have called it, unless the root's address is a copy of one further up.
+        ("leaf", 0, [".in_never_returns", 0, "leaf", ".in_start"], "root reached: leaf never_returns _start"),
+        ("leaf", 0, [".in_never_returns", ".in_start", ".in_middle", *ROOT], "no rule: leaf never_returns"),
+        ("leaf", 0, [".in_never_returns", NO_FILE + 9, ".in_start"], "no rule: leaf never_returns"),
     ],
 )  # fmt: skip
 def test_ends(x86, ip, bp, words, expected):
