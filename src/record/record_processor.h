@@ -15,8 +15,8 @@
 #include "record/memory/missed_mappings.h"
 #include "record/names/name_sender.h"
 #include "record/size_limit.h"
-#include "record/thrift/stack_hints.h"
 #include "tasks/tasks.h"
+#include "unwind/stack_hints.h"
 
 #define RECENT_ADDRESSES 8192
 

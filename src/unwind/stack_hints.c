@@ -1,6 +1,7 @@
-#include "record/thrift/stack_hints.h"
+#include "unwind/stack_hints.h"
 
-#include "sys/ring.h"
+/* Places that are closer are likely to share a cache line. */
+#define SMALLEST_DISTANCE 32
 
 void stack_hints_fetch(const struct stack_hints *hints, s32 tid, struct bytes copy, u64 address)
 {
@@ -18,7 +19,7 @@ void stack_hints_learn(struct stack_hints *hints, s32 tid, u64 address,
 
 	while (count-- && kept < HINTS_PER_THREAD) {
 		u32 slot = frames[count].return_slot;
-		bool is_new = slot && last - slot >= CACHE_LINE / 2;
+		bool is_new = slot && last - slot >= SMALLEST_DISTANCE;
 
 		thread->places[kept] = (u32)address + slot;
 		last = is_new ? slot : last;
