@@ -1,15 +1,15 @@
 # Tests on real kernels under QEMU.
-#   make test-guests                          all seven targets
+#   make test-guests                          all targets
 #   make test-guests GUESTS="armhf s390x" GUEST_TESTS=tests/guests/test_top.py
 
-GUESTS ?= $(shell . scripts/targets.sh; echo $$TARGETS)
+GUESTS ?= $(shell . scripts/targets.sh; echo $$TARGETS $$KVM_TARGETS)
 GUEST_TESTS ?= tests/guests
 # How many guests run at once.
 GUEST_JOBS ?= 1
 
 .PHONY: test-guests
 test-guests: build-packages all
-	@scripts/install-packages test guests $(if $(filter-out armhf s390x,$(GUESTS)),cross)
+	@scripts/install-packages test guests $(if $(filter-out armhf s390x arm64 arm64-kvm,$(GUESTS)),cross)
 	@AFAR_BUILD=$(abspath $(BUILD)) GUESTS="$(GUESTS)" /usr/bin/python3 -m pytest --quiet -rsfE \
 		--numprocesses $(GUEST_JOBS) --dist loadgroup $(GUEST_TESTS)
 

@@ -1,8 +1,10 @@
 /* `afar buildid-list`: the build ids in a recording or a binary. */
 #include "archive/unpacked.h"
+#include "cli/guest_options.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
+#include "cmd/kvm.h"
 #include "profile/hits.h"
 
 #define ID_COLUMN (2 * BUILD_ID_MAX_SIZE)
@@ -58,12 +60,16 @@ static struct error *print_recorded(const struct buildid_list_settings *settings
 	return NULL;
 }
 
-static struct error *run(int argc, char **argv, int *status UNUSED)
+static struct error *run_as(const struct command *command, struct guest_options guests, int argc,
+			    char **argv)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 	struct buildid_list_settings settings = { .reading.profile.off_cpu = OFF_CPU_NEVER };
 
-	TRY(options_parse(&buildid_list_command, argc, argv, &settings, NULL));
+	settings.reading.profile.guests = guests;
+	TRY(options_parse(command, argc, argv, &settings, NULL));
+	if (BUILT_WITH(guests) && guests.guest && !settings.kernel)
+		TRY(guest_options_settle(&settings.reading));
 	if (settings.kernel && (settings.with_hits || settings.reading.input))
 		return error_new("-k is about the running kernel, and goes with neither -i nor -H");
 
@@ -80,10 +86,35 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 	return error ?: terminal_write(&text);
 }
 
+static struct error *run(int argc, char **argv, int *status UNUSED)
+{
+	return run_as(&buildid_list_command, (struct guest_options){ 0 }, argc, argv);
+}
+
 const struct command buildid_list_command = {
 	.name = "buildid-list",
 	.summary = "List the build ids of a recording, an ELF file or the running kernel",
 	.usage = "[OPTIONS]",
 	.options = options,
 	.run = run,
+};
+
+static struct error *run_for_guests(int argc, char **argv, int *status UNUSED)
+{
+	return run_as(&kvm_buildid_list_command, GUESTS_BY_DEFAULT, argc, argv);
+}
+
+static const struct option kvm_options[] = {
+	{ OPTION_GROUP, .offset = FIELD(reading.profile.guests), .group = guest_option_group },
+	{ OPTION_GROUP, .group = options },
+	{ 0 },
+};
+
+const struct command kvm_buildid_list_command = {
+	.name = "buildid-list",
+	.title = "kvm buildid-list",
+	.summary = "List the build ids of a recording of guests",
+	.usage = "[OPTIONS]",
+	.options = kvm_options,
+	.run = run_for_guests,
 };

@@ -4,9 +4,11 @@
 
 #include "base/text.h"
 #include "cli/browsing.h"
+#include "cli/guest_options.h"
 #include "cli/terminal.h"
 #include "cli/view_options.h"
 #include "cmd/commands.h"
+#include "cmd/kvm.h"
 #include "text/quantity.h"
 #include "views/doctor/quality_warning.h"
 #include "views/dump/dump.h"
@@ -273,12 +275,16 @@ static void settings_free(struct report_settings *settings)
 	vec_free(&settings->style.widths);
 }
 
-static struct error *run(int argc, char **argv, int *status UNUSED)
+static struct error *run_as(const struct command *command, struct guest_options guests, int argc,
+			    char **argv)
 {
 	CLEANUP(settings_free) struct report_settings settings = { .query = query_defaults() };
 	CLEANUP(reading_close) struct reading reading = { 0 };
 
-	TRY(options_parse(&report_command, argc, argv, &settings, NULL));
+	settings.reading.profile.guests = guests;
+	TRY(options_parse(command, argc, argv, &settings, NULL));
+	if (BUILT_WITH(guests) && guests.guest)
+		TRY(guest_options_settle(&settings.reading));
 	TRY(interface_choose(settings.interface, text_option(&settings), &settings.uses_browser));
 	TRY(annotation_settings_for_browser(&settings.annotation, settings.uses_browser));
 	TRY(reading_open(&reading, &settings.reading));
@@ -287,10 +293,35 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 	return report(&settings, &reading);
 }
 
+static struct error *run(int argc, char **argv, int *status UNUSED)
+{
+	return run_as(&report_command, (struct guest_options){ 0 }, argc, argv);
+}
+
 const struct command report_command = {
 	.name = "report",
 	.summary = "Show where the samples of a recording fell, with call graphs",
 	.usage = "[OPTIONS]",
 	.options = options,
 	.run = run,
+};
+
+static struct error *run_for_guests(int argc, char **argv, int *status UNUSED)
+{
+	return run_as(&kvm_report_command, GUESTS_BY_DEFAULT, argc, argv);
+}
+
+static const struct option kvm_options[] = {
+	{ OPTION_GROUP, .offset = FIELD(reading.profile.guests), .group = guest_option_group },
+	{ OPTION_GROUP, .group = options },
+	{ 0 },
+};
+
+const struct command kvm_report_command = {
+	.name = "report",
+	.title = "kvm report",
+	.summary = "Show where the samples of guests fell",
+	.usage = "[OPTIONS]",
+	.options = kvm_options,
+	.run = run_for_guests,
 };

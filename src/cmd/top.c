@@ -8,10 +8,12 @@
 
 #include "base/text.h"
 #include "cli/browsing.h"
+#include "cli/guest_options.h"
 #include "cli/terminal.h"
 #include "cli/top_browser.h"
 #include "cli/view_options.h"
 #include "cmd/commands.h"
+#include "cmd/kvm.h"
 #include "cmd/record.h"
 #include "sys/clock.h"
 #include "sys/signals.h"
@@ -198,6 +200,14 @@ static const char *text_option(const struct top_settings *settings)
 	return graph_text_option(&settings->monitor.query.graph);
 }
 
+static struct error *settle_guests(struct top_settings *settings)
+{
+	const struct guest_options *guests = &settings->monitor.live.profile.guests;
+
+	TRY(guest_options_check(guests));
+	return guest_options_choose_events(guests, &settings->event_list);
+}
+
 static struct error *settle(struct top_settings *settings)
 {
 	struct monitor_options *monitor = &settings->monitor;
@@ -332,7 +342,8 @@ static struct error *show_until_done(struct top_session *session)
 	return NULL;
 }
 
-static struct error *run(int argc, char **argv, int *status UNUSED)
+static struct error *run_as(const struct command *command, struct guest_options guests, int argc,
+			    char **argv)
 {
 	CLEANUP(session_free) struct top_session session = { .keyboard = -1 };
 	struct top_settings *settings = &session.settings;
@@ -342,7 +353,10 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 	settings->monitor.query = query_defaults();
 	settings->monitor.query.default_keys = "dso,sym";
 	settings->monitor.query.inlines = false;
-	TRY(options_parse(&top_command, argc, argv, settings, NULL));
+	settings->monitor.live.profile.guests = guests;
+	TRY(options_parse(command, argc, argv, settings, NULL));
+	if (BUILT_WITH(guests) && guests.guest)
+		TRY(settle_guests(settings));
 	TRY(settle(settings));
 	TRY(target_resolve(&settings->target, 0, &session.target));
 	if (BUILT_WITH(browser) && settings->uses_browser)
@@ -358,10 +372,35 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 	return show_until_done(&session);
 }
 
+static struct error *run(int argc, char **argv, int *status UNUSED)
+{
+	return run_as(&top_command, (struct guest_options){ 0 }, argc, argv);
+}
+
 const struct command top_command = {
 	.name = "top",
 	.summary = "Show where samples fall now, again and again",
 	.usage = "[OPTIONS]",
 	.options = options,
 	.run = run,
+};
+
+static struct error *run_for_guests(int argc, char **argv, int *status UNUSED)
+{
+	return run_as(&kvm_top_command, GUESTS_BY_DEFAULT, argc, argv);
+}
+
+static const struct option kvm_options[] = {
+	{ OPTION_GROUP, .offset = PROFILE(guests), .group = guest_option_group },
+	{ OPTION_GROUP, .group = options },
+	{ 0 },
+};
+
+const struct command kvm_top_command = {
+	.name = "top",
+	.title = "kvm top",
+	.summary = "Show where the samples of guests fall now, again and again",
+	.usage = "[OPTIONS]",
+	.options = kvm_options,
+	.run = run_for_guests,
 };

@@ -45,6 +45,8 @@ size_t finder_find_kallsyms(struct finder *finder, const struct build_id *build_
 			    struct kallsyms_path places[MAX_KALLSYMS_PATHS]);
 /* By build id; without one, by architecture, kernel release and host name. */
 bool runs_recorded_kernel(const struct finder *finder, const struct build_id *build_id);
+/* From a file of bare ELF notes, as sysfs has them. Empty if it cannot be had. */
+struct build_id build_id_in_notes(const char *path);
 /* The build ids of this machine's kernel and of a loaded module; empty if they cannot be had. */
 struct build_id running_kernel_build_id(void);
 struct build_id running_module_build_id(const char *name);

@@ -9,7 +9,7 @@
 
 #define NOTES_LIMIT (64 * KIB)
 
-static struct build_id build_id_in_notes(const char *path)
+struct build_id build_id_in_notes(const char *path)
 {
 	CLEANUP(file_release) struct file_content notes;
 
@@ -38,6 +38,8 @@ bool runs_recorded_kernel(const struct finder *finder, const struct build_id *bu
 {
 	const struct origin *origin = finder->origin;
 
+	if (origin->is_guest)
+		return false;
 	if (build_id->size) {
 		struct build_id own = running_kernel_build_id();
 

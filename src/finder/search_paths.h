@@ -32,6 +32,12 @@ struct search_paths {
 /* Catches mistyped paths. With `warnings`, a missing --symfs is only a warning. */
 struct error *search_paths_check(const struct search_paths *paths, struct warnings *warnings);
 
+/* Likewise for KVM guests. Those with a folder in `mount` take nothing from the other three. */
+struct guest_files {
+	const char *kallsyms, *vmlinux, *modules;
+	const char *mount;
+};
+
 /* What a recording says of its machine. Any may be unknown (NULL or empty). */
 struct origin {
 	const struct arch *arch;
@@ -40,5 +46,6 @@ struct origin {
 	const char *release;
 	struct build_id kernel_build_id;
 	const struct attachments *attachments;
-	s64 written; /* when the recording last changed, in seconds since 1970 */
+	s64 written;   /* when the recording last changed, in seconds since 1970 */
+	bool is_guest; /* of KVM, and so never this machine, even with the same kernel */
 };

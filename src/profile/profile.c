@@ -1,7 +1,9 @@
 #include "profile/profile.h"
 
+#include "base/built_with.h"
 #include "base/parallel.h"
 #include "perfdata/opening.h"
+#include "profile/guests.h"
 #include "profile/hit_search.h"
 #include "profile/location_table.h"
 #include "profile/off_cpu.h"
@@ -60,6 +62,8 @@ struct error *profile_new(struct recording *recording, const struct profile_opti
 	struct error *error =
 		read_formats(profile) ?: filter_new(&options->filter, recording, &profile->filter) ?: off_cpu_plan(profile);
 
+	if (BUILT_WITH(guests) && !error && options->guests.guest)
+		error = guests_new(profile, &profile->guests);
 	if (error)
 		profile_free(profile);
 	*result = error ? NULL : profile;
@@ -75,6 +79,8 @@ void profile_free(struct profile *profile)
 	if (profile->tracing)
 		tracing_data_free(profile->tracing);
 	location_table_free(profile->location_table);
+	if (BUILT_WITH(guests))
+		guests_free(profile->guests);
 	symbolizer_pool_free(profile->symbolizers);
 	finder_free(profile->finder);
 	tasks_free(profile->tasks);

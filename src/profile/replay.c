@@ -1,6 +1,8 @@
 #include "profile/replay.h"
 
+#include "base/built_with.h"
 #include "perfdata/reader.h"
+#include "profile/guests.h"
 #include "profile/location_table.h"
 
 #define BATCH_BYTES MIB
@@ -82,10 +84,13 @@ static inline bool replay_sample(struct replay *replay, struct record_batch *rec
 				    event->big_endian);
 	}
 
+	enum cpu_mode mode = record_misc(record, event->big_endian) & MISC_CPU_MODE;
 	struct sample_context context =
-		context_of(replay->profile->tasks, index, record, pid, tid,
-			   record_misc(record, event->big_endian) & MISC_CPU_MODE);
+		context_of(replay->profile->tasks, index, record, pid, tid, mode);
 
+	if (BUILT_WITH(guests) && unlikely(mode == CPU_MODE_GUEST_KERNEL) &&
+	    replay->profile->guests)
+		context.kernel_space = guests_kernel_space(replay->profile->guests, pid);
 	if (unlikely(event->attr.sample_type & SAMPLE_READ))
 		return add_counters(replay, record_batch, context);
 	vec_push(&record_batch->contexts, context);
@@ -140,6 +145,8 @@ static bool replay_other(struct replay *replay, struct record_batch *record_batc
 			profile->location_table->kernel = tasks_kernel(profile->tasks);
 		if (!replay->arch && replay->arch_guesses < MOST_ARCH_GUESSES)
 			guess_arch(replay, record, event);
+		if (BUILT_WITH(guests) && profile->guests)
+			guests_notice(profile->guests, record, event);
 		jit_replay_notice(&replay->jit, profile, record, event);
 	}
 	if (replay->wants_records) {

@@ -1,5 +1,8 @@
 #include "profile/resolver.h"
 
+#include "base/built_with.h"
+#include "profile/guests.h"
+
 /* In the cache, these keys stand for DSOs, and the others for address spaces. */
 #define DSO_KEY BIT(43)
 #define RECENT_DSOS 16
@@ -145,6 +148,37 @@ const struct location *resolver_find_slowly(struct resolver *resolver,
 	return location;
 }
 
+static inline bool is_in_guest(enum cpu_mode mode)
+{
+	return mode == CPU_MODE_GUEST_KERNEL || mode == CPU_MODE_GUEST_USER;
+}
+
+/* Nothing tells which of its programs a guest ran, so only its kernel has locations. */
+static const struct location *find_in_guest(struct resolver *resolver, const struct sample *sample,
+					    u64 address)
+{
+	const struct dso *dso = NULL;
+
+	if (BUILT_WITH(guests) && resolver->profile->guests &&
+	    sample->mode == CPU_MODE_GUEST_KERNEL)
+		dso = guest_dso_at(sample->kernel_space, address, resolver->needs & NEED_SYMBOLS);
+	return dso ? find_in_dso(resolver, dso, address, false)
+		   : &resolver->location_table->unmapped;
+}
+
+/* The kernel walks no guest's stack. What the sample has of one is the host's. */
+static void locate_guest_sample(struct resolver *resolver, struct sample *sample, u64 ip)
+{
+	sample->ip = (struct frame){ ip, find_in_guest(resolver, sample, ip) };
+	if (!once_is_done(&sample->ip.location->named))
+		resolved_add_unnamed(resolver->into, sample->ip.location);
+	if (resolver->needs & NEED_STACKS &&
+	    sample->event->attr.sample_type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER)) {
+		vec_push(&resolver->into->frames, sample->ip);
+		sample->frame_count = 1;
+	}
+}
+
 static inline void start_sample(const struct resolver *resolver, const struct record *record,
 				const struct sample_context *context, struct sample *sample)
 {
@@ -197,9 +231,11 @@ static inline bool add_sample(struct resolver *resolver, const struct record_bat
 		return true;
 
 	enum cpu_mode mode = fields->misc & MISC_CPU_MODE;
-	bool hidden = mode == CPU_MODE_GUEST_KERNEL || mode == CPU_MODE_GUEST_USER ||
-		      (filters && !filter_shows_thread(profile->filter, fields->pid, fields->tid,
-						       context->comm));
+	const struct guest_options *sides = &profile->options.guests;
+	bool hidden =
+		(unlikely(is_in_guest(mode)) ? !sides->guest : sides->guest && !sides->host) ||
+		(filters &&
+		 !filter_shows_thread(profile->filter, fields->pid, fields->tid, context->comm));
 
 	if (hidden && !(resolver->needs & NEED_HIDDEN))
 		return true;
@@ -215,6 +251,10 @@ static inline bool add_sample(struct resolver *resolver, const struct record_bat
 	sample->mode = (u8)mode;
 	sample->hidden = hidden;
 	sample->raw = fields->raw;
+	if (unlikely(is_in_guest(mode))) {
+		locate_guest_sample(resolver, sample, fields->ip);
+		return true;
+	}
 	sample->ip = (struct frame){ fields->ip,
 				     resolver_find(resolver, sample, mode, fields->ip, false) };
 	__builtin_prefetch(sample->ip.location); /* for the work that follows */
@@ -308,10 +348,12 @@ void resolver_name(struct resolver *resolver, struct resolved *resolved)
 
 struct frame batch_locate(struct batch *batch, const struct sample *sample, u64 address)
 {
+	bool in_guest = is_in_guest(sample->mode);
 	const struct location *location =
-		resolver_find(batch->resolver, sample, CPU_MODE_USER, address, false);
+		in_guest ? find_in_guest(batch->resolver, sample, address)
+			 : resolver_find(batch->resolver, sample, CPU_MODE_USER, address, false);
 
-	if (!location->dso)
+	if (!location->dso && !in_guest)
 		location = resolver_find(batch->resolver, sample, CPU_MODE_KERNEL, address, false);
 	location_symbolize(batch->resolver->location_table, location);
 	return (struct frame){ address, location };

@@ -12,10 +12,17 @@ enum off_cpu_choice {
 	OFF_CPU_NEVER /* for whatever describes or copies the recording itself */
 };
 
+/* Whose samples count. When zeroed, the host's. */
+struct guest_options {
+	bool guest, host;
+	struct guest_files files;
+};
+
 struct profile_options {
 	struct search_paths paths;
 	struct symbol_options symbols;
 	struct filter_options filter;
+	struct guest_options guests;
 	enum off_cpu_choice off_cpu;
 	bool wall;     /* all samples are of one event, for time on and off the CPU together */
 	unsigned jobs; /* 0 for all cores */
@@ -46,6 +53,7 @@ struct profile {
 	struct finder *finder;
 	struct symbolizer_pool *symbolizers;
 	struct location_table *location_table;
+	struct guests *guests;    /* NULL unless their samples count */
 	struct unpacked *archive; /* NULL unless the recording came in one */
 	bool has_prefetched;
 	struct change_polling changes;

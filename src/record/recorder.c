@@ -2,8 +2,10 @@
 
 #include <errno.h>
 
+#include "base/built_with.h"
 #include "perfdata/queue.h"
 #include "record/attach.h"
+#include "record/guests/guest_kernels.h"
 #include "record/machine.h"
 #include "record/record_processor.h"
 #include "record/ring_reader.h"
@@ -284,6 +286,8 @@ static void describe_at_start(struct recorder *recorder)
 	machine_attach_time_zone(&attachments);
 	name_sender_promise(route_of_names(recorder), recorder->processor->kernel, &attachments);
 	live_kernel_list_build_ids(recorder->processor->kernel, false, &build_ids);
+	if (BUILT_WITH(kvm) && recorder->options->guests)
+		guest_kernels_list_build_ids(recorder->options->guests, &build_ids);
 	writer_set_feature(writer, FEATURE_BUILD_ID, encoder_bytes(&build_ids));
 	writer_set_feature(writer, FEATURE_AFAR, encoder_bytes(&attachments));
 }
@@ -325,6 +329,8 @@ struct error *recorder_begin(struct recorder *recorder, const struct destination
 	describe_at_start(recorder);
 	TRY(writer_start(recorder->writer));
 	record_processor_begin(recorder->processor, recorder->writer, route_of_names(recorder));
+	if (BUILT_WITH(kvm) && recorder->options->guests)
+		guest_kernels_map(recorder->options->guests, first_event(recorder), &carried);
 	if (!recorder->has_begun)
 		start_measuring(recorder);
 	else if (recorder->processor->carry_over)
@@ -517,6 +523,8 @@ static void describe_at_end(struct recorder *recorder, u64 end_time)
 	encode_u64(&times, processor->counts.first_time);
 	encode_u64(&times, processor->counts.last_time);
 	writer_set_feature(recorder->writer, FEATURE_SAMPLE_TIME, encoder_bytes(&times));
+	if (BUILT_WITH(kvm) && recorder->options->guests)
+		guest_kernels_list_build_ids(recorder->options->guests, &build_ids);
 	writer_set_feature(recorder->writer, FEATURE_BUILD_ID, encoder_bytes(&build_ids));
 	writer_set_feature(recorder->writer, FEATURE_AFAR, encoder_bytes(&attachments));
 }

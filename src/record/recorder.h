@@ -24,6 +24,7 @@ struct recorder_options {
 	bool keeps_all_files; /* and not only those that were hit */
 	bool stays_here;      /* a pipe is read on this machine, so it need not carry files */
 	bool switches;        /* there may be another recording after the first */
+	const struct guest_kernels *guests; /* or NULL */
 	string_list command_line;
 	struct warnings *warnings;
 };

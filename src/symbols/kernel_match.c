@@ -130,6 +130,13 @@ static struct error *match(const struct recorded_kernel *kernel, struct kernel_t
 struct error *match_kallsyms(const struct recorded_kernel *kernel, const struct kallsyms *kallsyms,
 			     bool is_same_build, u64 *slide)
 {
+	struct recorded_kernel narrow = *kernel;
+
+	if (kernel->is_guest && kernel->arch && kernel->arch->compat &&
+	    kallsyms->address_digits == 8) {
+		narrow.arch = kernel->arch->compat;
+		kernel = &narrow;
+	}
 	if (!is_same_build)
 		TRY(check_architecture(kernel, kallsyms));
 	return match(kernel, (struct kernel_table){ find_in_kallsyms, kallsyms }, is_same_build,

@@ -10,6 +10,7 @@ struct recorded_kernel {
 	const char *reference;
 	u64 reference_address;
 	u64 end;
+	bool is_guest; /* so it may also be of the 32-bit form of `arch` */
 };
 
 /* `slide` is what to add to an address in the table. The error says why it does not match. */

@@ -5,7 +5,14 @@
 
 #define KALLSYMS_LIMIT (256 * MIB)
 #define KERNEL_PATH "[kernel.kallsyms]"
-#define REMEDY "give --kallsyms a copy of /proc/kallsyms that root made on the recording machine"
+
+static const char *remedy(const struct kernel_symbolizer *kernel)
+{
+	return kernel->recorded.is_guest
+		       ? "give --guestkallsyms a copy of /proc/kallsyms that root made in the guest"
+		       : "give --kallsyms a copy of /proc/kallsyms that root made on the recording "
+			 "machine";
+}
 
 static struct error *read_source(struct kernel_symbolizer *kernel, struct kallsyms_source *source)
 {
@@ -67,8 +74,8 @@ bool kernel_warn_of_refusal(struct kernel_symbolizer *kernel)
 	find_sources(kernel);
 	for (size_t i = 0; i < kernel->source_count; i++) {
 		if (!is_usable(kernel, &kernel->sources[i])) {
-			warnings_add(kernel->symbolizer.pool->warnings, "%s; " REMEDY,
-				     kernel->sources[i].refusal->message);
+			warnings_add(kernel->symbolizer.pool->warnings, "%s; %s",
+				     kernel->sources[i].refusal->message, remedy(kernel));
 			return true;
 		}
 	}
@@ -104,12 +111,14 @@ static bool warn_of_refused_vmlinux(struct kernel_symbolizer *kernel)
 	const char *given = finder_paths(kernel->symbolizer.pool->finder)->vmlinux;
 
 	if (kernel->vmlinux_refusal)
-		warnings_add(warnings, "%s; " REMEDY, kernel->vmlinux_refusal->message);
+		warnings_add(warnings, "%s; %s", kernel->vmlinux_refusal->message, remedy(kernel));
 	else if (vmlinux->complaint)
 		warnings_add(warnings, "%s", vmlinux->complaint);
 	else if (given && !kernel->vmlinux_matches)
-		warnings_add(warnings, "%s: %s; give the vmlinux of the build tree, or --kallsyms",
-			     given, vmlinux->image ? "has no symbol table" : "not found");
+		warnings_add(warnings,
+			     "%s: %s; give the vmlinux of the build tree, or --%skallsyms", given,
+			     vmlinux->image ? "has no symbol table" : "not found",
+			     kernel->recorded.is_guest ? "guest" : "");
 	else
 		return false;
 	return true;
@@ -136,8 +145,8 @@ static void warn_if_cut(struct kernel_symbolizer *kernel, const struct kallsyms_
 		warnings_add(
 			kernel->symbolizer.pool->warnings,
 			"%s: is cut short before _etext, so the code after its last line has no "
-			"names; " REMEDY,
-			source->place.path);
+			"names; %s",
+			source->place.path, remedy(kernel));
 }
 
 static bool use_kallsyms(struct kernel_symbolizer *kernel)
@@ -176,11 +185,14 @@ static void load(struct symbolizer *symbolizer)
 	if (paths->kallsyms || paths->vmlinux || use_vmlinux(kernel) || use_attached(kernel) ||
 	    use_kallsyms(kernel))
 		return;
-	if (!kernel_warn_of_refusal(kernel) && !warn_of_refused_vmlinux(kernel))
-		warnings_add(
-			symbolizer->pool->warnings,
-			"/proc/kallsyms: this machine does not run the recorded kernel; " REMEDY
-			", or give --vmlinux");
+	if (kernel_warn_of_refusal(kernel) || warn_of_refused_vmlinux(kernel))
+		return;
+	warnings_add(symbolizer->pool->warnings,
+		     kernel->recorded.is_guest ? "a guest's kernel has no symbols; %s, or give "
+						 "--guestvmlinux or --guestmount"
+					       : "/proc/kallsyms: this machine does not run the "
+						 "recorded kernel; %s, or give --vmlinux",
+		     remedy(kernel));
 }
 
 static const struct symbol *find_symbol(struct symbolizer *symbolizer, u64 address)
@@ -231,6 +243,7 @@ static struct kernel_symbolizer *kernel_new(struct symbolizer_pool *pool)
 
 	kernel->build_id = origin->kernel_build_id;
 	kernel->recorded.arch = origin->arch;
+	kernel->recorded.is_guest = origin->is_guest;
 	return kernel;
 }
 

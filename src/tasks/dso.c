@@ -90,8 +90,8 @@ struct build_id dsos_build_id(struct dsos *dsos, const struct dso *dso)
 {
 	struct build_id id = dso->build_id;
 
-	/* With a code id, the one that is listed belongs to another file that had the path. */
-	if (id.size || dso->code_id.basis)
+	/* With a code id or in a guest, the one listed belongs to another file of that path. */
+	if (id.size || dso->code_id.basis || dso_is_in_guest(dso))
 		return id;
 	GUARD(&dsos->lock);
 

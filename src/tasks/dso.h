@@ -28,7 +28,7 @@ struct dso {
 	struct {
 		u64 address, offset, size;
 	} as_loaded;
-	s32 pid;             /* DSO_JIT */
+	s32 pid;             /* DSO_JIT; in a guest's kernel, its process or -1 */
 	u64 born;            /* DSO_JIT: the time of its process's fork or last exec; 0 if unseen */
 	bool is_jitdump;     /* DSO_JIT: `path` is the dump, and offsets are in it */
 	bool is_below_4_gib; /* DSO_VDSO: so it belongs to a 32-bit task */
@@ -42,6 +42,11 @@ struct dso {
 static inline bool dso_is_in_kernel(const struct dso *dso)
 {
 	return dso->kind >= DSO_KERNEL;
+}
+
+static inline bool dso_is_in_guest(const struct dso *dso)
+{
+	return dso_is_in_kernel(dso) && dso->pid;
 }
 
 /* By path, and then by all else that tells DSOs apart; unlike ids, the same in every run. */

@@ -15,12 +15,17 @@ def target_fact(expression):
 
 
 def chosen_targets():
-    known = target_fact('echo "$TARGETS"').split()
+    known = target_fact('echo "$TARGETS $KVM_TARGETS"').split()
     chosen = os.environ.get("GUESTS", "").split() or known
     unknown = sorted(set(chosen) - set(known))
     if unknown:
         raise ValueError(f"GUESTS names {' '.join(unknown)}; the targets are {' '.join(known)}")
     return chosen
+
+
+def runs_on(module, target):
+    """A test file that sets NEEDS_KVM runs in the guests with counters and KVM, and no other does."""
+    return getattr(module, "NEEDS_KVM", False) == target.endswith("-kvm")
 
 
 def job_name(module):

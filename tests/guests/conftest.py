@@ -3,16 +3,25 @@
 import os
 
 import pytest
-from board import Board, Results, chosen_targets
+from board import Board, Results, chosen_targets, runs_on
 
 TARGETS = [pytest.param(target, marks=pytest.mark.xdist_group(target)) for target in chosen_targets()]
+
+
+def target_of(item):
+    return item.callspec.params.get("booted_board") if hasattr(item, "callspec") else None
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if not target_of(item) or runs_on(item.module, target_of(item))]
 
 
 @pytest.fixture(scope="session", params=TARGETS)
 def booted_board(request):
     board = Board(request.param)
     if not os.environ.get("GUEST_RECHECK"):
-        board.boot(list(dict.fromkeys(item.module for item in request.session.items)))
+        modules = (item.module for item in request.session.items if target_of(item) == board.target)
+        board.boot(list(dict.fromkeys(modules)))
     return board
 
 
