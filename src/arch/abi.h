@@ -81,6 +81,7 @@ struct unwind_abi {
 	/* A sample does not hold the processor's mode, so it has to be told from the code. */
 	bool (*looks_like_thumb)(const struct code_position *at);
 	bool signs_pointers;
+	bool has_skid; /* a precise event sets the program counter back, and no other register */
 	u64 stale_registers; /* a sample has them as of some earlier time */
 	/* If every frame starts with its caller's stack pointer: where the return address lies. */
 	u8 back_chain_return_offset;

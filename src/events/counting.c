@@ -78,6 +78,19 @@ static void assign_places(struct counting *counting, const struct counting_optio
 		interner_string(&counting->places, "");
 }
 
+/* Else the CPUs would come in the order of their kinds of core. */
+static void add_places_of_cpus(struct counting *counting, const struct target *target,
+			       const struct counting_options *options)
+{
+	CLEANUP(buffer_free) struct buffer name = { 0 };
+
+	vec_for_each(cpu, &target->cpus) {
+		name.size = 0;
+		name_place(options, &(struct counter){ .cpu = *cpu }, &name);
+		interner_string(&counting->places, buffer_text(&name));
+	}
+}
+
 static struct error *check_cache(const struct target *target, unsigned level)
 {
 	s64 id;
@@ -165,6 +178,8 @@ struct error *counting_open(struct counting *counting, struct event_list *event_
 	if (counting->is_of_tasks && events_need_core_clocks(event_list))
 		TRY(open_core_clocks(counting, target, options));
 	events_plan_merging(event_list, options->no_merge);
+	if (!counting->is_of_tasks && event_list->pmus.has_mixed_cores)
+		add_places_of_cpus(counting, target, options);
 	assign_places(counting, options);
 	counting->counts = xcalloc(counting_size(counting), sizeof(*counting->counts));
 

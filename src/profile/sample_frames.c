@@ -3,6 +3,7 @@
 #include "profile/resolver.h"
 #include "profile/stored_chain.h"
 #include "unwind/code_range.h"
+#include "unwind/skid.h"
 
 /* A stack can have so many frames whose return addresses are still in registers. */
 #define FRAMES_WITHOUT_MEMORY 32
@@ -142,6 +143,36 @@ static size_t unwind(struct stack_builder *stack, const struct registers *regist
 							  stack->resolver->unwound, limit, end);
 }
 
+/* The kernel walks its own chain from the interrupt, which is also when it copies the stack. */
+static size_t unwind_from_interrupt(struct stack_builder *stack, size_t limit, enum stack_end *end)
+{
+	struct registers registers = stack->fields->user_registers;
+	const u64 earlier = registers.mask & (BIT(stack->arch->abi->program_counter) - 1);
+	u64 values[64];
+
+	memcpy(values, registers.values,
+	       (size_t)__builtin_popcountll(registers.mask) * sizeof(u64));
+	store_u64((u8 *)&values[__builtin_popcountll(earlier)],
+		  stack->frames[stack->user_start].address, stack->sample->event->big_endian);
+	registers.values = (const u8 *)values;
+	return unwind(stack, &registers, stack->fields->stack, false, limit, end);
+}
+
+static size_t unwind_despite_skid(struct stack_builder *stack, size_t limit, enum stack_end *end)
+{
+	const struct sample_fields *fields = stack->fields;
+	struct unwind_request request = request_for(stack);
+
+	if (stack->user_start < stack->count &&
+	    stack->frames[stack->user_start].address != fields->ip)
+		return unwind_from_interrupt(stack, limit, end);
+
+	size_t count = unwind(stack, &fields->user_registers, fields->stack, false, limit, end);
+
+	request.task_is_32_bit = fields->user_registers.abi & REGISTERS_32_BIT;
+	return skid_check(&request, stack->resolver->unwound, count, end);
+}
+
 static void add_unwound(struct stack_builder *stack)
 {
 	enum stack_end end = stack->arch ? STACK_DEPTH_LIMIT : STACK_NO_RULE;
@@ -151,7 +182,9 @@ static void add_unwound(struct stack_builder *stack)
 	/* Faulty unwind rules can loop without using up the stack copy, so bound the frames. */
 	size_t possible = stack->fields->stack.size / sizeof(u32) + FRAMES_WITHOUT_MEMORY;
 
-	if (stack->arch && room)
+	if (room && !resumes && sample_has_skid(stack->fields, stack->sample->event, stack->arch))
+		count = unwind_despite_skid(stack, MIN(room, possible), &end);
+	else if (stack->arch && room)
 		count = unwind(stack, &stack->fields->user_registers, stack->fields->stack, resumes,
 			       MIN(room, possible), &end);
 	if (end == STACK_DEPTH_LIMIT && count < room)

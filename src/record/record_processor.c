@@ -8,6 +8,7 @@
 #include "record/synthesis.h"
 #include "sys/clock.h"
 #include "unwind/code_range.h"
+#include "unwind/skid.h"
 
 #define MOST_FRAMES (LARGEST_RECORD / sizeof(u64))
 /* The kernel shortens a full copy by the size of the rest of its record. */
@@ -312,13 +313,18 @@ static bool find_frames(struct visit *visit, struct unwound_chain *chain)
 		processor->frames = xcalloc(MOST_FRAMES, sizeof(*processor->frames));
 		processor->addresses = xcalloc(MOST_FRAMES, sizeof(*processor->addresses));
 	}
-	*chain = chain_of_frames(processor,
-				 unwinder_run(processor->unwinder, &request, processor->frames,
-					      frame_limit(visit), &end));
+
+	size_t count = unwinder_run(processor->unwinder, &request, processor->frames,
+				    frame_limit(visit), &end);
+
+	if (unlikely(sample_has_skid(&visit->fields, visit->event, processor->arch)))
+		count = skid_check(&request, processor->frames, count, &end);
+	*chain = chain_of_frames(processor, count);
 	chain->end = end == STACK_ROOT_REACHED  ? CHAIN_END_ROOT
+		     : end == STACK_SKID        ? CHAIN_END_SKID
 		     : end == STACK_DEPTH_LIMIT ? CHAIN_END_DEPTH_LIMIT
 						: CHAIN_END_COPY_EXHAUSTED;
-	return end == STACK_ROOT_REACHED || end == STACK_DEPTH_LIMIT ||
+	return end == STACK_ROOT_REACHED || end == STACK_DEPTH_LIMIT || end == STACK_SKID ||
 	       (end == STACK_COPY_EXHAUSTED && copy_is_full(visit));
 }
 

@@ -41,10 +41,15 @@ struct stack_walk {
 const char *stack_end_name(enum stack_end end)
 {
 	static const char *const names[STACK_END_COUNT] = {
-		[STACK_NOT_UNWOUND] = "not unwound",       [STACK_ROOT_REACHED] = "root reached",
-		[STACK_COPY_EXHAUSTED] = "copy exhausted", [STACK_NO_RULE] = "no rule",
-		[STACK_FILE_MISSING] = "file missing",     [STACK_NO_PROGRESS] = "no progress",
-		[STACK_BAD_ADDRESS] = "bad address",       [STACK_DEPTH_LIMIT] = "depth limit",
+		[STACK_NOT_UNWOUND] = "not unwound",
+		[STACK_ROOT_REACHED] = "root reached",
+		[STACK_COPY_EXHAUSTED] = "copy exhausted",
+		[STACK_NO_RULE] = "no rule",
+		[STACK_FILE_MISSING] = "file missing",
+		[STACK_NO_PROGRESS] = "no progress",
+		[STACK_BAD_ADDRESS] = "bad address",
+		[STACK_DEPTH_LIMIT] = "depth limit",
+		[STACK_SKID] = "skid",
 	};
 
 	return names[end];

@@ -5,6 +5,7 @@ import re
 
 import pytest
 from machines import FAULTS, MACHINES, Pretended, hopper, needs_machines
+from recording import stack_ends
 
 pytestmark = needs_machines
 
@@ -181,3 +182,14 @@ def test_weights_come_with_the_latencies_of_instructions(afar):
     machine = Pretended(afar, "intel")
     machine("record", "-W", "true")
     assert {each["sample_type"] & WEIGHT_STRUCT for each in machine.opened()} == {WEIGHT_STRUCT}
+
+
+@pytest.mark.parametrize("mode", ["dwarf", "unwind"])
+def test_true_stacks_of_a_precise_event_pass_its_checks(afar, mode):
+    Pretended(afar, "intel")("record", "-o", "perf.data", "-e", "cycles:upp", "--call-graph", mode, *hopper(60, 0))
+    assert stack_ends(afar.folder / "perf.data", "on_first") == {"root reached"}
+
+
+def test_cpus_of_mixed_kinds_come_in_order(afar):
+    said = Pretended(afar, "intel-hybrid")("stat", "-aA", "-x;", "-e", "cycles", "true").err
+    assert re.findall(r"^(CPU\d+);\d+;;cycles;", said, re.M) == ["CPU0", "CPU1"]

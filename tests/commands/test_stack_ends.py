@@ -34,7 +34,12 @@ class Program:
 
     def record(self, sample_type, registers, precise=0, ip=0, **sample):
         values = dict(sorted((self.registers[name], self.at(value)) for name, value in registers.items()))
-        event = Event(sample_type=sample_type, precise=precise, user_registers=sum(1 << index for index in values))
+        event = Event(
+            type=0 if precise else 1,
+            sample_type=sample_type,
+            precise=precise,
+            user_registers=sum(1 << index for index in values),
+        )
         data = PerfData(event, arch=self.arch, big_endian=self.order == ">")
         data.mmap(7, BASE, 0x100000, "/program")
         for start, name in [(NO_FILE, "/missing.so"), (GENERATED, "//anon"), (SIGNAL_PAGE, "[sigpage]")]:

@@ -203,6 +203,8 @@ static enum stack_verdict judge_unwound(const struct judged *stack)
 		return VERDICT_NO_PROGRESS;
 	case STACK_BAD_ADDRESS:
 		return VERDICT_BAD_ADDRESS;
+	case STACK_SKID:
+		return VERDICT_SKID;
 	case STACK_DEPTH_LIMIT:
 		return VERDICT_DEPTH_LIMIT;
 	default:
