@@ -4,7 +4,7 @@ FEATURES ?= record stat top list report script sched timechart lock kvm evlist p
 
 # Each feature with the sources that it needs, as folders or files under src/. C code asks for it with
 # BUILT_WITH(name). A command's feature has its name, with _ for -. The linker drops what nothing calls.
-recorder = record record/memory record/names
+recorder = record record/memory record/thrift record/names
 recording = $(recorder) cmd/record*.c
 reporting = stacks views/report views/dump
 scripting = views/script views/dump cmd/script.c

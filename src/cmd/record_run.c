@@ -186,12 +186,11 @@ static bool is_full(const struct record_session *run)
 
 static struct error *record_until_done(struct record_session *run)
 {
-	const int fd = recorder_fd(run->recorder);
-
 	for (run->start_time = monotonic_now();;) {
-		u64 next_toggle = apply_toggles(run),
-		    next_pump = monotonic_now() + RECORDER_PUMP_INTERVAL;
-		int woken_by = signals_wait(&run->signals, &fd, 1, MIN(next_toggle, next_pump));
+		u64 next_toggle = apply_toggles(run);
+		struct next_round next = recorder_next_round(run->recorder);
+		int woken_by = signals_wait(&run->signals, next.fds, next.fd_count,
+					    MIN(next_toggle, next.deadline));
 
 		if (signal_asks_to_stop(woken_by))
 			run->stop_signal = woken_by;
@@ -225,6 +224,13 @@ static void stop_command(struct record_session *run)
 		;
 }
 
+/* Someone may be watching a pipe, and limits are looked at once in each round. */
+static bool needs_frequent_rounds(const struct record_settings *settings)
+{
+	return destination_is_stream(settings->output) || settings->recorder.hurries ||
+	       settings->max_size || settings->switching.size || settings->switching.interval_ns;
+}
+
 static struct error *record(struct record_session *run, const char *const *command)
 {
 	struct record_settings *settings = run->settings;
@@ -234,6 +240,7 @@ static struct error *record(struct record_session *run, const char *const *comma
 				     !strcmp(settings->output, STANDARD_OUTPUT)));
 	TRY(target_resolve(&settings->target, run->workload.pid, &run->target));
 	TRY(signals_hold(&run->signals));
+	settings->recorder.may_sleep_long = !needs_frequent_rounds(settings);
 	TRY(recorder_open(&settings->event_list, &run->target, &settings->recorder,
 			  &run->recorder));
 	if (settings->verbose)

@@ -11,11 +11,14 @@
 #include "record/ring_reader.h"
 #include "record/ring_size.h"
 #include "record/synthesis.h"
+#include "record/thrift/direct_output.h"
+#include "record/thrift/fast_lane.h"
 #include "sys/clock.h"
 #include "sys/free_memory.h"
 #include "sys/proc.h"
 
 #define RECORDS_AT_ONCE 64
+#define FLUSH_INTERVAL (100 * NS_PER_MILLISECOND)
 #define ALL_TIME (UINT64_MAX - 1)
 #define NAME_BEFORE_EXEC "afar-exec"
 
@@ -27,6 +30,8 @@ struct recorder {
 	struct open_events events;
 	struct clock_watch *clock; /* NULL if the kernel cannot be told which clock to use */
 	struct ring_reader *reader;
+	struct fast_lane lane;
+	struct pace pace;
 	struct record_processor *processor;
 	struct encoder tracepoints;
 	struct recorder_status status;
@@ -37,6 +42,8 @@ struct recorder {
 	u64 newest_time, written_time;
 	u64 end_time; /* of the last recording, and so the start of the next */
 
+	u64 last_flush; /* by monotonic_now() */
+	struct direct_output output;
 	struct writer *writer;
 	bool is_stream, has_begun, last_round_had_records;
 	struct encoder snapshot; /* of running tasks, for the next recording or round */
@@ -52,6 +59,13 @@ static const struct event *first_event(const struct recorder *recorder)
 static u64 present_time(const struct recorder *recorder)
 {
 	return recorder->clock ? clock_watch_now(recorder->clock) : 0;
+}
+
+/* A wait is carried into the next file with its sample, which must then follow its switch. */
+static bool samples_may_overtake(const struct recorder_options *options)
+{
+	return !options->hurries && !options->stays_here &&
+	       !(options->switches && options->sampling.off_cpu);
 }
 
 static void close_rings(struct recorder *recorder)
@@ -86,7 +100,8 @@ static struct error *share_out_memory(struct recorder *recorder)
 	TRY(memory_budget_make(&wishes, free_memory("/proc"), &room->budget));
 	room->ring_count = wishes.ring_count;
 	room->ring_size = options->ring_size
-				  ?: ring_size_for(recorder->event_list, room->budget.largest_ring);
+				  ?: ring_size_for(recorder->event_list, room->budget.largest_ring,
+						   room->ring_count);
 	vec_for_each(event, &recorder->event_list->events)
 		room->copies_stacks |= !!event->attr.sample_stack_user;
 	return NULL;
@@ -98,7 +113,8 @@ static struct error *open_rings(struct recorder *recorder)
 	struct recorder_room *room = &recorder->status.room;
 	const struct recorder_options *options = recorder->options;
 	struct ring_reader_options rings = { .hurries = options->hurries,
-					     .max_backlog = room->budget.backlog };
+					     .max_backlog = room->budget.backlog,
+					     .is_lazy = samples_may_overtake(options) };
 
 	if (!options->ring_size)
 		rings.shortened_copy =
@@ -149,6 +165,8 @@ static struct error *set_up(struct recorder *recorder)
 		TRY(clock_watch_new(attr->clockid, &recorder->clock));
 	TRY(share_out_memory(recorder));
 	TRY(open_rings(recorder));
+	if (options->may_sleep_long)
+		recorder->pace.bell = doorbell_open(recorder->event_list, recorder->target);
 	recorder->processor = record_processor_new(recorder->event_list, &recorder->events,
 						   options->cache_root, options->warnings);
 	if (options->switches)
@@ -182,6 +200,9 @@ void recorder_close(struct recorder *recorder)
 	writer_free(recorder->writer);
 	record_processor_free(recorder->processor);
 	close_rings(recorder);
+	fast_lane_free(&recorder->lane);
+	direct_output_free(&recorder->output);
+	pace_free(&recorder->pace);
 	clock_watch_free(recorder->clock);
 	queue_free(&recorder->queue);
 	buffer_free(&recorder->rounds[0]);
@@ -315,10 +336,12 @@ static void start_measuring(struct recorder *recorder)
 
 struct error *recorder_begin(struct recorder *recorder, const struct destination *destination)
 {
-	const struct writer_options options = { *destination, HOST_BIG_ENDIAN,
-						recorder->options->compression_level,
-						recorder->events.all.items,
-						recorder->events.all.count };
+	const struct writer_options options = {
+		direct_output_begin(&recorder->output, destination,
+				    recorder->status.room.budget.backlog),
+		HOST_BIG_ENDIAN, recorder->options->compression_level, recorder->events.all.items,
+		recorder->events.all.count
+	};
 	CLEANUP(encoder_free) struct encoder carried = HOST_ENCODER, waits = HOST_ENCODER;
 
 	writer_free(recorder->writer);
@@ -359,11 +382,29 @@ int recorder_fd(const struct recorder *recorder)
 	return ring_reader_fd(recorder->reader);
 }
 
+struct next_round recorder_next_round(struct recorder *recorder)
+{
+	return pace_next_round(&recorder->pace, recorder_fd(recorder));
+}
+
+static struct ring_reader_round empty_rings(struct recorder *recorder, bool uses_lane,
+					    struct buffer *records)
+{
+	bool are_empty = uses_lane && fast_lane_run(&recorder->lane, recorder->reader,
+						    recorder->processor, &recorder->race);
+
+	recorder->newest_time = MAX(recorder->newest_time, recorder->processor->counts.last_time);
+	/* By the next round, only this round's records will wait. */
+	recorder->lane.pending = (struct pending_tasks){ 0 };
+	return are_empty ? ring_reader_take_backlog(recorder->reader, records)
+			 : ring_reader_take(recorder->reader, records);
+}
+
 /* Says whether the round ends in a gap. */
-static bool queue_round(struct recorder *recorder)
+static bool queue_round(struct recorder *recorder, bool uses_lane)
 {
 	struct buffer records = recorder->rounds[0];
-	struct ring_reader_round round = ring_reader_take(recorder->reader, &records);
+	struct ring_reader_round round = empty_rings(recorder, uses_lane, &records);
 
 	recorder->rounds[0] = recorder->rounds[1];
 	recorder->rounds[1] = records;
@@ -377,6 +418,7 @@ static bool queue_round(struct recorder *recorder)
 			continue;
 		recorder->status.losses.throttles += record.type == RECORD_THROTTLE;
 		record_processor_meet(recorder->processor, &record);
+		pending_tasks_note(&recorder->lane.pending, record.bytes);
 		queue_push(&recorder->queue, &record);
 		recorder->newest_time = MAX(recorder->newest_time, record.time);
 	}
@@ -425,9 +467,13 @@ static void write_clock_steps(struct recorder *recorder)
 	writer_add_supplement(recorder->writer, encoder_bytes(&steps));
 }
 
-/* Empties the rings, and writes the records up to `due`, which is at least `newest_time`. */
-static void write_round(struct recorder *recorder, u64 due)
+/*
+ * Empties the rings, and writes the records up to `due`, which is at least `newest_time`.
+ * With `may_pass_due`, later samples are written too if they need not wait.
+ */
+static void write_round(struct recorder *recorder, u64 due, bool may_pass_due)
 {
+	const struct processed_counts before = recorder->processor->counts;
 	const struct pressure_counts *pressure = &recorder->status.losses.pressure;
 	u64 dropped_before = pressure->dropped;
 	bool had_records = recorder->last_round_had_records;
@@ -435,13 +481,17 @@ static void write_round(struct recorder *recorder, u64 due)
 	follow_at_once(recorder, &recorder->snapshot);
 	buffer_free(&recorder->snapshot.out);
 	/* The snapshot must come after all that was before the gap, and before any later sample. */
-	if (queue_round(recorder)) {
+	if (queue_round(recorder, may_pass_due && samples_may_overtake(recorder->options))) {
 		take_snapshot(recorder, find_missed_processes, recorder->newest_time);
 		due = ALL_TIME;
 	}
 	recorder->written_time = MIN(due, recorder->newest_time);
 	write_clock_steps(recorder);
-	recorder->last_round_had_records = write_records_up_to(recorder, due);
+	recorder->last_round_had_records = write_records_up_to(recorder, due) ||
+					   recorder->processor->counts.samples != before.samples;
+	/* Records wait for their order, or a runtime may be adding to its map of generated code. */
+	if (recorder->rounds[1].size || recorder->processor->counts.jit_hits != before.jit_hits)
+		pace_quicken(&recorder->pace);
 	write_loss(recorder, first_event(recorder), RECORD_LOST,
 		   pressure->dropped - dropped_before);
 	record_processor_end_round(recorder->processor);
@@ -455,8 +505,20 @@ static void write_round(struct recorder *recorder, u64 due)
 /* Every ring was emptied since the round before, so nothing older than that one can still come. */
 struct error *recorder_pump(struct recorder *recorder)
 {
-	write_round(recorder, recorder->newest_time);
-	return writer_flush(recorder->writer);
+	write_round(recorder, recorder->newest_time, true);
+
+	u64 now = monotonic_now();
+
+	/* A short write costs as much as a long one. The writer borrows records from the queue. */
+	if (recorder->is_stream || recorder->rounds[0].size || recorder->rounds[1].size ||
+	    now - recorder->last_flush >= FLUSH_INTERVAL) {
+		recorder->last_flush = now;
+		TRY(writer_flush(recorder->writer));
+	}
+	TRY(direct_output_end_round(&recorder->output, now));
+	if (recorder->output.filled)
+		pace_quicken(&recorder->pace);
+	return NULL;
 }
 
 /* The kernel tells of a loss only with the next record that fits, so the last may be untold. */
@@ -540,9 +602,9 @@ struct error *recorder_end(struct recorder *recorder, bool goes_on)
 	if (goes_on) {
 		TRY(recorder_pump(recorder));
 		recorder->end_time = MAX(now, recorder->newest_time);
-		write_round(recorder, recorder->end_time);
+		write_round(recorder, recorder->end_time, false);
 	} else {
-		write_round(recorder, ALL_TIME);
+		write_round(recorder, ALL_TIME, true);
 		recorder->end_time = MAX(now, recorder->newest_time);
 	}
 	write_total_losses(recorder);
@@ -553,6 +615,7 @@ struct error *recorder_end(struct recorder *recorder, bool goes_on)
 		take_snapshot(recorder, find_processes, 0);
 	TRY(writer_flush(recorder->writer));
 	describe_at_end(recorder, recorder->end_time);
+	TRY(direct_output_end(&recorder->output));
 	return writer_finish(recorder->writer);
 }
 
@@ -563,7 +626,7 @@ void recorder_lend(struct recorder *recorder, struct attachments *attachments)
 
 struct error *recorder_drain(struct recorder *recorder)
 {
-	write_round(recorder, ALL_TIME);
+	write_round(recorder, ALL_TIME, true);
 	return writer_flush(recorder->writer);
 }
 

@@ -8,9 +8,10 @@
 #include "perfdata/destination.h"
 #include "record/memory/losses.h"
 #include "record/sampling.h"
+#include "record/thrift/pace.h"
 
-/* How often recorder_pump() is to be called. Three of these are the most that a kill can cost. */
-#define RECORDER_PUMP_INTERVAL (50 * UINT64_C(1000000))
+/* How often recorder_pump() is to be called, by those who do not ask recorder_next_round(). */
+#define RECORDER_PUMP_INTERVAL LIVELY_INTERVAL
 
 /* What is pointed to must outlive the recorder. */
 struct recorder_options {
@@ -25,6 +26,7 @@ struct recorder_options {
 	bool stays_here;      /* a pipe is read on this machine, so it need not carry files */
 	bool switches;        /* there may be another recording after the first */
 	const struct guest_kernels *guests; /* or NULL */
+	bool may_sleep_long;                /* see recorder_next_round() */
 	string_list command_line;
 	struct warnings *warnings;
 };
@@ -48,6 +50,8 @@ void recorder_set_enabled(struct recorder *recorder, bool enabled);
 
 /* Readable when recorder_pump() should be called before its time. */
 int recorder_fd(const struct recorder *recorder);
+/* When it should be called next, which is seldom while only samples of known code come. */
+struct next_round recorder_next_round(struct recorder *recorder);
 /* Writes what has come since the last call, but for the newest, which must wait for its order. */
 struct error *recorder_pump(struct recorder *recorder);
 /* Finishes the recording. With `goes_on` the newest records wait for recorder_begin(). */

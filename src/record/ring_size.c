@@ -7,8 +7,8 @@
 #include "sys/perf_event.h"
 
 #define LATEST_WAKEUP (8 * MIB)
-/* Up to this size a ring grows so that light sampling fills it no sooner than a round is due. */
-#define LARGEST_CALM_RING (2 * MIB)
+/* Up to this size in all, rings grow so that light sampling seldom wakes their reader. */
+#define ALL_CALM_RINGS (8 * MIB)
 #define PLAIN_SAMPLE_SIZE 128
 #define CHAIN_SIZE 256
 /* For events that come in bursts. */
@@ -30,7 +30,7 @@ static u64 samples_per_second(const struct event_attr *attr)
 	return UNKNOWN_RATE;
 }
 
-size_t ring_size_for(const struct event_list *event_list, size_t largest)
+size_t ring_size_for(const struct event_list *event_list, size_t largest, size_t count)
 {
 	size_t limit = MIN(largest, LARGEST_DEFAULT_RING), size = MIN(limit, SMALLEST_DEFAULT_RING);
 	u64 per_second = 0;
@@ -40,7 +40,8 @@ size_t ring_size_for(const struct event_list *event_list, size_t largest)
 		per_second += samples_per_second(&event->attr) *
 			      (PLAIN_SAMPLE_SIZE + event->attr.sample_stack_user +
 			       (event->attr.sample_type & SAMPLE_CALLCHAIN ? CHAIN_SIZE : 0));
-	while (size < MAX(per_second / 8, MIN(per_second, LARGEST_CALM_RING)) && 2 * size <= limit)
+	while (size < MAX(per_second / 8, MIN(2 * per_second, ALL_CALM_RINGS / count)) &&
+	       2 * size <= limit)
 		size *= 2;
 	return size;
 }

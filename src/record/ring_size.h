@@ -7,8 +7,8 @@
 #define LARGEST_DEFAULT_RING (32 * MIB)
 #define LARGEST_RING (1024 * MIB)
 
-/* A power of two that holds some tenth of a second of the events' samples, up to `largest`. */
-size_t ring_size_for(const struct event_list *event_list, size_t largest);
+/* For each of `count` rings: a power of two up to `largest`, to hold 0.1 s of samples or more. */
+size_t ring_size_for(const struct event_list *event_list, size_t largest, size_t count);
 /*
  * Shortens the copies of the stack that the kernel is to make, where a ring would otherwise be full
  * before its reader can wake. Gives their new size, or 0 if all stay as they are.

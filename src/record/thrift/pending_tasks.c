@@ -16,6 +16,13 @@ static void mark(struct pending_tasks *pending, bool is_whole_process, u32 pid, 
 		pending_mark(pending->threads, tid);
 }
 
+/* Anyone's mappings may be among lost records, and are then read from /proc. */
+static void mark_all(struct pending_tasks *pending)
+{
+	pending->has_any = true;
+	memset(pending->processes, UINT8_MAX, sizeof(pending->processes));
+}
+
 void pending_tasks_note(struct pending_tasks *pending, const u8 *record)
 {
 	u32 type = load_u32(record, HOST_BIG_ENDIAN);
@@ -30,4 +37,6 @@ void pending_tasks_note(struct pending_tasks *pending, const u8 *record)
 		     id_at(record, 2));
 	else if ((type == RECORD_MMAP || type == RECORD_MMAP2) && !(misc & MISC_MMAP_DATA))
 		mark(pending, true, id_at(record, 0), id_at(record, 1));
+	else if (type == RECORD_LOST)
+		mark_all(pending);
 }
