@@ -287,6 +287,7 @@ static struct error *run_as(const struct command *command, struct guest_options 
 		TRY(guest_options_settle(&settings.reading));
 	TRY(interface_choose(settings.interface, text_option(&settings), &settings.uses_browser));
 	TRY(annotation_settings_for_browser(&settings.annotation, settings.uses_browser));
+	settings.reading.profile.filter.cores.no_merge |= settings.statistics || settings.dump;
 	TRY(reading_open(&reading, &settings.reading));
 	if (settings.header_only || settings.statistics || settings.dump)
 		return describe(&settings, reading.profile);

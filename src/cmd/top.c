@@ -154,6 +154,7 @@ static const struct option options[] = {
 	  "Show C++ and Rust names as the linker spells them" },
 	{ OPTION_FLAG, 0, "demangle-kernel", PROFILE(symbols.demangle_kernel), NULL,
 	  "Demangle the kernel's names too" },
+	{ OPTION_GROUP, .offset = PROFILE(filter.cores), .group = core_option_group },
 	{ OPTION_GROUP, .offset = FIELD(annotation), .group = annotation_option_group },
 
 	{ OPTION_MISSING, 0, "addr2line" },

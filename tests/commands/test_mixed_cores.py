@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 
 import pytest
 from exporting import Story, pprof, read_firefox, read_folded, read_html, read_jsonl, read_pprof, read_speedscope
@@ -90,6 +91,7 @@ def test_what_describes_or_copies_a_recording_keeps_its_events(hybrid):
     hybrid("inject", "-b", "-i", "perf.data", "-o", "copy.data")
     assert hybrid("evlist", "-i", "copy.data").out.split() == names
     assert hybrid("script", "-i", "perf.data", "-F", "event").out.split() == [f"{name}:" for name in names]
+    assert all(name in hybrid("report", "-i", "perf.data", "--stats").out for name in names)
 
 
 @pytest.mark.parametrize(
@@ -155,3 +157,21 @@ def test_a_group_is_sampled_on_each_kind_of_core(afar):
     assert list(found) == ["cycles", "instructions", "faults"]
     assert {"on_first", "on_second"} <= set(found["cycles"])
     assert set(tables(afar, "--no-group", keys="pmu")["cycles"]) == {"armv8_cortex_a55", "armv8_cortex_a76"}
+
+
+@needs_machines
+@pytest.mark.parametrize(
+    ("options", "events"),
+    [
+        ((), "cycles:P"),
+        (("--no-merge",), "cpu_atom/cycles/P/cpu_core/cycles/P"),
+        (("--cputype", "core"), "cpu_core/cycles/P"),
+    ],
+)
+def test_top_shows_mixed_cores_as_report_does(afar, options, events):
+    with subprocess.Popen(list(map(str, hopper(600_000, 0))), env={}) as load:
+        try:
+            brief = ("--stdio", "-d", "0.05", "--iterations", "1", "-p", load.pid)
+            assert f"Hz {events}]" in Pretended(afar, "intel-hybrid")("top", *brief, *options).out
+        finally:
+            load.kill()
