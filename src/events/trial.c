@@ -32,7 +32,7 @@ int attr_open(struct event_attr *attr, s32 tid, s32 cpu, int cgroup_fd, int lead
 
 	if (other >= 0)
 		*attr = on_host;
-	return other >= 0 ? other : fd;
+	return other >= 0 || other == -EACCES ? other : fd;
 }
 
 int attr_refusal(const struct event_attr *attr, s32 cpu)

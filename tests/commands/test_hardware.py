@@ -2,10 +2,14 @@
 
 import dataclasses
 import re
+import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
-from machines import FAULTS, MACHINES, Pretended, hopper, needs_machines
-from recording import stack_ends
+from harness import Afar
+from machines import FAULTS, MACHINES, Pretended, hopper, needs_machines, programs
+from recording import NOBODY_ELSE, stack_ends
 
 pytestmark = needs_machines
 
@@ -193,3 +197,15 @@ def test_true_stacks_of_a_precise_event_pass_its_checks(afar, mode):
 def test_cpus_of_mixed_kinds_come_in_order(afar):
     said = Pretended(afar, "intel-hybrid")("stat", "-aA", "-x;", "-e", "cycles", "true").err
     assert re.findall(r"^(CPU\d+);\d+;;cycles;", said, re.M) == ["CPU0", "CPU1"]
+
+
+@pytest.mark.parametrize("name", ["apple", "big-little-6.1", "cortex-a9"])
+def test_a_user_without_rights_gets_a_count_or_the_setting_that_forbids_it(name):
+    with tempfile.TemporaryDirectory() as folder:
+        machine = Pretended(Afar(Path(folder)), name)
+        for path in (folder, machine.folder, programs().name):
+            Path(path).chmod(0o755)
+        user = ("setpriv", f"--reuid={NOBODY_ELSE}", f"--regid={NOBODY_ELSE}", "--clear-groups")
+        copy = shutil.copy(machine.afar.path, folder)
+        said = machine.run(*user, copy, "stat", "-x;", "-e", "cycles", "true", status=None).err
+    assert re.search(r"^\d+;;cycles(:u)?;|(cannot count|cannot open) cycles.*perf_event_paranoid", said, re.M)
