@@ -18,13 +18,35 @@ static bool find_code(const struct cache_view *view, u64 address, struct code_ra
 	       view->request->find_code(view->request->context, address, range);
 }
 
+/* A loader first maps a file's whole span as code, and only data mappings show what replaces it. */
+static bool lies_beside_code(const struct cache_view *view, u64 address)
+{
+	struct code_range range;
+
+	if (!find_code(view, address, &range) || !range.tables || !range.tables->binary->image)
+		return false;
+
+	const struct elf_file *image = range.tables->binary->image;
+	u64 offset = address - range.start + range.file_offset;
+
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const struct elf_segment *segment = &image->segments[i];
+
+		if (segment->type == PT_LOAD && segment->flags & PF_X &&
+		    offset - segment->offset <= segment->file_size)
+			return false;
+	}
+	return true;
+}
+
 /* Of the code that `word` would return to; NULL if nothing can return there. */
 static const struct frame_rule *rule_if_return(const struct cache_view *view, u64 word)
 {
 	const struct frame_rule *rule =
 		word < LOWEST_CODE ? NULL : rule_cache_find(view, word, true);
 
-	return rule && (rule->calls || is_root(rule)) ? rule : NULL;
+	return rule && (rule->calls || is_root(rule)) && !lies_beside_code(view, word) ? rule
+										       : NULL;
 }
 
 /*
