@@ -1,5 +1,5 @@
 # What a board build can hold. FEATURES chooses: make target FEATURES="record" gives a recorder alone.
-FEATURES ?= record stat top list report script sched timechart lock kvm evlist probe probe_points doctor \
+FEATURES ?= record stat metrics top list report script sched timechart lock kvm evlist probe probe_points doctor \
 	archive buildid_list buildid_cache inject config test
 
 # Each feature with the sources that it needs, as folders or files under src/. C code asks for it with
@@ -20,6 +20,7 @@ sources.lock = $(recording) $(scripting) views/lock cmd/lock.c
 sources.kvm = $(recording) record/guests cmd/kvm.c cmd/kvm_record.c
 sources.evlist = views/dump cmd/evlist.c
 sources.probe = probe views/probe cmd/probe.c
+sources.metrics = events/metrics
 sources.probe_points = probe/points
 sources.doctor = $(recorder) views/doctor cmd/doctor.c
 sources.archive = rewrite cmd/archive.c
@@ -37,6 +38,6 @@ core_sources = base compression/format.c arch perfdata elf sys text dwarf tracep
 
 # Only the full build has these, since they need more than libc or much room.
 # Some have files in the core's folders.
-desk_features = annotate diff export browser python compression demangling debuginfod guests
+desk_features = annotate diff export browser python compression demangling debuginfod vendor_tables guests
 desk_sources = cli/browsing.c cli/top_browser.c symbols/demangle.c finder/servers.c finder/served_check.c \
 	base/library.c profile/guests.c

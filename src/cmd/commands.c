@@ -4,6 +4,7 @@
 #include "cli/defaults.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
+#include "events/vendor_events.h"
 
 static const char *const perf_names[] = {
 	"annotate", "archive", "bench",  "buildid-cache", "buildid-list", "c2c",
@@ -87,9 +88,12 @@ static struct error *run_with_defaults(const struct command *command, int argc, 
 	TRY(defaults_read(&config));
 
 	const char *cache = defaults_path(&config, "buildid.dir");
+	const char *tables = defaults_path(&config, "events.dir");
 
 	if (cache && setenv(BUILD_ID_DIR_VARIABLE, cache, false))
 		return error_system("buildid.dir");
+	if (tables && setenv(EVENTS_DIR_VARIABLE, tables, false))
+		return error_system("events.dir");
 	vec_push(&words, argv[0]);
 
 	struct error *error = defaults_as_flags(&config, command, &words);

@@ -3,13 +3,17 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/built_with.h"
 #include "base/file.h"
+#include "base/text.h"
+#include "cli/terminal.h"
 #include "cmd/commands.h"
 #include "cmd/record.h"
 #include "cmd/stat_run.h"
 #include "events/catalogue.h"
 #include "events/event_names.h"
 #include "events/grouping.h"
+#include "events/metrics/metric_events.h"
 
 #define FIELD(name) offsetof(struct stat_settings, name)
 #define NO_FD UINT32_MAX
@@ -21,6 +25,9 @@ struct stat_settings {
 	unsigned detail, log_fd;
 	bool appends, counts_nothing, all_user, all_kernel;
 	bool splits[SPLIT_THREAD + 1];
+	struct metric_request metrics;
+	enum choice metrics_only;
+	bool topdown;
 	struct buffer subject;
 };
 
@@ -48,6 +55,16 @@ static struct error *merge_cores(void *field, const char *value UNUSED)
 	return NULL;
 }
 
+static struct error *parse_topdown_level(void *field, const char *value)
+{
+	u64 level;
+
+	if (!text_to_u64(value, &level) || level >= ALL_TOPDOWN_LEVELS)
+		return error_new("'%s' is not a level", value);
+	*(unsigned *)field = (unsigned)level ?: ALL_TOPDOWN_LEVELS;
+	return NULL;
+}
+
 static const struct option options[] = {
 	{ OPTION_CALL, 'e', "event", FIELD(plan.event_list), "EVENTS",
 	  "What to count: names from `afar list`, with commas; {a,b} are counted together",
@@ -66,6 +83,20 @@ static const struct option options[] = {
 	  "A line for each kind of core, and each PMU that a name stands for" },
 	{ OPTION_CALL, 0, "hybrid-merge", FIELD(plan.counting.no_merge), NULL,
 	  "Add those up (the default)", .call = merge_cores },
+
+	{ OPTION_LIST, 'M', "metrics", FIELD(metrics.names), "NAMES",
+	  "Metrics or their groups, from `afar list metric` and `metricgroup`, with commas" },
+	{ OPTION_FLAG, 0, "topdown", FIELD(topdown), NULL,
+	  "Show where the pipeline's slots went; implies --metric-only" },
+	{ OPTION_CALL, 0, "td-level", FIELD(metrics.topdown_level), "N",
+	  "As --topdown, down to this level, or to the last if N is 0",
+	  .call = parse_topdown_level },
+	{ OPTION_CHOICE, 0, "metric-only", FIELD(metrics_only), NULL,
+	  "Print a column for each metric, and no counts" },
+	{ OPTION_FLAG, 0, "metric-no-group", FIELD(metrics.no_group), NULL,
+	  "Let the events of a metric be counted at different moments" },
+	{ OPTION_FLAG, 0, "metric-no-merge", FIELD(metrics.no_merge), NULL,
+	  "Give each metric events of its own" },
 
 	{ OPTION_STRING, 'p', "pid", FIELD(plan.target.pids), "LIST", "Count in these processes" },
 	{ OPTION_STRING, 't', "tid", FIELD(plan.target.tids), "LIST", "Count in these threads" },
@@ -134,11 +165,7 @@ static const struct option options[] = {
 	{ OPTION_MISSING, 'g', "group" },
 	{ OPTION_MISSING, 0, "hide-zero-events" },
 	{ OPTION_MISSING, 0, "iostat" },
-	{ OPTION_MISSING, 0, "metric-no-group" },
-	{ OPTION_MISSING, 0, "metric-no-merge" },
 	{ OPTION_MISSING, 0, "metric-no-threshold" },
-	{ OPTION_MISSING, 0, "metric-only" },
-	{ OPTION_MISSING, 'M', "metrics" },
 	{ OPTION_MISSING, 0, "no-csv-summary" },
 	{ OPTION_MISSING, 0, "percore-show-thread" },
 	{ OPTION_MISSING, 0, "pmu-filter" },
@@ -146,12 +173,16 @@ static const struct option options[] = {
 	{ OPTION_MISSING, 0, "pre" },
 	{ OPTION_MISSING, 0, "record-tpebs" },
 	{ OPTION_MISSING, 0, "smi-cost" },
-	{ OPTION_MISSING, 0, "td-level" },
-	{ OPTION_MISSING, 0, "topdown" },
 	{ OPTION_MISSING, 0, "tpebs-mode" },
 	{ OPTION_MISSING, 'T', "transaction" },
 	{ 0 },
 };
+
+static bool has_metrics(const struct stat_settings *settings)
+{
+	return settings->metrics.names.count || settings->metrics.topdown_level ||
+	       settings->topdown || settings->metrics_only == CHOICE_YES;
+}
 
 static struct error *check_combination(const struct stat_settings *settings)
 {
@@ -174,8 +205,19 @@ static struct error *check_combination(const struct stat_settings *settings)
 		  "--append needs -o or --log-fd" },
 		{ settings->all_user && settings->all_kernel,
 		  "--all-user and --all-kernel exclude each other" },
-		{ settings->counts_nothing && (has_events || settings->detail),
-		  "-n counts no events, so it excludes -e and -d" },
+		{ settings->counts_nothing &&
+			  (has_events || settings->detail || has_metrics(settings)),
+		  "-n counts no events, so it excludes -e, -d and metrics" },
+		{ settings->metrics_only == CHOICE_YES && (has_events || settings->detail),
+		  "--metric-only prints no counts, so it excludes -e and -d: choose metrics with "
+		  "-M" },
+		{ (settings->metrics.no_group || settings->metrics.no_merge) &&
+			  !has_metrics(settings),
+		  "--metric-no-group and --metric-no-merge need -M or --topdown" },
+		{ has_metrics(settings) && strchr(settings->cgroups ?: "", ','),
+		  "metrics take one cgroup for all their events" },
+		{ has_metrics(settings) && !BUILT_WITH(metrics),
+		  "this board build was made without the feature `metrics`" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
@@ -221,6 +263,31 @@ static struct error *add_default_events(struct stat_plan *plan)
 	return event_list_add(event_list, "instructions,branches,branch-misses");
 }
 
+static struct error *add_metrics(struct stat_settings *settings)
+{
+	CLEANUP(warnings_free) struct warnings warnings = { 0 };
+	struct metric_request *request = &settings->metrics;
+	struct stat_plan *plan = &settings->plan;
+
+	request->topdown_level = request->topdown_level ?: settings->topdown;
+	request->core_kind = settings->core_kind;
+	request->counts_cpus = counts_whole_cpus(plan);
+	request->counts_all_cpus = request->counts_cpus && !plan->target.cpus;
+	if (!request->names.count && !request->topdown_level)
+		vec_push(&request->names, "Default");
+	plan->style.metrics = &plan->metrics;
+	plan->style.metrics_only =
+		settings->metrics_only == CHOICE_DEFAULT
+			? request->topdown_level && !plan->event_list.events.count
+			: settings->metrics_only == CHOICE_YES;
+
+	struct error *error = metric_set_choose(&plan->metrics, &plan->event_list, request,
+						plan->quiet ? NULL : &warnings);
+
+	terminal_say_warnings(&warnings);
+	return error ?: metric_set_add_events(&plan->metrics, &plan->event_list, request);
+}
+
 static struct error *settle_events(struct stat_settings *settings)
 {
 	static const char *const details[] = {
@@ -231,10 +298,12 @@ static struct error *settle_events(struct stat_settings *settings)
 	};
 	struct event_list *event_list = &settings->plan.event_list;
 
-	if (!event_list->events.count && !settings->counts_nothing)
+	if (!event_list->events.count && !settings->counts_nothing && !has_metrics(settings))
 		TRY(add_default_events(&settings->plan));
 	for (size_t i = 0; i < MIN(settings->detail, ARRAY_SIZE(details)); i++)
 		TRY(event_list_add(event_list, details[i]));
+	if (BUILT_WITH(metrics) && has_metrics(settings))
+		TRY(add_metrics(settings));
 	if (settings->core_kind)
 		TRY(error_wrap(event_list_keep_core(event_list, settings->core_kind), "--cputype"));
 	vec_for_each(event, &event_list->events) {
@@ -299,6 +368,9 @@ static struct error *open_output(struct stat_settings *settings)
 static void settings_free(struct stat_settings *settings)
 {
 	event_list_free(&settings->plan.event_list);
+	if (BUILT_WITH(metrics))
+		metric_set_free(&settings->plan.metrics);
+	vec_free(&settings->metrics.names);
 	vec_free(&settings->words);
 	buffer_free(&settings->subject);
 	close_variable(&settings->plan.fd);

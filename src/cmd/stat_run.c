@@ -71,6 +71,8 @@ static struct error *print_interval(struct stat_run *run)
 
 	if (plan->clears)
 		buffer_string(text, CLEAR_SCREEN);
+	if (!run->intervals && plan->style.separator)
+		stat_print_metric_names(&plan->style, true, text);
 	if (run->intervals++ % INTERVALS_PER_HEADING == 0 || plan->clears)
 		stat_print_interval_heading(&plan->style, text);
 	count_table_add(&table, &run->counting, run->counting.counts, run->counting.elapsed,
@@ -261,6 +263,8 @@ static struct error *print_result(struct stat_session *session)
 
 	session->frame.lengths = session->lengths.items;
 	stat_print_heading(&session->table, style, &session->frame, &session->text);
+	if (!plan->interval || !style->separator)
+		stat_print_metric_names(style, false, &session->text);
 	stat_print_counts(&session->table, style,
 			  plan->interval && style->separator ? "summary" : NULL, &session->text);
 	stat_print_times(&session->table, style, &session->frame, &session->text);

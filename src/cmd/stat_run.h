@@ -7,6 +7,7 @@ struct stat_plan {
 	struct event_list event_list;
 	struct target_options target;
 	struct counting_options counting;
+	struct metric_set metrics;
 	struct stat_style style;
 	const char *const *command; /* ends with NULL; NULL if there is none */
 	const char *subject;

@@ -15,6 +15,7 @@ static const struct {
 	{ "dwarf-unwind", true, "unwinding copied stacks" },
 	{ "libelf", true, "reading ELF files" },
 	{ "libperl", false, "Perl scripts" },
+	{ "libpfm4", BUILT_WITH(vendor_tables), "vendors' event names" },
 	{ "libpython", BUILT_WITH(python), "Python scripts" },
 	{ "libtraceevent", true, "tracepoint fields" },
 	{ "lzma", BUILT_WITH(compression), "MiniDebugInfo and xz modules" },

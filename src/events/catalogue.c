@@ -100,6 +100,29 @@ static struct error *add_tracepoints(catalogue *entries, struct event_list *mach
 	return NULL;
 }
 
+const char *catalogue_raw_form(const struct catalogue_entry *entry, struct event_list *machine)
+{
+	bool is_tracepoint = entry->category == CATEGORY_TRACEPOINT;
+
+	if ((!is_tracepoint && entry->category != CATEGORY_PMU &&
+	     entry->category != CATEGORY_VENDOR) ||
+	    !succeeded(event_list_add(machine, is_tracepoint ? entry->name : entry->encoding)))
+		return NULL;
+
+	const struct selected_event *event = &vec_last(&machine->events);
+	const struct event_attr *attr = &event->attr;
+
+	machine->events.count = 0;
+	if (is_tracepoint)
+		return arena_printf(&machine->arena, "tracepoint/config=%#" PRIx64 "/",
+				    attr->config);
+	/* Among mixed cores, it would be counted on every kind. */
+	if (!event->pmu || !event->pmu->is_core || event->core || attr->config1 || attr->config2 ||
+	    attr->config3)
+		return NULL;
+	return arena_printf(&machine->arena, "r%" PRIx64, attr->config);
+}
+
 static int compare_entries(const void *left, const void *right)
 {
 	const struct catalogue_entry *a = left, *b = right;
@@ -129,6 +152,8 @@ struct error *catalogue_add(catalogue *entries, struct event_list *machine,
 	case CATEGORY_PMU:
 		vec_for_each(pmu, &event_list_pmus(machine)->all)
 			add_pmu_events(entries, machine, pmu);
+		break;
+	case CATEGORY_VENDOR:
 		break;
 	case CATEGORY_RAW:
 		add_raw_forms(entries, machine);

@@ -9,6 +9,7 @@ enum event_category {
 	CATEGORY_TOOL,
 	CATEGORY_CACHE,
 	CATEGORY_PMU,
+	CATEGORY_VENDOR,     /* see vendor_catalogue_add() */
 	CATEGORY_RAW,        /* a form to fill in */
 	CATEGORY_BREAKPOINT, /* likewise */
 	CATEGORY_TRACEPOINT,
@@ -23,6 +24,7 @@ struct catalogue_entry {
 	const char *encoding; /* the same event by its numbers; or NULL */
 	const char *unit;     /* or NULL */
 	double scale;
+	const char *description; /* or NULL */
 };
 
 typedef VEC(struct catalogue_entry) catalogue;
@@ -33,6 +35,12 @@ typedef VEC(struct catalogue_entry) catalogue;
  */
 struct error *catalogue_add(catalogue *entries, struct event_list *machine,
 			    enum event_category category);
+
+/*
+ * A further way to give the event by its numbers, or NULL: "r1a8" where that says all, and a
+ * tracepoint's id.
+ */
+const char *catalogue_raw_form(const struct catalogue_entry *entry, struct event_list *machine);
 
 /* Whether this process may count the event in its own user space. */
 bool event_is_available(u32 type, u64 config);

@@ -87,6 +87,7 @@ void event_list_free(struct event_list *event_list)
 	event_list_close_counters(event_list);
 	vec_free(&event_list->events);
 	release_tracefs(event_list);
+	processors_free(&event_list->processors);
 	pmus_free(&event_list->pmus);
 	arena_free(&event_list->arena);
 	*event_list = (struct event_list){ 0 };

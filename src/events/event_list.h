@@ -1,8 +1,8 @@
 /* The events that a user asked for, in perf's syntax. */
 #pragma once
 
+#include "events/processor.h"
 #include "perfdata/event.h"
-#include "sys/pmu.h"
 #include "sys/tracefs.h"
 
 /* What an event's own terms say about sampling. They win over the command's options. */
@@ -100,6 +100,7 @@ struct event_list {
 	DIR *tracefs_holder;
 	struct pmus pmus;
 	bool has_pmus;
+	processor_list processors; /* see vendor_load() */
 	struct arena arena;
 };
 

@@ -2,10 +2,10 @@
 #include <ctype.h>
 
 #include "base/text.h"
-#include "base/wildcard.h"
 #include "events/event_names.h"
 #include "events/event_terms.h"
 #include "events/grouping.h"
+#include "events/vendor_events.h"
 
 #define BREAKPOINT_PREFIX "mem:"
 #define ATTR_SIZE_THAT_ALL_PERFS_READ 128
@@ -126,16 +126,6 @@ static struct error *add_generic(struct event_list *event_list, const struct eve
 	return complete_event(event_list, event, text->terms, text->modifiers);
 }
 
-/* "imc" stands for uncore_imc_0, uncore_imc_1 and so on. */
-static bool pmu_name_matches(const char *pattern, const char *name)
-{
-	AUTO_FREE char *numbered = xasprintf("%s_[0-9]*", pattern);
-
-	if (wildcard_matches(pattern, name) || wildcard_matches(numbered, name))
-		return true;
-	return starts_with(name, "uncore_") && pmu_name_matches(pattern, name + strlen("uncore_"));
-}
-
 static struct error *add_by_pmu_name(struct event_list *event_list, const struct event_text *text)
 {
 	size_t first = event_list->events.count;
@@ -149,6 +139,8 @@ static struct error *add_by_pmu_name(struct event_list *event_list, const struct
 
 		if (pmu->has_no_cpus && !strcmp(text->head, pmu->name))
 			return error_new("this machine has no such core switched on");
+		TRY(vendor_define_terms(&event_list->pmus, &event_list->processors, pmu,
+					text->terms));
 		if (!pmu->has_no_cpus)
 			TRY(complete_event(event_list, new_pmu_event(event_list, pmu, name),
 					   text->terms, text->modifiers));
@@ -169,7 +161,9 @@ static struct error *add_by_alias(struct event_list *event_list, const struct ev
 	size_t first = event_list->events.count;
 	unsigned owners = 0;
 
-	vec_for_each(pmu, &event_list_pmus(event_list)->all)
+	TRY(vendor_define_event(event_list_pmus(event_list), &event_list->processors, NULL,
+				text->head));
+	vec_for_each(pmu, &event_list->pmus.all)
 		owners += pmu_has_event(event_list, pmu, text->head);
 	vec_for_each(pmu, &event_list->pmus.all) {
 		if (!pmu_has_event(event_list, pmu, text->head))

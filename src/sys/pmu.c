@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/wildcard.h"
 #include "sys/kernel_file.h"
 
 static bool read_cpus(struct pmu *pmu, const char *file)
@@ -127,6 +128,15 @@ void pmu_load_details(struct pmus *pmus, struct pmu *pmu)
 	vec_for_each(name, &names)
 		if (!describes_another_event(*name))
 			load_event(pmus, pmu, *name);
+}
+
+bool pmu_name_matches(const char *pattern, const char *name)
+{
+	AUTO_FREE char *numbered = xasprintf("%s_[0-9]*", pattern);
+
+	if (wildcard_matches(pattern, name) || wildcard_matches(numbered, name))
+		return true;
+	return starts_with(name, "uncore_") && pmu_name_matches(pattern, name + strlen("uncore_"));
 }
 
 const struct pmu_format *pmu_find_format(const struct pmu *pmu, const char *name)

@@ -47,6 +47,9 @@ void pmus_load(struct pmus *pmus, const char *folder);
 void pmus_free(struct pmus *pmus);
 void pmu_load_details(struct pmus *pmus, struct pmu *pmu);
 
+/* "imc" stands for uncore_imc_0, uncore_imc_1 and so on. */
+bool pmu_name_matches(const char *pattern, const char *name);
+
 /* NULL if there is none. */
 const struct pmu_format *pmu_find_format(const struct pmu *pmu, const char *name);
 const struct pmu_event *pmu_find_event(const struct pmu *pmu, const char *name);

@@ -43,5 +43,4 @@ def test_json_and_details(afar):
 
 def test_what_is_absent_is_said(afar):
     assert "has no such event" in afar("list", "no-such-name").err
-    assert "lacks perf's `list metric`" in afar("list", "metric", status=1).err
-    assert "lacks perf's --desc" in afar("list", "-d", status=1).err
+    assert "lacks perf's `list sdt`" in afar("list", "sdt", status=1).err

@@ -194,7 +194,7 @@ def test_exit_status_is_the_commands(afar):
         ("--summary true", "need -I"),
         ("-p 999999999", "999999999"),
         ("-o /dev/full -e cs:u true", "/dev/full: No space left"),
-        ("-M ipc true", "-M"),
+        ("--iostat true", "--iostat"),
         ("record true", "lacks perf's `stat record`"),
     ],
 )

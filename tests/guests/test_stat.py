@@ -1,6 +1,7 @@
 """stat and list with whole CPUs, cgroups, tracepoints, and the counters that QEMU emulates."""
 
 import json
+import re
 
 import pytest
 
@@ -20,6 +21,10 @@ step command afar stat -x, -e minor-faults,{CALL} -e raw_syscalls:sys_enter --fi
 step each_cpu afar stat -j -a -A -e cpu-clock,{CALL} taskset 2 $load <line
 step one_cpu afar stat -x, -C 0 -e {CALL} taskset 2 $load <line
 step sockets afar stat -x, -a --per-socket -e {CALL} $load <line
+for level in node cluster; do step $level afar stat -x, -a --per-$level -e {CALL} $load <line; done
+step cache afar stat -x, -a --per-cache -e {CALL} $load <line
+step levels sh -c 'cat /sys/devices/system/cpu/cpu0/cache/index*/level || true'
+step metrics afar stat -j -a --per-core --metric-only -M CPUs_utilized sleep 0.2
 step intervals afar stat -x, -a -I 100 --summary -e {CALL} sh -c "$load; sleep 0.3" <line
 
 mkdir $CGROUPS/in $CGROUPS/out
@@ -51,6 +56,23 @@ def test_each_cpu(guest):
     assert rows(guest, "one_cpu")[0][0] == "0"
     sockets = rows(guest, "sockets")
     assert (sum(int(row[1]) for row in sockets), sum(int(row[2]) for row in sockets)) == (2, CALLS)
+
+
+@pytest.mark.parametrize(("level", "place"), [("node", r"N\d+"), ("cluster", r"S\d+-D\d+-CLS\d+"), ("cache", None)])
+def test_places_share_out_the_cpus(guest, level, place):
+    levels = guest.step("levels").out.split()
+    if level == "cache" and not levels:
+        assert "describes no such cache" in guest.step(level, status=1).err
+        return
+    places = rows(guest, level)
+    assert all(re.fullmatch(place or rf"S\d+-D\d+-L{max(levels)}-ID\d+", row[0]) for row in places)
+    assert (sum(int(row[1]) for row in places), sum(int(row[2]) for row in places)) == (2, CALLS)
+
+
+def test_a_metric_in_each_place(guest):
+    cores = [json.loads(line) for line in guest.step("metrics").err.splitlines()]
+    assert sum(core["aggregate-number"] for core in cores) == 2
+    assert all(float(core["CPUs  CPUs_utilized"]) > 0 for core in cores)
 
 
 def test_intervals_add_up(guest):

@@ -9,6 +9,7 @@ enum figure_kind {
 	FIGURE_RATE,
 	FIGURE_RATIO,
 	FIGURE_PERCENT,
+	FIGURE_METRIC, /* NaN if it is not known */
 };
 
 struct figure {

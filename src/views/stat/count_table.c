@@ -67,6 +67,16 @@ void count_table_add(struct count_table *table, const struct counting *counting,
 	}
 }
 
+bool count_table_has_line(const struct count_table *table, size_t event, size_t place)
+{
+	const struct selected_event *selected = &table->event_list->events.items[event];
+
+	/* An event of a package is counted on only one of its CPUs. */
+	return selected->merge_role != MERGED_AWAY &&
+	       (count_table_cell(table, event, place)->counters || selected->is_unsupported ||
+		table->places.keys.count == 1);
+}
+
 void count_table_free(struct count_table *table)
 {
 	interner_free(&table->places);

@@ -38,6 +38,8 @@ static inline const struct count_cell *count_table_cell(const struct count_table
 	return &table->cells.items[place * table->event_list->events.count + event];
 }
 
+bool count_table_has_line(const struct count_table *table, size_t event, size_t place);
+
 /* "msec", "ns", what sysfs says, or "". */
 const char *count_unit(const struct selected_event *event);
 /* What a count is multiplied by to be in that unit. */

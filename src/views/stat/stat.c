@@ -3,8 +3,9 @@
 #include <locale.h>
 #include <math.h>
 
+#include "base/built_with.h"
 #include "text/json.h"
-#include "views/stat/count_figures.h"
+#include "views/stat/metric_values.h"
 
 #define STAMP_WIDTH 16
 #define COUNT_WIDTH 18
@@ -12,6 +13,7 @@
 #define NAME_WIDTH 32
 #define CGROUP_WIDTH 16
 #define FIGURE_WIDTH 35
+#define METRIC_WIDTH 12
 #define PERCENT_OF_A_MARK 5
 #define MOST_MARKS 40
 
@@ -40,7 +42,7 @@ struct line {
 	int unit_width;
 	bool shows_cgroup;
 	u64 runtime;
-	struct figure figures[MOST_FIGURES];
+	struct figure *figures;
 	size_t figure_count;
 };
 
@@ -69,15 +71,24 @@ static int decimals(const struct line *line)
 	return floor(scale) < scale ? 2 : 0;
 }
 
+static int figure_decimals(const struct figure *figure)
+{
+	if (figure->kind == FIGURE_METRIC && *figure->unit == '%')
+		return 1;
+	return figure->kind == FIGURE_RATE ? 3 : 2;
+}
+
 static void print_text_figure(const struct figure *figure, struct buffer *out)
 {
 	size_t start = out->size;
 
-	if (figure && figure->kind == FIGURE_RATE)
-		buffer_printf(out, " # %8.3f %s", figure->value, figure->unit);
+	if (figure && (figure->kind == FIGURE_RATE || figure->kind == FIGURE_METRIC))
+		buffer_printf(out, " # %8.*f ", figure_decimals(figure), figure->value);
 	else if (figure)
-		buffer_printf(out, " # %7.2f%c %s", figure->value,
-			      figure->kind == FIGURE_PERCENT ? '%' : ' ', figure->unit);
+		buffer_printf(out, " # %7.2f%c ", figure->value,
+			      figure->kind == FIGURE_PERCENT ? '%' : ' ');
+	if (figure)
+		buffer_name(out, figure->unit, 0);
 	buffer_pad(out, start, -FIGURE_WIDTH);
 }
 
@@ -149,11 +160,11 @@ static void print_csv_figure(const struct line *line, size_t index, struct buffe
 {
 	const struct figure *figure = &line->figures[index];
 
-	if (index < line->figure_count)
-		buffer_printf(out, "%.*f%s%s\n", figure->kind == FIGURE_RATE ? 3 : 2, figure->value,
-			      line->style->separator, figure->unit);
-	else
-		buffer_printf(out, "%s\n", line->style->separator);
+	if (index < line->figure_count && !isnan(figure->value))
+		buffer_printf(out, "%.*f", figure_decimals(figure), figure->value);
+	buffer_string(out, line->style->separator);
+	buffer_name(out, index < line->figure_count ? figure->unit : "", 0);
+	buffer_char(out, '\n');
 }
 
 static void print_csv(const struct line *line, struct buffer *out)
@@ -218,10 +229,28 @@ static void print_json(const struct line *line, struct buffer *out)
 			buffer_string(out, "}\n");
 			json = open_json_line(line, out);
 		}
-		json_fixed(&json, "metric-value", line->figures[i].value, 6);
+		if (isnan(line->figures[i].value))
+			json_literal(&json, "metric-value", "null");
+		else
+			json_fixed(&json, "metric-value", line->figures[i].value, 6);
 		json_text(&json, "metric-unit", line->figures[i].unit);
 	}
 	buffer_string(out, "}\n");
+}
+
+static void find_figures(struct line *line, const struct count_table *table, size_t event,
+			 size_t place)
+{
+	const struct metric_set *metrics = line->style->metrics;
+
+	line->figure_count = 0;
+	if (!BUILT_WITH(metrics) || !metrics || line->event->family < metrics->first_family) {
+		line->figure_count = count_figures(table, event, place, line->figures);
+		return;
+	}
+	vec_for_each(chosen, &metrics->chosen)
+		if (metric_is_beside(chosen, table, event, place))
+			line->figures[line->figure_count++] = metric_figure(chosen, table, place);
 }
 
 static void print_line(struct line *line, const struct count_table *table, size_t event,
@@ -229,20 +258,83 @@ static void print_line(struct line *line, const struct count_table *table, size_
 {
 	line->event = &table->event_list->events.items[event];
 	line->cell = count_table_cell(table, event, place);
-	if (line->event->merge_role == MERGED_AWAY)
-		return;
-	/* An event of a package is counted on only one of its CPUs. */
-	if (!line->cell->counters && !line->event->is_unsupported && table->places.keys.count > 1)
+	if (!count_table_has_line(table, event, place))
 		return;
 	line->place = (const char *)table->places.keys.items[place].data;
 	line->runtime = line->cell->running / table->elapsed.count;
-	line->figure_count = count_figures(table, event, place, line->figures);
+	find_figures(line, table, event, place);
 	if (line->style->json)
 		print_json(line, out);
 	else if (line->style->separator)
 		print_csv(line, out);
 	else
 		print_text(line, out);
+}
+
+static void print_metric_column(const struct line *line, const struct figure *figure,
+				struct json_writer *json, struct buffer *out)
+{
+	AUTO_FREE char *value = xasprintf("%.*f", figure_decimals(figure), figure->value);
+
+	if (line->style->json) {
+		buffer_string(out, json->needs_comma ? ", " : "");
+		json_string(out, figure->unit);
+		buffer_printf(out, " : \"%s\"", isnan(figure->value) ? "none" : value);
+		json->needs_comma = true;
+	} else if (line->style->separator) {
+		print_csv_field(line, isnan(figure->value) ? "" : value, out);
+	} else {
+		buffer_printf(out, "%*s ", MAX(METRIC_WIDTH, (int)strlen(figure->unit)) + 1, value);
+	}
+}
+
+static void print_metric_row(struct line line, const struct count_table *table, size_t place,
+			     struct buffer *out)
+{
+	struct json_writer json = { 0 };
+	struct count_cell widest = { 0 };
+
+	for (size_t i = 0; i < table->event_list->events.count; i++)
+		widest.counters = MAX(widest.counters, count_table_cell(table, i, place)->counters);
+	line.cell = &widest;
+	line.place = (const char *)table->places.keys.items[place].data;
+	if (line.style->json)
+		json = open_json_line(&line, out);
+	else if (line.style->separator)
+		print_csv_place(&line, out);
+	else
+		print_text_place(&line, out);
+	vec_for_each(chosen, &line.style->metrics->chosen) {
+		struct figure figure = metric_figure(chosen, table, place);
+
+		print_metric_column(&line, &figure, &json, out);
+	}
+	buffer_string(out, line.style->json ? "}\n" : "\n");
+}
+
+static void print_column_name(const struct stat_style *style, const char *name, int width,
+			      struct buffer *out)
+{
+	buffer_name(out, name, style->separator ? 0 : width);
+	buffer_string(out, style->separator ?: " ");
+}
+
+void stat_print_metric_names(const struct stat_style *style, bool has_stamp, struct buffer *out)
+{
+	const struct place_layout *layout = &layouts[style->split];
+
+	if (!BUILT_WITH(metrics) || !style->metrics_only || style->json)
+		return;
+	if (has_stamp)
+		print_column_name(style, style->separator ? "time" : "#           time", 0, out);
+	if (layout->json_key)
+		print_column_name(style, layout->json_key, layout->width, out);
+	if (layout->counts_cpus)
+		print_column_name(style, "cpus", 0, out);
+	vec_for_each(chosen, &style->metrics->chosen)
+		print_column_name(style, chosen->label,
+				  MAX(METRIC_WIDTH, (int)strlen(chosen->label)) + 1, out);
+	buffer_char(out, '\n');
 }
 
 void stat_print_counts(const struct count_table *table, const struct stat_style *style,
@@ -254,12 +346,18 @@ void stat_print_counts(const struct count_table *table, const struct stat_style 
 				  ? newlocale(LC_NUMERIC_MASK, "", NULL)
 				  : NULL;
 	locale_t before = uselocale(locale);
+	AUTO_FREE struct figure *figures =
+		xcalloc(MOST_FIGURES + (style->metrics ? style->metrics->chosen.count : 0),
+			sizeof(*figures));
 
+	line.figures = figures;
 	vec_for_each(event, &table->event_list->events) {
 		line.unit_width = MAX(line.unit_width, (int)strlen(count_unit(event)));
 		line.shows_cgroup |= !!event->cgroup;
 	}
-	for (size_t i = 0; i < events * places; i++) {
+	for (size_t i = 0; BUILT_WITH(metrics) && style->metrics_only && i < places; i++)
+		print_metric_row(line, table, i, out);
+	for (size_t i = 0; !style->metrics_only && i < events * places; i++) {
 		if (line.layout->counts_cpus)
 			print_line(&line, table, i % events, i / events, out);
 		else
@@ -272,7 +370,9 @@ void stat_print_counts(const struct count_table *table, const struct stat_style 
 
 void stat_print_interval_heading(const struct stat_style *style, struct buffer *out)
 {
-	if (stat_style_is_text(style))
+	if (stat_style_is_text(style) && style->metrics_only)
+		stat_print_metric_names(style, true, out);
+	else if (stat_style_is_text(style))
 		buffer_printf(out, "#           time %s counts unit events\n",
 			      layouts[style->split].heading);
 }

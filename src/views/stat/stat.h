@@ -1,6 +1,7 @@
 /* Counts as the text, CSV and JSON of `stat`. */
 #pragma once
 
+#include "events/metrics/metric_set.h"
 #include "views/stat/count_table.h"
 
 struct stat_style {
@@ -9,6 +10,8 @@ struct stat_style {
 	bool groups_digits; /* as the locale does; only in text */
 	bool shows_noise;   /* of repeated runs */
 	enum count_split split;
+	const struct metric_set *metrics; /* or NULL */
+	bool metrics_only;                /* a column for each, and no counts */
 };
 
 /* What surrounds the counts in text. */
@@ -27,6 +30,8 @@ static inline bool stat_style_is_text(const struct stat_style *style)
 /* The lines of counts. Each starts with `stamp`, the end of an interval, unless that is NULL. */
 void stat_print_counts(const struct count_table *table, const struct stat_style *style,
 		       const char *stamp, struct buffer *out);
+/* With `metrics_only`, names the columns in text and CSV. */
+void stat_print_metric_names(const struct stat_style *style, bool has_stamp, struct buffer *out);
 /* These print only in text. */
 void stat_print_interval_heading(const struct stat_style *style, struct buffer *out);
 void stat_print_heading(const struct count_table *table, const struct stat_style *style,
