@@ -2,10 +2,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/reading.h"
+#include "cli/guest_options.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 #include "cmd/script_python.h"
+#include "finder/guest_files.h"
 #include "views/dump/dump.h"
 #include "views/dump/header.h"
 #include "views/script/script.h"
@@ -107,11 +108,7 @@ static const struct option script_options[] = {
 	{ OPTION_MISSING, 0, "dlfilter" },
 	{ OPTION_MISSING, 0, "dump-unsorted-raw-trace" },
 	{ OPTION_MISSING, 0, "graph-function" },
-	{ OPTION_MISSING, 0, "guest-code" },
-	{ OPTION_MISSING, 0, "guestkallsyms" },
-	{ OPTION_MISSING, 0, "guestmodules" },
-	{ OPTION_MISSING, 0, "guestmount" },
-	{ OPTION_MISSING, 0, "guestvmlinux" },
+	{ OPTION_GROUP, .offset = FIELD(reading.profile.guests), .group = guest_file_options },
 	{ OPTION_MISSING, 0, "insn-trace" },
 	{ OPTION_MISSING, 0, "itrace" },
 	{ OPTION_MISSING, 0, "list-dlfilters" },
@@ -189,6 +186,17 @@ static struct script_output standard_output(void)
 	return (struct script_output){ terminal_write, is_file ? STDOUT_FILENO : -1 };
 }
 
+/* As in perf, to give a guest's files is to ask for its samples. */
+static struct error *settle_guests(struct guest_options *guests)
+{
+	if (!guest_files_are_given(&guests->files))
+		return NULL;
+	if (!BUILT_WITH(guests))
+		return error_new("the board build does not read guests; use the full build");
+	guests->guest = guests->host = true;
+	return guest_options_check(guests);
+}
+
 static struct error *run_script(int argc, char **argv, int *status)
 {
 	static const struct script_options defaults = { .max_stack = DEFAULT_MAX_STACK };
@@ -201,6 +209,7 @@ static struct error *run_script(int argc, char **argv, int *status)
 	TRY(options_parse(&script_command, argc, argv, &settings, &settings.python.arguments));
 	TRY(check_settings(&settings, &defaults));
 	TRY(settle_python(&settings, &defaults));
+	TRY(settle_guests(&settings.reading.profile.guests));
 	TRY(reading_open(&reading, &settings.reading));
 	if (settings.python.path)
 		reading_end_progress(&reading);

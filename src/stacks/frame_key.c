@@ -11,6 +11,8 @@ enum cpu_mode frame_mode(const struct sample *sample, const struct frame *frame)
 	/* Of unmapped addresses, only the sampled one comes with its mode. */
 	if (!dso && frame->address == sample->ip.address)
 		return sample->mode;
+	if (dso && dso_is_in_guest(dso))
+		return CPU_MODE_GUEST_KERNEL;
 	if (dso ? dso_is_in_kernel(dso) : frame->address >= KERNEL_ADDRESSES)
 		return CPU_MODE_KERNEL;
 	return CPU_MODE_USER;

@@ -160,8 +160,12 @@ static void load(struct symbolizer *symbolizer)
 	else if (module->other_boot)
 		warnings_add(warnings,
 			     "%s: has module %s at another address, so it is of another boot; give "
-			     "--kallsyms of the recorded boot, or --symfs with the module's file",
-			     module->other_boot, module->name);
+			     "%s",
+			     module->other_boot, module->name,
+			     module->kernel->recorded.is_guest
+				     ? "--guestkallsyms of the recorded boot"
+				     : "--kallsyms of the recorded boot, or --symfs with the "
+				       "module's file");
 	else if (!kernel_warn_of_refusal(module->kernel) && module->binary->image)
 		warnings_add(warnings, "%s: %s; give --kallsyms of the recorded boot",
 			     module->binary->image->path,

@@ -18,7 +18,9 @@ static struct error *check_and_work(void *context, struct batch *batch)
 	array_for_each(sample, batch->samples, batch->count) {
 		const struct location *last;
 
-		if (sample->hidden || sample->record.type != RECORD_SAMPLE)
+		/* A guest has warnings of its own, and doctor does not look into it. */
+		if (sample->hidden || sample->record.type != RECORD_SAMPLE ||
+		    sample->mode == CPU_MODE_GUEST_KERNEL || sample->mode == CPU_MODE_GUEST_USER)
 			continue;
 
 		bool is_unnamed = !sample->ip.location->symbol;
