@@ -18,6 +18,8 @@ for tool in afar perf; do
     step $tool $tool stat -x, -e instructions:u,cycles:u known_loop {ROUNDS}
     step shared_$tool $tool stat -x, -e {",".join(["instructions:u"] * SHARED)} known_loop {ROUNDS}
 done
+pmu=$(basename /sys/bus/event_source/devices/armv8*)
+step named afar stat -x, -e $pmu/cycles,name=named:u/u known_loop {ROUNDS}
 for mode in dwarf unwind; do
     step $mode afar record -o $mode.data -e cycles:u -c 500000 --call-graph $mode known_loop 25000000
 done
@@ -35,6 +37,10 @@ def test_counts_agree_with_the_loop_and_with_perf(guest):
     assert [share for _, share in ours] == [100, 100]
     assert [count for count, _ in ours] == pytest.approx([INSTRUCTIONS] * 2, rel=0.01)
     assert [count for count, _ in ours] == pytest.approx([count for count, _ in perfs], rel=0.01)
+
+
+def test_a_generic_event_counts_on_a_pmu_that_is_named(guest):
+    assert counts(guest, "named") == [(pytest.approx(INSTRUCTIONS, rel=0.01), 100)]
 
 
 def test_multiplexed_counts_agree_too(guest):
