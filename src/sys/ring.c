@@ -44,13 +44,14 @@ struct ring_cursor ring_cursor(const struct ring *ring, size_t size)
 				     size };
 }
 
-struct bytes ring_join(const u8 *data, size_t size, size_t start, size_t record_size,
-		       struct buffer *scratch)
+struct bytes ring_copy(const struct ring_cursor *at, size_t size, struct buffer *copy)
 {
-	scratch->size = 0;
-	buffer_add(scratch, data + start, size - start);
-	buffer_add(scratch, data, record_size - (size - start));
-	return buffer_bytes(scratch);
+	size_t before_end = MIN(size, at->size - ring_place(at));
+
+	copy->size = 0;
+	buffer_add(copy, at->data + ring_place(at), before_end);
+	buffer_add(copy, at->data, size - before_end);
+	return buffer_bytes(copy);
 }
 
 void ring_fetch_samples_ahead(const struct ring_cursor *at, size_t likely_size)

@@ -37,8 +37,20 @@ struct ring_cursor {
 
 /* Over the oldest `size` bytes, which ring_waiting() gave. */
 struct ring_cursor ring_cursor(const struct ring *ring, size_t size);
-struct bytes ring_join(const u8 *data, size_t size, size_t start, size_t record_size,
-		       struct buffer *scratch);
+/* Replaces the content of `copy` by the next `size` bytes. */
+struct bytes ring_copy(const struct ring_cursor *at, size_t size, struct buffer *copy);
+
+/* Of the next record, in the ring's data. */
+static inline size_t ring_place(const struct ring_cursor *at)
+{
+	return (size_t)at->tail & (at->size - 1);
+}
+
+static inline void ring_skip(struct ring_cursor *at, size_t size)
+{
+	at->tail += size;
+	at->left -= size;
+}
 
 static inline void ring_fetch(const struct ring_cursor *at, size_t distance)
 {
@@ -48,15 +60,18 @@ static inline void ring_fetch(const struct ring_cursor *at, size_t distance)
 /* There must be bytes `left`. A record that wraps around is joined in `scratch`. */
 static inline struct bytes ring_next(struct ring_cursor *at, struct buffer *scratch)
 {
-	size_t start = (size_t)at->tail & (at->size - 1);
+	const u8 *start = at->data + ring_place(at);
 	/* Records are aligned to 8 bytes, so a header is never split. */
-	size_t size = ((const struct perf_event_header *)(at->data + start))->size;
+	struct bytes record = { start, ((const struct perf_event_header *)start)->size };
 
-	at->tail += size;
-	at->left -= size;
-	if (unlikely(size > at->size - start))
-		return ring_join(at->data, at->size, start, size, scratch);
-	return (struct bytes){ at->data + start, size };
+	if (unlikely(record.size > at->size - ring_place(at))) {
+		/* Only a copy of the cursor escapes, so the caller's can stay in registers. */
+		struct ring_cursor here = *at;
+
+		record = ring_copy(&here, record.size, scratch);
+	}
+	ring_skip(at, record.size);
+	return record;
 }
 
 /*

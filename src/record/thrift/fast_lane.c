@@ -108,7 +108,7 @@ static bool add_with_copy(const struct lane_run *run, struct bytes bytes, const 
 /* The next `size` bytes; NULL if there are fewer, or if they wrap around. */
 static const u8 *next_in_one_piece(const struct ring_cursor *at, size_t size)
 {
-	size_t start = (size_t)at->tail & (at->size - 1);
+	size_t start = ring_place(at);
 
 	return size <= MIN(at->left, at->size - start) ? at->data + start : NULL;
 }
@@ -130,29 +130,36 @@ static bool fill_batch_with_copies(const struct lane_run *run, struct ring *ring
 	return true;
 }
 
-/* Samples that lie side by side are copied as one. */
-static void fill_batch_as_they_are(const struct lane_run *run, struct ring *ring,
-				   struct ring_cursor *cursor)
+static size_t size_of_record(const u8 *record)
 {
-	struct ring_cursor at = *cursor;
+	return load_u16(record + 6, HOST_BIG_ENDIAN);
+}
+
+/* The bytes are copied first, since the steps from one record to the next are quicker in the copy.
+ */
+static void fill_batch_as_they_are(const struct lane_run *run, struct ring *ring,
+				   struct ring_cursor *at)
+{
 	struct buffer *batch = &run->lane->batch.out;
-	struct bytes adjacent = { 0 };
+	size_t first_size = size_of_record(at->data + ring_place(at));
+	struct bytes copy = ring_copy(at, MIN(at->left, MAX(first_size, BATCH_SIZE)), batch);
+	size_t taken = 0, kept = 0;
 
-	while (at.left && batch->size + adjacent.size < BATCH_SIZE) {
-		struct bytes record = ring_next(&at, &run->lane->joined);
+	while (taken < copy.size && size_of_record(copy.data + taken) <= copy.size - taken) {
+		struct bytes record = { copy.data + taken, size_of_record(copy.data + taken) };
 
+		taken += record.size;
 		if (unlikely(must_wait(run, record))) {
 			ring_reader_keep(run->reader, record);
-		} else if (likely(adjacent.size && record.data == adjacent.data + adjacent.size)) {
-			adjacent.size += record.size;
-		} else {
-			buffer_add(batch, adjacent.data, adjacent.size);
-			adjacent = record;
+			continue;
 		}
+		if (unlikely(kept + record.size != taken))
+			memmove(batch->data + kept, record.data, record.size);
+		kept += record.size;
 	}
-	buffer_add(batch, adjacent.data, adjacent.size);
-	ring_give_back(ring, &at);
-	*cursor = at;
+	batch->size = kept;
+	ring_skip(at, taken);
+	ring_give_back(ring, at);
 }
 
 static void leave_out_doubles(const struct lane_run *run, struct buffer *batch)
