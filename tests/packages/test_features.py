@@ -21,7 +21,7 @@ def build(tmp_path_factory):
     return with_features
 
 
-@pytest.mark.parametrize("feature", [feature for feature in FEATURES if feature != "probe_points"])
+@pytest.mark.parametrize("feature", [feature for feature in FEATURES if feature not in ("probe_points", "metrics")])
 def test_each_command_can_be_built_alone(build, feature):
     assert run(build(feature), "--list-cmds").out.split() == [feature.replace("_", "-"), "help", "version"]
 
@@ -39,6 +39,12 @@ def test_probes_can_be_applied_without_the_code_that_finds_their_places(build):
     assert "holds no definitions" in run(afar, "probe", "--apply", "/dev/null", status=1).err
     afar = build("probe probe_points")
     assert "p:probe_afar/main " in run(afar, "probe", "-x", f"{afar}.debug", "-D", "probe_afar:main=main").out
+
+
+def test_metrics_can_be_left_out(build):
+    command = ("stat", "-M", "cs_per_second", "true")
+    assert "without the feature `metrics`" in run(build("stat"), *command, status=1).err
+    assert "cs/sec  cs_per_second" in run(build("stat metrics"), *command).err
 
 
 def test_a_feature_that_needs_libraries_is_refused(tmp_path):
