@@ -151,7 +151,8 @@ struct error *catalogue_add(catalogue *entries, struct event_list *machine,
 		break;
 	case CATEGORY_PMU:
 		vec_for_each(pmu, &event_list_pmus(machine)->all)
-			add_pmu_events(entries, machine, pmu);
+			if (!pmu->has_no_cpus)
+				add_pmu_events(entries, machine, pmu);
 		break;
 	case CATEGORY_VENDOR:
 		break;

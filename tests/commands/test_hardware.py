@@ -209,3 +209,8 @@ def test_a_user_without_rights_gets_a_count_or_the_setting_that_forbids_it(name)
         copy = shutil.copy(machine.afar.path, folder)
         said = machine.run(*user, copy, "stat", "-x;", "-e", "cycles", "true", status=None).err
     assert re.search(r"^\d+;;cycles(:u)?;|(cannot count|cannot open) cycles.*perf_event_paranoid", said, re.M)
+
+
+def test_list_leaves_out_a_kind_of_core_that_is_switched_off(afar):
+    listed = Pretended(afar, "intel-no-ecores")("list", "pmu").out
+    assert ("cpu_core/instructions/" in listed, "cpu_atom" in listed) == (True, False)
