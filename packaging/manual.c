@@ -83,11 +83,13 @@ static void add_list_of_pages(struct buffer *out)
 static void add_subcommands(struct buffer *out, const struct command *command)
 {
 	for_each_subcommand(each, command) {
-		buffer_printf(out, ".SH \"afar %s %s\"\n", command->name, (*each)->name);
+		buffer_printf(out, ".SH \"afar %s %s\"\n", command->title ?: command->name,
+			      (*each)->name);
 		add_usage(out, *each);
 		buffer_string(out, ".PP\n");
 		add_line(out, (*each)->summary);
 		add_options(out, *each, "");
+		add_subcommands(out, *each);
 	}
 }
 

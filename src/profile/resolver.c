@@ -153,6 +153,15 @@ static inline bool is_in_guest(enum cpu_mode mode)
 	return mode == CPU_MODE_GUEST_KERNEL || mode == CPU_MODE_GUEST_USER;
 }
 
+/* A tracepoint fires in the host, though arm64 marks it as a guest's while KVM has the CPU. */
+static inline bool is_of_other_side(const struct guest_options *sides, const struct event *event,
+				    enum cpu_mode mode)
+{
+	if (unlikely(is_in_guest(mode)))
+		return !sides->guest && event->attr.type != EVENT_TRACEPOINT;
+	return sides->guest && !sides->host;
+}
+
 /* Nothing tells which of its programs a guest ran, so only its kernel has locations. */
 static const struct location *find_in_guest(struct resolver *resolver, const struct sample *sample,
 					    u64 address)
@@ -231,11 +240,9 @@ static inline bool add_sample(struct resolver *resolver, const struct record_bat
 		return true;
 
 	enum cpu_mode mode = fields->misc & MISC_CPU_MODE;
-	const struct guest_options *sides = &profile->options.guests;
-	bool hidden =
-		(unlikely(is_in_guest(mode)) ? !sides->guest : sides->guest && !sides->host) ||
-		(filters &&
-		 !filter_shows_thread(profile->filter, fields->pid, fields->tid, context->comm));
+	bool hidden = is_of_other_side(&profile->options.guests, event, mode) ||
+		      (filters && !filter_shows_thread(profile->filter, fields->pid, fields->tid,
+						       context->comm));
 
 	if (hidden && !(resolver->needs & NEED_HIDDEN))
 		return true;

@@ -300,6 +300,12 @@ def test_exits_on_arm64(afar):
     assert "only x86 has ports" in stat(afar, data, "--event", "ioport", status=1).err
 
 
+def test_script_shows_tracepoints_that_are_marked_as_a_guests(afar):
+    data = Exits(ARM64, arch="aarch64")
+    data.sample(10, 0x1008, mode=IN_GUEST_KERNEL, raw=bytes(16))
+    assert "kvm:kvm_exit: IRQ" in afar("script", "-i", data.write(afar.folder / "perf.data")).out
+
+
 def test_exits_by_address_and_port(afar):
     data = Exits()
     data.stop(0, 10, 48)
