@@ -103,3 +103,12 @@ void cpu_watch_look(struct cpu_watch *watch, id_set *arrived)
 			id_set_add(arrived, sentinel->cpu);
 	}
 }
+
+bool cpu_watch_misses_any(const struct cpu_watch *watch)
+{
+	if (watch)
+		vec_for_each(sentinel, &watch->sentinels)
+			if (sentinel->leader < 0)
+				return true;
+	return false;
+}

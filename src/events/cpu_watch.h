@@ -16,3 +16,5 @@ void cpu_watch_free(struct cpu_watch *watch);
 
 /* Adds the CPUs that need new events. Cheap enough for every round. Takes NULL. */
 void cpu_watch_look(struct cpu_watch *watch, id_set *arrived);
+/* Whether some CPU was offline at the last look. Takes NULL. */
+bool cpu_watch_misses_any(const struct cpu_watch *watch);

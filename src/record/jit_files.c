@@ -131,7 +131,7 @@ void jit_files_hit(struct jit_files *files, s32 pid)
 	process->is_hit = files->has_hits = true;
 	open_map(process);
 	if (has_own_map(process))
-		map_copy_update(&process->map, process->map_fd, &files->size_of_copies);
+		map_copy_update(&process->map, process->map_fd, &files->copies);
 }
 
 void jit_files_new_program(struct jit_files *files, s32 pid, u64 time, u64 time_of_day)
@@ -153,7 +153,7 @@ void jit_files_new_program(struct jit_files *files, s32 pid, u64 time, u64 time_
 						   process->map });
 	} else {
 		close_variable(&process->map_fd);
-		map_copy_free(&process->map, &files->size_of_copies);
+		map_copy_free(&process->map, &files->copies);
 	}
 	process->map = (struct map_copy){ 0 };
 	growing_file_reset(&process->map_parts, true);
@@ -263,7 +263,7 @@ static void forget_earlier(struct jit_files *files, struct jit_process *process)
 {
 	vec_for_each(program, &process->earlier) {
 		close_variable(&program->map_fd);
-		map_copy_free(&program->map, &files->size_of_copies);
+		map_copy_free(&program->map, &files->copies);
 	}
 	vec_free(&process->earlier);
 }
@@ -368,7 +368,7 @@ void jit_files_free(struct jit_files *files)
 		close_variable(&(*process)->map_fd);
 		close_variable(&(*process)->dump_fd);
 		forget_earlier(files, *process);
-		map_copy_free(&(*process)->map, &files->size_of_copies);
+		map_copy_free(&(*process)->map, &files->copies);
 		growing_file_reset(&(*process)->map_parts, false);
 		growing_file_reset(&(*process)->dump_parts, false);
 		free((*process)->dump_path);

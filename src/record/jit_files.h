@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/warnings.h"
 #include "perfdata/writer.h"
+#include "record/map_copy.h"
 #include "record/process_files.h"
 #include "record/size_limit.h"
 
@@ -14,9 +15,9 @@ struct jit_files {
 	struct map by_pid;
 	VEC(struct jit_process *) all;
 	struct containers containers;
-	size_t size_of_copies;
-	bool has_restarts; /* that no supplement has told of */
-	bool has_hits;     /* in this recording */
+	struct map_copies copies; /* the owner sets their limit */
+	bool has_restarts;        /* that no supplement has told of */
+	bool has_hits;            /* in this recording */
 };
 
 /* Give it each mapping as early as possible. */

@@ -17,7 +17,7 @@ static bool still_ends_alike(const struct map_copy *copy, int fd)
 			 !memcmp(end, copy->text.data + start, size));
 }
 
-void map_copy_update(struct map_copy *copy, int fd, size_t *held)
+void map_copy_update(struct map_copy *copy, int fd, struct map_copies *all)
 {
 	struct stat status;
 
@@ -31,8 +31,8 @@ void map_copy_update(struct map_copy *copy, int fd, size_t *held)
 	u64 gained = (u64)status.st_size - copy->text.size;
 
 	/* Later lines overrule earlier ones, so the start of a map is worse than none. */
-	if (gained > MAP_COPIES_LIMIT - *held) {
-		map_copy_free(copy, held);
+	if (gained > all->limit - all->size) {
+		map_copy_free(copy, all);
 		copy->has_stopped = true;
 		return;
 	}
@@ -43,7 +43,7 @@ void map_copy_update(struct map_copy *copy, int fd, size_t *held)
 	if (got <= 0)
 		return;
 	copy->text.size += (size_t)got;
-	*held += (size_t)got;
+	all->size += (size_t)got;
 	vec_push(&copy->lengths, (struct map_length){ clock_now(CLOCK_REALTIME), copy->text.size });
 }
 
@@ -57,9 +57,9 @@ struct bytes map_copy_as_of(const struct map_copy *copy, u64 time)
 	return (struct bytes){ (const u8 *)copy->text.data, size };
 }
 
-void map_copy_free(struct map_copy *copy, size_t *held)
+void map_copy_free(struct map_copy *copy, struct map_copies *all)
 {
-	*held -= copy->text.size;
+	all->size -= copy->text.size;
 	buffer_free(&copy->text);
 	vec_free(&copy->lengths);
 	*copy = (struct map_copy){ 0 };

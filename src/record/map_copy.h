@@ -7,7 +7,12 @@
 #include "base/buffer.h"
 #include "base/vec.h"
 
-#define MAP_COPIES_LIMIT (2 * MIB)
+#define LARGEST_MAP_COPIES (2 * MIB)
+
+/* The bytes of all copies. */
+struct map_copies {
+	size_t size, limit;
+};
 
 struct map_length {
 	u64 time; /* by when it had been read */
@@ -21,8 +26,8 @@ struct map_copy {
 	bool has_stopped; /* the file was written anew, or outgrew the limit */
 };
 
-/* Reads what the file has gained. `held` counts the bytes of all copies. */
-void map_copy_update(struct map_copy *copy, int fd, size_t *held);
+/* Reads what the file has gained. */
+void map_copy_update(struct map_copy *copy, int fd, struct map_copies *all);
 /* The whole lines that the file is known to have had at that time. */
 struct bytes map_copy_as_of(const struct map_copy *copy, u64 time);
-void map_copy_free(struct map_copy *copy, size_t *held);
+void map_copy_free(struct map_copy *copy, struct map_copies *all);

@@ -3,10 +3,12 @@
 #include <errno.h>
 
 #include "base/built_with.h"
+#include "events/cpu_watch.h"
 #include "perfdata/queue.h"
 #include "record/attach.h"
 #include "record/guests/guest_kernels.h"
 #include "record/machine.h"
+#include "record/memory/table_watch.h"
 #include "record/record_processor.h"
 #include "record/ring_reader.h"
 #include "record/ring_size.h"
@@ -19,6 +21,7 @@
 
 #define RECORDS_AT_ONCE 64
 #define FLUSH_INTERVAL (100 * NS_PER_MILLISECOND)
+#define MAP_COPIES_SHARE_OF_TABLES 4
 #define ALL_TIME (UINT64_MAX - 1)
 #define NAME_BEFORE_EXEC "afar-exec"
 
@@ -30,6 +33,9 @@ struct recorder {
 	struct open_events events;
 	struct clock_watch *clock; /* NULL if the kernel cannot be told which clock to use */
 	struct ring_reader *reader;
+	struct cpu_watch *cpu_watch; /* NULL unless whole CPUs are sampled */
+	atomic_bool is_enabled;
+	struct table_watch table_watch;
 	struct fast_lane lane;
 	struct pace pace;
 	struct record_processor *processor;
@@ -90,12 +96,17 @@ static struct error *open_counters(struct recorder *recorder)
 	return NULL;
 }
 
+static size_t cpu_count(const struct recorder *recorder)
+{
+	return recorder->target->online.count + recorder->target->offline.count;
+}
+
 static struct error *share_out_memory(struct recorder *recorder)
 {
 	const struct recorder_options *options = recorder->options;
 	struct recorder_room *room = &recorder->status.room;
 	const struct memory_wishes wishes = { options->max_memory, options->ring_size,
-					      recorder->target->online.count, options->stays_here };
+					      cpu_count(recorder), options->stays_here };
 
 	TRY(memory_budget_make(&wishes, free_memory("/proc"), &room->budget));
 	room->ring_count = wishes.ring_count;
@@ -164,7 +175,12 @@ static struct error *set_up(struct recorder *recorder)
 	if (attr->flags & ATTR_USE_CLOCKID)
 		TRY(clock_watch_new(attr->clockid, &recorder->clock));
 	TRY(share_out_memory(recorder));
+	recorder->cpu_watch = cpu_watch_new(recorder->target);
 	TRY(open_rings(recorder));
+	/* Another thread may switch the counters off while those of a new CPU are added. */
+	if (recorder->cpu_watch)
+		vec_for_each(event, &recorder->event_list->events)
+			vec_reserve(&event->counters, recorder->target->offline.count);
 	if (options->may_sleep_long)
 		recorder->pace.bell = doorbell_open(recorder->event_list, recorder->target);
 	recorder->processor = record_processor_new(recorder->event_list, &recorder->events,
@@ -203,6 +219,7 @@ void recorder_close(struct recorder *recorder)
 	fast_lane_free(&recorder->lane);
 	direct_output_free(&recorder->output);
 	pace_free(&recorder->pace);
+	cpu_watch_free(recorder->cpu_watch);
 	clock_watch_free(recorder->clock);
 	queue_free(&recorder->queue);
 	buffer_free(&recorder->rounds[0]);
@@ -219,6 +236,7 @@ void recorder_set_enabled(struct recorder *recorder, bool enabled)
 	struct event_list sampled = *recorder->event_list;
 
 	sampled.events.count -= vec_last(&sampled.events).on_every_cpu;
+	recorder->is_enabled = enabled;
 	counters_set_enabled(&sampled, enabled);
 }
 
@@ -254,10 +272,8 @@ static void take_snapshot(struct recorder *recorder, void (*find)(struct recorde
 			  u64 time)
 {
 	CLEANUP(id_set_free) id_set pids = { 0 };
-	bool sees_all = true, has_data = false;
+	bool sees_all = true, has_data = open_events_map_data(&recorder->events);
 
-	vec_for_each(event, &recorder->events.all)
-		has_data |= !!((*event)->attr.flags & ATTR_MMAP_DATA);
 	find(recorder, &pids);
 	vec_for_each(pid, &pids)
 		sees_all &= synthesize_process(&recorder->snapshot, first_event(recorder), *pid,
@@ -267,19 +283,6 @@ static void take_snapshot(struct recorder *recorder, void (*find)(struct recorde
 			recorder->options->warnings,
 			"the mappings of some processes are hidden from this user, so their code "
 			"will have no names: run as root or with CAP_SYS_PTRACE");
-}
-
-/* For records that are made up, and so need no ordering. */
-static void follow_at_once(struct recorder *recorder, const struct encoder *records)
-{
-	for (size_t at = 0; at < records->out.size;) {
-		struct record record =
-			open_events_record(&recorder->events, (const u8 *)records->out.data + at);
-
-		at += record.size;
-		record_processor_meet(recorder->processor, &record);
-		record_processor_take(recorder->processor, &record);
-	}
 }
 
 static enum name_route route_of_names(const struct recorder *recorder)
@@ -351,6 +354,9 @@ struct error *recorder_begin(struct recorder *recorder, const struct destination
 	TRY(writer_new(&options, &recorder->writer));
 	describe_at_start(recorder);
 	TRY(writer_start(recorder->writer));
+	recorder->processor->jit.copies.limit =
+		(size_t)MIN(recorder->status.room.budget.tables / MAP_COPIES_SHARE_OF_TABLES,
+			    LARGEST_MAP_COPIES);
 	record_processor_begin(recorder->processor, recorder->writer, route_of_names(recorder));
 	if (BUILT_WITH(kvm) && recorder->options->guests)
 		guest_kernels_map(recorder->options->guests, first_event(recorder), &carried);
@@ -360,10 +366,10 @@ struct error *recorder_begin(struct recorder *recorder, const struct destination
 		carry_over_write(recorder->processor->carry_over, first_event(recorder),
 				 recorder->end_time, &carried, &waits);
 	writer_add(recorder->writer, encoder_bytes(&carried));
-	follow_at_once(recorder, &recorder->snapshot);
+	record_processor_follow(recorder->processor, &recorder->snapshot);
 	buffer_free(&recorder->snapshot.out);
 	writer_add_mark(recorder->writer, RECORD_FINISHED_INIT);
-	follow_at_once(recorder, &waits);
+	record_processor_follow(recorder->processor, &waits);
 	/* They were counted in the file before. */
 	recorder->processor->counts.samples = recorder->processor->counts.unfinished = 0;
 	return writer_flush(recorder->writer);
@@ -478,7 +484,7 @@ static void write_round(struct recorder *recorder, u64 due, bool may_pass_due)
 	u64 dropped_before = pressure->dropped;
 	bool had_records = recorder->last_round_had_records;
 
-	follow_at_once(recorder, &recorder->snapshot);
+	record_processor_follow(recorder->processor, &recorder->snapshot);
 	buffer_free(&recorder->snapshot.out);
 	/* The snapshot must come after all that was before the gap, and before any later sample. */
 	if (queue_round(recorder, may_pass_due && samples_may_overtake(recorder->options))) {
@@ -502,10 +508,57 @@ static void write_round(struct recorder *recorder, u64 due, bool may_pass_due)
 		writer_add_mark(recorder->writer, RECORD_FINISHED_ROUND);
 }
 
+static bool reads_counts(const struct event_list *event_list)
+{
+	vec_for_each(event, &event_list->events)
+		if (event->samples_group)
+			return true;
+	return false;
+}
+
+static struct error *reopen_cpus(struct recorder *recorder, const id_set *cpus)
+{
+	struct warnings *warnings = recorder->options->warnings;
+
+	/* A reader would take a new counter's values for those of a counter that it knows. */
+	if (reads_counts(recorder->event_list))
+		return error_new("events with :S cannot be opened again");
+	ring_reader_pause(recorder->reader, cpus);
+	vec_for_each(cpu, cpus)
+		warnings_add_error(warnings, error_wrap(counters_reopen_cpu(recorder->event_list,
+									    recorder->target, *cpu),
+							"CPU %d", *cpu));
+	open_events_add_late(&recorder->events, recorder->event_list);
+	record_processor_note_gap(recorder->processor);
+
+	struct error *error = ring_reader_resume(recorder->reader, recorder->event_list, cpus);
+
+	if (recorder->is_enabled)
+		recorder_set_enabled(recorder, true);
+	return error;
+}
+
+static void sample_new_cpus(struct recorder *recorder)
+{
+	CLEANUP(id_set_free) id_set cpus = { 0 };
+
+	cpu_watch_look(recorder->cpu_watch, &cpus);
+	if (cpu_watch_misses_any(recorder->cpu_watch))
+		pace_quicken(&recorder->pace);
+	if (cpus.count)
+		warnings_add_error(recorder->options->warnings,
+				   error_wrap(reopen_cpus(recorder, &cpus),
+					      "a CPU that came online is not sampled"));
+}
+
 /* Every ring was emptied since the round before, so nothing older than that one can still come. */
 struct error *recorder_pump(struct recorder *recorder)
 {
 	write_round(recorder, recorder->newest_time, true);
+	sample_new_cpus(recorder);
+	if (!recorder->options->stays_here)
+		table_watch_look(&recorder->table_watch, recorder->processor,
+				 &recorder->status.room, &recorder->status.losses);
 
 	u64 now = monotonic_now();
 

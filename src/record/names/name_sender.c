@@ -2,6 +2,7 @@
 
 #include "sys/clock.h"
 
+#define LARGEST_JIT_REST (128 * KIB)
 #define FILE_INTERVAL (250 * NS_PER_MILLISECOND)
 /* An exec from before a look at the JIT files takes so many rounds to arrive. */
 #define ROUNDS_BETWEEN_LOOKS 2
@@ -67,12 +68,24 @@ bool name_sender_end_round(struct name_sender *sender, u64 round)
 	return true;
 }
 
+/* The last section is built in memory, so what is large goes ahead of it in parts. */
+static void send_large_jit_files(struct name_sender *sender)
+{
+	if (jit_files_size_due(sender->jit, UINT64_MAX) <= LARGEST_JIT_REST)
+		return;
+	jit_files_send_restarts(sender->jit, sender->writer);
+	/* Each call sends what the one before has seen. */
+	jit_files_send_new(sender->jit, sender->writer);
+	jit_files_send_new(sender->jit, sender->writer);
+}
+
 void name_sender_finish(struct name_sender *sender, bool keeps_all_files, struct encoder *build_ids,
 			struct encoder *attachments)
 {
 	CLEANUP(encoder_free) struct encoder index = HOST_ENCODER, rest = HOST_ENCODER;
 
 	live_kernel_list_build_ids(sender->kernel, keeps_all_files, build_ids);
+	send_large_jit_files(sender);
 	if (sender->route != NAMES_TO_FILE) {
 		jit_files_send_restarts(sender->jit, sender->writer);
 		jit_files_finish(sender->jit, NULL, &rest);
