@@ -1,5 +1,6 @@
 """Samples that are taken straight from the rings, beside those that wait for their order, as with --no-buffering."""
 
+import os
 import signal
 import time
 from pathlib import Path
@@ -53,6 +54,7 @@ def test_the_samples_are_the_same(afar, tmp_path, stacks):
     assert afar("buildid-list", "-i", "perf.data").out == slow("buildid-list", "-i", "perf.data").out
 
 
+@pytest.mark.skipif(os.cpu_count() > 16, reason="with so many CPUs the recorder is never calm")
 def test_a_calm_recorder_sleeps_long_and_still_writes_what_comes(afar, load):
     with recorder(afar, *FAULTS, "--call-graph", "unwind", load) as running:
         running.ask("touch 1")
