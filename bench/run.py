@@ -10,6 +10,7 @@ from pathlib import Path
 import analysis
 import others
 import recorder
+import recorder_goals
 from timing import NEW_PERF
 
 TABLES: dict[str, Callable[[str], None]] = {
@@ -17,6 +18,8 @@ TABLES: dict[str, Callable[[str], None]] = {
     "threads": analysis.by_threads,
     "size": analysis.by_size,
     "record": recorder.beside_perf,
+    "goals": recorder_goals.all_goals,
+    "cpu": recorder_goals.cpu_only,
     "export": others.exports,
     "python": others.python,
     "diff": others.verdicts,
@@ -27,13 +30,13 @@ TABLES: dict[str, Callable[[str], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("afar", type=Path)
-    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"any of: {', '.join(TABLES)} (default: all)")
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"any of: {', '.join(TABLES)}")
     arguments = parser.parse_args()
     for name in set(arguments.tables) - set(TABLES):
         parser.error(f"there is no table {name}")
     for perf in ("perf", NEW_PERF):
         subprocess.run([perf, "version"], check=True)
-    for name in arguments.tables or TABLES:
+    for name in arguments.tables or [name for name in TABLES if name != "cpu"]:  # "goals" has its rows
         TABLES[name](str(arguments.afar.resolve()))
 
 
