@@ -1,9 +1,7 @@
 /* Sorting and searching. The key of an item is a u64 that is its first member. */
 #pragma once
 
-#include <string.h>
-
-#include "base/types.h"
+#include "base/cursor.h"
 
 /* Stable, and linear in `count`. `item_size` is a multiple of 4. */
 void sort_by_key(void *items, size_t count, size_t item_size);
@@ -14,20 +12,22 @@ typedef int pointer_order(const void *left, const void *right, void *context);
 void sort_pointers(void *pointers, size_t count, pointer_order *compare, void *context,
 		   unsigned jobs);
 
+/* A binary search: for how many of `count` indexes it holds. Those must all come first. */
+#define COUNT_LEADING(index, count, holds)                                                        \
+	({                                                                                        \
+		size_t low_ = 0;                                                                  \
+		for (size_t left_ = (count); left_; left_ /= 2) {                                 \
+			size_t index = low_ + left_ / 2; /* NOLINT(bugprone-macro-parentheses) */ \
+			low_ += (holds) ? left_ - left_ / 2 : 0;                                  \
+		}                                                                                 \
+		low_;                                                                             \
+	})
+
 /* How many items have a key <= `key`: one more than the index of the last such item. */
 static inline size_t count_keys_up_to(const void *items, size_t count, size_t item_size, u64 key)
 {
-	size_t low = 0;
-
-	while (count) {
-		size_t half = count / 2;
-		u64 middle;
-
-		memcpy(&middle, (const u8 *)items + (low + half) * item_size, sizeof(middle));
-		low += middle <= key ? count - half : 0;
-		count = half;
-	}
-	return low;
+	return COUNT_LEADING(i, count,
+			     load_u64((const u8 *)items + i * item_size, HOST_BIG_ENDIAN) <= key);
 }
 
 #define vec_sort_by_key(vec) sort_by_key((vec)->items, (vec)->count, sizeof(*(vec)->items))

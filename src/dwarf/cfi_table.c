@@ -274,15 +274,10 @@ static u64 search_field(const struct cfi_table *table, size_t index, size_t fiel
 
 static size_t count_starts_up_to(const struct cfi_table *table, u64 address)
 {
-	size_t low = 0;
-
 	if (!table->search_table.size)
 		return vec_count_keys_up_to(&table->index, address);
-	for (size_t count = table->search_table.size / SEARCH_ENTRY_SIZE; count; count /= 2) {
-		if (search_field(table, low + count / 2, 0) <= address)
-			low += count - count / 2;
-	}
-	return low;
+	return COUNT_LEADING(i, table->search_table.size / SEARCH_ENTRY_SIZE,
+			     search_field(table, i, 0) <= address);
 }
 
 /* The offset of the last entry that starts at or before `address`. */

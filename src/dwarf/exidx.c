@@ -1,6 +1,7 @@
 #include "dwarf/exidx.h"
 
 #include "arch/arm.h"
+#include "base/sort.h"
 
 #define WORD_SIZE 4
 #define ENTRY_SIZE 8
@@ -55,13 +56,7 @@ static u32 start_of(const struct exidx_table *table, size_t index)
 
 static size_t count_starts_up_to(const struct exidx_table *table, u64 address)
 {
-	size_t low = 0;
-
-	for (size_t count = table->entries.size / ENTRY_SIZE; count; count /= 2) {
-		if (start_of(table, low + count / 2) <= address)
-			low += count - count / 2;
-	}
-	return low;
+	return COUNT_LEADING(i, table->entries.size / ENTRY_SIZE, start_of(table, i) <= address);
 }
 
 u64 exidx_next_start(const struct exidx_table *table, u64 address)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <unistd.h>
 
+#include "base/sort.h"
 #include "sys/kernel_file.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
@@ -11,17 +12,7 @@
 /* How many members are below `id`. */
 static size_t rank_of(const id_set *set, s32 id)
 {
-	size_t low = 0, high = set->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (set->items[middle] < id)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_LEADING(i, set->count, set->items[i] < id);
 }
 
 bool id_set_has(const id_set *set, s32 id)

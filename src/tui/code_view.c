@@ -1,5 +1,7 @@
 #include "tui/code_view.h"
 
+#include "base/sort.h"
+
 static struct hot_function current_samples(const struct code_view *code)
 {
 	return hot_functions_find(code->session->source->functions, code->choice.dso,
@@ -51,17 +53,10 @@ u32 code_view_instruction(const struct code_view *code)
 /* The last line that has this index is the instruction's own. */
 static size_t line_of(const struct code_view *code, u32 instruction)
 {
-	size_t low = 0, high = code->view.lines.count;
+	size_t count = COUNT_LEADING(i, code->view.lines.count,
+				     code->view.lines.items[i].instruction <= instruction);
 
-	while (high - low > 1) {
-		size_t middle = (low + high) / 2;
-
-		if (code->view.lines.items[middle].instruction <= instruction)
-			low = middle;
-		else
-			high = middle;
-	}
-	return low;
+	return count ? count - 1 : 0;
 }
 
 void code_view_update(struct code_view *code)

@@ -1,5 +1,6 @@
 #include "unwind/go_table.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 
 #define MAGIC_SINCE_1_18 0xfffffff0
@@ -108,14 +109,12 @@ static void seek(struct go_table *table, const struct binary *binary)
 static struct bytes record_at(const struct go_table *table, u64 address)
 {
 	u64 offset = address - table->text_start;
-	size_t low = 0;
 
 	if (!table->count || offset >= index_field(table, table->count, 0))
 		return (struct bytes){ 0 };
-	for (size_t count = table->count; count; count /= 2) {
-		if (index_field(table, low + count / 2, 0) <= offset)
-			low += count - count / 2;
-	}
+
+	size_t low = COUNT_LEADING(i, table->count, index_field(table, i, 0) <= offset);
+
 	return low ? bytes_from(table->functions, index_field(table, low - 1, 1))
 		   : (struct bytes){ 0 };
 }
