@@ -23,6 +23,15 @@ static inline u64 weight_by(struct weight weight, enum weighting weighting)
 	return weighting == WEIGH_SAMPLES ? weight.samples : weight.period;
 }
 
+static inline u64 samples_in(const struct weight *weights, size_t count)
+{
+	u64 samples = 0;
+
+	array_for_each(weight, weights, count)
+		samples += weight->samples;
+	return samples;
+}
+
 static inline double percent_of(u64 part, u64 whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0;

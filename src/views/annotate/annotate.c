@@ -21,15 +21,6 @@ static void print_figures(const struct annotation_view *view, const struct weigh
 	}
 }
 
-static u64 count_samples(const struct annotation_view *view, const struct weight *weights)
-{
-	u64 samples = 0;
-
-	for (u32 i = 0; i < view->event_count; i++)
-		samples += weights[view->first_event + i].samples;
-	return samples;
-}
-
 static void print_summary(const struct annotation_view *view, const struct recording *recording,
 			  struct buffer *out)
 {
@@ -43,7 +34,7 @@ static void print_summary(const struct annotation_view *view, const struct recor
 	buffer_repeat(out, '-', SUMMARY_RULE_WIDTH);
 	buffer_string(out, "\n\n");
 	vec_for_each(line, &lines) {
-		if (!count_samples(view, line->weights))
+		if (!samples_in(line->weights + view->first_event, view->event_count))
 			continue;
 		print_figures(view, line->weights, out);
 		buffer_char(out, ' ');
@@ -72,8 +63,8 @@ static void print_heading(const struct annotation_view *view, const struct recor
 		buffer_string(out, i ? ", " : " for ");
 		buffer_name(out, recording->events.items[view->first_event + i]->name, 0);
 	}
-	buffer_printf(out,
-		      " (%" PRIu64 " samples, percent: ", count_samples(view, annotation->weights));
+	buffer_printf(out, " (%" PRIu64 " samples, percent: ",
+		      samples_in(annotation->weights + view->first_event, view->event_count));
 	print_share_kind(view->style, out);
 	buffer_string(out, ")\n");
 	buffer_repeat(out, '-', out->size - start);

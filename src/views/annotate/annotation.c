@@ -235,14 +235,6 @@ static int compare_line_weights(const void *left_line, const void *right_line, v
 		       ?: compare_source_lines(left, right);
 }
 
-static bool has_samples(const struct weight *weights, size_t event_count)
-{
-	for (size_t i = 0; i < event_count; i++)
-		if (weights[i].samples)
-			return true;
-	return false;
-}
-
 line_weight_list annotation_line_weights(const struct annotation *annotation, size_t event_count,
 					 u32 event, struct arena *arena)
 {
@@ -253,7 +245,7 @@ line_weight_list annotation_line_weights(const struct annotation *annotation, si
 		const struct source_frame *frame = instruction->frames;
 		struct line_weight line = { frame ? frame->file : NULL };
 
-		if (!has_samples(instruction->weights, event_count))
+		if (!samples_in(instruction->weights, event_count))
 			continue;
 		line.line = line.file ? frame->line : 0;
 		line.weights = arena_copy(arena, instruction->weights,

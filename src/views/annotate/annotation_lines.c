@@ -12,21 +12,13 @@
 /* How many lines without code of their own may come with the line after them. */
 #define CONTEXT_LINES 4
 
-struct line_key {
-	const struct source_file *file;
-	u64 number;
-};
-
 /* Gives whether the line was there before. */
 static bool mark_line(struct interner *marked, const struct source_file *file, u32 number)
 {
-	struct line_key key;
+	u64 key[] = { (uintptr_t)file, number };
 	size_t known = marked->keys.count;
 
-	memset(&key, 0, sizeof(key)); /* its padding is hashed too */
-	key.file = file;
-	key.number = number;
-	return interner_add(marked, &key, sizeof(key)) < known;
+	return interner_add(marked, key, sizeof(key)) < known;
 }
 
 /* A blank line stops the context. At the margin, only what opens the next line belongs with it. */
@@ -286,15 +278,6 @@ static void print_encoding(const struct annotation_view *view, struct bytes byte
 	buffer_char(out, ' ');
 }
 
-static bool is_sampled(const struct annotation_view *view,
-		       const struct annotated_instruction *instruction)
-{
-	for (u32 i = 0; i < view->event_count; i++)
-		if (instruction->weights[view->first_event + i].samples)
-			return true;
-	return false;
-}
-
 static void print_instruction_line(const struct annotation_view *view,
 				   const struct annotated_instruction *instruction,
 				   struct buffer *out)
@@ -308,7 +291,8 @@ static void print_instruction_line(const struct annotation_view *view,
 		print_encoding(view, instruction->bytes, out);
 	buffer_string(out, style->offsets ? arrow_of(instruction) : "");
 	print_instruction(view->annotation, instruction, style->offsets, out);
-	if (style->places && instruction->frames && is_sampled(view, instruction)) {
+	if (style->places && instruction->frames &&
+	    samples_in(instruction->weights + view->first_event, view->event_count)) {
 		buffer_string(out, " // ");
 		print_source_place(instruction->frames->file, instruction->frames->line,
 				   style->full_paths, out);

@@ -204,19 +204,13 @@ static int compare_ranks(const void *left_pointer, const void *right_pointer, vo
 hot_function_list hot_functions_ranked(const struct hot_functions *functions, u32 first_event,
 				       u32 event_count)
 {
+	struct event_range events = { first_event, event_count };
 	hot_function_list ranked = { 0 };
 
-	vec_for_each(function, &functions->all) {
-		u64 samples = 0;
-
-		for (u32 i = 0; i < event_count; i++)
-			samples += function->weights[first_event + i].samples;
-		if (samples)
+	vec_for_each(function, &functions->all)
+		if (samples_in(function->weights + first_event, event_count))
 			vec_push(&ranked, function);
-	}
-	if (ranked.count)
-		qsort_r(ranked.items, ranked.count, sizeof(*ranked.items), compare_ranks,
-			&(struct event_range){ first_event, event_count });
+	vec_sort_with(&ranked, compare_ranks, &events);
 	return ranked;
 }
 
