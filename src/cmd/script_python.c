@@ -92,7 +92,7 @@ static struct error *send_introduction(struct python_link *link)
 	pickle_name(&pickle, #name); \
 	pickle_bytes(&pickle, bytes_of(name##_source));
 	MODULES(ADD_MODULE)
-	pickle_close_dictionary(&pickle);
+	pickle_close(&pickle, PICKLE_DICTIONARY);
 	end_message(&pickle);
 	TRY(send_message(link, &message));
 

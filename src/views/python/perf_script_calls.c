@@ -28,7 +28,7 @@ static void add_value_name(void *pickle, const struct value_name *entry)
 	else
 		pickle_unsigned(pickle, entry->value);
 	pickle_text(pickle, entry->name);
-	pickle_close_tuple(pickle);
+	pickle_close(pickle, PICKLE_TUPLE);
 }
 
 static void describe_format(const struct trace_format *format, struct pickle *pickle)
@@ -37,11 +37,11 @@ static void describe_format(const struct trace_format *format, struct pickle *pi
 	pickle_open(pickle);
 	for (size_t i = 0; i < format->field_count; i++)
 		pickle_name(pickle, format->fields[i].name);
-	pickle_close_list(pickle);
+	pickle_close(pickle, PICKLE_LIST);
 	pickle_open(pickle);
 	trace_format_visit_value_names(format, add_value_name, pickle);
-	pickle_close_list(pickle);
-	pickle_close_tuple(pickle);
+	pickle_close(pickle, PICKLE_LIST);
+	pickle_close(pickle, PICKLE_TUPLE);
 }
 
 void perf_script_describe(const struct profile *profile, struct pickle *pickle)
@@ -55,7 +55,7 @@ void perf_script_describe(const struct profile *profile, struct pickle *pickle)
 		add_handler_name(pickle, format);
 		describe_format(format, pickle);
 	}
-	pickle_close_dictionary(pickle);
+	pickle_close(pickle, PICKLE_DICTIONARY);
 }
 
 /* An array of u8 counts as text if it holds printable characters and then a NUL. */
@@ -104,7 +104,7 @@ static void add_sample_call(struct profile *profile, struct batch *batch,
 	pickle_unsigned(pickle, place->source_count ? place->source->line : 0);
 	for (size_t i = 0; format && i < format->field_count; i++)
 		add_field(pickle, format, &format->fields[i], sample->raw);
-	pickle_close_tuple(pickle);
+	pickle_close(pickle, PICKLE_TUPLE);
 }
 
 static void add_place(struct pickle *pickle, const struct sample *sample)
@@ -132,7 +132,7 @@ static void add_switch_call(const struct sample *sample, struct pickle *pickle)
 	pickle_bool(pickle, change.is_out && change.is_preemption);
 	pickle_signed(pickle, no_guest);
 	pickle_signed(pickle, no_guest_cpu);
-	pickle_close_tuple(pickle);
+	pickle_close(pickle, PICKLE_TUPLE);
 }
 
 static void add_throttle_call(const struct sample *sample, struct pickle *pickle)
@@ -145,7 +145,7 @@ static void add_throttle_call(const struct sample *sample, struct pickle *pickle
 	for (int i = 0; i < 3; i++)
 		pickle_unsigned(pickle, cursor_u64(&body));
 	add_place(pickle, sample);
-	pickle_close_tuple(pickle);
+	pickle_close(pickle, PICKLE_TUPLE);
 }
 
 void perf_script_calls(struct profile *profile, struct batch *batch, struct pickle *pickle)
@@ -163,5 +163,5 @@ void perf_script_calls(struct profile *profile, struct batch *batch, struct pick
 		else if (type == RECORD_THROTTLE || type == RECORD_UNTHROTTLE)
 			add_throttle_call(sample, pickle);
 	}
-	pickle_close_list(pickle);
+	pickle_close(pickle, PICKLE_LIST);
 }

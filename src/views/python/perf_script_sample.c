@@ -78,9 +78,9 @@ static void add_counters(struct entry_writer *writer)
 		pickle_unsigned(writer->pickle, counter.id);
 		pickle_unsigned(writer->pickle, counter.value);
 		pickle_unsigned(writer->pickle, counter.lost);
-		pickle_close_tuple(writer->pickle);
+		pickle_close(writer->pickle, PICKLE_TUPLE);
 	}
-	pickle_close_list(writer->pickle);
+	pickle_close(writer->pickle, PICKLE_LIST);
 }
 
 /* The record of a group's sampled read has the leader's id. */
@@ -121,7 +121,7 @@ static void add_numbers(struct entry_writer *writer)
 	print_data_source(source, &writer->scratch);
 	add_scratch(writer, "datasrc_decode");
 	add_number(writer, "cpumode", sample->mode);
-	pickle_close_dictionary(writer->pickle);
+	pickle_close(writer->pickle, PICKLE_DICTIONARY);
 }
 
 static struct build_id build_id_of(struct profile *profile, const struct dso *dso)
@@ -177,7 +177,7 @@ static void add_chain_entry(struct entry_writer *writer, struct frame frame, u32
 		add_number(writer, "start", place->symbol->start);
 		add_number(writer, "end", place->symbol->start + place->symbol->size);
 		add_name(writer, "name", name);
-		pickle_close_dictionary(writer->pickle);
+		pickle_close(writer->pickle, PICKLE_DICTIONARY);
 		add_number(writer, "sym_off", place->offset - place->symbol->start);
 	}
 	if (source && source->file) {
@@ -187,7 +187,7 @@ static void add_chain_entry(struct entry_writer *writer, struct frame frame, u32
 	}
 	if (place->dso)
 		add_name(writer, "dso", place->dso->path);
-	pickle_close_dictionary(writer->pickle);
+	pickle_close(writer->pickle, PICKLE_DICTIONARY);
 }
 
 static void add_chain(struct entry_writer *writer)
@@ -199,7 +199,7 @@ static void add_chain(struct entry_writer *writer)
 		for (u32 depth = 0; depth < MAX(frame.location->source_count, 1); depth++)
 			add_chain_entry(writer, frame, depth);
 	}
-	pickle_close_list(writer->pickle);
+	pickle_close(writer->pickle, PICKLE_LIST);
 }
 
 static const struct location *locate(struct entry_writer *writer, u64 address)
@@ -251,9 +251,9 @@ static void add_branches(struct entry_writer *writer, const char *key,
 	for (u64 i = 0; i < writer->fields.branch_count; i++) {
 		pickle_open(writer->pickle);
 		add(writer, sample_branch(&writer->fields, recorded_event(writer), i));
-		pickle_close_dictionary(writer->pickle);
+		pickle_close(writer->pickle, PICKLE_DICTIONARY);
 	}
-	pickle_close_list(writer->pickle);
+	pickle_close(writer->pickle, PICKLE_LIST);
 }
 
 static void add_registers(struct entry_writer *writer, const char *key,
@@ -294,6 +294,6 @@ void perf_script_sample(struct profile *profile, struct batch *batch, const stru
 	add_branches(&writer, "brstacksym", add_named_branch);
 	add_registers(&writer, "iregs", &writer.fields.interrupt_registers);
 	add_registers(&writer, "uregs", &writer.fields.user_registers);
-	pickle_close_dictionary(pickle);
+	pickle_close(pickle, PICKLE_DICTIONARY);
 	buffer_free(&writer.scratch);
 }

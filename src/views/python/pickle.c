@@ -13,10 +13,7 @@ enum pickle_opcode {
 	OPCODE_INT32 = 'J',
 	OPCODE_NONE = 'N',
 	OPCODE_STRING = 'T',
-	OPCODE_DICTIONARY = 'd',
 	OPCODE_RECALL = 'j',
-	OPCODE_LIST = 'l',
-	OPCODE_TUPLE = 't',
 	OPCODE_PROTOCOL = 0x80,
 	OPCODE_TRUE = 0x88,
 	OPCODE_FALSE = 0x89,
@@ -54,19 +51,9 @@ void pickle_open(struct pickle *pickle)
 	put(pickle, OPCODE_MARK, 0, 0);
 }
 
-void pickle_close_list(struct pickle *pickle)
+void pickle_close(struct pickle *pickle, enum pickle_container container)
 {
-	put(pickle, OPCODE_LIST, 0, 0);
-}
-
-void pickle_close_tuple(struct pickle *pickle)
-{
-	put(pickle, OPCODE_TUPLE, 0, 0);
-}
-
-void pickle_close_dictionary(struct pickle *pickle)
-{
-	put(pickle, OPCODE_DICTIONARY, 0, 0);
+	put(pickle, (enum pickle_opcode)container, 0, 0);
 }
 
 void pickle_bool(struct pickle *pickle, bool value)

@@ -1,11 +1,18 @@
 /*
  * Values in the form that Python's pickle module reads: plain data only, so loading runs nothing.
- * The items of a list, a tuple or a dictionary go between pickle_open() and the call that names it.
+ * The items of a list, a tuple or a dictionary go between pickle_open() and pickle_close().
  */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/map.h"
+
+/* The values are pickle's opcodes. */
+enum pickle_container {
+	PICKLE_DICTIONARY = 'd',
+	PICKLE_LIST = 'l',
+	PICKLE_TUPLE = 't'
+};
 
 struct pickle {
 	struct buffer *out;
@@ -17,9 +24,7 @@ struct pickle pickle_begin(struct buffer *out);
 void pickle_end(struct pickle *pickle);
 
 void pickle_open(struct pickle *pickle);
-void pickle_close_list(struct pickle *pickle);
-void pickle_close_tuple(struct pickle *pickle);
-void pickle_close_dictionary(struct pickle *pickle);
+void pickle_close(struct pickle *pickle, enum pickle_container container);
 
 void pickle_bool(struct pickle *pickle, bool value);
 void pickle_signed(struct pickle *pickle, s64 value);
