@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 #include "base/folder.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "cli/terminal.h"
 
-/* The section of each key is the command's name. */
+/* The section of each key is the command's name, or "symbols" for all that read recordings. */
 struct flag_key {
 	const char *key, *flag;
 };
@@ -25,9 +26,6 @@ static const struct flag_key flag_keys[] = {
 	{ "report.sort_order", "sort" },
 	{ "stat.big-num", "big-num" },
 	{ "top.children", "children" },
-};
-
-static const struct flag_key path_keys[] = {
 	{ "symbols.symfs", "symfs" },
 	{ "symbols.kallsyms", "kallsyms" },
 	{ "symbols.vmlinux", "vmlinux" },
@@ -67,9 +65,6 @@ bool defaults_know_key(const char *key)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(flag_keys); i++)
 		if (!strcasecmp(key, flag_keys[i].key))
-			return true;
-	for (size_t i = 0; i < ARRAY_SIZE(path_keys); i++)
-		if (!strcasecmp(key, path_keys[i].key))
 			return true;
 	return !strcasecmp(key, "archive.max-mib") || !strcasecmp(key, "buildid.dir") ||
 	       !strcasecmp(key, "symbols.debug-dir") || !strcasecmp(key, "record.build-id");
@@ -135,12 +130,12 @@ static bool word_gives(const char *word, const char *flag, const option_list *op
 	if (starts_with(word, "--"))
 		return word[2] && !strncmp(word + 2, flag, strcspn(word + 2, "="));
 	for (const char *letter = word + 1; *word == '-' && *letter; letter++) {
-		vec_for_each(each, options) {
-			if (each->letter == *letter && each->name && !strcmp(each->name, flag))
-				return true;
-			if (each->letter == *letter && each->option->value)
-				return false;
-		}
+		const struct listed_option *listed = option_by_letter(options, *letter);
+
+		if (listed && listed->name && !strcmp(listed->name, flag))
+			return true;
+		if (listed && listed->option->value)
+			return false;
 	}
 	return false;
 }
@@ -183,10 +178,8 @@ struct error *defaults_blame(struct error *error, const struct config *config,
 	const struct config_entry *entry = NULL;
 
 	for (size_t i = 0; error && !entry && i < ARRAY_SIZE(flag_keys); i++)
-		if (starts_with(flag_keys[i].key, section))
+		if (starts_with_any(flag_keys[i].key, NAMES(section, "symbols.")))
 			entry = entry_at_fault(error->message, config, flag_keys[i], command, argv);
-	for (size_t i = 0; error && !entry && i < ARRAY_SIZE(path_keys); i++)
-		entry = entry_at_fault(error->message, config, path_keys[i], command, argv);
 	return entry ? blame_entry(error, entry) : error;
 }
 

@@ -303,12 +303,10 @@ static struct error *parse_words(struct option_parser *parser, string_list *oper
 struct error *options_parse(const struct command *command, int argc, char **argv, void *settings,
 			    string_list *operands)
 {
-	struct option_parser parser = { command, options_list(command), argv + 1, argv + argc,
-					settings };
-	struct error *error = parse_words(&parser, operands);
+	AUTO_FREE option_list options = options_list(command);
+	struct option_parser parser = { command, options, argv + 1, argv + argc, settings };
 
-	vec_free(&parser.options);
-	return error;
+	return parse_words(&parser, operands);
 }
 
 static struct error *unknown_command(const struct command *parent, const char *name)

@@ -60,14 +60,6 @@ void sections_complain(struct sections *sections, enum section_id id, u64 offset
 		     sections->elf->path, section_name(sections, id), offset, cause);
 }
 
-/* After this, any offset into a string section is that of a whole string. */
-static struct bytes up_to_last_nul(struct bytes bytes)
-{
-	const u8 *nul = bytes.size ? memrchr(bytes.data, 0, bytes.size) : NULL;
-
-	return (struct bytes){ bytes.data, nul ? (size_t)(nul + 1 - bytes.data) : 0 };
-}
-
 /* Until they are linked, type units are in sections of their own, before the real one. */
 static const struct elf_section *find_section(const struct elf_file *elf, const char *name)
 {
@@ -91,7 +83,7 @@ static struct bytes load_section(struct sections *sections, enum section_id id)
 		return (struct bytes){ 0 };
 	}
 	sections->bytes_loaded += bytes.size;
-	return id == SECTION_STR || id == SECTION_LINE_STR ? up_to_last_nul(bytes) : bytes;
+	return id == SECTION_STR || id == SECTION_LINE_STR ? elf_string_table(bytes) : bytes;
 }
 
 struct bytes sections_get(struct sections *sections, enum section_id id)

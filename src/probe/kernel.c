@@ -39,19 +39,18 @@ static void add_releases(struct probe_target *target, const char *folder, const 
 static struct error *choose_sysroot_release(struct probe_target *target)
 {
 	AUTO_FREE string_list releases = { 0 };
-	struct error *error = NULL;
 
 	add_releases(target, DEBUG_ROOT "/boot", "vmlinux-", &releases);
 	add_releases(target, "/boot", "vmlinux-", &releases);
 	add_releases(target, DEBUG_ROOT "/lib/modules", "", &releases);
 	add_releases(target, "/lib/modules", "", &releases);
 	if (releases.count > 1)
-		error = error_new(
+		return error_new(
 			"--symfs %s holds several kernels, such as %s and %s; choose one with -k",
 			target->settings.paths.symfs, releases.items[0], releases.items[1]);
-	else if (releases.count)
+	if (releases.count)
 		target->origin.release = releases.items[0];
-	return error;
+	return NULL;
 }
 
 static struct error *read_given_vmlinux(struct probe_target *target)

@@ -224,12 +224,11 @@ static struct error *parse_relative(const char *text, struct time_range whole,
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
 	AUTO_FREE string_list parts = { 0 };
-	struct error *error = NULL;
 
 	text_split(text, ',', &arena, &parts);
-	for (size_t i = 0; !error && i < parts.count; i++)
-		error = parse_part(parts.items[i], whole, vec_add(ranges));
-	return error;
+	vec_for_each(part, &parts)
+		TRY(parse_part(*part, whole, vec_add(ranges)));
+	return NULL;
 }
 
 static void merge_overlapping(time_range_list *ranges)

@@ -76,14 +76,13 @@ struct symbolizer *symbolizer_for_jit(struct symbolizer_pool *pool, s32 pid)
 						     .symbol = find_symbol,
 						     .release = release };
 
-	pthread_mutex_lock(&pool->lock);
+	GUARD(&pool->lock);
 	struct generated_symbolizer *generated = map_get(&pool->by_pid, (u32)pid);
 	if (!generated) {
 		generated = symbolizer_new(pool, &kind, sizeof(*generated));
 		generated->pid = pid;
 		map_put(&pool->by_pid, (u32)pid, generated);
 	}
-	pthread_mutex_unlock(&pool->lock);
 	return &generated->symbolizer;
 }
 

@@ -38,19 +38,16 @@ static bool matches(const struct code_position *at, const struct code_pattern *p
 	return *start == (u8)pattern->bytes[0] && !memcmp(start, pattern->bytes, pattern->size);
 }
 
-static bool follows_any(const struct code_position *at, const struct code_pattern *patterns)
-{
-	for (; patterns && patterns->size; patterns++) {
-		if (matches(at, patterns, patterns->size))
-			return true;
-	}
-	return false;
-}
+enum pattern_place {
+	STARTING_HERE,
+	ENDING_HERE
+};
 
-static bool starts_any(const struct code_position *at, const struct code_pattern *patterns)
+static bool matches_any(const struct code_position *at, const struct code_pattern *patterns,
+			enum pattern_place place)
 {
 	for (; patterns && patterns->size; patterns++) {
-		if (matches(at, patterns, 0))
+		if (matches(at, patterns, place == ENDING_HERE ? patterns->size : 0))
 			return true;
 	}
 	return false;
@@ -303,7 +300,8 @@ static bool try_tracing(struct compilation *work)
 
 static bool try_thread_exit(struct compilation *work)
 {
-	if (!work->site->is_return || !starts_any(&work->at, work->abi->thread_exits))
+	if (!work->site->is_return ||
+	    !matches_any(&work->at, work->abi->thread_exits, STARTING_HERE))
 		return false;
 	end_stack(work->rule, STACK_ROOT_REACHED);
 	return true;
@@ -350,9 +348,9 @@ static bool loads_clone_number(const struct compilation *work)
 	for (u64 back = 1; back <= SYSTEM_CALL_SETUP_SIZE; back++) {
 		struct code_position at = tables_code(work->tables, work->at.address - back);
 
-		if (starts_any(&at, work->abi->clone_numbers))
+		if (matches_any(&at, work->abi->clone_numbers, STARTING_HERE))
 			return true;
-		if (follows_any(&at, work->abi->system_calls))
+		if (matches_any(&at, work->abi->system_calls, ENDING_HERE))
 			break;
 	}
 	return false;
@@ -372,9 +370,9 @@ static void look_at_code(struct compilation *work)
 		if (work->abi->callee_distance)
 			work->rule->callee_distance = work->abi->callee_distance(window);
 	}
-	work->rule->may_follow_clone = !site->is_return &&
-				       follows_any(&work->at, work->abi->system_calls) &&
-				       (!work->abi->clone_numbers || loads_clone_number(work));
+	work->rule->may_follow_clone =
+		!site->is_return && matches_any(&work->at, work->abi->system_calls, ENDING_HERE) &&
+		(!work->abi->clone_numbers || loads_clone_number(work));
 }
 
 static void compile_from_files(const struct code_site *site, u64 address, struct frame_rule *rule)

@@ -185,15 +185,9 @@ bool variable_is_available(struct probe_target *target, const struct probe_site 
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 	struct object object;
-	struct error *error = variable_object(target, site, variable, NULL, 0, &object);
 
-	if (!error)
-		error = fetch_write(target, site, object.fetch, false, &text);
-
-	bool is_available = !error;
-
-	error_free(error);
-	return is_available;
+	return succeeded(variable_object(target, site, variable, NULL, 0, &object)
+				 ?: fetch_write(target, site, object.fetch, false, &text));
 }
 
 static void add_overlap(const struct range *scope, const struct variable_location *location,

@@ -74,25 +74,21 @@ static bool parse_graph_number(struct graph_options *graph, const char *word, un
 struct error *graph_options_parse(struct graph_options *graph, const char *text)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	struct error *error = NULL;
 	AUTO_FREE string_list words = { 0 };
 	unsigned numbers = 0;
 
 	text_split(text, ',', &arena, &words);
-	for (size_t i = 0; i < words.count && !error; i++) {
-		const char *word = words.items[i];
-
-		if (!strcmp(word, "branch"))
-			error = error_new("'branch' is a word of perf that afar does not have");
-		else if (!parse_graph_word(graph, word) &&
-			 !parse_graph_number(graph, word, numbers++))
-			error = error_new(
+	vec_for_each(word, &words) {
+		if (!strcmp(*word, "branch"))
+			return error_new("'branch' is a word of perf that afar does not have");
+		if (!parse_graph_word(graph, *word) && !parse_graph_number(graph, *word, numbers++))
+			return error_new(
 				"'%s' is none of: graph, fractal, flat, folded, none; a threshold "
 				"up to 100, then a limit; caller, callee; function, address, "
 				"srcline; percent, period, count",
-				word);
+				*word);
 	}
-	return error;
+	return NULL;
 }
 
 static bool has_call_stack_of_branches(const struct event_attr *attr)

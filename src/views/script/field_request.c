@@ -83,7 +83,6 @@ static struct error *add_list(field_request *request, unsigned classes, const ch
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
 	AUTO_FREE string_list words = { 0 };
-	struct error *error = NULL;
 	size_t signed_count = 0;
 
 	text_split(text, ',', &arena, &words);
@@ -91,13 +90,13 @@ static struct error *add_list(field_request *request, unsigned classes, const ch
 		signed_count += **word == '+' || **word == '-';
 	if (!signed_count)
 		vec_push(request, (struct field_change){ classes, NULL, WISH_REMOVED });
-	for (size_t i = 0; i < words.count && !error; i++)
-		error = add_word(request, classes, words.items[i]);
-	if (!error && signed_count && signed_count < words.count)
-		error = error_new("'%s' mixes a list of fields with changes by + and -", text);
+	vec_for_each(word, &words)
+		TRY(add_word(request, classes, *word));
+	if (signed_count && signed_count < words.count)
+		return error_new("'%s' mixes a list of fields with changes by + and -", text);
 	if (!words.count && classes == FOR_ALL)
-		error = error_new("the list of fields is empty");
-	return error;
+		return error_new("the list of fields is empty");
+	return NULL;
 }
 
 struct error *field_request_add(field_request *request, const char *text)

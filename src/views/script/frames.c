@@ -1,6 +1,7 @@
 #include "views/script/frames.h"
 
 #include "base/text.h"
+#include "profile/hits.h"
 
 #define STYLE_BITS \
 	(SHOW_SYMBOL | SHOW_SYMBOL_OFFSET | SHOW_DSO | SHOW_DSO_OFFSET | SHOW_SOURCE_LINE)
@@ -148,13 +149,6 @@ void print_dso(const struct location *location, unsigned shows, struct buffer *o
 	print_path(location->dso ? location->dso->path : "[unknown]", location, shows, out);
 }
 
-static const struct binary *binary_of(const struct frame_style *style, const struct dso *dso)
-{
-	struct symbolizer *symbolizer = profile_symbolizer(style->profile, dso);
-
-	return symbolizer ? symbolizer_binary(symbolizer) : NULL;
-}
-
 static void print_frame_dso(const struct frame_style *style, const struct location *location,
 			    struct buffer *out)
 {
@@ -162,7 +156,7 @@ static void print_frame_dso(const struct frame_style *style, const struct locati
 	const struct binary *kernel = NULL;
 
 	if (style->options->show_kernel_path && dso && dso->kind == DSO_KERNEL)
-		kernel = binary_of(style, dso);
+		kernel = profile_binary(style->profile, dso);
 	if (kernel && kernel->image)
 		print_path(kernel->image->path, location, style->shows, out);
 	else
@@ -174,7 +168,8 @@ static void print_elf_address(const struct frame_style *style, const struct loca
 			      struct buffer *out)
 {
 	const struct dso *dso = location->dso;
-	const struct binary *binary = dso_is_in_kernel(dso) ? NULL : binary_of(style, dso);
+	const struct binary *binary =
+		dso_is_in_kernel(dso) ? NULL : profile_binary(style->profile, dso);
 	u64 address;
 
 	if (!binary || !binary_address(binary, location->offset, &address))
