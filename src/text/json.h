@@ -97,3 +97,14 @@ static inline void json_address(struct json_writer *json, const char *key, u64 a
 	buffer_hex(json->out, address, 0);
 	buffer_char(json->out, '"');
 }
+
+/* An array with `value` for each `index` below `count`. `add` is such as json_unsigned. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define JSON_ARRAY(json, key, add, index, count, value)          \
+	do {                                                     \
+		json_open(json, key, '[');                       \
+		for (size_t index = 0; index < (count); index++) \
+			add(json, NULL, value);                  \
+		json_close(json, ']');                           \
+	} while (0)
+/* NOLINTEND(bugprone-macro-parentheses) */

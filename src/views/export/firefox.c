@@ -101,19 +101,7 @@ static void add_milliseconds(struct json_writer *json, const char *key, u64 nano
 static void add_constant_column(struct json_writer *json, const char *key, const char *value,
 				size_t count)
 {
-	json_open(json, key, '[');
-	for (size_t i = 0; i < count; i++)
-		json_literal(json, NULL, value);
-	json_close(json, ']');
-}
-
-static void add_counting_column(struct json_writer *json, const char *key, size_t first,
-				size_t count)
-{
-	json_open(json, key, '[');
-	for (size_t i = 0; i < count; i++)
-		json_unsigned(json, NULL, first + i);
-	json_close(json, ']');
+	JSON_ARRAY(json, key, json_literal, i, count, value);
 }
 
 static void open_table(struct json_writer *json, const char *key, size_t length)
@@ -134,29 +122,22 @@ static void add_weights(struct firefox_writer *writer, const struct track *track
 		json_literal(json, "weight", "null");
 		return;
 	}
-	json_open(json, "weight", '[');
-	vec_for_each(sample, &track->samples)
-		(is_time ? add_milliseconds : json_unsigned)(json, NULL, tick ?: sample->period);
-	json_close(json, ']');
+	JSON_ARRAY(json, "weight", (is_time ? add_milliseconds : json_unsigned), i,
+		   track->samples.count, tick ?: track->samples.items[i].period);
 }
 
 static void add_samples(struct firefox_writer *writer, const struct track *track)
 {
 	const struct stack_set *set = writer->set;
+	const struct timed_sample *samples = track->samples.items;
 	struct json_writer *json = &writer->json;
 
 	open_table(json, "samples", track->samples.count);
-	json_open(json, "stack", '[');
-	vec_for_each(sample, &track->samples)
-		json_unsigned(
-			json, NULL,
-			stack_row(writer,
-				  &set->tree.paths.items[set->stacks.items[sample->stack].path]));
-	json_close(json, ']');
-	json_open(json, "time", '[');
-	vec_for_each(sample, &track->samples)
-		add_milliseconds(json, NULL, sample->time - set->first_time);
-	json_close(json, ']');
+	JSON_ARRAY(json, "stack", json_unsigned, i, track->samples.count,
+		   stack_row(writer,
+			     &set->tree.paths.items[set->stacks.items[samples[i].stack].path]));
+	JSON_ARRAY(json, "time", add_milliseconds, i, track->samples.count,
+		   samples[i].time - set->first_time);
 	add_weights(writer, track);
 	json_close(json, '}');
 }
@@ -215,15 +196,11 @@ static void add_frames(struct firefox_writer *writer)
 	struct json_writer *json = &writer->json;
 
 	open_table(json, "frameTable", members->count);
-	add_counting_column(json, "func", 0, members->count);
-	json_open(json, "category", '[');
-	vec_for_each(function, members)
-		json_unsigned(json, NULL, 1 + functions[*function].kind);
-	json_close(json, ']');
-	json_open(json, "inlineDepth", '[');
-	vec_for_each(function, members)
-		json_unsigned(json, NULL, functions[*function].is_inlined);
-	json_close(json, ']');
+	JSON_ARRAY(json, "func", json_unsigned, i, members->count, i);
+	JSON_ARRAY(json, "category", json_unsigned, i, members->count,
+		   1 + functions[members->items[i]].kind);
+	JSON_ARRAY(json, "inlineDepth", json_unsigned, i, members->count,
+		   functions[members->items[i]].is_inlined);
 	add_constant_column(json, "subcategory", "0", members->count);
 	add_constant_column(json, "address", "-1", members->count);
 	for (size_t i = 0; i < ARRAY_SIZE(unknown); i++)
@@ -238,7 +215,7 @@ static void add_functions(struct firefox_writer *writer)
 	struct json_writer *json = &writer->json;
 
 	open_table(json, "funcTable", members->count);
-	add_counting_column(json, "name", 0, members->count);
+	JSON_ARRAY(json, "name", json_unsigned, i, members->count, i);
 	json_open(json, "resource", '[');
 	vec_for_each(function, members) {
 		const char *dso = writer->set->functions.items[*function].dso;
@@ -261,7 +238,7 @@ static void add_dsos_and_strings(struct firefox_writer *writer)
 	size_t count = writer->dsos.keys.count;
 
 	open_table(json, "resourceTable", count);
-	add_counting_column(json, "name", writer->functions.count, count);
+	JSON_ARRAY(json, "name", json_unsigned, i, count, writer->functions.count + i);
 	add_constant_column(json, "type", "0", count);
 	add_constant_column(json, "lib", "null", count);
 	add_constant_column(json, "host", "null", count);

@@ -48,10 +48,7 @@ static void add_stacks(struct speedscope_writer *writer, const struct track *tra
 			&set->tree.paths
 				 .items[set->stacks.items[track->samples.items[i].stack].path];
 
-		json_open(json, NULL, '[');
-		for (u32 depth = 0; depth < path->length; depth++)
-			json_unsigned(json, NULL, path->steps[depth]);
-		json_close(json, ']');
+		JSON_ARRAY(json, NULL, json_unsigned, depth, path->length, path->steps[depth]);
 	}
 	json_close(json, ']');
 }

@@ -71,8 +71,3 @@ void time_cells_build(struct time_cells *cells, const struct stack_set *set, siz
 	while (cells->cells.count > limit && cells->step_count > FEWEST_STEPS)
 		halve_steps(cells);
 }
-
-void time_cells_free(struct time_cells *cells)
-{
-	vec_free(&cells->cells);
-}

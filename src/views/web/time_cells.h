@@ -20,4 +20,3 @@ struct time_cells {
  * last.
  */
 void time_cells_build(struct time_cells *cells, const struct stack_set *set, size_t limit);
-void time_cells_free(struct time_cells *cells);

@@ -10,17 +10,6 @@
 /* A cell takes up to about 10 bytes of the page. */
 #define MOST_CELLS 500000
 
-/* An array with `value` for each `item` from `first` up to `end`. */
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define ADD_COLUMN(json, key, add, item, first, end, value)       \
-	do {                                                      \
-		json_open(json, key, '[');                        \
-		for (size_t item = (first); item < (end); item++) \
-			add(json, NULL, value);                   \
-		json_close(json, ']');                            \
-	} while (0)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 /* What the page needs of the samples besides their stacks. */
 struct observers {
 	struct hot_functions *functions;
@@ -53,10 +42,10 @@ static void add_calls(struct json_writer *json, const struct named_function *fun
 		      size_t count, const struct path_tree *tree)
 {
 	json_open(json, "functions", '{');
-	ADD_COLUMN(json, "name", json_text, i, 0, count, functions[i].name);
-	ADD_COLUMN(json, "module", json_text, i, 0, count, functions[i].dso);
-	ADD_COLUMN(json, "kind", json_unsigned, i, 0, count, functions[i].kind);
-	ADD_COLUMN(json, "inlined", json_unsigned, i, 0, count, functions[i].is_inlined);
+	JSON_ARRAY(json, "name", json_text, i, count, functions[i].name);
+	JSON_ARRAY(json, "module", json_text, i, count, functions[i].dso);
+	JSON_ARRAY(json, "kind", json_unsigned, i, count, functions[i].kind);
+	JSON_ARRAY(json, "inlined", json_unsigned, i, count, functions[i].is_inlined);
 	json_close(json, '}');
 	json_open(json, "paths", '{');
 	json_open(json, "back", '[');
@@ -110,20 +99,20 @@ static u32 node_of(const struct stack_set *set, const struct time_cell *cell)
 static void add_cells(struct json_writer *json, const struct stack_set *set,
 		      const struct time_cell *cells, size_t count)
 {
-	ADD_COLUMN(json, "threadChange", json_signed, i, 0, count,
+	JSON_ARRAY(json, "threadChange", json_signed, i, count,
 		   (s64)stack_of(set, &cells[i])->thread -
 			   (i ? stack_of(set, &cells[i - 1])->thread : 0));
-	ADD_COLUMN(json, "pathChange", json_signed, i, 0, count,
+	JSON_ARRAY(json, "pathChange", json_signed, i, count,
 		   (s64)node_of(set, &cells[i]) - (i ? node_of(set, &cells[i - 1]) : 0));
-	ADD_COLUMN(json, "stepChange", json_signed, i, 0, count,
+	JSON_ARRAY(json, "stepChange", json_signed, i, count,
 		   (s64)(u32)cells[i].stack_and_step - (i ? (u32)cells[i - 1].stack_and_step : 0));
-	ADD_COLUMN(json, "samples", json_unsigned, i, 0, count, cells[i].weight.samples);
-	ADD_COLUMN(json, "period", json_unsigned, i, 0, count, cells[i].weight.period);
+	JSON_ARRAY(json, "samples", json_unsigned, i, count, cells[i].weight.samples);
+	JSON_ARRAY(json, "period", json_unsigned, i, count, cells[i].weight.period);
 }
 
 static void add_events(struct json_writer *json, const struct stack_set *set)
 {
-	CLEANUP(time_cells_free) struct time_cells time = { 0 };
+	struct time_cells time = { 0 };
 	size_t end = 0;
 
 	time_cells_build(&time, set, MOST_CELLS);
@@ -143,6 +132,7 @@ static void add_events(struct json_writer *json, const struct stack_set *set)
 		json_close(json, '}');
 	}
 	json_close(json, ']');
+	vec_free(&time.cells);
 }
 
 static void add_machine(struct json_writer *json, const struct stack_set *set)
@@ -162,7 +152,7 @@ static void add_machine(struct json_writer *json, const struct stack_set *set)
 	json_unsigned(json, "cpus", recording->cpus_online);
 	json_unsigned(json, "memoryKib", cursor_u64(&memory));
 	json_text(json, "recorder", recording->version);
-	ADD_COLUMN(json, "command", json_text, i, 0, recording->command_line.count,
+	JSON_ARRAY(json, "command", json_text, i, recording->command_line.count,
 		   recording->command_line.items[i]);
 	json_unsigned(json, "unixStart", stack_set_unix_start(set) / NS_PER_SECOND);
 	header_print(set->profile, false, &header);
@@ -257,7 +247,7 @@ void web_report_write_graph(const struct flame_graph *graph, const char *title,
 	add_calls(&json, graph->functions.items, graph->functions.count, &graph->tree);
 	json_open(&json, "events", '[');
 	begin_event(&json, graph->event);
-	ADD_COLUMN(&json, "pathChange", json_unsigned, i, 0,
+	JSON_ARRAY(&json, "pathChange", json_unsigned, i,
 		   is_sparse ? graph->tree.paths.count : graph->tree.node_count,
 		   (is_sparse ? paths[i].length - paths[i].shared : 1) - !i);
 	add_side(&json, graph, FLAME_SHOWN, is_sparse);
