@@ -134,6 +134,20 @@ void finder_free(struct finder *finder)
 	free(finder);
 }
 
+struct error *finder_check_unchanged(struct finder *finder)
+{
+	GUARD(&finder->lock);
+	vec_for_each(search, &finder->searches) {
+		if (!once_is_done(&(*search)->done))
+			continue;
+		vec_for_each(file, &(*search)->files)
+			TRY(elf_check_unchanged(*file));
+	}
+	vec_for_each(file, &finder->companions)
+		TRY(elf_check_unchanged(*file));
+	return NULL;
+}
+
 const struct search_paths *finder_paths(const struct finder *finder)
 {
 	return finder->paths;

@@ -11,6 +11,8 @@ struct finder;
 struct finder *finder_new(const struct search_paths *paths, const struct origin *origin,
 			  struct warnings *warnings);
 void finder_free(struct finder *finder);
+/* As elf_check_unchanged(), for each file that it has given out. Thread-safe. */
+struct error *finder_check_unchanged(struct finder *finder);
 
 const struct search_paths *finder_paths(const struct finder *finder);
 const struct origin *finder_origin(const struct finder *finder);

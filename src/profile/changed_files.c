@@ -1,7 +1,7 @@
 #include "profile/changed_files.h"
 
 #include "base/sigbus.h"
-#include "finder/changes.h"
+#include "finder/finder.h"
 #include "perfdata/reader.h"
 #include "sys/clock.h"
 

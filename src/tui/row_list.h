@@ -2,9 +2,9 @@
 #pragma once
 
 #include "tui/folds.h"
+#include "views/report/call_tree.h"
 #include "views/report/outline.h"
 #include "views/report/report_cell.h"
-#include "views/report/row_calls.h"
 
 /* A zeroed one lets all rows pass. */
 struct zoom {

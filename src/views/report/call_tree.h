@@ -27,6 +27,15 @@ struct call_tree {
 	VEC(u32) unfinished;
 };
 
+enum call_direction {
+	CALLS_AS_QUERIED, /* the graph of the text report */
+	CALLS_CALLEES,
+	CALLS_CALLERS,
+};
+
 /* Trees of one table can be built on several threads at once. */
 void call_tree_build(struct call_tree *tree, const struct table *table, const struct row *row);
+/* Just the callers or callees. The tree points into `arena`. Callees need children queried. */
+void row_calls_build(struct call_tree *tree, const struct table *table, const struct row *row,
+		     enum call_direction direction, struct arena *arena);
 void call_tree_free(struct call_tree *tree);
