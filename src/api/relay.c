@@ -22,16 +22,12 @@ static struct error *lend_batch(void *context, struct batch *batch)
 {
 	struct relay *relay = context;
 
-	pthread_mutex_lock(&relay->lock);
+	GUARD(&relay->lock);
 	relay->offered = batch;
 	pthread_cond_signal(&relay->changed);
 	while (relay->offered && !relay->is_abandoned)
 		pthread_cond_wait(&relay->changed, &relay->lock);
-
-	bool is_abandoned = relay->is_abandoned;
-
-	pthread_mutex_unlock(&relay->lock);
-	return is_abandoned ? error_new("nobody reads the samples") : NULL;
+	return relay->is_abandoned ? error_new("nobody reads the samples") : NULL;
 }
 
 static void *run_pass(void *context)

@@ -193,9 +193,8 @@ static int prepare_to_write(const struct buffer *text)
 
 	pthread_mutex_unlock(&terminal.lock);
 	say_error(pager_error);
-	pthread_mutex_lock(&terminal.lock);
+	GUARD(&terminal.lock);
 	terminal.line_is_open = fd == STDOUT_FILENO && text->data[text->size - 1] != '\n';
-	pthread_mutex_unlock(&terminal.lock);
 	return fd;
 }
 

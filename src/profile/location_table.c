@@ -142,11 +142,10 @@ static struct symbolizer *kernel_symbolizer(struct location_table *location_tabl
 static void add_loaded_modules(struct symbolizer *symbolizer, struct dsos *dsos,
 			       const struct dso *kernel)
 {
-	pthread_mutex_lock(&dsos->lock);
+	GUARD(&dsos->lock);
 	for (size_t id = kernel->id + 1;
 	     id < dsos->all.count && dsos->all.items[id]->kind == DSO_KERNEL_MODULE; id++)
 		symbolizer_add_loaded_module(symbolizer, dsos->all.items[id]->path);
-	pthread_mutex_unlock(&dsos->lock);
 }
 
 static struct symbolizer *make_kernel_symbolizer(struct profile *profile, const struct dso *kernel,
@@ -219,7 +218,7 @@ struct location *location_table_intern(struct location_table *location_table, co
 {
 	struct dso_state *state = dso_state_of(dso);
 
-	pthread_mutex_lock(&state->lock);
+	GUARD(&state->lock);
 
 	struct location *location = map_get(&state->locations[is_return], offset);
 
@@ -231,7 +230,6 @@ struct location *location_table_intern(struct location_table *location_table, co
 		location->is_return = is_return;
 		map_put(&state->locations[is_return], offset, location);
 	}
-	pthread_mutex_unlock(&state->lock);
 	return location;
 }
 
@@ -310,9 +308,8 @@ static void name_source(const struct location_table *location_table, struct symb
 	location->source_count = (u32)count;
 	if (!count)
 		return;
-	pthread_mutex_lock(&state->lock);
+	GUARD(&state->lock);
 	location->source = arena_copy(&state->arena, frames, count * sizeof(*frames));
-	pthread_mutex_unlock(&state->lock);
 }
 
 void location_symbolize(struct location_table *location_table, const struct location *shared)

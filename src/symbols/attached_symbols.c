@@ -42,9 +42,7 @@ bool attached_symbols_load(const struct attachments *attachments, struct attache
 const struct symbol *attached_symbol_at(struct symbolizer *symbolizer,
 					struct attached_symbols *attached, u64 address)
 {
-	pthread_mutex_lock(&attached->known.lock);
+	GUARD(&attached->known.lock);
 	take_new(symbolizer_attachments(symbolizer), attached);
-	const struct symbol *symbol = late_symbol_at(symbolizer, &attached->known, address);
-	pthread_mutex_unlock(&attached->known.lock);
-	return symbol;
+	return late_symbol_at(symbolizer, &attached->known, address);
 }

@@ -41,16 +41,12 @@ static const struct symbol *find_symbol(struct symbolizer *symbolizer, u64 addre
 	struct coming_map_symbolizer *map = (struct coming_map_symbolizer *)symbolizer;
 	const struct attachments *attachments = symbolizer_attachments(symbolizer);
 
-	pthread_mutex_lock(&map->names.lock);
+	GUARD(&map->names.lock);
 	for (const struct attachment *part;
 	     !map->is_complete && (part = attachments_next(attachments, &map->names.walk));)
 		if (part->key == map->pid)
 			take_part(map, part, attachments->big_endian);
-
-	const struct symbol *symbol = late_symbol_at(symbolizer, &map->names, address);
-
-	pthread_mutex_unlock(&map->names.lock);
-	return symbol;
+	return late_symbol_at(symbolizer, &map->names, address);
 }
 
 static void release(struct symbolizer *symbolizer)

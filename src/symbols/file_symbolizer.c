@@ -115,13 +115,12 @@ struct symbolizer *symbolizer_for_file(struct symbolizer_pool *pool, const struc
 						     .elf_address = elf_address,
 						     .release = release };
 
-	pthread_mutex_lock(&pool->lock);
+	GUARD(&pool->lock);
 	struct file_symbolizer *file = map_get(&pool->by_binary, (uintptr_t)binary);
 	if (!file) {
 		file = symbolizer_new(pool, &kind, sizeof(*file));
 		file->binary = binary;
 		map_put(&pool->by_binary, (uintptr_t)binary, file);
 	}
-	pthread_mutex_unlock(&pool->lock);
 	return &file->symbolizer;
 }

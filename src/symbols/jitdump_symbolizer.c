@@ -116,20 +116,16 @@ static const struct symbol *find_symbol(struct symbolizer *symbolizer, u64 offse
 {
 	struct jitdump_symbolizer *jit = (struct jitdump_symbolizer *)symbolizer;
 
-	pthread_mutex_lock(&jit->names.lock);
-	const struct symbol *symbol = late_symbol_at(symbolizer, &jit->names, offset);
-	pthread_mutex_unlock(&jit->names.lock);
-	return symbol;
+	GUARD(&jit->names.lock);
+	return late_symbol_at(symbolizer, &jit->names, offset);
 }
 
 static bool find_line(struct symbolizer *symbolizer, u64 offset, const char **file, u32 *line)
 {
 	struct jitdump_symbolizer *jit = (struct jitdump_symbolizer *)symbolizer;
 
-	pthread_mutex_lock(&jit->names.lock);
-	bool is_found = jitdump_line_at(&jit->dump, offset, file, line);
-	pthread_mutex_unlock(&jit->names.lock);
-	return is_found;
+	GUARD(&jit->names.lock);
+	return jitdump_line_at(&jit->dump, offset, file, line);
 }
 
 static void release(struct symbolizer *symbolizer)

@@ -333,8 +333,6 @@ const char *symbolizer_module_at(struct symbolizer *kernel, u64 address, u64 *st
 
 const struct kallsyms_source *kernel_unmapped_module(struct kernel_symbolizer *kernel, u64 start)
 {
-	pthread_mutex_lock(&kernel->symbolizer.lock);
-	const struct kallsyms_source *source = map_get(&kernel->unmapped_modules, start);
-	pthread_mutex_unlock(&kernel->symbolizer.lock);
-	return source;
+	GUARD(&kernel->symbolizer.lock);
+	return map_get(&kernel->unmapped_modules, start);
 }

@@ -107,13 +107,12 @@ static const char *function_as_shown(struct symbolizer *symbolizer, const char *
 	CLEANUP(buffer_free) struct buffer space = { 0 };
 	const char *name = name_as_shown(symbolizer, function, &space);
 
-	pthread_mutex_lock(&symbolizer->lock);
+	GUARD(&symbolizer->lock);
 	shown = map_get(&symbolizer->demangled, (uintptr_t)function);
 	if (!shown) {
 		shown = arena_strdup(&symbolizer->arena, name);
 		map_put(&symbolizer->demangled, (uintptr_t)function, shown);
 	}
-	pthread_mutex_unlock(&symbolizer->lock);
 	return shown;
 }
 
