@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "finder/archived.h"
 #include "perfdata/abi.h"
+#include "sys/program.h"
 
 /* What `perf archive --all` puts beside the recording. */
 #define INNER_ARCHIVE "perf.symbols.tar.bz2"
@@ -35,13 +36,6 @@ bool is_archive(const char *path)
 	CLEANUP(close_variable) int fd = open_regular(path);
 
 	return fd >= 0 && tar_may_be(fd);
-}
-
-static const char *temporary_folder(void)
-{
-	const char *chosen = getenv("TMPDIR");
-
-	return chosen && *chosen ? chosen : "/tmp";
 }
 
 static int open_folder(const char *path)

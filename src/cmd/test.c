@@ -139,7 +139,7 @@ static void print_verdict(const struct test_run *run, struct verdict *verdict, s
 
 	buffer_printf(out, ": %s%s%s (", colour ? colours[verdict->outcome] : "",
 		      words[verdict->outcome], colour ? "\033[m" : "");
-	buffer_name(out, buffer_text(&verdict->reason), 0);
+	buffer_name(out, verdict->reason ?: "", 0);
 	buffer_char(out, ')');
 	for (size_t i = 0; run->settings.reading.verbose && i < details.count; i++) {
 		buffer_string(out, "\n     ");

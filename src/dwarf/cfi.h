@@ -91,7 +91,6 @@ bool cfi_index_from_header(struct cfi_table *table, const struct cfi_section *he
 			   u64 *frames_address);
 /* Reads the whole section. After an error, the entries that were sound can still be found. */
 struct error *cfi_index_by_scanning(struct cfi_table *table);
-void cfi_table_free(struct cfi_table *table);
 
 enum cfi_result {
 	CFI_FOUND,

@@ -259,11 +259,6 @@ struct error *cfi_index_by_scanning(struct cfi_table *table)
 	return error;
 }
 
-void cfi_table_free(struct cfi_table *table)
-{
-	vec_free(&table->index);
-}
-
 static u64 search_field(const struct cfi_table *table, size_t index, size_t field)
 {
 	const u8 *at = table->search_table.data + index * SEARCH_ENTRY_SIZE + field * sizeof(u32);

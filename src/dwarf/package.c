@@ -65,11 +65,6 @@ void package_index_read(struct package_index *index, struct sections *package)
 		list_units(index, &reader, ids, rows, slot_count);
 }
 
-void package_index_free(struct package_index *index)
-{
-	vec_free(&index->units);
-}
-
 /* SECTION_COUNT for a section that is never read. */
 static enum section_id section_of_column(const struct package_index *index, u32 column)
 {

@@ -18,7 +18,6 @@ struct package_index {
 };
 
 void package_index_read(struct package_index *index, struct sections *package);
-void package_index_free(struct package_index *index);
 
 /* Narrows a fresh view of the package to one unit's parts. False if it has no such unit. */
 bool package_index_select(const struct package_index *index, u64 dwo_id, struct sections *view);

@@ -159,7 +159,7 @@ void split_files_free(struct split_files *files)
 	map_for_each(slot, &files->by_elf) {
 		struct split_file *file = slot->value;
 
-		package_index_free(&file->index);
+		vec_free(&file->index.units);
 		free(file);
 	}
 	map_free(&files->by_elf);

@@ -70,11 +70,6 @@ static struct error *read_section(const struct input *input, struct file_section
 	return NULL;
 }
 
-static struct bytes content_of(const struct buffer *buffer)
-{
-	return buffer_bytes(buffer);
-}
-
 static struct error *read_events(const struct input *input, struct file_section table,
 				 u64 slot_size)
 {
@@ -86,7 +81,7 @@ static struct error *read_events(const struct input *input, struct file_section 
 		return error_at(input->path, 16, "an event's attr has the bad size %" PRIu64,
 				slot_size);
 	TRY(read_section(input, table, "its events are described", &slots));
-	for (struct cursor in = cursor_over(content_of(&slots), recording->big_endian);
+	for (struct cursor in = cursor_over(buffer_bytes(&slots), recording->big_endian);
 	     cursor_left(&in) >= slot_size;) {
 		u64 offset = table.offset + cursor_offset(&in);
 		struct bytes attr = cursor_bytes(&in, slot_size - SECTION_SIZE);
@@ -97,7 +92,7 @@ static struct error *read_events(const struct input *input, struct file_section 
 			TRY(read_section(input, id_section, "the ids of an event", &ids));
 		if ((id_bytes += ids.size) > input->size)
 			return error_at(input->path, offset, "the ids of several events overlap");
-		TRY(description_add_event(recording, attr, content_of(&ids), offset));
+		TRY(description_add_event(recording, attr, buffer_bytes(&ids), offset));
 	}
 	return NULL;
 }
@@ -129,7 +124,7 @@ static struct error *read_features(const struct input *input, const u8 *bitmap, 
 		}
 		TRY(read_section(input, entry, "its feature table", &content));
 
-		struct cursor in = cursor_over(content_of(&content), recording->big_endian);
+		struct cursor in = cursor_over(buffer_bytes(&content), recording->big_endian);
 		struct file_section section = take_section(&in);
 
 		if (!lies_in_file(input, section)) {
@@ -138,7 +133,7 @@ static struct error *read_features(const struct input *input, const u8 *bitmap, 
 			return error_at(input->path, entry.offset, "feature sections overlap");
 		} else {
 			TRY(read_section(input, section, "a feature", &content));
-			TRY(description_add_feature(recording, feature, content_of(&content),
+			TRY(description_add_feature(recording, feature, buffer_bytes(&content),
 						    section.offset));
 		}
 		entry.offset += SECTION_SIZE;
@@ -158,7 +153,7 @@ static struct error *read_file_header(struct input *input, u64 header_size,
 	TRY(read_section(input, (struct file_section){ 0, MIN(header_size, FILE_HEADER_SIZE) },
 			 "the end of its header", &header));
 
-	struct cursor in = cursor_over(content_of(&header), recording->big_endian);
+	struct cursor in = cursor_over(buffer_bytes(&header), recording->big_endian);
 
 	cursor_seek(&in, PIPE_HEADER_SIZE);
 

@@ -111,17 +111,20 @@ struct error *program_run(const char *const *words, struct buffer *output, struc
 	return explain_status(words[0], status, buffer_text(messages) + first_message);
 }
 
+const char *temporary_folder(void)
+{
+	const char *chosen = getenv("TMPDIR");
+
+	return chosen && *chosen ? chosen : "/tmp";
+}
+
 struct error *scratch_file_write(struct scratch_file *file, struct bytes content)
 {
-	const char *folder = getenv("TMPDIR");
-
-	folder = folder && *folder ? folder : "/tmp";
-
-	AUTO_FREE char *path = xasprintf("%s/afar-XXXXXX", folder);
+	AUTO_FREE char *path = xasprintf("%s/afar-XXXXXX", temporary_folder());
 	CLEANUP(close_variable) int fd = mkostemp(path, O_CLOEXEC);
 
 	if (fd < 0)
-		return error_system("cannot make a temporary file in %s", folder);
+		return error_system("cannot make a temporary file in %s", temporary_folder());
 	file->path = xstrdup(path);
 	return write_all(fd, content.data, content.size, path);
 }

@@ -11,6 +11,8 @@
  */
 struct error *program_run(const char *const *words, struct buffer *output, struct buffer *messages);
 
+const char *temporary_folder(void);
+
 /* A private file for such a program to read. Zeroed when there is none. */
 struct scratch_file {
 	char *path;

@@ -34,11 +34,6 @@ const struct function_bounds *bounds_at(struct bounds_table *table, const struct
 	return last && address < last->end ? last : NULL;
 }
 
-void bounds_table_free(struct bounds_table *table)
-{
-	vec_free(&table->functions);
-}
-
 static size_t stem_length(const char *name)
 {
 	const char *suffix = strstr(name, COLD_SUFFIX);

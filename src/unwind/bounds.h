@@ -19,7 +19,6 @@ struct bounds_table {
 /* NULL if no function symbol with a size covers the ELF address. */
 const struct function_bounds *bounds_at(struct bounds_table *table, const struct binary *binary,
 					u64 address);
-void bounds_table_free(struct bounds_table *table);
 
 /* Whether it is the seldom-run part that a compiler moved out of a function. */
 bool is_cold_part(const struct function_bounds *function);

@@ -56,9 +56,9 @@ void unwind_tables_free(struct unwind_tables *tables)
 {
 	if (!tables)
 		return;
-	cfi_table_free(&tables->eh_frame.table);
-	cfi_table_free(&tables->debug_frame.table);
-	bounds_table_free(&tables->bounds);
+	vec_free(&tables->eh_frame.table.index);
+	vec_free(&tables->debug_frame.table.index);
+	vec_free(&tables->bounds.functions);
 	free(tables);
 }
 

@@ -112,10 +112,7 @@ static struct error *add_variable(struct argument_builder *builder,
 
 		if (!type)
 			type = cells[i].type;
-		if (first_error)
-			error_free(error);
-		else
-			first_error = error;
+		first_error = error_first(first_error, error);
 	}
 	if (!type)
 		return error_wrap(first_error, "%s", argument->text);

@@ -182,15 +182,9 @@ const char *marker_operand(struct probe_target *target, const struct probe_site 
 	long size = at_sign ? strtol(operand, NULL, 10) : target->arch->word_size;
 
 	if (size < -8 || size > 8 || __builtin_popcountl(labs(size)) != 1 ||
-	    !parse_assembly(target, at_sign ? at_sign + 1 : operand, &fetch))
+	    !parse_assembly(target, at_sign ? at_sign + 1 : operand, &fetch) ||
+	    !succeeded(fetch_write(target, site, fetch, false, &text)))
 		return NULL;
-
-	struct error *error = fetch_write(target, site, fetch, false, &text);
-
-	if (error) {
-		error_free(error);
-		return NULL;
-	}
 	*type = arena_printf(&target->arena, ":%c%ld", size < 0 ? 's' : 'u', 8 * labs(size));
 	return arena_strdup(&target->arena, buffer_text(&text));
 }

@@ -1,5 +1,6 @@
 /* A sample as the dictionary that a perf script's handler gets. */
 #include "base/text.h"
+#include "profile/hits.h"
 #include "views/dump/memory_access.h"
 #include "views/python/perf_script.h"
 
@@ -127,8 +128,7 @@ static void add_numbers(struct entry_writer *writer)
 static struct build_id build_id_of(struct profile *profile, const struct dso *dso)
 {
 	struct build_id id = dsos_build_id(&profile->dsos, dso);
-	struct symbolizer *symbolizer = id.size ? NULL : profile_symbolizer(profile, dso);
-	const struct binary *binary = symbolizer ? symbolizer_binary(symbolizer) : NULL;
+	const struct binary *binary = id.size ? NULL : profile_binary(profile, dso);
 
 	return binary && binary->image ? binary->image->build_id : id;
 }

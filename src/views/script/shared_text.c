@@ -14,11 +14,6 @@ void spliced_seal(struct spliced_text *out)
 	out->splices.count = 0;
 }
 
-static struct error *write_pieces(int fd, struct iovec *piece, size_t count, const char *name)
-{
-	return write_all_pieces(fd, piece, count) ? NULL : error_system("cannot write to %s", name);
-}
-
 /* Takes a sealed buffer apart, into its own text and the spliced ones by turns. */
 struct piece_reader {
 	char *text;
@@ -85,7 +80,8 @@ struct error *spliced_write(struct buffer *sealed, int fd, const char *name)
 	do {
 		for (count = 0; count < MOST_PIECES && next_piece(&reader, &pieces[count]);)
 			count++;
-		TRY(write_pieces(fd, pieces, count, name));
+		if (!write_all_pieces(fd, pieces, count))
+			return error_system("cannot write to %s", name);
 	} while (count == MOST_PIECES);
 	return NULL;
 }

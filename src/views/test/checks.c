@@ -14,13 +14,11 @@ const struct check all_checks[] = {
 
 void verdict_set(struct verdict *verdict, enum outcome outcome, const char *format, ...)
 {
-	va_list arguments;
+	char *reason = FORMATTED(format);
 
+	free(verdict->reason);
+	verdict->reason = reason;
 	verdict->outcome = outcome;
-	verdict->reason.size = 0;
-	va_start(arguments, format);
-	buffer_vprintf(&verdict->reason, format, arguments);
-	va_end(arguments);
 }
 
 bool verdict_from_error(struct verdict *verdict, enum outcome outcome, struct error *error)
@@ -35,6 +33,6 @@ bool verdict_from_error(struct verdict *verdict, enum outcome outcome, struct er
 
 void verdict_free(struct verdict *verdict)
 {
-	buffer_free(&verdict->reason);
+	free(verdict->reason);
 	warnings_free(&verdict->details);
 }

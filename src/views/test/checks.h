@@ -13,7 +13,7 @@ enum outcome {
 /* Zeroed before a check. Its text is untrusted. */
 struct verdict {
 	enum outcome outcome;
-	struct buffer reason;    /* one line: what was found, or why it could not be */
+	char *reason;            /* one line: what was found, or why it could not be */
 	struct warnings details; /* for -v */
 };
 

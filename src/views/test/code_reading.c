@@ -260,7 +260,8 @@ static void conclude(const struct reading_check *check)
 	verdict_set(verdict, OUTCOME_PASSED, "%zu address%s in %zu file%s", check->compared,
 		    check->compared == 1 ? "" : "es", check->files, check->files == 1 ? "" : "s");
 	if (check->left_out)
-		buffer_printf(&verdict->reason, "; %zu more could not be read", check->left_out);
+		verdict_set(verdict, OUTCOME_PASSED, "%s; %zu more could not be read",
+			    verdict->reason, check->left_out);
 }
 
 static void check_code(const struct check_subject *subject, unsigned dso_kinds,
