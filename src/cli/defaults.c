@@ -67,7 +67,8 @@ bool defaults_know_key(const char *key)
 		if (!strcasecmp(key, flag_keys[i].key))
 			return true;
 	return !strcasecmp(key, "archive.max-mib") || !strcasecmp(key, "buildid.dir") ||
-	       !strcasecmp(key, "symbols.debug-dir") || !strcasecmp(key, "record.build-id");
+	       !strcasecmp(key, "events.dir") || !strcasecmp(key, "symbols.debug-dir") ||
+	       !strcasecmp(key, "record.build-id");
 }
 
 static const char *with_home(struct config *config, const char *path)

@@ -14,7 +14,7 @@ def write_tables(afar, files):
         path = afar.folder / "tables" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(content if isinstance(content, str) else json.dumps(content))
-    afar("config", f"events.dir={afar.folder}/tables")
+    assert afar("config", f"events.dir={afar.folder}/tables").err == ""
 
 
 def metric(name, formula, **fields):
