@@ -24,9 +24,10 @@ struct bytes {
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 /* `item` is declared as a pointer to each element in turn. */
-/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define array_for_each(item, array, count) \
 	for (__auto_type item = (array); item && item < (array) + (count); item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define BIT(n) (UINT64_C(1) << (n))
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
