@@ -1,5 +1,5 @@
 # What a board build can hold. FEATURES chooses: make target FEATURES="record" gives a recorder alone.
-FEATURES ?= record stat metrics top list report script sched timechart lock kvm evlist probe probe_points doctor \
+FEATURES ?= record stat metrics top list report script sched timechart lock mem kvm evlist probe probe_points doctor \
 	archive buildid_list buildid_cache inject config test
 
 # Each feature with the sources that it needs, as folders or files under src/. C code asks for it with
@@ -7,7 +7,7 @@ FEATURES ?= record stat metrics top list report script sched timechart lock kvm 
 recorder = record record/memory record/thrift record/names
 recording = $(recorder) cmd/record*.c
 reporting = stacks views/report views/dump
-scripting = views/script views/dump cmd/script.c
+scripting = disasm/object_code.c views/script views/dump cmd/script.c
 sources.record = $(recording)
 sources.stat = $(recording) views/stat cmd/stat*.c
 sources.top = $(recording) $(reporting) record/live views/top cmd/top.c
@@ -18,6 +18,7 @@ sources.sched = $(recording) $(scripting) views/sched cmd/sched.c
 sources.timechart = $(recording) views/sched cmd/timechart.c
 sources.lock = $(recording) $(scripting) views/lock cmd/lock.c
 sources.kvm = $(recording) record/guests cmd/kvm.c cmd/kvm_record.c
+sources.mem = $(recording) $(sources.report) cmd/mem.c
 sources.evlist = views/dump cmd/evlist.c
 sources.probe = probe views/probe cmd/probe.c
 sources.metrics = events/metrics

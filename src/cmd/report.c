@@ -2,6 +2,7 @@
 #include "views/report/report.h"
 #include "views/report/histogram.h"
 
+#include "base/names.h"
 #include "base/text.h"
 #include "cli/browsing.h"
 #include "cli/guest_options.h"
@@ -9,12 +10,17 @@
 #include "cli/view_options.h"
 #include "cmd/commands.h"
 #include "cmd/kvm.h"
+#include "cmd/report.h"
 #include "text/quantity.h"
 #include "views/doctor/quality_warning.h"
 #include "views/dump/dump.h"
 #include "views/dump/header.h"
 
 #define FIELD(name) offsetof(struct report_settings, name)
+
+#define LOAD_KEYS \
+	"local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat"
+#define STORE_KEYS "mem,sym,dso,symbol_daddr,dso_daddr,tlb,locked"
 
 struct report_settings {
 	struct reading_settings reading;
@@ -25,6 +31,9 @@ struct report_settings {
 	struct interface_choice interface;
 	struct annotation_settings annotation;
 	bool uses_browser;
+	unsigned access_kinds;
+	bool physical_addresses, page_sizes;
+	char *memory_keys;
 	bool header, header_only, topology, statistics, dump;
 };
 
@@ -111,6 +120,10 @@ static const struct option options[] = {
 	  "Give events without samples a table or a column, too" },
 	{ OPTION_CHOICE, 'b', "branch-stack", FIELD(branches), NULL,
 	  "Count branches instead of samples (the default where they were recorded)" },
+	{ OPTION_FLAG, 0, "branch-history", FIELD(query.branch_history), NULL,
+	  "Show the branches that led to each sample in its call graph" },
+	{ OPTION_FLAG, 0, "mem-mode", FIELD(query.by_weight), NULL,
+	  "Weigh memory accesses by their latency, and show their data and its source" },
 	{ OPTION_CALL, 0, "time-quantum", FIELD(query.time_quantum), "TIME",
 	  "The step of the time key, in ns, us, ms, s, m, h or d (default: 100ms)",
 	  .call = parse_time_quantum },
@@ -138,13 +151,11 @@ static const struct option options[] = {
 
 	{ OPTION_MISSING, 0, "addr2line" },
 	{ OPTION_MISSING, 0, "addr2line-style" },
-	{ OPTION_MISSING, 0, "branch-history" },
 	{ OPTION_MISSING, 0, "disable-order" },
 	{ OPTION_MISSING, 0, "gtk" },
 	{ OPTION_MISSING, 0, "ignore-vmlinux" },
 	{ OPTION_MISSING, 0, "itrace" },
 	{ OPTION_MISSING, 0, "latency" },
-	{ OPTION_MISSING, 0, "mem-mode" },
 	{ OPTION_MISSING, 0, "mmaps" },
 	{ OPTION_MISSING, 'm', "modules" },
 	{ OPTION_MISSING, 0, "parallelism" },
@@ -164,6 +175,67 @@ static const struct option options[] = {
 	{ 0 },
 };
 
+struct error *parse_access_kinds(void *field, const char *value)
+{
+	int index = name_index(value, NAMES("load", "store", "load,store", "store,load"));
+
+	*(unsigned *)field = (unsigned)MIN(index + 1, LOADS | STORES);
+	return index < 0 ? error_new("'%s' is none of load, store and load,store", value) : NULL;
+}
+
+static const struct option mem_options[] = {
+	{ OPTION_CALL, 't', "type", FIELD(access_kinds), "KINDS",
+	  "With store, leave out the columns that only loads have", .call = parse_access_kinds },
+	{ OPTION_FLAG, 'p', "phys-data", FIELD(physical_addresses), NULL,
+	  "Add a column with physical addresses" },
+	{ OPTION_FLAG, 0, "data-page-size", FIELD(page_sizes), NULL,
+	  "Add a column with the sizes of the data's pages" },
+	{ OPTION_MISSING, 'D', "dump-raw-samples",
+	  .help = "use 'afar script -F pid,tid,ip,addr,weight,data_src,sym'" },
+	{ OPTION_MISSING, 'x', .help = "it goes with -D" },
+	{ OPTION_MISSING, 'T', "type-profile" },
+	{ OPTION_GROUP, .group = options },
+	{ 0 },
+};
+
+static struct error *settle_memory(struct report_settings *settings,
+				   const struct recording *recording)
+{
+	bool has_sources = false;
+
+	vec_for_each(event, &recording->events)
+		has_sources |= ((*event)->attr.sample_type & SAMPLE_DATA_SRC) != 0;
+	if (!has_sources)
+		return error_new("%s: has no memory accesses; make it with 'afar mem record'",
+				 recording->path);
+	if (settings->branches == CHOICE_YES || settings->query.branch_history)
+		return error_new("memory accesses and branches cannot be shown together");
+	settings->branches = CHOICE_NO;
+	settings->query.children = false;
+	settings->query.default_keys = settings->memory_keys =
+		xasprintf("%s%s%s", settings->access_kinds == STORES ? STORE_KEYS : LOAD_KEYS,
+			  settings->physical_addresses ? ",phys_daddr" : "",
+			  settings->page_sizes ? ",data_page_size" : "");
+	return NULL;
+}
+
+/* As in perf, the graph goes by address and from the sample outwards, unless -g was given. */
+static struct error *settle_history(struct report_settings *settings,
+				    const struct recording *recording)
+{
+	if (!recording_has_branches(recording))
+		return error_new("%s: has no branches; record with -b", recording->path);
+	if (settings->branches == CHOICE_YES)
+		return error_new("use either -b or --branch-history");
+	settings->branches = CHOICE_NO;
+	settings->query.default_keys = "srcline,symbol,dso";
+	if (settings->query.graph.order == GRAPH_ORDER_DEFAULT)
+		settings->query.graph.order = GRAPH_CALLEE_FIRST;
+	if (!settings->asks_for_graph)
+		settings->query.graph.key = GRAPH_BY_ADDRESS;
+	return NULL;
+}
+
 /* Decides what the options left to the recording. */
 static struct error *settle(struct report_settings *settings, const struct recording *recording)
 {
@@ -171,9 +243,13 @@ static struct error *settle(struct report_settings *settings, const struct recor
 	struct report_style *style = &settings->style;
 	bool has_branches = recording_has_branches(recording);
 
+	if (query->by_weight)
+		TRY(settle_memory(settings, recording));
+	if (query->branch_history)
+		TRY(settle_history(settings, recording));
 	if (settings->branches == CHOICE_YES && !has_branches)
 		return error_new("%s: has no branches; record with -b", recording->path);
-	if (settings->asks_for_graph && !recording_has_stacks(recording))
+	if (settings->asks_for_graph && !query->branch_history && !recording_has_stacks(recording))
 		return error_new("%s: has no call stacks; record with -g", recording->path);
 
 	query->branches = settings->branches == CHOICE_DEFAULT
@@ -273,6 +349,7 @@ static void settings_free(struct report_settings *settings)
 {
 	annotation_settings_free(&settings->annotation);
 	vec_free(&settings->style.widths);
+	free(settings->memory_keys);
 }
 
 static struct error *run_as(const struct command *command, struct guest_options guests, int argc,
@@ -282,6 +359,7 @@ static struct error *run_as(const struct command *command, struct guest_options 
 	CLEANUP(reading_close) struct reading reading = { 0 };
 
 	settings.reading.profile.guests = guests;
+	settings.query.by_weight = settings.query.show_samples = command->options == mem_options;
 	TRY(options_parse(command, argc, argv, &settings, NULL));
 	if (BUILT_WITH(guests) && guests.guest)
 		TRY(guest_options_settle(&settings.reading));
@@ -325,4 +403,18 @@ const struct command kvm_report_command = {
 	.usage = "[OPTIONS]",
 	.options = kvm_options,
 	.run = run_for_guests,
+};
+
+static struct error *run_for_memory(int argc, char **argv, int *status UNUSED)
+{
+	return run_as(&mem_report_command, (struct guest_options){ 0 }, argc, argv);
+}
+
+const struct command mem_report_command = {
+	.name = "report",
+	.title = "mem report",
+	.summary = "Rank memory accesses by their latency",
+	.usage = "[OPTIONS]",
+	.options = mem_options,
+	.run = run_for_memory,
 };

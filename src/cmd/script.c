@@ -37,7 +37,7 @@ static const struct option script_options[] = {
 	  "one TYPE (hw, sw, trace, raw, break). Fields: comm pid tid cpu misc tod time period "
 	  "event trace addr data_src weight ins_lat retire_lat cgroup ip sym symoff dso dsoff "
 	  "srcline iregs uregs brstack brstacksym brstackoff bpf-output phys_addr data_page_size "
-	  "code_page_size",
+	  "code_page_size flags insn insnlen brstackinsn",
 	  .call = add_fields },
 	{ OPTION_STRING, 's', "script", FIELD(python.path), "FILE.py",
 	  "Give the samples to a Python script that was written for perf. Words after the options "

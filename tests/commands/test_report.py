@@ -525,7 +525,7 @@ def test_a_recording_without_samples_says_so(report):
         ("-t .", "the separator cannot be empty or start with a dot"),
         ("-w 1,x", "'1,x' is not a list of widths"),
         ("--stats --no-skip-empty", "--no-skip-empty applies to tables"),
-        ("--mem-mode", "--mem-mode is an option of perf report that afar does not have"),
+        ("--total-cycles", "--total-cycles is an option of perf report that afar does not have"),
     ],
 )
 def test_refusals(report, arguments, message):

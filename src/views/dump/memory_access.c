@@ -109,7 +109,7 @@ static void print_block(unsigned block, struct buffer *out)
 		buffer_string(out, " Addr");
 }
 
-void print_data_source(u64 word, struct buffer *out)
+void print_access_part(u64 word, enum access_part part, struct buffer *out)
 {
 	unsigned operation = take_bits(&word, 5), level = take_bits(&word, 14);
 	unsigned snoop = take_bits(&word, 5), lock = take_bits(&word, 2), tlb = take_bits(&word, 7);
@@ -117,18 +117,28 @@ void print_data_source(u64 word, struct buffer *out)
 	unsigned snoop_extension = take_bits(&word, 2), block = take_bits(&word, 3);
 	unsigned hops = take_bits(&word, 3);
 
-	buffer_string(out, "|OP ");
-	buffer_string(out, operation ? operations[__builtin_ctz(operation)] : "No");
-	buffer_string(out, "|LVL ");
-	print_level(level, level_number, is_remote, hops, out);
-	buffer_string(out, "|SNP ");
-	print_alternatives(snoop >> 1 | snoop_extension << 4, snoops, out);
-	buffer_string(out, "|TLB ");
-	print_tlb(tlb, out);
-	buffer_string(out, "|LCK ");
-	buffer_string(out, lock_name(lock));
-	buffer_string(out, "|BLK ");
-	print_block(block, out);
+	if (part == ACCESS_OPERATION)
+		buffer_string(out, operation ? operations[__builtin_ctz(operation)] : "No");
+	else if (part == ACCESS_LEVEL)
+		print_level(level, level_number, is_remote, hops, out);
+	else if (part == ACCESS_SNOOP)
+		print_alternatives(snoop >> 1 | snoop_extension << 4, snoops, out);
+	else if (part == ACCESS_TLB)
+		print_tlb(tlb, out);
+	else if (part == ACCESS_LOCK)
+		buffer_string(out, lock_name(lock));
+	else
+		print_block(block, out);
+}
+
+void print_data_source(u64 word, struct buffer *out)
+{
+	static const char *const labels[] = { "|OP ", "|LVL ", "|SNP ", "|TLB ", "|LCK ", "|BLK " };
+
+	for (enum access_part part = ACCESS_OPERATION; part <= ACCESS_BLOCK; part++) {
+		buffer_string(out, labels[part]);
+		print_access_part(word, part, out);
+	}
 }
 
 void print_page_size(u64 size, struct buffer *out)

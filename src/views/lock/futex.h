@@ -1,8 +1,8 @@
 /* From a futex call to the lock that it is made for. */
 #pragma once
 
+#include "profile/variables.h"
 #include "views/lock/lock_table.h"
-#include "views/lock/variables.h"
 
 /* Linux's numbers, which are the same on every target; see futex(2). */
 enum {

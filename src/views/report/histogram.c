@@ -1,5 +1,7 @@
 #include "views/report/histogram.h"
 
+#include "views/report/branch_history.h"
+
 #define CACHE_LINE 128
 #define PREFETCH_DISTANCE ((size_t)4)
 
@@ -16,8 +18,9 @@ enum leaf_answer {
 struct histogram_worker {
 	const struct query *query;
 	struct keyed_sample subject;
-	string_list parents;    /* by location; NULL until known */
-	VEC(u8) leaves;         /* by location: enum leaf_answer */
+	string_list parents; /* by location; NULL until known */
+	VEC(u8) leaves;      /* by location: enum leaf_answer */
+	history_frames history;
 	u8 padding[CACHE_LINE]; /* keeps the next worker's fields out of this one's cache lines */
 };
 
@@ -77,6 +80,18 @@ static struct sample without_callees(struct histogram_worker *worker, const stru
 	return shortened;
 }
 
+static struct sample with_history(struct histogram_worker *worker, const struct sample *sample)
+{
+	struct keyed_sample *subject = &worker->subject;
+	struct sample extended = *sample;
+
+	sample_all_fields(sample, subject->profile->recording, &subject->fields);
+	branch_history_of(subject->batch, sample, &subject->fields, &worker->history);
+	extended.frames = worker->history.items;
+	extended.frame_count = (u32)MIN(worker->history.count, worker->query->options.max_stack);
+	return extended;
+}
+
 static inline void add_subject(const struct query *query, struct keyed_sample *subject,
 			       const struct frame *place, u64 period)
 {
@@ -134,13 +149,15 @@ static inline void add_sample(struct histogram_worker *worker, const struct samp
 		return;
 	if (query->decodes_fields)
 		sample_all_fields(sample, query->profile->recording, &subject->fields);
+	if (unlikely(options->by_weight))
+		weight.period = MAX(subject->fields.weight, 1);
 
 	subject->sample = sample;
 	subject->printed_trace.size = 0;
 	if (options->branches)
 		weight.period = add_branches(query, subject, is_hidden);
 	else if (!is_hidden)
-		add_subject(query, subject, &sample->ip, sample->period);
+		add_subject(query, subject, &sample->ip, weight.period);
 	weight_add(vec_slot(&subject->collector.sums.totals, sample->event->index), weight);
 }
 
@@ -160,7 +177,7 @@ static struct error *add_batch(void *context, struct batch *batch)
 {
 	struct histogram *histogram = context;
 	struct histogram_worker *worker = &histogram->workers[batch->worker];
-	struct sample shortened;
+	struct sample changed;
 
 	worker->subject.batch = batch;
 	for (size_t i = 0; i < batch->count; i++) {
@@ -168,9 +185,13 @@ static struct error *add_batch(void *context, struct batch *batch)
 
 		if (i + 2 * PREFETCH_DISTANCE < batch->count)
 			prefetch_ahead(&worker->subject.collector, sample);
+		if (unlikely(histogram->query->options.branch_history)) {
+			changed = with_history(worker, sample);
+			sample = &changed;
+		}
 		if (unlikely(histogram->query->ignores_callees)) {
-			shortened = without_callees(worker, sample);
-			sample = &shortened;
+			changed = without_callees(worker, sample);
+			sample = &changed;
 		}
 		add_sample(worker, sample);
 	}
@@ -228,6 +249,8 @@ void histogram_free(struct histogram *histogram)
 		collector_free(&worker->subject.collector);
 		vec_free(&worker->parents);
 		vec_free(&worker->leaves);
+		vec_free(&worker->history);
+		variables_free(&worker->subject.variables);
 		buffer_free(&worker->subject.printed_trace);
 		buffer_free(&worker->subject.scratch);
 	}

@@ -1,6 +1,7 @@
 /* What describes one sort key, and the sample from which its value is read. */
 #pragma once
 
+#include "profile/variables.h"
 #include "stacks/collector.h"
 #include "views/report/key_format.h"
 
@@ -27,7 +28,7 @@ enum key_source {
 
 /* A sample, or one of its branches, while its keys are read. Each worker has one. */
 struct keyed_sample {
-	const struct profile *profile;
+	struct profile *profile;
 	u64 time_quantum; /* in nanoseconds */
 	struct collector collector;
 	struct batch *batch;
@@ -39,6 +40,7 @@ struct keyed_sample {
 	struct sample_fields fields; /* SOURCE_FIELDS */
 	struct branch branch;        /* SOURCE_BRANCH, with its ends */
 	struct frame from, to;
+	struct variables variables;
 	struct buffer printed_trace, scratch; /* the first is empty until a key needs it */
 };
 

@@ -80,7 +80,8 @@ struct error *graph_options_parse(struct graph_options *graph, const char *text)
 	text_split(text, ',', &arena, &words);
 	vec_for_each(word, &words) {
 		if (!strcmp(*word, "branch"))
-			return error_new("'branch' is a word of perf that afar does not have");
+			return error_new("'branch' is a word of perf that afar does not have; use "
+					 "--branch-history");
 		if (!parse_graph_word(graph, *word) && !parse_graph_number(graph, *word, numbers++))
 			return error_new(
 				"'%s' is none of: graph, fractal, flat, folded, none; a threshold "
@@ -313,7 +314,7 @@ static struct error *compile(const char *pattern, regex_t *compiled, bool *is_co
 
 static void settle_options(struct query_options *options, const struct recording *recording)
 {
-	if (options->branches || !recording_has_stacks(recording)) {
+	if (options->branches || !(options->branch_history || recording_has_stacks(recording))) {
 		options->children = false;
 		options->graph.style = GRAPH_NONE;
 	}
@@ -363,7 +364,7 @@ struct error *query_init(struct query *query, struct profile *profile,
 	if (options->leaf)
 		TRY(compile(options->leaf, &query->leaf, &query->ignores_callees));
 	find_fixed_columns(query);
-	query->decodes_fields |= options->branches;
+	query->decodes_fields |= options->branches || options->by_weight;
 	query->node_facets = graph_facets(&query->options.graph);
 	query->needs_stacks = options->max_stack &&
 			      (query->node_facets || query->has_parent || query->ignores_callees ||

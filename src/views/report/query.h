@@ -60,7 +60,9 @@ struct query_options {
 	bool needs_parent;  /* hides the samples that have none */
 	const char *leaf;   /* a regular expression for the functions whose callees are ignored */
 
-	bool branches; /* count the branches in samples, instead of the samples */
+	bool branches;       /* count the branches in samples, instead of the samples */
+	bool branch_history; /* a sample's branches are the inner end of its stack */
+	bool by_weight;      /* a sample counts as its latency, and not as its period */
 	bool recorded_groups, one_group;
 	bool keeps_empty; /* events without samples get a table or a column, too */
 	u32 sort_member;  /* which event of a group orders the rows */

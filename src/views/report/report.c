@@ -71,6 +71,7 @@ static void print_event_names(const struct table *table, struct buffer *out)
 static void print_totals(const struct table *table, struct buffer *out)
 {
 	const char *slices = table->tables->query->profile->options.filter.time;
+	const struct query_options *options = &table->tables->query->options;
 	struct weight total = table_total(table);
 
 	buffer_string(out, "# Samples: ");
@@ -81,7 +82,14 @@ static void print_totals(const struct table *table, struct buffer *out)
 	buffer_char(out, '\'');
 	if (slices)
 		buffer_printf(out, " (time slices: %s)", slices);
-	buffer_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
+	if (!options->by_weight) {
+		buffer_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
+		return;
+	}
+	buffer_printf(out, "\n# Total weight : %" PRIu64 "\n# Sort order   : ", total.period);
+	buffer_name(out, replaces_default(options->sort) ? options->sort : options->default_keys,
+		    0);
+	buffer_string(out, "\n#\n");
 }
 
 static void print_list_headings(const struct layout *layout, struct buffer *out)

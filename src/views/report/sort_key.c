@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "views/report/memory_keys.h"
 #include "views/report/trace_text.h"
 
 static void read_comm(struct keyed_sample *subject, union stack_label *value)
@@ -143,6 +144,17 @@ static const struct key_type key_types[] = {
 	{ "srcline_to", "To Source:Line", &as_line, SOURCE_BRANCH, .read = read_to },
 	{ "addr_from", "Source Address", &as_offset, SOURCE_BRANCH, .read = read_from },
 	{ "addr_to", "Target Address", &as_offset, SOURCE_BRANCH, .read = read_to },
+
+	{ "symbol_daddr", "Data Symbol", &as_name, SOURCE_FIELDS, .read = read_data_symbol },
+	{ "dso_daddr", "Data Object", &as_name, SOURCE_FIELDS, .read = read_data_dso },
+	{ "dcacheline", "Data Cacheline", &as_name, SOURCE_FIELDS, .read = read_cache_line },
+	{ "phys_daddr", "Data Physical Address", &as_name, SOURCE_FIELDS,
+	  .read = read_physical_address },
+	{ "mem", "Memory access", &as_name, SOURCE_FIELDS, .read = read_level },
+	{ "snoop", "Snoop", &as_name, SOURCE_FIELDS, .read = read_snoop },
+	{ "tlb", "TLB access", &as_name, SOURCE_FIELDS, .read = read_tlb },
+	{ "locked", "Locked", &as_name, SOURCE_FIELDS, .read = read_locked },
+	{ "blocked", "Blocked", &as_name, SOURCE_FIELDS, .read = read_blocked },
 };
 
 static const char *const keys_of_perf_alone[] = {
@@ -155,7 +167,6 @@ static const char *const keys_of_perf_alone[] = {
 	"op",
 	"cache",
 	"memory",
-	"snoop",
 	"dtlb",
 	"comm_nodigit",
 	"socket",
@@ -172,15 +183,7 @@ static const char *const keys_of_perf_alone[] = {
 	"callchain_branch_predicted",
 	"callchain_branch_abort",
 	"callchain_branch_cycles",
-	"symbol_daddr",
 	"symbol_iaddr",
-	"dso_daddr",
-	"phys_daddr",
-	"locked",
-	"tlb",
-	"mem",
-	"dcacheline",
-	"blocked",
 };
 
 static const struct key_type trace_field_type = { "", "", &as_trace_field, SOURCE_SAMPLE,

@@ -6,23 +6,18 @@
 #define SOFTWARE_BPF_OUTPUT 10
 
 static const char needs_trace_decoder[] = "comes from hardware traces, which afar does not decode";
-static const char needs_instructions[] = "shows instructions, which afar script does not read";
 static const char needs_guests[] = "describes virtual machines, which afar does not follow";
 static const char not_written[] = "is one that perf has and afar does not";
 
 static const struct {
 	const char *name, *reason;
 } missing_fields[] = {
-	{ "flags", needs_trace_decoder },
 	{ "callindent", needs_trace_decoder },
 	{ "synth", needs_trace_decoder },
 	{ "ipc", needs_trace_decoder },
-	{ "insn", needs_instructions },
-	{ "insnlen", needs_instructions },
-	{ "disasm", needs_instructions },
-	{ "brstackinsn", needs_instructions },
-	{ "brstackinsnlen", needs_instructions },
-	{ "brstackdisasm", needs_instructions },
+	{ "disasm", not_written },
+	{ "brstackinsnlen", not_written },
+	{ "brstackdisasm", not_written },
 	{ "machine_pid", needs_guests },
 	{ "vcpu", needs_guests },
 	{ "brcntr", not_written },

@@ -66,5 +66,9 @@ field_printer print_task, print_cpu, print_misc, print_time_of_day, print_time;
 /* details.c: the fields that are lists. */
 field_printer print_interrupt_registers, print_user_registers, print_branches, print_bpf_output;
 
+/* instructions.c: the fields that show machine code. */
+field_printer print_flags, print_instruction_length, print_sampled_instruction, print_branch_instructions;
+struct error *prepare_branch_instructions(struct script *script, struct event_columns *columns);
+
 /* The fields that few recordings have, decoded once for each sample. */
 const struct sample_fields *decoded_fields(struct printer *printer, const struct sample *sample);

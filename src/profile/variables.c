@@ -1,4 +1,4 @@
-#include "views/lock/variables.h"
+#include "profile/variables.h"
 
 #include "symbols/demangle.h"
 #include "symbols/elf_symbols.h"
