@@ -137,7 +137,7 @@ def script(afar, fields, **options):
 def test_script_shows_the_sampled_instruction(afar, branching):
     branching((branching.at["call"], []), (0x1234, []))
     assert [line.split()[1:] for line in script(afar, "ip,insn,insnlen").out.splitlines()] == [
-        "ilen: 5 insn: e8 02 00 00 00".split(),
+        ["ilen:", "5", "insn:", "e8", "02", "00", "00", "00"],
         ["ilen:", "0"],
     ]
     assert script(afar, "flags,ip").out.startswith(" " * 24 + script(afar, "ip").out.splitlines()[0])

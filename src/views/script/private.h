@@ -67,7 +67,8 @@ field_printer print_task, print_cpu, print_misc, print_time_of_day, print_time;
 field_printer print_interrupt_registers, print_user_registers, print_branches, print_bpf_output;
 
 /* instructions.c: the fields that show machine code. */
-field_printer print_flags, print_instruction_length, print_sampled_instruction, print_branch_instructions;
+field_printer print_flags, print_instruction_length, print_sampled_instruction,
+	print_branch_instructions;
 struct error *prepare_branch_instructions(struct script *script, struct event_columns *columns);
 
 /* The fields that few recordings have, decoded once for each sample. */
