@@ -250,7 +250,15 @@ MANGLED = {
     "_ZN4prog4main17h0123456789abcdefE.llvm.123": "prog::main",
     "_RINvCs1234_4prog5grindmEB2_": "prog::grind::<u32>",
     "_Z" + "1500" + "x" * 1500 + "v": "x" * 1500,
-    **{name: name for name in ("f", "i", "Ss", "_Zero", "_Run")},
+    "_D4shop4Cart5totalMxFNaiZd": "shop.Cart.total",
+    "_D4shop__T5weighTiZQjFiZv": "shop.weigh!(int).weigh",
+    "_D4shop5stocki": "shop.stock",
+    "_Dmain": "D main",
+    "camlShop__Cart__total_81": "Shop.Cart.total_81",
+    "camlShop__$3e$3e$3d_12": "Shop.>>=_12",
+    "camlShop.weigh_all_7": "Shop.weigh_all_7",
+    **{name: name for name in ("f", "i", "Ss", "_Zero", "_Run", "_Data", "_D9short")},
+    **{name: name for name in ("caml_alloc", "camlCase", "camlCase.cold", "camlShop__$1b_3")},
 }
 
 
@@ -266,6 +274,17 @@ def test_a_name_that_would_grow_without_end_stays_mangled(tmp_path):
     name = "_Z1fI1AIiE" + "".join(f"S0_IS{digit}_S{digit}_E" for digit in "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") + "Evv"
     path = library(tmp_path / "lib.so", f"{name}: nop\n", language="assembler")
     assert ask(offsets(path, name), file=path).names == [name]
+
+
+def test_a_d_name_that_would_grow_without_end_stays_mangled(tmp_path):
+    # Each parameter is a map from the one before to itself.
+    name = "_D4shop5weighF" + "HiAAi" + "HQgQi" * 60 + "Zv"
+    short = "_D4shop5weighF" + "HiAAi" + "HQgQi" + "Zv"
+    path = library(tmp_path / "lib.so", f"{name}: nop\n{short}: nop\n", language="assembler")
+    assert ask(offsets(path, name, short), file=path, parameters=1).names == [
+        name,
+        "shop.weigh(int[][][int], int[][][int][int[][][int]])",
+    ]
 
 
 @pytest.fixture(scope="module")
