@@ -1,5 +1,7 @@
 #include "symbols/elf_symbols.h"
 
+#include "elf/go_table.h"
+
 /* In the first ppc64 ABI a function's symbol is at a descriptor, which starts with its address. */
 struct descriptors {
 	u64 address;
@@ -77,6 +79,25 @@ static void add_symbols(struct symbol_table *table, const struct elf_symbols *sy
 	}
 }
 
+static void add_go_functions(struct symbol_table *table, const struct binary *binary)
+{
+	struct go_table go;
+	struct go_function function;
+	u64 covered = 0, unused;
+
+	go_table_open(&go, binary->image);
+	if (!go.count || binary_symbol_value(binary, "runtime.text", &unused))
+		return;
+	for (size_t i = 0; i < go.count; i++) {
+		if (!go_function_at(&go, i, &function) || function.start < covered)
+			continue;
+		covered = function.limit;
+		vec_push(&table->entries,
+			 (struct symbol_entry){ function.start, go_function_end(&go, &function),
+						function.name, 0, SYMBOL_SIZED | SYMBOL_TYPED });
+	}
+}
+
 static struct error *open_mini_debug_info(const struct elf_file *image, struct elf_file **mini)
 {
 	struct bytes packed;
@@ -112,6 +133,7 @@ void binary_symbols_read(struct binary_symbols *symbols, const struct binary *bi
 		warnings_add_error(warnings, elf_dynamic_symbols_open(image, &table));
 		add_symbols(&symbols->table, &table, &descriptors);
 	}
+	add_go_functions(&symbols->table, binary);
 	symbol_table_finish(&symbols->table);
 }
 

@@ -9,7 +9,10 @@ struct binary_symbols {
 	struct elf_file *mini_debug_info; /* holds some of the names; or NULL */
 };
 
-/* Reads .symtab, MiniDebugInfo and .dynsym. One that is malformed becomes a warning. */
+/*
+ * Reads .symtab, MiniDebugInfo and .dynsym; one that is malformed becomes a warning. Go's own table
+ * stands in for symbols that were stripped.
+ */
 void binary_symbols_read(struct binary_symbols *symbols, const struct binary *binary,
 			 struct warnings *warnings);
 void binary_symbols_free(struct binary_symbols *symbols);

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/once.h"
 #include "finder/finder.h"
+#include "symbols/go_source.h"
 #include "symbols/symbol.h"
 #include "symbols/table.h"
 
@@ -37,6 +38,7 @@ struct symbolizer {
 	struct symbolizer_pool *pool;
 	struct once loaded, source_opened;
 	struct source_index *source;
+	struct go_source go_source; /* for where `source` says nothing */
 
 	pthread_mutex_t lock; /* for the rest */
 	struct arena arena;

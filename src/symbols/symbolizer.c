@@ -82,6 +82,8 @@ struct source_index *symbolizer_source_index(struct symbolizer *symbolizer)
 							      symbolizer->pool->warnings);
 		if (symbolizer->source && binary->image)
 			source_index_set_image(symbolizer->source, binary->image);
+		if (binary)
+			go_source_open(&symbolizer->go_source, binary->image);
 		once_end(&symbolizer->source_opened);
 	}
 	return symbolizer->source;
@@ -124,6 +126,13 @@ static bool jitted_line(struct symbolizer *symbolizer, u64 offset, struct source
 	return symbolizer->kind->line(symbolizer, offset, &place->file, &place->line);
 }
 
+/* False unless the file has lines of some kind, and holds the offset. */
+static bool source_address(struct symbolizer *symbolizer, u64 offset, u64 *address)
+{
+	return (symbolizer_source_index(symbolizer) || symbolizer->go_source.table.count) &&
+	       symbolizer->kind->elf_address(symbolizer, offset, address);
+}
+
 size_t symbolizer_source_frames(struct symbolizer *symbolizer, u64 offset,
 				struct source_frame *frames, size_t limit)
 {
@@ -131,15 +140,15 @@ size_t symbolizer_source_frames(struct symbolizer *symbolizer, u64 offset,
 
 	if (symbolizer->kind->line)
 		return limit && jitted_line(symbolizer, offset, frames);
-	if (!symbolizer_source_index(symbolizer) ||
-	    !symbolizer->kind->elf_address(symbolizer, offset, &address))
+	if (!source_address(symbolizer, offset, &address))
 		return 0;
 
-	size_t count = source_index_frames(symbolizer->source, address, frames, limit);
+	struct source_index *dwarf = symbolizer->source;
+	size_t count = dwarf ? source_index_frames(dwarf, address, frames, limit) : 0;
 
 	for (size_t i = 0; i < count; i++)
 		frames[i].function = function_as_shown(symbolizer, frames[i].function);
-	return count;
+	return count ?: go_source_frames(&symbolizer->go_source, address, frames, limit);
 }
 
 bool symbolizer_source_line(struct symbolizer *symbolizer, u64 offset, struct source_frame *place)
@@ -148,7 +157,7 @@ bool symbolizer_source_line(struct symbolizer *symbolizer, u64 offset, struct so
 
 	if (symbolizer->kind->line)
 		return jitted_line(symbolizer, offset, place);
-	return symbolizer_source_index(symbolizer) &&
-	       symbolizer->kind->elf_address(symbolizer, offset, &address) &&
-	       source_index_line(symbolizer->source, address, place);
+	return source_address(symbolizer, offset, &address) &&
+	       ((symbolizer->source && source_index_line(symbolizer->source, address, place)) ||
+		go_source_line(&symbolizer->go_source, address, place));
 }

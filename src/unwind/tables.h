@@ -5,7 +5,7 @@
 #include "base/once.h"
 #include "dwarf/exidx.h"
 #include "unwind/bounds.h"
-#include "unwind/go_table.h"
+#include "unwind/go_frames.h"
 
 struct cfi_source {
 	struct once loaded;
@@ -21,7 +21,7 @@ struct unwind_tables {
 	struct cfi_source eh_frame, debug_frame;
 	struct exidx_table exidx;
 	struct bounds_table bounds;
-	struct go_table go;
+	struct go_frames go;
 	const struct elf_section *stub_sections[5]; /* any may be NULL; the first is .plt */
 	u64 entry;                                  /* 0 if there is none */
 	bool is_program;

@@ -1,24 +1,17 @@
 """Go programs, whose runtime moves between stacks without saying so in its CFI."""
 
 import json
-import os
 import re
 import struct
 
 import pytest
-from harness import BUILD, ROOT, run
-from naming import addresses, build, need, offset_of, record_with_perf
+from go_programs import go_build
+from harness import BUILD, run
+from naming import addresses, build, offset_of, record_with_perf
 from perfdata import CALLCHAIN, REGS_USER, STACK_USER, USUAL, Event, PerfData
 
 BASE, STACK = 0x10000000, 0x70000000
 SWITCHES = re.compile(r"runtime\.(systemstack|mcall|morestack|asmcgocall|nanotime1)(\.abi0)?")
-
-
-def go_build(folder, *flags, **settings):
-    need("go")
-    env = {"PATH": os.environ["PATH"], "GOCACHE": str(BUILD / "go-cache"), "GOPATH": str(folder / "go"), **settings}
-    run("go", "build", *flags, "-o", folder / "program", ROOT / "tests/programs/switches.go", env=env)
-    return folder / "program"
 
 
 def stack_ends(recording, *root):
@@ -27,7 +20,7 @@ def stack_ends(recording, *root):
 
 
 def test_no_frame_follows_a_switch(tmp_path):
-    stacks = stack_ends(record_with_perf(tmp_path, "--call-graph", "dwarf", go_build(tmp_path)))
+    stacks = stack_ends(record_with_perf(tmp_path, "--call-graph", "dwarf", go_build(tmp_path, "switches.go")))
     switched = [(end, names) for end, names in stacks if any(map(SWITCHES.fullmatch, names))]
     assert switched
     for end, names in switched:
@@ -41,7 +34,7 @@ def test_no_frame_follows_a_switch(tmp_path):
     ids=["whole", "stripped", "linked-by-gcc"],
 )
 def test_the_runtime_tells_which_functions_switch(afar, tmp_path, flags, is_stripped):
-    program = go_build(tmp_path, *flags, GOARCH="amd64")
+    program = go_build(tmp_path, "switches.go", *flags, GOARCH="amd64")
     table = addresses(program)
     at = {name.removesuffix(".abi0"): BASE + offset_of(program, address) for name, address in table.items()
           if name.startswith(("main.descend", "runtime.mcall", "runtime.systemstack", "runtime.goexit"))

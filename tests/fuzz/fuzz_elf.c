@@ -3,6 +3,7 @@
 #include "finder/search.h"
 #include "support/symbol_checks.h"
 #include "symbols/elf_symbols.h"
+#include "symbols/go_source.h"
 #include "symbols/module_layout.h"
 #include "symbols/plt.h"
 
@@ -22,6 +23,22 @@ static void read_symbols(const struct elf_file *elf)
 	symbol_table_free(&stubs);
 	arena_free(&names);
 	binary_symbols_free(&symbols);
+}
+
+static void read_go_lines(const struct elf_file *elf)
+{
+	struct go_source source;
+	struct go_function function;
+	struct source_frame frames[3];
+
+	go_source_open(&source, elf);
+	for (size_t i = 0; i < MIN(source.table.count, 16); i++) {
+		if (!go_function_at(&source.table, i, &function))
+			continue;
+		for (u64 offset = 0; offset < 8; offset++)
+			go_source_frames(&source, function.start + offset, frames,
+					 ARRAY_SIZE(frames));
+	}
 }
 
 static void check_as_if_without_build_id(const struct elf_file *elf)
@@ -49,6 +66,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	for (size_t i = 0; i < elf->section_count; i++)
 		error_free(elf_section_bytes(elf, &elf->sections[i], &bytes));
 	read_symbols(elf);
+	read_go_lines(elf);
 	check_as_if_without_build_id(elf);
 	debug_link_of(elf);
 	binary_address(&(struct binary){ .debug = elf }, size, &address);

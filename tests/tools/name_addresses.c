@@ -60,7 +60,17 @@ static struct symbolizer *mapped_symbolizer(char **facts, struct finder *finder,
 					    number(facts, "start"), number(facts, "size"));
 }
 
-static void print_name(struct symbolizer *symbolizer, u64 offset, bool with_line)
+static void print_inlined_calls(struct symbolizer *symbolizer, u64 offset)
+{
+	struct source_frame frames[32];
+	size_t count = symbolizer_source_frames(symbolizer, offset, frames, ARRAY_SIZE(frames));
+
+	array_for_each(frame, frames, count)
+		printf("\t%s %s:%u", frame->function ?: "?", path_base_name(frame->file ?: "?"),
+		       frame->line);
+}
+
+static void print_name(struct symbolizer *symbolizer, u64 offset, bool with_line, bool with_calls)
 {
 	const struct symbol *symbol = symbolizer_symbol(symbolizer, offset);
 	struct source_frame place;
@@ -71,6 +81,8 @@ static void print_name(struct symbolizer *symbolizer, u64 offset, bool with_line
 		printf("[unknown]\t0");
 	if (with_line && symbolizer_source_line(symbolizer, offset, &place) && place.file)
 		printf("\t%s:%u", path_base_name(place.file), place.line);
+	if (with_calls)
+		print_inlined_calls(symbolizer, offset);
 	printf("\n");
 }
 
@@ -90,7 +102,7 @@ static void print_names(char **facts, struct symbolizer_pool *pool, struct symbo
 		print_name(module ? symbolizer_for_kernel_module(pool, symbolizer, module, NULL,
 								 start, size)
 				  : symbolizer,
-			   offset, with_line);
+			   offset, with_line, number(facts, "inlines"));
 	}
 }
 

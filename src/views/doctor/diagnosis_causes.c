@@ -1,5 +1,6 @@
 /* From what was found of a file to its problem, and the remedy. */
 #include "base/text.h"
+#include "elf/go_table.h"
 #include "profile/hits.h"
 #include "profile/location_table.h"
 #include "symbols/kernel_evidence.h"
@@ -58,6 +59,14 @@ static bool has_exidx_rules(const struct elf_file *image)
 	return false;
 }
 
+static const char *go_table_of(const struct binary *binary)
+{
+	struct go_table table;
+
+	go_table_open(&table, binary->image);
+	return table.count ? ".gopclntab" : NULL;
+}
+
 static const char *unwind_rules_of(const struct binary *binary)
 {
 	const struct elf_file *image = binary->image;
@@ -76,6 +85,8 @@ static const char *symbols_of(const struct binary *binary)
 {
 	if (binary_symbol_file(binary))
 		return ".symtab";
+	if (go_table_of(binary))
+		return ".gopclntab";
 	if (has_section(binary->image, ".gnu_debugdata"))
 		return ".gnu_debugdata";
 	return has_section(binary->image, ".dynsym") ? ".dynsym" : NULL;
@@ -140,7 +151,8 @@ static void examine_binary(const struct examination *work, const struct binary *
 	file->build_id = taken && taken->build_id.size ? taken->build_id : binary->query->build_id;
 	file->is_unverified = binary->is_unverified && file->counts.has_names;
 	file->symbols = symbols_of(binary);
-	file->lines = has_section(binary->debug, ".debug_line") ? ".debug_line" : NULL;
+	file->lines =
+		has_section(binary->debug, ".debug_line") ? ".debug_line" : go_table_of(binary);
 	file->unwind_rules = file->needs_unwind_rules ? unwind_rules_of(binary) : NULL;
 	vec_for_each(attempt, &binary->attempts)
 		add_attempt(work, *attempt);
