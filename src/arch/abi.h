@@ -86,6 +86,9 @@ struct unwind_abi {
 	/* If every frame starts with its caller's stack pointer: where the return address lies. */
 	u8 back_chain_return_offset;
 	const struct frame_record *frame_record;
+	const struct code_pattern *record_prologues; /* the ways to make such a record */
+	/* If set, a function that makes calls has a frame that is a multiple of this. */
+	u8 call_alignment;
 
 	const struct code_pattern *signal_trampolines;
 	const struct signal_layout *signal_layouts;

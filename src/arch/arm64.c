@@ -161,6 +161,11 @@ static const struct code_pattern thread_exits[] = {
 	{ 0 },
 };
 
+static const struct code_pattern record_prologues[] = {
+	{ CODE("\xfd\x03\0\x91") }, /* mov x29, sp */
+	{ 0 },
+};
+
 static const struct unwind_abi abi = {
 	.program_counter = PC,
 	.stack_pointer = SP,
@@ -169,6 +174,7 @@ static const struct unwind_abi abi = {
 	.dwarf_registers = dwarf_registers,
 	.signs_pointers = true,
 	.frame_record = &(const struct frame_record){ 0, 8, 16, false },
+	.record_prologues = record_prologues,
 	.signal_trampolines = signal_trampolines,
 	.signal_layouts = (const struct signal_layout[]){ { .registers_offset = 312 }, { 0 } },
 	.signal_register_count = PC + 1,

@@ -122,6 +122,19 @@ static const struct code_pattern thread_exits_64[] = {
 	{ 0 },
 };
 
+/* push %rbp; mov %rsp, %rbp. V8 uses the second encoding. */
+static const struct code_pattern record_prologues_64[] = {
+	{ CODE("\x55\x48\x89\xe5") },
+	{ CODE("\x55\x48\x8b\xec") },
+	{ 0 },
+};
+
+static const struct code_pattern record_prologues_32[] = {
+	{ CODE("\x55\x89\xe5") },
+	{ CODE("\x55\x8b\xec") },
+	{ 0 },
+};
+
 static const struct unwind_abi abi_64 = {
 	.program_counter = X86_IP,
 	.stack_pointer = X86_SP,
@@ -129,6 +142,8 @@ static const struct unwind_abi abi_64 = {
 	.link_register = NO_REGISTER,
 	.dwarf_registers = dwarf_registers_64,
 	.frame_record = &(const struct frame_record){ 0, 8, 16, true },
+	.record_prologues = record_prologues_64,
+	.call_alignment = 16,
 	.signal_trampolines = signal_trampolines_64,
 	.signal_layouts = (const struct signal_layout[]){ { .registers_offset = 40 }, { 0 } },
 	.signal_registers = signal_registers_64,
@@ -174,6 +189,7 @@ static const struct unwind_abi abi_32 = {
 	.link_register = NO_REGISTER,
 	.dwarf_registers = dwarf_registers_32,
 	.frame_record = &(const struct frame_record){ 0, 4, 8, true },
+	.record_prologues = record_prologues_32,
 	.signal_trampolines = signal_trampolines_32,
 	.signal_layouts = signal_layouts_32,
 	.signal_registers = signal_registers_32,

@@ -105,6 +105,19 @@ static void tell_what_changed(const struct opening *opening, struct selected_eve
 	}
 }
 
+static int open_counter(const struct opening *opening, struct selected_event *event, int cgroup_fd)
+{
+	const u64 lifted = event->has_pointer_chain ? ATTR_EXCLUDE_CALLCHAIN_USER : 0;
+
+	event->attr.flags &= ~lifted;
+
+	int fd = attr_open(&event->attr, opening->tid, opening->cpu, cgroup_fd,
+			   leader_fd(opening, event));
+
+	event->attr.flags |= lifted;
+	return fd;
+}
+
 /* Gives a descriptor, or minus errno. An attr is settled once it has been opened somewhere. */
 static int open_or_cut_down(const struct opening *opening, struct selected_event *event,
 			    int cgroup_fd, struct refused_open *refusal)
@@ -113,8 +126,7 @@ static int open_or_cut_down(const struct opening *opening, struct selected_event
 	int fd;
 
 	do
-		fd = attr_open(&event->attr, opening->tid, opening->cpu, cgroup_fd,
-			       leader_fd(opening, event));
+		fd = open_counter(opening, event, cgroup_fd);
 	while (fd < 0 && !event->counters.count && ask_for_less(opening, event, -fd));
 	*refusal = (struct refused_open){ event->attr, opening->tid, opening->cpu, -fd,
 					  leader_fd(opening, event) >= 0 };

@@ -66,6 +66,9 @@ struct selected_event {
 	bool on_every_cpu;  /* whatever -C says */
 	bool is_default;    /* the user named no event */
 	bool is_unwound;    /* by the recorder: --call-graph unwind */
+	/* The kernel is asked for the user frames that `attr` excludes; see perfdata/chain_tail.h.
+	 */
+	bool has_pointer_chain;
 
 	/* Filled in by counters_open(). */
 	VEC(struct counter) counters;

@@ -1,16 +1,22 @@
 /* Smaller forms of a sample that has a stack copy. `fields` are those of `record`. */
 #pragma once
 
+#include "perfdata/chain_tail.h"
 #include "perfdata/encoder.h"
-#include "perfdata/sample.h"
 
-/* Appends the sample with only the valid bytes of its copy. */
+/* The chain's entries before the user frames and their marker. */
+u64 chain_length_before_user(const struct sample_fields *fields, bool big_endian);
+
+/* Appends the sample with only the valid bytes of its copy, and `tail` for its user frames. */
 void encode_trimmed_sample(struct encoder *encoder, const struct record *record,
-			   const struct sample_fields *fields);
+			   const struct sample_fields *fields, struct chain_tail tail);
 
-/* Cuts the stack copy to `valid` bytes, in place. Later members of `fields` then point amiss. */
+/*
+ * Cuts the stack copy to `valid` bytes, and its stored tail to `tail`, in place. Later members of
+ * `fields` then point amiss.
+ */
 void sample_cut_stack(struct record *record, struct sample_fields *fields, size_t valid,
-		      bool big_endian);
+		      struct chain_tail tail, bool big_endian);
 
 /* Why an unwound chain ends. It is stored as that many CHAIN_USER markers after the frames. */
 enum chain_end {
@@ -29,6 +35,7 @@ struct unwound_chain {
 	const u64 *addresses; /* the leaf, then an address inside each call */
 	size_t count;
 	enum chain_end end;
+	size_t chained_count; /* the last frames, from frame pointers; a marker precedes them */
 };
 
 /*

@@ -50,6 +50,8 @@ struct sample {
 	/* With NEED_STACKS: the kernel's chain, then the unwound frames, innermost first. */
 	const struct frame *frames;
 	u32 frame_count;
+	/* Of an unwound stack: its last frames, which the chain of frame pointers gave. */
+	u32 chained_count;
 	struct bytes raw;
 
 	const struct address_space *user_space, *kernel_space;

@@ -58,6 +58,7 @@ static void add_chain(struct stack_builder *stack, bool is_tools_work)
 	const u32 limit = stack->resolver->max_stack;
 	enum cpu_mode mode = CPU_MODE_USER;
 	bool is_return = false;
+	u32 chained_start = 0; /* see `struct unwound_chain` */
 
 	for (u64 i = 0; i < fields->chain_length && stack->count < limit; i++) {
 		u64 address = load_u64(fields->chain + 8 * i, big_endian);
@@ -73,7 +74,10 @@ static void add_chain(struct stack_builder *stack, bool is_tools_work)
 		if ((mode = mode_after(address)) == CPU_MODE_UNKNOWN)
 			break;
 		is_return = false;
+		if (stack->count > stack->user_start && !chained_start)
+			chained_start = stack->count;
 	}
+	stack->sample->chained_count = chained_start ? stack->count - chained_start : 0;
 }
 
 static enum stack_end end_of_stored_chain(const struct stack_builder *stack)
@@ -139,6 +143,7 @@ static size_t unwind(struct stack_builder *stack, const struct registers *regist
 	request.register_mask = registers->mask;
 	request.registers = registers->values;
 	request.stack = copy;
+	request.chain_tail = stored_chain_tail(stack->fields, request.big_endian);
 	return (resumes ? unwinder_resume : unwinder_run)(unwinder, &request,
 							  stack->resolver->unwound, limit, end);
 }
@@ -196,6 +201,7 @@ static void add_unwound(struct stack_builder *stack)
 		struct unwound_frame frame = stack->resolver->unwound[i];
 
 		add_frame(stack, CPU_MODE_USER, frame.address - frame.is_return, false);
+		stack->sample->chained_count += frame.is_chained;
 	}
 	stack->sample->stack_end = (u8)end;
 }

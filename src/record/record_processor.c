@@ -2,6 +2,7 @@
 
 #include "arch/abi.h"
 #include "perfdata/rewrite.h"
+#include "profile/stored_chain.h"
 #include "record/machine.h"
 #include "record/memory/pressure.h"
 #include "record/stack_copy.h"
@@ -294,10 +295,22 @@ static size_t frame_limit(const struct visit *visit)
 
 static struct unwound_chain chain_of_frames(struct record_processor *processor, size_t count)
 {
+	size_t chained = 0;
+
 	for (size_t i = 0; i < count; i++)
 		processor->addresses[i] =
 			processor->frames[i].address - processor->frames[i].is_return;
-	return (struct unwound_chain){ processor->addresses, count };
+	while (chained < count && processor->frames[count - 1 - chained].is_chained)
+		chained++;
+	return (struct unwound_chain){ processor->addresses, count, .chained_count = chained };
+}
+
+/* The fast lane gives samples as the kernel wrote them. All others have been trimmed. */
+static struct chain_tail chain_tail_of(const struct visit *visit)
+{
+	struct chain_tail tail = stack_copy_chain_tail(visit->processor->arch, &visit->fields);
+
+	return tail.count ? tail : stored_chain_tail(&visit->fields, HOST_BIG_ENDIAN);
 }
 
 /* False if the sample must keep some of its copy, since other files might take its stack further.
@@ -317,15 +330,19 @@ static bool find_frames(struct visit *visit, struct unwound_chain *chain)
 	size_t count = unwinder_run(processor->unwinder, &request, processor->frames,
 				    frame_limit(visit), &end);
 
+	/* Few stacks need the tail, so it is not sought for the others. */
+	if (unlikely(end == STACK_COPY_EXHAUSTED || end == STACK_NO_RULE)) {
+		request.chain_tail = chain_tail_of(visit);
+		if (request.chain_tail.count)
+			count = unwinder_run(processor->unwinder, &request, processor->frames,
+					     frame_limit(visit), &end);
+	}
 	if (unlikely(sample_has_skid(&visit->fields, visit->event, processor->arch)))
 		count = skid_check(&request, processor->frames, count, &end);
 	*chain = chain_of_frames(processor, count);
-	chain->end = end == STACK_ROOT_REACHED  ? CHAIN_END_ROOT
-		     : end == STACK_SKID        ? CHAIN_END_SKID
-		     : end == STACK_DEPTH_LIMIT ? CHAIN_END_DEPTH_LIMIT
-						: CHAIN_END_COPY_EXHAUSTED;
+	chain->end = likely(end == STACK_ROOT_REACHED) ? CHAIN_END_ROOT : chain_end_of_stack(end);
 	return end == STACK_ROOT_REACHED || end == STACK_DEPTH_LIMIT || end == STACK_SKID ||
-	       (end == STACK_COPY_EXHAUSTED && copy_is_full(visit));
+	       chain->chained_count || (end == STACK_COPY_EXHAUSTED && copy_is_full(visit));
 }
 
 static bool unwind(struct visit *visit, struct unwound_chain *chain)
@@ -351,12 +368,14 @@ static void hit_words_of_copy(struct visit *visit)
 	}
 }
 
-static void cut_off_strings(struct visit *visit, struct record *record)
+static void cut_off_secrets(struct visit *visit, struct record *record)
 {
 	size_t size = stack_copy_public_size(visit->processor->arch, &visit->fields, visit->space);
 
-	if (size < visit->fields.stack.size)
-		sample_cut_stack(record, &visit->fields, size, HOST_BIG_ENDIAN);
+	if (size < visit->fields.stack_capacity)
+		sample_cut_stack(record, &visit->fields, size,
+				 stack_copy_public_tail(&visit->fields, visit->space),
+				 HOST_BIG_ENDIAN);
 }
 
 /* A plain copy is unwound too, to learn which files its reader will need. */
@@ -365,7 +384,7 @@ static void take_plain_copy(struct visit *visit, struct record *record)
 	struct record_processor *processor = visit->processor;
 	struct unwound_chain chain;
 
-	cut_off_strings(visit, record);
+	cut_off_secrets(visit, record);
 	if (!busy_processes_add_copy(&processor->busy_processes, visit->fields.pid, visit->space,
 				     visit->fields.stack.size, processor->files) &&
 	    !unwind(visit, &chain))
@@ -379,7 +398,7 @@ static void keep_rest_of_copy(struct visit *visit, struct record *record)
 	const bool was_full = copy_is_full(visit);
 	struct stack_rest rest;
 
-	cut_off_strings(visit, record);
+	cut_off_secrets(visit, record);
 	/* First, since the registers of the rest are taken from the copy. */
 	stack_copy_scrub(processor->arch, fields, visit->space);
 
@@ -388,7 +407,8 @@ static void keep_rest_of_copy(struct visit *visit, struct record *record)
 	unwinder_find_rest(processor->unwinder, &request, processor->frames, frame_limit(visit),
 			   &rest);
 	if (rest.end < fields->stack.size)
-		sample_cut_stack(record, fields, rest.end, HOST_BIG_ENDIAN);
+		sample_cut_stack(record, fields, rest.end,
+				 stored_chain_tail(fields, HOST_BIG_ENDIAN), HOST_BIG_ENDIAN);
 	hit_words_of_copy(visit);
 
 	struct unwound_chain before = chain_of_frames(processor, rest.frames_before);

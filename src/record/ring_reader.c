@@ -9,7 +9,9 @@
 
 #include "base/file.h"
 #include "perfdata/rewrite.h"
+#include "record/machine.h"
 #include "record/ring_size.h"
+#include "record/stack_copy.h"
 #include "sys/perf_event.h"
 
 #define WORTH_TAKING MIB
@@ -24,6 +26,7 @@ struct cpu_ring {
 
 struct ring_reader {
 	const struct open_events *events;
+	const struct arch *arch;
 	struct clock_watch *clock;
 	VEC(struct cpu_ring) rings; /* by CPU */
 	size_t backlog_limit, worth_taking, shortened_copy, ring_size;
@@ -76,7 +79,8 @@ static void keep_sample(struct ring_reader *reader, struct bytes bytes)
 	else
 		ring_reader_count_copy(reader, fields.stack.size);
 	fields.stack.size = MIN(fields.stack.size, longest);
-	encode_trimmed_sample(&reader->backlog, &record, &fields);
+	encode_trimmed_sample(&reader->backlog, &record, &fields,
+			      stack_copy_chain_tail(reader->arch, &fields));
 }
 
 static void keep_record(void *context, struct bytes bytes)
@@ -229,6 +233,7 @@ struct error *ring_reader_open(const struct event_list *event_list,
 	struct ring_reader *reader = NEW(struct ring_reader);
 
 	reader->events = events;
+	reader->arch = machine_arch();
 	reader->clock = clock;
 	reader->is_lazy = options.is_lazy;
 	reader->ring_size = options.ring_size;

@@ -157,6 +157,7 @@ static struct error *set_stack_copy(const struct setup *setup, struct selected_e
 	attr->sample_type |= SAMPLE_REGS_USER | SAMPLE_STACK_USER;
 	attr->sample_regs_user |= setup->arch->unwind_register_mask;
 	attr->flags |= ATTR_EXCLUDE_CALLCHAIN_USER;
+	event->has_pointer_chain = setup->arch->abi->frame_record;
 	return NULL;
 }
 

@@ -4,6 +4,7 @@
 #include <wchar.h>
 
 #include "arch/abi.h"
+#include "perfdata/rewrite.h"
 
 /* No code is mapped below this. */
 #define LOWEST_CODE (4 * KIB)
@@ -94,6 +95,72 @@ static bool is_code(const struct mapping *mapping)
 static bool points_into_code(const struct copy *copy, u64 word)
 {
 	return word >= LOWEST_CODE && is_code(address_space_find(copy->space, word));
+}
+
+/* Some kernels put the leaf's own return address ahead of those in the records. */
+static bool starts_with_own_return(const struct copy *copy, const struct sample_fields *fields,
+				   u64 first)
+{
+	u64 own = 0;
+
+	if (copy->abi->link_register != NO_REGISTER)
+		registers_get(&fields->user_registers, copy->abi->link_register, HOST_BIG_ENDIAN,
+			      &own);
+	else if (copy->bytes.size >= copy->word_size)
+		own = word_at(copy->bytes.data, copy->word_size);
+	return first == own;
+}
+
+struct chain_tail stack_copy_chain_tail(const struct arch *kernel,
+					const struct sample_fields *fields)
+{
+	/* The marker and the sampled address come before the first return address. */
+	u64 first = chain_length_before_user(fields, HOST_BIG_ENDIAN) + 2, next = first, record;
+	struct copy copy;
+
+	if (first >= fields->chain_length || !describe_copy(kernel, fields, NULL, &copy) ||
+	    !copy.abi->frame_record || copy.bytes.size < copy.word_size ||
+	    !registers_get(&fields->user_registers, copy.abi->frame_pointer, HOST_BIG_ENDIAN,
+			   &record))
+		return (struct chain_tail){ 0 };
+
+	const struct frame_record *layout = copy.abi->frame_record;
+	const u64 last_slot = copy.bytes.size - copy.word_size;
+	/* The kernel takes signatures off, and they lie above these bits. */
+	const u64 compared = copy.abi->signs_pointers ? UINT32_MAX : UINT64_MAX;
+
+	for (; next < fields->chain_length; next++) {
+		const u8 *entry = fields->chain + next * sizeof(u64);
+		u64 address = load_u64(entry, HOST_BIG_ENDIAN);
+		u64 link_slot = record + (u64)layout->link_offset - copy.address;
+		u64 return_slot = record + (u64)layout->return_offset - copy.address;
+
+		if (link_slot > last_slot || return_slot > last_slot) {
+			if (next == first && starts_with_own_return(&copy, fields, address))
+				break;
+			return (struct chain_tail){ record, entry,
+						    (size_t)(fields->chain_length - next) };
+		}
+		if ((word_at(copy.bytes.data + return_slot, copy.word_size) ^ address) & compared)
+			break;
+		record = word_at(copy.bytes.data + link_slot, copy.word_size);
+	}
+	return (struct chain_tail){ 0 };
+}
+
+struct chain_tail stack_copy_public_tail(const struct sample_fields *fields,
+					 const struct address_space *space)
+{
+	struct chain_tail tail = stored_chain_tail(fields, HOST_BIG_ENDIAN);
+	const struct copy copy = { .space = space };
+	size_t count = 0;
+
+	while (count < tail.count &&
+	       points_into_code(&copy,
+				load_u64(tail.returns + count * sizeof(u64), HOST_BIG_ENDIAN)))
+		count++;
+	tail.count = count;
+	return tail;
 }
 
 /* Takes off the signature that arm64 puts above the bits of an address. */

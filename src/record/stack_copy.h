@@ -1,9 +1,17 @@
-/* Keeps a program's secrets out of the stack copies that are stored. */
+/* What is stored of a stack copy and of the chain beside it, and none of a program's secrets. */
 #pragma once
 
 #include "arch/arch.h"
-#include "perfdata/sample.h"
+#include "perfdata/chain_tail.h"
 #include "tasks/address_space.h"
+
+/* Of a sample as the kernel wrote it. Empty unless its chain agrees with the records in its copy.
+ */
+struct chain_tail stack_copy_chain_tail(const struct arch *kernel,
+					const struct sample_fields *fields);
+/* The stored tail, up to its first word that is no address of code: a chain can stray into data. */
+struct chain_tail stack_copy_public_tail(const struct sample_fields *fields,
+					 const struct address_space *space);
 
 /*
  * How many bytes of the sample's copy lie below the process's arguments and environment. It is told

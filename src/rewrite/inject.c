@@ -89,6 +89,7 @@ static bool add_unwound(struct injection *injection, const struct sample *sample
 		return false;
 	for (u32 i = count_kernel_frames(&fields, out->big_endian); i < sample->frame_count; i++)
 		addresses[chain.count++] = sample->frames[i].address;
+	chain.chained_count = sample->chained_count;
 	encode_unwound_sample(out, &sample->record, &fields, chain);
 	injection->unwound++;
 	injection->cut_for_good +=

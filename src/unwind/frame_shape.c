@@ -8,38 +8,14 @@ static bool counts_from_stack_pointer(const struct unwind_abi *abi, const struct
 	return rule->cfa.kind == RULE_REGISTER && rule->cfa.base == abi->stack_pointer;
 }
 
-/* Go's tables do not mention the frame pointer, which every function with a frame sets up. */
-static bool is_go_frame(const struct code_site *site, const struct frame_rule *rule)
-{
-	bool call_pushes = site->arch->abi->link_register == NO_REGISTER;
-
-	return rule->cfa.offset > (call_pushes ? site->arch->word_size : 0) &&
-	       elf_find_section(site->tables->elf, ".go.buildinfo");
-}
-
-static bool has_frame_record(const struct code_site *site, const struct frame_rule *rule)
-{
-	const struct unwind_abi *abi = site->arch->abi;
-	const struct frame_record *record = abi->frame_record;
-	struct register_rule link = frame_rule_get(rule, abi->frame_pointer);
-	struct register_rule returns = frame_rule_get(rule, rule->return_register);
-
-	if (link.kind == RULE_SAME)
-		return is_go_frame(site, rule);
-	/* Once such a record is made, compilers count the CFA from it. A trace need not. */
-	if (record->ends_frame && !rule->is_deduced && counts_from_stack_pointer(abi, rule))
-		return false;
-	return link.kind != RULE_AT_CFA ||
-	       (returns.kind == RULE_AT_CFA &&
-		(s64)returns.offset - link.offset == record->return_offset - record->link_offset);
-}
-
 static bool is_in_chain(const struct code_site *site, const struct frame_rule *rule)
 {
 	const struct unwind_abi *abi = site->arch->abi;
 
+	/* A trace need not count the CFA from the record. */
 	if (abi->frame_record)
-		return has_frame_record(site, rule);
+		return rule->has_frame_record ||
+		       (rule->is_deduced && frame_rule_saves_record(abi, rule));
 	/* A back chain starts at the stack pointer, and no table says whether a frame has one. */
 	return abi->back_chain_return_offset || abi->cfa_bias ||
 	       !counts_from_stack_pointer(abi, rule);
@@ -71,12 +47,14 @@ struct frame_shape frame_shape_at(struct unwind_tables *tables, const char *mapp
 	if (rule->is_signal_frame)
 		return (struct frame_shape){ .is_outside_chain = true };
 	if (rule->method != STEP_REGISTER_RULES)
-		return (struct frame_shape){ .is_unseen = rule->method == STEP_NONE &&
-							  rule->end == STACK_FILE_MISSING,
-					     .is_outside_chain = rule->lost_return,
-					     .return_in_register = rule->lost_return,
-					     .lost_return = rule->lost_return,
-					     .switches_stack = rule->switches_stack };
+		return (struct frame_shape){
+			.is_unseen = rule->method == STEP_NONE && rule->end == STACK_FILE_MISSING,
+			.is_outside_chain = rule->lost_return,
+			.return_in_register = rule->lost_return,
+			.lost_return = rule->lost_return,
+			.switches_stack = rule->switches_stack,
+			.source = rule->method == STEP_NONE ? SOURCE_CODE : SOURCE_POINTERS
+		};
 
 	bool is_unsaved = frame_rule_get(rule, rule->return_register).kind == RULE_SAME;
 
@@ -85,5 +63,6 @@ struct frame_shape frame_shape_at(struct unwind_tables *tables, const char *mapp
 		.return_in_register = is_unsaved,
 		.lost_return = is_unsaved && is_return,
 		.switches_stack = rule->switches_stack,
+		.source = rule->is_deduced ? SOURCE_CODE : SOURCE_TABLES,
 	};
 }

@@ -3,6 +3,14 @@
 
 #include "unwind/unwinder.h"
 
+/* What leads from a frame to its caller. */
+enum frame_source {
+	SOURCE_TABLES,
+	SOURCE_CODE, /* a trace of the machine code */
+	SOURCE_POINTERS,
+	SOURCE_COUNT
+};
+
 /* All false where the code has no rule. */
 struct frame_shape {
 	bool is_unseen;          /* the file with the rules is missing */
@@ -10,6 +18,7 @@ struct frame_shape {
 	bool return_in_register; /* it has not saved its return address */
 	bool lost_return;        /* and a call of its own has overwritten that */
 	bool switches_stack;     /* its callers may be on another stack */
+	enum frame_source source;
 };
 
 /* `tables` may be NULL. */

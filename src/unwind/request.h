@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "perfdata/chain_tail.h"
 
 /* Why a stack ends where it does. */
 enum stack_end {
@@ -17,12 +18,19 @@ enum stack_end {
 	STACK_END_COUNT
 };
 
+/* The .eh_frame that a JIT compiler gave for one function. It is empty if there is none. */
+struct generated_rules {
+	struct bytes eh_frame;
+	u64 address; /* that it counts as having, among the offsets of the code */
+};
+
 /* An executable mapping, as the unwinder needs to know it. */
 struct code_range {
 	u64 start, end;
 	u64 file_offset;  /* of `start` */
 	const char *name; /* as recorded: "[sigpage]" and "[vdso]" hold signal trampolines */
 	struct unwind_tables *tables; /* NULL for anonymous and generated code */
+	struct generated_rules generated;
 };
 
 struct unwind_request {
@@ -32,6 +40,7 @@ struct unwind_request {
 	u64 register_mask;   /* by perf's register index */
 	const u8 *registers; /* a u64 in the recording's byte order for each bit of the mask */
 	struct bytes stack;  /* the valid bytes, from the stack pointer up */
+	struct chain_tail chain_tail;
 
 	/* Equal values promise equal answers from `find_code`, so that they can be cached. */
 	u64 address_space_version;
@@ -39,10 +48,13 @@ struct unwind_request {
 	void *context;
 	/* If set, it is asked before the tables of the code at `address` are read. */
 	bool (*may_read_tables)(void *context, u64 address);
+	/* If set and true, a later reader may have rules for the generated code. */
+	bool (*awaits_generated_rules)(void *context);
 };
 
 struct unwound_frame {
 	u64 address;     /* without the Thumb bit or a pointer signature */
 	bool is_return;  /* false for the leaf, a signal trampoline and the frame it interrupted */
+	bool is_chained; /* found by pointer_chain_follow(), as are all frames after it */
 	u32 return_slot; /* where in the copy a fast rule found its caller; else 0 */
 };

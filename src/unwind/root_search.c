@@ -4,13 +4,9 @@
 #define LOWEST_CODE (4 * KIB)
 /* glibc's start_thread() has the largest of these frames, with a jump buffer. */
 #define LARGEST_FIRST_FRAME KIB
+#define LARGEST_SEARCHED_FRAME (4 * KIB)
 /* Some targets save other registers above the return address. */
 #define WORDS_ABOVE_RETURN 16
-
-static bool is_root(const struct frame_rule *rule)
-{
-	return rule->method == STEP_NONE && rule->end == STACK_ROOT_REACHED;
-}
 
 static bool find_code(const struct cache_view *view, u64 address, struct code_range *range)
 {
@@ -45,8 +41,9 @@ static const struct frame_rule *rule_if_return(const struct cache_view *view, u6
 	const struct frame_rule *rule =
 		word < LOWEST_CODE ? NULL : rule_cache_find(view, word, true);
 
-	return rule && (rule->calls || is_root(rule)) && !lies_beside_code(view, word) ? rule
-										       : NULL;
+	return rule && (rule->calls || frame_rule_is_root(rule)) && !lies_beside_code(view, word)
+		       ? rule
+		       : NULL;
 }
 
 /*
@@ -58,7 +55,7 @@ static bool can_have_called(const struct cache_view *view, const struct frame_ru
 {
 	struct code_range of_root, of_callee;
 
-	if (!is_root(rule) || !rule->calls || !find_code(view, root, &of_root) ||
+	if (!frame_rule_is_root(rule) || !rule->calls || !find_code(view, root, &of_root) ||
 	    !find_code(view, callee, &of_callee) || !of_root.tables)
 		return false;
 	return rule->is_entry ? of_root.tables->is_program : of_root.tables == of_callee.tables;
@@ -95,6 +92,22 @@ bool search_root_as_caller(const struct cache_view *view, const struct frame_sta
 	return false;
 }
 
+bool record_is_first_return(const struct cache_view *view, const struct frame_state *frame)
+{
+	u64 slot, record, word;
+
+	if (frame_register(frame, frame->abi->stack_pointer, &slot) != FETCH_DONE ||
+	    frame_register(frame, frame->abi->frame_pointer, &record) != FETCH_DONE)
+		return false;
+	record += (u64)frame->abi->frame_record->link_offset;
+	if (record - slot > LARGEST_SEARCHED_FRAME)
+		return false;
+	for (; slot < record; slot += frame->word_size)
+		if (frame_word(frame, slot, &word) != FETCH_DONE || rule_if_return(view, word))
+			return false;
+	return true;
+}
+
 size_t size_up_to_thread_root(const struct cache_view *view, const struct frame_state *frame)
 {
 	for (size_t end = frame->stack.size / frame->word_size * frame->word_size; end;
@@ -107,7 +120,7 @@ size_t size_up_to_thread_root(const struct cache_view *view, const struct frame_
 		const struct frame_rule *rule =
 			find_code(view, word, &range) ? rule_if_return(view, word) : NULL;
 
-		if (!rule || !is_root(rule) || (rule->is_entry && !rule->calls))
+		if (!rule || !frame_rule_is_root(rule) || (rule->is_entry && !rule->calls))
 			continue;
 		if (rule->is_entry || !rule->calls)
 			break;

@@ -5,7 +5,8 @@
 #include "unwind/repair.h"
 #include "unwind/trace.h"
 
-#define ANY_CALL (CALL_DIRECT | CALL_INDIRECT)
+/* How far back a prologue is sought in code without symbols. */
+#define LONGEST_NAMELESS_FUNCTION (8 * KIB)
 /* Start-up code without unwind tables is shorter than this. */
 #define ENTRY_CODE_SIZE 256
 /* C libraries load the number of a system call at most this far ahead of it. */
@@ -94,6 +95,26 @@ static struct register_rule relative_to_cfa(struct register_rule rule, struct re
 	return (struct register_rule){ .kind = RULE_AT_CFA, .offset = rule.offset - cfa.offset };
 }
 
+bool frame_rule_saves_record(const struct unwind_abi *abi, const struct frame_rule *rule)
+{
+	const struct frame_record *record = abi->frame_record;
+	struct register_rule link = frame_rule_get(rule, abi->frame_pointer);
+	struct register_rule returns = frame_rule_get(rule, rule->return_register);
+
+	/* A function that realigns its stack makes the record from a copy of its return address. */
+	return link.kind == RULE_AT_EXPRESSION ||
+	       (link.kind == RULE_AT_CFA && returns.kind == RULE_AT_CFA &&
+		(s64)returns.offset - link.offset == record->return_offset - record->link_offset);
+}
+
+/* Where a record ends its frame, compilers count the CFA from it as soon as it is made. */
+static bool has_frame_record(const struct unwind_abi *abi, const struct frame_rule *rule)
+{
+	return abi->frame_record && !rule->is_signal_frame && frame_rule_saves_record(abi, rule) &&
+	       !(abi->frame_record->ends_frame && rule->cfa.kind == RULE_REGISTER &&
+		 rule->cfa.base == abi->stack_pointer);
+}
+
 static void use_row(struct compilation *work)
 {
 	const struct cfi_row *row = &work->row;
@@ -117,6 +138,7 @@ static void use_row(struct compilation *work)
 	for (u64 left = rule->described; left; left &= left - 1)
 		*saved++ = relative_to_cfa(row->registers[__builtin_ctzll(left)], row->cfa);
 	rule->fast = fast_rule_of(work->abi, rule);
+	rule->has_frame_record = has_frame_record(work->abi, rule);
 }
 
 static void use_signal_context(struct frame_rule *rule, u8 popped)
@@ -198,6 +220,18 @@ static bool may_have_lost_return(const struct compilation *work, enum cfi_kind k
 	       cfi_row_get(&row, row.return_register).kind == RULE_SAME;
 }
 
+/* Go's tables do not mention the frame pointer, which every function with a frame sets up. */
+static bool is_go_frame(const struct compilation *work)
+{
+	const struct arch *arch = work->site->arch;
+	bool call_pushes = work->abi->link_register == NO_REGISTER;
+
+	return arch->has_go_frame_pointers && work->rule->method == STEP_REGISTER_RULES &&
+	       work->rule->cfa.offset > (call_pushes ? arch->word_size : 0) &&
+	       !(work->rule->described & BIT(work->abi->frame_pointer)) &&
+	       elf_find_section(work->tables->elf, ".go.buildinfo");
+}
+
 static bool try_cfi(struct compilation *work, enum cfi_kind kind)
 {
 	struct function_range function;
@@ -217,6 +251,7 @@ static bool try_cfi(struct compilation *work, enum cfi_kind kind)
 	}
 	work->rule->is_deduced = repair_row(work->site, &work->at, function, &work->row);
 	use_row(work);
+	work->rule->has_frame_record |= kind == CFI_DEBUG_FRAME && is_go_frame(work);
 	describe_frame_size(work, function);
 	return true;
 }
@@ -324,6 +359,35 @@ static bool try_entry_code(struct compilation *work)
 	return true;
 }
 
+static bool holds_any(struct bytes code, const struct code_pattern *patterns)
+{
+	for (; code.size && patterns && patterns->size; patterns++)
+		if (memmem(code.data, code.size, patterns->bytes, patterns->size))
+			return true;
+	return false;
+}
+
+/* V8's builtins are such code: they have no tables, and return by ways that cannot be traced. */
+static bool try_record_prologue(struct compilation *work)
+{
+	const u64 address = work->at.address;
+	const struct function_bounds *function =
+		bounds_at(&work->tables->bounds, work->tables->binary, work->lookup_address);
+	u64 length = function ? address - function->start : MIN(address, LONGEST_NAMELESS_FUNCTION);
+	struct bytes code = tables_code(work->tables, address - length).code;
+
+	/* The segment may start later than that. */
+	while (code.size < length)
+		code = tables_code(work->tables, address - (length /= 2)).code;
+	if (!holds_any((struct bytes){ code.data, (size_t)length }, work->abi->record_prologues))
+		return false;
+	work->rule->method = STEP_FRAME_RECORD;
+	work->rule->end = STACK_NO_RULE;
+	work->rule->has_frame_record = function && work->site->is_return;
+	work->rule->may_lack_record = !work->rule->has_frame_record;
+	return true;
+}
+
 /* A function that has made a call has a frame, so the chain is sure to hold its caller. */
 static void use_back_chain_or_end(const struct code_site *site, struct frame_rule *rule,
 				  enum stack_end end)
@@ -375,6 +439,11 @@ static void look_at_code(struct compilation *work)
 		(!work->abi->clone_numbers || loads_clone_number(work));
 }
 
+/*
+ * The chain of sources, best first. Each gives false, or else fills in the rule: a way to the
+ * caller, or the reason why there is none. Where the walk is stuck all the same, pointer_chain.h
+ * takes over, as `has_frame_record` and `switches_stack` allow.
+ */
 static void compile_from_files(const struct code_site *site, u64 address, struct frame_rule *rule)
 {
 	struct compilation work; /* its row is too large to clear for each address */
@@ -388,7 +457,8 @@ static void compile_from_files(const struct code_site *site, u64 address, struct
 	look_at_code(&work);
 	if (try_signal_trampoline(&work) || try_go_root(&work) || try_cfi(&work, CFI_EH_FRAME) ||
 	    try_stub(&work) || try_thread_exit(&work) || try_cfi(&work, CFI_DEBUG_FRAME) ||
-	    try_exidx_at_call(&work) || try_tracing(&work) || try_entry_code(&work))
+	    try_exidx_at_call(&work) || try_tracing(&work) || try_entry_code(&work) ||
+	    try_record_prologue(&work))
 		return;
 	use_back_chain_or_end(site, rule,
 			      site->tables->binary->image ? STACK_NO_RULE : STACK_FILE_MISSING);
@@ -413,7 +483,8 @@ static void compile_without_files(const struct code_site *site, struct frame_rul
 		use_back_chain_or_end(site, rule, STACK_FILE_MISSING);
 	} else {
 		rule->is_generated = true;
-		if (site->arch->abi->frame_record)
+		rule->has_frame_record = site->arch->abi->frame_record;
+		if (rule->has_frame_record)
 			rule->method = STEP_FRAME_RECORD;
 		else
 			use_back_chain_or_end(site, rule, STACK_NO_RULE);

@@ -18,6 +18,7 @@ enum fast_base {
 	FAST_FROM_FRAME_POINTER
 };
 
+#define ANY_CALL (CALL_DIRECT | CALL_INDIRECT)
 #define FAST_DISTANCE_BITS 30
 
 /* Nearly every frame: three values at fixed distances. It forgets all other registers. */
@@ -41,8 +42,10 @@ struct frame_rule {
 	bool is_entry;   /* a root by lying at its file's entry point */
 	bool is_deduced; /* not from a table: the caller counts only if it has just made a call */
 	bool may_follow_clone;
-	bool switches_stack; /* unknown to its CFI, which would find old return addresses */
-	bool lost_return;    /* its own call may have overwritten the link register, unsaved */
+	bool has_frame_record; /* the frame pointer leads to this frame's return address */
+	bool may_lack_record;  /* for STEP_FRAME_RECORD: the stack has to bear the record out */
+	bool switches_stack;   /* unknown to its CFI, which would find old return addresses */
+	bool lost_return;      /* its own call may have overwritten the link register, unsaved */
 	/* These three serve the search for a lost frame register, on targets that can lose it. */
 	u8 frame_size;
 	s32 callee_distance;
@@ -69,5 +72,22 @@ static inline struct register_rule frame_rule_get(const struct frame_rule *rule,
 		return (struct register_rule){ .kind = RULE_SAME };
 	return rule->saved[__builtin_popcountll(rule->described & (BIT(index) - 1))];
 }
+
+static inline bool frame_rule_is_root(const struct frame_rule *rule)
+{
+	return rule->method == STEP_NONE && rule->end == STACK_ROOT_REACHED;
+}
+
+/* By the instruction before the return address. Code in a file calls generated code indirectly. */
+static inline bool frame_rule_can_call(const struct frame_rule *caller,
+				       const struct frame_rule *callee)
+{
+	return frame_rule_is_root(caller) && !callee->is_generated
+		       ? caller->calls || !caller->is_entry
+		       : caller->calls & (callee->is_generated ? CALL_INDIRECT : ANY_CALL);
+}
+
+/* Whether it saves the frame pointer and the return address side by side, as in a record. */
+bool frame_rule_saves_record(const struct unwind_abi *abi, const struct frame_rule *rule);
 
 void frame_rule_compile(const struct code_site *site, union frame_rule_room *room);

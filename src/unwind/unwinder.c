@@ -3,6 +3,7 @@
 
 #include "unwind/cache.h"
 #include "unwind/frame_search.h"
+#include "unwind/pointer_chain.h"
 #include "unwind/root_search.h"
 #include "unwind/step.h"
 
@@ -31,6 +32,7 @@ struct stack_walk {
 	bool use_fast_rules, resumes;
 	struct checkpoints *checkpoints; /* or NULL */
 	u64 address_mask;                /* takes the signature off a return address */
+	u64 first_record;                /* the frame pointer at the start; 0 if unknown */
 	struct unwound_frame *frames;
 	size_t count, limit;
 	size_t proven_count; /* if not 0, later frames count only if the root is reached */
@@ -175,7 +177,7 @@ static ALWAYS_INLINE void follow_fast_rules_as(struct stack_walk *walk, unsigned
 
 		u64 saved_pointer = load_word(copy + pointer_slot, word_size, big_endian);
 
-		*next++ = (struct unwound_frame){ address & without_thumb_bit, true,
+		*next++ = (struct unwound_frame){ address & without_thumb_bit, true, false,
 						  (u32)return_slot };
 		address = load_word(copy + return_slot, word_size, big_endian) & address_mask;
 		pointer = restores_pointer ? saved_pointer : pointer;
@@ -225,10 +227,12 @@ static bool is_confirmed(const struct stack_walk *walk, const struct frame_rule 
 
 	if (callee->method != STEP_FRAME_RECORD)
 		return caller->calls;
-	/* Code in a file cannot call generated code directly. */
-	if (!caller->is_generated)
-		return caller->calls & CALL_INDIRECT;
-	return frame->registers[abi->frame_pointer] >= frame->registers[abi->stack_pointer];
+	/* A record that may be stale must lead to a function that goes on with the chain. */
+	if (!frame_rule_can_call(caller, callee) ||
+	    (callee->may_lack_record && !caller->has_frame_record))
+		return false;
+	return (!caller->is_generated && !callee->may_lack_record) ||
+	       frame->registers[abi->frame_pointer] >= frame->registers[abi->stack_pointer];
 }
 
 static bool needs_confirming(const struct frame_rule *rule)
@@ -297,15 +301,50 @@ static bool leave_for_root(struct stack_walk *walk, const struct frame_rule *rul
 	return true;
 }
 
-static bool leave_frame(struct stack_walk *walk, const struct frame_rule *rule)
+static bool finish_by_chain(struct stack_walk *walk, const struct frame_rule *rule,
+			    enum stack_end end)
 {
+	struct stuck_stack stack = { &walk->stepper.frame, rule,         walk->first_record,
+				     walk->address_mask,   walk->frames, walk->count,
+				     walk->limit };
+
+	pointer_chain_follow(&walk->view, &stack, &end);
+	walk->count = stack.count;
+	return finish(walk, end);
+}
+
+/* Whether the frame pointer may be that of a caller, so that a step by it would skip frames. */
+static bool doubts_record(const struct stack_walk *walk, const struct frame_rule *rule)
+{
+	const struct unwind_request *request = walk->view.request;
+	const struct frame_state *frame = &walk->stepper.frame;
+
+	if (rule->method != STEP_FRAME_RECORD)
+		return false;
+	if (!rule->may_lack_record && !(rule->is_generated && request->awaits_generated_rules &&
+					request->awaits_generated_rules(request->context)))
+		return false;
+	return (!walk->stepper.is_return && frame->abi->link_register != NO_REGISTER) ||
+	       !record_is_first_return(&walk->view, frame);
+}
+
+/* Clears `rule_taken` if it leaves by other means than that rule. */
+static bool leave_frame(struct stack_walk *walk, const struct frame_rule **rule_taken)
+{
+	const struct frame_rule *rule = *rule_taken;
 	struct stepper *stepper = &walk->stepper;
 
 	if (is_new_thread(walk, rule))
 		return finish(walk, STACK_ROOT_REACHED);
+	if ((rule->method == STEP_NONE || rule->may_lack_record) && leave_for_root(walk, rule)) {
+		*rule_taken = NULL;
+		return true;
+	}
 	if (rule->method == STEP_NONE)
-		return leave_for_root(walk, rule) || finish(walk, rule->end);
+		return finish(walk, rule->end);
 	if (rule->switches_stack)
+		return finish_by_chain(walk, rule, STACK_NO_RULE);
+	if (doubts_record(walk, rule))
 		return finish(walk, STACK_NO_RULE);
 	restore_frame_register(walk, rule);
 	switch (step_to_caller(stepper, rule)) {
@@ -318,7 +357,7 @@ static bool leave_frame(struct stack_walk *walk, const struct frame_rule *rule)
 		walk->needs_every_register = stepper->took_shortcut;
 		return finish(walk, stepper->lost_to_copy ? STACK_COPY_EXHAUSTED : STACK_NO_RULE);
 	case STEP_OUTSIDE_COPY:
-		return finish(walk, STACK_COPY_EXHAUSTED);
+		return finish_by_chain(walk, rule, STACK_COPY_EXHAUSTED);
 	case STEP_STUCK:
 		return finish(walk, STACK_NO_PROGRESS);
 	default:
@@ -343,7 +382,7 @@ static void set_checkpoint(struct stack_walk *walk, const struct frame_rule *rul
 			points->last_by_tables = points->last;
 	}
 	points->left_tables |= needs_confirming(rule) || rule->method == STEP_BACK_CHAIN;
-	points->lacked_rule = rule->method == STEP_NONE;
+	points->lacked_rule = rule->method == STEP_NONE || rule->may_lack_record;
 }
 
 static void walk_frames(struct stack_walk *walk)
@@ -353,7 +392,7 @@ static void walk_frames(struct stack_walk *walk)
 	while (add_frame(walk, rule, &rule)) {
 		if (unlikely(walk->checkpoints))
 			set_checkpoint(walk, rule);
-		if (!leave_frame(walk, rule))
+		if (!leave_frame(walk, &rule))
 			break;
 		if (walk->use_fast_rules && walk->stepper.is_return && !needs_confirming(rule))
 			follow_fast_rules(walk);
@@ -398,6 +437,8 @@ static void walk_stack(struct stack_walk *walk, u64 mask)
 	else
 		stepper->frame.known &= ~stepper->frame.abi->stale_registers;
 	walk->address_mask = next_address_mask(&stepper->frame, mask);
+	walk->first_record = 0;
+	frame_register(&stepper->frame, stepper->frame.abi->frame_pointer, &walk->first_record);
 	walk_frames(walk);
 }
 

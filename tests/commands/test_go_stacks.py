@@ -19,13 +19,13 @@ def stack_ends(recording, *root):
     return [(end, [frame.split("@")[0] for frame in frames.split()]) for end, frames in lines]
 
 
-def test_no_frame_follows_a_switch(tmp_path):
+def test_only_frame_pointers_lead_past_a_switch(tmp_path):
     stacks = stack_ends(record_with_perf(tmp_path, "--call-graph", "dwarf", go_build(tmp_path, "switches.go")))
     switched = [(end, names) for end, names in stacks if any(map(SWITCHES.fullmatch, names))]
-    assert switched
+    assert any(SWITCHES.fullmatch(names[-1]) for _, names in switched)
     for end, names in switched:
-        assert end == "no rule"
-        assert not any(map(SWITCHES.fullmatch, names[:-1])), names
+        assert end in ("no rule", "root reached")
+        assert "runtime.mstart.abi0" not in names or "main.descend" not in names, names
 
 
 @pytest.mark.parametrize(

@@ -138,7 +138,7 @@ TEST(trimming_keeps_the_valid_bytes_and_later_fields)
 		struct record record = encode_sample(&whole, 2, valid);
 		struct sample_fields fields = decoded(&whole, &event);
 
-		encode_trimmed_sample(&trimmed, &record, &fields);
+		encode_trimmed_sample(&trimmed, &record, &fields, (struct chain_tail){ 0 });
 		fields = decoded(&trimmed, &event);
 		assert_int_equal(fields.stack.size, valid);
 		assert_int_equal(fields.stack_capacity, ROUND_UP(valid, 8));
