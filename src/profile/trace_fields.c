@@ -81,3 +81,16 @@ char state_letter_read(struct state_letters *letters, struct bytes raw)
 	letters->count = slot + 1;
 	return letter;
 }
+
+struct error *event_check_pairable(const struct event *event)
+{
+	const u64 needed = SAMPLE_TID | SAMPLE_TIME;
+
+	if (event->attr.flags & ATTR_FREQ || event->attr.sample_period > 1)
+		return error_new(
+			"%s was sampled, so starts and ends cannot be paired; record it with -c 1",
+			event->name);
+	if ((event->attr.sample_type & needed) != needed)
+		return error_new("%s was recorded without threads or times", event->name);
+	return NULL;
+}

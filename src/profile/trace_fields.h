@@ -28,6 +28,9 @@ const struct trace_format *profile_tracepoint_named(const struct profile *profil
 						    const struct event *event, const char *system,
 						    const char *name);
 
+/* Starts and ends can be paired only if each was recorded, with its thread and time. */
+struct error *event_check_pairable(const struct event *event);
+
 /* The letters of sched_switch's prev_state, whose bits differ between kernels. */
 struct state_letters {
 	const struct trace_format *format;

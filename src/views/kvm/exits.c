@@ -248,18 +248,6 @@ static struct error *find_fields(struct exits *exits, struct kvm_event *event)
 	return NULL;
 }
 
-static struct error *check_complete(const struct event *event)
-{
-	const u64 needed = SAMPLE_TID | SAMPLE_TIME;
-
-	if (event->attr.flags & ATTR_FREQ || event->attr.sample_period > 1)
-		return error_new("%s was sampled, so exits cannot be paired; record it with -c 1",
-				 event->name);
-	if ((event->attr.sample_type & needed) != needed)
-		return error_new("%s was recorded without threads or times", event->name);
-	return NULL;
-}
-
 /* The first event that is the tracepoint. A second one would count each exit again. */
 static struct error *bind_role(struct exits *exits, enum kvm_role role)
 {
@@ -273,7 +261,7 @@ static struct error *bind_role(struct exits *exits, enum kvm_role role)
 		struct kvm_event *event = vec_slot(&exits->events, (*recorded)->index);
 
 		*event = (struct kvm_event){ role, format };
-		TRY(check_complete(*recorded));
+		TRY(event_check_pairable(*recorded));
 		TRY(find_fields(exits, event));
 		if (role == KVM_ENTRY && exits->options->has_vcpu && !event->vcpu.type.size)
 			return error_new("--vcpu: this kernel does not trace the numbers of "
