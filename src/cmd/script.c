@@ -35,9 +35,9 @@ static const struct option script_options[] = {
 	{ OPTION_CALL, 'F', "fields", FIELD(script.fields), "[TYPE:]LIST",
 	  "The fields to print, or changes to them such as +pid,-cpu; for all events, or those of "
 	  "one TYPE (hw, sw, trace, raw, break). Fields: comm pid tid cpu misc tod time period "
-	  "event trace addr data_src weight ins_lat retire_lat cgroup ip sym symoff dso dsoff "
-	  "srcline iregs uregs brstack brstacksym brstackoff bpf-output phys_addr data_page_size "
-	  "code_page_size flags insn insnlen brstackinsn",
+	  "event flags trace addr data_src weight ins_lat retire_lat cgroup ip sym symoff dso "
+	  "dsoff srcline iregs uregs brstack brstacksym brstackoff bpf-output insnlen insn "
+	  "brstackinsn phys_addr data_page_size code_page_size",
 	  .call = add_fields },
 	{ OPTION_STRING, 's', "script", FIELD(python.path), "FILE.py",
 	  "Give the samples to a Python script that was written for perf. Words after the options "

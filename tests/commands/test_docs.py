@@ -49,7 +49,7 @@ REWRITES = [
     (r" /usr/bin/shop\b", " $PWD/shop"),
     (r"--symfs sysroot -x", "--symfs / -x"),
     (r"(--apply .*)", r"\1; afar probe -d 'probe_shop:*'"),
-    (r"--time 14:03:07,14:03:08", "--time 10%-90%"),
+    (r"--time (14:03:07,14:03:08|10%-20%)", "--time 0%-90%"),
     (r"-i board.data --symfs sysroot -k vmlinux", "-i board.data --symfs sysroot"),
     (r"^scripts/install-packages", "test -x $SOURCE/scripts/install-packages #"),
     (r"^build/tests/", f"{BUILD}/tests/"),

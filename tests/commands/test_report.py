@@ -508,7 +508,7 @@ def test_a_recording_without_samples_says_so(report):
     ("arguments", "message"),
     [
         ("-s nonsense", "--sort: unknown key 'nonsense'"),
-        ("-s dcacheline", "'dcacheline' is a key of perf that afar does not have"),
+        ("-s weight2", "'weight2' is a key of perf that afar does not have"),
         ("-F latency", "--fields: 'latency' is a key of perf that afar does not have"),
         ("-s dso_from", "key 'dso_from' needs branches"),
         ("-b", "has no branches; record with -b"),

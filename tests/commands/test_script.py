@@ -181,7 +181,7 @@ def test_fields_of_rarer_types(script, prefix, kind):
         (["-F", "ip,symoff"], "'symoff' without 'sym'"),
         (["-F", "comm,srcline"], "'srcline' without 'ip'"),
         (["-F", "+tod"], "record with -k"),
-        (["-F", "+flags"], "does not decode"),
+        (["-F", "+ipc"], "does not decode"),
         (["--reltime", "--deltatime"], "together"),
         (["--max-stack", "100000"], "--max-stack"),
         (["-D", "--ns"], "-D has one layout"),

@@ -6,7 +6,6 @@
 #define SOFTWARE_BPF_OUTPUT 10
 
 static const char needs_trace_decoder[] = "comes from hardware traces, which afar does not decode";
-static const char needs_guests[] = "describes virtual machines, which afar does not follow";
 static const char not_written[] = "is one that perf has and afar does not";
 
 static const struct {
@@ -18,8 +17,8 @@ static const struct {
 	{ "disasm", not_written },
 	{ "brstackinsnlen", not_written },
 	{ "brstackdisasm", not_written },
-	{ "machine_pid", needs_guests },
-	{ "vcpu", needs_guests },
+	{ "machine_pid", needs_trace_decoder },
+	{ "vcpu", needs_trace_decoder },
 	{ "brcntr", not_written },
 	{ "metric", not_written },
 	{ "srccode", not_written },
