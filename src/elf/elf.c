@@ -300,6 +300,20 @@ struct error *elf_open(const char *path, struct elf_file **elf)
 	return error;
 }
 
+struct error *elf_open_part(const char *path, u64 offset, u64 size, const char *name,
+			    struct elf_file **elf)
+{
+	struct file_content content;
+
+	*elf = NULL;
+	TRY(file_map(path, &content));
+
+	struct cursor whole = cursor_over(content.bytes, false);
+
+	cursor_seek(&whole, offset);
+	return open_owning(name, cursor_bytes(&whole, size), content, elf);
+}
+
 void elf_close(struct elf_file *elf)
 {
 	if (!elf)

@@ -44,6 +44,9 @@ struct elf_file {
 
 /* A file that is itself compressed with gzip, xz or zstd, as modules are, is unpacked. */
 struct error *elf_open(const char *path, struct elf_file **elf);
+/* An ELF file that lies inside another file. `name` is for messages. */
+struct error *elf_open_part(const char *path, u64 offset, u64 size, const char *name,
+			    struct elf_file **elf);
 /* `bytes` must outlive the result. `path` is for messages. */
 struct error *elf_open_bytes(const char *path, struct bytes bytes, struct elf_file **elf);
 void elf_close(struct elf_file *elf);

@@ -137,10 +137,13 @@ static struct refusal check_release(struct search *search, const struct elf_file
 static bool changed_since_recording(const struct finder *finder, const struct elf_file *elf)
 {
 	const struct origin *origin = finder->origin;
+	const char *member = strstr(elf->path, ZIP_MEMBER_MARK);
+	AUTO_FREE char *zip = member ? xstrndup(elf->path, (size_t)(member - elf->path)) : NULL;
 	struct stat status;
 
 	return origin->written && is_known(origin->host_name) &&
-	       !strcmp(origin->host_name, finder->host.nodename) && !stat(elf->path, &status) &&
+	       !strcmp(origin->host_name, finder->host.nodename) &&
+	       (!stat(elf->path, &status) || (zip && !stat(zip, &status))) &&
 	       status.st_mtime > origin->written && status.st_mtime <= time(NULL) + 1;
 }
 

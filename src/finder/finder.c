@@ -26,6 +26,7 @@ static const struct {
 	{ offer_given_vmlinux, FOR_KERNEL },
 	{ offer_attached, FOR_USER | FOR_VDSO },
 	{ offer_archived, FOR_ALL },
+	{ offer_zipped, FOR_USER, true },
 	{ offer_recorded_path, FOR_USER, true },
 	{ offer_module_files, FOR_MODULE, true },
 	{ offer_running_vdso, FOR_VDSO, true },
@@ -126,6 +127,7 @@ void finder_free(struct finder *finder)
 	arena_free(&finder->side_names);
 	vec_free(&finder->tree.files);
 	arena_free(&finder->tree.paths);
+	zip_index_free(&finder->zips);
 	if (BUILT_WITH(debuginfod))
 		servers_free(finder->servers);
 	interner_free(&finder->queries);

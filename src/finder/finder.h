@@ -29,6 +29,12 @@ void finder_want_kernel_lines(struct finder *finder);
 const struct binary *finder_find(struct finder *finder, const struct binary_query *query);
 
 /*
+ * If a library is stored at that offset of a zip file, changes the two to a path that finder_find()
+ * takes, "app.apk!/lib/libx.so", and the offset in the library.
+ */
+void finder_look_into_zip(struct finder *finder, const char **recorded_path, u64 *offset);
+
+/*
  * A file that DWARF refers to (dwz, .dwo, .dwp), or NULL. A relative `path` starts at the folder
  * of `referrer`. `build_id` may be empty. The finder owns the result.
  */

@@ -71,7 +71,7 @@ void search_miss(struct search *search, const char *place, const char *reason)
 		add_attempt(search, place, reason);
 }
 
-static void refuse_unreadable(struct search *search, const char *path, const struct error *error)
+void search_refuse_unreadable(struct search *search, const char *path, const struct error *error)
 {
 	size_t length = strlen(path);
 
@@ -106,7 +106,7 @@ void search_try_in(struct search *search, const char *root, const char *path)
 	struct error *error = elf_open(resolved, &elf);
 
 	if (error)
-		refuse_unreadable(search, resolved, error);
+		search_refuse_unreadable(search, resolved, error);
 	else
 		search_try_file(search, elf);
 	error_free(error);

@@ -34,6 +34,30 @@ struct tree_index {
 	struct arena paths;
 };
 
+/* Between the path of a zip file and the name of its member, as Android writes them. */
+#define ZIP_MEMBER_MARK "!/"
+
+struct zipped_library {
+	u64 offset, size;
+	const char *recorded_path; /* with the member's name */
+};
+
+typedef VEC(struct zipped_library) zipped_libraries;
+
+struct zip_file {
+	const char *path;
+	zipped_libraries libraries; /* none for any other kind of file */
+};
+
+struct zip_index {
+	pthread_mutex_t lock;
+	struct interner recorded_paths;
+	VEC(struct zip_file) files; /* by those */
+	struct arena names;
+};
+
+void zip_index_free(struct zip_index *zips);
+
 struct finder {
 	const struct search_paths *paths;
 	const struct origin *origin;
@@ -52,6 +76,7 @@ struct finder {
 	struct arena side_names;
 
 	struct tree_index tree;
+	struct zip_index zips;
 	struct servers *servers;
 	atomic_bool wants_kernel_lines;
 
@@ -78,7 +103,7 @@ typedef void file_source(struct search *search);
 file_source offer_given_vmlinux, offer_recorded_path, offer_module_files, offer_running_vdso,
 	offer_caches, offer_debug_by_build_id, offer_debug_link, offer_debug_by_path,
 	offer_installed_vmlinux, offer_installed_vdso, offer_flat_sysroot, offer_archived,
-	offer_attached, offer_debug_dirs, offer_served;
+	offer_attached, offer_debug_dirs, offer_served, offer_zipped;
 
 /* Whether the right file can be told from others wherever it lies. */
 static inline bool search_has_id(const struct search *search)
@@ -95,6 +120,7 @@ void search_try(struct search *search, const char *format, ...) PRINTF_LIKE(2, 3
 /* The same for an open file, which the search then owns. */
 void search_try_file(struct search *search, struct elf_file *elf);
 void search_refuse(struct search *search, const char *path, const char *reason, const char *remedy);
+void search_refuse_unreadable(struct search *search, const char *path, const struct error *error);
 /* A place that has no such file, which is no cause for complaint. */
 void search_miss(struct search *search, const char *place, const char *reason);
 void search_try_cache(struct search *search, const struct cache *cache);

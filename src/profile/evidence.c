@@ -62,7 +62,7 @@ static void see_mapping(struct evidence_scan *scan, const struct mmap_fields *mm
 	*vec_slot(&scan->path_ids, mapping->dso->id) = path_id + 1;
 	if (evidence->mappings.count < MOST_MAPPINGS)
 		vec_push(&evidence->mappings,
-			 (struct mapped_range){ mmap->start, mmap->file_offset, mmap->size });
+			 (struct mapped_range){ mmap->start, mapping->offset, mmap->size });
 }
 
 static const struct mapping *code_at(const struct address_space *space, u64 address)
@@ -249,14 +249,15 @@ static struct error *run_scan(struct evidence_scan *scan, const char *path)
 	return NULL;
 }
 
-struct gathered_evidence *evidence_gather(const struct recording *recording)
+struct gathered_evidence *evidence_gather(struct profile *profile)
 {
+	const struct recording *recording = profile->recording;
 	struct evidence_scan scan = { NEW(struct gathered_evidence) };
 	struct stat status;
 
 	if (stat(recording->path, &status) || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
 		return scan.gathered;
-	scan.tasks = tasks_new(&scan.dsos);
+	scan.tasks = profile_new_tasks(profile, &scan.dsos);
 	error_free(run_scan(&scan, recording->path));
 	vec_for_each(file, &scan.gathered->by_path)
 		map_free(&file->by_offset);

@@ -70,7 +70,7 @@ void location_table_begin_pass(struct location_table *location_table, unsigned n
 static const struct gathered_evidence *evidence_of(struct location_table *location_table)
 {
 	if (once_begin(&location_table->evidence_gathered)) {
-		location_table->evidence = evidence_gather(location_table->profile->recording);
+		location_table->evidence = evidence_gather(location_table->profile);
 		once_end(&location_table->evidence_gathered);
 	}
 	return location_table->evidence;

@@ -62,5 +62,7 @@ struct profile {
 /* NULL unless the event is a tracepoint whose format is in the recording. */
 const struct trace_format *profile_trace_format(const struct profile *profile,
 						const struct event *event);
+/* Tasks that see through zip files as the profile's own do. */
+struct tasks *profile_new_tasks(struct profile *profile, struct dsos *dsos);
 /* Forgets all tasks and mappings, for a pass that starts at the first record. */
 void profile_restart_tasks(struct profile *profile);

@@ -8,6 +8,8 @@ struct mapping {
 	u64 offset;      /* in the DSO, of `start` */
 	struct dso *dso;
 	bool executable;
+	/* For a copy of the file's code (copied_code.h): what a JIT's map would name. Else NULL. */
+	struct dso *generated;
 };
 
 /* NULL when empty. Finding is thread-safe; all other calls must come from one thread at a time. */

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "tasks/copied_code.h"
 #include "tasks/mappings.h"
 
 /* A task is sampled for a moment after its exit record, so it is kept until this many follow. */
@@ -11,7 +12,9 @@
 /* An address space as it changes. */
 struct process {
 	struct address_space present;
-	struct address_space *given; /* a copy of `present` that was given out, or NULL */
+	struct address_space *given;  /* a copy of `present` that was given out, or NULL */
+	struct mapping_tree *program; /* its code, as it was loaded */
+	bool awaits_program;          /* the next file of code after an exec is that */
 	u32 task_count;
 	u64 born; /* the time of its fork or last exec; 0 if neither was seen */
 };
@@ -23,6 +26,8 @@ struct outdated_space {
 
 struct tasks {
 	struct dsos *dsos;
+	mapping_editor *edit_mapping; /* or NULL */
+	void *editor_context;
 	struct map by_tid;
 	struct interner names;
 	struct arena arena;
@@ -95,6 +100,7 @@ static void leave_process(struct tasks *tasks, struct task *task)
 		return;
 	withdraw_space(tasks, process);
 	release_trees(&process->present);
+	mapping_tree_release(process->program);
 	free(process);
 }
 
@@ -170,8 +176,10 @@ static void apply_fork(struct tasks *tasks, const struct task_fields *fork, u64 
 		set_name(tasks, child, parent->name);
 	if (fork->pid == fork->tid)
 		child->process->born = time;
-	if (copies_memory && fork->pid == fork->tid && parent->process)
+	if (copies_memory && fork->pid == fork->tid && parent->process) {
 		child->process->present = copy_space(&parent->process->present);
+		child->process->program = mapping_tree_hold(parent->process->program);
+	}
 }
 
 static void forget_task(struct tasks *tasks, struct task *task)
@@ -250,7 +258,9 @@ static void apply_comm(struct tasks *tasks, const struct comm_fields *comm, u64 
 		mapping_tree_release(space->before_exec);
 		space->before_exec = space->mappings;
 		mapping_tree_release(space->jitted);
-		space->mappings = space->jitted = NULL;
+		mapping_tree_release(task->process->program);
+		space->mappings = space->jitted = task->process->program = NULL;
+		task->process->awaits_program = true;
 	}
 }
 
@@ -276,6 +286,36 @@ static void apply_kernel_mapping(struct tasks *tasks, const struct mapping *mapp
 	vec_free(&tasks->kernel_parts);
 }
 
+/* Of a process that was running already, the program is taken to be the lowest file. */
+static bool is_of_program(const struct process *process, const struct mapping *code, bool is_listed)
+{
+	const struct mapping *known = mapping_tree_find_below(process->program, UINT64_MAX);
+
+	return known ? known->dso == code->dso : process->awaits_program || is_listed;
+}
+
+static void apply_user_mapping(struct tasks *tasks, struct mmap_fields *mmap)
+{
+	struct process *process = tasks_find(tasks, mmap->pid, mmap->tid)->process;
+	struct mapping mapping, copy;
+
+	if (tasks->edit_mapping && mmap->executable)
+		tasks->edit_mapping(tasks->editor_context, mmap);
+	if (!user_mapping_from(mmap, process->born, tasks->dsos, &mapping))
+		return;
+	if (mapping.executable && mapping.dso->kind == DSO_FILE) {
+		bool is_program = is_of_program(process, &mapping, !mmap->time);
+
+		if (is_program)
+			process->program = mapping_tree_add(process->program, &mapping);
+		if (!mmap->time &&
+		    find_copied_code_before(process->present.mappings, &mapping, is_program, &copy))
+			add_mapping(tasks, process, &copy);
+	}
+	recognize_copied_code(process->present.mappings, process->program, &mapping);
+	add_mapping(tasks, process, &mapping);
+}
+
 static bool apply_mmap(struct tasks *tasks, const struct record *record, const struct event *event)
 {
 	enum cpu_mode mode = record_misc(record, event->big_endian) & MISC_CPU_MODE;
@@ -288,10 +328,7 @@ static bool apply_mmap(struct tasks *tasks, const struct record *record, const s
 		if (kernel_mapping_from(&mmap, tasks->dsos, &mapping))
 			apply_kernel_mapping(tasks, &mapping);
 	} else if (mode != CPU_MODE_GUEST_KERNEL && mode != CPU_MODE_GUEST_USER) {
-		struct process *process = tasks_find(tasks, mmap.pid, mmap.tid)->process;
-
-		if (user_mapping_from(&mmap, process->born, tasks->dsos, &mapping))
-			add_mapping(tasks, process, &mapping);
+		apply_user_mapping(tasks, &mmap);
 	}
 	return true;
 }
@@ -432,6 +469,12 @@ struct tasks *tasks_new(struct dsos *dsos)
 	tasks->dsos = dsos;
 	next_version(tasks, &tasks->kernel);
 	return tasks;
+}
+
+void tasks_edit_mappings(struct tasks *tasks, mapping_editor *edit, void *context)
+{
+	tasks->edit_mapping = edit;
+	tasks->editor_context = context;
 }
 
 void tasks_free(struct tasks *tasks)

@@ -20,6 +20,10 @@ struct tasks;
 struct tasks *tasks_new(struct dsos *dsos);
 void tasks_free(struct tasks *tasks);
 
+/* Lets a layer that reads files say which file a mapping of user code really shows. */
+typedef void mapping_editor(void *context, struct mmap_fields *mmap);
+void tasks_edit_mappings(struct tasks *tasks, mapping_editor *edit, void *context);
+
 /* Applies an mmap, comm, fork, exit, ksymbol or build-id record. False if it is malformed. */
 bool tasks_apply(struct tasks *tasks, const struct record *record, const struct event *event);
 
