@@ -18,6 +18,7 @@ struct code_pattern {
 	u8 size;
 	/* For a signal trampoline: how far its first instruction moves the stack pointer. */
 	u8 popped;
+	u8 layout; /* and the index of its frame's layout, unless marks tell */
 };
 
 #define CODE(text) .bytes = (text), .size = sizeof(text) - 1
@@ -35,6 +36,8 @@ struct signal_layout {
 	enum frame_mark mark;
 	u16 mark_offset;
 	u32 mark_value;
+	/* If not 0, that register lies apart, and each has 64 bits whatever the size of a word. */
+	u16 program_counter_offset;
 };
 
 /* Where the frame register points in code that keeps a chain of frames. */
@@ -77,8 +80,8 @@ struct unwind_abi {
 
 	u8 cfa_bias;            /* the CFA lies this far above the caller's stack pointer */
 	bool saves_below_stack; /* registers are often saved below the stack pointer */
-	bool has_thumb_bit;
-	/* A sample does not hold the processor's mode, so it has to be told from the code. */
+	bool has_thumb_bit;     /* odd addresses mean a second instruction set: Thumb, or MIPS16 */
+	/* Where a sample does not hold the processor's mode, it has to be told from the code. */
 	bool (*looks_like_thumb)(const struct code_position *at);
 	bool signs_pointers;
 	bool has_skid; /* a precise event sets the program counter back, and no other register */
@@ -100,6 +103,7 @@ struct unwind_abi {
 	const struct code_pattern *clone_numbers;
 	/* What follows the call that runs a new thread, in C libraries without rules there. */
 	const struct code_pattern *thread_exits;
+	bool (*ends_thread)(const struct code_position *at); /* if it has too many forms to list */
 	/* Just after a system call: are these the registers of a thread on its new, empty stack? */
 	bool (*is_new_thread)(const u64 *registers);
 
@@ -123,6 +127,6 @@ static inline u8 abi_register(const struct unwind_abi *abi, u64 dwarf_number)
 	return NO_REGISTER;
 }
 
-/* All targets but MIPS number these alike. */
+/* All targets number these alike, but MIPS adds the base of each ABI. */
 #define SYSTEM_CALL_CLONE3 435
 #define SYSTEM_CALL_FUTEX_TIME64 422

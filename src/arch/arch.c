@@ -7,12 +7,6 @@
 /* Older C libraries have no name for it. */
 #define MACHINE_LOONGARCH 258
 
-static const char *const mips_registers[] = {
-	"PC",  "$1",  "$2",  "$3",  "$4",  "$5",  "$6",  "$7",  "$8",  "$9",  "$10",
-	"$11", "$12", "$13", "$14", "$15", "$16", "$17", "$18", "$19", "$20", "$21",
-	"$22", "$23", "$24", "$25", NULL,  NULL,  "$28", "$29", "$30", "$31",
-};
-
 static const char *const loongarch_registers[] = {
 	"PC",   "%r1",  "%r2",  "%r3",  "%r4",  "%r5",  "%r6",  "%r7",  "%r8",  "%r9",  "%r10",
 	"%r11", "%r12", "%r13", "%r14", "%r15", "%r16", "%r17", "%r18", "%r19", "%r20", "%r21",
@@ -27,23 +21,6 @@ const struct arch arch_sparc64 = {
 	.elf_machine = EM_SPARCV9,
 	.word_size = 8,
 	.compat = &arch_sparc,
-};
-
-const struct arch arch_mips = {
-	.name = "mips",
-	.elf_machine = EM_MIPS,
-	.word_size = 4,
-	.register_names = mips_registers,
-	.register_count = ARRAY_SIZE(mips_registers),
-};
-
-const struct arch arch_mips64 = {
-	.name = "mips64",
-	.elf_machine = EM_MIPS,
-	.word_size = 8,
-	.compat = &arch_mips,
-	.register_names = mips_registers,
-	.register_count = ARRAY_SIZE(mips_registers),
 };
 
 const struct arch arch_loongarch64 = {

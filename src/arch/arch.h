@@ -75,10 +75,12 @@ struct arch {
 	const struct relocation_rule *relocations;
 	u32 attributes_section;        /* the type of a section that lists a file's extensions */
 	const char *mapping_symbol;    /* that starts code among data */
+	u8 thumb_symbol_mark;          /* in st_other; with its top bit, a value need not be odd */
 	bool has_exidx;                /* ARM's unwind index */
 	bool has_function_descriptors; /* in .opd, unless the file is of the second ABI */
 	bool has_local_entries;        /* st_other tells how far into a function */
 	bool has_wide_hash_table;      /* DT_HASH has entries of a whole word */
+	bool has_three_relocation_types; /* a byte each, after a symbol of 32 bits */
 
 	/* Kernel */
 	const char *kernel_symbol; /* in its kernels, and in no others */
@@ -87,16 +89,18 @@ struct arch {
 	bool has_go_frame_pointers;
 	bool may_keep_module_init;   /* .init sections can stay with the rest */
 	bool has_module_stubs_first; /* before .text, in a table of unknown size */
-	u16 compat_futex_numbers[3]; /* of 32-bit tasks, that only raw_syscalls:* shows */
+	u16 compat_futex_numbers[5]; /* of 32-bit tasks, that only raw_syscalls:* shows */
 
 	/* Probes */
 	struct {
 		u8 first, count;
 		const char *prefix; /* in place of "%". With a "$" it is the whole name. */
 	} probe_registers; /* that the kernel spells otherwise, or without a prefix cannot fetch */
+	const char *const *probe_register_names; /* if the kernel has others for all */
 	/* From an assembler's name to one of `register_names`. It may write to `name`. */
 	const char *(*register_alias)(char *name);
-	bool numbers_are_registers; /* in its assembly, where a constant starts with "i" */
+	bool numbers_are_registers;  /* in its assembly, where a constant starts with "i" */
+	bool registers_have_dollars; /* which elsewhere mark constants */
 	bool lacks_compat_uprobes, lacks_probed_program_counter;
 
 	/* Machine code */
@@ -105,8 +109,12 @@ struct arch {
 	bool has_little_endian_code;               /* whatever its data is */
 	u32 little_endian_code_flag;               /* or in files with this in e_flags */
 	bool has_auipc;                            /* so a pair of instructions makes an address */
-	const char *objdump[2];                    /* for little and for big endian */
-	const struct assembly_syntax *assembly;    /* only in builds with `annotate` */
+	bool has_delay_slots;
+	/* Where most code has no unwind tables, tracing goes further; see unwind/trace.h. */
+	bool traces_prologues;
+	u32 scratch_registers;  /* that a call need not keep, if its decoder follows constants */
+	const char *objdump[2]; /* for little and for big endian */
+	const struct assembly_syntax *assembly; /* only in builds with `annotate` */
 };
 
 /* The first whose name fits counts, so arm64 comes before arm. */

@@ -7,11 +7,19 @@
 #include "arch/abi.h"
 #include "arch/arch.h"
 
+/* A board of another kind reads and names recordings from MIPS, but has no room to unwind them. */
+#if !defined(AFAR_BOARD) || defined(__mips__)
+#define WITH_DELAY_SLOTS 1
+#else
+#define WITH_DELAY_SLOTS 0
+#endif
+
 struct code_position {
 	struct bytes code; /* from `address` on */
 	size_t behind;     /* how many bytes before `code` can be read */
 	u64 address;
 	bool thumb, big_endian;
+	u32 elf_flags;
 };
 
 enum flow {
@@ -28,11 +36,13 @@ enum effect_kind {
 	EFFECT_SET,   /* index = base + offset */
 	EFFECT_LOAD,  /* index = the word at base + offset */
 	EFFECT_STORE, /* the word at base + offset = index */
-	EFFECT_CLOBBER
+	EFFECT_CLOBBER,
+	EFFECT_CONSTANT, /* index = offset */
+	EFFECT_ADD       /* index = base + offset * other, where the offset is 1 or -1 */
 };
 
 struct effect {
-	u8 kind, index, base;
+	u8 kind, index, base, other;
 	s32 offset;
 };
 
@@ -42,6 +52,8 @@ struct effect {
 struct instruction {
 	u8 size, flow, through;
 	bool is_conditional;
+	bool has_sure_effects; /* only the jump depends on the condition */
+	u8 delay_slot_size;    /* of the instruction after a jump, which counts as a part of it */
 	u8 conditional_followers; /* Thumb's IT */
 	u8 effect_count;
 	u64 target;
@@ -71,7 +83,7 @@ static inline void add_effect(struct instruction *instruction, enum effect_kind 
 			      unsigned index, unsigned base, s32 offset)
 {
 	instruction->effects[instruction->effect_count++] =
-		(struct effect){ (u8)kind, (u8)index, (u8)base, offset };
+		(struct effect){ (u8)kind, (u8)index, (u8)base, .offset = offset };
 }
 
 static inline void add_clobber(struct instruction *instruction, unsigned index)

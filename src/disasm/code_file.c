@@ -44,14 +44,15 @@ static size_t align(struct code_file_writer *writer)
 	return writer->out->size;
 }
 
-static void put_symbol(struct code_file_writer *writer, const char *name, u64 value)
+static void put_symbol(struct code_file_writer *writer, const char *name, u64 value, u8 other)
 {
 	put_name(writer, name);
 	if (writer->word_size == 4) {
 		put_word(writer, value);
 		put_word(writer, 0);
 	}
-	put(writer, 0, 2); /* local, without a type */
+	put(writer, 0, 1); /* local, without a type */
+	put(writer, other, 1);
 	put(writer, *name ? SECTION_TEXT : SECTION_NONE, 2);
 	if (writer->word_size == 8) {
 		put_word(writer, value);
@@ -68,12 +69,14 @@ static void add_symbols(struct code_file_writer *writer, const region_list *regi
 	struct elf_section section = { ".symtab", SHT_SYMTAB, SECTION_NAMES };
 
 	section.offset = align(writer);
-	put_symbol(writer, "", 0);
+	put_symbol(writer, "", 0, 0);
 	section.entry_size = writer->out->size - section.offset;
-	put_symbol(writer, "code", writer->code->address);
+	put_symbol(writer, "code", writer->code->address,
+		   regions->count && regions->items->kind == REGION_THUMB ? arch->thumb_symbol_mark
+									  : 0);
 	vec_for_each(region, regions)
 		if (arch->mapping_symbol)
-			put_symbol(writer, marks[region->kind], region->start);
+			put_symbol(writer, marks[region->kind], region->start, 0);
 	section.size = writer->out->size - section.offset;
 	section.info = (u32)(section.size / section.entry_size);
 	writer->sections[writer->section_count++] = section;

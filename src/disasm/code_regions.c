@@ -13,8 +13,9 @@ static bool is_mapping_symbol(const char *name)
 void code_marks_read(struct code_marks *marks, const struct binary *binary)
 {
 	const struct elf_file *elf = binary_symbol_file(binary) ?: binary->image;
+	const struct arch *arch = binary->image->arch;
 	struct elf_symbols symbols =
-		elf_best_symbols(binary->image->arch->mapping_symbol ? elf : NULL);
+		elf_best_symbols(arch->mapping_symbol || arch->thumb_symbol_mark ? elf : NULL);
 
 	for (size_t i = 1; i < symbols.count; i++) {
 		struct elf_symbol symbol = elf_symbol_at(&symbols, i);
@@ -79,7 +80,7 @@ static bool is_thumb(const struct arch *arch, const struct code_position *functi
 
 	if (known && marks->functions.items[known - 1].start == function->address)
 		return marks->functions.items[known - 1].kind == REGION_THUMB;
-	return arch->abi && arch->abi->has_thumb_bit && arch->abi->looks_like_thumb(function);
+	return arch->abi && arch->abi->looks_like_thumb && arch->abi->looks_like_thumb(function);
 }
 
 static void follow_code(const struct object_code *code, const struct code_marks *marks,

@@ -125,6 +125,8 @@ struct elf_symbol elf_symbol_at(const struct elf_symbols *symbols, size_t index)
 	if (elf->type == ET_REL && symbol.section < elf->section_count)
 		symbol.value += elf->sections[symbol.section].address;
 	symbol.is_function = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC;
+	if (symbol.is_function && symbol.other & elf->arch->thumb_symbol_mark & BIT(7))
+		symbol.value |= 1;
 	symbol.start =
 		symbol.is_function ? arch_code_address(elf->arch, symbol.value) : symbol.value;
 	return symbol;
@@ -160,6 +162,9 @@ struct elf_relocation elf_relocation_at(const struct elf_relocations *relocation
 	u64 info = cursor_uint(&cursor, elf_word_size(elf));
 	u64 addend = cursor_uint(&cursor, elf_word_size(elf));
 
+	/* Those fields are in the same order in either byte order. Only the first type counts. */
+	if (elf->arch->has_three_relocation_types)
+		info = elf->big_endian ? info & ~(u64)0xffffff00 : info << 32 | info >> 56;
 	if (elf->is_64_bit)
 		return (struct elf_relocation){ place, (s64)addend, ELF64_R_TYPE(info),
 						ELF64_R_SYM(info) };

@@ -3,6 +3,8 @@
 #include "arch/instruction.h"
 #include "unwind/tables.h"
 
+#define DELAY_SLOT_SIZE 4
+
 /* The ELF symbol itself, for the bits that the symbol table leaves out. */
 static bool find_function_symbol(const struct probe_target *target, u64 address,
 				 struct elf_symbol *symbol)
@@ -36,7 +38,7 @@ static bool is_thumb(struct probe_target *target, u64 address)
 
 	struct code_position at = code_at(target, address);
 
-	return target->arch->abi->looks_like_thumb(&at);
+	return target->arch->abi->looks_like_thumb && target->arch->abi->looks_like_thumb(&at);
 }
 
 /* 0 if it cannot be told. */
@@ -81,8 +83,40 @@ struct error *check_instruction_start(struct probe_target *target, u64 start, u6
 	return NULL;
 }
 
+/* If `address` is a delay slot, the jump before it; else one without a size. */
+static struct instruction jump_before(struct probe_target *target, u64 address)
+{
+	struct instruction jump = { 0 };
+
+	if (!WITH_DELAY_SLOTS || !target->binary || !target->binary->image ||
+	    !target->arch->has_delay_slots)
+		return jump;
+
+	struct code_position at = code_at(target, address - DELAY_SLOT_SIZE);
+
+	target->arch->abi->decode(&at, &jump);
+	return jump.delay_slot_size ? jump : (struct instruction){ 0 };
+}
+
+u64 breakpoint_address(struct probe_target *target, u64 address)
+{
+	struct instruction jump = jump_before(target, address);
+	bool always_runs_slot = jump.size && (!jump.is_conditional || jump.has_sure_effects);
+
+	return always_runs_slot ? address - DELAY_SLOT_SIZE : address;
+}
+
 struct error *check_uprobe_address(struct probe_target *target, u64 address)
 {
+	if (target->arch->has_delay_slots && (address % 4 || is_thumb(target, address)))
+		return error_new("%s has MIPS16 or microMIPS code there, in which the kernel's "
+				 "uprobes do not work; build it with -mno-mips16 -mno-micromips",
+				 target->file);
+	if (jump_before(target, address).size)
+		return error_new(
+			"%s has the delay slot of a branch there, where a probe would kill "
+			"the program; choose another line or offset",
+			target->file);
 	if (is_thumb(target, address))
 		return error_new(
 			"%s has Thumb code there, and the kernel's uprobes work only in ARM code; "

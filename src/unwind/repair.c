@@ -33,7 +33,7 @@ static bool has_hidden_frame(const struct code_site *site, const struct code_pos
 			     struct cfi_row *traced)
 {
 	/* With the instruction set unknown, tracing is wrong more often than such an entry. */
-	if (site->arch->abi->has_thumb_bit && !site->is_return)
+	if (site->arch->abi->looks_like_thumb && !site->is_return)
 		return false;
 	return trace_sees_stack_move(site->tables, site->arch, at->thumb, function) &&
 	       trace_function(site->tables, site->arch, at, site->is_return, traced) ==
@@ -56,6 +56,23 @@ static bool has_freed_frame(const struct code_site *site, const struct code_posi
 	return cfi_row_get(traced, row->cfa.base).kind == RULE_SAME;
 }
 
+/* gcc describes what a call's delay slot does before the call, for the sake of the callee. */
+static bool is_ahead_of_delay_slot(const struct code_site *site, const struct code_position *at,
+				   const struct cfi_row *row)
+{
+	const struct unwind_abi *abi = site->arch->abi;
+	struct instruction call = { 0 };
+
+	if (!WITH_DELAY_SLOTS || site->is_return || !site->arch->has_delay_slots)
+		return false;
+	abi->decode(at, &call);
+	array_for_each(effect, call.effects, call.effect_count)
+		if (call.flow == FLOW_CALL && call.delay_slot_size &&
+		    (effect->index == row->cfa.base || effect->index == abi->frame_pointer))
+			return true;
+	return false;
+}
+
 bool repair_row(const struct code_site *site, const struct code_position *at,
 		struct function_range function, struct cfi_row *row)
 {
@@ -65,9 +82,13 @@ bool repair_row(const struct code_site *site, const struct code_position *at,
 	    cfi_row_get(row, row->return_register).kind == RULE_UNDEFINED)
 		return false;
 	raise_low_cfa(site->arch, row);
-	if (!(function.is_blank ? has_hidden_frame(site, at, function, row, &traced)
-				: has_freed_frame(site, at, row, &traced)))
+	if (is_ahead_of_delay_slot(site, at, row)) {
+		if (trace_function(site->tables, site->arch, at, false, &traced) != TRACE_FOUND)
+			return false;
+	} else if (!(function.is_blank ? has_hidden_frame(site, at, function, row, &traced)
+				       : has_freed_frame(site, at, row, &traced))) {
 		return false;
+	}
 	*row = traced;
 	return true;
 }

@@ -161,20 +161,23 @@ static bool starts_function(struct compilation *work)
 /* This comes before CFI, which on several targets describes a trampoline as a plain function. */
 static bool try_signal_trampoline(struct compilation *work)
 {
+	struct frame_rule *rule = work->rule;
+
 	for (const struct code_pattern *code = work->abi->signal_trampolines; code && code->size;
 	     code++) {
 		/* A sample taken during the system call has the address just past the end. */
 		size_t furthest = work->site->is_return ? 0 : code->size;
 
 		for (size_t back = 0; back <= furthest; back++) {
-			if (matches(&work->at, code, back) &&
-			    !(back == code->size && starts_function(work))) {
-				use_signal_context(work->rule, back ? code->popped : 0);
-				return true;
-			}
+			if (!matches(&work->at, code, back) ||
+			    (back == code->size && starts_function(work)))
+				continue;
+			if (!rule->is_signal_frame)
+				use_signal_context(rule, back ? code->popped : 0);
+			*(back ? &rule->signal_layout_before : &rule->signal_layout) = code->layout;
 		}
 	}
-	return false;
+	return rule->is_signal_frame;
 }
 
 /* A library's entry address may be that of any function, so there it takes more evidence. */
@@ -335,8 +338,11 @@ static bool try_tracing(struct compilation *work)
 
 static bool try_thread_exit(struct compilation *work)
 {
+	const struct unwind_abi *abi = work->abi;
+
 	if (!work->site->is_return ||
-	    !matches_any(&work->at, work->abi->thread_exits, STARTING_HERE))
+	    !(abi->ends_thread ? abi->ends_thread(&work->at)
+			       : matches_any(&work->at, abi->thread_exits, STARTING_HERE)))
 		return false;
 	end_stack(work->rule, STACK_ROOT_REACHED);
 	return true;
@@ -424,8 +430,8 @@ static void look_at_code(struct compilation *work)
 {
 	const struct code_site *site = work->site;
 
-	if (work->abi->has_thumb_bit)
-		work->at.thumb = site->is_return ? site->thumb : is_thumb_at_leaf(work);
+	work->at.thumb = site->is_return || !work->abi->looks_like_thumb ? site->thumb
+									 : is_thumb_at_leaf(work);
 	if (site->is_return && work->at.behind) {
 		const u8 *window = work->at.code.data - CALL_WINDOW;
 
@@ -470,7 +476,10 @@ static void compile_from_files(const struct code_site *site, u64 address, struct
  */
 static bool is_unseen_trampoline(const struct code_site *site)
 {
-	return site->arch->abi->signal_layouts &&
+	const struct unwind_abi *abi = site->arch->abi;
+
+	/* Where only the trampoline tells the layout, it has to be seen. */
+	return abi->signal_layouts && !abi->signal_trampolines->layout &&
 	       (!strcmp(site->mapping_name, "[sigpage]") ||
 		(site->is_return && starts_with(site->mapping_name, "[vdso")));
 }

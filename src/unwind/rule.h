@@ -35,6 +35,7 @@ struct frame_rule {
 	u8 method;
 	u8 end;    /* the reason, for STEP_NONE */
 	u8 popped; /* for STEP_SIGNAL_CONTEXT: by the trampoline so far */
+	u8 signal_layout, signal_layout_before; /* of the trampolines that start at and before it */
 	u8 return_register;
 	u8 calls; /* the kinds of call that can have led here; all if the code cannot be seen */
 	bool is_signal_frame;

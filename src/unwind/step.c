@@ -161,21 +161,35 @@ static enum step_result step_by_register_rules(struct stepper *stepper,
 	return stack == old_stack && may_have_no_frame && moved ? STEP_DONE : STEP_STUCK;
 }
 
-static enum fetch_result find_signal_registers(const struct frame_state *frame, u64 stack,
-					       u64 *address)
+/* Where one trampoline ends and the next starts, the handler's return address tells which ran. */
+static u8 layout_by_trampoline(const struct frame_state *frame, const struct frame_rule *rule)
 {
-	const struct signal_layout *layout = frame->abi->signal_layouts;
+	u64 link;
+
+	if (!rule->signal_layout || !rule->signal_layout_before)
+		return rule->signal_layout | rule->signal_layout_before;
+	return frame_register(frame, frame->abi->link_register, &link) == FETCH_DONE &&
+			       link == frame->registers[frame->abi->program_counter]
+		       ? rule->signal_layout
+		       : rule->signal_layout_before;
+}
+
+/* NULL if a mark lies outside the copy. */
+static const struct signal_layout *find_signal_layout(const struct frame_state *frame,
+						      const struct frame_rule *rule, u64 stack)
+{
+	const struct signal_layout *layout =
+		frame->abi->signal_layouts + layout_by_trampoline(frame, rule);
 
 	for (; layout->mark != MARK_NONE; layout++) {
 		u64 mark;
 
 		if (frame_word(frame, stack + layout->mark_offset, &mark) != FETCH_DONE)
-			return FETCH_OUTSIDE_COPY;
+			return NULL;
 		if (mark == layout->mark_value + (layout->mark == MARK_STACK_ADDRESS ? stack : 0))
 			break;
 	}
-	*address = stack + layout->registers_offset;
-	return FETCH_DONE;
+	return layout;
 }
 
 static enum step_result step_by_signal_context(struct stepper *stepper,
@@ -183,18 +197,29 @@ static enum step_result step_by_signal_context(struct stepper *stepper,
 {
 	struct frame_state *frame = &stepper->frame;
 	const struct unwind_abi *abi = frame->abi;
-	u64 essential = BIT(abi->program_counter) | BIT(abi->stack_pointer), stack, address, value;
+	u64 essential = BIT(abi->program_counter) | BIT(abi->stack_pointer), stack, value;
 
 	if (frame_register(frame, abi->stack_pointer, &stack) != FETCH_DONE)
 		return STEP_NEEDS_REGISTER;
-	if (find_signal_registers(frame, stack - rule->popped, &address) != FETCH_DONE)
+
+	const u64 context = stack - rule->popped;
+	const struct signal_layout *layout = find_signal_layout(frame, rule, context);
+
+	if (!layout)
 		return STEP_OUTSIDE_COPY;
+
+	const unsigned slot_size = layout->program_counter_offset ? 8 : frame->word_size;
+	const u64 lower_half = frame->big_endian ? slot_size - frame->word_size : 0;
+
 	frame->known = 0;
 	stepper->took_shortcut = stepper->lost_to_copy = false;
-	for (u8 i = 0; i < abi->signal_register_count; i++, address += frame->word_size) {
+	for (u8 i = 0; i < abi->signal_register_count; i++) {
 		u8 index = abi->signal_registers ? abi->signal_registers[i] : i;
+		u64 offset = index == abi->program_counter && layout->program_counter_offset
+				     ? layout->program_counter_offset
+				     : layout->registers_offset + i * slot_size;
 
-		if (frame_word(frame, address, &value) != FETCH_DONE)
+		if (frame_word(frame, context + offset + lower_half, &value) != FETCH_DONE)
 			stepper->lost_to_copy = true;
 		else if (index != NO_REGISTER)
 			frame_set_register(frame, index, value);

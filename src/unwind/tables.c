@@ -179,7 +179,9 @@ u64 tables_function_end(struct unwind_tables *tables, u64 start)
 struct code_position tables_code(const struct unwind_tables *tables, u64 address)
 {
 	const struct elf_file *image = tables->binary->image;
-	struct code_position at = { .address = address, .big_endian = tables->elf->big_endian };
+	struct code_position at = { .address = address,
+				    .big_endian = tables->elf->big_endian,
+				    .elf_flags = tables->elf->flags };
 
 	if (!image)
 		return at;

@@ -7,6 +7,11 @@
 #define VISITED_SLOTS 512
 #define THUNK_CALL_SIZE 5
 #define MAX_OFFSET (1 << 28)
+/* How far back a prologue is sought without a symbol, and how many steps a frame is built in. */
+#define LONGEST_NAMELESS_FUNCTION (16 * KIB)
+#define MAX_FRAME_STEPS 3
+/* The base of a constant, which is RULE_UNDEFINED to all but addition. */
+#define CONSTANT NO_REGISTER
 
 /* In terms of the state at the start: RULE_REGISTER, RULE_AT_REGISTER or RULE_UNDEFINED. */
 struct symbolic_value {
@@ -27,6 +32,7 @@ struct code_path {
 	u64 literal;                            /* the nearest data ahead that it has read, or 0 */
 	u8 conditional_left;
 	bool skipped_stack_change; /* in the run of conditional instructions that it is in */
+	u8 frame_register;         /* that took the stack pointer in the prologue, if not 0 */
 	u8 slot_count;
 	struct symbolic_value registers[MAX_REGISTERS];
 	struct stack_slot slots[MAX_SLOTS];
@@ -41,8 +47,12 @@ struct tracer {
 	struct cfi_row *row;
 	u64 goal;            /* if not 0, the search is for this address and not for a return */
 	bool goal_is_return; /* so it counts only if reached through the call before it */
-	struct symbolic_value stack_at_goal;
-	bool passed_call; /* on the path that gave the row */
+	struct code_path *at_goal;
+	bool passed_call;     /* on the path that gave the row */
+	bool has_whole_frame; /* at the start: it is, or leads to, a call with nothing to prepare */
+	/* If set, the search is from a prologue, and this takes the path as it makes a call. */
+	struct code_path *at_first_call;
+	bool met_switch, ran_out; /* so there is code that the search has not seen */
 };
 
 struct trace_search {
@@ -63,11 +73,17 @@ static struct symbolic_value first_value(u8 index)
 	return (struct symbolic_value){ RULE_REGISTER, index, 0 };
 }
 
+static bool is_constant(struct symbolic_value symbol)
+{
+	return WITH_DELAY_SLOTS && symbol.base == CONSTANT;
+}
+
 static struct symbolic_value plus(struct symbolic_value symbol, s32 offset)
 {
 	s64 sum = (s64)symbol.offset + offset;
 
-	if (offset && (symbol.kind != RULE_REGISTER || llabs(sum) > MAX_OFFSET))
+	if (offset &&
+	    ((symbol.kind != RULE_REGISTER && !is_constant(symbol)) || llabs(sum) > MAX_OFFSET))
 		return unknown;
 	symbol.offset = (s32)sum;
 	return symbol;
@@ -99,6 +115,32 @@ static void store(struct code_path *path, struct symbolic_value address,
 	path->slot_count = MAX(path->slot_count, i + 1);
 }
 
+/* Frames too large for one instruction's constant are built from one in a register. */
+static struct symbolic_value compute(const struct code_path *path, const struct effect *effect)
+{
+	const struct symbolic_value zero = { RULE_UNDEFINED, CONSTANT, 0 };
+	struct symbolic_value left = path->registers[effect->base];
+	struct symbolic_value right = path->registers[effect->other];
+
+	if (effect->kind == EFFECT_CONSTANT)
+		return plus(zero, effect->offset);
+	if (is_constant(right))
+		return plus(left, effect->offset * right.offset);
+	return is_constant(left) && effect->offset > 0 ? plus(right, left.offset) : unknown;
+}
+
+static void note_frame_register(const struct tracer *tracer, struct code_path *path,
+				const struct effect *effect)
+{
+	if (effect->kind == EFFECT_STORE)
+		return;
+	if (effect->index == path->frame_register)
+		path->frame_register = 0;
+	if (effect->kind == EFFECT_SET && effect->base == tracer->abi->stack_pointer &&
+	    effect->index == tracer->abi->frame_pointer && !effect->offset && !path->calls)
+		path->frame_register = effect->index;
+}
+
 static void apply_effects(const struct tracer *tracer, struct code_path *path,
 			  const struct instruction *instruction)
 {
@@ -114,8 +156,12 @@ static void apply_effects(const struct tracer *tracer, struct code_path *path,
 			store(path, slot, *changed);
 		else if (effect->kind == EFFECT_LOAD)
 			*changed = load(path, slot);
+		else if (WITH_DELAY_SLOTS && effect->kind >= EFFECT_CONSTANT)
+			*changed = compute(path, effect);
 		else
 			*changed = effect->kind == EFFECT_SET ? sum : unknown;
+		if (WITH_DELAY_SLOTS && tracer->at_first_call)
+			note_frame_register(tracer, path, effect);
 	}
 }
 
@@ -129,6 +175,15 @@ static bool moves_stack(const struct tracer *tracer, const struct instruction *i
 	return false;
 }
 
+static bool opens_frame(const struct tracer *tracer, const struct instruction *instruction)
+{
+	array_for_each(effect, instruction->effects, instruction->effect_count)
+		if (effect->kind == EFFECT_SET && effect->index == tracer->abi->stack_pointer &&
+		    effect->base == effect->index && effect->offset < 0)
+			return true;
+	return false;
+}
+
 static void pass_call(const struct tracer *tracer, struct code_path *path)
 {
 	struct symbolic_value stack = path->registers[tracer->abi->stack_pointer];
@@ -138,6 +193,8 @@ static void pass_call(const struct tracer *tracer, struct code_path *path)
 		path->stack_at_call = stack;
 	if (tracer->abi->link_register != NO_REGISTER)
 		path->registers[tracer->abi->link_register] = unknown;
+	for (u32 left = tracer->arch->scratch_registers; left; left &= left - 1)
+		path->registers[__builtin_ctz(left)] = unknown;
 }
 
 /*
@@ -156,6 +213,8 @@ static bool ran_into_other_function(const struct tracer *tracer, const struct co
 
 static struct register_rule rule_of(struct symbolic_value symbol)
 {
+	if (is_constant(symbol))
+		symbol = unknown;
 	return (struct register_rule){ .kind = symbol.kind,
 				       .base = symbol.base,
 				       .offset = symbol.offset };
@@ -183,7 +242,8 @@ static bool conclude(struct tracer *tracer, struct code_path *path, struct symbo
 	path->registers[abi->program_counter] = first_value(abi->program_counter);
 	path->registers[row->return_register] = target;
 	for (u8 index = 0; index < MAX_REGISTERS; index++) {
-		if (!same_symbol(path->registers[index], first_value(index)))
+		if (!same_symbol(path->registers[index], first_value(index)) &&
+		    !(tracer->arch->scratch_registers & BIT(index)))
 			cfi_row_set(row, index, rule_of(path->registers[index]));
 	}
 	return true;
@@ -346,6 +406,29 @@ static bool jump(const struct tracer *tracer, struct code_path *path, u64 target
 					!binary_symbol_file(tracer->tables->binary)));
 }
 
+/* Where the path has saved the return address that it started with; or NULL. */
+static const struct stack_slot *link_slot(const struct tracer *tracer, const struct code_path *path)
+{
+	array_for_each(slot, path->slots, path->slot_count)
+		if (same_symbol(slot->value, first_value(tracer->abi->link_register)))
+			return slot;
+	return NULL;
+}
+
+/* The call's delay slot has been carried out. */
+static void note_call(struct tracer *tracer, const struct code_path *path)
+{
+	const u8 stack_pointer = tracer->abi->stack_pointer;
+
+	if (path->calls)
+		return;
+	if (tracer->at_first_call && !tracer->at_first_call->address)
+		*tracer->at_first_call = *path;
+	if (!tracer->goal && !link_slot(tracer, path))
+		tracer->has_whole_frame |=
+			same_symbol(path->registers[stack_pointer], first_value(stack_pointer));
+}
+
 /* Carries out an instruction that ends a straight run of code. True if that gave the row. */
 static bool take(struct tracer *tracer, struct trace_search *search, struct code_path *path,
 		 const struct instruction *instruction)
@@ -362,16 +445,27 @@ static bool take(struct tracer *tracer, struct trace_search *search, struct code
 		return false;
 	}
 	tracer->is_endless = false;
+	tracer->met_switch |= instruction->flow == FLOW_COMPUTED_JUMP;
 	if (instruction->flow != FLOW_CALL)
 		return !tracer->goal && conclude_at_exit(tracer, path, instruction);
 	/* If it did not describe an earlier call, the path has strayed into another function. */
 	if (!tracer->goal && tables_exidx_row(tracer->tables, path->address - 1, &exidx))
 		return !path->calls && conclude_by_exidx(tracer, path, &exidx);
+	if (WITH_DELAY_SLOTS && tracer->arch->traces_prologues)
+		note_call(tracer, path);
 	if (!calls_thunk(tracer, instruction))
 		pass_call(tracer, path);
 	if (visit(search, path->address))
 		postpone(search, path);
 	return false;
+}
+
+/* After a call that does not return, a path from one prologue runs into the next. */
+static bool starts_other_function(const struct tracer *tracer, const struct code_path *path,
+				  const struct instruction *instruction)
+{
+	return WITH_DELAY_SLOTS && tracer->at_first_call && path->calls && !path->frame_register &&
+	       opens_frame(tracer, instruction);
 }
 
 /* Goes straight on as if every condition were false, and leaves the other ways waiting. */
@@ -385,9 +479,13 @@ static bool follow(struct tracer *tracer, struct trace_search *search, struct co
 		fetch(tracer, path, &instruction);
 		if (tracer->goal &&
 		    tracer->goal == (tracer->goal_is_return ? path->address : address)) {
-			tracer->stack_at_goal = path->registers[tracer->abi->stack_pointer];
+			if (tracer->goal_is_return && instruction.delay_slot_size)
+				apply_effects(tracer, path, &instruction);
+			*tracer->at_goal = *path;
 			return true;
 		}
+		if (starts_other_function(tracer, path, &instruction))
+			return false;
 
 		bool moves = moves_stack(tracer, &instruction);
 
@@ -406,6 +504,8 @@ static bool follow(struct tracer *tracer, struct trace_search *search, struct co
 
 			if (take(tracer, search, &other, &instruction))
 				return true;
+			if (instruction.has_sure_effects)
+				apply_effects(tracer, path, &instruction);
 		}
 	}
 	return false;
@@ -442,6 +542,7 @@ static bool search_from(struct tracer *tracer, const struct code_path *start)
 		if (follow(tracer, &search, &path))
 			return true;
 	}
+	tracer->ran_out = !search.instructions_left;
 	return false;
 }
 
@@ -454,7 +555,7 @@ static bool is_borne_out(struct tracer *tracer, const struct code_path *start, b
 	const struct function_bounds *function = start->function;
 	const bool has_link = tracer->abi->link_register != NO_REGISTER;
 	struct register_rule cfa = tracer->row->cfa;
-	struct code_path entry;
+	struct code_path entry, at_goal;
 
 	if (!tracer->passed_call)
 		return true;
@@ -464,16 +565,122 @@ static bool is_borne_out(struct tracer *tracer, const struct code_path *start, b
 		return true;
 	start_path(&entry, function->start);
 	entry.function = function;
+	tracer->at_goal = &at_goal;
 	tracer->goal = start->address;
 	tracer->goal_is_return = is_return;
 	if (!search_from(tracer, &entry))
 		return has_link;
 
-	struct symbolic_value stack = tracer->stack_at_goal;
+	struct symbolic_value stack = at_goal.registers[tracer->abi->stack_pointer];
 
 	if (cfa.kind != RULE_REGISTER || stack.kind != RULE_REGISTER || stack.base != cfa.base)
 		return has_link;
 	return stack.offset + cfa.offset == (has_link ? 0 : tracer->arch->word_size);
+}
+
+/* The row that undoes what a path has done since the start of its function. */
+static bool conclude_from_prologue(struct tracer *tracer, const struct code_path *path,
+				   bool needs_saved_link)
+{
+	const struct unwind_abi *abi = tracer->abi;
+	const u8 base = path->frame_register ?: abi->stack_pointer, link = abi->link_register;
+	const struct symbolic_value anchor = path->registers[base];
+	struct cfi_row *row = tracer->row;
+
+	if (anchor.kind != RULE_REGISTER || anchor.base != abi->stack_pointer ||
+	    anchor.offset > 0 ||
+	    (!link_slot(tracer, path) &&
+	     (needs_saved_link || !same_symbol(path->registers[link], first_value(link)))))
+		return false;
+	*row = (struct cfi_row){
+		.cfa = { .kind = RULE_REGISTER, .base = base, .offset = -anchor.offset },
+		.return_register = link,
+	};
+	for (u8 index = 0; index < MAX_REGISTERS; index++)
+		if (index != abi->stack_pointer &&
+		    !(tracer->arch->scratch_registers & BIT(index)) &&
+		    !same_symbol(path->registers[index], first_value(index)))
+			cfi_row_set(row, index, rule_of(unknown));
+	array_for_each(slot, path->slots, path->slot_count)
+		if (same_symbol(slot->value, first_value(slot->value.base)) &&
+		    slot->value.base != abi->stack_pointer &&
+		    !(tracer->arch->scratch_registers & BIT(slot->value.base)) &&
+		    slot->address.base == abi->stack_pointer && slot->address.offset < 0)
+			cfi_row_set(row, slot->value.base,
+				    (struct register_rule){ .kind = RULE_AT_CFA,
+							    .offset = slot->address.offset });
+	return true;
+}
+
+/*
+ * Follows the code from `entry` to the goal. A function has the same frame at all its calls, so if
+ * `may_skip` and a switch hides the way, any call will do for a goal that has the whole frame.
+ */
+static bool trace_from_entry(struct tracer *tracer, u64 entry,
+			     const struct function_bounds *function, bool may_skip)
+{
+	struct code_path path, at_goal, at_first_call;
+	const bool has_whole_frame = tracer->has_whole_frame;
+	bool is_found;
+
+	start_path(&path, entry);
+	path.function = function;
+	at_first_call.address = 0;
+	tracer->at_goal = &at_goal;
+	tracer->at_first_call = &at_first_call;
+	tracer->met_switch = false;
+	if (search_from(tracer, &path))
+		/* Without a symbol, the goal may lie in a frameless function after a last call. */
+		is_found = (function || has_whole_frame || !at_goal.calls) &&
+			   conclude_from_prologue(tracer, &at_goal, has_whole_frame || !function);
+	else
+		is_found = may_skip && has_whole_frame && at_first_call.address &&
+			   (tracer->met_switch || tracer->ran_out) &&
+			   conclude_from_prologue(tracer, &at_first_call, true);
+	tracer->at_goal = tracer->at_first_call = NULL;
+	return is_found;
+}
+
+static bool opens_frame_at(const struct tracer *tracer, u64 address, u8 *size)
+{
+	struct instruction instruction;
+	struct code_path path;
+
+	path.address = address;
+	path.function = NULL;
+	path.literal = path.conditional_left = 0;
+	fetch(tracer, &path, &instruction);
+	*size = instruction.size;
+	return opens_frame(tracer, &instruction);
+}
+
+/* Without a symbol, the nearest instructions that open a frame are tried as the function's start.
+ */
+static bool trace_prologue(struct tracer *tracer, const struct code_path *start, bool is_return)
+{
+	const u64 goal = start->address, step = tracer->thumb ? 2 : 4;
+	const struct function_bounds *function = start->function;
+	unsigned tried = 0;
+	u8 size;
+
+	tracer->goal = goal;
+	tracer->goal_is_return = is_return;
+	tracer->has_whole_frame |= is_return;
+	if (function)
+		return !is_cold_part(function) &&
+		       trace_from_entry(tracer, function->start, function, true);
+	for (u64 entry = goal - step; goal - entry < LONGEST_NAMELESS_FUNCTION &&
+				      tried < MAX_FRAME_STEPS && !function_at(tracer, entry);
+	     entry -= step) {
+		if (!opens_frame_at(tracer, entry, &size))
+			continue;
+		/* It may be a delay slot, or the second half of an instruction. */
+		if (opens_frame_at(tracer, entry - step, &size) && size > step)
+			entry -= step;
+		if (trace_from_entry(tracer, entry, NULL, !tried++))
+			return true;
+	}
+	return false;
 }
 
 enum trace_result trace_function(struct unwind_tables *tables, const struct arch *arch,
@@ -489,9 +696,14 @@ enum trace_result trace_function(struct unwind_tables *tables, const struct arch
 	path.function = function_at(&tracer, start->address - is_return);
 	if (is_return && !follows_thunk_call(&tracer, start->address))
 		pass_call(&tracer, &path);
-	if (!search_from(&tracer, &path))
-		return tracer.is_endless ? TRACE_ENDLESS : TRACE_LOST;
-	return is_borne_out(&tracer, &path, is_return) ? TRACE_FOUND : TRACE_LOST;
+
+	bool returns = search_from(&tracer, &path);
+
+	if (returns && is_borne_out(&tracer, &path, is_return))
+		return TRACE_FOUND;
+	if (WITH_DELAY_SLOTS && arch->traces_prologues)
+		return trace_prologue(&tracer, &path, is_return) ? TRACE_FOUND : TRACE_LOST;
+	return !returns && tracer.is_endless ? TRACE_ENDLESS : TRACE_LOST;
 }
 
 bool trace_sees_stack_move(struct unwind_tables *tables, const struct arch *arch, bool thumb,
@@ -506,7 +718,8 @@ bool trace_sees_stack_move(struct unwind_tables *tables, const struct arch *arch
 	     i++) {
 		fetch(&tracer, &path, &instruction);
 		if (instruction.flow == FLOW_UNKNOWN ||
-		    (instruction.flow == FLOW_NEXT && moves_stack(&tracer, &instruction)))
+		    ((instruction.flow == FLOW_NEXT || instruction.delay_slot_size) &&
+		     moves_stack(&tracer, &instruction)))
 			return true;
 	}
 	return path.address < range.end;

@@ -1,7 +1,8 @@
 /*
  * Rules from machine code, for where tables have none or are wrong. The code is followed from an
  * address to a return, or to a call that EXIDX describes, with registers and stack slots held as
- * symbols. What the return would restore is the caller's frame.
+ * symbols. What the return would restore is the caller's frame. On targets that ask for it, a
+ * function that never returns is followed from its prologue to the address instead.
  */
 #pragma once
 

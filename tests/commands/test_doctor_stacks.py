@@ -94,7 +94,7 @@ def with_kernel(afar, *events, **options):
 
 
 def test_samples_without_user_frames_count_against_it(afar):
-    data, kernel = with_kernel(afar, arch="mips64")
+    data, kernel = with_kernel(afar, arch="sparc64")
     data.sample(PID, BASE, chain=[])
     data.sample(PID, BASE, chain=[])
     data.sample(PID, IN["do_io"], mode=IN_KERNEL, chain=[KERNEL, IN["do_io"]])

@@ -9,9 +9,12 @@ from naming import need, tool_counts
 
 PROGRAM = ROOT / "tests/programs/frames.c"
 ARM = "arm-linux-gnueabihf-gcc"
+MIPS = "mips-linux-gnu-gcc"
 COMPILERS = ["gcc", "i686-linux-gnu-gcc", ARM, "aarch64-linux-gnu-gcc", "powerpc64le-linux-gnu-gcc",
-             "riscv64-linux-gnu-gcc", "s390x-linux-gnu-gcc"]  # fmt: skip
-CALL = re.compile(r"(call[lq]?|bl|blx|bctrl|jalr?)\b")
+             "riscv64-linux-gnu-gcc", MIPS, "s390x-linux-gnu-gcc"]  # fmt: skip
+MIPS_JUMP = re.compile(r"(?!break|jrc|jalrc)[bj]")
+MIPS16_JUMP = re.compile(r"(jalx?|jalr|jr)\b")
+CALL = re.compile(r"(call[lq]?|bl|blx|bctrl|bal|jal[rx]?c?)\b")
 PADDING = re.compile(r"nop|int3|xchg|data16|cs |\.|ori +r2,r2|.*%eiz|lea +0x0\(%esi\),%esi|mov +%esi,%esi")
 
 
@@ -33,10 +36,16 @@ def compiled(tmp_path, command):
 def instructions(compiler, program):
     """The input of compare_traced_rules: every instruction, and every return address."""
     objdump = compiler.replace("gcc", "objdump")
-    listing = run(objdump, "-d", "-j", ".text", program).out
-    lines, follows_call = [], False
+    listing = run(objdump, "-dz", "-j", ".text", program).out
+    lines, follows_call, is_delay_slot = [], False, False
     for address, code, text in re.findall(r"(?m)^ *(\w+):\t(\w+)[^\t]*\t(.*)", listing):
-        address = int(address, 16) + (compiler == ARM and len(code) == 4)
+        is_short = compiler in (ARM, MIPS) and len(code) == 4
+        address = int(address, 16) + is_short
+        # No interrupt comes between a jump and its delay slot, and a call returns after both.
+        if is_delay_slot:
+            is_delay_slot = False
+            continue
+        is_delay_slot = compiler == MIPS and (MIPS16_JUMP if is_short else MIPS_JUMP).match(text)
         lines += [f"{address:x} 1\n"] * follows_call + [f"{address:x} 0\n"] * (not PADDING.match(text))
         follows_call = bool(CALL.match(text))
     return "".join(lines).encode()
@@ -47,7 +56,8 @@ def test_fast_path_agrees_with_the_interpreter(compiler):
     assert tool_counts("compare_fast_rules", c_library(compiler), 1500)["frames"] > 2500
 
 
-@pytest.mark.parametrize("compiler", [compiler for compiler in COMPILERS if compiler != ARM])
+# ARM's C library has no such section, and Debian 12's libdw does not know MIPS.
+@pytest.mark.parametrize("compiler", [compiler for compiler in COMPILERS if compiler not in (ARM, MIPS)])
 def test_eh_frame_agrees_with_libdw(compiler):
     counts = tool_counts("compare_cfi_with_libdw", c_library(compiler), 244)
     assert counts["differ"] == 0, counts
@@ -82,3 +92,24 @@ def test_traced_rules_agree_with_the_compiler(tmp_path, command):
     # On ARM, GCC frees large_frame()'s frame in two steps and describes only the second.
     assert counts["differ"] == counts["epilogues_differ"] <= command.startswith(ARM), counts
     assert counts["agree"] > counts["lost"]
+
+
+@pytest.mark.parametrize(
+    "flags", ["-O0", "-Os -EL", "-O2 -mips16", "-O2 -mbranch-likely", "-O2 -mabi=64 -march=octeon"]
+)
+@pytest.mark.parametrize("has_symbols", [True, False])
+def test_mips_code_is_traced_nearly_everywhere(tmp_path, flags, has_symbols):
+    need(MIPS)
+    library = tmp_path / "library.so"
+    # The C library is that of o32. Its headers serve n64 too, but for this list of what it lacks.
+    (tmp_path / "gnu").mkdir()
+    (tmp_path / "gnu/stubs-n64_hard.h").touch()
+    run(MIPS, "-g", *flags.split(), "-fPIC", "-fvisibility=hidden", "-shared", "-nostdlib", f"-I{tmp_path}", PROGRAM,
+        "-o", library)  # fmt: skip
+    addresses = instructions(MIPS, library)
+    if not has_symbols:
+        run(MIPS.replace("gcc", "strip"), "--keep-section=.debug_frame", library)
+    counts = tool_counts("compare_traced_rules", library, stdin=addresses)
+    assert counts["differ"] == counts["epilogues_differ"] == 0, counts
+    assert counts["agree"] > 300
+    assert counts["lost"] <= (0 if has_symbols else 0.08 * counts["agree"]), counts

@@ -73,7 +73,7 @@ static void compare(struct unwind_tables *tables, const struct arch *arch, u64 a
 	if (is_return && tables_exidx_row(tables, inside, &traced))
 		compare_exidx(&cfi, &traced, address, counts);
 	at.thumb = thumb;
-	if (arch->abi->has_thumb_bit && arm_looks_like_thumb(&at) != thumb) {
+	if (arch->abi->looks_like_thumb && arch->abi->looks_like_thumb(&at) != thumb) {
 		counts->wrong_mode++;
 		printf("mode %" PRIx64 "\n", address);
 	}

@@ -1,4 +1,5 @@
 #include "probe/points/fetch.h"
+#include "probe/machine_code.h"
 
 #include <ctype.h>
 
@@ -285,7 +286,8 @@ bool register_write(const struct arch *arch, u8 index, struct buffer *out)
 	if (index >= arch->register_count || !arch->register_names[index] || !prefix)
 		return false;
 	buffer_string(out, prefix);
-	for (const char *at = arch->register_names[index]; *prefix != '$' && *at; at++)
+	for (const char *at = (arch->probe_register_names ?: arch->register_names)[index];
+	     *prefix != '$' && *at; at++)
 		buffer_char(out, (char)tolower((u8)*at));
 	return true;
 }
@@ -294,7 +296,7 @@ bool register_write(const struct arch *arch, u8 index, struct buffer *out)
  * The kernel's own way to a program's data, @+OFFSET, adds the offset twice in many kernels (in
  * Debian's 6.1.0-50, for one). The program counter leads there in all of them.
  */
-static struct error *make_position_independent(const struct probe_target *target,
+static struct error *make_position_independent(struct probe_target *target,
 					       const struct probe_site *site, struct fetch *fetch)
 {
 	if (target->arch->lacks_probed_program_counter)
@@ -303,7 +305,8 @@ static struct error *make_position_independent(const struct probe_target *target
 				 target->arch->name);
 	fetch->base = FROM_REGISTER;
 	fetch->register_index = target->arch->abi->program_counter;
-	fetch->offsets[0] = (s64)((u64)fetch->offsets[0] - site->address);
+	fetch->offsets[0] =
+		(s64)((u64)fetch->offsets[0] - breakpoint_address(target, site->address));
 	return NULL;
 }
 

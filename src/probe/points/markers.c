@@ -161,6 +161,9 @@ static bool parse_assembly(const struct probe_target *target, const char *text, 
 		       parse_number(text, (size_t)(open - text), &fetch->addend) &&
 		       parse_register(arch, open + 1, strlen(open) - 2, fetch);
 
+	if (arch->registers_have_dollars && *text == '$')
+		return !strcmp(text, "$0") || parse_register(arch, text, strlen(text), fetch);
+
 	bool is_marked = arch->numbers_are_registers ? *text == 'i' : *text == '$' || *text == '#';
 
 	if (is_marked || (!arch->numbers_are_registers && (isdigit((u8)*text) || *text == '-')))

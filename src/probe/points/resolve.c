@@ -72,9 +72,10 @@ static struct error *place_in_program(struct probe_target *target, const struct 
 				      struct probe_definition *definition)
 {
 	const struct elf_file *image = target->binary->image;
+	const u64 address = breakpoint_address(target, site->address);
 
-	TRY(check_uprobe_address(target, site->address));
-	if (!elf_address_to_offset(image, site->address, &definition->offset))
+	TRY(check_uprobe_address(target, address));
+	if (!elf_address_to_offset(image, address, &definition->offset))
 		return error_new("%s holds nothing at address 0x%" PRIx64, image->path,
 				 site->address);
 	if (site->marker && site->marker->semaphore &&
@@ -98,7 +99,7 @@ static struct error *place_in_kernel(struct probe_target *target, const struct p
 		return error_new("no symbol with a name of its own comes before address 0x%" PRIx64,
 				 site->address);
 	definition->symbol = base->name;
-	definition->offset = site->address - base->start;
+	definition->offset = breakpoint_address(target, site->address) - base->start;
 	return NULL;
 }
 

@@ -28,7 +28,7 @@ static struct bytes instruction_at(struct profile *profile, const struct locatio
 	struct code_position at = { code.bytes, .address = code.address,
 				    .big_endian = code.big_endian_code };
 
-	at.thumb = abi && abi->has_thumb_bit && (code.address % 4 || abi->looks_like_thumb(&at));
+	at.thumb = abi && abi->looks_like_thumb && (code.address % 4 || abi->looks_like_thumb(&at));
 
 	struct instruction instruction = measure_instruction(code.arch, &at);
 	bool is_guess = code.arch->shortest_instruction == 1 && instruction.flow == FLOW_UNKNOWN;
