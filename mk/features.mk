@@ -39,6 +39,6 @@ core_sources = base compression/format.c arch perfdata elf sys text dwarf tracep
 
 # Only the full build has these, since they need more than libc or much room.
 # Some have files in the core's folders.
-desk_features = annotate diff export browser python compression demangling debuginfod vendor_tables guests
+desk_features = annotate diff export view browser python compression demangling debuginfod vendor_tables guests
 desk_sources = cli/browsing.c cli/top_browser.c symbols/demangle.c finder/servers.c finder/served_check.c \
 	base/library.c profile/guests.c

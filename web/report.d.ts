@@ -9,26 +9,52 @@ interface ReportData {
   version: string;
   weighting: Weighting;
   /** Columns, sorted by name. `kind` is an enum call_kind. */
-  functions: { name: string[]; module: string[]; kind: number[]; inlined: number[] };
+  functions: {
+    name: string[];
+    module: string[];
+    kind: number[];
+    inlined: number[];
+    /** With `export --lines`, each line of a function is a function of its own. */
+    file?: (string | null)[];
+    line?: number[];
+  };
   /** The call tree, depth first. A path's parent is `back` places before it, or -1. `step` is its function. */
   paths: { back: number[]; step: number[] };
   events: EventData[];
-  threads?: { name: string; pid: number; tid: number }[];
+  threads?: ThreadData[];
   time?: { steps: number; stepLength: number };
   machine?: MachineData;
   code?: CodeData[];
-  sources?: { path: string; complaint: string | null; lines: [number, string][] }[];
+  sources?: SourceData[];
   doctor?: DoctorData;
+}
+
+interface ThreadData {
+  /** At its last sample. */
+  name: string;
+  otherNames: string[];
+  /** The name of its process's main thread. */
+  program: string;
+  pid: number;
+  tid: number;
+}
+
+interface SourceData {
+  path: string;
+  complaint: string | null;
+  lines: [number, string][];
 }
 
 /** Columns of cells: what one thread did in one path in one step of time. A change is from the cell before. */
 interface EventData extends Weights {
   name: string;
   isTime: boolean;
+  /** What the export's filters kept, as a sentence. */
+  filters: string | null;
   pathChange: number[];
   threadChange?: number[];
   stepChange?: number[];
-  baseline?: Weights & { scale: number };
+  baseline?: Weights & { scale: number; isRatio: boolean; measure: string; filters: string | null };
 }
 
 interface MachineData {
@@ -46,8 +72,7 @@ interface MachineData {
 
 /** Here, weights are by event. */
 interface CodeData extends Weights {
-  name: string;
-  module: string;
+  function: number;
   address?: string;
   failure?: string;
   instructions: InstructionData[];
@@ -58,6 +83,8 @@ interface InstructionData extends Partial<Weights> {
   text: string;
   source?: number;
   line?: number;
+  /** The inlined functions that it is part of. Only their names count. */
+  inlined?: number[];
   /** The index of the instruction that it jumps to. */
   target?: number;
 }

@@ -172,7 +172,10 @@ static struct error *draw(struct diff *diff)
 	const u32 *events = diff->events.items[0].sides;
 	struct profile *old = diff->readings[SIDE_OLD].profile,
 		       *new = diff->readings[SIDE_NEW].profile;
-	CLEANUP(flame_graph_free) struct flame_graph graph = { .merges_clones = true };
+	CLEANUP(flame_graph_free)
+	struct flame_graph graph = { .merges_clones = true,
+				     .compares_ratio =
+					     settings->comparison.measure == MEASURE_RATIO };
 	CLEANUP(atomic_file_free) struct atomic_file output = { 0 };
 	AUTO_FREE char *title = xasprintf(
 		"%s against %s", path_base_name(recording_for(&settings->recordings, SIDE_NEW)),
@@ -183,8 +186,6 @@ static struct error *draw(struct diff *diff)
 	flame_graph_add(&graph, &diff->sets[SIDE_OLD], events[SIDE_OLD], FLAME_BASELINE);
 	path_tree_free(&diff->sets[SIDE_OLD].tree);
 	flame_graph_finish(&graph);
-	if (settings->comparison.measure == MEASURE_RATIO)
-		graph.baseline_scale = 1;
 	TRY(atomic_file_open_for(&output, settings->output,
 				 (old->recording->is_public ? new : old)->recording));
 	(ends_with(settings->output, ".svg") ? flame_write_svg

@@ -1,10 +1,10 @@
 /* afar export: a recording in the formats of other viewers. */
+#include "cmd/export.h"
+
 #include <errno.h>
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/annotation_options.h"
-#include "cli/reading.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 #include "views/export/exports.h"
@@ -12,13 +12,6 @@
 #include "views/web/web_report.h"
 
 #define FIELD(name) offsetof(struct export_settings, name)
-
-struct export_settings {
-	struct reading_settings reading;
-	struct annotation_settings annotation;
-	struct call_options calls;
-	const char *output, *format, *weight, *event, *title;
-};
 
 struct export
 {
@@ -38,12 +31,7 @@ struct format {
 	bool has_title, has_code;
 };
 
-static const struct option options[] = {
-	{ OPTION_STRING, 'o', "output", FIELD(output), "FILE",
-	  "Where the export goes, or - for standard output. Its extension tells the format: .html, "
-	  ".svg, .folded, .pb.gz or .jsonl" },
-	{ OPTION_STRING, 0, "format", FIELD(format), "FORMAT",
-	  "html, svg, folded, pprof, firefox, speedscope or jsonl" },
+const struct option export_content_options[] = {
 	{ OPTION_STRING, 0, "weight", FIELD(weight), "KIND",
 	  "What a stack weighs: period (the default) or samples" },
 	{ OPTION_STRING, 'e', "event", FIELD(event), "NAME",
@@ -54,12 +42,24 @@ static const struct option options[] = {
 	  "Keep the innermost N frames of each stack (default: all)" },
 	{ OPTION_FLAG, 0, "inline", FIELD(calls.inlines), NULL,
 	  "Show inlined calls in stacks (the default)" },
+	{ OPTION_FLAG, 0, "lines", FIELD(calls.lines), NULL,
+	  "Split each frame by source line, and name it FUNCTION (FILE:LINE)" },
 	{ OPTION_FLAG, 'U', "hide-unresolved", FIELD(calls.hide_unresolved), NULL,
 	  "Leave out samples and frames that have no symbol" },
 	{ OPTION_FLAG, 'q', "quiet", FIELD(reading.quiet), NULL, "Print nothing but errors" },
 	{ OPTION_GROUP, .offset = FIELD(annotation), .group = code_option_group },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = filter_options },
+	{ 0 },
+};
+
+static const struct option options[] = {
+	{ OPTION_STRING, 'o', "output", FIELD(output), "FILE",
+	  "Where the export goes, or - for standard output. Its extension tells the format: .html, "
+	  ".svg, .folded, .pb.gz or .jsonl" },
+	{ OPTION_STRING, 0, "format", FIELD(format), "FORMAT",
+	  "html, svg, folded, pprof, firefox, speedscope or jsonl" },
+	{ OPTION_GROUP, .group = export_content_options },
 	{ 0 },
 };
 
@@ -114,6 +114,7 @@ static struct error *write_svg(struct export *export)
 {
 	CLEANUP(flame_graph_free) struct flame_graph graph = { 0 };
 
+	export->wanted.splits_namesakes = true;
 	TRY(read_flame_graph(export, &graph));
 	flame_write_svg(&graph, export->title, &export->output);
 	return NULL;
@@ -263,29 +264,25 @@ static struct error *export_as(const struct format *format, const struct export_
 	return NULL;
 }
 
-static void settings_free(struct export_settings *settings)
+void export_settings_free(struct export_settings *settings)
 {
 	annotation_settings_free(&settings->annotation);
 }
 
-static struct error *run(int argc, char **argv, int *status UNUSED)
+struct error *export_write(struct export_settings *settings)
 {
-	CLEANUP(settings_free)
-	struct export_settings settings = { .calls = { .max_stack = DEFAULT_MAX_STACK,
-						       .inlines = true } };
 	CLEANUP(reading_close) struct reading reading = { 0 };
 	const struct format *format = NULL;
 
-	TRY(options_parse(&export_command, argc, argv, &settings, NULL));
-	TRY(choose_format(&settings, &format));
-	TRY(check_options(&settings, format));
+	TRY(choose_format(settings, &format));
+	TRY(check_options(settings, format));
 	/* The event of one kind of core is asked for by the name that it was recorded under. */
-	settings.reading.profile.filter.cores.no_merge |= settings.event &&
-							  strchr(settings.event, '/') &&
-							  !starts_with(settings.event, "cpu/");
-	TRY(reading_open(&reading, &settings.reading));
+	settings->reading.profile.filter.cores.no_merge |= settings->event &&
+							   strchr(settings->event, '/') &&
+							   !starts_with(settings->event, "cpu/");
+	TRY(reading_open(&reading, &settings->reading));
 
-	struct error *error = export_as(format, &settings, reading.profile);
+	struct error *error = export_as(format, settings, reading.profile);
 
 	/* The reader of a pipe has seen enough. */
 	if (error && error->system_code == EPIPE) {
@@ -293,6 +290,14 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 		return NULL;
 	}
 	return error;
+}
+
+static struct error *run(int argc, char **argv, int *status UNUSED)
+{
+	CLEANUP(export_settings_free) struct export_settings settings = EXPORT_DEFAULTS;
+
+	TRY(options_parse(&export_command, argc, argv, &settings, NULL));
+	return export_write(&settings);
 }
 
 const struct command export_command = {

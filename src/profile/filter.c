@@ -1,5 +1,7 @@
 #include "profile/filter.h"
 
+#include <stdatomic.h>
+
 #include "base/text.h"
 #include "perfdata/reader.h"
 
@@ -20,6 +22,9 @@ struct filter {
 	VEC(struct cpu_range) cpus;
 	time_range_list times;
 	struct core_events cores;
+
+	_Atomic u64 (*dropped)[FILTER_KINDS]; /* periods, by event; NULL without a tally */
+	size_t tallied_events;
 };
 
 static bool is_empty(const struct interner *set)
@@ -266,6 +271,7 @@ void filter_free(struct filter *filter)
 	interner_free(&filter->addresses);
 	vec_free(&filter->cpus);
 	vec_free(&filter->times);
+	free((void *)filter->dropped);
 	free(filter);
 }
 
@@ -309,11 +315,21 @@ bool filter_admits(const struct filter *filter, u64 time, u32 cpu)
 	return admits_time(filter, time) && admits_cpu(filter, cpu);
 }
 
+/* FILTER_KINDS if there is none. */
+static enum filter_kind hider_of_thread(const struct filter *filter, s32 pid, s32 tid,
+					const char *comm)
+{
+	if (!is_empty(&filter->pids) && !has(&filter->pids, &pid, sizeof(pid)))
+		return FILTER_PID;
+	if (!is_empty(&filter->tids) && !has(&filter->tids, &tid, sizeof(tid)))
+		return FILTER_TID;
+	return is_empty(&filter->comms) || has_name(&filter->comms, comm) ? FILTER_KINDS
+									  : FILTER_COMM;
+}
+
 bool filter_shows_thread(const struct filter *filter, s32 pid, s32 tid, const char *comm)
 {
-	return (is_empty(&filter->pids) || has(&filter->pids, &pid, sizeof(pid))) &&
-	       (is_empty(&filter->tids) || has(&filter->tids, &tid, sizeof(tid))) &&
-	       (is_empty(&filter->comms) || has_name(&filter->comms, comm));
+	return hider_of_thread(filter, pid, tid, comm) == FILTER_KINDS;
 }
 
 static bool shows_dso(const struct filter *filter, const struct dso *dso)
@@ -341,8 +357,75 @@ static bool shows_symbol(const struct filter *filter, const struct frame *frame)
 	       (!is_empty(&filter->addresses) && shows_address(filter, frame));
 }
 
+static enum filter_kind hider_of_frame(const struct filter *filter, const struct frame *frame)
+{
+	if (!is_empty(&filter->dsos) && !shows_dso(filter, frame->location->dso))
+		return FILTER_DSO;
+	return is_empty(&filter->symbols) || shows_symbol(filter, frame) ? FILTER_KINDS
+									 : FILTER_SYMBOL;
+}
+
 bool filter_shows_frame(const struct filter *filter, const struct frame *frame)
 {
-	return (is_empty(&filter->dsos) || shows_dso(filter, frame->location->dso)) &&
-	       (is_empty(&filter->symbols) || shows_symbol(filter, frame));
+	return hider_of_frame(filter, frame) == FILTER_KINDS;
+}
+
+void filter_start_tally(struct filter *filter, size_t event_count)
+{
+	free((void *)filter->dropped);
+	filter->dropped = xcalloc(event_count, sizeof(*filter->dropped));
+	filter->tallied_events = event_count;
+}
+
+void filter_clear_tally(const struct filter *filter)
+{
+	for (size_t event = 0; event < filter->tallied_events; event++)
+		for (int kind = 0; kind < FILTER_KINDS; kind++)
+			filter->dropped[event][kind] = 0;
+}
+
+void filter_tally(const struct filter *filter, const struct event *event, enum filter_kind kind,
+		  u64 period)
+{
+	if (event->index < filter->tallied_events && kind < FILTER_KINDS)
+		atomic_fetch_add_explicit(&filter->dropped[event->index][kind], period,
+					  memory_order_relaxed);
+}
+
+void filter_tally_sample(const struct filter *filter, const struct sample *sample)
+{
+	if (!filter->dropped)
+		return;
+
+	enum filter_kind kind =
+		!admits_time(filter, sample->time) ? FILTER_TIME
+		: !admits_cpu(filter, sample->cpu)
+			? FILTER_CPU
+			: hider_of_thread(filter, sample->pid, sample->tid, sample->comm);
+
+	if (kind == FILTER_KINDS && sample->ip.location)
+		kind = hider_of_frame(filter, &sample->ip);
+	filter_tally(filter, sample->event, kind, sample->period);
+}
+
+void filter_tally_cores(const struct filter *filter, const struct sample *samples, size_t count)
+{
+	for (size_t i = 0; filter->dropped && filter->cores.changes_samples && i < count; i++)
+		if (samples[i].record.type == RECORD_SAMPLE &&
+		    filter->cores.by_index[samples[i].event->index].is_left_out)
+			filter_tally(filter, samples[i].event, FILTER_CORES, samples[i].period);
+}
+
+u64 filter_dropped(const struct filter *filter, u32 event, enum filter_kind kind)
+{
+	const struct core_event *cores = filter->cores.by_index;
+	u64 period = event < filter->tallied_events ? filter->dropped[event][kind] : 0;
+
+	for (size_t i = 0;
+	     event < filter->cores.count && i < MIN(filter->cores.count, filter->tallied_events);
+	     i++)
+		if (i != event && core_events_hide(&filter->cores, (u32)i) &&
+		    cores[i].first == cores[event].first)
+			period += filter->dropped[i][kind];
+	return period;
 }

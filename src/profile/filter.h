@@ -14,6 +14,20 @@ struct filter_options {
 	struct core_options cores;
 };
 
+/* In the order in which they are applied. */
+enum filter_kind {
+	FILTER_TIME,
+	FILTER_CPU,
+	FILTER_PID,
+	FILTER_TID,
+	FILTER_COMM,
+	FILTER_CORES,
+	FILTER_DSO,
+	FILTER_SYMBOL,
+	FILTER_UNRESOLVED, /* which views apply themselves */
+	FILTER_KINDS
+};
+
 struct filter;
 
 /* Percentages of time may have to read the whole recording once, and rewind it. */
@@ -32,3 +46,16 @@ bool filter_admits(const struct filter *filter, u64 time, u32 cpu);
 bool filter_shows_thread(const struct filter *filter, s32 pid, s32 tid, const char *comm);
 /* By file and symbol. */
 bool filter_shows_frame(const struct filter *filter, const struct frame *frame);
+
+/* From now on each pass adds up the periods that the filters drop. The others do nothing before. */
+void filter_start_tally(struct filter *filter, size_t event_count);
+void filter_clear_tally(const struct filter *filter);
+/* On any thread. */
+void filter_tally(const struct filter *filter, const struct event *event, enum filter_kind kind,
+		  u64 period);
+/* Counts a sample against the first filter that drops it. Its `ip` may have no location yet. */
+void filter_tally_sample(const struct filter *filter, const struct sample *sample);
+/* Counts those of the kinds of core that are left out. */
+void filter_tally_cores(const struct filter *filter, const struct sample *samples, size_t count);
+/* For an event as it is shown, which may stand for several. */
+u64 filter_dropped(const struct filter *filter, u32 event, enum filter_kind kind);

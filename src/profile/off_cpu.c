@@ -56,6 +56,14 @@ static struct frame make_marker(struct profile *profile, const char *name)
 	return (struct frame){ 0, location };
 }
 
+bool off_cpu_is_marker(const struct dso *dso)
+{
+	for (size_t i = 0; dso->kind == DSO_KERNEL_SYMBOL && i < ARRAY_SIZE(marker_names); i++)
+		if (!strcmp(dso->path, marker_names[i]))
+			return true;
+	return false;
+}
+
 struct off_cpu *off_cpu_new(struct profile *profile, const struct pass *pass)
 {
 	struct off_cpu *stage = NEW(struct off_cpu);
@@ -138,6 +146,14 @@ static void derive(struct off_cpu *stage, struct off_cpu_thread *thread, enum ac
 	struct sample *sample = length ? hand_on(stage, &thread->latest) : NULL;
 	bool has_stack = activity == ACTIVITY_BLOCKED || activity == ACTIVITY_PREEMPTED;
 
+	if (length && !sample)
+		filter_tally_sample(stage->profile->filter,
+				    &(struct sample){ .event = event,
+						      .period = length,
+						      .pid = thread->latest.pid,
+						      .tid = thread->latest.tid,
+						      .cpu = NO_CPU,
+						      .comm = thread->latest.comm });
 	if (!sample)
 		return;
 	sample->record = (struct record){ end,
@@ -174,8 +190,16 @@ static void change_activity(struct off_cpu *stage, struct off_cpu_thread *thread
 	const struct filter *filter = stage->profile->filter;
 	u64 end = time, length = 0;
 
-	if (thread->activity < ACTIVITY_UNKNOWN && filter_admits(filter, 0, thread->latest.cpu))
-		length = time_ranges_overlap(filter_times(filter), thread->since, &end);
+	if (thread->activity < ACTIVITY_UNKNOWN) {
+		u64 within = time_ranges_overlap(filter_times(filter), thread->since, &end);
+
+		length = filter_admits(filter, 0, thread->latest.cpu) ? within : 0;
+		if (thread->activity != ACTIVITY_RUNNING || stage->plan->is_wall) {
+			filter_tally(filter, stage->plan->event, FILTER_TIME,
+				     time - MIN(time, thread->since) - within);
+			filter_tally(filter, stage->plan->event, FILTER_CPU, within - length);
+		}
+	}
 	if (thread->activity == ACTIVITY_RUNNING)
 		thread->unsampled += length;
 	else
@@ -334,8 +358,13 @@ static void take_sample(struct off_cpu *stage, const struct sample *sample)
 			 plan->on_cpu->index)
 		take_running_sample(stage, sample);
 	/* A sample of context-switches was taken only for its stack. */
-	if (!plan->is_wall && (sample->event != plan->leaving || plan->sched_switch))
-		hand_on_whole(stage, sample);
+	if (!plan->is_wall && (sample->event != plan->leaving || plan->sched_switch) &&
+	    !hand_on_whole(stage, sample)) {
+		struct sample dropped = *sample;
+
+		dropped.ip.location = NULL; /* it has no name yet */
+		filter_tally_sample(stage->profile->filter, &dropped);
+	}
 }
 
 static void take_exec(struct off_cpu *stage, const struct sample *record)

@@ -21,6 +21,9 @@ struct off_cpu_plan {
 /* Adds the event and sets `profile->off_cpu`, if the options and the recording call for it. */
 struct error *off_cpu_plan(struct profile *profile);
 
+/* Whether this is the made-up DSO of "[blocked]" or the like, which has no code. */
+bool off_cpu_is_marker(const struct dso *dso);
+
 struct off_cpu;
 
 /* Time off the CPU is derived from every switch record, so none may be filtered out before. */

@@ -205,6 +205,8 @@ static bool try_unwind(struct pipeline *pipeline, struct resolver *resolver)
 
 	struct error *error = resolver_unwind(resolver, job->record_batch, job->resolved);
 
+	filter_tally_cores(resolver->profile->filter, job->resolved->samples.items,
+			   job->resolved->samples.count);
 	job->resolved->samples.count =
 		core_events_apply(filter_cores(resolver->profile->filter),
 				  job->resolved->samples.items, job->resolved->samples.count);
@@ -490,6 +492,7 @@ struct error *profile_run_quietly(struct profile *profile, const struct pass *pa
 
 	TRY(recording_rewind(profile->recording));
 	profile_restart_tasks(profile);
+	filter_clear_tally(profile->filter);
 	location_table_begin_pass(profile->location_table, needs);
 	return pipeline_run(profile, pass, needs);
 }

@@ -219,6 +219,21 @@ static void add_other_record(struct resolver *resolver, const struct record *rec
 	sample->mode = record_misc(record, sample->event->big_endian) & MISC_CPU_MODE;
 }
 
+static void tally_dropped(const struct resolver *resolver, const struct event *event,
+			  const struct sample_context *context)
+{
+	const struct sample_fields *fields = &resolver->fields;
+
+	filter_tally_sample(resolver->profile->filter,
+			    &(struct sample){ .event = event,
+					      .time = fields->time,
+					      .period = context->counted ?: fields->period,
+					      .pid = fields->pid,
+					      .tid = fields->tid,
+					      .cpu = fields->cpu,
+					      .comm = context->comm });
+}
+
 static inline bool add_sample(struct resolver *resolver, const struct record_batch *record_batch,
 			      const struct sample_context *context)
 {
@@ -236,16 +251,20 @@ static inline bool add_sample(struct resolver *resolver, const struct record_bat
 
 	bool filters = resolver->filters;
 
-	if (filters && !filter_admits(profile->filter, fields->time, fields->cpu))
+	if (filters && !filter_admits(profile->filter, fields->time, fields->cpu)) {
+		tally_dropped(resolver, event, context);
 		return true;
+	}
 
 	enum cpu_mode mode = fields->misc & MISC_CPU_MODE;
 	bool hidden = is_of_other_side(&profile->options.guests, event, mode) ||
 		      (filters && !filter_shows_thread(profile->filter, fields->pid, fields->tid,
 						       context->comm));
 
-	if (hidden && !(resolver->needs & NEED_HIDDEN))
+	if (hidden && !(resolver->needs & NEED_HIDDEN)) {
+		tally_dropped(resolver, event, context);
 		return true;
+	}
 
 	struct sample *sample = &resolver->into->samples.items[resolver->into->samples.count++];
 
@@ -337,6 +356,8 @@ static void filter_by_name(const struct resolver *resolver, struct resolved *res
 			sample->hidden = true;
 		if (!sample->hidden || resolver->needs & NEED_HIDDEN)
 			resolved->samples.items[kept++] = *sample;
+		else
+			filter_tally_sample(resolver->profile->filter, sample);
 	}
 	resolved->samples.count = kept;
 }

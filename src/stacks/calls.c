@@ -6,7 +6,7 @@ struct pass calls_pass(const struct call_options *options, bool lines)
 {
 	return (struct pass){ .needs = NEED_SYMBOLS | (options->max_stack ? NEED_STACKS : 0) |
 				       (options->inlines ? NEED_INLINES : 0) |
-				       (lines ? NEED_LINES : 0),
+				       (lines || options->lines ? NEED_LINES : 0),
 			      .max_stack = MIN(options->max_stack, LARGEST_MAX_STACK) };
 }
 
@@ -40,6 +40,11 @@ bool sample_kept_frames(const struct sample *sample, const struct call_options *
 char *unnamed_code_name(const char *dso)
 {
 	return xasprintf(dso && *dso == '[' ? "%s" : "[%s]", dso ?: "unknown");
+}
+
+char *name_with_line(const char *function, const char *file, u32 line)
+{
+	return xasprintf("%s (%s:%" PRIu32 ")", function, path_base_name(file), line);
 }
 
 bool event_counts_cpu_time(const struct event *event)

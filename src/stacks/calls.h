@@ -14,6 +14,7 @@ struct call_options {
 	u32 max_stack; /* 0 for the sampled address alone */
 	bool inlines;
 	bool hide_unresolved;
+	bool lines; /* each source line of a function is a frame of its own */
 };
 
 typedef VEC(struct frame) frame_list;
@@ -30,6 +31,8 @@ bool sample_kept_frames(const struct sample *sample, const struct call_options *
 
 /* What stands for a function that has no name: "[DSO]" or "[unknown]". The caller frees it. */
 char *unnamed_code_name(const char *dso);
+/* With `lines`: "FUNCTION (FILE:LINE)". The caller frees it. */
+char *name_with_line(const char *function, const char *file, u32 line);
 
 bool event_counts_cpu_time(const struct event *event);
 /* Whether the periods of an event are nanoseconds. */

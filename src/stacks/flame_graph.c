@@ -1,5 +1,7 @@
 #include "stacks/flame_graph.h"
 
+#include "stacks/filter_note.h"
+
 static u32 find_function(struct flame_graph *graph, const struct named_function *function)
 {
 	struct buffer *identity = &graph->identity;
@@ -56,6 +58,7 @@ void flame_graph_add(struct flame_graph *graph, const struct stack_set *set, u32
 		vec_add(&graph->weights)->sides[side] = stack->weight;
 		weight_add(&graph->totals.sides[side], stack->weight);
 	}
+	graph->filter_notes[side] = filter_note(set, event);
 	if (side == FLAME_BASELINE)
 		graph->has_baseline = true;
 	else
@@ -79,7 +82,14 @@ void flame_graph_finish(struct flame_graph *graph)
 	for (size_t i = 0; i < added.count; i++)
 		flame_weights_add(vec_slot(&graph->weights, paths[i]), &added.items[i]);
 	vec_free(&added);
-	graph->baseline_scale = (double)shown / (double)MAX(baseline, 1);
+	graph->baseline_scale =
+		graph->compares_ratio ? 1 : (double)shown / (double)MAX(baseline, 1);
+}
+
+const char *flame_graph_measure(const struct flame_graph *graph)
+{
+	return graph->compares_ratio ? "Measure: ratio, the new period divided by the old"
+				     : "Measure: delta, the new share minus the old";
 }
 
 double flame_graph_change(const struct flame_graph *graph, const struct flame_weights *weights)
@@ -93,6 +103,8 @@ double flame_graph_change(const struct flame_graph *graph, const struct flame_we
 
 void flame_graph_free(struct flame_graph *graph)
 {
+	for (int side = 0; side < FLAME_SIDES; side++)
+		free(graph->filter_notes[side]);
 	vec_free(&graph->functions);
 	path_tree_free(&graph->tree);
 	vec_free(&graph->weights);

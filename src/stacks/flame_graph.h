@@ -13,12 +13,13 @@ struct flame_weights {
 	struct weight sides[FLAME_SIDES];
 };
 
-/* Set the first four members, add stacks, and finish it. */
+/* Set the first five members, add stacks, and finish it. */
 struct flame_graph {
 	enum weighting weighting;
 	bool starts_at_thread; /* the thread's name comes before each stack */
 	bool by_name_alone;    /* kernel, user and inlined code of one name are one function */
 	bool merges_clones;    /* "parse.constprop.0" is "parse" */
+	bool compares_ratio;   /* of the periods, and not the shares, if there is a baseline */
 
 	/* Equal names in different DSOs are one function, so that builds can be compared. */
 	VEC(struct named_function) functions;
@@ -27,8 +28,10 @@ struct flame_graph {
 	struct flame_weights totals;
 	const struct event *event; /* of the side that is shown */
 
+	char *filter_notes[FLAME_SIDES]; /* see filter_note() */
+
 	bool has_baseline; /* so it is drawn as a difference */
-	/* Multiplies the baseline before it is compared. Finishing makes it compare shares. */
+	/* Multiplies the baseline before it is compared. */
 	double baseline_scale;
 
 	struct interner identities;
@@ -47,5 +50,7 @@ void flame_graph_add(struct flame_graph *graph, const struct stack_set *set, u32
 void flame_graph_finish(struct flame_graph *graph);
 void flame_graph_free(struct flame_graph *graph);
 
+/* What a difference shows, as a sentence. */
+const char *flame_graph_measure(const struct flame_graph *graph);
 /* From -1, for what is only in the baseline, through 0 to 1, for what is new. */
 double flame_graph_change(const struct flame_graph *graph, const struct flame_weights *weights);

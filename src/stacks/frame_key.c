@@ -32,6 +32,11 @@ static void describe_function(struct frame_key *key, const struct location *loca
 	/* An inlined function is the same one wherever it was put. */
 	if (symbol && facets & (key->is_inlined ? FACET_OFFSET : FACET_OFFSET | FACET_FUNCTION))
 		key->start = symbol->start;
+	if (symbol && facets & FACET_SYMBOL && !key->is_inlined) {
+		key->start = symbol->start;
+		key->function = symbol->mangled ?: symbol->name;
+		key->is_mangled = symbol->mangled;
+	}
 }
 
 static void describe_source(struct frame_key *key, const struct location *location, u32 depth,

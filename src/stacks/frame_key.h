@@ -17,6 +17,8 @@ enum {
 	FACET_LOCATION = 1 << 8,       /* what another tool needs to find the address in a file */
 	FACET_FULL_DSO_PATH = 1 << 9,
 	FACET_FULL_SOURCE_PATH = 1 << 10,
+	FACET_SYMBOL =
+		1 << 11, /* with FACET_NAME: the symbol's start, and its name still mangled */
 };
 
 /* What the facets leave out is zero, and so is what is unknown. Equal names are equal pointers. */
@@ -30,6 +32,7 @@ struct frame_key {
 	u8 dso_kind; /* enum dso_kind */
 	bool is_inlined;
 	bool is_return : 1, has_source : 1; /* FACET_LOCATION */
+	bool is_mangled : 1;                /* FACET_SYMBOL */
 };
 
 /* For the `depth` below: the function that is really there, with the line of the address itself. */

@@ -22,6 +22,7 @@ struct set_worker {
 struct set_reader {
 	const struct stack_set_options *options;
 	struct set_worker *workers;
+	const struct filter *filter;
 };
 
 static void add_sample(struct set_worker *worker, const struct sample *sample)
@@ -47,10 +48,15 @@ static struct error *add_batch(void *context, struct batch *batch)
 	const struct stack_set_options *options = reader->options;
 	struct set_worker *worker = &reader->workers[batch->worker];
 
-	array_for_each(sample, batch->samples, batch->count)
-		if ((!options->event || sample->event == options->event) &&
-		    sample_kept_frames(sample, &options->calls, &worker->frames))
+	array_for_each(sample, batch->samples, batch->count) {
+		if (options->event && sample->event != options->event)
+			continue;
+		if (sample_kept_frames(sample, &options->calls, &worker->frames))
 			add_sample(worker, sample);
+		else
+			filter_tally(reader->filter, sample->event, FILTER_UNRESOLVED,
+				     sample->period);
+	}
 	if (options->observe)
 		options->observe(options->context, batch);
 	return NULL;
@@ -73,11 +79,15 @@ static void gather_and_free(struct stack_set *set, struct set_worker *worker)
 static struct error *fill_table(struct stack_set *set)
 {
 	const struct stack_set_options *options = &set->options;
-	const unsigned address_facets = FACET_LOCATION | FACET_LINE | FACET_FULL_SOURCE_PATH;
-	struct stack_shape shape = { .node_facets = FACET_NAME |
-						    (options->by_address ? address_facets : 0),
-				     .expands_inlines = true,
-				     .callers_first = true };
+	const unsigned line_facets = FACET_LINE | FACET_FULL_SOURCE_PATH;
+	struct stack_shape shape = {
+		.node_facets = FACET_NAME |
+			       (options->by_address ? FACET_LOCATION | line_facets : 0) |
+			       (options->calls.lines ? line_facets : 0) |
+			       (options->splits_namesakes ? FACET_SYMBOL : 0),
+		.expands_inlines = true,
+		.callers_first = true
+	};
 	unsigned jobs = set->profile->options.jobs;
 	AUTO_FREE struct set_worker *workers = xcalloc(jobs, sizeof(*workers));
 	struct pass pass = calls_pass(&options->calls, options->by_address);
@@ -90,7 +100,8 @@ static struct error *fill_table(struct stack_set *set)
 						    .lists_stack_ids = options->keeps_samples },
 						  .first_time = UINT64_MAX };
 	pass.work = add_batch;
-	pass.context = &(struct set_reader){ options, workers };
+	pass.context = &(struct set_reader){ options, workers, set->profile->filter };
+	filter_start_tally(set->profile->filter, set->profile->recording->events.count);
 
 	struct error *error = profile_run(set->profile, &pass);
 
@@ -104,7 +115,8 @@ int named_function_compare(const void *left, const void *right)
 	const struct named_function *a = left, *b = right;
 	int order = strcmp(a->name, b->name) ?: strcmp(a->dso, b->dso);
 
-	return order ?: COMPARE(a->kind, b->kind) ?: COMPARE(a->is_inlined, b->is_inlined);
+	order = order ?: COMPARE(a->kind, b->kind) ?: COMPARE(a->is_inlined, b->is_inlined);
+	return order ?: compare_names(a->file, b->file);
 }
 
 static int compare_dsos(const struct dso *a, const struct dso *b)
@@ -157,7 +169,8 @@ static void sort_samples(struct stack_set *set, const u32 *stack_numbers)
 	}
 }
 
-static u32 find_function(struct stack_set *set, struct interner *known, u32 key_id)
+static u32 find_function(struct stack_set *set, struct interner *known, id_list *mangled,
+			 u32 key_id)
 {
 	const struct frame_key *key = stack_table_key(&set->table, key_id);
 	struct named_function function;
@@ -169,6 +182,12 @@ static u32 find_function(struct stack_set *set, struct interner *known, u32 key_
 			: key->dso_kind == DSO_JIT   ? CALL_GENERATED
 						     : CALL_USER;
 	function.is_inlined = key->is_inlined;
+	function.has_symbol = key->function && !key->is_inlined;
+	function.start = key->start;
+	if (set->options.calls.lines && key->line) {
+		function.file = key->file;
+		function.line = key->line;
+	}
 
 	u32 id = interner_add(known, &function, sizeof(function));
 
@@ -177,14 +196,31 @@ static u32 find_function(struct stack_set *set, struct interner *known, u32 key_
 
 		function.name = key->function ?: stack_table_add_name(&set->table, stand_in);
 		vec_push(&set->functions, function);
+		if (key->is_mangled)
+			vec_push(mangled, id);
 	}
 	return id;
+}
+
+static void add_lines_to_names(struct stack_set *set)
+{
+	vec_for_each(function, &set->functions) {
+		function->bare_name = function->name;
+		if (!function->file)
+			continue;
+
+		AUTO_FREE char *name =
+			name_with_line(function->name, function->file, function->line);
+
+		function->name = stack_table_add_name(&set->table, name);
+	}
 }
 
 /* Makes a place of each frame of the table, and lists the functions in them. */
 static void list_places(struct stack_set *set)
 {
 	CLEANUP(interner_free) struct interner known = { 0 };
+	AUTO_FREE id_list mangled = { 0 };
 
 	for (u32 id = 0; id < set->table.frames.keys.count; id++) {
 		struct table_frame calls = stack_table_frame(&set->table, id);
@@ -192,11 +228,15 @@ static void list_places(struct stack_set *set)
 		u32 *functions = arena_alloc(&set->table.arena, calls.count * sizeof(*functions));
 
 		for (u32 i = 0; i < calls.count; i++)
-			functions[i] = find_function(set, &known, calls.nodes[i]);
+			functions[i] = find_function(set, &known, &mangled, calls.nodes[i]);
 		vec_push(&set->places,
 			 (struct code_address){ key, key->offset - (key->is_return && key->offset),
 						calls, functions });
 	}
+	if (set->options.splits_namesakes)
+		tell_namesakes_apart(&set->functions, &mangled,
+				     set->profile->options.symbols.parameter_lists, &set->table);
+	add_lines_to_names(set);
 
 	AUTO_FREE u32 *numbers = vec_sort_and_renumber(&set->functions, named_function_compare);
 

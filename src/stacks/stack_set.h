@@ -5,6 +5,7 @@
 #pragma once
 
 #include "stacks/calls.h"
+#include "stacks/named_function.h"
 #include "stacks/path_tree.h"
 #include "stacks/stack_table.h"
 
@@ -15,18 +16,11 @@ struct stack_set_options {
 	const struct event *event; /* only this one; NULL for all */
 	bool by_address;           /* the steps of paths are places, and not functions */
 	bool keeps_samples;
+	bool splits_namesakes; /* overloads and other functions of one name stay apart */
 
 	/* Sees each batch too, on any thread. May be NULL. */
 	void (*observe)(void *context, const struct batch *batch);
 	void *context;
-};
-
-/* Told apart by name, so overloads are one. Code without a name is "[DSO]" or "[unknown]". */
-struct named_function {
-	const char *name;
-	const char *dso; /* as `report` shows it; "" if there is none */
-	u8 kind;         /* enum call_kind */
-	bool is_inlined;
 };
 
 int named_function_compare(const void *left, const void *right);
@@ -60,7 +54,7 @@ struct stack_set {
 	struct profile *profile;
 	struct stack_set_options options;
 
-	VEC(struct named_function) functions;
+	named_function_list functions;
 	VEC(struct code_address) places; /* with `by_address` */
 	VEC(struct named_thread) threads;
 	struct path_tree tree;

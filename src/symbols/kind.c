@@ -61,6 +61,8 @@ static const struct symbol *show(struct symbolizer *symbolizer, struct shown_sym
 		struct symbol made = { arena_strdup(&symbolizer->arena, name), entry->start + shift,
 				       end - entry->start };
 
+		if (name != whole)
+			made.mangled = arena_strdup(&symbolizer->arena, whole);
 		symbol = arena_copy(&symbolizer->arena, &made, sizeof(made));
 		atomic_store(&shown->by_entry[index], symbol);
 	}

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/retry.h"
 
+#define POLL_MS 10
 #define READ_SIZE (64 * KIB)
 #define OUTPUT_LIMIT (1024 * MIB)
 
@@ -25,7 +26,7 @@ static void channel_close(struct channel *channel)
 }
 
 /* Gives an errno. The child gets neither the keyboard nor this thread's mask of signals. */
-static int spawn(const char *const *words, int output, int messages, pid_t *pid)
+static int spawn(const char *const *words, int output, int messages, short flags, pid_t *pid)
 {
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
@@ -34,11 +35,11 @@ static int spawn(const char *const *words, int output, int messages, pid_t *pid)
 	sigemptyset(&none);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	posix_spawnattr_setflags(&attributes, (short)(POSIX_SPAWN_SETSIGMASK | flags));
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
-	posix_spawn_file_actions_addclose(&actions, STDIN_FILENO);
+	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 
 	int code =
 		posix_spawnp(pid, words[0], &actions, &attributes, (char *const *)words, environ);
@@ -93,7 +94,7 @@ struct error *program_run(const char *const *words, struct buffer *output, struc
 
 	if (pipe2(out.ends, O_CLOEXEC) || pipe2(err.ends, O_CLOEXEC))
 		return error_system("cannot run %s", words[0]);
-	errno = spawn(words, out.ends[1], err.ends[1], &pid);
+	errno = spawn(words, out.ends[1], err.ends[1], 0, &pid);
 	if (errno)
 		return error_system("cannot run %s", words[0]);
 	close(out.ends[1]);
@@ -109,6 +110,23 @@ struct error *program_run(const char *const *words, struct buffer *output, struc
 		return error_new("%s printed more than the limit of %zu bytes", words[0],
 				 OUTPUT_LIMIT);
 	return explain_status(words[0], status, buffer_text(messages) + first_message);
+}
+
+struct error *program_start(const char *const *words, unsigned patience_ms)
+{
+	CLEANUP(close_variable) int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	int status = 0;
+	pid_t pid = 0;
+
+	if (nowhere < 0)
+		return error_system("cannot open /dev/null");
+	errno = spawn(words, nowhere, nowhere, POSIX_SPAWN_SETSID, &pid);
+	if (errno)
+		return error_system("cannot run %s", words[0]);
+	for (unsigned waited = 0; waited < patience_ms && !waitpid(pid, &status, WNOHANG);
+	     waited += POLL_MS)
+		poll(NULL, 0, POLL_MS);
+	return explain_status(words[0], status, "");
 }
 
 const char *temporary_folder(void)

@@ -10,6 +10,11 @@
  * message. `system_code` is ENOENT if there is no such program.
  */
 struct error *program_run(const char *const *words, struct buffer *output, struct buffer *messages);
+/*
+ * Starts a program that may outlive afar, in a session of its own and without the terminal. Fails
+ * if it ends with a status other than 0 within `patience_ms`.
+ */
+struct error *program_start(const char *const *words, unsigned patience_ms);
 
 const char *temporary_folder(void);
 

@@ -1,106 +1,10 @@
-"""The web report in Chromium, as a reader uses it. AFAR_BUILD names the build folder."""
+"""The web report in Chromium, as a reader uses it."""
 
-import shutil
-
-import pytest
 from exporting import AWKWARD_NAMES, Story, awkward_story, story
-from harness import ROOT, Afar
+from harness import ROOT
 from perfdata import Event
-from selenium import webdriver
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.support.wait import WebDriverWait
-from test_example import INPUT as EXAMPLE_INPUT
+from selenium.webdriver import Keys
 from test_off_cpu import story as off_cpu_story
-
-ROW_HEIGHT = 21
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    # Chromium's sandbox does not start as root. No host name resolves, so nothing leaves the machine.
-    for argument in (
-        "--headless=new",
-        "--no-sandbox",
-        "--window-size=1300,900",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-    ):
-        options.add_argument(argument)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
-        yield driver
-
-
-class Page:
-    def __init__(self, browser, afar):
-        self.browser = browser
-        self.afar = afar
-        self.path = afar.folder / "report.html"
-
-    def open(self, data, *arguments):
-        """Without `data`, of the example."""
-        source = ["-i", data.write(self.afar.folder / "perf.data")] if data else EXAMPLE_INPUT
-        self.afar("export", *source, "-o", self.path, *arguments)
-        self.load()
-
-    def load(self):
-        self.browser.get(self.path.as_uri())
-        self.wait_until("!document.getElementById('loading')?.textContent.startsWith('Opening')")
-
-    def wait_until(self, condition):
-        WebDriverWait(self.browser, 60, poll_frequency=0.02).until(lambda _: self.value(condition))
-
-    def value(self, expression):
-        return self.browser.execute_script(f"return {expression}")
-
-    def find(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def text(self, selector):
-        return self.find(selector).get_attribute("textContent")
-
-    def rows(self, selector):
-        """The texts of the children of each match."""
-        return self.value(
-            f"[...document.querySelectorAll({selector!r})].map(e => [...e.children].map(c => c.textContent))"
-        )
-
-    def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
-
-    def point_at(self, selector, share, y, actions=None):
-        """`share` is of the element's width, and `y` is in pixels from its top."""
-        element = self.find(selector)
-        across, down = (share - 0.5) * element.size["width"], y - element.size["height"] / 2
-        return (actions or ActionChains(self.browser, duration=0)).move_to_element_with_offset(element, across, down)
-
-    def box(self, share, depth):
-        return self.point_at("#flame-canvas", share, (depth + 0.5) * ROW_HEIGHT)
-
-    def hover(self, share, depth):
-        self.box(share, depth).perform()
-        name, _, figures = self.rows("#tooltip")[0]
-        return f"{name} {figures}"
-
-    def colour(self, share, depth):
-        """The red, green and blue near the top of a box, above its label."""
-        place = f"canvas.width * {share}, {depth * ROW_HEIGHT + 2}, 1, 1"
-        return self.value(
-            f"(canvas => [...canvas.getContext('2d').getImageData({place}).data])(window['flame-canvas'])"
-        )[:3]
-
-    def functions(self):
-        self.find("#tab-functions").click()
-        return [(name, own, total) for own, total, _, name, _ in self.rows("#functions tbody tr")]
-
-
-@pytest.fixture
-def page(browser, tmp_path):
-    yield Page(browser, Afar(tmp_path))
-    # A request that the page's policy blocks is logged too.
-    assert [entry["message"][-300:] for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
-    assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
 
 
 def test_the_flame_graph_zooms_and_inverts(page):
@@ -160,13 +64,15 @@ def test_the_timeline_selects_times_and_threads(page):
 
 def test_the_keyboard_alone_will_do(page):
     page.open(story())
-    page.press(Keys.TAB * 5, Keys.RIGHT)
+    page.press(Keys.TAB * 4, Keys.RIGHT)
     assert page.text("#selection").startswith("1 sample, 100 µs")
     page.press(Keys.ESCAPE)
     page.find("#inverted").send_keys(Keys.TAB)
     page.press(Keys.DOWN, Keys.DOWN, Keys.RIGHT, Keys.ENTER)
     assert page.text("#flame-status") == "parse: 35.00%, 3 samples, 350 µs"
     assert page.find("#unzoom").is_enabled()
+    page.press(Keys.ESCAPE)
+    assert page.text("#flame-status").startswith("main: ")
     page.press(Keys.ESCAPE)
     assert not page.find("#unzoom").is_enabled()
     page.find("#tab-flame").send_keys(Keys.RIGHT)
@@ -191,8 +97,8 @@ def test_the_example_has_colours_code_and_its_machine(page):
         ("square_and_addinlined", "(61.14%)", "61.52%"),
     ]
     page.find("#functions tbody tr").click()
-    page.find("#details .tools :last-child").click()
-    page.find("[aria-label=Instructions] [tabindex='0']").click()
+    page.find("#show-code").click()
+    page.find("[aria-label=Instructions] [aria-selected=true]").click()
     linked = page.rows(".linked")
     assert ["66.88%", "12", "vsub.f64 d6, d6, d4"] in linked
     assert linked[0][:2] == ["66.88%", "19"]
@@ -223,6 +129,15 @@ def test_dark_follows_the_system_and_the_button(page):
     page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": []})
 
 
+def test_a_page_that_is_cut_off_says_so(page):
+    page.open(story())
+    whole = page.path.read_text()
+    for end in (whole.index(">H4sI") + 100, len(whole) - 5000):
+        page.path.write_text(whole[:end])
+        page.load()
+        assert "is cut off" in page.text("#loading")
+
+
 def test_a_damaged_page_says_so(page):
     page.open(story())
     page.path.write_text(page.path.read_text().replace(">H4sI", ">AAAA"))
@@ -238,9 +153,97 @@ def test_a_difference_is_red_where_it_grew_and_blue_where_it_shrank(page):
         data.write(page.afar.folder / name)
     page.afar("diff", "old.data", "new.data", "-o", page.path)
     page.load()
-    assert page.hover(0.4, 2) == "parse 80.00%, 80 samples, 80 µs; change +30.00%"
+    assert page.hover(0.4, 2) == "parse +30.00% (50.00% → 80.00%)"
+    assert page.text("#remarks") == "Measure: delta, the new share minus the old"
     grown, shrunk = page.colour(0.4, 2), page.colour(0.9, 2)
     assert (max(grown), max(shrunk)) == (grown[0], shrunk[2])
     assert not page.find("#timeline").is_displayed()
     page.find("#tab-functions").click()
     assert [row[0] for row in page.rows("#functions tbody tr")] == ["+30.00%", "−30.00%", "0.00%"]
+
+
+def test_a_ratio_shows_both_values_ranks_by_change_and_keeps_what_was_removed(page):
+    sides = {
+        "old.data": {"main steady": 900, "main parse": 200, "main load gone": 100},
+        "new.data": {"main steady": 910, "main parse": 800},
+    }
+    for name, stacks in sides.items():
+        data = Story(Event())
+        for stack, milliseconds in stacks.items():
+            data.stack(stack.split(), milliseconds * 10**6)
+        data.write(page.afar.folder / name)
+    page.afar("diff", "old.data", "new.data", "-c", "ratio", "--comms", "prog", "-o", page.path)
+    page.load()
+    assert page.rows("#remarks")[0][:2] == [
+        "Measure: ratio, the new period divided by the old",
+        "Old, filtered: --comms prog kept 100.00% of all cpu-clock",
+    ]
+    assert page.hover(0.8, 2) == "parse 4.00× (200 ms → 800 ms)"
+    assert page.rows("[aria-label='Largest changes'] button") == [
+        ["parse", "200 ms → 800 ms", "4.00×"],
+        ["gone", "100 ms → 0 ns", "0.00×"],
+        ["steady", "900 ms → 910 ms", "1.01×"],
+    ]
+    assert page.functions()[:2] == [("parsekernel", "4.00×", "200 ms"), ("gonekernel", "0.00×", "100 ms")]
+    page.choose("gonekernel")
+    assert page.rows("[aria-label=Callers] button") == [["load", "100 ms → 0 ns", "0.00×"]]
+    page.click("#merge")
+    assert [page.hover(0.5, row).split()[0] for row in range(3)] == ["main", "load", "gone"]
+
+
+def test_filters_are_named_with_what_they_kept(page):
+    page.open(story(), "-S", "parse")
+    assert page.text("#remarks") == "Filtered: --symbols parse kept 10.00% of all cpu-clock"
+    page.open(story())
+    assert not page.find("#remarks").is_displayed()
+
+
+def test_lines_split_frames_and_show_their_place(page):
+    page.open(None, "--lines", "--source-dir", ROOT)
+    assert page.functions()[0][0].startswith("escape_time (mandelbrot.c:")
+    page.choose("square_and_add (mandelbrot.c:19)inlined")
+    assert page.text("#place").endswith("/mandelbrot.c:19")
+    page.click("#show-code")
+    assert "Only square_and_add, which is inlined here" in page.text("#code-note")
+
+
+def test_an_empty_selection_says_so(page):
+    page.open(story())
+    page.drag(0.5, 0.8)
+    assert "no samples" in page.find("#flame-empty").text
+    assert "no samples" in page.text("#details")
+    assert page.functions() == []
+    assert "no samples" in page.text("#functions .empty")
+
+
+def test_a_slip_of_a_click_selects_nothing(page):
+    page.open(story())
+    page.point_at("#axis", 0.5, 10).click_and_hold().move_by_offset(1, 0).release().perform()
+    assert (page.text("#selection"), page.address()) == ("5 samples, 1 ms", {})
+
+
+def test_a_drag_over_times_without_the_zoomed_box_keeps_the_zoom(page):
+    page.open(story())
+    page.box(0.5, 2).click().perform()
+    page.drag(0.9, 0.8)
+    assert "The zoom is kept, but parse has no samples" in page.text("#flame-status")
+    page.drag(0.5, 0.05)
+    assert page.hover(0.99, 2).startswith("parse ")
+
+
+def test_the_focus_survives_buttons_and_drags(page):
+    page.open(story())
+    page.box(0.5, 2).click().perform()
+    page.find("#unzoom").send_keys(Keys.ENTER)
+    assert page.focus() == "top-down"
+    page.find("[aria-label=Callers] button").send_keys(Keys.ENTER)
+    assert page.focus() == "unchoose"
+    page.drag(0.05, 0.5)
+    dragged = page.text("#selection")
+    page.press(Keys.RIGHT)
+    assert page.text("#selection") != dragged
+    page.find("#clear").send_keys(Keys.ENTER)
+    assert page.focus() == "axis"
+    page.click("#tab-functions")
+    page.find("#sort-1").send_keys(Keys.ENTER)
+    assert page.focus() == "sort-1"

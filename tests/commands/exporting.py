@@ -8,7 +8,9 @@ from collections import Counter
 from itertools import accumulate
 from xml.etree import ElementTree
 
+from annotation import functions_of, recording
 from harness import run
+from naming import build
 from perfdata import IN_KERNEL, KERNEL, Event, PerfData
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -54,6 +56,17 @@ def awkward_story():
     for name in AWKWARD_NAMES:
         data.stack(["main", name], 1000)
     return data
+
+
+def overloads(folder):
+    """process(int) has three samples, process(double) two and alone(int) one. Each is on a line of its own."""
+    source = """int process(int x) { return 3 * x; }
+        double process(double x) { return 5 * x; }
+        int alone(int x) { return 7 * x; }
+        int main() {}"""
+    program = build(folder / "overloads", source, "-g", "-Wl,--build-id", compiler="g++", language="c++")
+    table = functions_of(program)
+    return recording(program, [table[name][0] for name in ["_Z7processi"] * 3 + ["_Z7processd"] * 2 + ["_Z5alonei"]])
 
 
 def summed(pairs):
@@ -150,6 +163,8 @@ def page_data(path):
 def read_html(path, weighting):
     data = page_data(path)
     paths, names, event = data["paths"], data["functions"]["name"], data["events"][0]
+    for row, (file, line) in enumerate(zip(data["functions"].get("file", ()), data["functions"].get("line", ()))):
+        names[row] += f" ({file.split('/')[-1]}:{line})" if file else ""
     cells = summed(((row,), weight) for row, weight in zip(accumulate(event["pathChange"]), event[data["weighting"]]))
     return summed(
         (steps_to(row, lambda at: at - paths["back"][at], lambda at: names[paths["step"][at]]), weight)

@@ -5,13 +5,26 @@ import os
 import re
 from collections import Counter
 from itertools import accumulate
+from xml.etree import ElementTree
 
 import pytest
-from exporting import AWKWARD_NAMES, READERS, Story, awkward_story, page_data, pprof, read_lines, story, svg_boxes
+from exporting import (
+    AWKWARD_NAMES,
+    READERS,
+    Story,
+    awkward_story,
+    overloads,
+    page_data,
+    pprof,
+    read_lines,
+    story,
+    svg_boxes,
+)
 from harness import ROOT, run
 from perfdata import IN_KERNEL, KERNEL, SAMPLE_ID_ALL, USUAL, Event
 from test_example import INPUT as EXAMPLE_INPUT
 from test_off_cpu import CONTEXT_SWITCH
+from test_off_cpu import story as off_cpu_story
 
 EVERY_FORMAT = pytest.mark.parametrize("extension", READERS)
 ESCAPE_TIME = ("_start", "main", "draw_picture", "draw_row", "shade_at", "escape_time")
@@ -209,6 +222,57 @@ def test_a_json_line_has_the_documented_members(export):
     assert all(f"`{member}`" in table for member in line)
 
 
+@EVERY_FORMAT
+def test_lines_split_frames(stacks, extension):
+    leaves = Counter()
+    for stack, samples in stacks(None, extension, "--lines", weighting="samples").items():
+        leaves[stack[-2:]] += samples
+    hottest = [(re.sub(r":\d+", "", caller), leaf, samples) for (caller, leaf), samples in leaves.most_common(2)]
+    assert hottest == [
+        ("escape_time (mandelbrot.c)", "square_and_add (mandelbrot.c:19)", 321),
+        ("escape_time (mandelbrot.c)", "has_escaped (mandelbrot.c:24)", 159),
+    ]
+
+
+@pytest.mark.parametrize("extension", ["html", "svg"])
+def test_pictures_keep_functions_of_one_name_apart(afar, stacks, extension):
+    found = joined(stacks(overloads(afar.folder), extension, weighting="samples"))
+    assert found == {"process(int)": 3, "process(double)": 2, "alone": 1}
+    data = Story(Event())
+    data.stack(["init"], 5)
+    data.addresses = {"other": data.addresses["init"]}
+    data.stack(["init"], 7)
+    assert joined(stacks(data, extension)) == {"init #1": 5, "init #2": 7}
+
+
+@pytest.mark.parametrize(
+    ("make", "arguments", "note"),
+    [
+        (story, "-e cpu-clock -S parse", "--symbols parse kept 10.00% of all cpu-clock"),
+        (
+            story,
+            "-e cpu-clock --time 0,0.005 --comms prog -S copy -U",
+            "--time 0,0.005 kept 60.00%, then --comms prog 58.33% of that, then --symbols copy 71.43% of that, "
+            "then --hide-unresolved 100.00% of that: 25.00% of all cpu-clock",
+        ),
+        (
+            story,
+            "-e cpu-clock -C 1 --tid 8",
+            "--cpu 1 kept 65.00%, then --tid 8 100.00% of that: 65.00% of all cpu-clock",
+        ),
+        (off_cpu_story, "-e offcpu-time --tid 7", "--tid 7 kept 48.98% of all offcpu-time"),
+        (off_cpu_story, "-e offcpu-time --time 0,100.053", "--time 0,100.053 kept 41.63% of all offcpu-time"),
+        (off_cpu_story, "-e cpu-clock --time 0,100.053", "--time 0,100.053 kept 50.00% of all cpu-clock"),
+    ],
+)
+def test_pictures_say_what_each_filter_kept(export, make, arguments, note):
+    assert page_data(export(make(), "html", *arguments.split()))["events"][0]["filters"] == note
+    shown = "".join(
+        text.text for text in ElementTree.parse(export(make(), "svg", *arguments.split())).findall("{*}text")
+    )
+    assert f"Filtered: {note}" in shown
+
+
 def test_the_page_has_code_and_the_findings_of_doctor(afar, export):
     data = page_data(export(None, "html", "--source-dir", ROOT))
     assert data["doctor"] == json.loads(afar("doctor", *EXAMPLE_INPUT, "--json", status=None).out)
@@ -216,7 +280,10 @@ def test_the_page_has_code_and_the_findings_of_doctor(afar, export):
     hot = [
         (each["text"].split()[0], each["line"], each["samples"]) for each in code["instructions"] if "samples" in each
     ]
-    assert (code["name"], hot) == ("escape_time", [("vsub.f64", 19, [321]), ("vmul.f64", 24, [159])])
+    assert (data["functions"]["name"][code["function"]], hot) == (
+        "escape_time",
+        [("vsub.f64", 19, [321]), ("vmul.f64", 24, [159])],
+    )
     assert [24, "\treturn z.x * z.x + z.y * z.y > 4;"] in data["sources"][0]["lines"]
     data = page_data(export(None, "html", "--source-dir", ROOT, "--no-source"))
     assert data["sources"]

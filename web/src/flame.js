@@ -1,163 +1,158 @@
-// The flame graph: drawing, pointer and keys.
+// The flame graph: which tree it shows, scrolling, pointer and keys.
 
-import { LABEL_COLOUR, MATCH_COLOUR, changeColour, codeColour } from "afar/colours.js";
-import { byId, fill, freshPen, make, themeValue } from "afar/dom.js";
+import { bothValues, changeText } from "afar/change.js";
+import { byId, fill, freshPen, make } from "afar/dom.js";
+import { layOut, matchDetector } from "afar/flame-layout.js";
+import { BoxPainter, ROW_HEIGHT, legendEntries } from "afar/flame-paint.js";
 import { Box } from "afar/flame-tree.js";
-import { percent, signedPercent } from "afar/format.js";
-import { KIND_NAMES, NONE } from "afar/profile.js";
+import { percent } from "afar/format.js";
+import { EMPTY_SELECTION, NONE } from "afar/profile.js";
 import { SLICE_CHOICES } from "afar/state.js";
 
-const ROW_HEIGHT = 21;
-const NARROWEST_BOX = 0.5;
-const NARROWEST_LABEL = 26;
 const TOOLTIP_GAP = 14;
-const NAMESPACE = /^\w+(<…>)?::/;
-const HELP = "Click a box to zoom in. With the keyboard, arrows move, Enter zooms in and Escape zooms out.";
+const HELP = "Click a box to zoom in. With the keyboard, arrows move, Enter zooms in and Escape goes back a level.";
+const MERGED_HELP = "All callers are above the function, and all callees below. Escape goes back to the whole graph.";
 
-/** @typedef {{ box: Box, left: number, width: number }} Placed */
-
-/**
- * As much of a name as fits. Its namespaces say least, so they go first.
- * @param {CanvasRenderingContext2D} pen @param {string} name @param {number} width
- */
-function fitted(pen, name, width) {
-  let text = name;
-  let full = pen.measureText(text).width;
-  while (full > width && NAMESPACE.test(text)) {
-    text = text.replace(NAMESPACE, "");
-    full = pen.measureText(text).width;
-  }
-  if (full <= width) return text;
-  let length = Math.floor((text.length * width) / full);
-  while (length > 1 && pen.measureText(`${text.slice(0, length)}…`).width > width) length--;
-  return length > 1 ? `${text.slice(0, length)}…` : "";
-}
+/** @type {import("afar/state.js").Choice[]} */
+const TREE_CHOICES = [...SLICE_CHOICES, "merged", "oldWidths"];
 
 export class FlameGraph {
   #window = byId("flame-window");
   #canvas = /** @type {HTMLCanvasElement} */ (byId("flame-canvas"));
-  /** @type {Placed[][]} */
+  /** @type {import("afar/flame-layout.js").Placed[][]} */
   #rows = [];
+  /** The row of the root. Around a merged function, its callers come before. */
+  #rootRow = 0;
+  /** @type {(box: Box) => boolean} */
+  #leadsToMatch = () => false;
 
   /** @param {import("afar/state.js").State} state */
   constructor(state) {
+    const panel = byId("flame");
     this.state = state;
-    this.root = this.zoomed = this.cursor = new Box(state.slice, false);
-    state.watch(byId("flame"), [...SLICE_CHOICES, "inverted"], () => this.#rebuild());
-    state.watch(byId("flame"), ["matches", "dark", "chosenFunction", "tab"], () => this.#paint());
-    state.watch(byId("flame"), ["dark"], () => this.#drawLegend());
+    this.callees = this.callers = this.zoomed = this.cursor = this.#plant(false);
+    state.watch(panel, TREE_CHOICES, () => ([this.callees, this.callers] = [this.#plant(false), this.#plant(true)]));
+    state.watch(panel, ["search"], () => (this.#leadsToMatch = matchDetector(state.profile, state.matches.byFunction)));
+    state.watch(panel, [...TREE_CHOICES, "inverted", "zoom", "search", "tab"], () => this.#findPlace());
+    state.watch(panel, ["search"], () => this.#revealMatch());
+    state.watch(panel, ["dark", "chosenFunction"], () => this.#paint());
+    state.watch(panel, ["dark"], () => fill(byId("legend"), legendEntries(state)));
 
-    byId("top-down").addEventListener("click", () => state.choose({ inverted: false }));
-    byId("inverted").addEventListener("click", () => state.choose({ inverted: true }));
-    byId("unzoom").addEventListener("click", () => this.#zoom(this.root));
+    byId("widths").hidden = !state.slice.event.baseline;
+    for (const [id, changes] of Object.entries({
+      "top-down": { inverted: false, merged: NONE, zoom: [] },
+      inverted: { inverted: true, merged: NONE, zoom: [] },
+      "new-widths": { oldWidths: false },
+      "old-widths": { oldWidths: true },
+      unzoom: { zoom: [] },
+    })) byId(id).addEventListener("click", () => state.choose(changes));
     this.#window.addEventListener("scroll", () => this.#paint());
     this.#window.addEventListener("keydown", (event) => this.#press(event));
     this.#canvas.addEventListener("pointermove", (event) => this.#hover(event));
     this.#canvas.addEventListener("pointerleave", () => (byId("tooltip").hidden = true));
-    this.#canvas.addEventListener("click", (event) => this.#zoom(this.#boxAt(event) ?? this.zoomed));
+    this.#canvas.addEventListener("click", (event) => this.#zoom(this.#boxAt(event)));
     new ResizeObserver(() => this.#layOut()).observe(this.#window);
   }
 
-  #rebuild() {
-    const { inverted } = this.state.choices;
-    const keepsPlace = inverted === this.root.inverted;
-    this.root = new Box(this.state.slice, inverted);
-    this.zoomed = keepsPlace ? this.root.counterpart(this.zoomed) : this.root;
-    this.cursor = keepsPlace ? this.root.counterpart(this.cursor) : this.root;
-    byId("top-down").setAttribute("aria-pressed", String(!inverted));
-    byId("inverted").setAttribute("aria-pressed", String(inverted));
+  /** @param {boolean} inverted */
+  #plant(inverted) {
+    const { slice, choices: { merged, oldWidths } } = this.state;
+    return Box.rootOf({ slice, inverted, merged, measure: oldWidths ? "before" : slice.weighting });
+  }
+
+  /** The cursor stays if it is still inside the zoom, and else follows the zoom. */
+  #findPlace() {
+    const { inverted, zoom, merged, oldWidths } = this.state.choices;
+    const root = inverted ? this.callers : this.callees;
+    const { tree, route } = this.cursor;
+    const [cursor, before] = [root.follow(route), this.zoomed];
+    this.zoomed = root.follow(zoom);
+    const isSameGraph = tree.inverted === inverted && tree.merged === merged;
+    const keepsCursor = isSameGraph && this.zoomed.depth >= before.depth && cursor.lineage.includes(this.zoomed);
+    this.cursor = keepsCursor ? cursor : this.zoomed;
+    for (const [id, isPressed] of Object.entries({
+      "top-down": merged === NONE && !inverted,
+      inverted: merged === NONE && inverted,
+      "new-widths": !oldWidths,
+      "old-widths": oldWidths,
+    })) byId(id).setAttribute("aria-pressed", String(isPressed));
+    byId("unzoom").toggleAttribute("disabled", !zoom.length);
     this.#layOut();
+    if (tree.merged !== merged) this.#window.scrollTop = this.#rootRow * ROW_HEIGHT - this.#window.clientHeight / 2;
+    if (!keepsCursor || cursor === this.zoomed) this.#reveal(this.#rowOf(this.cursor));
   }
 
   #layOut() {
+    const { merged, inverted } = this.state.choices;
     const width = this.#window.clientWidth;
     if (!width) return;
-    const scale = width / this.zoomed.weight;
-    this.#rows = this.zoomed.lineage.map((box) => [{ box, left: 0, width }]);
-    for (let row = this.#rows[this.zoomed.depth]; row.length; ) {
-      row = row
-        .flatMap(({ box }) => box.children.filter((child) => child.weight * scale >= NARROWEST_BOX))
-        .map((box) => ({ box, left: (box.start - this.zoomed.start) * scale, width: box.weight * scale }));
-      this.#rows.push(row);
-    }
-    byId("flame-extent").style.height = `${this.#rows.length * ROW_HEIGHT}px`;
-    byId("unzoom").toggleAttribute("disabled", this.zoomed === this.root);
-    byId("flame-status").textContent = this.cursor === this.root ? HELP : this.#summary(this.cursor);
+    const rowsOf = (/** @type {Box} */ root) =>
+      layOut(root.tree === this.zoomed.tree ? this.zoomed : root, width, this.#leadsToMatch);
+    const above = merged === NONE ? [] : rowsOf(this.callers).slice(1).reverse();
+    const below = rowsOf(merged === NONE && inverted ? this.callers : this.callees);
+    this.#rootRow = above.length;
+    this.#rows = this.callees.weight ? above.concat(below) : [];
+    byId("flame-empty").hidden = this.#rows.length > 0;
+    byId("flame-empty").textContent = merged === NONE ? EMPTY_SELECTION : "This function has no samples here.";
+    byId("flame-extent").style.height = `${(this.#rows.length + 1) * ROW_HEIGHT}px`;
+    byId("flame-status").textContent = this.#status();
     this.#paint();
+  }
+
+  #status() {
+    const { profile: { names }, choices: { zoom, merged } } = this.state;
+    const { cursor } = this;
+    if (this.zoomed.depth < zoom.length) {
+      return `The zoom is kept, but ${names.label(zoom[zoom.length - 1])} has no samples there in this selection.`;
+    }
+    if (!cursor.parent) return merged === NONE ? HELP : MERGED_HELP;
+    return `${names.label(cursor.id)}${cursor.isInlined ? " (inlined)" : ""}: ${this.#figures(cursor)}`;
+  }
+
+  /** @param {Box} box */
+  #figures({ tree: { slice }, weight, sum }) {
+    if (slice.event.baseline) return `${changeText(slice, sum)} (${bothValues(slice, sum).join(" → ")})`;
+    return `${percent(weight, slice.whole)}, ${slice.describe(sum)}`;
+  }
+
+  /** Whether its children are above it. @param {Box} box */
+  #growsUp({ tree }) {
+    return tree.inverted && tree.merged !== NONE;
+  }
+
+  /** @param {Box} box */
+  #rowOf(box) {
+    return this.#rootRow + (this.#growsUp(box) ? -box.depth : box.depth);
+  }
+
+  /** Scrolls only if the row is out of sight, and then leaves room for what it calls. @param {number} row */
+  #reveal(row) {
+    const { scrollTop, clientHeight } = this.#window;
+    const top = row * ROW_HEIGHT;
+    if (top < scrollTop || top + ROW_HEIGHT > scrollTop + clientHeight) this.#window.scrollTop = top - clientHeight / 3;
+  }
+
+  #revealMatch() {
+    const matches = this.state.matches.byFunction;
+    const rows = [...this.#rows.keys()].filter((row) => matches && this.#rows[row].some(({ box }) => matches[box.id]));
+    const first = Math.ceil(this.#window.scrollTop / ROW_HEIGHT);
+    if (rows.length) this.#reveal(rows.find((row) => row >= first) ?? rows[0]);
   }
 
   #paint() {
     const { clientWidth, clientHeight, scrollTop } = this.#window;
     const pen = freshPen(this.#canvas, clientWidth, clientHeight);
-    const style = { ink: themeValue("--text"), upright: pen.font, slanted: `italic ${pen.font}` };
+    const painter = new BoxPainter(pen, this.state, this.zoomed, this.cursor);
     const first = Math.floor(scrollTop / ROW_HEIGHT);
     this.#canvas.style.height = `${clientHeight}px`;
-    pen.translate(0, -scrollTop);
-    for (const row of this.#rows.slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT) + 1)) {
-      for (const placed of row) this.#paintBox(pen, placed, style);
-    }
-  }
-
-  /** @param {Box} box */
-  #colour(box) {
-    const { matches, dark } = this.state.choices;
-    if (matches?.[box.id]) return MATCH_COLOUR;
-    if (box.slice.event.baseline) return changeColour(box.weight, box.sum.before, dark);
-    return codeColour(box.kind, box.isInlined, dark, this.state.profile.functions.name[box.id]);
-  }
-
-  /**
-   * @param {CanvasRenderingContext2D} pen @param {Placed} placed
-   * @param {{ ink: string, upright: string, slanted: string }} style
-   */
-  #paintBox(pen, { box, left, width }, style) {
-    const { matches, chosenFunction } = this.state.choices;
-    const top = box.depth * ROW_HEIGHT;
-    const shown = width > 3 ? width - 1 : width;
-    const isFaint = matches ? !matches[box.id] : box.depth < this.zoomed.depth;
-    pen.globalAlpha = isFaint ? 0.4 : 1;
-    pen.fillStyle = this.#colour(box);
-    pen.beginPath();
-    pen.roundRect(left, top, shown, ROW_HEIGHT - 1, 3);
-    pen.fill();
-    pen.globalAlpha = isFaint ? 0.7 : 1;
-    pen.fillStyle = isFaint ? style.ink : LABEL_COLOUR;
-    pen.strokeStyle = style.ink;
-    if (box.parent && (box === this.cursor || (box.id === chosenFunction && width > 3))) {
-      pen.lineWidth = box === this.cursor ? 2 : 1;
-      pen.strokeRect(left + 1, top + 1, Math.max(shown - 2, 0), ROW_HEIGHT - 3);
-    }
-    if (width < NARROWEST_LABEL) return;
-    pen.font = box.isInlined ? style.slanted : style.upright;
-    pen.fillText(fitted(pen, this.state.profile.label(box.id), width - 10), left + 5, top + ROW_HEIGHT / 2);
-  }
-
-  #drawLegend() {
-    const { dark } = this.state.choices;
-    const { kind, inlined } = this.state.profile.functions;
-    const entries = this.state.slice.event.baseline
-      ? [["less", changeColour(0, 1, dark)], ["same", changeColour(1, 1, dark)], ["more", changeColour(1, 0, dark)]]
-      : KIND_NAMES.flatMap((name, each) => (kind.includes(each) ? [[name, codeColour(each, false, dark)]] : []));
-    if (!this.state.slice.event.baseline && inlined.includes(1)) entries.push(["inlined", codeColour(0, true, dark)]);
-    fill(byId("legend"), entries.map(([name, colour]) => make("li", {}, make("i", { style: `background: ${colour}` }),
-      make(name === "inlined" ? "em" : "span", {}, name))));
-  }
-
-  /** @param {Box} box */
-  #figures({ slice, weight, sum }) {
-    const figures = `${percent(weight, slice.whole)}, ${slice.describe(sum)}`;
-    return slice.event.baseline ? `${figures}; change ${signedPercent(weight - sum.before, slice.whole)}` : figures;
-  }
-
-  /** @param {Box} box */
-  #summary(box) {
-    return `${this.state.profile.label(box.id)}${box.isInlined ? " (inlined)" : ""}: ${this.#figures(box)}`;
+    this.#rows.slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT) + 1)
+      .forEach((row, index) => painter.paintRow(row, (first + index) * ROW_HEIGHT - scrollTop));
   }
 
   /** @param {MouseEvent} event */
   #boxAt({ offsetX, offsetY }) {
     const row = this.#rows[Math.floor((offsetY + this.#window.scrollTop) / ROW_HEIGHT)];
-    return row?.find(({ left, width }) => offsetX >= left && offsetX < left + width)?.box;
+    return row?.find(({ left, width }) => offsetX >= left && offsetX < left + Math.max(width, 1))?.box;
   }
 
   /** @param {PointerEvent} event */
@@ -165,11 +160,12 @@ export class FlameGraph {
     const box = this.#boxAt(event);
     const tooltip = byId("tooltip");
     const { profile } = this.state;
-    tooltip.hidden = !box;
+    tooltip.hidden = !box || event.pointerType === "touch";
     if (!box) return;
+    const facts = [profile.names.place(box.id), profile.functions.module[box.id], ...profile.tags(box.id)];
     fill(tooltip, [
-      make("p", { class: "full-name" }, profile.label(box.id)),
-      make("p", { class: "muted" }, [profile.functions.module[box.id] ?? "", ...profile.tags(box.id)].join(" · ")),
+      make("p", { class: "full-name" }, profile.names.label(box.id)),
+      make("p", { class: "muted" }, facts.filter(Boolean).join(" · ")),
       make("p", {}, this.#figures(box)),
     ]);
     const isLow = event.clientY + TOOLTIP_GAP + tooltip.offsetHeight > innerHeight;
@@ -177,38 +173,42 @@ export class FlameGraph {
     tooltip.style.top = `${event.clientY + (isLow ? -TOOLTIP_GAP - tooltip.offsetHeight : TOOLTIP_GAP)}px`;
   }
 
-  /** @param {Box} box */
+  /** @param {Box | undefined} box */
   #zoom(box) {
-    this.zoomed = box;
+    if (!box) return;
     byId("tooltip").hidden = true;
-    this.#moveTo(box);
+    this.cursor = box;
+    this.state.choose({ zoom: box.route, inverted: box.tree.inverted, chosenFunction: box.id });
   }
 
-  /** @param {Box} box */
+  /** @param {Box | null | undefined} box */
   #moveTo(box) {
-    const top = box.depth * ROW_HEIGHT;
+    if (!box) return;
+    const isInside = box.tree === this.zoomed.tree && box.lineage.includes(this.zoomed);
+    const zoom = box.tree === this.zoomed.tree ? box.route : [];
     this.cursor = box;
-    if (!box.lineage.includes(this.zoomed)) this.zoomed = box;
+    this.state.choose({ chosenFunction: box.id, ...(!isInside && { zoom, inverted: box.tree.inverted }) }, "arrows");
     this.#layOut();
-    const lowest = top + 2 * ROW_HEIGHT - this.#window.clientHeight;
-    this.#window.scrollTop = Math.min(Math.max(this.#window.scrollTop, lowest), top);
-    this.state.choose({ chosenFunction: box.parent ? box.id : NONE });
+    this.#reveal(this.#rowOf(box));
   }
 
   /** @param {KeyboardEvent} event */
   #press(event) {
     const { cursor } = this;
-    const row = this.#rows[cursor.depth]?.map(({ box }) => box) ?? [];
+    const row = this.#rows[this.#rowOf(cursor)]?.map(({ box }) => box) ?? [];
+    const isAtMerged = !cursor.parent && cursor.id !== NONE;
+    const [inward, outward] = [cursor.parent, cursor.children[0]];
+    const [above, below] = isAtMerged ? [this.callers.children[0], this.callees.children[0]]
+      : this.#growsUp(cursor) ? [outward, inward] : [inward, outward];
     /** @type {Record<string, () => void>} */
     const actions = {
-      ArrowUp: () => this.#moveTo(cursor.parent ?? cursor),
-      ArrowDown: () => this.#moveTo(cursor.children[0] ?? cursor),
-      ArrowLeft: () => this.#moveTo(row[row.indexOf(cursor) - 1] ?? cursor),
-      ArrowRight: () => this.#moveTo(row[row.indexOf(cursor) + 1] ?? cursor),
+      ArrowUp: () => this.#moveTo(above),
+      ArrowDown: () => this.#moveTo(below),
+      ArrowLeft: () => this.#moveTo(row[row.indexOf(cursor) - 1]),
+      ArrowRight: () => this.#moveTo(row[row.indexOf(cursor) + 1]),
       Enter: () => this.#zoom(cursor),
-      Escape: () => this.#zoom(this.root),
     };
-    if (!(event.key in actions)) return;
+    if (!(event.key in actions) || event.altKey) return;
     event.preventDefault();
     actions[event.key]();
   }

@@ -1,6 +1,5 @@
-// Numbers and names as people read them.
+// Numbers as people read them.
 
-const LONG_NAME = 48;
 const grouped = new Intl.NumberFormat("en-US");
 
 /** @param {number} value */
@@ -28,17 +27,4 @@ export function duration(nanoseconds) {
   const units = ["ns", "µs", "ms", "s"];
   const power = Math.min(Math.floor(Math.log10(Math.max(nanoseconds, 1)) / 3), units.length - 1);
   return `${Number((nanoseconds / 1000 ** power).toFixed(2))} ${units[power]}`;
-}
-
-/** A long C++ or Rust name without its template arguments. @param {string} name */
-export function shortName(name) {
-  if (name.length < LONG_NAME) return name;
-  let kept = "";
-  let depth = 0;
-  for (const [part] of name.matchAll(/operator ?(?:<=>|<<=?|>>=?|[<>]=?|->)|->|[<>]|\w+|[^]/g)) {
-    if (part === "<" && (depth || /[\w)\]]$/.test(kept))) depth++;
-    else if (part === ">" && depth) kept += --depth ? "" : "<…>";
-    else if (!depth) kept += part;
-  }
-  return depth ? name : kept;
 }

@@ -1,10 +1,12 @@
 // The calls and samples of the report, and their sums for what is selected.
 
-import { counted, duration, shortName } from "afar/format.js";
+import { count, counted, duration } from "afar/format.js";
+import { Names } from "afar/names.js";
 
 export const KIND_NAMES = ["user", "kernel", "JIT", "thread"];
 export const THREAD_KIND = 3;
 export const NONE = -1;
+export const EMPTY_SELECTION = "The selected time and threads have no samples of this event.";
 
 /** @typedef {[first: number, end: number]} Steps */
 /** @typedef {{ period: number, samples: number, before: number }} Sum */
@@ -26,6 +28,11 @@ export function addTo(sum, sums, index) {
   return sum;
 }
 
+/** @param {Sums} sums @param {number} index */
+export function sumAt(sums, index) {
+  return addTo(emptySum(), sums, index);
+}
+
 /** @param {number} length @returns {Sums} */
 function emptySums(length) {
   return { period: new Float64Array(length), samples: new Float64Array(length), before: new Float64Array(length) };
@@ -39,13 +46,12 @@ function runningTotals(changes, length) {
 }
 
 export class Profile {
-  /** @type {string[]} */
-  #shortNames = [];
-
   /** @param {ReportData} data */
   constructor(data) {
     this.data = data;
     this.functions = data.functions;
+    this.names = new Names(data.functions);
+    this.threads = data.threads ?? [];
     this.step = data.paths.step;
     this.parent = Int32Array.from(data.paths.back, (back, path) => path - back);
     /** The paths from `path` up to `end[path]` are those that start with it. */
@@ -61,28 +67,44 @@ export class Profile {
     }));
   }
 
-  /** @param {number} id */
-  label(id) {
-    return id === NONE ? "all" : (this.#shortNames[id] ??= shortName(this.functions.name[id]));
-  }
-
   /** What sets a function apart from ordinary code. @param {number} id */
   tags(id) {
     const { kind, inlined } = this.functions;
     return [...(kind[id] ? [KIND_NAMES[kind[id]]] : []), ...(inlined[id] ? ["inlined"] : [])];
   }
 
-  /** By function: whether its name has `text` in it, or matches it if it is a /pattern/. @param {string} text */
-  search(text) {
-    const lower = text.toLowerCase();
-    let test = (/** @type {string} */ name) => name.toLowerCase().includes(lower);
-    try {
-      const pattern = /^\/.+\/$/.test(text) && new RegExp(text.slice(1, -1));
-      if (pattern) test = (name) => pattern.test(name);
-    } catch {
-      // A pattern that is still being typed is sought as it stands.
+  /**
+   * The paths that end in a wanted function and do not pass through it before.
+   * @param {(id: number) => boolean} isWanted
+   */
+  outermostPaths(isWanted) {
+    const coveredUpTo = new Int32Array(this.functions.name.length);
+    const paths = [];
+    for (let path = 0; path < this.step.length; path++) {
+      const id = this.step[path];
+      if (path < coveredUpTo[id] || !isWanted(id)) continue;
+      coveredUpTo[id] = this.end[path];
+      paths.push(path);
     }
-    return this.functions.name.map(test);
+    return paths;
+  }
+
+  /** Outermost first. @param {number} path */
+  functionsOn(path) {
+    const ids = [];
+    for (let at = path; at !== NONE; at = this.parent[at]) ids.push(this.step[at]);
+    return ids.reverse();
+  }
+
+  /** The reverse of that; NONE if there is no such path. @param {number[]} ids */
+  pathThrough(ids) {
+    let path = NONE;
+    for (const id of ids) {
+      const end = this.end[path] ?? this.step.length;
+      for (path++; path < end && this.step[path] !== id; ) path = this.end[path];
+      if (path >= end) return NONE;
+    }
+    return path;
   }
 }
 
@@ -123,6 +145,12 @@ export class Slice {
       }
     }
     this.whole = this.all[weighting];
+    this.isEmpty = !this.all.period && !this.all.samples;
+  }
+
+  /** @param {number} period */
+  amount(period) {
+    return this.event.isTime ? duration(period) : count(period);
   }
 
   /** @param {Sum} sum */
@@ -176,8 +204,8 @@ export class Slice {
     return this.#sumStacks(functions.name.length, (path) => (step[parent[path]] === id ? step[path] : NONE));
   }
 
-  /** The weight of the stacks that have any of these functions. @param {boolean[]} matches */
-  weightWith(matches) {
-    return this.#sumStacks(1, (path) => (matches[this.profile.step[path]] ? 0 : NONE))[this.weighting][0];
+  /** The stacks that have any of these functions. @param {boolean[]} matches */
+  sumWith(matches) {
+    return sumAt(this.#sumStacks(1, (path) => (matches[this.profile.step[path]] ? 0 : NONE)), 0);
   }
 }

@@ -66,6 +66,7 @@ function diagnosis(doctor) {
 
 /** @param {ReportData} data @param {MachineData} machine */
 export function showRecording({ doctor, version }, machine) {
+  byId("recording").tabIndex = 0;
   fill(byId("recording"), [
     make("h3", {}, "Machine"),
     facts(machine, version),

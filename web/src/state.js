@@ -1,35 +1,50 @@
 // What the reader has chosen. Views draw from it, and hear of each change.
 
+import { keepingFocus } from "afar/dom.js";
+import { findMatches } from "afar/matches.js";
 import { NONE, Slice } from "afar/profile.js";
 
-/** @typedef {keyof State["choices"]} Choice */
+/** @typedef {ReturnType<typeof firstChoices>} Choices */
+/** @typedef {keyof Choices} Choice */
 
 /** @type {Choice[]} */
 export const SLICE_CHOICES = ["event", "weighting", "threads", "steps"];
 export const PREFERS_DARK = matchMedia("(prefers-color-scheme: dark)");
 
+/** A choice that should outlast a reload also needs a line in address.js. @param {ReportData} data */
+export function firstChoices(data) {
+  return {
+    event: 0,
+    weighting: data.weighting,
+    threads: /** @type {Set<number>} */ (new Set()),
+    steps: /** @type {import("afar/profile.js").Steps | null} */ (null),
+    tab: "flame",
+    /** The function whose callers and callees the flame graph merges. */
+    merged: NONE,
+    /** With `merged`: the zoom is among the callers. */
+    inverted: false,
+    /** The functions from the root to a box. It is kept while the selection has no such box. */
+    zoom: /** @type {number[]} */ ([]),
+    /** In a difference, boxes are as wide as in the old recording. */
+    oldWidths: false,
+    search: "",
+    chosenFunction: NONE,
+    dark: PREFERS_DARK.matches,
+  };
+}
+
 export class State {
   /** @type {{ topics: Choice[], draw: () => void, panel: HTMLElement, isStale: boolean }[]} */
   #views = [];
+  /** What the latest change was part of, such as one drag. Back undoes a gesture whole. @type {unknown} */
+  gesture = null;
 
   /** @param {import("afar/profile.js").Profile} profile */
   constructor(profile) {
     this.profile = profile;
-    this.choices = {
-      event: 0,
-      weighting: profile.data.weighting,
-      threads: /** @type {Set<number>} */ (new Set()),
-      steps: /** @type {import("afar/profile.js").Steps | null} */ (null),
-      tab: "flame",
-      inverted: false,
-      /** By function; null without a search. */
-      matches: /** @type {boolean[] | null} */ (null),
-      chosenFunction: NONE,
-      /** An index in the report's `code`. */
-      code: NONE,
-      dark: PREFERS_DARK.matches,
-    };
+    this.choices = firstChoices(profile.data);
     this.slice = this.#cut();
+    this.matches = findMatches(profile, "");
   }
 
   #cut() {
@@ -46,15 +61,19 @@ export class State {
     this.choose({});
   }
 
-  /** @param {Partial<State["choices"]>} changes */
-  choose(changes) {
+  /** @param {Partial<Choices>} changes @param {unknown} gesture */
+  choose(changes, gesture = null) {
     Object.assign(this.choices, changes);
+    this.gesture = gesture;
     if (SLICE_CHOICES.some((topic) => topic in changes)) this.slice = this.#cut();
-    for (const view of this.#views) {
-      view.isStale ||= view.topics.some((topic) => topic in changes);
-      if (!view.isStale || view.panel.hidden) continue;
-      view.isStale = false;
-      view.draw();
-    }
+    if ("search" in changes) this.matches = findMatches(this.profile, this.choices.search);
+    keepingFocus(() => {
+      for (const view of this.#views) {
+        view.isStale ||= view.topics.some((topic) => topic in changes);
+        if (!view.isStale || view.panel.hidden) continue;
+        view.isStale = false;
+        view.draw();
+      }
+    });
   }
 }

@@ -1,101 +1,141 @@
-// Each thread's activity over time, where a range and threads are selected.
+// Each program's and thread's activity over time, where a range and threads are selected.
 
-import { button, byId, fill, freshPen, make, themeValue } from "afar/dom.js";
+import { button, byId, fill, freshPen, keepingFocus, make, themeValue } from "afar/dom.js";
 import { counted, duration, percent } from "afar/format.js";
-import { NONE } from "afar/profile.js";
+import { selectByDragging, selectByKeys } from "afar/range.js";
 import { SLICE_CHOICES } from "afar/state.js";
+import { byProgram, sumOf, threadMatches, threadTracks } from "afar/tracks.js";
 
-const THREADS_AT_A_TIME = 40;
+const FIRST_ROWS = 100;
+/** So few need neither a filter nor more room. */
+const FEW_THREADS = 5;
 const TRACK_HEIGHT = 22;
 const TICK_SPACING = 110;
 /** With fewer, a column would show chance and not activity. */
 const SAMPLES_PER_COLUMN = 6;
-const KEY_STRIDES = 32;
+const FEWEST_COLUMNS = 32;
 const KEYS = "Time range. Left and Right move it, with Shift they move its end, and Escape clears it.";
 
-/** @typedef {{ thread: number, weights: Float64Array, total: number, samples: number }} Track */
+/** @typedef {import("afar/tracks.js").Track} Track */
 
 export class Timeline {
-  /** @type {Track[]} The first is the sum of the others. */
-  #tracks = [];
+  /** @type {Track[]} */
+  #threads = [];
   /** @type {{ track: Track, row: HTMLElement, label: HTMLElement, canvas: HTMLCanvasElement }[]} */
   #rows = [];
-  #axis = make("canvas", { "aria-hidden": "true" });
-  #shownThreads = THREADS_AT_A_TIME;
+  #axis = /** @type {HTMLCanvasElement} */ (byId("axis"));
+  #filter = /** @type {HTMLInputElement} */ (byId("thread-filter"));
+  /** The programs whose threads are shown. @type {Set<string>} */
+  #opened = new Set();
+  #limit = FIRST_ROWS;
 
   /** @param {import("afar/state.js").State} state @param {NonNullable<ReportData["time"]>} time */
   constructor(state, time) {
     this.state = state;
     this.time = time;
-    this.#listen(this.#axis);
-    state.watch(byId("timeline"), ["event", "weighting"], () => this.#rebuild());
-    state.watch(byId("timeline"), [...SLICE_CHOICES, "dark"], () => this.#paint());
+    this.all = sumOf("all", "", [], time.steps);
+    this.#axis.ariaLabel = KEYS;
+    selectByDragging(state, this.#axis, time.steps, this.#axis);
+    selectByKeys(state, this.#axis, time.steps);
+    this.#filter.hidden = byId("enlarge").hidden = state.profile.threads.length <= FEW_THREADS;
+    this.#filter.addEventListener("input", () => this.#showMoreRoom());
+    this.#filter.addEventListener("keydown", (event) => this.#filter.value && event.stopPropagation());
+    byId("enlarge").addEventListener("click", () => this.#enlarge(byId("enlarge").ariaPressed !== "true"));
     byId("clear").addEventListener("click", () => state.choose({ steps: null, threads: new Set() }));
+    state.watch(byId("timeline"), ["event", "weighting"], () => {
+      this.#threads = threadTracks(state, time.steps);
+      this.all = sumOf("all", "All threads", this.#threads, time.steps);
+      this.#makeRows();
+    });
+    state.watch(byId("timeline"), [...SLICE_CHOICES, "dark"], () => this.#paint());
     new ResizeObserver(() => this.#paint()).observe(this.#axis);
   }
 
-  #rebuild() {
-    const { event, weighting } = this.state.choices;
-    const { thread, step } = this.state.profile.cells[event];
-    const data = this.state.profile.data.events[event];
-    /** @type {Map<number, Track>} */
-    const tracks = new Map();
-    const trackOf = (/** @type {number} */ id) => {
-      const track = tracks.get(id) ?? { thread: id, weights: new Float64Array(this.time.steps), total: 0, samples: 0 };
-      tracks.set(id, track);
-      return track;
-    };
-    const add = (/** @type {Track} */ track, /** @type {number} */ cell) => {
-      track.weights[step[cell]] += data[weighting][cell];
-      track.total += data[weighting][cell];
-      track.samples += data.samples[cell];
-    };
-    const all = trackOf(NONE);
-    for (let cell = 0, track = all; cell < thread.length; cell++) {
-      if (track.thread !== thread[cell]) track = trackOf(thread[cell]);
-      add(all, cell);
-      add(track, cell);
-    }
-    this.#tracks = [...tracks.values()].sort((left, right) => right.total - left.total);
-    this.#makeRows();
+  /** @param {boolean} isLarge */
+  #enlarge(isLarge) {
+    byId("enlarge").ariaPressed = String(isLarge);
+    byId("tracks").classList.toggle("large", isLarge);
   }
 
-  #makeRows() {
-    const tracks = this.#tracks.slice(this.#tracks.length > 2 ? 0 : 1, 1 + this.#shownThreads);
-    const unshown = this.#tracks.length - 1 - this.#shownThreads;
-    const showMore = () => {
-      this.#shownThreads += THREADS_AT_A_TIME;
-      this.#makeRows();
-      this.#paint();
-    };
-    this.#rows = tracks.map((track, index) => {
-      const canvas = make("canvas", index ? {} : { tabindex: "0", role: "application", "aria-label": KEYS });
-      const label = this.#makeLabel(track);
-      this.#listen(canvas);
-      return { track, label, canvas, row: make("div", { class: "track" }, label, canvas) };
-    });
-    fill(byId("tracks"), [
-      make("div", { class: "track axis" }, make("span"), this.#axis),
-      ...this.#rows.map(({ row }) => row),
-      unshown > 0 && button({}, showMore, `Show more of the other ${counted(unshown, "thread")}`),
+  #showMoreRoom() {
+    if (!byId("enlarge").hidden) this.#enlarge(true);
+    keepingFocus(() => this.#makeRows());
+    this.#paint();
+  }
+
+  /** Threads are listed without their programs if there is only one, or a filter. */
+  #listTracks() {
+    const { threads } = this.state.profile;
+    const text = this.#filter.value;
+    const passed = this.#threads.filter((track) => threadMatches(threads[track.threads[0]], text));
+    const programs = byProgram(passed, threads, this.time.steps);
+    const head = text ? sumOf("all", "All that match", passed, this.time.steps) : this.all;
+    if (passed.length < 2) return passed.map((track) => ({ track, isMember: false }));
+    const listed = programs.length === 1 || text ? passed : programs;
+    return [head, ...listed].flatMap((track) => [
+      { track, isMember: false },
+      ...(track.kind === "program" && this.#opened.has(track.name) ? track.members : [])
+        .map((member) => ({ track: member, isMember: true })),
     ]);
   }
 
-  /** @param {Track} track */
-  #makeLabel({ thread, total }) {
-    const known = this.state.profile.data.threads?.[thread];
-    const toggle = () => {
-      const threads = new Set(known ? this.state.choices.threads : []);
-      if (known && !threads.delete(thread)) threads.add(thread);
-      this.state.choose({ threads });
+  #makeRows() {
+    const tracks = this.#listTracks();
+    const showMore = () => {
+      this.#limit *= 4;
+      this.#showMoreRoom();
     };
-    return button(
-      { title: known ? `${known.name}: process ${known.pid}, thread ${known.tid}` : "Choose all threads" },
-      toggle,
-      make("span", { class: "clipped" }, known?.name ?? "All threads"),
-      make("span", { class: "muted" }, known ? String(known.tid) : ""),
-      make("span", { class: "muted" }, percent(total, this.#tracks[0].total)),
-    );
+    this.#rows = tracks.slice(0, this.#limit).map(({ track, isMember }) => {
+      const canvas = make("canvas");
+      const label = this.#makeLabel(track);
+      const opener = track.kind === "program" && this.#makeOpener(track);
+      const labels = make("div", { class: isMember ? "member" : "" }, opener, label);
+      selectByDragging(this.state, canvas, this.time.steps, this.#axis);
+      return { track, label, canvas, row: make("div", { class: "track" }, labels, canvas) };
+    });
+    const unshown = tracks.length - this.#rows.length;
+    fill(byId("track-rows"), [
+      ...this.#rows.map(({ row }) => row),
+      unshown > 0 && button({ id: "more-tracks" }, showMore, `Show more of the other ${counted(unshown, "row")}`),
+      !tracks.length && make("p", { class: "muted" }, "No thread with samples matches the filter."),
+    ]);
+  }
+
+  /** @param {Track} program */
+  #makeOpener({ name, threads }) {
+    const isOpen = this.#opened.has(name);
+    const toggle = () => {
+      if (!this.#opened.delete(name)) this.#opened.add(name);
+      this.#showMoreRoom();
+    };
+    const attributes = { "aria-label": `Threads of ${name}`, "aria-expanded": String(isOpen) };
+    return button({ id: `opener-${threads[0]}`, ...attributes }, toggle, isOpen ? "▾" : "▸");
+  }
+
+  /** @param {Track} track */
+  #isChosen({ threads }) {
+    return threads.every((thread) => this.state.choices.threads.has(thread));
+  }
+
+  /** @param {Track} track */
+  #toggle(track) {
+    const threads = new Set(track.kind === "all" ? [] : this.state.choices.threads);
+    const drops = track === this.all || this.#isChosen(track);
+    for (const thread of track.threads) threads[drops ? "delete" : "add"](thread);
+    this.state.choose({ threads });
+  }
+
+  /** @param {Track} track */
+  #makeLabel(track) {
+    const { name, pid, tid, program, otherNames } = this.state.profile.threads[track.threads[0]];
+    const isThread = track.kind === "thread";
+    const title = isThread
+      ? [`${name}: thread ${tid} of ${program}, process ${pid}`, ...otherNames].join("; also called ")
+      : `${track.name}: ${counted(track.threads.length, "thread")}`;
+    return button({ title, class: "label" }, () => this.#toggle(track),
+      make("span", { class: "clipped" }, track.name),
+      make("span", { class: "muted id" }, isThread ? String(tid) : `×${track.threads.length}`),
+      make("span", { class: "muted" }, percent(track.total, this.all.total)));
   }
 
   /** The mean weight of a step in each column. @param {Track} track @param {number} stride */
@@ -110,18 +150,18 @@ export class Timeline {
     const { steps, threads } = this.state.choices;
     const width = this.#axis.clientWidth;
     const stepWidth = width / this.time.steps;
-    const columnCount = Math.max(Math.min(width / 3, this.#tracks[0].samples / SAMPLES_PER_COLUMN), KEY_STRIDES);
+    const columnCount = Math.max(Math.min(width / 3, this.all.samples / SAMPLES_PER_COLUMN), FEWEST_COLUMNS);
     const stride = Math.ceil(this.time.steps / columnCount);
     const columns = this.#rows.map(({ track }) => this.#columns(track, stride));
     const peaks = columns.map((values) => Math.max(...values));
-    const threadPeak = Math.max(...peaks.filter((_, index) => this.#rows[index].track.thread !== NONE));
+    const threadPeak = Math.max(...peaks.filter((_, index) => this.#rows[index].track.kind === "thread"));
     const [fillColour, accent, card] = ["--fill", "--accent", "--card"].map(themeValue);
 
     this.#rows.forEach(({ track, row, label, canvas }, index) => {
       const pen = freshPen(canvas, width, TRACK_HEIGHT);
-      const peak = track.thread === NONE ? peaks[index] : threadPeak;
-      label.setAttribute("aria-pressed", String(threads.has(track.thread)));
-      row.classList.toggle("left-out", threads.size > 0 && !threads.has(track.thread));
+      const peak = track.kind === "thread" ? threadPeak : peaks[index];
+      label.setAttribute("aria-pressed", String(this.#isChosen(track)));
+      row.classList.toggle("left-out", threads.size > 0 && !track.threads.some((thread) => threads.has(thread)));
       pen.fillStyle = fillColour;
       columns[index].forEach((value, column) => {
         const height = value ? Math.max((value / peak) * (TRACK_HEIGHT - 2), 1) : 0;
@@ -145,7 +185,7 @@ export class Timeline {
   #paintAxis(width) {
     const pen = freshPen(this.#axis, width, TRACK_HEIGHT);
     const length = this.time.steps * this.time.stepLength;
-    const least = Math.max((length * TICK_SPACING) / width, 1);
+    const least = Math.max(length * Math.min(TICK_SPACING / width, 1 / 3), 1);
     const decade = 10 ** Math.floor(Math.log10(least));
     const spacing = decade * ([1, 2, 5].find((factor) => factor * decade >= least) ?? 10);
     pen.fillStyle = themeValue("--muted");
@@ -163,40 +203,5 @@ export class Timeline {
     if (choices.steps) parts.push(choices.steps.map((step) => duration(step * this.time.stepLength)).join(" to "));
     byId("selection").textContent = parts.join(" · ");
     byId("clear").hidden = parts.length === 1;
-  }
-
-  /** @param {HTMLCanvasElement} canvas */
-  #listen(canvas) {
-    let anchor = 0;
-    const stepAt = (/** @type {PointerEvent} */ { offsetX }) =>
-      Math.round(Math.min(Math.max(offsetX / canvas.clientWidth, 0), 1) * this.time.steps);
-    const drag = (/** @type {PointerEvent} */ event) => {
-      if (!canvas.hasPointerCapture(event.pointerId)) return;
-      const step = stepAt(event);
-      this.state.choose({ steps: step === anchor ? null : [Math.min(anchor, step), Math.max(anchor, step)] });
-    };
-    canvas.addEventListener("pointerdown", (event) => {
-      anchor = stepAt(event);
-      canvas.setPointerCapture(event.pointerId);
-    });
-    canvas.addEventListener("pointermove", drag);
-    canvas.addEventListener("pointerup", drag);
-    canvas.addEventListener("keydown", (event) => this.#press(event));
-  }
-
-  /** @param {KeyboardEvent} event */
-  #press(event) {
-    const all = this.time.steps;
-    const stride = Math.ceil(all / KEY_STRIDES);
-    const move = { ArrowLeft: -stride, ArrowRight: stride }[event.key];
-    const { steps } = this.state.choices;
-    if (event.key === "Escape") this.state.choose({ steps: null });
-    if (!move) return;
-    event.preventDefault();
-    if (!steps) return this.state.choose({ steps: [0, stride] });
-    const [first, end] = steps;
-    const shift = Math.min(Math.max(move, -first), all - end);
-    const movedEnd = Math.min(Math.max(end + move, first + 1), all);
-    this.state.choose({ steps: event.shiftKey ? [first, movedEnd] : [first + shift, end + shift] });
   }
 }

@@ -32,7 +32,7 @@ static struct bytes keep_scratch(struct jsonl_worker *worker)
 }
 
 static struct bytes names_of(struct jsonl_worker *worker, const struct sample *sample,
-			     const struct frame *frame)
+			     const struct frame *frame, bool lines)
 {
 	struct bytes *known = vec_slot(&worker->names, frame->location->id);
 	struct json_writer json = { &worker->scratch };
@@ -43,11 +43,14 @@ static struct bytes names_of(struct jsonl_worker *worker, const struct sample *s
 	for (u32 depth = MAX(frame->location->source_count, 1); depth--;) {
 		struct frame_key key;
 
-		frame_key_of(&key, sample, frame, depth, FACET_NAME);
+		frame_key_of(&key, sample, frame, depth, FACET_NAME | (lines ? FACET_LINE : 0));
 
 		AUTO_FREE char *stand_in = key.function ? NULL : unnamed_code_name(key.dso);
+		const char *name = key.function ?: stand_in;
+		AUTO_FREE char *with_line =
+			key.line ? name_with_line(name, key.file, key.line) : NULL;
 
-		json_text(&json, NULL, key.function ?: stand_in);
+		json_text(&json, NULL, with_line ?: name);
 	}
 	return *known = keep_scratch(worker);
 }
@@ -101,7 +104,8 @@ static void add_sample(const struct jsonl_writer *writer, struct jsonl_worker *w
 	add_members(&json, place_of(worker, sample->ip.location));
 	json_open(&json, "stack", '[');
 	for (size_t i = worker->frames.count; i--;)
-		add_members(&json, names_of(worker, sample, &worker->frames.items[i]));
+		add_members(&json, names_of(worker, sample, &worker->frames.items[i],
+					    writer->options->lines));
 	buffer_string(out, "]}\n");
 }
 

@@ -17,8 +17,10 @@ static void add_frames(struct json_writer *json, const struct stack_set *set)
 	vec_for_each(function, &set->functions) {
 		json_open(json, NULL, '{');
 		json_text(json, "name", function->name);
-		if (*function->dso)
-			json_text(json, "file", function->dso);
+		if (function->file || *function->dso)
+			json_text(json, "file", function->file ?: function->dso);
+		if (function->file)
+			json_unsigned(json, "line", function->line);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

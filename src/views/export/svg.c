@@ -9,6 +9,7 @@
 #define PLOT_WIDTH (PAGE_WIDTH - 2 * MARGIN)
 #define HEADING_HEIGHT 60
 #define ROW_HEIGHT 17
+#define REMARK_LETTERS 170 /* on a line */
 #define LETTER_WIDTH 6.7
 #define LABEL_INSET 3
 #define NARROWEST_BOX 0.2
@@ -44,6 +45,8 @@ struct flame_canvas {
 	struct buffer *out;
 	u64 total;
 	u32 rows;
+	struct buffer remarks; /* lines under the heading, as markup */
+	u32 top;               /* of the boxes */
 
 	/* Narrower and deeper boxes have higher grades, so no callee's is below its caller's. */
 	u32 first_omitted_grade;
@@ -135,6 +138,21 @@ static void add_figures(const struct flame_canvas *canvas, const struct weight *
 				 weight_by(graph->totals.sides[side], graph->weighting)));
 }
 
+static void add_change(const struct flame_canvas *canvas, const struct weight *weights)
+{
+	const struct flame_graph *graph = canvas->graph;
+	double now = (double)weights[FLAME_SHOWN].period;
+	double before = (double)weights[FLAME_BASELINE].period * graph->baseline_scale;
+
+	if (!graph->compares_ratio)
+		buffer_printf(canvas->out, "; delta %+.2f%%",
+			      100 * (now - before) / (double)MAX(canvas->total, 1));
+	else if (before)
+		buffer_printf(canvas->out, "; ratio %.2f×", now / before);
+	else
+		buffer_string(canvas->out, "; new");
+}
+
 static double scaled(const struct flame_canvas *canvas, u64 weight)
 {
 	return canvas->total ? PLOT_WIDTH * (double)weight / (double)canvas->total : 0;
@@ -144,8 +162,7 @@ static void add_frame(const struct flame_canvas *canvas, const struct flame_box 
 {
 	const struct flame_graph *graph = canvas->graph;
 	struct buffer *out = canvas->out;
-	double x = MARGIN + box->left,
-	       y = HEADING_HEIGHT + (canvas->rows - 1 - box->row) * ROW_HEIGHT;
+	double x = MARGIN + box->left, y = canvas->top + (canvas->rows - 1 - box->row) * ROW_HEIGHT;
 
 	buffer_string(out, "<g><title>");
 	add_name(out, box->function->name, LONGEST_NAME);
@@ -154,6 +171,7 @@ static void add_frame(const struct flame_canvas *canvas, const struct flame_box 
 	if (graph->has_baseline) {
 		buffer_string(out, "; before: ");
 		add_figures(canvas, box->weights.sides, FLAME_BASELINE);
+		add_change(canvas, box->weights.sides);
 	}
 	buffer_string(out, ")</title>");
 	add_box(out, x, y, box->width > 2 ? box->width - 0.6 : box->width, ROW_HEIGHT - 1,
@@ -189,11 +207,35 @@ static void add_legend(const struct flame_graph *graph, struct buffer *out)
 	add_legend_entry(out, 1, kind_colours[CALL_GENERATED], "JIT");
 }
 
+/* `text` may be NULL. A long one takes several lines. */
+static void add_remark(struct flame_canvas *canvas, const char *label, const char *text)
+{
+	for (; text && *text; label = "", canvas->top += ROW_HEIGHT) {
+		size_t size = size_of_letters(text, REMARK_LETTERS - strlen(label));
+
+		buffer_printf(&canvas->remarks, "<text x=\"%d\" y=\"%" PRIu32 "\">%s", MARGIN,
+			      canvas->top + 3, label);
+		buffer_xml(&canvas->remarks, text, size);
+		buffer_string(&canvas->remarks, "</text>\n");
+		text += size;
+	}
+}
+
+static void add_remarks(struct flame_canvas *canvas)
+{
+	const struct flame_graph *graph = canvas->graph;
+
+	add_remark(canvas, "", graph->has_baseline ? flame_graph_measure(graph) : NULL);
+	add_remark(canvas, "Old, filtered: ", graph->filter_notes[FLAME_BASELINE]);
+	add_remark(canvas, graph->has_baseline ? "New, filtered: " : "Filtered: ",
+		   graph->filter_notes[FLAME_SHOWN]);
+}
+
 static void add_heading(const struct flame_canvas *canvas, const char *title)
 {
 	const struct flame_graph *graph = canvas->graph;
 	struct buffer *out = canvas->out;
-	u32 height = HEADING_HEIGHT + canvas->rows * ROW_HEIGHT + MARGIN;
+	u32 height = canvas->top + canvas->rows * ROW_HEIGHT + MARGIN;
 
 	buffer_printf(out,
 		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -211,6 +253,7 @@ static void add_heading(const struct flame_canvas *canvas, const char *title)
 		      canvas->first_omitted_grade < GRADE_COUNT
 			      ? "; the narrowest and deepest boxes are left out"
 			      : "");
+	buffer_add(out, canvas->remarks.data, canvas->remarks.size);
 	add_legend(graph, out);
 }
 
@@ -309,11 +352,14 @@ void flame_write_svg(const struct flame_graph *graph, const char *title, struct 
 				       weight_by(graph->totals.sides[FLAME_SHOWN],
 						 graph->weighting),
 				       1,
+				       .top = HEADING_HEIGHT,
 				       .name_bytes = name_bytes };
 
+	add_remarks(&canvas);
 	choose_boxes(&canvas, &everything);
 	add_heading(&canvas, title);
 	add_frame(&canvas, &everything);
 	visit_boxes(&canvas, draw_box);
 	buffer_string(&output->text, "</svg>\n");
+	buffer_free(&canvas.remarks);
 }

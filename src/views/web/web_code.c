@@ -1,6 +1,7 @@
 #include "views/web/web_code.h"
 
 #include "base/parallel.h"
+#include "profile/off_cpu.h"
 #include "views/annotate/annotation_lines.h"
 
 #define MOST_FUNCTIONS 40 /* for each event */
@@ -11,6 +12,7 @@
 
 struct chosen {
 	const struct hot_function *function;
+	u32 id; /* among the set's functions */
 	struct annotation annotation;
 	struct error *error;
 };
@@ -29,6 +31,8 @@ struct code_writer {
 	VEC(struct chosen) chosen;
 	VEC(struct excerpt) excerpts;
 	struct buffer text;
+	struct interner inlined_names;
+	id_list inlined_functions; /* by name: one of the set's functions that has it */
 };
 
 static bool is_chosen(const struct code_writer *writer, const struct hot_function *function)
@@ -37,6 +41,31 @@ static bool is_chosen(const struct code_writer *writer, const struct hot_functio
 		if (chosen->function == function)
 			return true;
 	return false;
+}
+
+/* With source lines there are several; any will do. The count if there is none. */
+static u32 id_of(const struct stack_set *set, const struct hot_function *hot)
+{
+	u32 id = 0;
+
+	for (const struct named_function *function = set->functions.items;
+	     id < set->functions.count; id++, function++)
+		if (function->has_symbol && function->start == hot->symbol->start &&
+		    !strcmp(function->dso, hot->dso->short_name))
+			break;
+	return id;
+}
+
+static void list_inlined(struct code_writer *writer)
+{
+	for (u32 id = 0; id < writer->set->functions.count; id++) {
+		const struct named_function *function = &writer->set->functions.items[id];
+
+		if (function->is_inlined)
+			*vec_slot(&writer->inlined_functions,
+				  interner_add(&writer->inlined_names, function->bare_name,
+					       strlen(function->bare_name))) = id;
+	}
 }
 
 static void choose(struct code_writer *writer, const struct hot_functions *functions)
@@ -48,11 +77,13 @@ static void choose(struct code_writer *writer, const struct hot_functions *funct
 
 		for (size_t i = 0; i < MIN(ranked.count, MOST_FUNCTIONS); i++) {
 			const struct hot_function *function = ranked.items[i];
+			u32 id = id_of(writer->set, function);
 
-			if (function->symbol->size > room || is_chosen(writer, function))
+			if (function->symbol->size > room || is_chosen(writer, function) ||
+			    id == writer->set->functions.count || off_cpu_is_marker(function->dso))
 				continue;
 			room -= function->symbol->size;
-			vec_push(&writer->chosen, (struct chosen){ function });
+			vec_push(&writer->chosen, (struct chosen){ function, id });
 		}
 		vec_free(&ranked);
 	}
@@ -106,6 +137,22 @@ static bool has_samples(const struct stack_set *set, const struct weight *weight
 	return false;
 }
 
+/* Only those that are in some stack. The last frame is the function itself. */
+static void add_inlined(struct code_writer *writer, const struct annotated_instruction *instruction)
+{
+	if (instruction->frame_count < 2)
+		return;
+	json_open(writer->json, "inlined", '[');
+	for (size_t i = 0; i + 1 < instruction->frame_count; i++) {
+		const char *name = instruction->frames[i].function ?: "";
+		u32 known = interner_find(&writer->inlined_names, name, strlen(name));
+
+		if (known != INTERNER_ABSENT)
+			json_unsigned(writer->json, NULL, writer->inlined_functions.items[known]);
+	}
+	json_close(writer->json, ']');
+}
+
 static void add_instruction(struct code_writer *writer, const struct annotation *annotation,
 			    const struct annotated_instruction *instruction)
 {
@@ -122,6 +169,7 @@ static void add_instruction(struct code_writer *writer, const struct annotation 
 		json_signed(json, "source", source);
 		json_unsigned(json, "line", instruction->frames->line);
 	}
+	add_inlined(writer, instruction);
 	if (instruction->branch == BRANCH_KIND_JUMP &&
 	    instruction->target.instruction != NO_INSTRUCTION)
 		json_unsigned(json, "target", instruction->target.instruction);
@@ -138,8 +186,7 @@ static void add_function(struct code_writer *writer, const struct chosen *chosen
 	struct json_writer *json = writer->json;
 
 	json_open(json, NULL, '{');
-	json_text(json, "name", chosen->function->symbol->name);
-	json_text(json, "module", chosen->function->dso->short_name);
+	json_unsigned(json, "function", chosen->id);
 	add_weights(writer, "samples", chosen->function->weights, WEIGH_SAMPLES);
 	add_weights(writer, "period", chosen->function->weights, WEIGH_PERIOD);
 	if (chosen->error)
@@ -202,6 +249,8 @@ static void writer_free(struct code_writer *writer)
 		vec_free(&excerpt->is_wanted);
 	vec_free(&writer->excerpts);
 	buffer_free(&writer->text);
+	interner_free(&writer->inlined_names);
+	vec_free(&writer->inlined_functions);
 	annotator_free(writer->annotator);
 }
 
@@ -217,6 +266,7 @@ void web_code_add(struct json_writer *json, const struct stack_set *set,
 	struct code_writer writer = { json, set, annotator_new(set->profile, &quiet) };
 
 	choose(&writer, functions);
+	list_inlined(&writer);
 	parallel_for(set->profile->options.jobs, writer.chosen.count, annotate_chosen, &writer);
 	json_open(json, "code", '[');
 	vec_for_each(chosen, &writer.chosen)

@@ -1,11 +1,13 @@
 /* The data of the web report. web/report.d.ts describes it. */
 #include "views/web/web_report.h"
 
+#include "stacks/filter_note.h"
 #include "views/doctor/doctor.h"
 #include "views/dump/header.h"
 #include "views/web/time_cells.h"
 #include "views/web/web_code.h"
 #include "views/web/web_page.h"
+#include "views/web/web_threads.h"
 
 /* A cell takes up to about 10 bytes of the page. */
 #define MOST_CELLS 500000
@@ -41,8 +43,17 @@ static u32 nodes_back_to_trunk(const struct path_tree *tree, const struct call_p
 static void add_calls(struct json_writer *json, const struct named_function *functions,
 		      size_t count, const struct path_tree *tree)
 {
+	bool has_lines = false;
+
+	for (size_t i = 0; i < count; i++)
+		has_lines |= !!functions[i].file;
 	json_open(json, "functions", '{');
-	JSON_ARRAY(json, "name", json_text, i, count, functions[i].name);
+	JSON_ARRAY(json, "name", json_text, i, count,
+		   functions[i].file ? functions[i].bare_name : functions[i].name);
+	if (has_lines) {
+		JSON_ARRAY(json, "file", json_text, i, count, functions[i].file);
+		JSON_ARRAY(json, "line", json_unsigned, i, count, functions[i].line);
+	}
 	JSON_ARRAY(json, "module", json_text, i, count, functions[i].dso);
 	JSON_ARRAY(json, "kind", json_unsigned, i, count, functions[i].kind);
 	JSON_ARRAY(json, "inlined", json_unsigned, i, count, functions[i].is_inlined);
@@ -62,24 +73,12 @@ static void add_calls(struct json_writer *json, const struct named_function *fun
 	json_close(json, '}');
 }
 
-static void begin_event(struct json_writer *json, const struct event *event)
+static void begin_event(struct json_writer *json, const struct event *event, const char *filters)
 {
 	json_open(json, NULL, '{');
+	json_text(json, "filters", filters);
 	json_text(json, "name", event->name);
 	json_bool(json, "isTime", event_counts_time(event));
-}
-
-static void add_threads(struct json_writer *json, const struct stack_set *set)
-{
-	json_open(json, "threads", '[');
-	vec_for_each(thread, &set->threads) {
-		json_open(json, NULL, '{');
-		json_text(json, "name", thread->name);
-		json_signed(json, "pid", thread->pid);
-		json_signed(json, "tid", thread->tid);
-		json_close(json, '}');
-	}
-	json_close(json, ']');
 }
 
 static const struct weighted_stack *stack_of(const struct stack_set *set,
@@ -96,12 +95,12 @@ static u32 node_of(const struct stack_set *set, const struct time_cell *cell)
 }
 
 /* Differences from the cell before are mostly zero or small, and so pack well. */
-static void add_cells(struct json_writer *json, const struct stack_set *set,
+static void add_cells(struct json_writer *json, const struct stack_set *set, const u32 *thread_rows,
 		      const struct time_cell *cells, size_t count)
 {
 	JSON_ARRAY(json, "threadChange", json_signed, i, count,
-		   (s64)stack_of(set, &cells[i])->thread -
-			   (i ? stack_of(set, &cells[i - 1])->thread : 0));
+		   (s64)thread_rows[stack_of(set, &cells[i])->thread] -
+			   (i ? thread_rows[stack_of(set, &cells[i - 1])->thread] : 0));
 	JSON_ARRAY(json, "pathChange", json_signed, i, count,
 		   (s64)node_of(set, &cells[i]) - (i ? node_of(set, &cells[i - 1]) : 0));
 	JSON_ARRAY(json, "stepChange", json_signed, i, count,
@@ -112,6 +111,7 @@ static void add_cells(struct json_writer *json, const struct stack_set *set,
 
 static void add_events(struct json_writer *json, const struct stack_set *set)
 {
+	AUTO_FREE u32 *thread_rows = web_threads_add(json, set);
 	struct time_cells time = { 0 };
 	size_t end = 0;
 
@@ -122,13 +122,14 @@ static void add_events(struct json_writer *json, const struct stack_set *set)
 	json_close(json, '}');
 	json_open(json, "events", '[');
 	stack_set_for_each_event(event, set) {
+		AUTO_FREE char *filters = filter_note(set, event);
 		size_t first = end;
 
 		while (end < time.cells.count &&
 		       stack_of(set, &time.cells.items[end])->event == event)
 			end++;
-		begin_event(json, stack_set_event(set, event));
-		add_cells(json, set, time.cells.items + first, end - first);
+		begin_event(json, stack_set_event(set, event), filters);
+		add_cells(json, set, thread_rows, time.cells.items + first, end - first);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -187,7 +188,6 @@ static void write_report(const struct stack_set *set, struct observers *observer
 
 	begin_report(&json, options->title, options->weighting);
 	add_calls(&json, set->functions.items, set->functions.count, &set->tree);
-	add_threads(&json, set);
 	add_events(&json, set);
 	add_machine(&json, set);
 	add_diagnosis(&json, &observers->diagnosis, set->profile);
@@ -203,7 +203,7 @@ struct error *web_report_write(struct profile *profile, struct stack_set_options
 	struct observers observers = { hot_functions_new(profile) };
 
 	diagnosis_begin(&observers.diagnosis, profile, wanted.calls.max_stack);
-	wanted.keeps_samples = true;
+	wanted.keeps_samples = wanted.splits_namesakes = true;
 	wanted.observe = observe;
 	wanted.context = &observers;
 
@@ -246,13 +246,16 @@ void web_report_write_graph(const struct flame_graph *graph, const char *title,
 	begin_report(&json, title, graph->weighting);
 	add_calls(&json, graph->functions.items, graph->functions.count, &graph->tree);
 	json_open(&json, "events", '[');
-	begin_event(&json, graph->event);
+	begin_event(&json, graph->event, graph->filter_notes[FLAME_SHOWN]);
 	JSON_ARRAY(&json, "pathChange", json_unsigned, i,
 		   is_sparse ? graph->tree.paths.count : graph->tree.node_count,
 		   (is_sparse ? paths[i].length - paths[i].shared : 1) - !i);
 	add_side(&json, graph, FLAME_SHOWN, is_sparse);
 	if (graph->has_baseline) {
 		json_open(&json, "baseline", '{');
+		json_text(&json, "filters", graph->filter_notes[FLAME_BASELINE]);
+		json_text(&json, "measure", flame_graph_measure(graph));
+		json_bool(&json, "isRatio", graph->compares_ratio);
 		json_key(&json, "scale");
 		buffer_printf(&text, "%.17g", graph->baseline_scale);
 		add_side(&json, graph, FLAME_BASELINE, is_sparse);
