@@ -136,7 +136,8 @@ struct chain_tail stack_copy_chain_tail(const struct arch *kernel,
 		u64 return_slot = record + (u64)layout->return_offset - copy.address;
 
 		if (link_slot > last_slot || return_slot > last_slot) {
-			if (next == first && starts_with_own_return(&copy, fields, address))
+			if (next == first && kernel->chain != CHAIN_LACKS_LEAF_CALLER &&
+			    starts_with_own_return(&copy, fields, address))
 				break;
 			return (struct chain_tail){ record, entry,
 						    (size_t)(fields->chain_length - next) };
