@@ -213,6 +213,13 @@ struct symbolizer *dso_symbolizer(struct location_table *location_table, const s
 	return state->symbolizer;
 }
 
+bool is_generated_after_all(struct location_table *location_table, const struct mapping *mapping,
+			    u64 address)
+{
+	return mapping->generated &&
+	       symbolizer_symbol(dso_symbolizer(location_table, mapping->generated), address);
+}
+
 struct location *location_table_intern(struct location_table *location_table, const struct dso *dso,
 				       u64 offset, bool is_return)
 {

@@ -43,6 +43,10 @@ struct unwind_tables *dso_unwind_tables(struct location_table *location_table,
 					const struct dso *dso);
 struct symbolizer *dso_symbolizer(struct location_table *location_table, const struct dso *dso);
 
+/* Whether a JIT's map names an address in what is otherwise taken for a copy of a file's code. */
+bool is_generated_after_all(struct location_table *location_table, const struct mapping *mapping,
+			    u64 address);
+
 struct location *location_table_intern(struct location_table *location_table, const struct dso *dso,
 				       u64 offset, bool is_return);
 /* The module that the kernel's symbols put a kernel address in, where no mapping does; or NULL. */

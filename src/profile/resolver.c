@@ -135,7 +135,10 @@ const struct location *resolver_find_slowly(struct resolver *resolver,
 	const struct location *location = &resolver->location_table->unmapped;
 	const struct dso *dso;
 
-	if (mapping)
+	if (mapping &&
+	    is_generated_after_all(resolver->location_table, mapping, address - is_return))
+		location = find_in_dso(resolver, mapping->generated, address, is_return);
+	else if (mapping)
 		location = find_in_dso(resolver, mapping->dso,
 				       address - mapping->start + mapping->offset, is_return);
 	else if (in_kernel && (dso = unmapped_kernel_module_at(resolver->location_table, address)))

@@ -110,6 +110,8 @@ static bool find_code(void *context, u64 address, struct code_range *range)
 		return false;
 	*range = mapping_code_range(
 		mapping, dso_unwind_tables(stack->resolver->location_table, mapping->dso));
+	if (is_generated_after_all(stack->resolver->location_table, mapping, address))
+		range->tables = NULL;
 	return true;
 }
 

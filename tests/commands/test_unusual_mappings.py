@@ -51,6 +51,17 @@ def test_a_programs_copied_code_keeps_its_names(afar, tmp_path, large, memory):
     assert names(afar, data, tmp_path) == ["hot", "hot", UNKNOWN]
 
 
+def test_a_jits_map_comes_before_the_copied_file(afar, tmp_path, large):
+    data = started()
+    data.mmap(7, PROGRAM + HUGE, HUGE, "//anon")
+    data.sample(7, PROGRAM + large)
+    data.sample(7, PROGRAM + HUGE)
+    put(tmp_path / "tmp/perf-7.map", f"{PROGRAM + HUGE:x} 10 patched\n")
+    assert names(afar, data, tmp_path) == ["hot", "patched"]
+    put(tmp_path / "tmp/perf-7.map", f"{PROGRAM + large:x} 10 patched\n")
+    assert names(afar, data, tmp_path) == ["patched", UNKNOWN]
+
+
 def test_a_jit_in_an_unloaded_librarys_place_gets_none_of_its_names(afar, tmp_path, large):
     for start, size, name in [(0, 3 * HUGE, "hot"), (HUGE, HUGE, UNKNOWN), (large // PAGE * PAGE, PAGE, UNKNOWN)]:
         data = started()
