@@ -6,6 +6,7 @@
 #define MAX_SLOTS 32
 #define VISITED_SLOTS 512
 #define THUNK_CALL_SIZE 5
+#define FAR_JUMP (8 * KIB)
 #define MAX_OFFSET (1 << 28)
 /* How far back a prologue is sought without a symbol, and how many steps a frame is built in. */
 #define LONGEST_NAMELESS_FUNCTION (16 * KIB)
@@ -33,6 +34,7 @@ struct code_path {
 	u8 conditional_left;
 	bool skipped_stack_change; /* in the run of conditional instructions that it is in */
 	u8 frame_register;         /* that took the stack pointer in the prologue, if not 0 */
+	bool jumped_far;           /* after a call, and before it had freed any of its frame */
 	u8 slot_count;
 	struct symbolic_value registers[MAX_REGISTERS];
 	struct stack_slot slots[MAX_SLOTS];
@@ -48,7 +50,9 @@ struct tracer {
 	u64 goal;            /* if not 0, the search is for this address and not for a return */
 	bool goal_is_return; /* so it counts only if reached through the call before it */
 	struct code_path *at_goal;
-	bool passed_call;     /* on the path that gave the row */
+	/* These three are of the path that gave the row. */
+	bool passed_call, jumped_far;
+	struct symbolic_value stack_at_call;
 	bool has_whole_frame; /* at the start: it is, or leads to, a call with nothing to prepare */
 	/* If set, the search is from a prologue, and this takes the path as it makes a call. */
 	struct code_path *at_first_call;
@@ -233,6 +237,8 @@ static bool conclude(struct tracer *tracer, struct code_path *path, struct symbo
 	    ran_into_other_function(tracer, path))
 		return false;
 	tracer->passed_call = path->calls;
+	tracer->stack_at_call = path->stack_at_call;
+	tracer->jumped_far = path->jumped_far;
 	row->cfa = rule_of(stack);
 	row->return_register =
 		abi->link_register == NO_REGISTER ? abi->program_counter : abi->link_register;
@@ -387,6 +393,9 @@ static bool jump(const struct tracer *tracer, struct code_path *path, u64 target
 {
 	const struct function_bounds *from = path->function;
 
+	path->jumped_far |=
+		path->calls && target - path->address + FAR_JUMP > 2 * FAR_JUMP &&
+		same_symbol(path->registers[tracer->abi->stack_pointer], path->stack_at_call);
 	path->address = target;
 	if (from && target >= from->start && target < from->end)
 		return true;
@@ -547,8 +556,25 @@ static bool search_from(struct tracer *tracer, const struct code_path *start)
 }
 
 /*
+ * Without symbols: a path that strays past a call into another function's start finds no frame at
+ * that call but the return address, and one that strays into a cold part soon jumps far away.
+ */
+static bool has_frame_for_calls(const struct tracer *tracer)
+{
+	const u8 alignment = tracer->abi->call_alignment;
+	struct register_rule cfa = tracer->row->cfa;
+	struct symbolic_value stack = tracer->stack_at_call;
+
+	return alignment && !tracer->jumped_far && cfa.kind == RULE_REGISTER &&
+	       stack.kind == RULE_REGISTER &&
+	       (cfa.base == stack.base
+			? cfa.offset > stack.offset && (cfa.offset - stack.offset) % alignment == 0
+			: cfa.base == tracer->abi->frame_pointer);
+}
+
+/*
  * A path that went on after a call, which might not return, must agree with a path from the
- * function's start. On x86, where any code can seem to return, there must also be such a path.
+ * function's start. On x86, where any code can seem to return, a symbol must give such a path.
  */
 static bool is_borne_out(struct tracer *tracer, const struct code_path *start, bool is_return)
 {
@@ -559,7 +585,9 @@ static bool is_borne_out(struct tracer *tracer, const struct code_path *start, b
 
 	if (!tracer->passed_call)
 		return true;
-	if (!function || is_cold_part(function))
+	if (!function)
+		return has_link || has_frame_for_calls(tracer);
+	if (is_cold_part(function))
 		return has_link;
 	if (cfa.base != tracer->abi->stack_pointer)
 		return true;
