@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "profile/location_table.h"
+#include "profile/mapped_over_file.h"
 
 /* CLOCK_MONOTONIC on every target, and the clock that JIT compilers use. */
 #define MONOTONIC_CLOCK_ID 1
@@ -41,7 +42,7 @@ void jit_replay_up_to(struct jit_replay *replay, struct tasks *tasks, u64 time)
 
 	replay->next_time = UINT64_MAX;
 	vec_for_each(stream, &replay->streams) {
-		const bool may_grow = symbolizer_extend_jitdump(stream->symbolizer);
+		const bool may_grow = symbolizer_extend_jitdump(stream->symbolizer, time);
 		const struct jit_placement *all = stream->dump->placements.items;
 		const size_t count = stream->dump->placements.count;
 
@@ -102,8 +103,12 @@ void jit_replay_notice(struct jit_replay *replay, struct profile *profile,
 {
 	struct mmap_fields mmap;
 
-	if (!mmap_decode(record, event, &mmap) || !is_jitdump_path(mmap.path))
+	if (!mmap_decode(record, event, &mmap))
 		return;
+	if (!is_jitdump_path(mmap.path)) {
+		map_over_file(profile, &mmap, &replay->pid_without_map);
+		return;
+	}
 
 	struct dso wanted = {
 		.kind = DSO_JIT, .path = mmap.path, .pid = mmap.pid, .is_jitdump = true
@@ -114,11 +119,12 @@ void jit_replay_notice(struct jit_replay *replay, struct profile *profile,
 	stream.symbolizer = dso_symbolizer(profile->location_table, stream.dso);
 	stream.dump = symbolizer_jitdump(stream.symbolizer);
 
-	bool may_grow = symbolizer_extend_jitdump(stream.symbolizer);
+	bool is_coming = symbolizer_extend_jitdump(stream.symbolizer, 0) &&
+			 attachments_are_coming(profile->origin.attachments, ATTACHMENT_JIT_DUMP);
 
 	if (has_monotonic_times(event) && !stream.dump->has_processor_clock)
 		add_stream(replay, stream);
-	else if (may_grow)
+	else if (is_coming)
 		warn_of_clock_in_pipe(profile->warnings, mmap.path);
 	else if (!place_for_all_time(&stream, profile->tasks))
 		warnings_add(

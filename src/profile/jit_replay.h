@@ -15,10 +15,11 @@ struct jit_stream {
 struct jit_replay {
 	VEC(struct jit_stream) streams;
 	u64 next_time;
+	s32 pid_without_map;
 	struct warnings *warnings;
 };
 
-/* A JIT compiler announces its dump by mapping it. Other mappings are passed over. */
+/* A JIT compiler announces its dump by mapping it. For others, see mapped_over_file.h. */
 void jit_replay_notice(struct jit_replay *replay, struct profile *profile,
 		       const struct record *record, const struct event *event);
 void jit_replay_up_to(struct jit_replay *replay, struct tasks *tasks, u64 time);

@@ -12,6 +12,7 @@
 #include "record/map_copy.h"
 #include "sys/clock.h"
 #include "sys/proc.h"
+#include "tasks/mappings.h"
 
 #define MAP_FOLDER "/tmp"
 /* A file's times are those of the last timer tick. */
@@ -90,11 +91,8 @@ static void open_map(struct jit_process *process)
 void jit_files_meet(struct jit_files *files, const struct mmap_fields *mmap)
 {
 	bool is_dump = wildcard_matches("jit-*.dump", path_base_name(mmap->path));
-	bool may_be_generated = starts_with(mmap->path, "//anon") ||
-				starts_with(mmap->path, "[anon") ||
-				starts_with(mmap->path, "/memfd:");
 
-	if (!is_dump && !(may_be_generated && mmap->executable))
+	if (!is_dump && !is_generated_code(mmap))
 		return;
 
 	struct jit_process *process = process_of(files, mmap->pid, mmap->tid);
@@ -108,6 +106,13 @@ void jit_files_meet(struct jit_files *files, const struct mmap_fields *mmap)
 		free(process->dump_path);
 		process->dump_path = xstrdup(mmap->path);
 	}
+}
+
+bool jit_files_have_dump(const struct jit_files *files, s32 pid)
+{
+	const struct jit_process *process = map_get(&files->by_pid, (u32)pid);
+
+	return process && process->dump_fd >= 0;
 }
 
 static bool is_untouched_since(int fd, u64 time_of_day)

@@ -185,6 +185,10 @@ static void hit_user(struct visit *visit, u64 address)
 
 	if (mapping)
 		hit_dso(visit->processor, mapping->dso);
+	/* Every ELF file has been given an id, so only a map can name this code. */
+	if (mapping && mapping->executable && mapping->dso->kind == DSO_FILE &&
+	    !mapping->dso->build_id.size && !mapping->dso->code_id.basis)
+		jit_files_hit(&visit->processor->jit, visit->fields.pid);
 	/* After a gap, a sample outside all mappings must not pass as familiar. */
 	if (mapping ? mapping->dso->kind != DSO_JIT : !visit->processor->missed.may_be_any)
 		*recent = key;
@@ -261,6 +265,14 @@ static bool may_read_tables(void *context, u64 address)
 	return mapping && mapped_files_is_unchanged(visit->processor->files, mapping->dso);
 }
 
+/* Runtimes buffer their dumps, so the rules in them are of no use while recording. */
+static bool awaits_generated_rules(void *context)
+{
+	const struct visit *visit = context;
+
+	return jit_files_have_dump(&visit->processor->jit, visit->fields.pid);
+}
+
 static bool copy_is_full(const struct visit *visit)
 {
 	size_t asked = visit->event->attr.sample_stack_user;
@@ -285,6 +297,7 @@ static struct unwind_request request_for(struct visit *visit)
 		.find_code = find_code,
 		.context = visit,
 		.may_read_tables = may_read_tables,
+		.awaits_generated_rules = awaits_generated_rules,
 	};
 }
 

@@ -1,4 +1,5 @@
-/* Names from a perf-PID.map that comes through a pipe part by part. */
+/* Names from a perf-PID.map that comes through a pipe part by part, or is still being written. */
+#include "symbols/followed_file.h"
 #include "symbols/late_symbols.h"
 #include "symbols/perf_map.h"
 #include "symbols/symbolizer.h"
@@ -8,6 +9,10 @@ struct coming_map_symbolizer {
 	u64 pid, born;
 	struct late_symbols names;
 	bool is_complete; /* a later program has the pid */
+
+	struct followed_file followed;
+	struct buffer unread; /* a line whose end has yet to be written */
+	struct arena texts;
 };
 
 static void add_lines(struct coming_map_symbolizer *map, const char *path, struct bytes text)
@@ -49,9 +54,59 @@ static const struct symbol *find_symbol(struct symbolizer *symbolizer, u64 addre
 	return late_symbol_at(symbolizer, &map->names, address);
 }
 
+/* A JIT lists a function before it runs, so one look for each new address is enough. */
+static const struct symbol *find_followed_symbol(struct symbolizer *symbolizer, u64 address)
+{
+	struct coming_map_symbolizer *map = (struct coming_map_symbolizer *)symbolizer;
+	struct buffer *unread = &map->unread;
+	bool restarted;
+
+	GUARD(&map->names.lock);
+
+	size_t start = unread->size, end;
+
+	warnings_add_error(symbolizer->pool->warnings,
+			   followed_file_read(&map->followed, PERF_MAP_LIMIT, unread, &restarted));
+	if (restarted)
+		late_symbols_discard(&map->names);
+	else
+		start = 0;
+	end = unread->size;
+	while (end > start && unread->data[end - 1] != '\n' && unread->data[end - 1] != '\r')
+		end--;
+	if (end > start)
+		add_lines(
+			map, map->followed.path,
+			(struct bytes){ arena_copy(&map->texts, unread->data + start, end - start),
+					end - start });
+	if (end) {
+		unread->size -= end;
+		memmove(unread->data, unread->data + end, unread->size);
+	}
+	return late_symbol_at(symbolizer, &map->names, address);
+}
+
 static void release(struct symbolizer *symbolizer)
 {
-	late_symbols_free(&((struct coming_map_symbolizer *)symbolizer)->names);
+	struct coming_map_symbolizer *map = (struct coming_map_symbolizer *)symbolizer;
+
+	late_symbols_free(&map->names);
+	free(map->followed.path);
+	buffer_free(&map->unread);
+	arena_free(&map->texts);
+}
+
+struct symbolizer *symbolizer_for_followed_map(struct symbolizer_pool *pool, s32 pid)
+{
+	static const struct symbolizer_kind kind = { .symbol = find_followed_symbol,
+						     .release = release };
+
+	pthread_mutex_lock(&pool->lock);
+	struct coming_map_symbolizer *map = symbolizer_new(pool, &kind, sizeof(*map));
+	pthread_mutex_unlock(&pool->lock);
+
+	map->followed.path = finder_find_perf_map(pool->finder, pid);
+	return &map->symbolizer;
 }
 
 struct symbolizer *symbolizer_for_coming_map(struct symbolizer_pool *pool, s32 pid, u64 born)

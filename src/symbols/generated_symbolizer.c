@@ -2,12 +2,11 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "base/sort.h"
 #include "symbols/earlier_map.h"
 #include "symbols/kind.h"
 #include "symbols/perf_map.h"
 #include "symbols/symbolizer.h"
-
-#define LARGEST_PERF_MAP (1024 * MIB)
 
 struct generated_symbolizer {
 	struct symbolizer symbolizer;
@@ -30,7 +29,7 @@ static struct error *read_map(struct generated_symbolizer *generated)
 	AUTO_FREE char *path = finder_find_perf_map(finder, generated->pid);
 
 	if (path)
-		TRY(file_read_regular(path, LARGEST_PERF_MAP, &generated->map));
+		TRY(file_read_regular(path, PERF_MAP_LIMIT, &generated->map));
 	return generated->map.bytes.size
 		       ? perf_map_parse(path, generated->map.bytes, &generated->table)
 		       : NULL;
@@ -75,6 +74,11 @@ struct symbolizer *symbolizer_for_jit(struct symbolizer_pool *pool, s32 pid)
 	static const struct symbolizer_kind kind = { .load = load_map,
 						     .symbol = find_symbol,
 						     .release = release };
+	const struct attachments *attachments = finder_origin(pool->finder)->attachments;
+
+	if (attachments && attachments->is_live &&
+	    !attachments_find(attachments, ATTACHMENT_JIT_MAP, &(u64){ (u32)pid }))
+		return symbolizer_for_followed_map(pool, pid);
 
 	GUARD(&pool->lock);
 	struct generated_symbolizer *generated = map_get(&pool->by_pid, (u32)pid);
@@ -84,6 +88,20 @@ struct symbolizer *symbolizer_for_jit(struct symbolizer_pool *pool, s32 pid)
 		map_put(&pool->by_pid, (u32)pid, generated);
 	}
 	return &generated->symbolizer;
+}
+
+bool symbolizer_map_covers(struct symbolizer *symbolizer, u64 start, u64 last)
+{
+	if (symbolizer->kind->symbol != find_symbol)
+		return false;
+	symbolizer_prepare_symbols(symbolizer);
+
+	const struct symbol_table *table = &((struct generated_symbolizer *)symbolizer)->table;
+	size_t count = vec_count_keys_up_to(&table->ranges, last);
+
+	/* Gaps lie between symbols, so any boundary in the range is also one of a symbol. */
+	return count && (table->ranges.items[count - 1].start > start ||
+			 table->ranges.items[count - 1].entry != NO_SYMBOL_ENTRY);
 }
 
 struct symbolizer *symbolizer_for_earlier_map(struct symbolizer_pool *pool, const char *path,

@@ -20,7 +20,9 @@
 enum record_kind {
 	CODE_LOAD,
 	CODE_MOVE,
-	CODE_DEBUG_INFO
+	CODE_DEBUG_INFO,
+	CODE_CLOSE,
+	CODE_UNWINDING_INFO
 };
 
 bool is_jitdump_path(const char *path)
@@ -115,6 +117,8 @@ static void read_load(struct jitdump *dump, struct cursor *body, u64 body_offset
 
 	function.name = cursor_string(body);
 	function.lines = take_waiting_lines(dump, function.address);
+	function.eh_frame = dump->waiting_eh_frame;
+	dump->waiting_eh_frame = (struct bytes){ 0 };
 	function.offset = body_offset + cursor_offset(body);
 	function.code = cursor_take(body, function.size);
 	if (body->failed || !function.size || !is_in_memory(function.address, function.size))
@@ -147,6 +151,15 @@ static void read_move(struct jitdump *dump, struct cursor *body, u64 time)
 		vec_push(&dump->placements, move);
 }
 
+/* The data is an .eh_frame and then its search table, which one function does not need. */
+static void read_unwinding(struct jitdump *dump, struct cursor *body)
+{
+	u64 size = cursor_u64(body), header_size = cursor_u64(body);
+
+	cursor_skip(body, sizeof(u64)); /* how much of it is mapped */
+	dump->waiting_eh_frame = cursor_bytes(body, size - MIN(size, header_size));
+}
+
 static struct error *read_record(const char *path, struct cursor *file, struct jitdump *dump)
 {
 	const u8 *start = file->at;
@@ -171,6 +184,8 @@ static struct error *read_record(const char *path, struct cursor *file, struct j
 		read_move(dump, &body, time);
 	else if (kind == CODE_DEBUG_INFO)
 		map_put(&dump->waiting_lines, cursor_u64(&body), (void *)start);
+	else if (kind == CODE_UNWINDING_INFO)
+		read_unwinding(dump, &body);
 	if (body.failed)
 		return error_at(path, offset,
 				"the fields of a record do not fit in its %" PRIu32
@@ -243,6 +258,7 @@ void jitdump_expect_header(struct jitdump *dump)
 {
 	dump->has_header = false;
 	dump->unread.size = 0;
+	dump->waiting_eh_frame = (struct bytes){ 0 };
 	map_free(&dump->by_code_index);
 	map_free(&dump->waiting_lines);
 }

@@ -12,8 +12,9 @@ struct jit_function {
 	u64 address; /* at which it was loaded */
 	const char *name;
 	const u8 *code;
-	struct bytes lines; /* the body of its debug record, or none */
-	const char *script; /* if set, the file that each entry there was meant to name */
+	struct bytes lines;    /* the body of its debug record, or none */
+	struct bytes eh_frame; /* from its unwinding record; it counts as following the code */
+	const char *script;    /* if set, the file that each entry there was meant to name */
 };
 
 /* From `time` on, a function is at `address`. */
@@ -38,8 +39,15 @@ struct jitdump {
 
 	struct map by_code_index; /* one more than the function's index */
 	struct map waiting_lines; /* by address: the debug record that came ahead of its load */
-	struct buffer unread;     /* the start of a record whose rest has yet to come */
+	struct bytes waiting_eh_frame; /* for the next load */
+	struct buffer unread;          /* the start of a record whose rest has yet to come */
 };
+
+/* Where the function's .eh_frame counts as lying, among the offsets of its code. */
+static inline u64 jit_function_eh_frame_offset(const struct jit_function *function)
+{
+	return function->offset + ROUND_UP(function->size, 8);
+}
 
 bool is_jitdump_path(const char *path);
 

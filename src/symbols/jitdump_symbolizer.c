@@ -1,7 +1,11 @@
 /* Names, lines and code from a jitdump file. */
+#include <unistd.h>
+
 #include "base/file.h"
+#include "symbols/followed_file.h"
 #include "symbols/late_symbols.h"
 #include "symbols/symbolizer.h"
+#include "sys/clock.h"
 
 #define LARGEST_JITDUMP (SIZE_MAX > UINT32_MAX ? 4095 * MIB : 1024 * MIB)
 
@@ -14,6 +18,8 @@ struct jitdump_symbolizer {
 	struct late_symbols names; /* its lock also guards the dump while that grows */
 	size_t named_count;
 	bool is_growing;
+	struct followed_file followed; /* has no path if the dump comes with the recording */
+	u64 last_look;
 };
 
 /* Takes over `error`, which is that of reading the dump. */
@@ -71,27 +77,17 @@ static void name_new_functions(struct jitdump_symbolizer *jit)
 	late_symbols_add(&jit->names, &table);
 }
 
-static void load(struct symbolizer *symbolizer)
-{
-	struct jitdump_symbolizer *jit = (struct jitdump_symbolizer *)symbolizer;
-
-	jit->is_growing =
-		attachments_are_coming(symbolizer_attachments(symbolizer), ATTACHMENT_JIT_DUMP);
-	if (jit->is_growing)
-		return;
-	warnings_add_error(symbolizer->pool->warnings, read_dump(jit));
-	name_new_functions(jit);
-}
-
 /* A file that starts afresh is a later program's. Its times keep its code from earlier samples. */
-static void take_part(struct jitdump_symbolizer *jit, const struct attachment *part)
+static void take_part(struct jitdump_symbolizer *jit, const char *path, struct bytes part,
+		      bool starts_afresh)
 {
 	pthread_mutex_lock(&jit->names.lock);
-	if (!part->content.size)
+	if (starts_afresh)
 		jitdump_expect_header(&jit->dump);
 
-	struct error *error = check_machine(
-		jit, part->name, jitdump_parse_part(part->name, part->content, &jit->dump));
+	struct error *error =
+		part.size ? check_machine(jit, path, jitdump_parse_part(path, part, &jit->dump))
+			  : NULL;
 
 	name_new_functions(jit);
 	pthread_mutex_unlock(&jit->names.lock);
@@ -99,17 +95,81 @@ static void take_part(struct jitdump_symbolizer *jit, const struct attachment *p
 	warnings_add_error(jit->symbolizer.pool->warnings, error);
 }
 
-bool symbolizer_extend_jitdump(struct symbolizer *symbolizer)
+static void look_at_file(struct jitdump_symbolizer *jit)
+{
+	CLEANUP(buffer_free) struct buffer added = { 0 };
+	bool restarted;
+
+	jit->last_look = monotonic_now();
+
+	struct error *error =
+		followed_file_read(&jit->followed, LARGEST_JITDUMP, &added, &restarted);
+
+	take_part(jit, jit->followed.path, buffer_bytes(&added), restarted);
+	jit->is_growing &= !error;
+	warnings_add_error(jit->symbolizer.pool->warnings, error);
+}
+
+static bool start_following(struct jitdump_symbolizer *jit)
+{
+	const struct attachments *attachments = symbolizer_attachments(&jit->symbolizer);
+
+	if (!attachments->is_live || attachments_find(attachments, ATTACHMENT_JIT_DUMP, &jit->pid))
+		return false;
+
+	AUTO_FREE char *path =
+		finder_find_written_file(jit->symbolizer.pool->finder, jit->recorded_path);
+
+	if (!path || access(path, R_OK))
+		return false;
+	jit->followed.path = xstrdup(path);
+	look_at_file(jit);
+	return true;
+}
+
+static void load(struct symbolizer *symbolizer)
+{
+	struct jitdump_symbolizer *jit = (struct jitdump_symbolizer *)symbolizer;
+
+	jit->is_growing =
+		attachments_are_coming(symbolizer_attachments(symbolizer), ATTACHMENT_JIT_DUMP);
+	if (jit->is_growing || start_following(jit))
+		return;
+	warnings_add_error(symbolizer->pool->warnings, read_dump(jit));
+	name_new_functions(jit);
+}
+
+bool symbolizer_extend_jitdump(struct symbolizer *symbolizer, u64 time)
 {
 	struct jitdump_symbolizer *jit = (struct jitdump_symbolizer *)symbolizer;
 	const struct attachments *attachments = symbolizer_attachments(symbolizer);
 
 	symbolizer_prepare_symbols(symbolizer);
+	if (jit->followed.path) {
+		/* A time that is still to come is of another boot, whose programs have ended. */
+		if (jit->is_growing && time > jit->last_look && time <= monotonic_now())
+			look_at_file(jit);
+		return jit->is_growing;
+	}
 	for (const struct attachment *part;
 	     jit->is_growing && (part = attachments_next(attachments, &jit->names.walk));)
 		if (part->kind == ATTACHMENT_JIT_DUMP && part->key == jit->pid)
-			take_part(jit, part);
+			take_part(jit, part->name, part->content, !part->content.size);
 	return jit->is_growing;
+}
+
+struct bytes symbolizer_jitdump_eh_frame(struct symbolizer *symbolizer, u64 offset, u64 *place)
+{
+	struct jitdump_symbolizer *jit = (struct jitdump_symbolizer *)symbolizer;
+
+	GUARD(&jit->names.lock);
+
+	const struct jit_function *function = jitdump_function_at(&jit->dump, offset);
+
+	if (!function)
+		return (struct bytes){ 0 };
+	*place = jit_function_eh_frame_offset(function);
+	return function->eh_frame;
 }
 
 static const struct symbol *find_symbol(struct symbolizer *symbolizer, u64 offset)
@@ -135,6 +195,7 @@ static void release(struct symbolizer *symbolizer)
 	late_symbols_free(&jit->names);
 	jitdump_free(&jit->dump);
 	file_release(&jit->content);
+	free(jit->followed.path);
 }
 
 static const struct symbolizer_kind kind = {

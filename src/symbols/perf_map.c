@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "symbols/fields.h"
 
-#define PERF_MAP_LIMIT (1024 * MIB)
-
 static bool parse_line(struct bytes text, struct symbol_entry *entry)
 {
 	struct cursor line = cursor_over(text, false);

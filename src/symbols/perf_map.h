@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "symbols/table.h"
 
+#define PERF_MAP_LIMIT (1024 * MIB)
+
 /*
  * Fills and finishes `table`, whose names point into `text`. Malformed lines are left out, and the
  * error names the first.

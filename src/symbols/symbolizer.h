@@ -46,16 +46,24 @@ struct symbolizer *symbolizer_for_jit(struct symbolizer_pool *pool, s32 pid);
 /* The same while a pipe is still bringing the map, for the program that got the pid at `born`. */
 struct symbolizer *symbolizer_for_coming_map(struct symbolizer_pool *pool, s32 pid, u64 born);
 
+/* The same for a map that no pipe brings, and that a running program may still add to. */
+struct symbolizer *symbolizer_for_followed_map(struct symbolizer_pool *pool, s32 pid);
+/* Whether a map that is read once names any address in the range. */
+bool symbolizer_map_covers(struct symbolizer *symbolizer, u64 start, u64 last);
+
 /* Generated code that a jit-PID.dump holds. Offsets are those of the code in that file. */
 struct symbolizer *symbolizer_for_jitdump(struct symbolizer_pool *pool, const char *recorded_path,
 					  s32 pid);
 /* NULL for any other kind of symbolizer. Empty, with a warning, if the file is unusable. */
 const struct jitdump *symbolizer_jitdump(struct symbolizer *symbolizer);
 /*
- * Adds to that what a pipe has brought since, and says whether more may come. Meanwhile other
- * threads may ask the symbolizer, but not use the dump itself.
+ * Adds to that what a pipe has brought since, or what a running program has written up to the
+ * monotonic `time`. Says whether more may come. Meanwhile other threads may ask the symbolizer,
+ * but not use the dump itself.
  */
-bool symbolizer_extend_jitdump(struct symbolizer *symbolizer);
+bool symbolizer_extend_jitdump(struct symbolizer *symbolizer, u64 time);
+/* The unwind rules of the function at `offset`, and the offset at which they count as lying. */
+struct bytes symbolizer_jitdump_eh_frame(struct symbolizer *symbolizer, u64 offset, u64 *place);
 
 /* One symbol that the recording itself names, such as a BPF program. */
 struct symbolizer *symbolizer_for_one_symbol(struct symbolizer_pool *pool, const char *name,

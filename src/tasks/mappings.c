@@ -1,6 +1,7 @@
 #include "tasks/mappings.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "base/names.h"
 #include "base/text.h"
@@ -19,12 +20,30 @@ static bool has_no_file(const char *path)
 	return !*path || starts_with_any(path, prefixes);
 }
 
-/* A memfd with an id is a program that was run from memory; without one, generated code. */
-static bool is_generated_code(const struct mmap_fields *mmap)
+/*
+ * A memfd with an id is a program that was run from memory; without one, generated code. No loader
+ * maps code as shared, but a JIT does that writes through a second mapping of a file.
+ */
+bool is_generated_code(const struct mmap_fields *mmap)
 {
-	return mmap->executable && (has_no_file(mmap->path) ||
-				    (starts_with(mmap->path, "/memfd:") && !mmap->build_id.size &&
-				     !code_id_has_hashes(&mmap->code_id)));
+	bool has_id = mmap->build_id.size || code_id_has_hashes(&mmap->code_id);
+
+	return mmap->executable &&
+	       (has_no_file(mmap->path) ||
+		(!has_id && (starts_with(mmap->path, "/memfd:") || mmap->flags & MAP_SHARED)));
+}
+
+struct mapping generated_mapping_from(const struct mmap_fields *mmap, u64 process_born,
+				      struct dsos *dsos)
+{
+	char map_file[32];
+	struct dso wanted = {
+		.kind = DSO_JIT, .path = map_file, .pid = mmap->pid, .born = process_born
+	};
+
+	snprintf(map_file, sizeof(map_file), "/tmp/perf-%d.map", mmap->pid);
+	return (struct mapping){ mmap->start, last_byte(mmap->start, mmap->size), mmap->start,
+				 dsos_intern(dsos, &wanted), true };
 }
 
 bool user_mapping_from(const struct mmap_fields *mmap, u64 process_born, struct dsos *dsos,
@@ -35,17 +54,14 @@ bool user_mapping_from(const struct mmap_fields *mmap, u64 process_born, struct 
 			      .build_id = mmap->build_id,
 			      .code_id = mmap->code_id };
 	u64 offset = mmap->file_offset;
-	char map_file[32];
 
 	if (!mmap->size)
 		return false;
 	if (is_generated_code(mmap)) {
-		snprintf(map_file, sizeof(map_file), "/tmp/perf-%d.map", mmap->pid);
-		wanted = (struct dso){
-			.kind = DSO_JIT, .path = map_file, .pid = mmap->pid, .born = process_born
-		};
-		offset = mmap->start;
-	} else if (has_no_file(mmap->path)) {
+		*mapping = generated_mapping_from(mmap, process_born, dsos);
+		return true;
+	}
+	if (has_no_file(mmap->path)) {
 		wanted.kind = DSO_ANONYMOUS;
 		offset = mmap->start;
 	} else if (!strcmp(mmap->path, "[vdso]")) {

@@ -376,6 +376,11 @@ void tasks_add_build_id(struct tasks *tasks, const struct build_id_entry *entry)
 		dsos_add_build_id(tasks->dsos, is_image ? KERNEL_NAME : entry->path, &entry->id);
 }
 
+u64 task_process_born(const struct task *task)
+{
+	return task->process->born;
+}
+
 void tasks_add_jitted(struct tasks *tasks, s32 pid, const struct mapping *mapping)
 {
 	struct address_space *space = next_version(tasks, tasks_find(tasks, pid, pid)->process);

@@ -30,6 +30,9 @@ bool tasks_apply(struct tasks *tasks, const struct record *record, const struct 
 /* For the build ids that a recording lists apart from its records. */
 void tasks_add_build_id(struct tasks *tasks, const struct build_id_entry *entry);
 
+/* The time of its process's fork or last exec; 0 if neither was seen. */
+u64 task_process_born(const struct task *task);
+
 /* For the functions that a jitdump places in a process. */
 void tasks_add_jitted(struct tasks *tasks, s32 pid, const struct mapping *mapping);
 void tasks_remove_jitted(struct tasks *tasks, s32 pid, u64 start, u64 last);

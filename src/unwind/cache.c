@@ -10,6 +10,8 @@ void rule_cache_free(struct rule_cache *cache)
 	}
 	map_free(&cache->objects);
 	interner_free(&cache->rules);
+	interner_free(&cache->skipped.pairs);
+	vec_free(&cache->skipped.places);
 }
 
 static const struct frame_rule *compile(struct rule_cache *cache, const struct code_site *site)
@@ -76,6 +78,7 @@ void rule_cache_fill(const struct cache_view *view, u64 address, bool is_return,
 			.arch = view->arch,
 			.mapping_name = range.name ? range.name : "",
 			.tables = range.tables,
+			.generated = range.generated,
 			.file_offset = plain_address - range.start + range.file_offset,
 			.is_return = is_return,
 			.thumb = thumb,

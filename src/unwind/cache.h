@@ -16,11 +16,26 @@ struct cache_line {
 	const struct frame_rule *rule; /* NULL in an unused line */
 };
 
+#define CALLED_FUNCTION_LINES 1024
+
+struct called_function {
+	u64 return_address, address_space;
+	u64 start, end; /* at run time; empty if the call does not tell */
+};
+
+/* What skipped_caller.h has found. */
+struct skipped_callers {
+	struct called_function called[CALLED_FUNCTION_LINES];
+	struct interner pairs; /* of a caller and a callee */
+	VEC(u64) places;       /* by pair: where the caller is, or 0 */
+};
+
 /* Zeroed when empty. Leaves are many and seldom repeat, so they have lines of their own. */
 struct rule_cache {
 	struct cache_line returns[1 << CACHE_INDEX_BITS], leaves[1 << CACHE_INDEX_BITS];
 	struct map objects; /* from unwind tables to a map of their rules */
 	struct interner rules;
+	struct skipped_callers skipped;
 };
 
 /* Whose addresses are being looked up. */

@@ -22,6 +22,7 @@ enum stack_end {
 struct generated_rules {
 	struct bytes eh_frame;
 	u64 address; /* that it counts as having, among the offsets of the code */
+	bool big_endian;
 };
 
 /* An executable mapping, as the unwinder needs to know it. */

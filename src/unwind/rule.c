@@ -484,6 +484,29 @@ static bool is_unseen_trampoline(const struct code_site *site)
 		(site->is_return && starts_with(site->mapping_name, "[vdso")));
 }
 
+static bool try_generated_rules(const struct code_site *site, struct frame_rule *rule)
+{
+	struct compilation work = { site->arch->abi, site, .rule = rule };
+	struct cfi_table table = { .section = { site->generated.eh_frame, site->generated.address,
+						.big_endian = site->generated.big_endian,
+						.address_size = site->arch->word_size } };
+	const u64 address = site->file_offset - site->is_return;
+	struct fde fde;
+
+	error_free(cfi_index_by_scanning(&table));
+
+	bool is_found = cfi_find(&table, address, &fde) == CFI_FOUND &&
+			cfi_row_at(&fde, work.abi, address, &work.row);
+
+	vec_free(&table.index);
+	if (!is_found)
+		return false;
+	/* These tables are written by hand, and describe a few layouts of the code at best. */
+	rule->is_deduced = true;
+	use_row(&work);
+	return true;
+}
+
 static void compile_without_files(const struct code_site *site, struct frame_rule *rule)
 {
 	if (is_unseen_trampoline(site)) {
@@ -492,6 +515,8 @@ static void compile_without_files(const struct code_site *site, struct frame_rul
 		use_back_chain_or_end(site, rule, STACK_FILE_MISSING);
 	} else {
 		rule->is_generated = true;
+		if (site->generated.eh_frame.size && try_generated_rules(site, rule))
+			return;
 		rule->has_frame_record = site->arch->abi->frame_record;
 		if (rule->has_frame_record)
 			rule->method = STEP_FRAME_RECORD;

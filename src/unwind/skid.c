@@ -1,5 +1,6 @@
 #include "unwind/skid.h"
 
+#include "unwind/call_site.h"
 #include "unwind/rule.h"
 
 #define LONGEST_SEARCH_FOR_JUMPS (8 * KIB)
@@ -8,12 +9,6 @@ enum first_step {
 	FIRST_STEP_FALSE,
 	FIRST_STEP_POSSIBLE,
 	FIRST_STEP_PROVEN
-};
-
-struct located_frame {
-	struct code_site site;
-	bool has_address;
-	u64 address; /* in the ELF file */
 };
 
 bool sample_has_skid(const struct sample_fields *fields, const struct event *event,
@@ -29,79 +24,21 @@ bool sample_has_skid(const struct sample_fields *fields, const struct event *eve
 	       address == fields->ip;
 }
 
-static struct located_frame locate(const struct unwind_request *request, const struct arch *arch,
-				   struct unwound_frame frame)
-{
-	struct located_frame found = { { arch, "", .is_return = frame.is_return } };
-	struct code_range range;
-
-	if (!request->find_code(request->context, frame.address - frame.is_return, &range))
-		return found;
-	if (request->may_read_tables && !request->may_read_tables(request->context, range.start))
-		range.tables = NULL;
-	found.site.mapping_name = range.name ?: "";
-	found.site.tables = range.tables;
-	found.site.file_offset = frame.address - range.start + range.file_offset;
-	found.has_address =
-		range.tables && range.tables->elf &&
-		range.tables->elf->machine == arch->elf_machine &&
-		binary_address(range.tables->binary, found.site.file_offset, &found.address);
-	return found;
-}
-
-static bool find_function(const struct located_frame *in, u64 address,
-			  struct function_range *function)
-{
-	struct cfi_row row;
-
-	return in->has_address && (tables_cfi_row(in->site.tables, CFI_EH_FRAME, in->site.arch->abi,
-						  address, &row, function) ||
-				   tables_cfi_row(in->site.tables, CFI_DEBUG_FRAME,
-						  in->site.arch->abi, address, &row, function));
-}
-
-static struct instruction decode_at(const struct located_frame *in, u64 address)
-{
-	struct code_position at = tables_code(in->site.tables, address);
-	struct instruction instruction = { 0 };
-
-	if (at.code.size && in->site.arch->abi->decode)
-		in->site.arch->abi->decode(&at, &instruction);
-	return instruction;
-}
-
-/* Where the call before a return address goes; 0 if the code does not say. */
-static u64 call_target(const struct located_frame *caller)
-{
-	for (u8 size = 2; caller->has_address && size < CALL_WINDOW; size++) {
-		struct instruction call = decode_at(caller, caller->address - size);
-
-		if (call.size == size && call.flow == FLOW_CALL && call.target)
-			return call.target;
-	}
-	return 0;
-}
-
-static bool holds(struct function_range function, u64 address)
-{
-	return address >= function.start && address < function.end;
-}
-
 /* By a tail call or into its cold part. `leaf` is empty if it is in another file. */
 static bool jumps_on_to(const struct located_frame *caller, u64 callee, struct function_range leaf)
 {
 	struct function_range function;
 
 	if (tables_stub_section(caller->site.tables, callee) ||
-	    !find_function(caller, callee, &function))
+	    !frame_find_function(caller, callee, &function))
 		return true;
 	for (u64 at = callee; at < MIN(function.end, callee + LONGEST_SEARCH_FOR_JUMPS);) {
-		struct instruction next = decode_at(caller, at);
+		struct instruction next = frame_decode_at(caller, at);
 
 		if (!next.size)
 			break;
 		if (next.flow == FLOW_JUMP &&
-		    (holds(leaf, next.target) ||
+		    (function_holds(leaf, next.target) ||
 		     (!leaf.end && tables_stub_section(caller->site.tables, next.target))))
 			return true;
 		at += next.size;
@@ -118,19 +55,19 @@ static enum first_step judge_first_step(const struct located_frame *leaf,
 	frame_rule_compile(&caller->site, &room);
 	if (!room.rule.calls)
 		return FIRST_STEP_FALSE;
-	if (!caller->site.is_return || !find_function(leaf, leaf->address, &function))
+	if (!caller->site.is_return || !frame_find_function(leaf, leaf->address, &function))
 		return FIRST_STEP_POSSIBLE;
 	if (leaf->site.tables != caller->site.tables)
 		function = (struct function_range){ 0 };
 
-	u64 callee = call_target(caller);
+	u64 callee = frame_call_target(caller);
 
-	if (callee && holds(function, callee))
+	if (callee && function_holds(function, callee))
 		return FIRST_STEP_PROVEN;
 	if (callee && jumps_on_to(caller, callee, function))
 		return FIRST_STEP_POSSIBLE;
 	/* A return into the leaf itself is that of a call which it has made meanwhile. */
-	if (holds(function, caller->address - 1))
+	if (function_holds(function, caller->address - 1))
 		return FIRST_STEP_FALSE;
 	return callee && !(room.rule.calls & CALL_INDIRECT) ? FIRST_STEP_FALSE
 							    : FIRST_STEP_POSSIBLE;
@@ -162,17 +99,17 @@ size_t skid_check(const struct unwind_request *request, const struct unwound_fra
 	enum first_step step = FIRST_STEP_POSSIBLE;
 
 	if (count > 1) {
-		struct located_frame leaf = locate(request, arch, frames[0]);
-		struct located_frame caller = locate(request, arch, frames[1]);
+		struct located_frame leaf = frame_locate(request, arch, frames[0]);
+		struct located_frame caller = frame_locate(request, arch, frames[1]);
 
 		step = judge_first_step(&leaf, &caller);
 	}
 	if (step == FIRST_STEP_PROVEN)
 		return count;
 
-	bool went_astray =
-		*end == STACK_BAD_ADDRESS || *end == STACK_NO_PROGRESS ||
-		(*end == STACK_ROOT_REACHED && !is_root(locate(request, arch, frames[count - 1])));
+	bool went_astray = *end == STACK_BAD_ADDRESS || *end == STACK_NO_PROGRESS ||
+			   (*end == STACK_ROOT_REACHED &&
+			    !is_root(frame_locate(request, arch, frames[count - 1])));
 
 	if (step == FIRST_STEP_POSSIBLE && !went_astray)
 		return count;

@@ -6,6 +6,7 @@
 #include "dwarf/exidx.h"
 #include "unwind/bounds.h"
 #include "unwind/go_frames.h"
+#include "unwind/request.h"
 
 struct cfi_source {
 	struct once loaded;
@@ -43,6 +44,7 @@ struct code_site {
 	u64 file_offset;
 	bool is_return;
 	bool thumb; /* known only for a return address */
+	struct generated_rules generated;
 };
 
 /* The range of code that an FDE describes. */

@@ -5,6 +5,7 @@
 #include "unwind/frame_search.h"
 #include "unwind/pointer_chain.h"
 #include "unwind/root_search.h"
+#include "unwind/skipped_caller.h"
 #include "unwind/step.h"
 
 /* The sizes of address space that arm64 kernels are built for. Signatures take the bits above. */
@@ -569,6 +570,16 @@ struct leaf_state unwinder_leaf_state(struct unwinder *unwinder,
 			     rule->cfa.base != arch->abi->stack_pointer || rule->cfa.offset,
 		.saved_return = returns != RULE_SAME && returns != RULE_REGISTER,
 	};
+}
+
+bool unwinder_skipped_caller(struct unwinder *unwinder, const struct unwind_request *request,
+			     u64 leaf, u64 return_address, struct unwound_frame *caller)
+{
+	const struct arch *arch = task_arch(request);
+	struct cache_view view = view_of(unwinder, request, arch);
+
+	return arch &&
+	       skipped_caller_find(&view, (struct unwound_frame){ leaf }, return_address, caller);
 }
 
 size_t unwinder_interpret(struct unwinder *unwinder, const struct unwind_request *request,

@@ -43,6 +43,10 @@ struct leaf_state {
 struct leaf_state unwinder_leaf_state(struct unwinder *unwinder,
 				      const struct unwind_request *request, u64 address);
 
+/* See skipped_caller.h. Uses neither the registers nor the stack of the request. */
+bool unwinder_skipped_caller(struct unwinder *unwinder, const struct unwind_request *request,
+			     u64 leaf, u64 return_address, struct unwound_frame *caller);
+
 /* The same answer as unwinder_run() without the fast rules: their oracle in tests. */
 size_t unwinder_interpret(struct unwinder *unwinder, const struct unwind_request *request,
 			  struct unwound_frame *frames, size_t limit, enum stack_end *end);

@@ -13,7 +13,8 @@ static void check_function(const struct jitdump *dump, const struct jit_placemen
 	const char *file;
 	u32 line;
 
-	if (last >= dump->size || placement->address + function->size <= placement->address ||
+	if (last >= dump->size || function->eh_frame.size > function->offset ||
+	    placement->address + function->size <= placement->address ||
 	    jitdump_function_at(dump, last) != function ||
 	    (jitdump_line_at(dump, last, &file, &line) && (!strlen(file) || !line)))
 		abort();
