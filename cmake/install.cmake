@@ -13,6 +13,14 @@ add_custom_target(manual ALL DEPENDS ${generated}/_afar)
 add_custom_target(installable DEPENDS afar libafar manual)
 
 install(TARGETS afar)
+# The board builds that `make target` has left by then, where --host looks for them.
+install(CODE "
+  file(GLOB boards RELATIVE [[${PROJECT_BINARY_DIR}]] [[${PROJECT_BINARY_DIR}/*/board_features.h]])
+  foreach(board \${boards})
+    get_filename_component(board \${board} DIRECTORY)
+    file(INSTALL \"${PROJECT_BINARY_DIR}/\${board}/afar\" OPTIONAL TYPE PROGRAM
+         DESTINATION \"\${CMAKE_INSTALL_PREFIX}/lib/afar/\${board}\")
+  endforeach()")
 install(DIRECTORY ${generated}/man1 TYPE MAN)
 install(FILES ${generated}/afar DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES ${generated}/_afar DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)

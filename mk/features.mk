@@ -35,10 +35,12 @@ board_features = $(patsubst sources.%,%,$(filter sources.%,$(.VARIABLES)))
 # Every board build has these.
 core_features = help version
 core_sources = base compression/format.c arch perfdata elf sys text dwarf tracepoint finder archive tasks \
-	unwind symbols profile events cli cmd/main.c cmd/commands.c cmd/help.c cmd/version.c
+	unwind symbols profile events remote cli cmd/main.c cmd/commands.c cmd/help.c cmd/version.c
 
 # Only the full build has these, since they need more than libc or much room.
 # Some have files in the core's folders.
-desk_features = annotate diff export view browser python compression demangling debuginfod vendor_tables guests
+desk_features = annotate diff export view browser python compression demangling debuginfod vendor_tables guests \
+	remote
 desk_sources = cli/browsing.c cli/top_browser.c symbols/demangle.c finder/servers.c finder/served_check.c \
-	base/library.c profile/guests.c
+	base/library.c profile/guests.c \
+	cli/remote.c cli/remote_probe.c cli/remote_top.c

@@ -16,6 +16,7 @@ struct option_parser {
 	option_list options;
 	char **next, **end;
 	u8 *settings;
+	struct option_sieve sieve;
 };
 
 /* An option as it was named on the command line. */
@@ -159,6 +160,9 @@ static struct error *apply(struct option_parser *parser, struct use use, const c
 		else if (!option->value_is_optional)
 			return error_new("%s needs a value", spelling);
 	}
+	if (parser->sieve.keeps &&
+	    !parser->sieve.keeps(parser->sieve.context, option, spelling, value))
+		return NULL;
 	return error_wrap(store(option, parser->settings + use.listed->offset, use.negated, value),
 			  "%s", spelling);
 }
@@ -300,13 +304,20 @@ static struct error *parse_words(struct option_parser *parser, string_list *oper
 	return NULL;
 }
 
+struct error *options_parse_some(const struct command *command, int argc, char **argv,
+				 void *settings, string_list *operands, struct option_sieve sieve)
+{
+	AUTO_FREE option_list options = options_list(command);
+	struct option_parser parser = { command, options, argv + 1, argv + argc, settings, sieve };
+
+	return parse_words(&parser, operands);
+}
+
 struct error *options_parse(const struct command *command, int argc, char **argv, void *settings,
 			    string_list *operands)
 {
-	AUTO_FREE option_list options = options_list(command);
-	struct option_parser parser = { command, options, argv + 1, argv + argc, settings };
-
-	return parse_words(&parser, operands);
+	return options_parse_some(command, argc, argv, settings, operands,
+				  (struct option_sieve){ 0 });
 }
 
 static struct error *unknown_command(const struct command *parent, const char *name)

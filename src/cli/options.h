@@ -10,6 +10,16 @@
 struct error *options_parse(const struct command *command, int argc, char **argv, void *settings,
 			    string_list *operands);
 
+/* Sees each option as it was given, and says whether it is to be stored. `value` may be NULL. */
+struct option_sieve {
+	bool (*keeps)(void *context, const struct option *option, const char *spelling,
+		      const char *value);
+	void *context;
+};
+
+struct error *options_parse_some(const struct command *command, int argc, char **argv,
+				 void *settings, string_list *operands, struct option_sieve sieve);
+
 /* A subcommand of `parent`. The error suggests the nearest name. */
 struct error *command_find(const struct command *parent, const char *name,
 			   const struct command **command);

@@ -30,6 +30,13 @@ static struct error *parse_debug_dir(void *field, const char *value)
 	return debug_dirs_add(field, value);
 }
 
+const struct option debug_dir_options[] = {
+	{ OPTION_CALL, 0, "debug-dir", 0, "DIR",
+	  "Find files by build id anywhere under DIR, such as a build tree. Can be repeated",
+	  .call = parse_debug_dir },
+	{ 0 },
+};
+
 const struct option input_options[] = {
 	{ OPTION_STRING, 'i', "input", FIELD(input), "FILE",
 	  "The recording or its archive, or - for standard input (default: perf.data, unless "
@@ -50,9 +57,7 @@ const struct option finding_options[] = {
 	  "A copy of the recorded machine's /proc/kallsyms" },
 	{ OPTION_STRING, 'k', "vmlinux", FIELD(profile.paths.vmlinux), "FILE",
 	  "The recorded machine's kernel, with symbols" },
-	{ OPTION_CALL, 0, "debug-dir", FIELD(profile.paths.debug_dirs), "DIR",
-	  "Find files by build id anywhere under DIR, such as a build tree. Can be repeated",
-	  .call = parse_debug_dir },
+	{ OPTION_GROUP, .offset = FIELD(profile.paths.debug_dirs), .group = debug_dir_options },
 	{ 0 },
 };
 

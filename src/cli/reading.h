@@ -35,6 +35,8 @@ extern const struct option finding_options[]; /* -i -f -j, where files are */
 extern const struct option reading_options[]; /* those, -v and demangling */
 extern const struct option time_options[];    /* --time --utc */
 extern const struct option filter_options[];  /* --comms --dsos --symbols --pid --tid -C --time */
+/* --debug-dir, over a struct debug_dirs. */
+extern const struct option debug_dir_options[];
 /* --cputype --no-merge, over a struct core_options. */
 extern const struct option core_option_group[];
 

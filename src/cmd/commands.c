@@ -5,6 +5,7 @@
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "events/vendor_events.h"
+#include "remote/agent.h"
 
 static const char *const perf_names[] = {
 	"annotate", "archive", "bench",  "buildid-cache", "buildid-list", "c2c",
@@ -43,7 +44,7 @@ struct error *program_find_command(const char *name, const struct command **comm
 }
 
 struct program_settings {
-	bool help, list_commands, paginate, no_pager;
+	bool help, list_commands, paginate, no_pager, serves;
 	unsigned version;
 	const char *build_id_dir;
 };
@@ -61,6 +62,8 @@ static const struct option program_options[] = {
 	  "Use the pager for any command's output" },
 	{ OPTION_STRING, 0, "buildid-dir", FIELD(build_id_dir), "DIR",
 	  "The build-id cache, in place of ~/.debug" },
+	{ OPTION_FLAG, 0, "serve", FIELD(serves), NULL,
+	  "Work for a desk through standard input and output; --host and --via start this" },
 	{ OPTION_MISSING, 0, "debug" },
 	{ OPTION_MISSING, 0, "debug-file" },
 	{ OPTION_MISSING, 0, "debugfs-dir" },
@@ -107,11 +110,22 @@ static struct error *run_with_defaults(const struct command *command, int argc, 
 	return error;
 }
 
+int program_main(int argc, char **argv)
+{
+	int status = EXIT_SUCCESS;
+	struct error *error = program_command()->run(argc, argv, &status);
+
+	return terminal_finish(error, status);
+}
+
 static struct error *dispatch(const struct program_settings *settings, int argc, char **argv,
 			      int *status)
 {
 	const struct command *command = NULL;
 
+	if (settings->serves)
+		return argc ? error_new("--serve takes its commands from the desk")
+			    : agent_serve(program_main);
 	if (settings->list_commands)
 		return list_commands();
 	if (settings->version) {

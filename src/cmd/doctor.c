@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include "cli/reading.h"
+#include "cli/remote.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
+#include "remote/served.h"
 
 /* Not 1, which is for errors, so that CI can tell a poor profile from a broken command. */
 #define STATUS_UNWELL 2
@@ -44,6 +46,7 @@ static const struct option options[] = {
 	{ OPTION_FLAG, 0, "machine", FIELD(machine), NULL,
 	  "Check whether this machine can record, as happens when there is no recording" },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = finding_options },
+	{ OPTION_GROUP, .group = remote_options },
 	{ 0 },
 };
 
@@ -105,12 +108,18 @@ static struct error *run(int argc, char **argv, int *status)
 	struct doctor_settings settings = { .min_named = NO_MINIMUM,
 					    .min_complete = NO_MINIMUM,
 					    .reading.profile.off_cpu = OFF_CPU_NEVER };
+	struct remote remote = { 0 };
 
+	if (remote_is_asked(&doctor_command, argc, argv, &remote.options.address))
+		return remote_end(&remote, remote_run(&remote, &doctor_command, argc, argv,
+						      (struct board_job){ 0 }, status));
 	TRY(options_parse(&doctor_command, argc, argv, &settings, NULL));
+	settings.machine |= is_served();
 	if (settings.max_stack > LARGEST_MAX_STACK)
 		return error_new("--max-stack: the limit is %d", LARGEST_MAX_STACK);
 	if (settings.machine && speaks_of_recording(&settings))
-		return error_new("--machine goes only with --json");
+		return error_new("%s goes only with --json",
+				 is_served() ? "checking a board" : "--machine");
 	if (settings.machine || (!speaks_of_recording(&settings) && access(DEFAULT_INPUT, F_OK)))
 		return check_machine(&settings, status);
 	/* In CI standard input is often an empty pipe, so a pipe is read only with -i -. */

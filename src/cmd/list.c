@@ -6,10 +6,12 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "base/wildcard.h"
+#include "cli/remote.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 #include "events/metrics/available.h"
 #include "events/vendor_catalogue.h"
+#include "remote/served.h"
 #include "text/json.h"
 
 #define FIELD(name) offsetof(struct list_settings, name)
@@ -32,6 +34,7 @@ static const struct option options[] = {
 	{ OPTION_FLAG, 0, "raw-dump", FIELD(names_only), NULL, "Print only names, on one line" },
 	{ OPTION_FLAG, 'j', "json", FIELD(json), NULL, "Print a JSON array" },
 	{ OPTION_STRING, 'o', "output", FIELD(output), "FILE", "Print to FILE" },
+	{ OPTION_GROUP, .group = remote_options },
 	{ OPTION_MISSING, 0, "cputype" },
 	{ OPTION_MISSING, 0, "debug" },
 	{ OPTION_MISSING, 0, "deprecated" },
@@ -307,7 +310,7 @@ static struct error *print_word(struct listing *listing, const char *word)
 
 static struct error *deliver(const char *path, struct buffer *text)
 {
-	if (!path) {
+	if (!path || is_served()) {
 		terminal_start_pager();
 		return terminal_write(text);
 	}
@@ -317,14 +320,30 @@ static struct error *deliver(const char *path, struct buffer *text)
 	return fd < 0 ? error_system("%s", path) : write_all(fd, text->data, text->size, path);
 }
 
-static struct error *run(int argc, char **argv, int *status UNUSED)
+static struct error *list_on_board(struct remote *remote, int argc, char **argv, int *status)
+{
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+	AUTO_FREE string_list words = { 0 };
+	struct list_settings settings = { 0 };
+	struct error *error = remote_parse(&list_command, argc, argv, &settings, &words)
+				      ?: remote_run(remote, &list_command, argc, argv,
+						    (struct board_job){ .output = &text }, status);
+
+	TRY(remote_end(remote, error));
+	return *status ? NULL : deliver(settings.output, &text);
+}
+
+static struct error *run(int argc, char **argv, int *status)
 {
 	struct list_settings settings = { 0 };
 	AUTO_FREE string_list words = { 0 };
 	CLEANUP(listing_free)
 	struct listing listing = { &settings, .json = { &listing.text, ": " },
 				   .machine.leaves_no_mount = true };
+	struct remote remote = { 0 };
 
+	if (remote_is_asked(&list_command, argc, argv, &remote.options.address))
+		return list_on_board(&remote, argc, argv, status);
 	TRY(options_parse(&list_command, argc, argv, &settings, &words));
 	if (settings.names_only && (settings.json || settings.details))
 		return error_new("--raw-dump excludes -j and --details");
@@ -342,7 +361,7 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 const struct command list_command = {
 	.name = "list",
 	.summary = "List the events that this machine offers",
-	.usage = "[OPTIONS] [hw|sw|cache|pmu|vendor|tracepoint|metric|metricgroup|PATTERN]...",
+	.usage = "[OPTIONS] [hw|sw|cache|pmu|vendor|tracepoint|metric|PATTERN]...",
 	.options = options,
 	.run = run,
 };

@@ -3,6 +3,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/reading.h"
+#include "cli/remote_probe.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 #include "probe/events.h"
@@ -73,6 +75,7 @@ static const struct option probe_options[] = {
 	  "Use this kernel image" },
 	{ OPTION_STRING, 0, "symfs", FIELD(settings.paths.symfs), "DIR",
 	  "Find the target's files, debug files and sources under this folder" },
+	{ OPTION_GROUP, .offset = FIELD(settings.paths.debug_dirs), .group = debug_dir_options },
 	{ OPTION_LIST, 's', "source", FIELD(settings.sources.folders), "DIR",
 	  "Find source files under this folder, by the longest ending of their path" },
 	{ OPTION_LIST, 0, "source-dir", FIELD(settings.sources.folders), "DIR", "The same as -s" },
@@ -100,6 +103,7 @@ static const struct option probe_options[] = {
 	  "Print no warnings, and no account of what changed" },
 	{ OPTION_COUNT, 'v', "verbose", FIELD(verbosity), NULL,
 	  "Say which files are read and which definitions are added" },
+	{ OPTION_GROUP, .group = remote_options },
 	{ OPTION_MISSING, 0, "cache" },
 	{ OPTION_MISSING, 0, "target-ns", .value = "PID" },
 	{ 0 },
@@ -157,8 +161,10 @@ static struct error *check_modifiers(const struct probe_options *options)
 	} modifiers[] = {
 		{ settings->program || settings->module, has_target, "-x and -m go",
 		  "-a, -D, -L, -V or -F" },
-		{ settings->paths.vmlinux || settings->paths.symfs, has_target || options->list,
-		  "-k and --symfs go", "-a, -D, -l, -L, -V or -F" },
+		{ settings->paths.vmlinux || settings->paths.symfs ||
+			  settings->paths.debug_dirs.count,
+		  has_target || options->list, "-k, --symfs and --debug-dir go",
+		  "-a, -D, -l, -L, -V or -F" },
 		{ settings->sources.folders.count || settings->skips_inlines,
 		  finds_sites || options->lines, "-s and --no-inlines go", "-a, -D, -L or -V" },
 		{ options->force, adds, "-f goes", "-a or --apply" },
@@ -331,9 +337,14 @@ static struct error *remove_matching(struct probe_run *run, const char *pattern)
 	return NULL;
 }
 
+static const char *definition_file(const struct probe_options *options)
+{
+	return strcmp(options->apply, "-") ? options->apply : "/dev/stdin";
+}
+
 static struct error *read_definition_file(struct probe_run *run)
 {
-	const char *path = strcmp(run->options.apply, "-") ? run->options.apply : "/dev/stdin";
+	const char *path = definition_file(&run->options);
 	CLEANUP(file_release) struct file_content text = { 0 };
 
 	TRY(file_read(path, LARGEST_DEFINITION_FILE, &text));
@@ -409,13 +420,70 @@ static struct error *perform(struct probe_run *run)
 	return change_events(run);
 }
 
-static struct error *run_probe(int argc, char **argv, int *status UNUSED)
+/* Has the board remove what -d names and add `definitions`, if their build ids fit. */
+static struct error *apply_on_board(struct remote *remote, const struct probe_options *options,
+				    struct bytes definitions, int *status)
+{
+	const char *const flags[] = { "probe",
+				      "--apply=-",
+				      options->force ? "-f" : NULL,
+				      options->is_dry_run ? "-n" : NULL,
+				      options->is_quiet ? "-q" : NULL,
+				      options->verbosity ? "-v" : NULL };
+	struct board_job job = { .input = definitions };
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		if (flags[i])
+			vec_push(&job.words, flags[i]);
+	vec_for_each(pattern, &options->removals)
+		vec_push(&job.words, arena_printf(&remote->arena, "--del=%s", *pattern));
+
+	struct error *error = remote_run_job(remote, &job, status);
+
+	vec_free(&job.words);
+	return error;
+}
+
+static struct error *perform_with_board(struct probe_run *run, struct remote *remote, int argc,
+					char **argv, int *status)
+{
+	struct probe_options *options = &run->options;
+	CLEANUP(file_release) struct file_content file = { 0 };
+	CLEANUP(borrowed_root_remove) struct borrowed_root root = { 0 };
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+
+	if (options->apply) {
+		TRY(file_read(definition_file(options), LARGEST_DEFINITION_FILE, &file));
+		return remote_connect(remote)
+			       ?: apply_on_board(remote, options, file.bytes, status);
+	}
+	if (!remote_probe_needs_desk(&options->settings))
+		return remote_run(remote, &probe_command, argc, argv,
+				  (struct board_job){ .output = &run->out }, status);
+	if (options->list)
+		return error_new("-l on a board reads no files here, so it takes none of -k, "
+				 "--symfs and --debug-dir");
+	TRY(remote_connect(remote));
+	TRY(remote_probe_borrow(remote, &options->settings, &root));
+	if (!options->additions.count)
+		return perform(run);
+	TRY(resolve_all(run, &options->additions));
+	definitions_write(&run->definitions, &text);
+	return apply_on_board(remote, options, buffer_bytes(&text), status);
+}
+
+static struct error *run_probe(int argc, char **argv, int *status)
 {
 	CLEANUP(probe_run_free)
 	struct probe_run run = { .options.settings.most_sites = DEFAULT_MOST_SITES };
 	struct probe_options *options = &run.options;
 	AUTO_FREE string_list operands = { 0 };
-	struct error *error = options_parse(&probe_command, argc, argv, options, &operands);
+	struct remote remote = { 0 };
+	const bool is_remote = remote_is_asked(&probe_command, argc, argv, &remote.options.address);
+	struct error *error = options_parse_some(
+		&probe_command, argc, argv, options, &operands,
+		(struct option_sieve){ BUILT_WITH(remote) && is_remote ? remote_keeps_other_options
+								       : NULL });
 
 	take_operands(&run, operands);
 	TRY(error);
@@ -426,7 +494,11 @@ static struct error *run_probe(int argc, char **argv, int *status UNUSED)
 	options->settings.demangles =
 		may_be_program ? !options->keeps_mangled : options->demangles_kernel;
 	run.inspector = (struct inspector){ &options->settings, &run.warnings };
-	error = perform(&run);
+	remote.is_quiet = options->is_quiet;
+	if (BUILT_WITH(remote) && is_remote)
+		error = remote_end(&remote, perform_with_board(&run, &remote, argc, argv, status));
+	else
+		error = perform(&run);
 	if (!options->is_quiet)
 		terminal_say_warnings(&run.warnings);
 	TRY(error);

@@ -1,12 +1,10 @@
-#include <sys/stat.h>
-#include <unistd.h>
-
+#include "cmd/record.h"
 #include "base/built_with.h"
 #include "cli/defaults.h"
 #include "cli/reading.h"
+#include "cli/remote.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
-#include "cmd/record.h"
 #include "finder/cache_store.h"
 
 #define DEFAULT_OUTPUT "perf.data"
@@ -16,13 +14,6 @@ static void free_settings(struct record_settings *settings)
 	event_list_free(&settings->event_list);
 	vec_free(&settings->toggles);
 	vec_free(&settings->recorder.command_line);
-}
-
-static bool writes_to_pipe(void)
-{
-	struct stat status;
-
-	return !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode);
 }
 
 static struct error *settle_output(struct record_settings *settings)
@@ -36,7 +27,7 @@ static struct error *settle_output(struct record_settings *settings)
 	if (settings->output && !strcmp(settings->output, "/dev/stdout"))
 		settings->output = STANDARD_OUTPUT;
 	if (!settings->output)
-		settings->output = writes_to_pipe() && !settings->timestamp_in_name
+		settings->output = destination_output_is_pipe() && !settings->timestamp_in_name
 					   ? STANDARD_OUTPUT
 					   : DEFAULT_OUTPUT;
 	if (settings->timestamp_in_name && destination_is_stream(settings->output))
@@ -100,7 +91,8 @@ static struct error *settle_and_run(struct record_settings *settings, record_pre
 
 	bool has_cache = false;
 
-	TRY(wants_cache(settings, &has_cache));
+	if (!destinations_are_elsewhere())
+		TRY(wants_cache(settings, &has_cache));
 
 	AUTO_FREE char *cache_root = has_cache ? cache_store_default_root() : NULL;
 
@@ -110,11 +102,39 @@ static struct error *settle_and_run(struct record_settings *settings, record_pre
 	return record_run(settings, words->items, status);
 }
 
+static struct error *record_on_board(struct remote *remote, const struct command *command,
+				     struct record_settings *settings, int argc, char **argv,
+				     int *status)
+{
+	AUTO_FREE string_list words = { 0 };
+	bool has_cache = false;
+
+	TRY(remote_parse(command, argc, argv, settings, &words));
+	TRY(wants_cache(settings, &has_cache));
+	if (has_cache)
+		TRY(remote_want_files(remote, &(struct profile_options){ 0 }));
+	remote->is_quiet = settings->quiet;
+
+	struct board_job job = { .reads_our_input = words.count,
+				 .receiver = { settings->output ?: DEFAULT_OUTPUT,
+					       !settings->output } };
+
+	return remote_run(remote, command, argc, argv, job, status);
+}
+
 struct error *record_as(const struct command *command, struct record_settings *settings,
 			record_preparer *prepare, int argc, char **argv, int *status)
 {
 	AUTO_FREE string_list words = { 0 };
+	struct remote remote = { 0 };
 
+	if (remote_is_asked(command, argc, argv, &remote.options.address)) {
+		struct error *error =
+			record_on_board(&remote, command, settings, argc, argv, status);
+
+		free_settings(settings);
+		return remote_end(&remote, error);
+	}
 	vec_push(&settings->recorder.command_line, program_command()->name);
 	vec_push(&settings->recorder.command_line, command->title ?: command->name);
 	for (int i = 1; i < argc; i++)

@@ -4,6 +4,7 @@
 
 #include "base/built_with.h"
 #include "base/text.h"
+#include "cli/remote_options.h"
 #include "cmd/record_settings.h"
 #include "compression/packer.h"
 #include "record/ring_size.h"
@@ -169,7 +170,8 @@ const struct option record_options[] = {
 	{ OPTION_FLAG, 0, "off-cpu", SAMPLING(off_cpu), NULL,
 	  "Also record where and for how long threads wait" },
 
-	{ OPTION_STRING, 'p', "pid", FIELD(target.pids), "LIST", "Attach to these processes" },
+	{ OPTION_STRING, 'p', "pid", FIELD(target.pids), "LIST",
+	  "Attach to these processes, by pid or name" },
 	{ OPTION_STRING, 't', "tid", FIELD(target.tids), "LIST", "Attach to these threads" },
 	{ OPTION_STRING, 'u', "uid", FIELD(target.user), "USER", "Attach to a user's processes" },
 	{ OPTION_FLAG, 'a', "all-cpus", FIELD(target.all_cpus), NULL,
@@ -257,6 +259,7 @@ const struct option record_options[] = {
 	{ OPTION_COUNT, 'v', "verbose", FIELD(verbose), NULL,
 	  "Say which events were opened, and how large the buffers are" },
 	{ OPTION_FLAG, 0, "dry-run", FIELD(dry_run), NULL, "Check the options and stop" },
+	{ OPTION_GROUP, .group = remote_options },
 
 	{ OPTION_MISSING, 'B', "no-buildid",
 	  .help = "recordings always have build ids, at no cost; "

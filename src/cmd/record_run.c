@@ -88,15 +88,14 @@ static struct error *add_timestamp(struct record_session *run)
 	u64 time = clock_now(CLOCK_REALTIME);
 	char *name = name_with_time(settings->output, time);
 
-	while (!access(name, F_OK)) {
+	while (destination_exists(name)) {
 		free(name);
 		name = name_with_time(settings->output, time += NS_PER_HUNDREDTH);
 	}
 	vec_push(&run->files, name);
-	if (rename(settings->output, name))
-		return error_system("cannot move %s to %s", settings->output, name);
+	TRY(destination_move(settings->output, name));
 	if (settings->most_files && run->files.count > settings->most_files) {
-		unlink(run->files.items[0]);
+		destination_remove(run->files.items[0]);
 		free(run->files.items[0]);
 		vec_drop_front(&run->files, 1);
 	}

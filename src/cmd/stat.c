@@ -6,6 +6,7 @@
 #include "base/built_with.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/remote.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 #include "cmd/record.h"
@@ -14,6 +15,7 @@
 #include "events/event_names.h"
 #include "events/grouping.h"
 #include "events/metrics/metric_events.h"
+#include "remote/served.h"
 
 #define FIELD(name) offsetof(struct stat_settings, name)
 #define NO_FD UINT32_MAX
@@ -98,7 +100,8 @@ static const struct option options[] = {
 	{ OPTION_FLAG, 0, "metric-no-merge", FIELD(metrics.no_merge), NULL,
 	  "Give each metric events of its own" },
 
-	{ OPTION_STRING, 'p', "pid", FIELD(plan.target.pids), "LIST", "Count in these processes" },
+	{ OPTION_STRING, 'p', "pid", FIELD(plan.target.pids), "LIST",
+	  "Count in these processes, by pid or name" },
 	{ OPTION_STRING, 't', "tid", FIELD(plan.target.tids), "LIST", "Count in these threads" },
 	{ OPTION_FLAG, 'a', "all-cpus", FIELD(plan.target.all_cpus), NULL,
 	  "Count on all CPUs (the default without a command)" },
@@ -156,6 +159,7 @@ static const struct option options[] = {
 	{ OPTION_FLAG, 'v', "verbose", FIELD(plan.verbose), NULL,
 	  "Print each raw count, with the nanoseconds for which it was enabled and running" },
 	{ OPTION_FLAG, 0, "quiet", FIELD(plan.quiet), NULL, "Print no counts and no warnings" },
+	{ OPTION_GROUP, .group = remote_options },
 
 	{ OPTION_MISSING, 0, "affinity" },
 	{ OPTION_MISSING, 'b', "bpf-prog" },
@@ -342,9 +346,12 @@ static struct error *open_output(struct stat_settings *settings)
 	char date[sizeof("Www Mmm dd hh:mm:ss yyyy\n")];
 	time_t now = time(NULL);
 
-	if (!settings->output || !strcmp(settings->output, "-")) {
+	if (is_served() || !settings->output || !strcmp(settings->output, "-")) {
 		int given = settings->log_fd == NO_FD ? STDERR_FILENO : (int)settings->log_fd;
 
+		/* The desk has opened it. */
+		if (is_served() && (settings->output || settings->log_fd != NO_FD))
+			given = served_log_fd();
 		plan->output_name = given == STDERR_FILENO ? "standard error" : "--log-fd";
 		plan->fd = fcntl(given, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 		if (plan->fd >= 0 && settings->appends)
@@ -376,6 +383,19 @@ static void settings_free(struct stat_settings *settings)
 	close_variable(&settings->plan.fd);
 }
 
+static struct error *count_on_board(struct remote *remote, struct stat_settings *settings, int argc,
+				    char **argv, int *status)
+{
+	TRY(remote_parse(&stat_command, argc, argv, settings, &settings->words));
+	TRY(open_output(settings));
+	remote->is_quiet = settings->plan.quiet;
+
+	struct board_job job = { .reads_our_input = settings->words.count,
+				 .log_fd = settings->plan.fd };
+
+	return remote_run(remote, &stat_command, argc, argv, job, status);
+}
+
 static struct error *run(int argc, char **argv, int *status)
 {
 	CLEANUP(settings_free)
@@ -388,7 +408,10 @@ static struct error *run(int argc, char **argv, int *status)
 		.log_fd = NO_FD,
 	};
 	struct stat_plan *plan = &settings.plan;
+	struct remote remote = { 0 };
 
+	if (remote_is_asked(&stat_command, argc, argv, &remote.options.address))
+		return remote_end(&remote, count_on_board(&remote, &settings, argc, argv, status));
 	TRY(options_parse(&stat_command, argc, argv, &settings, &settings.words));
 	if (settings.words.count) {
 		const char *first = settings.words.items[0];

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/browsing.h"
 #include "cli/guest_options.h"
+#include "cli/remote_top.h"
 #include "cli/terminal.h"
 #include "cli/top_browser.h"
 #include "cli/view_options.h"
@@ -77,7 +78,8 @@ static const struct option options[] = {
 	{ OPTION_FLAG, 'z', "zero", FIELD(forgets), NULL,
 	  "Show only the samples since the last table. Otherwise older ones fade out" },
 
-	{ OPTION_STRING, 'p', "pid", FIELD(target.pids), "LIST", "Sample these processes" },
+	{ OPTION_STRING, 'p', "pid", FIELD(target.pids), "LIST",
+	  "Sample these processes, by pid or name" },
 	{ OPTION_STRING, 't', "tid", FIELD(target.tids), "LIST", "Sample these threads" },
 	{ OPTION_STRING, 'u', "uid", FIELD(target.user), "USER", "Sample a user's processes" },
 	{ OPTION_FLAG, 'a', "all-cpus", FIELD(target.all_cpus), NULL,
@@ -146,6 +148,9 @@ static const struct option options[] = {
 	  "Only samples in these programs, libraries or modules" },
 	{ OPTION_STRING, 0, "symbols", PROFILE(filter.symbols), "LIST",
 	  "Only samples in these functions" },
+	{ OPTION_STRING, 0, "symfs", PROFILE(paths.symfs), "DIR",
+	  "Look for the sampled machine's files under DIR" },
+	{ OPTION_GROUP, .offset = PROFILE(paths.debug_dirs), .group = debug_dir_options },
 	{ OPTION_STRING, 'k', "vmlinux", PROFILE(paths.vmlinux), "FILE",
 	  "The kernel, with symbols" },
 	{ OPTION_STRING, 0, "kallsyms", PROFILE(paths.kallsyms), "FILE",
@@ -156,6 +161,7 @@ static const struct option options[] = {
 	  "Demangle the kernel's names too" },
 	{ OPTION_GROUP, .offset = PROFILE(filter.cores), .group = core_option_group },
 	{ OPTION_GROUP, .offset = FIELD(annotation), .group = annotation_option_group },
+	{ OPTION_GROUP, .group = remote_options },
 
 	{ OPTION_MISSING, 0, "addr2line" },
 	{ OPTION_MISSING, 0, "all-cgroups" },
@@ -188,6 +194,7 @@ struct top_session {
 	struct target target;
 	struct held_signals signals;
 	struct monitor *monitor;
+	struct remote_top *remote; /* or NULL */
 	bool is_on_screen;
 	int keyboard; /* or -1 */
 	struct termios keyboard_before;
@@ -228,10 +235,19 @@ static struct error *settle(struct top_settings *settings)
 	TRY(interface_choose(settings->interface, text_option(settings), &settings->uses_browser));
 	TRY(annotation_settings_for_browser(&settings->annotation, settings->uses_browser));
 	monitor->live.profile.off_cpu = OFF_CPU_NEVER;
-	TRY(search_paths_check(&monitor->live.profile.paths, monitor->live.recorder.warnings));
+	return search_paths_check(&monitor->live.profile.paths, monitor->live.recorder.warnings);
+}
+
+static struct error *settle_here(struct top_session *session)
+{
+	struct top_settings *settings = &session->settings;
+
+	if (BUILT_WITH(guests) && settings->monitor.live.profile.guests.guest)
+		TRY(settle_guests(settings));
 	TRY(sampling_add_default_event(&settings->event_list));
-	return settings->cgroups ? event_list_set_cgroups(&settings->event_list, settings->cgroups)
-				 : NULL;
+	if (settings->cgroups)
+		TRY(event_list_set_cgroups(&settings->event_list, settings->cgroups));
+	return target_resolve(&settings->target, 0, &session->target);
 }
 
 /* A job in the background would be stopped for touching the terminal. */
@@ -267,6 +283,8 @@ static void session_free(struct top_session *session)
 	if (session->monitor)
 		monitor_tell_losses(session->monitor);
 	monitor_close(session->monitor);
+	if (BUILT_WITH(remote))
+		remote_top_free(session->remote);
 	signals_release(&session->signals);
 	terminal_say_warnings(&session->warnings);
 	warnings_free(&session->warnings);
@@ -355,11 +373,17 @@ static struct error *run_as(const struct command *command, struct guest_options 
 	settings->monitor.query.default_keys = "dso,sym";
 	settings->monitor.query.inlines = false;
 	settings->monitor.live.profile.guests = guests;
-	TRY(options_parse(command, argc, argv, settings, NULL));
-	if (BUILT_WITH(guests) && guests.guest)
-		TRY(settle_guests(settings));
-	TRY(settle(settings));
-	TRY(target_resolve(&settings->target, 0, &session.target));
+	if (BUILT_WITH(remote))
+		session.remote = remote_top_if_asked(command, argc, argv);
+	if (BUILT_WITH(remote) && session.remote) {
+		TRY(remote_top_parse(session.remote, command, argc, argv, settings));
+		TRY(settle(settings));
+		TRY(remote_top_connect(session.remote, &settings->monitor.live));
+	} else {
+		TRY(options_parse(command, argc, argv, settings, NULL));
+		TRY(settle(settings));
+		TRY(settle_here(&session));
+	}
 	if (BUILT_WITH(browser) && settings->uses_browser)
 		return top_in_browser(&(struct top_browsing){
 			&settings->event_list, &session.target, &settings->monitor,

@@ -1,5 +1,8 @@
 #include "events/target.h"
 
+#include <unistd.h>
+
+#include "base/text.h"
 #include "sys/proc.h"
 
 static struct error *resolve_cpus(const char *list, struct target *target)
@@ -16,13 +19,54 @@ static struct error *resolve_cpus(const char *list, struct target *target)
 	return NULL;
 }
 
-static struct error *resolve_tasks(const char *list, enum target_kind kind, struct target *target)
+/* The command is not among them: until it starts, it has our name. */
+static struct error *add_named_processes(const char *name, s32 command_pid, id_set *pids)
+{
+	CLEANUP(id_set_free) id_set all = { 0 };
+	bool is_found = false;
+
+	proc_processes(&all);
+	vec_for_each(pid, &all) {
+		struct target one = { TARGET_PROCESSES, { pid, 1 } };
+
+		if (*pid == getpid() || *pid == command_pid || !proc_has_name(*pid, name) ||
+		    target_has_ended(&one))
+			continue;
+		id_set_add(pids, *pid);
+		is_found = true;
+	}
+	return is_found ? NULL : error_new("no process is named '%s'", name);
+}
+
+static bool is_numbers(const char *text)
+{
+	return !text[strspn(text, "0123456789-, ")];
+}
+
+static struct error *parse_processes(const char *list, s32 command_pid, id_set *pids)
+{
+	CLEANUP(arena_free) struct arena arena = { 0 };
+	AUTO_FREE string_list items = { 0 };
+
+	if (is_numbers(list))
+		return id_set_parse(list, pids);
+	text_split(list, ',', &arena, &items);
+	vec_for_each(item, &items)
+		TRY(is_numbers(*item) ? id_set_parse(*item, pids)
+				      : add_named_processes(*item, command_pid, pids));
+	return NULL;
+}
+
+static struct error *resolve_tasks(const char *list, enum target_kind kind, s32 command_pid,
+				   struct target *target)
 {
 	const char *option = kind == TARGET_THREADS ? "-t" : "-p";
 	struct task_status status;
 
 	target->kind = kind;
-	TRY(error_wrap(id_set_parse(list, &target->tasks), "%s", option));
+	TRY(error_wrap(kind == TARGET_THREADS ? id_set_parse(list, &target->tasks)
+					      : parse_processes(list, command_pid, &target->tasks),
+		       "%s", option));
 	vec_for_each(task, &target->tasks)
 		if (!proc_status(*task, &status))
 			return error_new("%s: there is no %s %d", option,
@@ -37,9 +81,9 @@ static struct error *resolve(const struct target_options *options, s32 command_p
 		return error_new("-p, -t, -u and -a exclude each other");
 	TRY(resolve_cpus(options->cpus, target));
 	if (options->pids)
-		return resolve_tasks(options->pids, TARGET_PROCESSES, target);
+		return resolve_tasks(options->pids, TARGET_PROCESSES, command_pid, target);
 	if (options->tids)
-		return resolve_tasks(options->tids, TARGET_THREADS, target);
+		return resolve_tasks(options->tids, TARGET_THREADS, command_pid, target);
 	if (options->user) {
 		target->kind = TARGET_USER;
 		return user_id_of(options->user, &target->user);

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "elf/identity.h"
+#include "finder/finder.h"
 #include "finder/search.h"
 
 #define MAX_FOLDER_DEPTH 64
@@ -32,6 +33,21 @@ static bool is_folder(DIR *listing, const struct dirent *entry)
 	       S_ISDIR(status.st_mode);
 }
 
+/* The user may have named a folder inside such a root, such as ROOT/usr/lib/debug. */
+static void add_root_above(struct tree_index *index, const char *folder)
+{
+	AUTO_FREE char *real = realpath(folder, NULL);
+	AUTO_FREE char *path = real ? xasprintf("%s/", real) : NULL;
+
+	for (const char *usr = path; usr && (usr = strstr(usr, "/usr/")); usr++) {
+		const char *root = arena_text(&index->paths, path, (size_t)(usr - path));
+
+		if (*root &&
+		    !access(arena_printf(&index->paths, "%s" PACKAGED_SOURCES, root), X_OK))
+			vec_push(&index->source_roots, root);
+	}
+}
+
 /* Links to folders are not followed: in a root file system they lead into this machine's. */
 static void list_files(struct tree_index *index, const char *folder, unsigned depth)
 {
@@ -39,6 +55,10 @@ static void list_files(struct tree_index *index, const char *folder, unsigned de
 
 	if (!listing)
 		return;
+	if (ends_with(folder, PACKAGED_SOURCES))
+		vec_push(&index->source_roots,
+			 arena_text(&index->paths, folder,
+				    strlen(folder) - strlen(PACKAGED_SOURCES)));
 	for (struct dirent *entry; (entry = readdir(listing));) {
 		const char *name = entry->d_name;
 
@@ -103,13 +123,21 @@ static const struct tree_index *index_of(struct finder *finder)
 
 	if (!once_begin(&index->made))
 		return index;
-	vec_for_each(folder, &finder->paths->debug_dirs)
+	vec_for_each(folder, &finder->paths->debug_dirs) {
+		add_root_above(index, *folder);
 		list_files(index, *folder, 0);
+	}
+	vec_sort(&index->source_roots, compare_strings);
 	parallel_for(parallel_default_jobs(), index->files.count, identify, index);
 	vec_keep(file, &index->files, file->is_elf);
 	vec_sort(&index->files, compare_paths);
 	once_end(&index->made);
 	return index;
+}
+
+const string_list *finder_source_roots(struct finder *finder)
+{
+	return &index_of(finder)->source_roots;
 }
 
 static bool is_namesake(const struct search *search, const char *path)

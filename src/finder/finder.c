@@ -126,6 +126,7 @@ void finder_free(struct finder *finder)
 	vec_free(&finder->side_files);
 	arena_free(&finder->side_names);
 	vec_free(&finder->tree.files);
+	vec_free(&finder->tree.source_roots);
 	arena_free(&finder->tree.paths);
 	zip_index_free(&finder->zips);
 	if (BUILT_WITH(debuginfod))

@@ -41,6 +41,12 @@ void finder_look_into_zip(struct finder *finder, const char **recorded_path, u64
 const struct elf_file *finder_find_companion(struct finder *finder, const struct elf_file *referrer,
 					     const char *path, const struct build_id *build_id);
 
+/* Where Yocto, and distributions' debug packages, say that sources are. */
+#define PACKAGED_SOURCES "/usr/src/debug"
+
+/* The folders in and around --debug-dir that have PACKAGED_SOURCES below them. */
+const string_list *finder_source_roots(struct finder *finder);
+
 #define MAX_KALLSYMS_PATHS 3
 
 struct kallsyms_path {

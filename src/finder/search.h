@@ -31,6 +31,7 @@ struct tree_file {
 struct tree_index {
 	struct once made;
 	VEC(struct tree_file) files;
+	string_list source_roots;
 	struct arena paths;
 };
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <unistd.h>
 
 #include "base/folder.h"
 #include "base/text.h"
@@ -150,6 +151,19 @@ static void offer_under_sysroot(struct source_search *search)
 		try_both_spellings(search, arena_text(&search->arena, symfs, length));
 }
 
+/* A build tree has a root for each package, too many to list among the attempts. */
+static void offer_under_debug_dirs(struct source_search *search)
+{
+	if (!search->paths->finder || !starts_with(search->simple_path, PACKAGED_SOURCES "/"))
+		return;
+	vec_for_each(root, finder_source_roots(search->paths->finder)) {
+		AUTO_FREE char *path = resolve_in(*root, search->simple_path);
+
+		if (path && !access(path, F_OK))
+			source_search_try(search, *root, search->simple_path);
+	}
+}
+
 /* Also with --symfs: what runs on the board has often been compiled here. */
 static void offer_compiled_path(struct source_search *search)
 {
@@ -189,8 +203,8 @@ static void offer_served_source(struct source_search *search)
 
 /* Each passes the paths that it knows of to source_search_try(). They are asked in order. */
 static void (*const offers[])(struct source_search *search) = {
-	offer_under_prefix,  offer_in_source_folders, offer_archived_source,
-	offer_under_sysroot, offer_compiled_path,     offer_served_source,
+	offer_under_prefix,     offer_in_source_folders, offer_archived_source, offer_under_sysroot,
+	offer_under_debug_dirs, offer_compiled_path,     offer_served_source,
 };
 
 static void split_lines(struct source_file *file, struct bytes text)

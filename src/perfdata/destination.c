@@ -6,9 +6,65 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/file.h"
 #include "base/retry.h"
 #include "base/text.h"
+
+static struct {
+	file_proxy *ask; /* NULL while files are on this machine */
+	int fd;
+} elsewhere;
+
+void destinations_use_proxy(file_proxy *proxy, int fd)
+{
+	elsewhere.ask = proxy;
+	elsewhere.fd = fd;
+}
+
+bool destinations_are_elsewhere(void)
+{
+	return elsewhere.ask;
+}
+
+static struct error *ask(enum file_operation operation, int file, struct bytes bytes, u64 *number)
+{
+	struct file_request request = { operation, file, number ? *number : 0,
+					&(struct iovec){ (void *)bytes.data, bytes.size }, 1 };
+	struct error *error = elsewhere.ask(&request);
+
+	if (number)
+		*number = request.number;
+	return error;
+}
+
+static struct error *ask_about(enum file_operation operation, const struct destination *destination)
+{
+	return ask(operation, destination->fd, (struct bytes){ 0 }, NULL);
+}
+
+static struct error *ask_with_two(enum file_operation operation, const char *first,
+				  const char *second)
+{
+	CLEANUP(buffer_free) struct buffer both = { 0 };
+
+	buffer_add(&both, first, strlen(first) + 1);
+	buffer_string(&both, second);
+	return ask(operation, -1, buffer_bytes(&both), NULL);
+}
+
+static bool is_so_elsewhere(enum file_operation question, const char *path)
+{
+	u64 answer = 0;
+
+	return succeeded(ask(question, -1, bytes_of(path), &answer)) && answer;
+}
+
+void destinations_tell_of_sampled_file(const char *path, const struct build_id *id)
+{
+	if (elsewhere.ask)
+		error_free(ask_with_two(FILE_SAMPLED, build_id_format(id).hex, path));
+}
 
 static struct error *put_aside(const char *path, const struct stat *status)
 {
@@ -33,8 +89,39 @@ bool destination_is_stream(const char *path)
 {
 	struct stat status;
 
+	if (elsewhere.ask)
+		return is_so_elsewhere(FILE_IS_STREAM, path);
 	return !strcmp(path, STANDARD_OUTPUT) ||
 	       (!stat(path, &status) && (!S_ISREG(status.st_mode) || names_descriptor(path)));
+}
+
+bool destination_output_is_pipe(void)
+{
+	struct stat status;
+
+	if (elsewhere.ask)
+		return is_so_elsewhere(FILE_OUTPUT_IS_PIPE, "");
+	return !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode);
+}
+
+bool destination_exists(const char *path)
+{
+	return elsewhere.ask ? is_so_elsewhere(FILE_EXISTS, path) : !access(path, F_OK);
+}
+
+struct error *destination_move(const char *from, const char *to)
+{
+	if (elsewhere.ask)
+		return ask_with_two(FILE_MOVE, from, to);
+	return rename(from, to) ? error_system("cannot move %s to %s", from, to) : NULL;
+}
+
+void destination_remove(const char *path)
+{
+	if (elsewhere.ask)
+		error_free(ask(FILE_REMOVE, -1, bytes_of(path), NULL));
+	else
+		unlink(path);
 }
 
 /* After a system call has failed. */
@@ -57,14 +144,29 @@ static char *beside(const char *path, const char *name)
 	return xasprintf("%.*s%s", (int)(path_base_name(path) - path), path, name);
 }
 
+static struct error *prepare_elsewhere(const char *path, struct destination *destination)
+{
+	u64 is_stream = 0;
+
+	destination->fd = fcntl(elsewhere.fd, F_DUPFD_CLOEXEC, 0);
+	if (destination->fd < 0)
+		return error_system("cannot write %s", destination->name);
+	TRY(ask(FILE_PREPARE, destination->fd, bytes_of(path), &is_stream));
+	destination->is_stream = is_stream;
+	return NULL;
+}
+
 struct error *destination_prepare(const char *path, struct destination *destination)
 {
 	unsigned interruptions = 0;
 
 	*destination = (struct destination){ -1, path, true, .gives_up = destination->gives_up,
 					     .context = destination->context };
-	if (!strcmp(path, STANDARD_OUTPUT)) {
+	if (!strcmp(path, STANDARD_OUTPUT))
 		destination->name = "standard output";
+	if (elsewhere.ask)
+		return prepare_elsewhere(path, destination);
+	if (!strcmp(path, STANDARD_OUTPUT)) {
 		if (isatty(STDOUT_FILENO))
 			return error_new("standard output is a terminal; pipe the recording into "
 					 "a program, or name a file with -o");
@@ -87,6 +189,8 @@ struct error *destination_commit(struct destination *destination)
 {
 	struct stat status;
 
+	if (elsewhere.ask)
+		return ask_about(FILE_COMMIT, destination);
 	if (!destination->temporary_path)
 		return NULL;
 	if (!lstat(destination->name, &status))
@@ -115,6 +219,9 @@ struct error *destination_write(const struct destination *destination, struct io
 {
 	if (destination->write)
 		return destination->write(destination->context, pieces, count);
+	if (elsewhere.ask && count)
+		return elsewhere.ask(
+			&(struct file_request){ FILE_WRITE, destination->fd, 0, pieces, count });
 	for (unsigned interruptions = 0; count;) {
 		if (write_some_pieces(destination->fd, &pieces, &count))
 			interruptions = 0;
@@ -122,6 +229,23 @@ struct error *destination_write(const struct destination *destination, struct io
 			return write_failure(destination);
 	}
 	return NULL;
+}
+
+struct error *destination_rewrite_start(const struct destination *destination, struct bytes bytes)
+{
+	if (elsewhere.ask)
+		return ask(FILE_REWRITE_START, destination->fd, bytes, NULL);
+	if (pwrite(destination->fd, bytes.data, bytes.size, 0) != (ssize_t)bytes.size)
+		return error_system("%s", destination->name);
+	return NULL;
+}
+
+struct error *destination_cut(const struct destination *destination, u64 size)
+{
+	if (elsewhere.ask)
+		return ask(FILE_CUT, destination->fd, (struct bytes){ 0 }, &size);
+	return ftruncate(destination->fd, (off_t)size) ? error_system("%s", destination->name)
+						       : NULL;
 }
 
 /* EINVAL comes from what has no storage, such as a pipe. */
@@ -132,6 +256,8 @@ static bool sync_descriptor(int fd)
 
 struct error *destination_sync(const struct destination *destination, const char *path)
 {
+	if (elsewhere.ask)
+		return ask_about(FILE_SYNC, destination);
 	if (!sync_descriptor(destination->fd))
 		return error_system("%s", path);
 	if (destination->is_stream)
@@ -148,6 +274,8 @@ struct error *destination_close(struct destination *destination)
 {
 	int fd = destination->fd;
 
+	if (fd >= 0 && elsewhere.ask)
+		error_free(ask_about(FILE_CLOSE, destination));
 	if (fd >= 0 && destination->temporary_path)
 		unlink(destination->temporary_path);
 	free(destination->temporary_path);

@@ -111,8 +111,6 @@ struct error *output_queue_flush(struct output_queue *queue)
 
 struct error *output_queue_cut(struct output_queue *queue, u64 size)
 {
-	if ((size < queue->size || queue->reserved) &&
-	    ftruncate(queue->destination.fd, (off_t)size))
-		return error_system("%s", queue->destination.name);
-	return NULL;
+	return size < queue->size || queue->reserved ? destination_cut(&queue->destination, size)
+						     : NULL;
 }

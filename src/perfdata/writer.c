@@ -1,7 +1,5 @@
 #include "perfdata/writer.h"
 
-#include <unistd.h>
-
 #include "base/built_with.h"
 #include "compression/packer.h"
 #include "perfdata/output_queue.h"
@@ -249,8 +247,9 @@ static struct error *finish_file(struct writer *writer)
 
 	struct error *error = writer_flush(writer);
 
-	if (!error && pwrite(destination->fd, header, sizeof(header), 0) != sizeof(header))
-		error = error_system("%s", destination->name);
+	if (!error)
+		error = destination_rewrite_start(destination,
+						  (struct bytes){ header, sizeof(header) });
 	if (!error)
 		return output_queue_cut(&writer->queue, writer_size(writer));
 

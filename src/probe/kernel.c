@@ -97,6 +97,8 @@ static struct error *choose_kernel(struct probe_target *target)
 		target->origin.arch = arch_by_name(host.machine);
 		target->origin.big_endian = HOST_BIG_ENDIAN;
 		target->origin.kernel_build_id = running_kernel_build_id();
+	} else {
+		target->origin.kernel_build_id = target->settings.board_kernel;
 	}
 	if (paths->vmlinux)
 		return read_given_vmlinux(target);
@@ -243,8 +245,8 @@ struct error *open_module_target(struct probe_target *target)
 	if (is_path)
 		TRY(read_given_module(target, &query));
 
-	struct build_id loaded =
-		target->is_running ? running_module_build_id(target->file) : (struct build_id){ 0 };
+	struct build_id loaded = target->is_running ? running_module_build_id(target->file)
+						    : target->settings.board_module;
 
 	if (is_path && loaded.size && !build_id_equal(&loaded, &query.build_id))
 		return error_new("%s: has build id %s, but the loaded module has %s", given,
@@ -252,7 +254,7 @@ struct error *open_module_target(struct probe_target *target)
 				 build_id_format(&loaded).hex);
 	if (!is_path)
 		query.build_id = loaded;
-	target->is_running = loaded.size;
+	target->is_running = target->is_running && loaded.size;
 	target->build_id = query.build_id;
 
 	const struct binary *binary = find_module(target, query);

@@ -169,6 +169,7 @@ struct error *probe_target_source(struct probe_target *target, const struct line
 		if (listed && !strcmp(listed, path))
 			query.md5 = line_files_md5(&lines->files, i);
 	}
+	target->settings.sources.finder = target->finders[0];
 	if (!target->source_finder)
 		target->source_finder = source_finder_new(&target->settings.sources, NULL);
 	*source = source_finder_find(target->source_finder, &query);

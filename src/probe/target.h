@@ -12,6 +12,7 @@ struct probe_settings {
 	struct source_paths sources;
 	const char *program, *module; /* neither for the kernel */
 	bool is_live;                 /* the probes are for the kernel that runs here */
+	struct build_id board_kernel, board_module; /* of another machine, if they are known */
 	bool skips_inlines, demangles;
 	unsigned most_sites;
 };

@@ -435,6 +435,16 @@ static bool may_soon_be_lost(const struct mapped_file *file)
 				      (file->fd < 0 || !is_installed_file(&file->status))));
 }
 
+/* A desk has the afar that it sent, and gets other files that no path leads to in the recording. */
+static void tell_desk(struct mapped_file *file)
+{
+	if (!destinations_are_elsewhere() || !file->was_reached || file->has_code_id)
+		return;
+	file->is_cached = file_is_at(file->fd, "/proc/self/exe");
+	if (file->is_cached || !is_out_of_reach_by_path(file))
+		destinations_tell_of_sampled_file(file->path, &file->id);
+}
+
 void mapped_files_hit(struct mapped_files *files, const struct dso *dso)
 {
 	if (dso->kind != DSO_FILE && dso->kind != DSO_VDSO)
@@ -446,6 +456,7 @@ void mapped_files_hit(struct mapped_files *files, const struct dso *dso)
 		return;
 	if (may_soon_be_lost(file))
 		cache(files, file);
+	tell_desk(file);
 	file->is_hit = true;
 	vec_push(&files->newly_hit, file);
 }
@@ -504,10 +515,12 @@ bool mapped_files_is_unchanged(struct mapped_files *files, const struct dso *dso
 	return !file->has_changed;
 }
 
+/* A desk's cache has no place for a file without a build id. */
 static bool must_be_attached(const struct mapped_file *file)
 {
 	return !file->is_sent &&
-	       (file->vdso.size || (!file->is_cached && is_out_of_reach_by_path(file)));
+	       (file->vdso.size || (!file->is_cached && is_out_of_reach_by_path(file)) ||
+		(file->has_code_id && file->was_reached && destinations_are_elsewhere()));
 }
 
 static void warn_if_lost(struct mapped_files *files, const struct mapped_file *file)
@@ -633,6 +646,8 @@ void mapped_files_finish(struct mapped_files *files, bool all, struct writer *wr
 		if (!file->is_hit && !all && !file->vdso.size)
 			continue;
 		cache(files, file);
+		if (!file->is_hit)
+			tell_desk(file);
 		warn_if_lost(files, file);
 		if (file->id.size && !file->has_code_id)
 			encode_build_id_entry(build_ids,

@@ -10,6 +10,8 @@
 
 #include "sys/kernel_file.h"
 
+#define LARGEST_COMMAND_LINE (8 * MIB)
+
 bool task_is_gone(s32 tid)
 {
 	return tid > 0 && kill(tid, 0) && errno == ESRCH;
@@ -85,6 +87,26 @@ bool proc_is_alive(s32 tid)
 	const char *state = text ? kernel_text_value(text, "State") : NULL;
 
 	return state && !strchr("ZX", state[strspn(state, " \t")]);
+}
+
+/* The kernel's name for it is cut short, and a program can change that. */
+bool proc_has_name(s32 pid, const char *name)
+{
+	AUTO_FREE char *own = kernel_file_text("/proc/%d/comm", pid);
+	AUTO_FREE char *path = xasprintf("/proc/%d/cmdline", pid);
+	CLEANUP(file_release) struct file_content words = { 0 };
+
+	if (!own || !strcmp(own, name))
+		return own;
+	if (!succeeded(file_read(path, LARGEST_COMMAND_LINE, &words)))
+		return false;
+
+	const char *program = (const char *)words.bytes.data;
+	size_t second = strlen(program) + 1;
+
+	return !strcmp(path_base_name(program), name) ||
+	       (second < words.bytes.size && !strncmp(own, name, TASK_NAME_SIZE - 1) &&
+		!strcmp(path_base_name(program + second), name));
 }
 
 static bool parse_mapping(const char *line, struct arena *arena, struct proc_mapping *mapping)

@@ -32,6 +32,8 @@ bool proc_threads(s32 pid, id_set *tids);
 bool proc_status(s32 tid, struct task_status *status);
 bool proc_mappings(s32 tid, struct arena *arena, proc_mapping_list *mappings);
 bool proc_read_memory(s32 tid, u64 address, void *data, size_t size);
+/* Whether that is its name, or that of the program or script that it runs. */
+bool proc_has_name(s32 pid, const char *name);
 /* False for a zombie, too. */
 bool proc_is_alive(s32 tid);
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import subprocess
 
 from harness import BUILD, ROOT, run
@@ -40,6 +41,18 @@ class Board:
         self.overlay = self.folder / "overlay"  # copied over the guest's root
         self.sysroot = self.folder / "sysroot"  # for --symfs: the overlay and libc, but nothing of the kernel
         self.out = self.folder / "out"
+        self.ssh_port = ""
+        self.guest = None
+
+    def forward_ssh(self):
+        """Gives the guest a network in which nothing but its port 22 is reached, from the returned one on loopback."""
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.ssh_port = str(free.getsockname()[1])
+        return self.ssh_port
+
+    @property
+    def is_running(self):
+        return self.guest.poll() is None
 
     def compile(self, name, source, *flags):
         """Builds tests/programs/SOURCE as the guest's /usr/local/bin/NAME, and gives its path here."""
@@ -64,11 +77,12 @@ class Board:
             (self.overlay / "jobs" / job_name(module)).write_text(module.JOB)
         self.make_sysroot(BUILD / root)
         kernel_modules = " ".join(name for module in modules for name in getattr(module, "MODULES", []))
-        subprocess.run(
-            [SCRIPTS / "guest", self.target, self.overlay, self.out],
-            env={**os.environ, "MODULES": kernel_modules},
-            check=True,
-        )
+        environment = {**os.environ, "MODULES": kernel_modules, "SSH_PORT": self.ssh_port}
+        with subprocess.Popen([SCRIPTS / "guest", self.target, self.overlay, self.out], env=environment) as self.guest:
+            for module in modules:
+                if hasattr(module, "visit"):
+                    module.visit(self)
+        assert self.guest.returncode == 0, f"the {self.target} guest failed; see {self.out}"
 
     def add_afar(self):
         environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}

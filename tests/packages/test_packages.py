@@ -23,7 +23,7 @@ def made(tmp_path_factory):
     quick = ["CMAKE_FLAGS=-DCMAKE_BUILD_TYPE=None", "TARGET_CFLAGS=-O0", "TARGET_SIZE_LIMIT=9999999", "BOARDS=armhf"]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
     subprocess.run(
-        ["make", "install", "package", f"PREFIX={folder}/prefix", *quick], cwd=clone, env=environment, check=True
+        ["make", "package", "install", f"PREFIX={folder}/prefix", *quick], cwd=clone, env=environment, check=True
     )
     shutil.move(clone / "build/packages", folder / "packages")
     shutil.rmtree(clone)
@@ -96,6 +96,19 @@ def test_the_tarball_holds_a_static_program_for_the_board(made, tmp_path):
         assert tar.getnames() == [f"{name}/afar", f"{name}/board.md"]
         (tmp_path / "afar").write_bytes(tar.extractfile(f"{name}/afar").read())
     assert re.search("ARM.*statically linked", run("file", tmp_path / "afar").out)
+
+
+@pytest.mark.parametrize("place", ["prefix", "debian"])
+def test_the_installed_program_finds_the_installed_board_build(made, place, tmp_path):
+    """This machine says that it is an ARM board, on which that build then cannot start."""
+    (tmp_path / "uname").write_text("#!/bin/sh\necho armv7l\n")
+    (tmp_path / "chmod").write_text("#!/bin/sh\n")
+    for stand_in in tmp_path.iterdir():
+        stand_in.chmod(0o755)
+    top, path = getattr(made, place), {"PATH": f"{tmp_path}:/usr/bin:/bin"}
+    build = top / "lib/afar/arm-linux-gnueabihf/afar"
+    assert f"{build} did not start there" in run(top / "bin/afar", "list", "--via", "sh -c", env=path, status=1).err
+    assert re.search("ARM.*statically linked", run("file", build).out)
 
 
 def test_each_command_has_a_page_with_each_of_its_options(made):

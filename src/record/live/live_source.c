@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/built_with.h"
 #include "perfdata/opening.h"
 #include "profile/location_table.h"
 #include "sys/memory.h"
@@ -17,14 +18,21 @@
 #define MEMORY_PER_TASK (16 * KIB)
 #define MEMORY_PER_DSO (256 * KIB)
 #define MEMORY_PER_LOCATION KIB
+#define MEMORY_FOR_FEED (512 * MIB)
+
+static struct live_feed *feed_of(const struct live_source *source)
+{
+	return BUILT_WITH(remote) ? source->options.feed : NULL;
+}
 
 static struct error *begin_profile(struct live_source *source)
 {
+	struct live_feed *feed = feed_of(source);
 	struct recording *recording;
 	int fd = source->stream.fd;
 
 	source->has_read_start = false;
-	TRY(recorder_begin(source->recorder, &source->stream));
+	TRY(feed ? feed->begin(feed, fd) : recorder_begin(source->recorder, &source->stream));
 	if (lseek(fd, 0, SEEK_SET) || (fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
 		return error_system(STREAM_NAME);
 	TRY(recording_open_growing(fd, STREAM_NAME, source->options.recorder.warnings, &recording));
@@ -42,7 +50,8 @@ struct error *live_source_open(struct live_source *source, struct event_list *ev
 		(struct destination){ memfd_create("afar", MFD_CLOEXEC), STREAM_NAME, true };
 	if (source->stream.fd < 0)
 		return error_system(STREAM_NAME);
-	TRY(recorder_open(event_list, target, &own->recorder, &source->recorder));
+	if (!feed_of(source))
+		TRY(recorder_open(event_list, target, &own->recorder, &source->recorder));
 	return begin_profile(source);
 }
 
@@ -60,7 +69,8 @@ static struct error *read_stream(struct live_source *source, const struct pass *
 	struct recording *recording = source->profile->recording;
 	int fd = source->stream.fd;
 
-	recorder_lend(source->recorder, &recording->attachments);
+	if (!feed_of(source))
+		recorder_lend(source->recorder, &recording->attachments);
 
 	struct error *error = pass ? profile_run_on(source->profile, pass) : NULL;
 	bool is_emptied = !lseek(fd, 0, SEEK_SET) && !ftruncate(fd, 0);
@@ -84,24 +94,50 @@ struct error *live_source_read(struct live_source *source, const struct pass *pa
 		source->first_tasks = tasks_met(source->profile);
 		source->first_dsos = source->profile->dsos.all.count;
 	}
-	TRY(is_last ? recorder_drain(source->recorder) : recorder_pump(source->recorder));
+	if (feed_of(source))
+		TRY(feed_of(source)->pump(feed_of(source), source->stream.fd));
+	else
+		TRY(is_last ? recorder_drain(source->recorder) : recorder_pump(source->recorder));
 	if (lseek(source->stream.fd, 0, SEEK_SET))
 		return error_system(STREAM_NAME);
 	return read_stream(source, pass);
+}
+
+int live_source_fd(const struct live_source *source)
+{
+	return feed_of(source) ? feed_of(source)->fd : recorder_fd(source->recorder);
+}
+
+struct recorder_status live_source_status(const struct live_source *source)
+{
+	if (!feed_of(source))
+		return recorder_status(source->recorder);
+
+	const struct record_counts none = { 0 };
+	const struct record_counts *counts =
+		source->profile ? &source->profile->recording->counts : &none;
+
+	return (struct recorder_status){ .samples = counts->by_type[RECORD_SAMPLE],
+					 .lost = counts->lost_records,
+					 .losses.in_kernel = counts->lost_records,
+					 .room.budget.tables = MEMORY_FOR_FEED,
+					 .target_ended = feed_of(source)->has_ended };
 }
 
 u64 live_source_lost(const struct live_source *source)
 {
 	const struct losses *before = &source->losses_before;
 
-	return before->in_kernel + before->pressure.dropped +
-	       recorder_status(source->recorder).lost;
+	return before->in_kernel + before->pressure.dropped + live_source_status(source).lost;
 }
 
 void live_source_tell_losses(const struct live_source *source)
 {
-	struct recorder_status status = recorder_status(source->recorder);
+	struct recorder_status status = live_source_status(source);
 
+	/* Its own recorder tells of them, and knows the remedy. */
+	if (feed_of(source))
+		return;
 	losses_add(&status.losses, &source->losses_before);
 	losses_tell(&status.losses, source->samples_before + status.samples, &status.room,
 		    source->options.recorder.warnings);
@@ -110,7 +146,7 @@ void live_source_tell_losses(const struct live_source *source)
 bool live_source_is_full(const struct live_source *source)
 {
 	const struct profile *profile = source->profile;
-	u64 memory = recorder_status(source->recorder).room.budget.tables;
+	u64 memory = live_source_status(source).room.budget.tables;
 
 	return source->has_read_start &&
 	       (tasks_met(profile) - source->first_tasks >
@@ -123,13 +159,14 @@ bool live_source_is_full(const struct live_source *source)
 
 struct error *live_source_renew(struct live_source *source)
 {
-	struct recorder_status status = recorder_status(source->recorder);
+	struct recorder_status status = live_source_status(source);
 
 	losses_add(&source->losses_before, &status.losses);
 	source->samples_before += status.samples;
 	profile_free(source->profile);
 	source->profile = NULL;
-	recorder_forget(source->recorder);
+	if (!feed_of(source))
+		recorder_forget(source->recorder);
 	return_free_memory();
 	return begin_profile(source);
 }

@@ -10,9 +10,19 @@
 #include "profile/profile.h"
 #include "record/recorder.h"
 
+/* Stands in for the recorder where that runs on another machine. Both write a pipe to `stream`. */
+struct live_feed {
+	/* Starts a new recording, and writes at least all that describes it. */
+	struct error *(*begin)(struct live_feed *feed, int stream);
+	struct error *(*pump)(struct live_feed *feed, int stream);
+	int fd; /* readable when it should be pumped */
+	bool has_ended;
+};
+
 struct live_options {
 	struct recorder_options recorder;
 	struct profile_options profile;
+	struct live_feed *feed; /* or NULL. With it, events and target are unused */
 };
 
 /* Zeroed before it is opened. */
@@ -37,6 +47,9 @@ void live_source_close(struct live_source *source);
  * Without a pass the samples are thrown away, and the profile is of no use until it is renewed.
  */
 struct error *live_source_read(struct live_source *source, const struct pass *pass, bool is_last);
+/* As recorder_fd() and recorder_status(). A feed has only samples, losses and `target_ended`. */
+int live_source_fd(const struct live_source *source);
+struct recorder_status live_source_status(const struct live_source *source);
 /* The records that the kernel or the source had no room for, since it was opened. */
 u64 live_source_lost(const struct live_source *source);
 /* Warns of those, of shortened stack copies and of throttling. */

@@ -50,7 +50,9 @@ static struct error *count_batch(void *context, struct batch *batch)
 {
 	struct monitor *monitor = context;
 	const struct dso *unnamed = NULL;
-	bool wants_names = monitor->source.profile->location_table->needs & NEED_SYMBOLS;
+	/* A feed sends what a map gains. */
+	bool wants_names = monitor->source.profile->location_table->needs & NEED_SYMBOLS &&
+			   !monitor->options->live.feed;
 
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct sample *sample = &batch->samples[i];
@@ -137,7 +139,7 @@ void monitor_close(struct monitor *monitor)
 
 int monitor_fd(const struct monitor *monitor)
 {
-	return recorder_fd(monitor->source.recorder);
+	return live_source_fd(&monitor->source);
 }
 
 struct error *monitor_pump(struct monitor *monitor)
@@ -173,7 +175,7 @@ struct query *monitor_query(struct monitor *monitor)
 
 bool monitor_target_ended(const struct monitor *monitor)
 {
-	return recorder_status(monitor->source.recorder).target_ended;
+	return live_source_status(&monitor->source).target_ended;
 }
 
 static bool needs_renewal(const struct monitor *monitor)
@@ -197,7 +199,7 @@ struct error *monitor_refresh(struct monitor *monitor, bool forgets, struct moni
 		stack_table_free(&monitor->recent);
 	TRY(stack_table_decay(&monitor->recent, &monitor->decay_draws));
 
-	u64 samples = recorder_status(monitor->source.recorder).samples;
+	u64 samples = live_source_status(&monitor->source).samples;
 
 	if (monitor->has_changed_file)
 		monitor->samples_discarded += samples - monitor->samples_seen;

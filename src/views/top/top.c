@@ -28,18 +28,20 @@ static void describe_events(const struct profile *profile, struct buffer *out)
 }
 
 static void describe_target(const struct target_options *chosen, const struct target *target,
-			    struct buffer *out)
+			    const struct recording *recording, struct buffer *out)
 {
 	const char *tasks = chosen->pids ?: chosen->tids ?: chosen->user;
-	size_t cpus = target->cpus.count;
+	/* The target of another machine is empty. */
+	size_t cpus = target->cpus.count ?: recording->cpus_online;
 
 	buffer_string(out, chosen->pids   ? "(target_pid: "
 			   : chosen->tids ? "(target_tid: "
 			   : chosen->user ? "(uid: "
 					  : "(all");
 	buffer_name(out, tasks ?: "", 0);
-	if (target->cpus_chosen)
-		buffer_printf(out, ", CPU%s: %s", cpus > 1 ? "s" : "", chosen->cpus);
+	if (chosen->cpus && strcmp(chosen->cpus, "all"))
+		buffer_printf(out, ", CPU%s: %s", strpbrk(chosen->cpus, ",-") ? "s" : "",
+			      chosen->cpus);
 	else if (!tasks)
 		buffer_printf(out, ", %zu CPU%s", cpus, cpus > 1 ? "s" : "");
 	buffer_char(out, ')');
@@ -56,7 +58,7 @@ void top_describe(const struct monitor_view *view, const struct target_options *
 		      percent_of(view->exact_samples, view->samples), view->lost, view->lost_ever);
 	describe_events(view->tables->query->profile, out);
 	buffer_string(out, ",  ");
-	describe_target(chosen, target, out);
+	describe_target(chosen, target, view->tables->query->profile->recording, out);
 }
 
 struct error *top_print(const struct monitor_view *view, const char *description,
