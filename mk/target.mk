@@ -67,6 +67,16 @@ target_hot_folders =
 # A call within one partition needs no room for restoring the TOC pointer.
 target_size_flags := $(call if_supported,-flto -flto-partition=one) $(call if_supported,-mtraceback=no)
 endif
+# So it does on MIPS, whose compilers call through a table even in a program at a fixed address, unless told otherwise.
+ifneq ($(call compiler_defines,__mips__),)
+target_hot_folders =
+target_size_flags := -mplt $(or $(call if_supported,-flto=auto),$(call if_supported,-flto))
+# In the lowest 2 GiB, two instructions make an address.
+ifneq ($(call compiler_defines,__LP64__),)
+target_size_flags += $(call if_supported,-msym32)
+target_link_flags += $(call if_supported,-Xlinker -Ttext-segment=0x10000000)
+endif
+endif
 # PowerPC's stacks have a back chain, so they can be walked without tables.
 ifneq ($(call compiler_defines,__powerpc__),)
 target_size_flags += -fno-asynchronous-unwind-tables

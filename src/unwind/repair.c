@@ -73,6 +73,16 @@ static bool is_ahead_of_delay_slot(const struct code_site *site, const struct co
 	return false;
 }
 
+/*
+ * 32-bit PowerPC code learns its address from a branch that sets the link register. CFI tells of
+ * that late or never, so a return address from there has to prove itself.
+ */
+static bool may_hold_own_address(const struct code_site *site, const struct cfi_row *row)
+{
+	return site->arch->abi->back_chain_return_offset && site->arch->word_size == 4 &&
+	       cfi_row_get(row, row->return_register).kind == RULE_SAME;
+}
+
 bool repair_row(const struct code_site *site, const struct code_position *at,
 		struct function_range function, struct cfi_row *row)
 {
@@ -82,6 +92,8 @@ bool repair_row(const struct code_site *site, const struct code_position *at,
 	    cfi_row_get(row, row->return_register).kind == RULE_UNDEFINED)
 		return false;
 	raise_low_cfa(site->arch, row);
+	if (may_hold_own_address(site, row))
+		return true;
 	if (is_ahead_of_delay_slot(site, at, row)) {
 		if (trace_function(site->tables, site->arch, at, false, &traced) != TRACE_FOUND)
 			return false;

@@ -224,6 +224,32 @@ static struct register_rule rule_of(struct symbolic_value symbol)
 				       .offset = symbol.offset };
 }
 
+/* Where the path has saved the return address that it started with; or NULL. */
+static const struct stack_slot *link_slot(const struct tracer *tracer, const struct code_path *path)
+{
+	array_for_each(slot, path->slots, path->slot_count)
+		if (same_symbol(slot->value, first_value(tracer->abi->link_register)))
+			return slot;
+	return NULL;
+}
+
+/*
+ * A prologue may set the frame pointer before it saves the return address. The save then goes
+ * through one register and the load through the other, and nothing ahead shows that the two are
+ * equal.
+ */
+static bool loads_own_save(const struct tracer *tracer, const struct code_path *path,
+			   struct symbolic_value target)
+{
+	if (!WITH_DELAY_SLOTS || tracer->abi->link_register == NO_REGISTER ||
+	    target.kind != RULE_AT_REGISTER || target.base != tracer->abi->frame_pointer)
+		return false;
+
+	const struct stack_slot *saved = link_slot(tracer, path);
+
+	return saved && saved->address.offset == target.offset;
+}
+
 /* Makes the row of a path that returns to `target`, unless that makes no sense. */
 static bool conclude(struct tracer *tracer, struct code_path *path, struct symbolic_value target)
 {
@@ -236,6 +262,8 @@ static bool conclude(struct tracer *tracer, struct code_path *path, struct symbo
 	    (stack.base == abi->stack_pointer && stack.offset < 0) ||
 	    ran_into_other_function(tracer, path))
 		return false;
+	if (loads_own_save(tracer, path, target))
+		target = first_value(abi->link_register);
 	tracer->passed_call = path->calls;
 	tracer->stack_at_call = path->stack_at_call;
 	tracer->jumped_far = path->jumped_far;
@@ -413,15 +441,6 @@ static bool jump(const struct tracer *tracer, struct code_path *path, u64 target
 	return !from ||
 	       (target != from->end && (to || tables_stub_section(tracer->tables, target) ||
 					!binary_symbol_file(tracer->tables->binary)));
-}
-
-/* Where the path has saved the return address that it started with; or NULL. */
-static const struct stack_slot *link_slot(const struct tracer *tracer, const struct code_path *path)
-{
-	array_for_each(slot, path->slots, path->slot_count)
-		if (same_symbol(slot->value, first_value(tracer->abi->link_register)))
-			return slot;
-	return NULL;
 }
 
 /* The call's delay slot has been carried out. */

@@ -250,7 +250,7 @@ static bool add_frame(struct stack_walk *walk, const struct frame_rule *callee,
 	u64 plain_address = address & ~(u64)frame->abi->has_thumb_bit;
 	bool is_return = walk->stepper.is_return;
 
-	*rule = rule_cache_find(&walk->view, is_return ? address : plain_address, is_return);
+	*rule = rule_cache_find(&walk->view, address, is_return);
 	if (needs_confirming(callee) && !is_confirmed(walk, callee, *rule))
 		return finish(walk, STACK_NO_RULE);
 	if (is_return && !address)
