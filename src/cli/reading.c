@@ -37,11 +37,39 @@ const struct option debug_dir_options[] = {
 	{ 0 },
 };
 
+static struct error *parse_input(void *field, const char *value)
+{
+	struct reading_settings *settings = field;
+
+	if (settings->input_count == MOST_JOINED_FILES)
+		return error_new("more than the limit of %d files", MOST_JOINED_FILES);
+	settings->inputs[settings->input_count++] = value;
+	settings->input = settings->inputs[0];
+	return NULL;
+}
+
+#define ONLY_ONE_INPUT "this command reads one recording, so -i cannot be repeated"
+
+struct error *parse_only_input_option(void *field, const char *value)
+{
+	const char **input = field;
+
+	if (*input)
+		return error_new(ONLY_ONE_INPUT);
+	*input = value;
+	return NULL;
+}
+
+struct error *reading_refuse_several(const struct reading_settings *settings)
+{
+	return settings->input_count > 1 ? error_new(ONLY_ONE_INPUT) : NULL;
+}
+
 const struct option input_options[] = {
-	{ OPTION_STRING, 'i', "input", FIELD(input), "FILE",
+	{ OPTION_CALL, 'i', "input", 0, "FILE",
 	  "The recording or its archive, or - for standard input (default: perf.data, unless "
-	  "standard input is a "
-	  "pipe)" },
+	  "standard input is a pipe). Several are read as one",
+	  .call = parse_input },
 	{ OPTION_FLAG, 'f', "force", FIELD(force), NULL,
 	  "Read a recording that another user left in a folder open to all, such as /tmp" },
 	{ 0 },
@@ -173,6 +201,9 @@ struct error *reading_check_output(const struct reading_settings *settings, cons
 
 	if (is_same_file(strcmp(input, STANDARD_INPUT) ? input : "/dev/stdin", output))
 		return error_new("%s: is the input; give -o another name", output);
+	for (size_t i = 1; i < settings->input_count; i++)
+		if (is_same_file(settings->inputs[i], output))
+			return error_new("%s: is an input; give -o another name", output);
 	return NULL;
 }
 
@@ -186,6 +217,26 @@ struct error *atomic_file_open_for(struct atomic_file *output, const char *path,
 static struct error *poll_files(void *profile)
 {
 	return profile_poll_unchanged(profile);
+}
+
+static struct error *open_several(struct reading *reading, const struct reading_settings *settings,
+				  const struct profile_options *options)
+{
+	struct recording *recording;
+
+	for (size_t i = 0; i < settings->input_count; i++) {
+		const char *path = settings->inputs[i];
+
+		if (is_archive(path))
+			return error_new("%s: an archive cannot be read together with others",
+					 path);
+		if (!settings->force)
+			TRY(check_owner(path));
+	}
+	TRY(search_paths_check(&options->paths, &reading->warnings));
+	TRY(recording_open_several(settings->inputs, settings->input_count, &reading->warnings,
+				   &recording));
+	return profile_new(recording, options, &reading->profile);
 }
 
 struct error *reading_open(struct reading *reading, const struct reading_settings *settings)
@@ -215,7 +266,10 @@ struct error *reading_open(struct reading *reading, const struct reading_setting
 	options.paths.watch_downloads = progress_update_downloads;
 	options.progress_context = options.paths.watcher_context = reading->progress;
 
-	struct error *error = profile_open(path, &options, &reading->warnings, &reading->profile);
+	struct error *error =
+		settings->input_count > 1
+			? open_several(reading, settings, &options)
+			: profile_open(path, &options, &reading->warnings, &reading->profile);
 
 	if (error && is_piped && !settings->input && starts_with(error->message, "standard input"))
 		return error_wrap(error, "without -i, a pipe is read in place of " DEFAULT_INPUT);

@@ -6,6 +6,7 @@
 #include "cli/options.h"
 #include "cli/sweeper.h"
 #include "cli/terminal.h"
+#include "perfdata/joining.h"
 #include "profile/profile.h"
 
 #define DEFAULT_INPUT "perf.data"
@@ -27,6 +28,8 @@ struct reading_settings {
 	bool force, quiet;
 	unsigned verbose;
 	struct profile_options profile;
+	const char *inputs[MOST_JOINED_FILES]; /* each -i; `input` is the first */
+	size_t input_count;
 };
 
 /* For OPTION_GROUP, all over a struct reading_settings. */
@@ -50,6 +53,10 @@ struct reading {
 	bool quiet; /* the warnings are not said */
 };
 
+/* For OPTION_CALL over a const char *: the -i of a command that reads one recording. */
+struct error *parse_only_input_option(void *field, const char *value);
+/* For such a command with input_options. */
+struct error *reading_refuse_several(const struct reading_settings *settings);
 /* Fails if writing `output` would destroy the recording or the archive that is read. */
 struct error *reading_check_output(const struct reading_settings *settings, const char *output);
 struct error *reading_open(struct reading *reading, const struct reading_settings *settings);

@@ -183,7 +183,7 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 					     .reading.profile.filter.cores.no_merge = true };
 
 	TRY(options_parse(&archive_command, argc, argv, &settings, &settings.words));
-	if (settings.words.count + !!settings.reading.input > 1)
+	if (settings.words.count + settings.reading.input_count > 1)
 		return error_new("name one input; the archive's name goes after -o");
 	if (settings.source_paths.folders.count && !settings.sources)
 		return error_new("--source-dir needs --sources");

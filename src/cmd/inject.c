@@ -57,6 +57,7 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 	if (!strcmp(output, STANDARD_OUTPUT) && isatty(STDOUT_FILENO))
 		return error_new("standard output is a terminal; name the new recording with -o");
 	TRY(reading_check_output(&settings.reading, output));
+	TRY(reading_refuse_several(&settings.reading));
 	TRY(reading_open(&reading, &settings.reading));
 	TRY(inject_check(reading.profile->recording, &settings.inject));
 	TRY(destination_open(output, &destination));

@@ -29,8 +29,9 @@ static const struct option options[] = {
 	  "Skip these checks, by number or name" },
 	{ OPTION_STRING, 0, "objdump", FIELD(objdump), "PROGRAM",
 	  "Compare code with this objdump" },
-	{ OPTION_STRING, 'i', "input", FIELD(reading.input), "FILE",
-	  "Check the files behind this recording, instead of this machine" },
+	{ OPTION_CALL, 'i', "input", FIELD(reading.input), "FILE",
+	  "Check the files behind this recording, instead of this machine",
+	  .call = parse_only_input_option },
 	{ OPTION_COUNT, 'v', "verbose", FIELD(reading.verbose), NULL, "Say what each check found" },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
 

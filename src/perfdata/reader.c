@@ -23,6 +23,9 @@ struct source {
 	 */
 	VEC(u64) floors;
 	size_t next_slice;
+	/* Where files follow one another: the record that comes after this one's, and its time. */
+	u8 *last_record;
+	u64 end_time;
 };
 
 typedef VEC(struct source) source_list;
@@ -35,7 +38,8 @@ struct recent_id {
 struct reader {
 	source_list sources;
 	struct chunks chunks;
-	bool is_describing, is_ordered, has_deferred_chains;
+	bool is_sequence; /* the sources are read one after the other, and not merged */
+	bool has_ended_file, is_describing, is_ordered, has_deferred_chains;
 
 	struct recent_id recent_ids[RECENT_IDS];
 
@@ -185,7 +189,7 @@ static struct error *scan_slice(struct recording *recording, struct source *sour
 	struct reader *reader = recording->reader;
 	struct stream *stream = &source->stream;
 	const u8 file = (u8)MIN(source - reader->sources.items, UINT8_MAX);
-	const bool has_rounds = reader->sources.count == 1;
+	const bool has_rounds = reader->sources.count == 1 || reader->is_sequence;
 
 	source->next_slice++;
 	for (size_t count = 0; count < SLICE; count++) {
@@ -263,19 +267,41 @@ static void end_reading(struct recording *recording)
 	}
 }
 
+/* All its records go before the next file's first, which describe the tasks anew without a time. */
+static void end_file(struct reader *reader, struct source *source)
+{
+	const struct record last = { MAX(MAX(source->end_time, reader->newest_queued), 1),
+				     source->last_record, source->stream.offset, RECORD_HEADER_SIZE,
+				     .type = RECORD_FINISHED_INIT };
+
+	if (reader->is_ordered)
+		queue_push(&reader->queue, &last);
+	else
+		vec_push(&reader->timeless, last);
+	stream_stop(&source->stream);
+	reader->due = UINT64_MAX;
+	reader->has_ended_file = true;
+}
+
 static void scan(struct recording *recording)
 {
 	struct reader *reader = recording->reader;
+	struct source *source = most_behind(reader);
 
+	if (unlikely(reader->has_ended_file))
+		reader->newest_queued = reader->newest_at_last_round = reader->newest_given = 0;
+	reader->has_ended_file = false;
 	reader->due = 0;
-	reader->failure = scan_slice(recording, most_behind(reader));
+	reader->failure = scan_slice(recording, source);
+	if (source->stream.ended && source->last_record)
+		end_file(reader, source);
 	queue_seal(&reader->queue);
 
 	const struct source *next = most_behind(reader);
 
 	if (!next || reader->failure)
 		end_reading(recording);
-	else if (reader->sources.count > 1)
+	else if (reader->sources.count > 1 && !reader->is_sequence)
 		reader->due = floor_of(next);
 }
 
@@ -554,8 +580,46 @@ void recording_resume(struct recording *recording)
 
 	drop_records(reader);
 	*reader = (struct reader){ .sources = reader->sources,
+				   .is_sequence = reader->is_sequence,
 				   .is_ordered = reader->is_ordered,
 				   .has_deferred_chains = reader->has_deferred_chains };
+}
+
+void reader_append(struct recording *recording, struct recording *next, u64 end, bool leaves_gap)
+{
+	struct reader *reader = recording->reader;
+	struct source *before = &vec_last(&reader->sources);
+	struct stream *stream = &next->reader->sources.items[0].stream;
+	u8 *header = before->last_record = arena_alloc(&recording->arena, RECORD_HEADER_SIZE);
+
+	store_u32(header, RECORD_FINISHED_INIT, recording->big_endian);
+	store_u16(header + 4, leaves_gap, recording->big_endian);
+	store_u16(header + 6, RECORD_HEADER_SIZE, recording->big_endian);
+	before->end_time = end;
+	/* No file may be mapped while the sources move. */
+	recording_resume(recording);
+	recording->counts = (struct record_counts){ 0 };
+	reader->is_sequence = true;
+	reader_add_source(reader,
+			  &(struct record_source){ arena_strdup(&recording->arena, stream->path),
+						   stream->fd, true, stream->may_be_cut,
+						   stream->start, stream->end, stream->status });
+	stream->fd = -1;
+	stream = &vec_last(&reader->sources).stream;
+	stream->big_endian = recording->big_endian;
+	stream->map_size = MAP_SIZE;
+	stream_watch(stream);
+	stream_start(stream);
+}
+
+void recording_list_paths(const struct recording *recording, string_list *paths)
+{
+	if (!recording->reader->is_sequence) {
+		vec_push(paths, recording->path);
+		return;
+	}
+	vec_for_each(source, &recording->reader->sources)
+		vec_push(paths, source->stream.path);
 }
 
 struct error *recording_rewind(struct recording *recording)
@@ -577,7 +641,7 @@ void reader_free(struct reader *reader)
 {
 	drop_records(reader);
 	vec_for_each(source, &reader->sources) {
-		close(source->stream.fd);
+		close_variable(&source->stream.fd);
 		vec_free(&source->floors);
 	}
 	vec_free(&reader->sources);

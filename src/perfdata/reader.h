@@ -20,6 +20,13 @@ void reader_add_source(struct reader *reader, const struct record_source *source
 /* Gets ready to read. Of a pipe, takes the description from the records before the first sample. */
 struct error *reader_start(struct recording *recording);
 void reader_free(struct reader *reader);
+/*
+ * Has `recording` go on with the one file of `next`, which can then only be closed. What came
+ * before ended at `end`, or else at 0 with its last record. See joining.h.
+ */
+void reader_append(struct recording *recording, struct recording *next, u64 end, bool leaves_gap);
+/* Appends what recording_open_several() would open it again with. */
+void recording_list_paths(const struct recording *recording, string_list *paths);
 
 /* The path of the file that holds a record. */
 const char *recording_file_name(const struct recording *recording, const struct record *record);

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "perfdata/joining.h"
 #include "perfdata/opening.h"
 #include "perfdata/sample.h"
 #include "tasks/tasks.h"
@@ -218,11 +219,11 @@ static bool is_looked_at(void *context, const struct record *record)
 }
 
 /* The pass that asked meets the same damage, and reports it. */
-static struct error *run_scan(struct evidence_scan *scan, const char *path)
+static struct error *run_scan(struct evidence_scan *scan, const string_list *paths)
 {
 	struct record records[RECORDS_AT_ONCE];
 
-	TRY(recording_open(path, NULL, &scan->recording));
+	TRY(recording_open_several(paths->items, paths->count, NULL, &scan->recording));
 	vec_for_each(entry, &scan->recording->build_ids)
 		tasks_add_build_id(scan->tasks, entry);
 	scan->recording->prefilter = is_looked_at;
@@ -253,12 +254,14 @@ struct gathered_evidence *evidence_gather(struct profile *profile)
 {
 	const struct recording *recording = profile->recording;
 	struct evidence_scan scan = { NEW(struct gathered_evidence) };
+	AUTO_FREE string_list paths = { 0 };
 	struct stat status;
 
-	if (stat(recording->path, &status) || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+	recording_list_paths(recording, &paths);
+	if (stat(paths.items[0], &status) || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
 		return scan.gathered;
 	scan.tasks = profile_new_tasks(profile, &scan.dsos);
-	error_free(run_scan(&scan, recording->path));
+	error_free(run_scan(&scan, &paths));
 	vec_for_each(file, &scan.gathered->by_path)
 		map_free(&file->by_offset);
 	vec_for_each(dso, &scan.dsos.all)

@@ -1,5 +1,7 @@
 #include "profile/off_cpu.h"
 
+#include "perfdata/joining.h"
+
 /* A thread can still be sampled for a moment after it has begun to leave its CPU. */
 #define LONGEST_LEAVING 50000 /* ns */
 #define MOST_CPUS 8192
@@ -392,6 +394,15 @@ static void take_exit(struct off_cpu *stage, const struct sample *record)
 	finish_thread(stage, thread, record->time);
 }
 
+static void finish_threads(struct off_cpu *stage, u64 end)
+{
+	vec_for_each(thread, &stage->threads) {
+		catch_up(stage, *thread);
+		finish_thread(stage, *thread, end);
+	}
+	map_free(&stage->by_tid);
+}
+
 static void take_record(struct off_cpu *stage, const struct sample *record)
 {
 	u8 type = record->time ? record->record.type : 0;
@@ -403,6 +414,8 @@ static void take_record(struct off_cpu *stage, const struct sample *record)
 	else if (type == RECORD_COMM &&
 		 record_misc(&record->record, record->event->big_endian) & MISC_COMM_EXEC)
 		take_exec(stage, record);
+	else if (record_ends_file(&record->record))
+		finish_threads(stage, record->time); /* the next file tells of its own waits */
 	else if (type == RECORD_LOST)
 		vec_push(&stage->gap_starts, record->cpu < stage->last_on_cpu.count
 						     ? stage->last_on_cpu.items[record->cpu]
@@ -414,12 +427,8 @@ static void take_record(struct off_cpu *stage, const struct sample *record)
 static void finish_all(struct off_cpu *stage)
 {
 	const struct recording *recording = stage->profile->recording;
-	u64 end = MAX(stage->now, recording_end_time(recording));
 
-	vec_for_each(thread, &stage->threads) {
-		catch_up(stage, *thread);
-		finish_thread(stage, *thread, end);
-	}
+	finish_threads(stage, MAX(stage->now, recording_end_time(recording)));
 	if (stage->unseen_returns)
 		warnings_add(
 			stage->profile->warnings,

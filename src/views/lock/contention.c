@@ -1,5 +1,6 @@
 #include "views/lock/contention.h"
 
+#include "perfdata/joining.h"
 #include "profile/trace_fields.h"
 #include "views/lock/futex.h"
 
@@ -387,8 +388,21 @@ static void take_kernel_end(struct contention *job, const struct lock_event *eve
 		waiter->in_kernel.count--;
 }
 
+/* A deadlock is a wait that never ends. The end of a kernel wait may just have been missed. */
+static void cut_off_waits(struct contention *job, u64 end)
+{
+	vec_for_each(waiter, &job->waiters) {
+		dequeue(*waiter);
+		if ((*waiter)->futex.is_open)
+			close_wait(job, &(*waiter)->futex, end, true);
+		(*waiter)->in_kernel.count = 0;
+	}
+}
+
 static void take_record(struct contention *job, const struct sample *record)
 {
+	if (record_starts_gap(&record->record))
+		cut_off_waits(job, record->time);
 	job->losses += record->record.type == RECORD_LOST;
 	if (record->record.type == RECORD_FORK) {
 		struct task_fields fork;
@@ -448,16 +462,11 @@ static struct error *take_batch(void *context, struct batch *batch)
 	return NULL;
 }
 
-/* A deadlock is a wait that never ends. The end of a kernel wait may just have been missed. */
 static void finish(struct contention *job)
 {
 	const struct recording *recording = job->profile->recording;
 
-	vec_for_each(waiter, &job->waiters) {
-		if ((*waiter)->futex.is_open)
-			close_wait(job, &(*waiter)->futex,
-				   MAX(job->now, recording_end_time(recording)), true);
-	}
+	cut_off_waits(job, MAX(job->now, recording_end_time(recording)));
 	if (job->dropped_waits)
 		warnings_add(job->profile->warnings,
 			     "%s: left out %" PRIu64 " waits whose ends may be among lost records",

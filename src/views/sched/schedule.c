@@ -1,5 +1,6 @@
 #include "views/sched/schedule.h"
 
+#include "perfdata/joining.h"
 /* TRACE_FLAG_HARDIRQ, _SOFTIRQ and _NMI of a tracepoint's common_flags. */
 #define INTERRUPT_FLAGS 0x58
 
@@ -337,11 +338,32 @@ static void apply_exit(struct schedule *schedule, const struct sample *record)
 	schedule->last_time = MAX(schedule->last_time, record->time);
 }
 
+/* At the end, and where a gap between two files begins. */
+static void end_all_states(struct schedule *schedule)
+{
+	vec_for_each(each, &schedule->threads.all) {
+		struct sched_thread *thread = *each;
+
+		catch_up(schedule, thread);
+		check_migration(schedule, thread);
+
+		bool is_state_sure =
+			thread->state != THREAD_RUNNING ||
+			(schedule_sees_leaving(schedule, thread) && !thread->has_exited);
+
+		lose_track(schedule, thread, is_state_sure ? schedule->last_time : thread->seen_at);
+	}
+	vec_for_each(cpu, &schedule->cpus)
+		cpu->switched_at = 0;
+}
+
 static enum step_kind step_record(struct schedule *schedule, const struct sample *record,
 				  struct sched_step *step)
 {
 	u8 type = record->record.type;
 
+	if (record_starts_gap(&record->record))
+		end_all_states(schedule);
 	if (type == RECORD_COMM || type == RECORD_FORK)
 		sched_threads_apply(&schedule->threads, record);
 	if (record->cpu >= MAX_SCHED_CPUS || !record->time)
@@ -384,19 +406,7 @@ void schedule_finish(struct schedule *schedule)
 {
 	const struct profile *profile = schedule->profile;
 
-	vec_for_each(each, &schedule->threads.all) {
-		struct sched_thread *thread = *each;
-
-		catch_up(schedule, thread);
-		check_migration(schedule, thread);
-
-		bool is_state_sure =
-			thread->state != THREAD_RUNNING ||
-			(schedule_sees_leaving(schedule, thread) && !thread->has_exited);
-
-		enter_state(schedule, thread, THREAD_UNKNOWN,
-			    is_state_sure ? schedule->last_time : thread->seen_at);
-	}
+	end_all_states(schedule);
 	if (schedule->unseen_arrivals)
 		warnings_add(profile->warnings,
 			     "%s: lacks the switch to a thread %" PRIu64
