@@ -1,5 +1,5 @@
 # What a board build can hold. FEATURES chooses: make target FEATURES="record" gives a recorder alone.
-FEATURES ?= record stat metrics top list report script sched timechart lock mem kvm evlist probe probe_points doctor \
+FEATURES ?= record flight stat metrics top list report script sched timechart lock mem kvm evlist probe probe_points doctor \
 	archive buildid_list buildid_cache inject config test
 
 # Each feature with the sources that it needs, as folders or files under src/. C code asks for it with
@@ -9,6 +9,7 @@ recording = $(recorder) cmd/record*.c
 reporting = stacks views/report views/dump
 scripting = disasm/object_code.c views/script views/dump cmd/script.c
 sources.record = $(recording)
+sources.flight = $(recording) record/flight probe
 sources.stat = $(recording) views/stat cmd/stat*.c
 sources.top = $(recording) $(reporting) record/live views/top cmd/top.c
 sources.list = cmd/list.c

@@ -6,6 +6,7 @@
 #include "base/built_with.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/control.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
@@ -64,6 +65,18 @@ static struct error *parse_topdown_level(void *field, const char *value)
 	if (!text_to_u64(value, &level) || level >= ALL_TOPDOWN_LEVELS)
 		return error_new("'%s' is not a level", value);
 	*(unsigned *)field = (unsigned)level ?: ALL_TOPDOWN_LEVELS;
+	return NULL;
+}
+
+static struct error *parse_delay(void *field, const char *value)
+{
+	struct stat_plan *plan = field;
+	u64 delay = 0;
+
+	plan->starts_disabled = !strcmp(value, "-1");
+	if (!plan->starts_disabled && (!text_to_u64(value, &delay) || delay > UINT32_MAX))
+		return error_new("'%s' is neither milliseconds nor -1", value);
+	plan->delay = (unsigned)delay;
 	return NULL;
 }
 
@@ -131,8 +144,9 @@ static const struct option options[] = {
 	  "Run the command N times, or until a signal if N is 0, and show the means" },
 	{ OPTION_FLAG, 0, "table", FIELD(plan.lists_runs), NULL, "With -r: show each run's time" },
 	{ OPTION_FLAG, 'S', "sync", FIELD(plan.syncs), NULL, "Call sync() before each run" },
-	{ OPTION_UNSIGNED, 'D', "delay", FIELD(plan.delay), "MS",
-	  "Start counting after this time" },
+	{ OPTION_CALL, 'D', "delay", FIELD(plan), "MS",
+	  "Start counting after this time; -1 waits for --control", .call = parse_delay },
+	{ OPTION_STRING, 0, "control", FIELD(plan.control), "CHANNEL", CONTROL_HELP },
 	{ OPTION_UNSIGNED, 0, "timeout", FIELD(plan.timeout), "MS",
 	  "Stop counting, and end the command, after this time" },
 	{ OPTION_UNSIGNED, 'I', "interval-print", FIELD(plan.interval), "MS",
@@ -164,7 +178,6 @@ static const struct option options[] = {
 	{ OPTION_MISSING, 0, "affinity" },
 	{ OPTION_MISSING, 'b', "bpf-prog" },
 	{ OPTION_MISSING, 0, "bpf-counters" },
-	{ OPTION_MISSING, 0, "control" },
 	{ OPTION_MISSING, 0, "for-each-cgroup" },
 	{ OPTION_MISSING, 'g', "group" },
 	{ OPTION_MISSING, 0, "hide-zero-events" },
@@ -197,6 +210,8 @@ static struct error *check_combination(const struct stat_settings *settings)
 		const char *message;
 	} rules[] = {
 		{ plan->style.json && plan->style.separator, "-x and -j exclude each other" },
+		{ plan->control && !BUILT_WITH(flight),
+		  "--control needs a build with flight among its FEATURES" },
 		{ repeats && !plan->command, "-r needs a command to repeat" },
 		{ repeats && plan->interval, "-r and -I exclude each other" },
 		{ plan->lists_runs && !(repeats && stat_style_is_text(&plan->style)),

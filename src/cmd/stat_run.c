@@ -3,7 +3,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/built_with.h"
 #include "base/file.h"
+#include "cli/control.h"
 #include "cli/terminal.h"
 #include "sys/clock.h"
 #include "sys/signals.h"
@@ -20,7 +22,9 @@ struct stat_session {
 	struct count_table table;
 	struct stat_frame frame;
 	VEC(double) lengths;
+	struct control control;
 	int stop_signal;
+	bool was_told_to_stop;
 };
 
 struct stat_run {
@@ -31,13 +35,14 @@ struct stat_run {
 	struct count *totals; /* of the intervals so far */
 	u64 elapsed;
 	unsigned intervals;
-	bool was_cut_short; /* by --timeout or --interval-count */
+	bool was_cut_short; /* by --timeout, --interval-count or --control */
 };
 
 static void session_free(struct stat_session *session)
 {
 	terminal_say_warnings(&session->warnings);
 	signals_release(&session->signals);
+	control_close(&session->control);
 	warnings_free(&session->warnings);
 	buffer_free(&session->text);
 	count_table_free(&session->table);
@@ -110,22 +115,46 @@ static struct error *take_counts(struct stat_run *run)
 	return run->session->plan->interval ? print_interval(run) : NULL;
 }
 
+/* As in perf, the elapsed time goes on meanwhile. */
+static void set_enabled(struct stat_run *run, bool enabled)
+{
+	counters_set_enabled(run->counting.event_list, enabled);
+	counters_set_enabled(&run->counting.core_clocks, enabled);
+}
+
+static void obey_control(struct stat_run *run)
+{
+	struct stat_session *session = run->session;
+	enum control_request request = control_read(&session->control, run->counting.event_list);
+
+	if (request == CONTROL_ENABLE || request == CONTROL_DISABLE)
+		set_enabled(run, request == CONTROL_ENABLE);
+	if (request == CONTROL_ENABLED_ONE)
+		counters_set_enabled(&run->counting.core_clocks, true);
+	if (request == CONTROL_SNAPSHOT)
+		terminal_say("--control: snapshot is for 'afar record'");
+	run->was_cut_short = session->was_told_to_stop = request == CONTROL_STOP;
+	control_acknowledge(&session->control);
+}
+
 /* Waits until `deadline`; false if the run is over before that. */
 static bool goes_on_until(struct stat_run *run, u64 deadline)
 {
 	struct stat_session *session = run->session;
 
-	while (!session->stop_signal) {
+	while (!session->stop_signal && !session->was_told_to_stop) {
 		if (run->workload.pid ? workload_reap(&run->workload, false)
 				      : target_has_ended(&run->target))
 			return false;
 
 		u64 now = monotonic_now();
 		bool must_check = !run->workload.pid && run->target.kind != TARGET_CPUS;
-		int event = signals_wait(&session->signals, NULL, 0,
+		int event = signals_wait(&session->signals, &session->control.fd, 1,
 					 must_check ? MIN(deadline, now + TARGET_CHECK_PERIOD)
 						    : deadline);
 
+		if (BUILT_WITH(flight) && event == WAIT_READABLE)
+			obey_control(run);
 		if (signal_asks_to_stop(event))
 			session->stop_signal = event;
 		else if (monotonic_now() >= deadline)
@@ -145,10 +174,13 @@ static struct error *start(struct stat_run *run)
 
 	if (plan->syncs)
 		sync();
-	if (plan->counting.starts_on_exec)
+	if (plan->counting.starts_on_exec || plan->starts_disabled)
 		counting_start_clock(&run->counting);
 	else
 		counting_start(&run->counting);
+	/* The clock's start has started the uncore's counters. */
+	if (plan->starts_disabled)
+		set_enabled(run, false);
 	if (run->workload.pid)
 		TRY(workload_start(&run->workload));
 	if (!plan->delay)
@@ -220,7 +252,8 @@ static struct error *open_run(struct stat_run *run)
 	if (plan->command)
 		TRY(workload_prepare(&run->workload, plan->command, false));
 	TRY(target_resolve(&plan->target, run->workload.pid, &run->target));
-	plan->counting.starts_on_exec = run->target.kind == TARGET_COMMAND;
+	plan->counting.starts_on_exec =
+		run->target.kind == TARGET_COMMAND && !plan->starts_disabled;
 	TRY(counting_open(&run->counting, &plan->event_list, &run->target, &plan->counting));
 	run->totals = xcalloc(counting_size(&run->counting), sizeof(*run->totals));
 	terminal_say_warnings(&run->session->warnings);
@@ -277,19 +310,23 @@ static bool is_asked_to_stop(struct stat_session *session)
 	for (int event;
 	     !session->stop_signal && (event = signals_wait(&session->signals, NULL, 0, 0));)
 		session->stop_signal = signal_asks_to_stop(event) ? event : 0;
-	return session->stop_signal;
+	return session->stop_signal || session->was_told_to_stop;
 }
 
 struct error *stat_run(struct stat_plan *plan, int *status)
 {
 	CLEANUP(session_free)
-	struct stat_session session = { plan, .frame.subject = plan->subject };
+	struct stat_session session = { plan, .frame.subject = plan->subject,
+					.control = NO_CONTROL };
 	struct rlimit file_limit;
 
 	plan->counting.warnings = plan->quiet ? NULL : &session.warnings;
 	if (getrlimit(RLIMIT_NOFILE, &file_limit))
 		return error_system("getrlimit");
 	TRY(signals_hold(&session.signals));
+	if (BUILT_WITH(flight) && plan->control)
+		TRY(control_open(&session.control, plan->control));
+	session.control.quiet = plan->quiet;
 	do {
 		struct error *error = run_once(&session, status);
 

@@ -14,6 +14,8 @@ struct stat_plan {
 
 	unsigned runs;                       /* 0 for as many as fit before a signal */
 	unsigned interval, timeout, delay;   /* in milliseconds; 0 for none */
+	bool starts_disabled;                /* -D -1 */
+	const char *control;                 /* or NULL */
 	unsigned interval_count;             /* 0 for no limit */
 	bool scales, syncs, clears, verbose; /* --scale --sync --interval-clear -v */
 	bool summary, lists_runs, quiet;     /* --summary --table --quiet */
