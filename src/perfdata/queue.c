@@ -55,6 +55,21 @@ void queue_pop(struct queue *queue, u64 due, struct record_run *run)
 	*run = filled;
 }
 
+bool queue_next(const struct queue *queue, struct queue_walk *walk, struct record *record)
+{
+	while (!walk->piece || walk->at == walk->piece->end) {
+		if (walk->piece && walk->piece->following)
+			walk->piece = walk->piece->following;
+		else if (walk->next_run < queue->heap.count)
+			walk->piece = queue->heap.items[walk->next_run++];
+		else
+			return false;
+		walk->at = walk->piece->next;
+	}
+	*record = *walk->at++;
+	return true;
+}
+
 void queue_free(struct queue *queue)
 {
 	while (queue->heap.count)

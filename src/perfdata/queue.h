@@ -52,4 +52,14 @@ static inline u64 queue_oldest_time(const struct queue *queue)
 
 /* Moves the oldest records from before `due` to `run`, until that is full. */
 void queue_pop(struct queue *queue, u64 due, struct record_run *run);
+
+/* Zeroed at the start. */
+struct queue_walk {
+	size_t next_run;
+	const struct queue_piece *piece;
+	const struct record *at;
+};
+
+/* The sealed records, in no order, which stay in the queue. False after the last. */
+bool queue_next(const struct queue *queue, struct queue_walk *walk, struct record *record);
 void queue_free(struct queue *queue);

@@ -21,6 +21,7 @@ struct carried_thread {
 	s32 pid, tid, parent_pid;
 	bool has_exited;
 	u64 last_seen;
+	u64 found_gone_at; /* 0 if it was not */
 	struct kept_record leaving_sample, last_switch;
 };
 
@@ -60,7 +61,7 @@ static void forget_models(struct carry_over *carry)
 	vec_free(&carry->models);
 }
 
-void carry_over_move(struct carry_over *carry, struct tasks *tasks, u64 time)
+void carry_over_move(struct carry_over *carry, struct tasks *tasks, u64 now)
 {
 	carry->tasks = tasks;
 	forget_models(carry);
@@ -68,10 +69,8 @@ void carry_over_move(struct carry_over *carry, struct tasks *tasks, u64 time)
 	map_for_each(slot, &carry->threads) {
 		struct carried_thread *thread = slot->value;
 
-		if (!thread->has_exited && task_is_gone(thread->tid)) {
-			thread->has_exited = true;
-			thread->last_seen = time;
-		}
+		if (!thread->has_exited && !thread->found_gone_at && task_is_gone(thread->tid))
+			thread->found_gone_at = now;
 	}
 }
 
@@ -157,6 +156,7 @@ static void take_fork_or_exit(struct carry_over *carry, const struct record *rec
 
 	forget_wait(thread);
 	thread->has_exited = record->type == RECORD_EXIT;
+	thread->found_gone_at = 0;
 	thread->last_seen = record->time;
 	if (!thread->has_exited)
 		thread->parent_pid = task.parent_pid;
@@ -289,8 +289,9 @@ void carry_over_write(struct carry_over *carry, const struct event *event, u64 t
 	vec_sort_by_key(&listed);
 	vec_for_each(each, &listed) {
 		struct carried_thread *thread = each->thread;
+		u64 end = thread->has_exited ? thread->last_seen : thread->found_gone_at;
 
-		if (thread->has_exited && thread->last_seen + LONGEST_SILENCE_AFTER_EXIT < time) {
+		if (end && end + LONGEST_SILENCE_AFTER_EXIT < time) {
 			free_thread(map_remove(&carry->threads, (u32)thread->tid));
 			continue;
 		}

@@ -22,5 +22,8 @@ void carry_over_take(struct carry_over *carry, const struct record *record,
  */
 void carry_over_write(struct carry_over *carry, const struct event *event, u64 time,
 		      struct encoder *out, struct encoder *waits);
-/* Keeps the threads, but goes on with other `tasks`, whose mappings it must be given again. */
-void carry_over_move(struct carry_over *carry, struct tasks *tasks, u64 time);
+/*
+ * Keeps the threads, but goes on with other `tasks`, whose mappings it must be given again. The
+ * records may be far behind `now`.
+ */
+void carry_over_move(struct carry_over *carry, struct tasks *tasks, u64 now);

@@ -115,6 +115,29 @@ bool jit_files_have_dump(const struct jit_files *files, s32 pid)
 	return process && process->dump_fd >= 0;
 }
 
+void jit_files_inherit(struct jit_files *files, struct jit_files *earlier, s32 pid)
+{
+	struct jit_process *from = map_remove(&earlier->by_pid, (u32)pid);
+
+	if (!from)
+		return;
+
+	struct jit_process *process = NEW(struct jit_process);
+
+	*process = (struct jit_process){ pid,
+					 from->inner_pid,
+					 from->user,
+					 from->folder_fd,
+					 from->map_fd,
+					 from->dump_fd,
+					 from->dump_path,
+					 .predecessor_ended = from->predecessor_ended };
+	from->folder_fd = from->map_fd = from->dump_fd = -1;
+	from->dump_path = NULL;
+	map_put(&files->by_pid, (u32)pid, process);
+	vec_push(&files->all, process);
+}
+
 static bool is_untouched_since(int fd, u64 time_of_day)
 {
 	struct stat status;

@@ -23,6 +23,8 @@ struct jit_files {
 /* Give it each mapping as early as possible. */
 void jit_files_meet(struct jit_files *files, const struct mmap_fields *mmap);
 bool jit_files_have_dump(const struct jit_files *files, s32 pid);
+/* Takes over the open files of a process, which may have gone, but none of its hits. */
+void jit_files_inherit(struct jit_files *files, struct jit_files *earlier, s32 pid);
 /* A sample lies in code that the process generated. */
 void jit_files_hit(struct jit_files *files, s32 pid);
 /* An exec or a fork has given the pid to a new program, at that time of the records and of day. */

@@ -331,16 +331,14 @@ struct file_identity mapped_files_meet(struct mapped_files *files, const struct 
 }
 
 void mapped_files_inherit(struct mapped_files *files, struct mapped_files *earlier,
-			  const struct mmap_fields *mmap)
+			  const struct mmap_fields *mmap, bool is_in_use)
 {
 	struct build_id id = mmap->build_id.size ? mmap->build_id : code_id_encode(&mmap->code_id);
 	struct mapped_file *from = *slot_of(earlier, mmap->path, &id, 0);
 
 	if (!strcmp(mmap->path, VDSO_NAME))
 		meet_vdso(files, mmap);
-	/* For the last few samples of a process that has gone, a path does as well. */
-	if (!from || !from->was_reached ||
-	    (task_is_gone(mmap->pid) && !is_out_of_reach_by_path(from)))
+	if (!from || !from->was_reached || (!is_in_use && !is_out_of_reach_by_path(from)))
 		return;
 
 	struct mapped_file *file = *slot_of(files, mmap->path, &id, 0) =

@@ -28,9 +28,12 @@ struct file_identity {
 struct file_identity mapped_files_meet(struct mapped_files *files, const struct mmap_fields *mmap,
 				       u64 mapped_at);
 
-/* In place of meeting a mapping that `earlier` has met: takes over its file. */
+/*
+ * In place of meeting a mapping that `earlier` has met: takes over its file. Unless that
+ * `is_in_use`, it is let go if its path leads to it.
+ */
 void mapped_files_inherit(struct mapped_files *files, struct mapped_files *earlier,
-			  const struct mmap_fields *mmap);
+			  const struct mmap_fields *mmap, bool is_in_use);
 
 /* A sample lies in the DSO, which was made from a record with that build id. */
 void mapped_files_hit(struct mapped_files *files, const struct dso *dso);

@@ -8,6 +8,7 @@
 #include "record/stack_copy.h"
 #include "record/synthesis.h"
 #include "sys/clock.h"
+#include "sys/proc.h"
 #include "unwind/code_range.h"
 #include "unwind/skid.h"
 
@@ -39,15 +40,17 @@ static enum kernel_symbols kernel_symbols_for(const struct event_list *event_lis
 				: KERNEL_SYMBOLS_OF_CODE;
 }
 
-struct record_processor *record_processor_new(const struct event_list *event_list,
+/* Takes over `kernel`. */
+static struct record_processor *new_processor(const struct event_list *event_list,
 					      const struct open_events *events,
-					      const char *cache_root, struct warnings *warnings)
+					      struct live_kernel *kernel, const char *cache_root,
+					      struct warnings *warnings)
 {
 	struct record_processor *processor = NEW(struct record_processor);
 
 	processor->event_list = event_list;
 	processor->events = events;
-	processor->kernel = live_kernel_new(kernel_symbols_for(event_list), warnings);
+	processor->kernel = kernel;
 	processor->files = mapped_files_new(cache_root, &processor->size_limit, warnings);
 	processor->jit.warnings = warnings;
 	processor->jit.limit = &processor->size_limit;
@@ -56,6 +59,15 @@ struct record_processor *record_processor_new(const struct event_list *event_lis
 	processor->tasks = tasks_new(&processor->dsos);
 	processor->scratch = HOST_ENCODER;
 	return processor;
+}
+
+struct record_processor *record_processor_new(const struct event_list *event_list,
+					      const struct open_events *events,
+					      const char *cache_root, struct warnings *warnings)
+{
+	return new_processor(event_list, events,
+			     live_kernel_new(kernel_symbols_for(event_list), warnings), cache_root,
+			     warnings);
 }
 
 void record_processor_forget_rules(struct record_processor *processor)
@@ -83,7 +95,8 @@ void record_processor_free(struct record_processor *processor)
 	dsos_free(&processor->dsos);
 	jit_files_free(&processor->jit);
 	mapped_files_free(processor->files);
-	live_kernel_free(processor->kernel);
+	if (processor->kernel)
+		live_kernel_free(processor->kernel);
 	free(processor);
 }
 
@@ -392,12 +405,11 @@ static void cut_off_secrets(struct visit *visit, struct record *record)
 }
 
 /* A plain copy is unwound too, to learn which files its reader will need. */
-static void take_plain_copy(struct visit *visit, struct record *record)
+static void hit_plain_copy(struct visit *visit)
 {
 	struct record_processor *processor = visit->processor;
 	struct unwound_chain chain;
 
-	cut_off_secrets(visit, record);
 	if (!busy_processes_add_copy(&processor->busy_processes, visit->fields.pid, visit->space,
 				     visit->fields.stack.size, processor->files) &&
 	    !unwind(visit, &chain))
@@ -539,10 +551,12 @@ static void take_sample(struct record_processor *processor, struct record *recor
 	bool has_copy =
 		event->attr.sample_type & SAMPLE_STACK_USER && visit.fields.user_registers.values;
 
-	if (has_copy && processor->event_list->events.items[event->index].is_unwound)
+	if (has_copy && processor->event_list->events.items[event->index].is_unwound) {
 		has_copy = !replace_copy_by_frames(&visit, record);
-	else if (has_copy)
-		take_plain_copy(&visit, record);
+	} else if (has_copy) {
+		cut_off_secrets(&visit, record);
+		hit_plain_copy(&visit);
+	}
 	name_sender_precede_sample(&processor->names, has_copy);
 }
 
@@ -602,11 +616,63 @@ void record_processor_inherit(struct record_processor *processor, struct record_
 			take_other(processor, &record, event);
 		if (record.type != RECORD_MMAP2 || !mmap_decode(&record, event, &mmap))
 			continue;
-		mapped_files_inherit(processor->files, earlier->files, &mmap);
+		mapped_files_inherit(processor->files, earlier->files, &mmap,
+				     !task_is_gone(mmap.pid));
 		jit_files_meet(&processor->jit, &mmap);
 		if (is_carried)
 			carry_over_take(processor->carry_over, &record, event);
 	}
+}
+
+struct record_processor *record_processor_replace(struct record_processor *earlier,
+						  const char *cache_root,
+						  bool (*next_record)(void *, struct record *),
+						  void *context)
+{
+	struct record_processor *processor =
+		new_processor(earlier->event_list, earlier->events, earlier->kernel, cache_root,
+			      earlier->jit.warnings);
+	struct mmap_fields mmap;
+
+	for (struct record record; next_record(context, &record);) {
+		if (record.type != RECORD_MMAP2 ||
+		    !mmap_decode(&record, processor->events->all.items[record.event], &mmap))
+			continue;
+		mapped_files_inherit(processor->files, earlier->files, &mmap, true);
+		jit_files_inherit(&processor->jit, &earlier->jit, mmap.pid);
+	}
+	processor->watcher = earlier->watcher;
+	if (earlier->missed.may_be_any)
+		missed_mappings_note_gap(&processor->missed);
+	earlier->kernel = NULL;
+	record_processor_free(earlier);
+	return processor;
+}
+
+void record_processor_retake(struct record_processor *processor, const struct record *record)
+{
+	struct visit visit = { processor, processor->events->all.items[record->event] };
+
+	if (record->type != RECORD_SAMPLE) {
+		take_other(processor, record, visit.event);
+		return;
+	}
+	count_sample(&processor->counts, record->time);
+	if (!sample_decode(record, visit.event, &visit.fields))
+		return;
+	visit.space = space_of(processor, &visit.fields);
+	hit_recorded_addresses(&visit);
+
+	bool has_copy = visit.event->attr.sample_type & SAMPLE_STACK_USER &&
+			visit.fields.user_registers.values;
+
+	if (has_copy && processor->event_list->events.items[record->event].is_unwound) {
+		processor->counts.unfinished++;
+		hit_words_of_copy(&visit);
+	} else if (has_copy) {
+		hit_plain_copy(&visit);
+	}
+	name_sender_precede_sample(&processor->names, has_copy);
 }
 
 bool record_processor_is_full(const struct record_processor *processor)
@@ -619,6 +685,9 @@ static void take(struct record_processor *processor, struct record *record, bool
 	const struct event *event = processor->events->all.items[record->event];
 
 	open_events_rename_late(processor->events, record);
+	if (unlikely(processor->watcher) &&
+	    !processor->watcher->see(processor->watcher, record, event, processor->tasks))
+		return;
 	if (record->type != RECORD_SAMPLE)
 		take_other(processor, record, event);
 	else if (record_processor_is_full(processor))

@@ -14,6 +14,7 @@
 #include "record/mapped_files.h"
 #include "record/memory/missed_mappings.h"
 #include "record/names/name_sender.h"
+#include "record/record_watcher.h"
 #include "record/size_limit.h"
 #include "tasks/tasks.h"
 #include "unwind/stack_hints.h"
@@ -43,7 +44,8 @@ struct record_processor {
 	struct name_sender names;
 	struct dsos dsos;
 	struct tasks *tasks;
-	struct carry_over *carry_over; /* the owner may set it; freed with the processor */
+	struct carry_over *carry_over;  /* the owner may set it; freed with the processor */
+	struct record_watcher *watcher; /* the owner may set it */
 	struct map
 		live_processes; /* by pid: all that were seen to run, until the owner prunes them */
 
@@ -73,6 +75,17 @@ void record_processor_free(struct record_processor *processor);
  */
 void record_processor_inherit(struct record_processor *processor, struct record_processor *earlier,
 			      u64 time, struct bytes waiting);
+
+/*
+ * Frees `earlier` for one that knows no task yet. It keeps the kernel, and the files that
+ * `next_record` maps, until that gives false. Those records must have been met.
+ */
+struct record_processor *record_processor_replace(struct record_processor *earlier,
+						  const char *cache_root,
+						  bool (*next_record)(void *, struct record *),
+						  void *context);
+/* Follows a record that was written before, and leaves it as it is. The caller may write it. */
+void record_processor_retake(struct record_processor *processor, const struct record *record);
 
 /* Starts a recording, with the kernel's mappings. */
 void record_processor_begin(struct record_processor *processor, struct writer *writer,

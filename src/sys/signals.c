@@ -56,13 +56,17 @@ int signals_wait(struct held_signals *signals, const int *fds, size_t count, u64
 	}
 }
 
-int signals_waiting_stop(void)
+bool signal_is_waiting(int number)
 {
 	sigset_t waiting;
 
-	sigpending(&waiting);
+	return !sigpending(&waiting) && sigismember(&waiting, number) > 0;
+}
+
+int signals_waiting_stop(void)
+{
 	for (int number = 1; number < NSIG; number++)
-		if (signal_asks_to_stop(number) && sigismember(&waiting, number))
+		if (signal_asks_to_stop(number) && signal_is_waiting(number))
 			return number;
 	return 0;
 }

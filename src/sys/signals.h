@@ -27,6 +27,7 @@ struct held_signals {
 struct error *signals_hold(struct held_signals *signals);
 /* Waits for a signal, for input on one of `fds` (-1 is skipped), or for monotonic_now() to pass. */
 int signals_wait(struct held_signals *signals, const int *fds, size_t count, u64 deadline);
+bool signal_is_waiting(int number);
 /* SIGINT, SIGTERM or SIGHUP if it is waiting to be taken; else 0. */
 int signals_waiting_stop(void);
 /* Makes SIGALRM cut short, at that interval, any system call that waits. 0 ends that. */

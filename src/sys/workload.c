@@ -33,31 +33,32 @@ static _Noreturn void wait_and_run(int channel, const char *const *command, bool
 	_exit(STATUS_NOT_RUN);
 }
 
-/* Asked first, since exec gives the same ENOENT for a missing interpreter. */
-static bool can_be_found(const char *name)
+char *workload_find_program(const char *name)
 {
 	AUTO_FREE char *folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
 	int code = ENOENT;
 
 	if (strchr(name, '/'))
-		return !access(name, X_OK);
+		return access(name, X_OK) ? NULL : xstrdup(name);
 	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
 		AUTO_FREE char *path = xasprintf("%s/%s", *folder ? folder : ".", name);
 
 		if (!access(path, X_OK))
-			return true;
+			return xstrdup(path);
 		code = errno == EACCES && !access(path, F_OK) ? EACCES : code;
 	}
 	errno = code;
-	return false;
+	return NULL;
 }
 
 struct error *workload_prepare(struct workload *workload, const char *const *command,
 			       bool output_to_stderr)
 {
+	/* Asked first, since exec gives the same ENOENT for a missing interpreter. */
+	AUTO_FREE char *program = workload_find_program(command[0]);
 	int ends[2];
 
-	if (!can_be_found(command[0]))
+	if (!program)
 		return error_system("cannot run %s", command[0]);
 	/* If our parent left this signal ignored, the command's exit status would be lost. */
 	signal(SIGCHLD, SIG_DFL);

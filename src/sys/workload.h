@@ -15,6 +15,9 @@ struct workload {
 	struct rusage usage; /* likewise */
 };
 
+/* The file that a command's first word stands for, for the caller to free; or NULL, with errno. */
+char *workload_find_program(const char *name);
+
 /*
  * Forks, so call it before starting threads or blocking signals. `command` ends with NULL. With
  * `output_to_stderr` the command's standard output goes to standard error.

@@ -40,11 +40,14 @@ struct error *memory_budget_make(const struct memory_wishes *wishes, u64 free,
 		ring *= 2;
 
 	u64 rest = total - count * (wishes->ring_size ?: MIN(ring, LARGEST_DEFAULT_RING));
+	u64 history = wishes->keeps_history ? (rest - LEAST_BESIDE_RINGS / 2) / 2 : 0;
 	u64 backlogs = wishes->is_live ? BACKLOGS_IN_LIVE_QUEUES : BACKLOGS_IN_QUEUES;
-	size_t backlog =
-		(size_t)MIN((rest - LEAST_BESIDE_RINGS / 2) / 3 * 2 / backlogs, LARGEST_BACKLOG);
+	size_t backlog = (size_t)MIN((rest - history - LEAST_BESIDE_RINGS / 2) / 3 * 2 / backlogs,
+				     LARGEST_BACKLOG);
 
-	*budget = (struct memory_budget){ total, wishes->max_memory, ring, backlog,
-					  rest - backlogs * backlog };
+	*budget = (struct memory_budget){
+		total,  wishes->max_memory, ring, backlog, rest - history - backlogs * backlog,
+		history
+	};
 	return NULL;
 }

@@ -11,6 +11,7 @@ struct memory_wishes {
 	size_t ring_size; /* -m, or 0 */
 	size_t ring_count;
 	bool is_live; /* a reader in this process copies each backlog again, and has tables too */
+	bool keeps_history;
 };
 
 /* In bytes. */
@@ -20,6 +21,7 @@ struct memory_budget {
 	size_t largest_ring; /* that it would choose; -m may ask for more */
 	size_t backlog;      /* the samples that may wait between two rounds */
 	u64 tables;          /* tasks, files, unwind rules, JIT maps, and the program itself */
+	u64 history;         /* the records that a flight recorder keeps */
 };
 
 /* `free` is what free_memory() gives. Fails if a bound that was given is too small. */
