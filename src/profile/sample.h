@@ -36,12 +36,13 @@ struct sample {
 	struct record record;      /* its bytes last until the batch is finished */
 	const struct event *event; /* for a group's sampled read, the member's */
 	u64 time, period;
-	s32 pid, tid;       /* -1 if not recorded */
-	u32 cpu;            /* NO_CPU if not recorded */
-	u8 mode;            /* enum cpu_mode */
-	u8 stack_end;       /* enum stack_end */
-	bool hidden;        /* by a filter on thread, file or symbol; given only with NEED_HIDDEN */
-	bool comm_is_known; /* else `comm` is ":TID" */
+	s32 pid, tid; /* -1 if not recorded */
+	u32 cpu;      /* NO_CPU if not recorded */
+	u8 mode;      /* enum cpu_mode */
+	u8 stack_end; /* enum stack_end */
+	bool hidden;  /* by a filter on thread, file or symbol; given only with NEED_HIDDEN */
+	bool has_restored_caller; /* the leaf's, which the kernel's chain had skipped */
+	bool comm_is_known;       /* else `comm` is ":TID" */
 
 	const char *comm;        /* at that moment. Equal names are equal pointers, which last */
 	const struct task *task; /* never NULL. Its names can be read once the pass is over */

@@ -4,6 +4,7 @@
 #include "profile/stored_chain.h"
 #include "unwind/code_range.h"
 #include "unwind/skid.h"
+#include "unwind/skipped_caller.h"
 
 /* A stack can have so many frames whose return addresses are still in registers. */
 #define FRAMES_WITHOUT_MEMORY 32
@@ -112,6 +113,12 @@ static bool find_code(void *context, u64 address, struct code_range *range)
 		mapping, dso_unwind_tables(stack->resolver->location_table, mapping->dso));
 	if (is_generated_after_all(stack->resolver->location_table, mapping, address))
 		range->tables = NULL;
+	if (mapping->dso->is_jitdump) {
+		range->generated.big_endian = stack->sample->event->big_endian;
+		range->generated.eh_frame = symbolizer_jitdump_eh_frame(
+			dso_symbolizer(stack->resolver->location_table, mapping->dso),
+			mapping->offset, &range->generated.address);
+	}
 	return true;
 }
 
@@ -218,7 +225,7 @@ static size_t unwind_by_link_register(struct stack_builder *stack, u64 link, enu
 	const u64 any_stack_address = BIT(30);
 	u8 values[4 * 8];
 	struct registers registers = {
-		REGISTERS_64_BIT,
+		stack->fields->user_registers.abi,
 		BIT(abi->program_counter) | BIT(abi->link_register) | BIT(abi->stack_pointer) |
 			BIT(abi->frame_pointer),
 		values,
@@ -236,29 +243,52 @@ static size_t unwind_by_link_register(struct stack_builder *stack, u64 link, enu
 	return unwind(stack, &registers, (struct bytes){ 0 }, false, 2, end);
 }
 
-/* On arm64 a leaf makes no frame record, so the kernel's chain leaves out its caller. */
-static void add_caller_of_leaf(struct stack_builder *stack)
+static void insert_caller_of_leaf(struct stack_builder *stack, struct unwound_frame caller)
+{
+	struct frame *next = &stack->frames[stack->user_start + 1];
+
+	memmove(next + 1, next, (stack->count - stack->user_start - 1) * sizeof(*next));
+	*next = (struct frame){ caller.address,
+				resolver_find(stack->resolver, stack->sample, CPU_MODE_USER,
+					      caller.address, caller.is_return) };
+	stack->count = MIN(stack->count + 1, stack->resolver->max_stack);
+	stack->sample->has_restored_caller = caller.is_return;
+}
+
+/* A leaf need make no frame record, and the kernel's chain then leaves out its caller. */
+static void add_caller_by_link_register(struct stack_builder *stack)
 {
 	const struct registers *registers = &stack->fields->user_registers;
-	struct frame *next = &stack->frames[stack->user_start + 1];
-	size_t following = stack->count - stack->user_start - 1;
+	const u32 next = stack->user_start + 1;
 	enum stack_end end;
 	u64 link;
 
-	if (registers->abi != REGISTERS_64_BIT ||
+	/* A 32-bit task on a 64-bit kernel has its link register elsewhere. */
+	if (registers->abi != (stack->arch->word_size == 8 ? REGISTERS_64_BIT : REGISTERS_32_BIT) ||
 	    !registers_get(registers, stack->arch->abi->link_register,
 			   stack->sample->event->big_endian, &link) ||
 	    unwind_by_link_register(stack, link, &end) < 2)
 		return;
 
-	u64 caller = stack->resolver->unwound[1].address;
+	struct unwound_frame caller = stack->resolver->unwound[1];
 
-	if (following && next->address == caller)
-		return;
-	memmove(next + 1, next, following * sizeof(*next));
-	*next = (struct frame){ caller, resolver_find(stack->resolver, stack->sample, CPU_MODE_USER,
-						      caller, true) };
-	stack->count = MIN(stack->count + 1, stack->resolver->max_stack);
+	if (next == stack->count ||
+	    arch_code_address(stack->arch, stack->frames[next].address) != caller.address)
+		insert_caller_of_leaf(stack, (struct unwound_frame){ caller.address, true });
+}
+
+/* The same where the return address is only on the stack, of which nothing was copied. */
+static void add_caller_by_call(struct stack_builder *stack)
+{
+	const struct frame *leaf = &stack->frames[stack->user_start];
+	const struct dso *dso = leaf[1].location->dso;
+	struct unwind_request request = request_for(stack);
+	struct unwound_frame caller;
+
+	if (dso && dso->kind == DSO_FILE &&
+	    unwinder_skipped_caller(unwinder_of(stack->resolver), &request, leaf->address,
+				    leaf[1].address, &caller))
+		insert_caller_of_leaf(stack, caller);
 }
 
 /*
@@ -288,6 +318,7 @@ void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
 	struct stack_builder stack = { resolver, arch, fields, sample };
 	enum chain_quirk quirk = arch ? arch->chain : CHAIN_PLAIN;
 
+	sample->has_restored_caller = false;
 	make_room(&stack, fields->chain_length + fields->branch_count + 1);
 	add_chain(&stack, attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER);
 	if (fields->branch_count && attr->branch_sample_type & BRANCH_CALL_STACK)
@@ -297,10 +328,14 @@ void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
 		add_unwound(&stack);
 	else if (attr->flags & ATTR_EXCLUDE_CALLCHAIN_USER && stack.user_start < stack.count)
 		sample->stack_end = (u8)end_of_stored_chain(&stack);
-	else if (quirk == CHAIN_LACKS_LEAF_CALLER && stack.user_start < stack.count)
-		add_caller_of_leaf(&stack);
+	else if (fields->user_registers.values && chain_needs_link_register(arch) &&
+		 stack.user_start < stack.count)
+		add_caller_by_link_register(&stack);
 	else if (quirk == CHAIN_HAS_LINK_REGISTER && !(attr->sample_type & SAMPLE_STACK_USER))
 		drop_stale_caller(&stack);
+	else if (arch && arch->abi && arch->abi->link_register == NO_REGISTER &&
+		 stack.user_start + 1 < stack.count)
+		add_caller_by_call(&stack);
 	sample->frame_count = stack.count;
 	resolver->into->frames.count += stack.count;
 }

@@ -10,6 +10,7 @@
 #include "events/event_terms.h"
 #include "events/refusal.h"
 #include "record/machine.h"
+#include "unwind/skipped_caller.h"
 
 #define DWARF_STACK_SIZE 8192
 #define LARGEST_STACK_SIZE 65528
@@ -161,6 +162,16 @@ static struct error *set_stack_copy(const struct setup *setup, struct selected_e
 	return NULL;
 }
 
+/* Some architectures gained registers in samples long after call chains. */
+static bool can_sample_link_register(const struct arch *arch)
+{
+	struct event_attr attr = plain_attr(SOFTWARE_CPU_CLOCK);
+
+	attr.sample_type = SAMPLE_REGS_USER;
+	attr.sample_regs_user = BIT(arch->abi->link_register);
+	return attr_can_be_opened(&attr);
+}
+
 static struct error *set_call_graph(const struct setup *setup, struct selected_event *event)
 {
 	const struct sampling_options *options = setup->options;
@@ -192,7 +203,8 @@ static struct error *set_call_graph(const struct setup *setup, struct selected_e
 		if (attr->branch_sample_type)
 			return error_new("--call-graph lbr needs the branch records for itself");
 		attr->branch_sample_type = BRANCHES_FOR_CALL_STACK;
-	} else if (setup->arch && setup->arch->chain == CHAIN_LACKS_LEAF_CALLER) {
+	} else if (chain_needs_link_register(setup->arch) &&
+		   can_sample_link_register(setup->arch)) {
 		attr->sample_type |= SAMPLE_REGS_USER;
 		attr->sample_regs_user |= BIT(setup->arch->abi->link_register);
 	}

@@ -79,13 +79,18 @@ static inline bool frame_rule_is_root(const struct frame_rule *rule)
 	return rule->method == STEP_NONE && rule->end == STACK_ROOT_REACHED;
 }
 
-/* By the instruction before the return address. Code in a file calls generated code indirectly. */
+/*
+ * By the instruction before the return address. Compiled code calls generated code indirectly, but
+ * a runtime's own routines, which have no tables, may call one that jumps there.
+ */
 static inline bool frame_rule_can_call(const struct frame_rule *caller,
 				       const struct frame_rule *callee)
 {
-	return frame_rule_is_root(caller) && !callee->is_generated
-		       ? caller->calls || !caller->is_entry
-		       : caller->calls & (callee->is_generated ? CALL_INDIRECT : ANY_CALL);
+	bool has_tables = caller->method != STEP_FRAME_RECORD && !caller->is_deduced;
+
+	if (callee->is_generated && (has_tables || !caller->has_frame_record))
+		return caller->calls & CALL_INDIRECT;
+	return caller->calls || (frame_rule_is_root(caller) && !caller->is_entry);
 }
 
 /* Whether it saves the frame pointer and the return address side by side, as in a record. */

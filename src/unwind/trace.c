@@ -1,5 +1,7 @@
 #include "unwind/trace.h"
 
+#include "unwind/frame_flow.h"
+
 #define MAX_INSTRUCTIONS 2048
 #define MAX_EPILOGUE_INSTRUCTIONS 16
 #define MAX_WAITING_PATHS 32
@@ -750,6 +752,9 @@ enum trace_result trace_function(struct unwind_tables *tables, const struct arch
 		return TRACE_FOUND;
 	if (WITH_DELAY_SLOTS && arch->traces_prologues)
 		return trace_prologue(&tracer, &path, is_return) ? TRACE_FOUND : TRACE_LOST;
+	if (arch->abi->link_register == NO_REGISTER && path.function &&
+	    frame_flow_row(tables, arch, path.function, start->address, is_return, row))
+		return TRACE_FOUND;
 	return !returns && tracer.is_endless ? TRACE_ENDLESS : TRACE_LOST;
 }
 

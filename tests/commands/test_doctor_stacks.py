@@ -59,7 +59,8 @@ def judge_chain(afar, program, places, **registers):
     [
         ([".in_framed", ".in_framed", ".in_main"], "complete"),
         (["main"], "complete"),
-        (["leaf", ".in_main"], "skips-callers"),
+        (["leaf", ".in_main"], "complete"),  # the call in main() shows the caller
+        (["leaf", GENERATED + 9, ".in_main"], "skips-callers"),
         ([".pushed", ".in_main"], "skips-callers"),
         ([".in_framed", ".in_frameless", ".in_main"], "skips-callers"),
         ([".in_framed", ".in_main", ".in_frameless"], "complete"),
@@ -81,7 +82,7 @@ def test_go_keeps_frame_pointers_that_its_tables_do_not_mention(afar, tmp_path):
     source = ".cfi_sections .debug_frame\n" + X86 + '.section .go.buildinfo, "aw"; .byte 1\n'
     program = Program(tmp_path, "x86_64-linux", "x86_64", source, {})
     assert judge_chain(afar, program, [".in_frameless", ".in_main"]) == ["complete"]
-    assert judge_chain(afar, program, ["leaf", ".in_main"]) == ["skips-callers"]
+    assert judge_chain(afar, program, ["leaf", GENERATED + 9, ".in_main"]) == ["skips-callers"]
 
 
 def with_kernel(afar, *events, **options):
@@ -193,7 +194,7 @@ def test_a_sample_inside_that_function_gets_no_caller_from_its_own_calls(afar, t
 ADVICE = {
     "/usr/bin/node": ("--perf-basic-prof", "record with -g: V8"),
     "/usr/lib/libnode.so.115": ("--perf-basic-prof", "record with -g: V8"),
-    "/usr/bin/python3.13": ("python with -X perf", "without -X perf and -X perf_jit"),
+    "/usr/bin/python3.13": ("python with -X perf", "with -X perf_jit"),
     "/jdk/lib/server/libjvm.so": ("-XX:+DumpPerfMapAtExit", "-XX:+PreserveFramePointer"),
     "/dotnet/libcoreclr.so": ("DOTNET_PerfMapEnabled", "record with -g: .NET"),
     "/usr/bin/node_exporter": ("have the runtime write", "have the runtime keep frame pointers"),
@@ -231,7 +232,7 @@ def test_v8_s_builtins_are_known_in_a_program_of_any_name(afar, x86):
 def test_node_is_not_sent_back_from_chains_to_copies(afar, x86):
     data, _ = with_kernel(afar)
     data.mmap(PID, NO_FILE, 0x1000, "/usr/bin/node")
-    data.sample(PID, x86.at("leaf"), chain=[USER, x86.at("leaf"), x86.at(".in_main")])
+    data.sample(PID, x86.at("leaf"), chain=[USER, x86.at(".pushed"), x86.at(".in_main")])
     assert "keep to -g" in diagnose(afar, data, "--symfs", x86.folder)["incomplete"][0]["remedy"]
 
 

@@ -14,6 +14,7 @@ struct dso_totals {
 struct diagnosis_worker {
 	struct stack_judge judge;
 	u64 samples;
+	u64 callers[SOURCE_COUNT];
 	u64 space_version; /* of the last address space that was searched for a runtime */
 	const struct runtime *runtime;
 	VEC(struct dso_totals) dsos; /* by id, after one for what is unmapped */
@@ -146,6 +147,7 @@ static void count_sample(struct diagnosis_worker *worker, const struct sample *s
 		if (sample->frames[i].location->dso)
 			count_frame(worker, sample, sample->frames[i].location);
 	count_verdict(worker, sample);
+	stack_count_sources(&worker->judge, sample, worker->callers);
 }
 
 void diagnosis_add(struct diagnosis *diagnosis, const struct batch *batch)
@@ -285,6 +287,9 @@ void diagnosis_finish(struct diagnosis *diagnosis, struct profile *profile)
 {
 	list_files(profile, diagnosis->workers, diagnosis);
 	list_cuts(diagnosis);
+	for (unsigned i = 0; i < diagnosis->worker_count; i++)
+		for (enum frame_source source = 0; source < SOURCE_COUNT; source++)
+			diagnosis->callers[source] += diagnosis->workers[i].callers[source];
 	count_losses(diagnosis);
 	take_warnings(diagnosis);
 }

@@ -63,6 +63,7 @@ struct diagnosis {
 	u32 max_stack;
 	u64 stacks; /* all the samples, or 0 if no event records stacks */
 	u64 verdicts[VERDICT_COUNT];
+	u64 callers[SOURCE_COUNT];      /* frames in user code, by what gave them */
 	VEC(struct file_finding) files; /* worst first */
 	VEC(struct cut_finding) cuts;   /* by reason; within one, the most samples first */
 

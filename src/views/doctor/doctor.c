@@ -98,6 +98,18 @@ static void print_stacks(const struct diagnosis *diagnosis, struct buffer *out)
 	}
 }
 
+static void print_sources(const struct diagnosis *diagnosis, struct buffer *out)
+{
+	const u64 *callers = diagnosis->callers;
+
+	if (callers[SOURCE_TABLES] || callers[SOURCE_CODE] || callers[SOURCE_POINTERS])
+		buffer_printf(out,
+			      "\nCallers in user code: %" PRIu64 " from unwind tables, %" PRIu64
+			      " from machine code, %" PRIu64 " from frame pointers.\n",
+			      callers[SOURCE_TABLES], callers[SOURCE_CODE],
+			      callers[SOURCE_POINTERS]);
+}
+
 static void print_losses(const struct diagnosis *diagnosis, struct buffer *out)
 {
 	buffer_char(out, '\n');
@@ -121,6 +133,7 @@ void diagnosis_print(const struct diagnosis *diagnosis, bool all_paths, struct b
 		vec_for_each(file, &diagnosis->files)
 			print_file(file, all_paths, out);
 		print_stacks(diagnosis, out);
+		print_sources(diagnosis, out);
 	}
 	print_losses(diagnosis, out);
 	vec_for_each(warning, &diagnosis->warnings)

@@ -66,6 +66,11 @@ void diagnosis_print_json(const struct diagnosis *diagnosis, struct buffer *out)
 	json_unsigned(json, "stacks", diagnosis->stacks);
 	json_unsigned(json, "complete", complete);
 	add_percent(json, "complete_percent", complete, diagnosis->stacks);
+	json_open(json, "callers", '{');
+	json_unsigned(json, "tables", diagnosis->callers[SOURCE_TABLES]);
+	json_unsigned(json, "code", diagnosis->callers[SOURCE_CODE]);
+	json_unsigned(json, "frame_pointers", diagnosis->callers[SOURCE_POINTERS]);
+	json_close(json, '}');
 	json_unsigned(json, "lost", diagnosis->lost);
 	json_text(json, "lost_remedy", diagnosis->lost_remedy);
 	json_unsigned(json, "throttles", diagnosis->throttles);

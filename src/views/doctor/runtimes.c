@@ -19,8 +19,8 @@ static const struct runtime runtimes[] = {
 	  "run ruby 3.3 or later with --yjit-perf, and record with -g",
 	  .pointer_flag = "--yjit-perf" },
 	{ "python", "libpython", "py::", "run python with -X perf",
-	  "build Python with -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer and record with "
-	  "-g, or run it without -X perf and -X perf_jit, whose trampolines afar cannot unwind" },
+	  "run python 3.13 or later with -X perf_jit, let it exit by itself, and record with "
+	  "--call-graph unwind; or build it with -fno-omit-frame-pointer" },
 };
 
 const struct runtime unknown_runtime = {

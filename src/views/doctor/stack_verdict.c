@@ -3,7 +3,7 @@
 #include "arch/abi.h"
 #include "perfdata/rewrite.h"
 #include "profile/location_table.h"
-#include "unwind/frame_shape.h"
+#include "unwind/skipped_caller.h"
 
 /* Past a root, the C library's code without frame pointers can add a stray frame or two. */
 #define FRAMES_NEAR_ROOT 4
@@ -23,6 +23,8 @@ enum {
 	RETURN_IN_REGISTER = 1 << 6,
 	SWITCHES_STACK = 1 << 7,
 	LOST_RETURN = 1 << 8,
+	LEFT_BY_CODE = 1 << 9,
+	LEFT_BY_POINTER = 1 << 10,
 };
 
 static const char *const user_roots[] = {
@@ -94,6 +96,8 @@ static u16 traits_of_rules(struct stack_judge *judge, const struct location *loc
 	return *traits |= TRAITS_OF_RULES | (shape.is_unseen ? RULES_UNSEEN : 0) |
 			  (shape.is_outside_chain ? OUTSIDE_CHAIN : 0) |
 			  (shape.return_in_register ? RETURN_IN_REGISTER : 0) |
+			  (shape.source == SOURCE_CODE ? LEFT_BY_CODE : 0) |
+			  (shape.source == SOURCE_POINTERS ? LEFT_BY_POINTER : 0) |
 			  (shape.lost_return ? LOST_RETURN : 0) |
 			  (shape.switches_stack ? SWITCHES_STACK : 0);
 }
@@ -116,7 +120,7 @@ static bool got_caller_of_leaf(const struct judged *stack)
 {
 	const struct arch *arch = stack->judge->profile->origin.arch;
 
-	return arch && arch->chain == CHAIN_LACKS_LEAF_CALLER &&
+	return chain_needs_link_register(arch) &&
 	       stack->sample->event->attr.sample_regs_user & BIT(arch->abi->link_register);
 }
 
@@ -128,8 +132,9 @@ static enum stack_verdict judge_links(struct judged *stack, u32 root)
 	for (u32 i = stack->user_start; i < root; i++) {
 		u16 traits = traits_of_rules(stack->judge, location_at(stack, i));
 
-		if (i == stack->user_start && traits & RETURN_IN_REGISTER &&
-		    got_caller_of_leaf(stack))
+		if (i == stack->user_start &&
+		    (stack->sample->has_restored_caller ||
+		     (traits & RETURN_IN_REGISTER && got_caller_of_leaf(stack))))
 			continue;
 		if (traits & (OUTSIDE_CHAIN | RULES_UNSEEN))
 			stack->blamed = location_at(stack, i);
@@ -154,16 +159,26 @@ static enum stack_verdict judge_kernel_chain(const struct judged *stack)
 		       : VERDICT_NO_USER_STACK;
 }
 
+/* The frame among the outermost that starts a thread by its name; else `mapped`. */
+static u32 find_root(const struct judged *stack)
+{
+	u32 i = stack->mapped - MIN(stack->mapped - stack->user_start, FRAMES_NEAR_ROOT);
+
+	while (i < stack->mapped &&
+	       !(traits_of_name(stack->judge, location_at(stack, i)) & STARTS_THREAD))
+		i++;
+	return i;
+}
+
 /* The kernel does not say why its walk ended, so the names of the outermost frames must. */
 static enum stack_verdict judge_chain(struct judged *stack)
 {
 	const struct event_attr *attr = &stack->sample->event->attr;
 	bool is_from_hardware = attr->branch_sample_type & BRANCH_CALL_STACK;
-	u32 near_end = stack->mapped - MIN(stack->mapped - stack->user_start, FRAMES_NEAR_ROOT);
+	u32 root = find_root(stack);
 
-	for (u32 i = near_end; i < stack->mapped; i++)
-		if (traits_of_name(stack->judge, location_at(stack, i)) & STARTS_THREAD)
-			return is_from_hardware ? VERDICT_COMPLETE : judge_links(stack, i);
+	if (root < stack->mapped)
+		return is_from_hardware ? VERDICT_COMPLETE : judge_links(stack, root);
 	if (stack->sample->frame_count >=
 	    MIN(stack->judge->max_stack, (u32)(attr->sample_max_stack ?: KERNEL_MAX_STACK)))
 		return VERDICT_DEPTH_LIMIT;
@@ -192,6 +207,10 @@ static bool had_full_copy(const struct judged *stack)
 
 static enum stack_verdict judge_unwound(const struct judged *stack)
 {
+	/* The C library's first functions keep no frame pointers, so a chain ends just past main().
+	 */
+	if (stack->sample->chained_count && find_root(stack) < stack->mapped)
+		return VERDICT_COMPLETE;
 	switch (stack->sample->stack_end) {
 	case STACK_ROOT_REACHED:
 		return VERDICT_COMPLETE;
@@ -267,6 +286,48 @@ enum stack_verdict stack_judge(struct stack_judge *judge, const struct sample *s
 	    is_between_programs(&stack))
 		return VERDICT_EXEC_OR_EXIT;
 	return verdict;
+}
+
+static enum frame_source source_of_caller(struct stack_judge *judge, const struct sample *sample,
+					  u32 callee)
+{
+	if (sample->stack_end == STACK_NOT_UNWOUND)
+		return sample->has_restored_caller &&
+				       (!callee ||
+					is_in_kernel(sample->frames[callee - 1].location))
+			       ? SOURCE_CODE
+			       : SOURCE_POINTERS;
+	if (sample->frame_count - callee - 1 <= sample->chained_count)
+		return SOURCE_POINTERS;
+
+	const struct location *location = sample->frames[callee].location;
+	const struct dso *dso = location->dso;
+	u64 place;
+
+	if (dso->is_jitdump &&
+	    symbolizer_jitdump_eh_frame(dso_symbolizer(judge->profile->location_table, dso),
+					location->offset, &place)
+		    .size)
+		return SOURCE_TABLES;
+
+	u16 traits = traits_of_rules(judge, location);
+
+	return traits & LEFT_BY_POINTER || dso->kind == DSO_JIT ? SOURCE_POINTERS
+	       : traits & LEFT_BY_CODE                          ? SOURCE_CODE
+								: SOURCE_TABLES;
+}
+
+void stack_count_sources(struct stack_judge *judge, const struct sample *sample,
+			 u64 counts[SOURCE_COUNT])
+{
+	if (sample->event->attr.branch_sample_type & BRANCH_CALL_STACK)
+		return;
+	for (u32 i = 0; i + 1 < sample->frame_count; i++) {
+		const struct location *callee = sample->frames[i].location;
+
+		if (callee->dso && !is_in_kernel(callee) && sample->frames[i + 1].location->dso)
+			counts[source_of_caller(judge, sample, i)]++;
+	}
 }
 
 void stack_judge_free(struct stack_judge *judge)

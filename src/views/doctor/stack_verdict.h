@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "unwind/frame_shape.h"
 
 enum stack_verdict {
 	VERDICT_COMPLETE,
@@ -46,4 +47,7 @@ struct stack_judge {
  */
 enum stack_verdict stack_judge(struct stack_judge *judge, const struct sample *sample,
 			       const struct location **blamed);
+/* Adds each caller in user code to the count of the source that gave it. */
+void stack_count_sources(struct stack_judge *judge, const struct sample *sample,
+			 u64 counts[SOURCE_COUNT]);
 void stack_judge_free(struct stack_judge *judge);

@@ -49,7 +49,7 @@ static struct error *add_batch(void *context, struct batch *batch)
 static struct error *count_batch(void *context, struct batch *batch)
 {
 	struct monitor *monitor = context;
-	const struct dso *unnamed = NULL;
+	const struct dso *checked = NULL;
 	/* A feed sends what a map gains. */
 	bool wants_names = monitor->source.profile->location_table->needs & NEED_SYMBOLS &&
 			   !monitor->options->live.feed;
@@ -62,12 +62,14 @@ static struct error *count_batch(void *context, struct batch *batch)
 		monitor->coming.kernel_samples += sample->mode == CPU_MODE_KERNEL;
 		monitor->coming.exact_samples +=
 			!!(record_misc(&sample->record, HOST_BIG_ENDIAN) & MISC_EXACT_IP);
-		if (!wants_names || place->symbol || !place->dso || place->dso->kind != DSO_JIT ||
-		    place->dso == unnamed)
+		/* An address keeps its name, or its lack of one, though the map may list it anew.
+		 */
+		if (!wants_names || !place->dso || place->dso->kind != DSO_JIT ||
+		    place->dso->is_jitdump || place->dso == checked)
 			continue;
-		unnamed = place->dso;
+		checked = place->dso;
 		monitor->has_newer_jit_map |=
-			was_written_since(unnamed->path, monitor->profile_wall_time);
+			was_written_since(checked->path, monitor->profile_wall_time);
 	}
 	return NULL;
 }
