@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/terminal.h"
+#include "remote/served.h"
 #include "sys/perf_event.h"
 
 /* With its NUL: programs written for perf read five bytes. */
@@ -42,6 +43,9 @@ struct error *control_open(struct control *control, const char *text)
 
 	if (!is_fifo && !starts_with(text, "fd:"))
 		return error_new("--control: '%s' is neither fifo:PATH[,ACK] nor fd:N[,ACK]", text);
+	if (!is_fifo && is_served())
+		return error_new("--control: the desk's descriptors do not reach a board; give "
+				 "fifo:PATH, of a FIFO there");
 
 	AUTO_FREE char *first = xstrdup(strchr(text, ':') + 1);
 	char *second = first;

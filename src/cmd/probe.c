@@ -337,9 +337,10 @@ static struct error *remove_matching(struct probe_run *run, const char *pattern)
 	return NULL;
 }
 
+/* A small board has no /dev/stdin. */
 static const char *definition_file(const struct probe_options *options)
 {
-	return strcmp(options->apply, "-") ? options->apply : "/dev/stdin";
+	return strcmp(options->apply, "-") ? options->apply : "/proc/self/fd/0";
 }
 
 static struct error *read_definition_file(struct probe_run *run)

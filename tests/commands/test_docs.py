@@ -34,7 +34,8 @@ STAND_INS = {
     "cargo": '"$PERF" record -F 997 --call-graph dwarf,16384 -g -o perf.data ./app && "$PERF" script --force',
     "pip": 'test -e "$SOURCE/pyproject.toml"',  # tests/packages installs it
     "sleep": "/bin/sleep 0.2",
-    "logger": "./app",
+    "logger": '"$BOARD/../app"',
+    "board-build": 'exec afar "$@"',
 }
 
 # Where an example cannot run as it is written.
@@ -46,6 +47,7 @@ REWRITES = [
     (r"\b(sched|timechart) record\b", r"\1 record --no-all-cpus"),
     (r"'icmp_rcv skb->len' >>\S+", "'receive packet->length'"),
     (r"-p 1234", "-p $$"),
+    (r"(--host .*)-p gateway", r"\1-p $$"),
     (r" /usr/bin/shop\b", " $PWD/shop"),
     (r"--symfs sysroot -x", "--symfs / -x"),
     (r"(--apply .*)", r"\1; afar probe -d 'probe_shop:*'"),
@@ -114,6 +116,7 @@ class Reader:
             "PATH": f"{self.folder}/bin:/usr/bin:/bin:{Path(shutil.which('node')).parent}",
             "HOME": self.folder / "app-home",
             "BOARD": self.folder / "board",
+            "AFAR_BOARD_BUILD": self.folder / "bin/board-build",
             "SOURCE": ROOT,
             "PYTHONPATH": ROOT / "python",
             "LD_LIBRARY_PATH": libraries,
@@ -153,9 +156,6 @@ def test_commands_succeed(page, reader):
     need_events(*NEEDS.get(page.name, CLOCK))
     for example in blocks(page, "c"):
         (reader.folder / "program.c").write_text(c_program(example))
-    if page.name == "board-to-desk.md":
-        (reader.folder / "board/perf.data").symlink_to("../recorded.data")
-        shutil.copy(reader.folder / "perf.data", reader.folder / "recorded.data")
     try:
         for example in blocks(page, "sh"):
             reader.types(example)

@@ -258,6 +258,7 @@ def test_stat_and_list_write_their_files_at_the_desk(desk):
     assert (done.out, done.err) == ("hi\n", "")
     assert re.fullmatch(r"# started on .*\n\n\d+,,page-faults:u,.*\n", (desk.folder / "counts").read_text())
     assert "page-faults:u" in desk("stat", *LOCAL, "-e", "page-faults:u", "true").err
+    assert "do not reach a board" in desk("stat", *LOCAL, "--control", "fd:0", "true", status=1).err
     desk("list", *LOCAL, "-o", "events", "sw")
     assert (desk.folder / "events").read_text() == desk("list", "sw").out
     desk.check_board_is_clean()

@@ -9,15 +9,7 @@
 
 #include "profile/profile.h"
 #include "record/recorder.h"
-
-/* Stands in for the recorder where that runs on another machine. Both write a pipe to `stream`. */
-struct live_feed {
-	/* Starts a new recording, and writes at least all that describes it. */
-	struct error *(*begin)(struct live_feed *feed, int stream);
-	struct error *(*pump)(struct live_feed *feed, int stream);
-	int fd; /* readable when it should be pumped */
-	bool has_ended;
-};
+#include "remote/live_feed.h"
 
 struct live_options {
 	struct recorder_options recorder;

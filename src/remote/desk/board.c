@@ -245,7 +245,7 @@ struct error *board_step(struct board *board, u64 deadline, bool *is_idle)
 	}
 }
 
-static struct error *await_fetcher(struct board *board)
+struct error *board_await_files(struct board *board)
 {
 	while (board->fetcher.is_busy)
 		TRY(board_step(board, NO_DEADLINE, NULL));
@@ -257,7 +257,7 @@ struct error *board_finish(struct board *board)
 	while (!board->job->has_ended)
 		TRY(board_step(board, NO_DEADLINE, NULL));
 	fetcher_release(&board->fetcher);
-	TRY(await_fetcher(board));
+	TRY(board_await_files(board));
 	return receiver_flush(&board->job->receiver);
 }
 
@@ -275,7 +275,7 @@ struct error *board_fetch(struct board *board, const char *path, int fd, const c
 	struct fetcher *fetcher = &board->fetcher;
 
 	fetcher_begin(fetcher, path, fd);
-	TRY(await_fetcher(board));
+	TRY(board_await_files(board));
 	if (fetcher->failure)
 		return error_new("%s: %s: %s", board->link.name, path, fetcher->failure->message);
 	if (real_path)

@@ -56,4 +56,5 @@ struct error *board_start(struct board *board, struct board_job *job);
 /* Deals with what comes next, or with nothing by `deadline`, which sets `is_idle` if given. */
 struct error *board_step(struct board *board, u64 deadline, bool *is_idle);
 void board_signal(struct board *board, int number);
+struct error *board_await_files(struct board *board);
 struct error *board_finish(struct board *board);

@@ -67,6 +67,8 @@ static struct error *pump(struct live_feed *live, int stream)
 
 	for (int i = 0; i < MOST_STEPS_AT_ONCE && !is_idle; i++)
 		TRY(board_step(&feed->board, 0, &is_idle));
+	/* Samples wait for their files, so a table made meanwhile would be empty. */
+	TRY(board_await_files(&feed->board));
 	return hand_on(feed, stream);
 }
 

@@ -1,9 +1,9 @@
 /* Live samples from a board: its `record` writes a pipe, which a live source reads at the desk. */
 #pragma once
 
-#include "record/live/live_source.h"
 #include "remote/desk/board.h"
 #include "remote/desk/rounds.h"
+#include "remote/live_feed.h"
 
 struct board_feed {
 	struct live_feed feed; /* for a struct live_options */
