@@ -135,8 +135,9 @@ static bool needs_relocation(const struct elf_file *elf, const struct elf_sectio
 		       starts_with(section->name, ".zdebug_") || !strcmp(section->name, ".opd");
 
 	/* The type keeps the tables that relocation itself reads from waiting for it. */
-	return elf->type == ET_REL && section->type == SHT_PROGBITS && is_read &&
-	       elf_relocations_of(elf, section);
+	bool holds_data = section->type == SHT_PROGBITS || section->type == SHT_MIPS_DWARF;
+
+	return elf->type == ET_REL && holds_data && is_read && elf_relocations_of(elf, section);
 }
 
 /* `bytes` is the caller's to free, even after an error. */

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from board import Board, Results, chosen_targets, runs_on
+from board import Board, Results, chosen_targets, runs_on, target_fact
 
 TARGETS = [pytest.param(target, marks=pytest.mark.xdist_group(target)) for target in chosen_targets()]
 
@@ -29,3 +29,14 @@ def booted_board(request):
 def guest(request, booted_board):
     """The results of this file's JOB, once for each target."""
     return Results(booted_board, request.module)
+
+
+@pytest.fixture(scope="session")
+def cpus(booted_board):
+    return int(target_fact(f'target {booted_board.target}; echo "$cpus"'))
+
+
+@pytest.fixture
+def second_cpu(cpus):
+    if cpus == 1:
+        pytest.skip("this guest has one CPU")

@@ -29,7 +29,7 @@ echo $before >$rate
 
 
 @pytest.mark.parametrize(("name", "events"), [("command", 1), ("system", 2), ("bounce", 2)])
-def test_the_new_cpu_is_sampled(guest, name, events):
+def test_the_new_cpu_is_sampled(guest, second_cpu, name, events):
     guest.step(name)
     done = guest.afar("script", "-i", f"{name}.data", "--symfs", guest.sysroot, "-F", "cpu,event,ip,sym")
     spins = [words for words in map(str.split, done.out.splitlines()) if words[-1] == "spin"]
@@ -39,7 +39,7 @@ def test_the_new_cpu_is_sampled(guest, name, events):
     assert "belongs to no event" not in done.err
 
 
-def test_perf_reads_its_samples(guest):
+def test_perf_reads_its_samples(guest, second_cpu):
     lines = [line.split() for line in guest.step("perf").out.splitlines()]
     assert ["busy_stacks", "[001]", "task-clock:"] in lines
 

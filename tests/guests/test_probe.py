@@ -12,6 +12,8 @@ THIRD_ARGUMENT = {
     "s390x": "%r4",
     "ppc64el": "%gpr5",
     "riscv64": "%a2",
+    "mipsel": "%r6",
+    "mips64el": "%r6",
 }
 SHAPE = "shape->corners[1].x shape->corners[1].y shape->next->name:string shape->tag:string shape->low shape->high"
 PROBES = [
@@ -36,7 +38,7 @@ def prepare(board):
         run(f"{board.cross}strip", "--strip-debug", program)
     board.compile("marked", "marked.c", *mode, *sdt_flags())
     define("marked", "marked", "%shop:*")
-    board.compile("thumb", "probed.c")
+    board.compile("thumb", "probed.c", *["-mips16"] * (board.target == "mipsel"))
     (board.overlay / "third-argument").write_text(THIRD_ARGUMENT[board.target])
 
 
@@ -157,9 +159,9 @@ def test_function_probe_from_the_symbol_table(guest):
     assert guest.step("list-function").out == "  probe_fast:measure   (on measure in /usr/local/bin/fast)\n"
 
 
-def test_thumb_code_is_refused(guest):
-    is_thumb = guest.target == "armhf"
-    assert ("Thumb" in guest.step("thumb", int(is_thumb)).err) == is_thumb
+def test_thumb_and_mips16_code_is_refused(guest):
+    refused = {"armhf": "Thumb", "mipsel": "MIPS16"}.get(guest.target, "")
+    assert refused in guest.step("thumb", int(bool(refused))).err
 
 
 def test_another_build_is_refused(guest):

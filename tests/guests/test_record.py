@@ -72,7 +72,7 @@ def test_every_unwound_stack_is_true(guest, name):
 
 
 def test_frame_pointer_stacks(guest):
-    if guest.target == "s390x":
+    if guest.target in ("s390x", "mipsel", "mips64el"):
         pytest.skip("this kernel does not walk user stacks")
     callers = callers_by_burner(stacks_of(guest, "fp"))
     # That kernel takes the first caller from the link register, which the last call has overwritten.
@@ -113,7 +113,7 @@ def test_kernel_frames_are_named_without_kallsyms(guest):
     assert in_zram and in_zram <= kallsyms.functions_of("[zram]")
 
 
-def test_one_cpu(guest):
+def test_one_cpu(guest, second_cpu):
     guest.step("cpu")
     samples = [line.split() for line in guest.afar("script", "-i", "cpu.data", "-F", "comm,cpu").out.splitlines()]
     assert {sample[-1] for sample in samples} == {"[001]"}

@@ -28,7 +28,7 @@ def test_a_tracepoints_pointer_is_named(guest):
     assert "function=hrtimer_wakeup" in script(guest, "pointers", "-F", "trace")
 
 
-def test_mappings_that_were_made_on_another_cpu(guest):
+def test_mappings_that_were_made_on_another_cpu(guest, second_cpu):
     assert " spin\n" in script(guest, "moved", "-F", "ip,sym")
 
 

@@ -49,7 +49,7 @@ def test_a_command(guest):
     assert (calls, filtered) == (CALLS, 0)
 
 
-def test_each_cpu(guest):
+def test_each_cpu(guest, second_cpu):
     counts = [json.loads(line) for line in guest.step("each_cpu").err.splitlines()]
     assert [(count["event"], count["cpu"]) for count in counts] == [(e, c) for e in ("cpu-clock", CALL) for c in "01"]
     assert [float(count["counter-value"]) for count in counts[2:]] == [0, CALLS]
@@ -59,19 +59,19 @@ def test_each_cpu(guest):
 
 
 @pytest.mark.parametrize(("level", "place"), [("node", r"N\d+"), ("cluster", r"S\d+-D\d+-CLS\d+"), ("cache", None)])
-def test_places_share_out_the_cpus(guest, level, place):
+def test_places_share_out_the_cpus(guest, cpus, level, place):
     levels = guest.step("levels").out.split()
     if level == "cache" and not levels:
         assert "describes no such cache" in guest.step(level, status=1).err
         return
     places = rows(guest, level)
     assert all(re.fullmatch(place or rf"S\d+-D\d+-L{max(levels)}-ID\d+", row[0]) for row in places)
-    assert (sum(int(row[1]) for row in places), sum(int(row[2]) for row in places)) == (2, CALLS)
+    assert (sum(int(row[1]) for row in places), sum(int(row[2]) for row in places)) == (cpus, CALLS)
 
 
-def test_a_metric_in_each_place(guest):
+def test_a_metric_in_each_place(guest, cpus):
     cores = [json.loads(line) for line in guest.step("metrics").err.splitlines()]
-    assert sum(core["aggregate-number"] for core in cores) == 2
+    assert sum(core["aggregate-number"] for core in cores) == cpus
     assert all(float(core["CPUs  CPUs_utilized"]) > 0 for core in cores)
 
 

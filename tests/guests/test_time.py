@@ -7,6 +7,8 @@ import waiting
 from board import PROGRAMS
 from harness import run
 
+COMPILERS_32 = {"arm64": "arm-linux-gnueabihf-gcc", "mips64el": "mipsel-linux-gnu-gcc"}
+
 JOB = """
 step off afar record -N --off-cpu -F 250 --call-graph unwind -o off.data -- sleeper
 step tod env TZ=IST-5:30 afar record -N -e syscalls:sys_enter_getppid -o tod.data -- sleeper
@@ -22,9 +24,9 @@ step latency afar sched latency -i chart.data
 def prepare(board):
     board.compile("sleeper", "sleeper.c", "-pthread")
     board.compile("contender", "contender.c", "-pthread")
-    if board.target == "arm64":
+    if board.target in COMPILERS_32:
         program = board.overlay / "usr/local/bin/contender32"
-        run("arm-linux-gnueabihf-gcc", "-O2", "-g", "-static", "-pthread", "-o", program, PROGRAMS / "contender.c")
+        run(COMPILERS_32[board.target], "-O2", "-g", "-static", "-pthread", "-o", program, PROGRAMS / "contender.c")
 
 
 def recording(guest, name):
@@ -51,8 +53,8 @@ def test_the_hot_lock_is_first_with_its_holder(guest):
 
 
 def test_the_locks_of_a_32_bit_program_on_a_64_bit_kernel(guest):
-    if guest.target != "arm64":
-        pytest.skip("only the arm64 guest is given such a program")
+    if guest.target not in COMPILERS_32:
+        pytest.skip("this guest is not given such a program")
     waiting.check_locks(*recording(guest, "lock32"))
 
 

@@ -35,12 +35,14 @@ until_shown late '[zram]' $zram_work
 kill $!; wait $!; echo $? >late.status
 zram_stop
 
+last_cpu=$(($(nproc) - 1))
 # Its path leads to another program outside its namespace.
 mkdir /tmp/private; cp /usr/local/bin/afar /tmp/private/program
-unshare -m sh -c 'mount -t tmpfs none /tmp/private; cp /usr/local/bin/known_stacks /tmp/private/program
-                  exec taskset 2 /tmp/private/program 10000000' &
+taskset $((1 << last_cpu)) unshare -m sh -c '
+    mount -t tmpfs none /tmp/private; cp /usr/local/bin/known_stacks /tmp/private/program
+    exec /tmp/private/program 10000000' &
 for try in $(seq 100); do grep -qx program /proc/$!/comm && break; sleep 0.2; done
-step container $top -C 1 --iterations 1 --sort cpu,comm,dso,sym
+step container $top -C $last_cpu --iterations 1 --sort cpu,comm,dso,sym
 rm /proc/$!/root/tmp/private/program
 step deleted $top -p $! --iterations 1 --call-graph unwind,folded,0 --no-children
 kill $!
@@ -56,9 +58,9 @@ def check_zram(guest, step):
     assert names and names <= Kallsyms(guest.text("kallsyms")).functions_of("[zram]")
 
 
-def test_functions_of_a_module(guest):
+def test_functions_of_a_module(guest, cpus):
     check_zram(guest, "loaded")
-    assert guest.step("loaded").out.count("(all, 2 CPUs)") == 2
+    assert guest.step("loaded").out.count(f"(all, {cpus} CPU") == 2
     assert any(row[1] == "[kernel.kallsyms]" and not row[3].startswith("0x") for row in rows(guest, "loaded"))
 
 
@@ -70,8 +72,8 @@ def test_kernel_stacks(guest):
     assert any("zram_submit_bio;" in line and ";vfs_write;" in line for line in guest.step("graph").out.splitlines())
 
 
-def test_a_program_in_another_mount_namespace(guest):
-    assert "(all, CPU: 1)" in guest.step("container").out
-    assert rows(guest, "container")[0][1:] == ["001", "program", "program", "[.]", "burn_nested"]
-    assert {row[1] for row in rows(guest, "container")} == {"001"}
+def test_a_program_in_another_mount_namespace(guest, cpus):
+    assert f"(all, CPU: {cpus - 1})" in guest.step("container").out
+    assert rows(guest, "container")[0][1:] == [f"00{cpus - 1}", "program", "program", "[.]", "burn_nested"]
+    assert {row[1] for row in rows(guest, "container")} == {f"00{cpus - 1}"}
     assert "burn_nested;second;first;main" in guest.step("deleted").out
