@@ -51,7 +51,8 @@ export class Search {
     const current = this.#current();
     let text = remark;
     if (byFunction && this.#found.length) {
-      const share = percent(slice.sumWith(byFunction)[choices.oldWidths ? "before" : slice.weighting], slice.whole);
+      const measure = choices.oldWidths ? "before" : slice.weighting;
+      const share = percent(slice.sumWith(byFunction)[measure], slice.all[measure]);
       const place = current < 0 ? "in" : `· ${count(current + 1)} of`;
       text = `${share} ${place} ${counted(this.#found.length, "place")}${remark && `, ${remark}`}`;
     } else if (byFunction?.includes(true)) {
