@@ -117,6 +117,14 @@ def test_an_export_can_name_the_event_of_one_kind(hybrid):
     assert ("on_little" in text, "on_big" in text) == (True, False)
 
 
+def test_a_picture_tells_what_its_filters_kept_of_all_kinds(hybrid):
+    for option, note in [
+        ("--cputype=atom", "--cputype atom kept 75.00%"),
+        ("-Son_big", "--symbols on_big kept 25.00%"),
+    ]:
+        assert note in hybrid("export", "-i", "perf.data", "--format", "svg", option, "-o", "-").out
+
+
 def test_diff_compares_mixed_cores_with_cores_of_one_kind(hybrid):
     (hybrid.folder / "perf.data").rename(hybrid.folder / "mixed.data")
     write(hybrid, cycles("cycles:P", 0))
