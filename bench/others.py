@@ -10,7 +10,8 @@ from timing import NEW_PERF, ROOT, measure, measure_own, print_heading, print_ro
 
 FORMATS = ["html", "svg", "folded", "pprof", "firefox", "speedscope", "jsonl"]
 PROBES = ["icmp_rcv skb->len", "net/ipv4/icmp.c:1248", "skb_rtable"]
-TRIES = 10
+EQUAL_TRIES = 100
+SLOWER_TRIES = 10
 
 
 def exports(afar: str) -> None:
@@ -38,15 +39,25 @@ def python(afar: str) -> None:
 
 def verdicts(afar: str) -> None:
     build_loads()
+
+    def record(name: str, slowdown: int) -> None:
+        run_in_folder(afar, "record", "-q", "-N", "-F", "10000", "-o", name, "./slowdown", str(slowdown))
+
+    def against_previous(name: str) -> str:
+        return run_in_folder(afar, "diff", "-q", "-t,", "equal.data.old", name)
+
     false_alarms = found = 0
-    for _ in range(TRIES):
-        for name, slowdown in (("a", "0"), ("b", "0"), ("slow", "20")):
-            run_in_folder(afar, "record", "-q", "-N", "-F", "10000", "-o", f"{name}.data", "./slowdown", slowdown)
-        same, slower = (run_in_folder(afar, "diff", "-q", "-t,", "a.data", new) for new in ("b.data", "slow.data"))
-        false_alarms += ",MORE," in same or ",LESS," in same
-        found += ",MORE,slowdown,[.] parse" in slower
-    print_heading("Tries", "Equal runs with a significant row", "A function 20% slower is flagged")
-    print_row(TRIES, false_alarms, found)
+    record("equal.data", 0)
+    for number in range(EQUAL_TRIES):
+        (FOLDER / "equal.data").replace(FOLDER / "equal.data.old")
+        record("equal.data", 0)
+        table = against_previous("equal.data")
+        false_alarms += ",MORE," in table or ",LESS," in table
+        if number < SLOWER_TRIES:
+            record("slow.data", 20)
+            found += ",MORE,slowdown,[.] parse" in against_previous("slow.data")
+    print_heading("Equal runs with a significant row", "A function 20% slower is flagged")
+    print_row(f"{false_alarms} of {EQUAL_TRIES}", f"{found} of {SLOWER_TRIES}")
 
 
 def probes(afar: str) -> None:

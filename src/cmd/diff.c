@@ -250,7 +250,7 @@ static void compare(struct diff *diff, struct event_pair events, struct buffer *
 {
 	CLEANUP(comparison_free) struct comparison comparison = { diff->settings.comparison };
 
-	comparison_build(&comparison, diff->sets, events);
+	comparison_build(&comparison, diff->sets, events, diff->events.count);
 
 	const char *old = comparison.events[SIDE_OLD]->name,
 		   *new = comparison.events[SIDE_NEW]->name;

@@ -5,7 +5,7 @@ import xml.etree.ElementTree as ElementTree
 from collections import Counter
 
 import pytest
-from exporting import page_data
+from exporting import Story, page_data
 from perfdata import Event, PerfData
 
 PID = 7
@@ -51,10 +51,10 @@ def test_table_matches_functions_across_builds_and_architectures(changed):
         "# Baseline  Delta Abs        Interval  Change  Symbol\n"
         "# ........  .........  ..............  ......  ..........\n"
         "#\n"
-        "    30.00%    +20.50%  +13.87..+27.13  MORE    [.] slower\n"
-        "    20.00%    -20.00%  -23.90..-16.10  LESS    [.] gone\n"
-        "    50.00%     -1.00%    -7.92..+5.92  noise   [.] steady\n"
-        "               +0.50%    -0.30..+1.30  noise   [.] fresh\n"
+        "    30.00%    +20.50%  +13.82..+27.18  MORE    [.] slower\n"
+        "    20.00%    -20.00%  -23.99..-16.01  LESS    [.] gone\n"
+        "    50.00%     -1.00%    -7.97..+5.97  noise   [.] steady\n"
+        "               +0.50%    -0.67..+1.67  noise   [.] fresh\n"
     )
 
 
@@ -95,6 +95,37 @@ def test_equal_runs_are_noise_and_a_slower_function_is_not(afar):
         assert {cells[-1] for cells in rows(afar).values()} == {"noise"}
     draw("new", [1.3 * weights[0], *weights[1:]])
     assert [name for name, cells in rows(afar).items() if cells[-1] == "MORE"] == ["f0"]
+
+
+@pytest.mark.parametrize("measure", ["delta", "ratio"])
+def test_a_burst_in_a_small_row_is_noise_and_a_fifth_more_in_a_large_one_is_not(afar, measure):
+    write_side(afar, "old", {"parse": 2500, "render": 7500, "interrupt": 5})
+    write_side(afar, "new", {"parse": 3000, "render": 7500, "interrupt": 55})
+    found = rows(afar, "-c", measure)
+    assert (found["interrupt"][-1], found["parse"][-1]) == ("noise", "MORE")
+
+
+def test_the_tables_of_several_events_share_the_risk(afar):
+    def interval_of_first_row(event_count):
+        data = Story(Event(), Event("page-faults", config=2))
+        for event in range(event_count):
+            for name in ["parse", "render"] * 50:
+                data.stack([name], 1000, event=event)
+        path = data.write(afar.folder / "t.data")
+        return float(afar("diff", "-q", "-t", "|", path, path).out.split("|")[2].split("..")[1])
+
+    # The normal distribution's quantiles for a risk of 1% in four parts, and in two.
+    assert interval_of_first_row(2) / interval_of_first_row(1) == pytest.approx(3.023 / 2.807, abs=0.002)
+
+
+def test_pictures_name_the_measure_and_give_it_for_each_box(afar):
+    write_side(afar, "old", {"parse": 200, "render": 200})
+    write_side(afar, "new", {"parse": 800, "render": 200})
+    for measure, change in [("ratio", "ratio 4.00×"), ("delta", "delta +30.00%")]:
+        diff(afar, "-c", measure, "-o", "d.svg")
+        picture = (afar.folder / "d.svg").read_text()
+        assert f"Measure: {measure}, " in picture
+        assert f"80.00%; before: 200 samples, period 200000, 50.00%; {change})" in picture
 
 
 def test_fail_above_needs_growth_beyond_noise_and_the_limit(changed):

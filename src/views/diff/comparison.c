@@ -4,6 +4,12 @@
 
 /* Equal runs differ by about this much in each function's speed, however many samples they have. */
 #define RUN_TO_RUN_DEVIATION 0.02
+/*
+ * Interrupts, preemption and cold caches come in bursts, which can fall on any row however small.
+ * Their deviation is this share of a run's samples. The limit lets long runs see small changes.
+ */
+#define BURST_SHARE 0.002
+#define LARGEST_BURST 20 /* samples */
 
 static u32 find_event(const struct stack_set *set, const struct event *wanted)
 {
@@ -141,16 +147,22 @@ static struct evidence padded(struct evidence evidence, const struct evidence *t
 	return evidence;
 }
 
+/* As a share of the run. */
+static double burst_deviation(const struct evidence *total)
+{
+	return MIN(BURST_SHARE, LARGEST_BURST / (double)total->samples);
+}
+
 /* As Agresti and Caffo pad it: one more sample in the row, and one outside. */
 static double share_variance(const struct evidence *part, const struct evidence *total)
 {
 	struct evidence row = padded(*part, total, 1), all = padded(*total, total, 2);
 	double share = row.period / all.period, rest = 1 - share;
-	double by_runs = RUN_TO_RUN_DEVIATION * share * rest;
+	double by_runs = RUN_TO_RUN_DEVIATION * share * rest, by_bursts = burst_deviation(total);
 
 	return (rest * rest * row.squares + share * share * (all.squares - row.squares)) /
 		       (all.period * all.period) +
-	       by_runs * by_runs / SIDE_COUNT;
+	       by_runs * by_runs / SIDE_COUNT + by_bursts * by_bursts;
 }
 
 static void judge_delta(const struct comparison *comparison, struct compared_row *row,
@@ -178,8 +190,12 @@ static void judge_ratio(const struct comparison *comparison, struct compared_row
 	double sum = MAX(old->period + new->period, 1), part = new->period / sum;
 	double variance = 0;
 
-	for (int side = 0; side < SIDE_COUNT; side++)
-		variance += padded(row->sides[side], &comparison->totals[side], 0.5).squares;
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		const struct evidence *total = &comparison->totals[side];
+		double by_bursts = burst_deviation(total) * total->period;
+
+		variance += padded(row->sides[side], total, 0.5).squares + by_bursts * by_bursts;
+	}
 
 	double spread = deviations * deviations *
 			(variance / (sum * sum) +
@@ -223,16 +239,17 @@ static int by_ratio(const void *left, const void *right)
 }
 
 void comparison_build(struct comparison *comparison, const struct stack_set sets[SIDE_COUNT],
-		      struct event_pair events)
+		      struct event_pair events, size_t table_count)
 {
 	enum measure measure = comparison->options.measure;
 
 	for (int side = 0; side < SIDE_COUNT; side++)
 		add_side(comparison, &sets[side], events.sides[side], side);
 
-	/* Each row is one more chance of a false alarm, so the rows share the risk (Bonferroni). */
-	double deviations =
-		deviations_for((1 - COMPARISON_CONFIDENCE) / (double)comparison->rows.count);
+	/* Each row is one more chance of a false alarm, so tables and rows share the risk
+	 * (Bonferroni). */
+	double deviations = deviations_for((1 - COMPARISON_CONFIDENCE) /
+					   (double)(table_count * comparison->rows.count));
 
 	vec_for_each(row, &comparison->rows)
 		(measure == MEASURE_RATIO ? judge_ratio : judge_delta)(comparison, row, deviations);

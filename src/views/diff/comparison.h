@@ -3,7 +3,7 @@
 
 #include "stacks/stack_set.h"
 
-/* That the intervals of all rows of a table hold at once. */
+/* That the intervals of all rows of all tables hold at once. */
 #define COMPARISON_CONFIDENCE 0.99
 
 enum side {
@@ -57,9 +57,12 @@ typedef VEC(struct event_pair) event_pairs;
 /* Matches the events that have samples by name. Two lone events match whatever their names. */
 event_pairs comparison_pair_events(const struct stack_set sets[SIDE_COUNT]);
 
-/* Set the options first. The sets must outlive the comparison. */
+/*
+ * Set the options first. The sets must outlive the comparison. `table_count` is how many pairs of
+ * events are compared in all.
+ */
 void comparison_build(struct comparison *comparison, const struct stack_set sets[SIDE_COUNT],
-		      struct event_pair events);
+		      struct event_pair events, size_t table_count);
 void comparison_free(struct comparison *comparison);
 
 /* In percent. */
