@@ -17,6 +17,7 @@ PROGRAMS = {
     "templates-fp": "g++ -O2 -g -pthread -fno-omit-frame-pointer templates.cpp",
     "shapes": "gcc -O2 -g -fno-omit-frame-pointer shapes.c",
     "slowdown": "gcc -O2 -g slowdown.c",
+    "calls": "gcc -O2 calls.c",
 }
 DWARF = "-e cpu-clock --call-graph dwarf"
 CHAINS = "-e cpu-clock -g"

@@ -1,5 +1,5 @@
 # What a board build can hold. FEATURES chooses: make target FEATURES="record" gives a recorder alone.
-FEATURES ?= record flight stat metrics top list report script sched timechart lock mem kvm evlist probe probe_points doctor \
+FEATURES ?= record flight stat metrics top list report script trace sched timechart lock mem kvm evlist probe probe_points doctor \
 	archive buildid_list buildid_cache inject config test
 
 # Each feature with the sources that it needs, as folders or files under src/. C code asks for it with
@@ -15,6 +15,7 @@ sources.top = $(recording) $(reporting) record/live views/top cmd/top.c
 sources.list = cmd/list.c
 sources.report = $(reporting) views/doctor cmd/report.c
 sources.script = $(scripting)
+sources.trace = $(recording) arch/syscalls record/syscalls cmd/trace.c
 sources.sched = $(recording) $(scripting) views/sched cmd/sched.c
 sources.timechart = $(recording) views/sched cmd/timechart.c
 sources.lock = $(recording) $(scripting) views/lock cmd/lock.c
@@ -40,7 +41,7 @@ core_sources = base compression/format.c arch perfdata elf sys text dwarf tracep
 
 # Only the full build has these, since they need more than libc or much room.
 # Some have files in the core's folders.
-desk_features = annotate diff export view browser python compression demangling debuginfod vendor_tables guests \
+desk_features = trace_view annotate diff export view browser python compression demangling debuginfod vendor_tables guests \
 	remote
 desk_sources = cli/browsing.c cli/top_browser.c symbols/demangle.c finder/servers.c finder/served_check.c \
 	base/library.c profile/guests.c \

@@ -25,6 +25,9 @@ enum attachment_kind {
 	ATTACHMENT_PROMISE,
 	/* content: offset and size, as u64, of each supplement that a finished file needs */
 	ATTACHMENT_SUPPLEMENT_INDEX,
+	/* content: a pid and a descriptor, as u32, and its name, for each that was open at the
+	 * start */
+	ATTACHMENT_OPEN_FILES,
 };
 
 struct attachment {

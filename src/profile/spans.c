@@ -18,16 +18,24 @@ struct event_span *spans_find(struct spans *spans, u64 key)
 
 void spans_begin(struct spans *spans, u64 key, u64 label, u32 cpu, u64 time)
 {
-	struct event_span *span = spans_find(spans, key) ?: NEW(struct event_span);
+	struct event_span *span = spans_find(spans, key);
 
+	if (!span) {
+		span = spans->spare ?: NEW(struct event_span);
+		spans->spare = NULL;
+		map_put(&spans->open, key, span);
+	}
 	*span = (struct event_span){ .key = key, .label = label, .start = time, .cpu = cpu };
-	map_put(&spans->open, key, span);
 }
 
 void spans_cancel(struct spans *spans, u64 key)
 {
-	if (spans_find(spans, key))
-		free(map_remove(&spans->open, key));
+	struct event_span *span = spans->open.count ? map_remove(&spans->open, key) : NULL;
+
+	if (!spans->spare)
+		spans->spare = span;
+	else if (span)
+		free(span);
 }
 
 /*
@@ -114,6 +122,8 @@ void spans_settle(struct spans *spans, bool is_last)
 void spans_free(struct spans *spans)
 {
 	cancel_all(spans);
+	free(spans->spare);
+	spans->spare = NULL;
 	vec_free(&spans->ended);
 	vec_free(&spans->last_event);
 }

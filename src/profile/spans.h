@@ -20,6 +20,7 @@ struct spans {
 	void *context;
 
 	struct map open;
+	struct event_span *spare; /* saves most allocations */
 	VEC(struct event_span) ended;
 	VEC(u64) last_event; /* by CPU */
 	u64 lost_records, lost_samples;

@@ -13,6 +13,7 @@
 #include "record/ring_reader.h"
 #include "record/ring_size.h"
 #include "record/synthesis.h"
+#include "record/syscalls/open_files.h"
 #include "record/thrift/direct_output.h"
 #include "record/thrift/fast_lane.h"
 #include "sys/clock.h"
@@ -292,6 +293,12 @@ static enum name_route route_of_names(const struct recorder *recorder)
 					       : NAMES_TO_PIPE;
 }
 
+static void attach_open_files(const struct recorder *recorder, struct encoder *attachments)
+{
+	if (BUILT_WITH(trace) && recorder->options->open_files)
+		open_files_attach(recorder->options->open_files, recorder->target, attachments);
+}
+
 static void describe_at_start(struct recorder *recorder)
 {
 	CLEANUP(encoder_free) struct encoder attachments = HOST_ENCODER, build_ids = HOST_ENCODER;
@@ -308,6 +315,7 @@ static void describe_at_start(struct recorder *recorder)
 	if (recorder->options->sampling.branches)
 		writer_set_feature(writer, FEATURE_BRANCH_STACK, (struct bytes){ 0 });
 	machine_attach_time_zone(&attachments);
+	attach_open_files(recorder, &attachments);
 	name_sender_promise(route_of_names(recorder), recorder->processor->kernel, &attachments);
 	live_kernel_list_build_ids(recorder->processor->kernel, false, &build_ids);
 	if (BUILT_WITH(kvm) && recorder->options->guests)
@@ -627,6 +635,7 @@ static void describe_at_end(struct recorder *recorder, u64 end_time)
 	struct record_processor *processor = recorder->processor;
 
 	machine_attach_time_zone(&attachments);
+	attach_open_files(recorder, &attachments);
 	encode_attachment(&attachments, &(struct attachment){ ATTACHMENT_END_TIME, end_time });
 	attach_pressure(recorder, &attachments);
 	if (recorder->clock)

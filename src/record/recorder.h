@@ -26,6 +26,7 @@ struct recorder_options {
 	bool stays_here;      /* a pipe is read on this machine, so it need not carry files */
 	bool switches;        /* there may be another recording after the first */
 	const struct guest_kernels *guests; /* or NULL */
+	struct open_files *open_files;      /* or NULL. It is filled in when the recording begins */
 	bool may_sleep_long;                /* see recorder_next_round() */
 	string_list command_line;
 	struct warnings *warnings;

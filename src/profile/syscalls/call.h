@@ -15,9 +15,14 @@ struct syscall {
 #define LARGEST_ERRNO 4095
 #define CURRENT_FOLDER (-100) /* AT_FDCWD */
 
+static inline bool syscall_result_is_error(s64 result)
+{
+	return result < 0 && result >= -LARGEST_ERRNO;
+}
+
 static inline bool syscall_has_failed(const struct syscall *call)
 {
-	return call->result < 0 && call->result >= -LARGEST_ERRNO;
+	return syscall_result_is_error(call->result);
 }
 
 /* The path or the descriptor's name of that argument; NULL if it is unknown. */

@@ -45,6 +45,15 @@ void told_paths_add(told_path_list *told, const struct path_source *source, stru
 	}
 }
 
+/* Two probes can see the same one. */
+static bool is_one_from_probes(const told_path_list *told)
+{
+	vec_for_each(path, told)
+		if (path->number >= 0 || strcmp(path->text, told->items[0].text))
+			return false;
+	return told->count;
+}
+
 static bool is_only_path(const struct syscall_type *type, const struct syscall_argument *argument)
 {
 	array_for_each(other, type->arguments, type->argument_count)
@@ -64,8 +73,7 @@ const char *told_paths_find(const told_path_list *told, const struct syscall *ca
 		if (path->pointer == pointer &&
 		    (path->number < 0 || path->number == call->type->number))
 			found = path->text;
-	if (!found && told->count == 1 && told->items[0].number < 0 &&
-	    is_only_path(call->type, argument))
+	if (!found && is_one_from_probes(told) && is_only_path(call->type, argument))
 		found = told->items[0].text;
 	if (!found || !pointer)
 		return NULL;

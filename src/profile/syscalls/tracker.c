@@ -46,16 +46,21 @@ struct syscall_tracker *syscall_tracker_new(syscall_taker *take, void *context)
 	return tracker;
 }
 
+static void free_unless_used(struct calling_process *process)
+{
+	if (!process || process->threads)
+		return;
+	descriptors_clear(&process->descriptors);
+	free(process);
+}
+
 static void free_thread(struct syscall_tracker *tracker, struct followed_thread *thread)
 {
 	struct calling_process *process = thread->process;
 
-	if (!--process->threads) {
-		if (map_get(&tracker->processes, (u32)process->pid) == process)
-			map_remove(&tracker->processes, (u32)process->pid);
-		descriptors_clear(&process->descriptors);
-		free(process);
-	}
+	if (!--process->threads && map_get(&tracker->processes, (u32)process->pid) == process)
+		map_remove(&tracker->processes, (u32)process->pid);
+	free_unless_used(process);
 	tracker->latest = NULL;
 	told_paths_clear(&thread->paths);
 	vec_free(&thread->paths);
@@ -70,11 +75,41 @@ void syscall_tracker_free(struct syscall_tracker *tracker)
 	map_for_each(slot, &tracker->threads)
 		free_thread(tracker, slot->value);
 	map_free(&tracker->threads);
+	map_for_each(slot, &tracker->processes)
+		free_unless_used(slot->value);
 	map_free(&tracker->processes);
 	vec_free(&tracker->path_sources);
 	interner_free(&tracker->names);
 	syscall_types_free(&tracker->types);
 	free(tracker);
+}
+
+static struct calling_process *add_process(struct syscall_tracker *tracker, s32 pid)
+{
+	struct calling_process *process = NEW(struct calling_process);
+
+	free_unless_used(map_get(&tracker->processes, (u32)pid));
+	process->pid = pid;
+	process->losses_seen = tracker->losses;
+	map_put(&tracker->processes, (u32)pid, process);
+	return process;
+}
+
+static void take_open_files(struct syscall_tracker *tracker, const struct attachments *attachments)
+{
+	const struct attachment *files = attachments_find(attachments, ATTACHMENT_OPEN_FILES, NULL);
+	struct cursor list =
+		cursor_over(files ? files->content : (struct bytes){ 0 }, attachments->big_endian);
+
+	while (cursor_left(&list)) {
+		u32 pid = cursor_u32(&list), fd = cursor_u32(&list);
+		const char *name = cursor_string(&list);
+		struct calling_process *process =
+			map_get(&tracker->processes, pid) ?: add_process(tracker, (s32)pid);
+
+		if (!list.failed)
+			descriptors_set(&process->descriptors, (s32)fd, name, true);
+	}
 }
 
 static struct error *bind_entry(struct syscall_tracker *tracker, const struct event *event,
@@ -133,6 +168,8 @@ struct error *syscall_tracker_bind(struct syscall_tracker *tracker, const struct
 	if (syscall_tracker_has_calls(tracker) && (!kernel || !syscall_abi_of(kernel, false, 0)))
 		return error_new("%s: the system calls of its architecture (%s) are unknown",
 				 recording->path, recording->arch ?: "not recorded");
+	if (!tracker->thread_count)
+		take_open_files(tracker, &recording->attachments);
 	tracker->types.kernel = kernel;
 	tracker->types.big_endian = recording->big_endian;
 	return NULL;
@@ -141,6 +178,11 @@ struct error *syscall_tracker_bind(struct syscall_tracker *tracker, const struct
 bool syscall_tracker_has_calls(const struct syscall_tracker *tracker)
 {
 	return tracker->entry || tracker->exit;
+}
+
+bool syscall_tracker_has_paths(const struct syscall_tracker *tracker)
+{
+	return tracker->sees_descriptors;
 }
 
 bool syscall_tracker_reads(const struct syscall_tracker *tracker, const struct event *event)
@@ -160,16 +202,6 @@ static struct descriptor_table *descriptors_of(struct syscall_tracker *tracker,
 	return &process->descriptors;
 }
 
-static struct calling_process *add_process(struct syscall_tracker *tracker, s32 pid)
-{
-	struct calling_process *process = NEW(struct calling_process);
-
-	process->pid = pid;
-	process->losses_seen = tracker->losses;
-	map_put(&tracker->processes, (u32)pid, process);
-	return process;
-}
-
 static void add_text(struct followed_thread *thread, unsigned argument, const char *text)
 {
 	if (text) {
@@ -179,19 +211,32 @@ static void add_text(struct followed_thread *thread, unsigned argument, const ch
 	thread->call.texts = buffer_bytes(&thread->texts);
 }
 
+/* False if one is missing. */
+static bool add_paths(struct followed_thread *thread)
+{
+	const struct syscall_type *type = thread->call.type;
+	bool has_all = true;
+
+	for (unsigned i = 0; type->has_paths && i < type->argument_count; i++) {
+		if (type->arguments[i].form != ARGUMENT_PATH || syscall_text(&thread->call, i))
+			continue;
+
+		const char *path =
+			told_paths_find(&thread->paths, &thread->call, &type->arguments[i]);
+
+		add_text(thread, i, path);
+		has_all &= path != NULL;
+	}
+	return has_all;
+}
+
 static void end_call(struct syscall_tracker *tracker, struct followed_thread *thread,
 		     enum syscall_phase phase, const struct sample *sample)
 {
-	struct syscall *call = &thread->call;
-	const struct syscall_type *type = call->type;
-
-	for (unsigned i = 0; thread->paths.count && i < type->argument_count; i++)
-		if (type->arguments[i].form == ARGUMENT_PATH)
-			add_text(thread, i,
-				 told_paths_find(&thread->paths, call, &type->arguments[i]));
+	add_paths(thread);
 	told_paths_clear(&thread->paths);
 	thread->is_in_call = false;
-	tracker->take(tracker->context, phase, call, &thread->shown, sample);
+	tracker->take(tracker->context, phase, &thread->call, &thread->shown, sample);
 }
 
 static void abandon_call(struct syscall_tracker *tracker, struct followed_thread *thread)
@@ -236,6 +281,24 @@ const struct calling_thread *syscall_tracker_thread(struct syscall_tracker *trac
 						    const struct sample *sample)
 {
 	return &thread_of(tracker, sample->pid, sample->tid)->shown;
+}
+
+const struct calling_thread *syscall_tracker_find(const struct syscall_tracker *tracker, s32 tid)
+{
+	const struct followed_thread *thread = map_get(&tracker->threads, (u32)tid);
+
+	return thread ? &thread->shown : NULL;
+}
+
+const struct syscall *syscall_tracker_ongoing(struct syscall_tracker *tracker,
+					      const struct calling_thread *thread)
+{
+	struct followed_thread *followed = map_get(&tracker->threads, (u32)thread->tid);
+
+	return followed->is_in_call && followed->losses_at_entry == tracker->losses &&
+			       (add_paths(followed) || !tracker->sees_descriptors)
+		       ? &followed->call
+		       : NULL;
 }
 
 static const struct syscall_type *type_of(struct syscall_tracker *tracker,

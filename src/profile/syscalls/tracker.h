@@ -44,6 +44,7 @@ void syscall_tracker_free(struct syscall_tracker *tracker);
  */
 struct error *syscall_tracker_bind(struct syscall_tracker *tracker, const struct profile *profile);
 bool syscall_tracker_has_calls(const struct syscall_tracker *tracker);
+bool syscall_tracker_has_paths(const struct syscall_tracker *tracker);
 /* Whether the event is one of those that it reads. */
 bool syscall_tracker_reads(const struct syscall_tracker *tracker, const struct event *event);
 
@@ -55,3 +56,8 @@ void syscall_tracker_finish(struct syscall_tracker *tracker);
 /* The sample's thread, which is made if it is new. It lasts until the next record is followed. */
 const struct calling_thread *syscall_tracker_thread(struct syscall_tracker *tracker,
 						    const struct sample *sample);
+/* NULL if there is no such thread now. */
+const struct calling_thread *syscall_tracker_find(const struct syscall_tracker *tracker, s32 tid);
+/* The call that the thread is in; NULL if there is none, or its paths may be still to come. */
+const struct syscall *syscall_tracker_ongoing(struct syscall_tracker *tracker,
+					      const struct calling_thread *thread);

@@ -1,7 +1,5 @@
 #include "views/kvm/exit_table.h"
 
-#include <math.h>
-
 #include "stacks/weight.h"
 
 #define NAME_WIDTH 20
@@ -14,45 +12,19 @@ u32 exit_table_row(struct exit_table *table, struct bytes name)
 	return id;
 }
 
-static double mean_of(const struct exit_row *row)
-{
-	return row->timed ? (double)row->total / (double)row->timed : 0;
-}
-
-/* Welford's method, which does not cancel as a sum of squares does. */
-void exit_row_add_time(struct exit_row *row, u64 nanoseconds)
-{
-	double from_old_mean = (double)nanoseconds - mean_of(row);
-
-	row->shortest = row->timed ? MIN(row->shortest, nanoseconds) : nanoseconds;
-	row->longest = MAX(row->longest, nanoseconds);
-	row->total += nanoseconds;
-	row->timed++;
-	row->squared_deviations += from_old_mean * ((double)nanoseconds - mean_of(row));
-}
-
-static double relative_error_of_mean(const struct exit_row *row)
-{
-	double count = (double)row->timed;
-
-	if (row->timed < 2 || !row->total || row->squared_deviations <= 0)
-		return 0;
-	return 100 * sqrt(row->squared_deviations / (count - 1) / count) / mean_of(row);
-}
-
 static double rank_of(const struct exit_row *row, enum exit_order order)
 {
 	switch (order) {
 	case EXITS_BY_COUNT:
 		return (double)row->count;
 	case EXITS_BY_TOTAL_TIME:
-		return (double)row->total;
+		return (double)row->times.total;
 	case EXITS_BY_LONGEST:
-		return (double)row->longest;
+		return (double)row->times.longest;
 	case EXITS_BY_SHORTEST:
-		return (double)row->shortest;
+		return (double)row->times.shortest;
 	case EXITS_BY_MEAN:
-		return mean_of(row);
+		return durations_mean(&row->times);
 	case EXITS_BY_NAME:
 		break;
 	}
@@ -95,14 +67,15 @@ static void print_row(const struct exit_row *row, const struct exit_row *sum, in
 	buffer_name(out, row->name, width);
 	buffer_printf(out, " %10" PRIu64 " %8.2f%% ", row->count,
 		      percent_of(row->count, sum->count));
-	if (!row->timed) {
+	if (!row->times.count) {
 		buffer_printf(out, "%9s %11s %11s %11s\n", "-", "-", "-", "-");
 		return;
 	}
-	buffer_printf(out, "%8.2f%% %9.2fus %9.2fus %9.2fus ( +-%7.2f%% )\n",
-		      percent_of(row->total, sum->total), microseconds((double)row->shortest),
-		      microseconds((double)row->longest), microseconds(mean_of(row)),
-		      relative_error_of_mean(row));
+	buffer_printf(
+		out, "%8.2f%% %9.2fus %9.2fus %9.2fus ( +-%7.2f%% )\n",
+		percent_of(row->times.total, sum->times.total),
+		microseconds((double)row->times.shortest), microseconds((double)row->times.longest),
+		microseconds(durations_mean(&row->times)), durations_relative_error(&row->times));
 }
 
 void exit_table_print(const struct exit_table *table, const struct exit_options *options,
@@ -114,23 +87,23 @@ void exit_table_print(const struct exit_table *table, const struct exit_options 
 	int width = NAME_WIDTH;
 
 	vec_for_each(row, &table->rows) {
-		if (!row->count && !row->timed)
+		if (!row->count && !row->times.count)
 			continue;
 		vec_push(&rows, *row);
 		width = MAX(width, (int)strlen(row->name));
 		sum.count += row->count;
-		sum.timed += row->timed;
-		sum.total += row->total;
+		sum.times.count += row->times.count;
+		sum.times.total += row->times.total;
 	}
 	vec_sort_with(&rows, compare_rows, &order);
 	print_heading(options, width, out);
 	vec_for_each(row, &rows)
 		print_row(row, &sum, width, out);
 	buffer_printf(out, "\nTotal Samples:%" PRIu64 ", Total events handled time:%.2fus.\n",
-		      sum.count, microseconds((double)sum.total));
-	if (sum.timed < sum.count)
+		      sum.count, microseconds((double)sum.times.total));
+	if (sum.times.count < sum.count)
 		buffer_printf(out, "The time of %" PRIu64 " of them is unknown.\n",
-			      sum.count - sum.timed);
+			      sum.count - sum.times.count);
 	buffer_char(out, '\n');
 }
 

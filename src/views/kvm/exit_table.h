@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/interner.h"
+#include "profile/durations.h"
 
 enum exit_kind {
 	EXITS_BY_REASON,
@@ -22,9 +23,8 @@ enum exit_order {
 
 struct exit_row {
 	const char *name;
-	u64 count, timed; /* `timed` of them have a known duration */
-	u64 total, shortest, longest;
-	double squared_deviations;
+	u64 count;
+	struct durations times; /* of those whose duration is known */
 };
 
 /* Zeroed when empty. */
@@ -44,7 +44,6 @@ struct exit_options {
 
 /* The index of the row, which is added if it is new. */
 u32 exit_table_row(struct exit_table *table, struct bytes name);
-void exit_row_add_time(struct exit_row *row, u64 nanoseconds);
 void exit_table_print(const struct exit_table *table, const struct exit_options *options,
 		      struct buffer *out);
 /* Zeroes the figures. The rows keep their indexes. */

@@ -64,7 +64,7 @@ static void take_span(void *context, const struct event_span *span)
 	u64 duration = span->end - span->start, limit = exits->options->long_exit_time;
 	u32 vcpu = (u32)(span->label >> 32);
 
-	exit_row_add_time(row, duration);
+	durations_add(&row->times, duration);
 	if (!limit || duration <= limit || is_among(row->name, exits->layout->idle_reasons))
 		return;
 	buffer_printf(out, "%" PRIu64 " VM %d, %s %" PRIu32 ": ", span->end, (s32)(span->key >> 32),
