@@ -89,6 +89,8 @@ struct unwind_abi {
 	/* If every frame starts with its caller's stack pointer: where the return address lies. */
 	u8 back_chain_return_offset;
 	const struct frame_record *frame_record;
+	u8 go_smallest_frame; /* if it is more than a word */
+	u8 relative_call;     /* the opcode of a call whose other four bytes are its distance */
 	const struct code_pattern *record_prologues; /* the ways to make such a record */
 	/* If set, a function that makes calls has a frame that is a multiple of this. */
 	u8 call_alignment;

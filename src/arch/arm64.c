@@ -173,6 +173,7 @@ static const struct unwind_abi abi = {
 	.link_register = LR,
 	.dwarf_registers = dwarf_registers,
 	.signs_pointers = true,
+	.go_smallest_frame = 16,
 	.frame_record = &(const struct frame_record){ 0, 8, 16, false },
 	.record_prologues = record_prologues,
 	.signal_trampolines = signal_trampolines,

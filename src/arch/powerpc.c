@@ -160,6 +160,7 @@ static const struct unwind_abi abi_64 = {
 	.other_link_column = DEBUG_FRAME_LINK_COLUMN,
 	.saves_below_stack = true,
 	.back_chain_return_offset = 16,
+	.go_smallest_frame = 32,
 	.signal_trampolines = signal_trampolines,
 	.signal_layouts = (const struct signal_layout[]){ { .registers_offset = 360 }, { 0 } },
 	.signal_registers = signal_registers,

@@ -144,6 +144,7 @@ static const struct unwind_abi abi_64 = {
 	.frame_record = &(const struct frame_record){ 0, 8, 16, true },
 	.record_prologues = record_prologues_64,
 	.call_alignment = 16,
+	.relative_call = 0xe8,
 	.signal_trampolines = signal_trampolines_64,
 	.signal_layouts = (const struct signal_layout[]){ { .registers_offset = 40 }, { 0 } },
 	.signal_registers = signal_registers_64,

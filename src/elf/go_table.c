@@ -269,6 +269,11 @@ u64 go_function_end(const struct go_table *table, const struct go_function *func
 	return end == function->start ? function->limit : MIN(end, function->limit);
 }
 
+u64 go_frame_start(const struct go_table *table, const struct go_function *function)
+{
+	return run_at(table, function, function->frame_sizes, function->start).end;
+}
+
 s32 go_value_at(const struct go_table *table, const struct go_function *function, u32 runs,
 		u64 address)
 {

@@ -42,6 +42,9 @@ bool go_function_find(const struct go_table *table, u64 address, struct go_funct
 /* Without the padding. */
 u64 go_function_end(const struct go_table *table, const struct go_function *function);
 
+/* Just past the instruction that first moves the stack pointer. */
+u64 go_frame_start(const struct go_table *table, const struct go_function *function);
+
 #define GO_NO_VALUE (-1)
 
 /* What one of the function's lists of runs, such as `lines`, says of an address. */

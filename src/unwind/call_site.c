@@ -23,12 +23,19 @@ struct located_frame frame_locate(const struct unwind_request *request, const st
 bool frame_find_function(const struct located_frame *in, u64 address,
 			 struct function_range *function)
 {
+	struct unwind_tables *tables = in->site.tables;
+	struct go_function go;
 	struct cfi_row row;
 
-	return in->has_address && (tables_cfi_row(in->site.tables, CFI_EH_FRAME, in->site.arch->abi,
-						  address, &row, function) ||
-				   tables_cfi_row(in->site.tables, CFI_DEBUG_FRAME,
-						  in->site.arch->abi, address, &row, function));
+	if (!in->has_address)
+		return false;
+	if (go_function_find(go_frames_table(&tables->go, tables->binary), address, &go)) {
+		*function = (struct function_range){ go.start,
+						     go_function_end(&tables->go.table, &go) };
+		return true;
+	}
+	return tables_cfi_row(tables, CFI_EH_FRAME, in->site.arch->abi, address, &row, function) ||
+	       tables_cfi_row(tables, CFI_DEBUG_FRAME, in->site.arch->abi, address, &row, function);
 }
 
 struct instruction frame_decode_at(const struct located_frame *in, u64 address)

@@ -1,5 +1,7 @@
 #include "unwind/pointer_chain.h"
 
+#include "unwind/go_switch.h"
+
 /* Records are read from the copy, up to the one where the kernel's tail of the chain begins. */
 struct record_reader {
 	const struct frame_state *frame;
@@ -43,8 +45,11 @@ static bool pass_unwound_records(struct record_reader *reader, const struct stuc
 	u64 unwound = frame->registers[frame->abi->stack_pointer] - frame->stack_address, address;
 	size_t next = 1;
 
-	while (return_slot(reader) - frame->stack_address < MIN(unwound, frame->stack.size)) {
-		if (!read_return(reader, &address) || reader->is_in_tail)
+	/* On arm64 Go's first record lies below the copy, so the tail has them all. */
+	while (reader->is_in_tail ? next < stack->count
+				  : return_slot(reader) - frame->stack_address <
+					    MIN(unwound, frame->stack.size)) {
+		if (!read_return(reader, &address))
 			return false;
 		while (next < stack->count &&
 		       stack->frames[next].address != (address & stack->address_mask))
@@ -63,8 +68,8 @@ static bool owns_next_record(const struct record_reader *reader, const struct st
 	struct register_rule returns = frame_rule_get(rule, rule->return_register);
 	u64 base;
 
-	if (rule->switches_stack)
-		return true;
+	if (rule->switches_stack || reader->is_in_tail)
+		return rule->has_frame_record;
 	if (rule->method == STEP_REGISTER_RULES && rule->cfa.kind == RULE_REGISTER &&
 	    returns.kind == RULE_AT_CFA &&
 	    frame_register(stack->frame, rule->cfa.base, &base) == FETCH_DONE)
@@ -74,24 +79,44 @@ static bool owns_next_record(const struct record_reader *reader, const struct st
 	       base == reader->record;
 }
 
+/* Where the last frame has no record, the next one is of some caller. */
+static bool add_callers_left_out(const struct go_stack *go, struct stuck_stack *stack, u64 record,
+				 u64 next_return)
+{
+	struct unwound_frame callers[MOST_FRAMES_LEFT_OUT];
+	size_t count = go_callers_left_out(go, record, next_return, callers);
+
+	for (size_t i = 0; i < count && stack->count < stack->limit; i++)
+		stack->frames[stack->count++] = callers[i];
+	return count;
+}
+
 void pointer_chain_follow(const struct cache_view *view, struct stuck_stack *stack,
 			  enum stack_end *end)
 {
 	struct record_reader reader = { stack->frame, view->request->chain_tail,
 					.record = stack->first_record };
+	const struct go_stack go = { view, stack->frame, stack->frames, &stack->count };
 	const struct frame_rule *callee = stack->rule;
+	bool has_met = stack->frame->abi->frame_record && pass_unwound_records(&reader, stack);
+	bool is_owner = has_met && owns_next_record(&reader, stack);
 	u64 address;
 
-	if (!stack->frame->abi->frame_record || !pass_unwound_records(&reader, stack) ||
-	    !owns_next_record(&reader, stack))
-		return;
-	while (read_return(&reader, &address)) {
+	while (!frame_rule_is_root(callee) && !(callee->switches_stack && go_left_goroutine(&go))) {
+		if (!has_met || !read_return(&reader, &address))
+			return;
 		address &= stack->address_mask;
 
 		const struct frame_rule *rule = rule_cache_find(view, address, true);
 
+		if (rule->end == STACK_BAD_ADDRESS && go_has_two_records(&go)) {
+			if (!read_return(&reader, &address))
+				return;
+			rule = rule_cache_find(view, address, true);
+		}
 		/* The calls of a file that is missing cannot be checked. */
-		if (!frame_rule_can_call(rule, callee) || rule->end == STACK_FILE_MISSING)
+		if (!frame_rule_can_call(rule, callee) || rule->end == STACK_FILE_MISSING ||
+		    (!is_owner && !add_callers_left_out(&go, stack, reader.tail.record, address)))
 			return;
 		if (stack->count == stack->limit) {
 			*end = STACK_DEPTH_LIMIT;
@@ -100,12 +125,8 @@ void pointer_chain_follow(const struct cache_view *view, struct stuck_stack *sta
 		stack->frames[stack->count++] = (struct unwound_frame){
 			.address = address, .is_return = !rule->is_signal_frame, .is_chained = true
 		};
-		if (frame_rule_is_root(rule)) {
-			*end = STACK_ROOT_REACHED;
-			return;
-		}
-		if (!rule->has_frame_record && !rule->switches_stack)
-			return;
+		is_owner = rule->has_frame_record;
 		callee = rule;
 	}
+	*end = STACK_ROOT_REACHED;
 }

@@ -223,16 +223,16 @@ static bool may_have_lost_return(const struct compilation *work, enum cfi_kind k
 	       cfi_row_get(&row, row.return_register).kind == RULE_SAME;
 }
 
-/* Go's tables do not mention the frame pointer, which every function with a frame sets up. */
-static bool is_go_frame(const struct compilation *work)
+/* Go's DWARF does not mention the frame pointer, which every function with a frame sets up. */
+static bool is_older_go_frame(const struct compilation *work)
 {
 	const struct arch *arch = work->site->arch;
 	bool call_pushes = work->abi->link_register == NO_REGISTER;
 
-	return arch->has_go_frame_pointers && work->rule->method == STEP_REGISTER_RULES &&
+	return work->tables->go.goes_by_names && arch->has_go_frame_pointers &&
+	       work->rule->method == STEP_REGISTER_RULES &&
 	       work->rule->cfa.offset > (call_pushes ? arch->word_size : 0) &&
-	       !(work->rule->described & BIT(work->abi->frame_pointer)) &&
-	       elf_find_section(work->tables->elf, ".go.buildinfo");
+	       !(work->rule->described & BIT(work->abi->frame_pointer));
 }
 
 static bool try_cfi(struct compilation *work, enum cfi_kind kind)
@@ -254,21 +254,31 @@ static bool try_cfi(struct compilation *work, enum cfi_kind kind)
 	}
 	work->rule->is_deduced = repair_row(work->site, &work->at, function, &work->row);
 	use_row(work);
-	work->rule->has_frame_record |= kind == CFI_DEBUG_FRAME && is_go_frame(work);
+	work->rule->has_frame_record |= kind == CFI_DEBUG_FRAME && is_older_go_frame(work);
 	describe_frame_size(work, function);
 	return true;
 }
 
 /* A function that switches stacks still gets its rule, which tells whether it has a frame. */
-static bool try_go_root(struct compilation *work)
+static bool try_go(struct compilation *work)
 {
-	enum go_role role = go_role_at(&work->tables->go, &work->tables->bounds,
-				       work->tables->binary, work->lookup_address);
+	struct unwind_tables *tables = work->tables;
+	const struct code_site *site = work->site;
+	enum go_role role = go_role_at(&tables->go, &tables->bounds, tables->binary,
+				       work->lookup_address, site->is_return);
+	enum go_frame frame = go_frame_at(&tables->go.table, site->arch, work->lookup_address,
+					  site->is_return, &work->row);
 
 	work->rule->switches_stack = role == GO_SWITCHES_STACK;
-	if (role == GO_ROOT)
-		end_stack(work->rule, STACK_ROOT_REACHED);
-	return role == GO_ROOT;
+	if (role == GO_ROOT || frame == GO_FRAME_UNKNOWN) {
+		end_stack(work->rule, role == GO_ROOT ? STACK_ROOT_REACHED : STACK_NO_RULE);
+		return true;
+	}
+	if (frame == GO_FRAME_ABSENT)
+		return false;
+	use_row(work);
+	work->rule->has_frame_record = frame == GO_FRAME_WITH_RECORD;
+	return true;
 }
 
 static bool try_stub(struct compilation *work)
@@ -461,7 +471,7 @@ static void compile_from_files(const struct code_site *site, u64 address, struct
 	work.lookup_address = address - site->is_return;
 	work.rule = rule;
 	look_at_code(&work);
-	if (try_signal_trampoline(&work) || try_go_root(&work) || try_cfi(&work, CFI_EH_FRAME) ||
+	if (try_signal_trampoline(&work) || try_go(&work) || try_cfi(&work, CFI_EH_FRAME) ||
 	    try_stub(&work) || try_thread_exit(&work) || try_cfi(&work, CFI_DEBUG_FRAME) ||
 	    try_exidx_at_call(&work) || try_tracing(&work) || try_entry_code(&work) ||
 	    try_record_prologue(&work))

@@ -1,4 +1,4 @@
-"""Building the Go programs in tests/programs."""
+"""Building the Go programs in tests/programs, and reading their stacks."""
 
 import os
 
@@ -13,3 +13,9 @@ def go_build(folder, source, *flags, **settings):
     env = {"PATH": os.environ["PATH"], "GOCACHE": str(BUILD / "go-cache"), "GOPATH": str(folder / "go"), **settings}
     run("go", "build", *flags, "-o", folder / "program", SOURCES / source, env=env)
     return folder / "program"
+
+
+def stack_ends(recording, *root):
+    """Why each stack ends, and its functions."""
+    lines = [line.split("\t") for line in run(BUILD / "tests/print_stack_ends", recording, *root).out.splitlines()]
+    return [(end, [frame.split("@")[0].removesuffix(".abi0") for frame in frames.split()]) for end, frames in lines]

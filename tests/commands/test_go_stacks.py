@@ -5,27 +5,66 @@ import re
 import struct
 
 import pytest
-from go_programs import go_build
-from harness import BUILD, run
-from naming import addresses, build, offset_of, record_with_perf
+from go_programs import go_build, stack_ends
+from harness import run
+from naming import addresses, build, offset_of
 from perfdata import CALLCHAIN, REGS_USER, STACK_USER, USUAL, Event, PerfData
+from recording import need_events, record
 
 BASE, STACK = 0x10000000, 0x70000000
-SWITCHES = re.compile(r"runtime\.(systemstack|mcall|morestack|asmcgocall|nanotime1)(\.abi0)?")
+# The callers that each function has in the programs.
+CALLERS = {
+    "main.descend": {"main.descend", "main.main"},
+    "main.grow": {"main.grow", "main.sprout"},
+    "main.main": {"runtime.main"},
+    "runtime.main": {"runtime.goexit"},
+    "runtime.callers": {"main.descend"},
+    "runtime.mcall": set(),
+    "runtime.mstart": set(),
+    "main.count": {"main.bounce"},
+    "bounce": {"visit"},
+    "spin": {"visit"},
+    "main._Cfunc_visit": {"main.travel"},
+    "main.travel": {"main.main"},
+}
 
 
-def stack_ends(recording, *root):
-    lines = [line.split("\t") for line in run(BUILD / "tests/print_stack_ends", recording, *root).out.splitlines()]
-    return [(end, [frame.split("@")[0] for frame in frames.split()]) for end, frames in lines]
+def recorded_stacks(afar, folder, program):
+    need_events()
+    record(afar, "-F", "4000", "--call-graph", "unwind", program)
+    stacks = stack_ends(folder / "perf.data")
+    for _, names in stacks:
+        for callee, caller in zip(names, names[1:]):
+            assert caller in CALLERS.get(callee, {caller}), names
+    return stacks
 
 
-def test_only_frame_pointers_lead_past_a_switch(tmp_path):
-    stacks = stack_ends(record_with_perf(tmp_path, "--call-graph", "dwarf", go_build(tmp_path, "switches.go")))
-    switched = [(end, names) for end, names in stacks if any(map(SWITCHES.fullmatch, names))]
-    assert any(SWITCHES.fullmatch(names[-1]) for _, names in switched)
-    for end, names in switched:
-        assert end in ("no rule", "root reached")
-        assert "runtime.mstart.abi0" not in names or "main.descend" not in names, names
+def assert_whole(stacks, *calls):
+    """Nine in ten of the stacks that reach the first function go on with the others, and to the root."""
+    through = [(end, names[names.index(calls[0]) :]) for end, names in stacks if calls[0] in names[1:]]
+    whole = sum(end == "root reached" and tuple(names[: len(calls)]) == calls for end, names in through)
+    assert whole >= 0.9 * len(through) > 0, through
+
+
+def test_stacks_of_a_stripped_program_cross_to_the_goroutine(afar, tmp_path):
+    stacks = recorded_stacks(afar, tmp_path, go_build(tmp_path, "switches.go", "-ldflags=-s -w"))
+    assert_whole(stacks, "runtime.callers.func1", "runtime.systemstack", "runtime.callers", "main.descend")
+    assert_whole(stacks, "runtime.gcBgMarkWorker.func2", "runtime.systemstack", "runtime.gcBgMarkWorker")
+    assert_whole(stacks, "runtime.mcall")
+    grown = [names[names.index("runtime.morestack") :] for _, names in stacks if "runtime.copystack" in names]
+    # Since Go 1.21 morestack clears the frame pointer.
+    if int(re.search(r"go1\.(\d+)", run("go", "version").out)[1]) < 21:
+        assert any(names[1:3] == ["main.grow", "main.grow"] and names[-1] == "runtime.goexit" for names in grown)
+
+
+def test_stacks_go_through_c_and_back(afar, tmp_path):
+    program = go_build(tmp_path, "calls_c.go", CGO_CFLAGS="-O2 -fno-omit-frame-pointer -fno-optimize-sibling-calls")
+    stacks = recorded_stacks(afar, tmp_path, program)
+    assert_whole(stacks, "runtime.cgocallback", "crosscall2", "bounce", "visit")
+    assert_whole(stacks, "main._Cfunc_visit", "main.travel", "main.main")
+    for leaf in ("spin", "main.count"):
+        reach_go = ["main.travel" in names for _, names in stacks if names[:1] == [leaf]]
+        assert sum(reach_go) >= 0.9 * len(reach_go) > 0
 
 
 @pytest.mark.parametrize(
@@ -40,7 +79,7 @@ def test_the_runtime_tells_which_functions_switch(afar, tmp_path, flags, is_stri
           if name.startswith(("main.descend", "runtime.mcall", "runtime.systemstack", "runtime.goexit"))
           and ".." not in name and "·" not in name}  # fmt: skip
     if is_stripped:
-        run("objcopy", "--strip-all", "--keep-section=.debug_frame", "--keep-section=.zdebug_frame", program)
+        run("strip", program)
 
     data = PerfData(Event(sample_type=USUAL | CALLCHAIN | REGS_USER | STACK_USER, user_registers=1 << 7 | 1 << 8))
     data.mmap(7, BASE, 0x1000000, "/program")

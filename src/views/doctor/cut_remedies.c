@@ -168,8 +168,8 @@ const char *remedy_for_cut(const struct diagnosis *diagnosis, const struct cut_f
 		       "debug file or larger copy has it";
 	case VERDICT_STACK_SWITCH:
 		return profile->origin.arch && profile->origin.arch->has_go_frame_pointers
-			       ? "record with -g, which follows Go's frame pointers across most "
-				 "switches"
+			       ? "record with afar, which keeps the frame pointers that cross "
+				 "most switches; for cgo, add -fno-omit-frame-pointer to CGO_CFLAGS"
 			       : "none: the callers are on a stack that no sample copies";
 	case VERDICT_SKID:
 		return "record without the modifiers p and P";

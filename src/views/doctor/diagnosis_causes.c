@@ -72,6 +72,8 @@ static const char *unwind_rules_of(const struct binary *binary)
 	const struct elf_file *image = binary->image;
 	const struct elf_section *eh_frame = image ? elf_find_section(image, ".eh_frame") : NULL;
 
+	if (go_table_of(binary))
+		return ".gopclntab";
 	if (has_section(binary->debug, ".debug_frame"))
 		return ".debug_frame";
 	if (eh_frame && eh_frame->size > EMPTY_EH_FRAME_SIZE)
