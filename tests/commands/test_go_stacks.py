@@ -18,8 +18,6 @@ CALLERS = {
     "main.grow": {"main.grow", "main.sprout"},
     "main.main": {"runtime.main"},
     "runtime.main": {"runtime.goexit"},
-    "runtime.callers": {"main.descend"},
-    "runtime.mcall": set(),
     "runtime.mstart": set(),
     "main.count": {"main.bounce"},
     "bounce": {"visit"},
@@ -34,6 +32,7 @@ def recorded_stacks(afar, folder, program):
     record(afar, "-F", "4000", "--call-graph", "unwind", program)
     stacks = stack_ends(folder / "perf.data")
     for _, names in stacks:
+        assert "runtime.mcall" not in names[1:-1]
         for callee, caller in zip(names, names[1:]):
             assert caller in CALLERS.get(callee, {caller}), names
     return stacks
