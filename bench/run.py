@@ -1,4 +1,4 @@
-"""Measures afar beside its peers, and prints the tables of docs/performance.md."""
+"""Measures afar beside its peers, and prints the tables of the manual."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import analysis
 import others
 import recorder
 import recorder_goals
+import whole_stacks
 from timing import NEW_PERF
 
 TABLES: dict[str, Callable[[str], None]] = {
@@ -24,6 +25,7 @@ TABLES: dict[str, Callable[[str], None]] = {
     "python": others.python,
     "diff": others.verdicts,
     "probe": others.probes,
+    "stacks": whole_stacks.table,
 }
 
 

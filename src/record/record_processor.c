@@ -475,16 +475,23 @@ static u64 stack_address(const struct record_processor *processor,
 	return address;
 }
 
-/* If `next` is not laid out like `record` after all, this only fetches in vain. */
+/* If `next` differs from `record` in more than the length of its chain, this fetches in vain. */
 static void fetch_next_stack(const struct visit *visit, const struct record *record, const u8 *next)
 {
 	const struct sample_fields *fields = &visit->fields;
 	struct registers registers = fields->user_registers;
-	struct bytes copy = { next + (fields->stack.data - record->bytes),
-			      (size_t)fields->stack_capacity };
+	const size_t chain = (size_t)(fields->chain - record->bytes);
+	const u64 length = load_u64(next + chain - sizeof(u64), HOST_BIG_ENDIAN);
 	u32 tid = load_u32(next + visit->event->layout.sample_tid + sizeof(u32), HOST_BIG_ENDIAN);
 
-	registers.values = next + (registers.values - record->bytes);
+	if (length > fields->chain_length + fields->stack_capacity / sizeof(u64))
+		return;
+
+	const ptrdiff_t shift = ((ptrdiff_t)length - (ptrdiff_t)fields->chain_length) * 8;
+	struct bytes copy = { next + (fields->stack.data - record->bytes + shift),
+			      (size_t)((ptrdiff_t)fields->stack_capacity - MAX(shift, 0)) };
+
+	registers.values = next + (registers.values - record->bytes + shift);
 	stack_hints_fetch(&visit->processor->hints, (s32)tid, copy,
 			  stack_address(visit->processor, &registers));
 }

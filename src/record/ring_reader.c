@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "perfdata/rewrite.h"
 #include "record/machine.h"
 #include "record/ring_size.h"
 #include "record/stack_copy.h"
@@ -79,8 +78,7 @@ static void keep_sample(struct ring_reader *reader, struct bytes bytes)
 	else
 		ring_reader_count_copy(reader, fields.stack.size);
 	fields.stack.size = MIN(fields.stack.size, longest);
-	encode_trimmed_sample(&reader->backlog, &record, &fields,
-			      stack_copy_chain_tail(reader->arch, &fields));
+	stack_copy_encode_trimmed(reader->arch, &reader->backlog, &record, &fields);
 }
 
 static void keep_record(void *context, struct bytes bytes)

@@ -149,6 +149,23 @@ struct chain_tail stack_copy_chain_tail(const struct arch *kernel,
 	return (struct chain_tail){ 0 };
 }
 
+void stack_copy_encode_trimmed(const struct arch *kernel, struct encoder *encoder,
+			       const struct record *record, const struct sample_fields *fields)
+{
+	const size_t start = encoder->out.size;
+
+	/* Few samples have a tail, and after this the search for one finds the copy in the cache.
+	 */
+	encode_trimmed_sample(encoder, record, fields, (struct chain_tail){ 0 });
+
+	struct chain_tail tail = stack_copy_chain_tail(kernel, fields);
+
+	if (!tail.count)
+		return;
+	encoder->out.size = start;
+	encode_trimmed_sample(encoder, record, fields, tail);
+}
+
 struct chain_tail stack_copy_public_tail(const struct sample_fields *fields,
 					 const struct address_space *space)
 {

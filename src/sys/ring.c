@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 /* Of a sample with registers: its fields, and the innermost frames of its stack copy. */
-#define FIELDS_SIZE 320
-#define FIRST_PART_SIZE 1024
+#define FIELDS_SIZE 512 /* with a call chain of 24 frames */
+#define FIRST_PART_SIZE (FIELDS_SIZE + 704)
 
 bool ring_map(struct ring *ring, int fd, size_t size)
 {

@@ -1,6 +1,5 @@
 #include "record/thrift/fast_lane.h"
 
-#include "perfdata/rewrite.h"
 #include "record/stack_copy.h"
 
 /* Samples are processed without the reader's lock, in batches that stay in the CPU's cache. */
@@ -102,8 +101,7 @@ static bool add_with_copy(const struct lane_run *run, struct bytes bytes, const 
 	}
 	ring_reader_count_copy(run->reader, fields.stack.size);
 	if (batch->out.size == start)
-		encode_trimmed_sample(batch, &record, &fields,
-				      stack_copy_chain_tail(run->processor->arch, &fields));
+		stack_copy_encode_trimmed(run->processor->arch, batch, &record, &fields);
 	return true;
 }
 
