@@ -11,6 +11,7 @@ import analysis
 import others
 import recorder
 import recorder_goals
+import tracing
 import whole_stacks
 from timing import NEW_PERF
 
@@ -25,6 +26,7 @@ TABLES: dict[str, Callable[[str], None]] = {
     "python": others.python,
     "diff": others.verdicts,
     "probe": others.probes,
+    "trace": tracing.calls,
     "stacks": whole_stacks.table,
 }
 

@@ -9,7 +9,7 @@ from recordings import FOLDER, build_loads, run_in_folder
 from timing import NEW_PERF, measure, measure_own, print_heading, print_row
 
 RECORDED_CALLS = 1_000_000
-LIVE_CALLS = 200_000
+LIVE_CALLS = 100_000
 LIVE_RUNS = 3
 
 
@@ -17,8 +17,8 @@ def reading(afar: str) -> None:
     data = str(FOLDER / "calls.data")
     run_in_folder("perf", "trace", "record", "-q", "-N", "-m", "256M", "-o", data, "./calls", str(RECORDED_CALLS))
     print_heading("A million calls", "Installed perf", "Newest perf", "afar", "Times as fast")
-    for options in ([], ["-o", "text"], ["-s"]):
-        words = ["trace", *options, "-i", data]
+    for options in ("", "-o text", "-s"):
+        words = ["trace", *options.split(), "-i", data]
         peers, own = [measure([perf, *words]) for perf in ("perf", NEW_PERF)], measure_own([afar, *words])
         fastest = min(peer.seconds for peer in peers if peer)
         print_row(f"`{' '.join(words[:-1])}`", *peers, own, f"{fastest / own.seconds:.1f}")

@@ -97,12 +97,14 @@ static struct error *add_calls(struct trace_record_settings *settings)
 
 	TRY(check_all_is_seen(record));
 	TRY(syscall_events_add(&settings->calls, &record->event_list));
-	if (settings->calls.has_paths && !record->switching.is_on) {
-		settings->open_files.replaces_output =
-			!record->output ||
-			is_among(record->output, NAMES(STANDARD_OUTPUT, "/dev/stdout"));
+	settings->open_files = (struct open_files){
+		.replaces_output = !record->output ||
+				   is_among(record->output, NAMES(STANDARD_OUTPUT, "/dev/stdout")),
+		.would_be_stale = record->switching.is_on || record->toggles.count,
+		.misses_threads = record->target.tids || record->recorder.sampling.no_inherit,
+	};
+	if (settings->calls.has_paths)
 		record->recorder.open_files = &settings->open_files;
-	}
 	if (!settings->calls.has_paths && !settings->calls.no_paths)
 		warnings_add(record->recorder.warnings, NO_PATHS_WARNING);
 	return NULL;

@@ -61,6 +61,7 @@ REWRITES = [
 
 # What a page's examples ask of the kernel, beyond sampling one's own programs.
 NEEDS = {page: ("-e", "sched:sched_switch") for page in ("recording.md", "time.md", "probes.md", "tracepoints.md")}
+NEEDS["trace.md"] = ("-e", "raw_syscalls:sys_enter")
 
 
 def blocks(page, *languages):

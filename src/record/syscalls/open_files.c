@@ -84,12 +84,12 @@ static void read_files(struct open_files *files, const struct target *target)
 void open_files_attach(struct open_files *files, const struct target *target,
 		       struct encoder *attachments)
 {
-	if (!files->is_read) {
+	if (!files->is_read && !files->would_be_stale && !files->misses_threads) {
 		files->is_read = true;
 		files->list = HOST_ENCODER;
 		read_files(files, target);
 	}
 	encode_attachment(attachments,
-			  &(struct attachment){ ATTACHMENT_OPEN_FILES,
+			  &(struct attachment){ ATTACHMENT_OPEN_FILES, files->misses_threads,
 						.content = encoder_bytes(&files->list) });
 }

@@ -12,15 +12,15 @@
 #include "sys/signals.h"
 
 /* perf's name for such a probe, and its field. A struct filename starts with the kernel's copy. */
-#define PROBE_NAME "afar_%d/vfs_%s"
+#define PROBE_NAME "afar_%d/vfs_getname_%d"
 #define DEFINITION "r%d:" PROBE_NAME " %s pathname=+0(+0($retval)):string pointer=%s"
 #define MOST_ACTIVE 256
 #define REMOVAL_TRIES 500
 #define REMOVAL_PAUSE_MICROSECONDS 10000
 
-/* The others call the first, unless the compiler has copied it into them. A kernel may lack them.
- */
-static const char *const functions[] = { "getname_flags", "getname", "getname_uflags" };
+/* Which of them a path passes depends on the kernel, and on what its compiler has inlined. */
+static const char *const functions[] = { "getname_flags", "getname", "getname_uflags",
+					 "getname_flags.part.0", "do_getname" };
 
 static bool send_line(int control, const char *line)
 {
@@ -38,7 +38,7 @@ static _Noreturn void remove_when_released(int control, int lifeline, int owner)
 			close(fd);
 	RETRY_ON_EINTR(read(lifeline, line, 1));
 	array_for_each(function, functions, ARRAY_SIZE(functions)) {
-		snprintf(line, sizeof(line), "-:" PROBE_NAME, owner, *function);
+		snprintf(line, sizeof(line), "-:" PROBE_NAME, owner, (int)(function - functions));
 		/* A process that was killed may close its counters after its end of the lifeline.
 		 */
 		for (int i = 0; i < REMOVAL_TRIES && !send_line(control, line) && errno == EBUSY;
@@ -69,15 +69,15 @@ static bool start_remover(struct path_probe *probe, int control)
  * Since Linux 6.9 a return probe knows its function's arguments. Before 7.0 the program's own
  * pointer was the second word of a struct filename.
  */
-static bool define(int control, const char *function)
+static bool define(int control, size_t index)
 {
 	const struct arch *arch = machine_arch();
 	const char *pointers[] = { "$arg1",
 				   arch && arch->word_size == 4 ? "+4($retval)" : "+8($retval)" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(pointers); i++) {
-		AUTO_FREE char *line = xasprintf(DEFINITION, MOST_ACTIVE, (int)getpid(), function,
-						 function, pointers[i]);
+		AUTO_FREE char *line = xasprintf(DEFINITION, MOST_ACTIVE, (int)getpid(), (int)index,
+						 functions[index], pointers[i]);
 
 		if (send_line(control, line))
 			return true;
@@ -91,12 +91,12 @@ bool path_probe_add(struct path_probe *probe, const char *tracefs)
 	CLEANUP(close_variable) int control = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 
 	snprintf(probe->event, sizeof(probe->event), "afar_%d:vfs_getname*", (int)getpid());
-	if (control < 0 || !start_remover(probe, control) || !define(control, functions[0])) {
+	if (control < 0 || !start_remover(probe, control) || !define(control, 0)) {
 		path_probe_remove(probe);
 		return false;
 	}
 	for (size_t i = 1; i < ARRAY_SIZE(functions); i++)
-		define(control, functions[i]);
+		define(control, i);
 	return true;
 }
 
