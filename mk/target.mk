@@ -55,7 +55,7 @@ endif
 target_hot_folders = base record perfdata profile tasks unwind
 # These do not run while recording, so their unwind tables are left out. views/test records itself.
 target_desk_folders = archive probe rewrite stacks tracepoint views
-top_folder = $(firstword $(subst /, ,$(filter-out views/test/%,$*)))
+top_folder = $(firstword $(subst /, ,$(filter-out views/test/% record/flight/%,$*)))
 target_level = $(if $(filter $(target_hot_folders),$(top_folder)),-O2,$(for_size)) \
 	$(if $(filter $(target_desk_folders),$(top_folder)),-fno-asynchronous-unwind-tables)
 # Some 32-bit processors leave 64-bit atomics to libatomic, which comes with the compiler.

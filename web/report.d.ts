@@ -22,11 +22,19 @@ interface ReportData {
   paths: { back: number[]; step: number[] };
   events: EventData[];
   threads?: ThreadData[];
-  time?: { steps: number; stepLength: number };
+  time?: { steps: number; stepLength: number; triggers: TriggerData[] };
   machine?: MachineData;
   code?: CodeData[];
   sources?: SourceData[];
   doctor?: DoctorData;
+}
+
+/** What made the flight recorder write the recording. Times are nanoseconds from the first step. */
+interface TriggerData {
+  text: string;
+  start: number;
+  end: number;
+  tid: number;
 }
 
 interface ThreadData {

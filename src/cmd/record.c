@@ -13,6 +13,7 @@ static void free_settings(struct record_settings *settings)
 {
 	event_list_free(&settings->event_list);
 	vec_free(&settings->toggles);
+	flight_settings_free(&settings->flight);
 	vec_free(&settings->recorder.command_line);
 }
 
@@ -21,7 +22,7 @@ static struct error *settle_output(struct record_settings *settings)
 	bool switches = settings->switching.is_on;
 
 	if (settings->most_files && !switches)
-		return error_new("--switch-max-files needs --switch-output");
+		return error_new("--switch-max-files needs --switch-output or --last");
 	settings->timestamp_in_name |= switches;
 	settings->recorder.switches = switches;
 	if (settings->output && !strcmp(settings->output, "/dev/stdout"))
@@ -31,8 +32,10 @@ static struct error *settle_output(struct record_settings *settings)
 					   ? STANDARD_OUTPUT
 					   : DEFAULT_OUTPUT;
 	if (settings->timestamp_in_name && destination_is_stream(settings->output))
-		return error_new(
-			"--switch-output and --timestamp-filename need a file to write to");
+		return error_new("%s a file to write to",
+				 settings->flight.last
+					 ? "--last needs"
+					 : "--switch-output and --timestamp-filename need");
 	return NULL;
 }
 
@@ -47,6 +50,11 @@ static struct error *settle(struct record_settings *settings)
 	if (settings->toggles.count == 1 && !settings->toggles.items[0])
 		settings->toggles.count = 0;
 	sampling->starts_later = settings->toggles.count;
+	if (sampling->starts_later && settings->toggles.items[0] == NEVER_TOGGLES &&
+	    !settings->control)
+		warnings_add(settings->recorder.warnings,
+			     "without --control, -D -1 samples nothing");
+	TRY(flight_settings_settle(settings));
 	TRY(sampling_add_default_event(&settings->event_list));
 	if (settings->cgroups)
 		TRY(event_list_set_cgroups(&settings->event_list, settings->cgroups));

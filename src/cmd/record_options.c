@@ -4,6 +4,7 @@
 
 #include "base/built_with.h"
 #include "base/text.h"
+#include "cli/control.h"
 #include "cli/remote_options.h"
 #include "cmd/record_settings.h"
 #include "compression/packer.h"
@@ -51,6 +52,13 @@ struct error *parse_size_option(void *field, const char *value)
 	return NULL;
 }
 
+static struct error *parse_duration(void *field, const char *value)
+{
+	if (!text_to_duration(value, field))
+		return error_new("'%s' is not a time such as 500ms, 10s or 2m", value);
+	return NULL;
+}
+
 static struct error *parse_switch_conditions(void *field, const char *value)
 {
 	struct switch_conditions *conditions = field;
@@ -63,13 +71,18 @@ static struct error *parse_switch_conditions(void *field, const char *value)
 	return NULL;
 }
 
-/* "500", or "10-20,50-80" */
+/* "500", "10-20,50-80" or "-1" */
 static struct error *parse_delay(void *field, const char *value)
 {
 	toggle_list *toggles = field;
 	const char *at = value;
 
-	for (toggles->count = 0; isdigit((u8)*at); at++) {
+	toggles->count = 0;
+	if (!strcmp(value, "-1")) {
+		vec_push(toggles, NEVER_TOGGLES);
+		return NULL;
+	}
+	for (; isdigit((u8)*at); at++) {
 		char *end;
 		u64 ms = strtoull(at, &end, 10), ns = ms * NS_PER_MILLISECOND;
 
@@ -116,7 +129,7 @@ static struct error *exclude_own_events(void *field, const char *value UNUSED)
 {
 	AUTO_FREE char *filter = xasprintf("common_pid != %d", (int)getpid());
 
-	return event_list_add_filter(field, filter);
+	return parse_record_filter_option(field, filter);
 }
 
 static struct error *parse_branches(void *field, const char *value)
@@ -145,10 +158,10 @@ const struct option record_options[] = {
 	{ OPTION_CALL, 'e', "event", FIELD(event_list), "EVENTS",
 	  "What to sample (default: cycles, or else cpu-clock); see 'afar list'",
 	  .call = parse_events_option },
-	{ OPTION_CALL, 0, "filter", FIELD(event_list), "FILTER",
-	  "For the tracepoints of the -e before it, such as 'prev_pid != 0'",
-	  .call = parse_filter_option },
-	{ OPTION_CALL, 0, "exclude-perf", FIELD(event_list), NULL,
+	{ OPTION_CALL, 0, "filter", 0, "FILTER",
+	  "For the tracepoints of the -e or --when before it, such as 'prev_pid != 0'",
+	  .call = parse_record_filter_option },
+	{ OPTION_CALL, 0, "exclude-perf", 0, NULL,
 	  "Leave the recorder out of the tracepoints of the -e before it",
 	  .call = exclude_own_events },
 	{ OPTION_CALL, 'F', "freq", SAMPLING(frequency), "HZ",
@@ -184,8 +197,28 @@ const struct option record_options[] = {
 	{ OPTION_FLAG, 0, "all-user", SAMPLING(user_only), NULL, "Sample only in user space" },
 	{ OPTION_FLAG, 0, "all-kernel", SAMPLING(kernel_only), NULL, "Sample only in the kernel" },
 	{ OPTION_CALL, 'D', "delay", FIELD(toggles), "MS",
-	  "Start after this many milliseconds, or sample only in ranges such as 10-20,50-80",
+	  "Start after this many milliseconds, or sample only in ranges such as 10-20,50-80; "
+	  "-1 waits for --control",
 	  .call = parse_delay },
+	{ OPTION_STRING, 0, "control", FIELD(control), "CHANNEL", CONTROL_HELP },
+
+	{ OPTION_CALL, 0, "last", FIELD(flight.last), "TIME",
+	  "Keep this much, such as 10s, in memory, and write it when a trigger fires",
+	  .call = parse_duration },
+	{ OPTION_CALL, 0, "when", 0, "TRIGGER",
+	  "With --last: SIGUSR2, 'FUNCTION > 30ms', 'delay > 5ms', crash or an event. Can be "
+	  "repeated",
+	  .call = parse_when_option },
+	{ OPTION_CALL, 0, "after", FIELD(flight.after), "TIME",
+	  "With --last: let each dump go on this long past its trigger", .call = parse_duration },
+	{ OPTION_CALL, 0, "dumps", FIELD(flight.most_dumps), "N",
+	  "With --last: stop after N dumps (default: 100, unless --switch-max-files is given)",
+	  .call = parse_positive_option },
+	{ OPTION_FLAG, 0, "overwrite", FIELD(flight.overwrites), NULL,
+	  "Keep only the newest records, as many as -m would hold, and write them at the end or "
+	  "at --switch-output" },
+	{ OPTION_FLAG, 0, "tail-synthesize", FIELD(recorder.describes_tasks_at_end), NULL,
+	  "Also end each file with the threads and mappings that /proc then shows" },
 
 	{ OPTION_CALL, 'b', "branch-any", SAMPLING(branches), NULL,
 	  "Record the last taken branches", .call = parse_branches },
@@ -233,8 +266,11 @@ const struct option record_options[] = {
 	{ OPTION_CALL, 0, "switch-output", FIELD(switching), "WHEN",
 	  "Start a new file on SIGUSR2, and also at a size (20M) or after a time (30s)",
 	  .value_is_attached = true, .call = parse_switch_conditions },
+	{ OPTION_CALL, 0, "switch-output-event", 0, "EVENTS",
+	  "Start a new file at each of these events, which are not recorded",
+	  .call = parse_switch_event_option },
 	{ OPTION_UNSIGNED, 0, "switch-max-files", FIELD(most_files), "N",
-	  "With --switch-output, keep only the last N files" },
+	  "With --switch-output or --last, keep only the last N files" },
 	{ OPTION_FLAG, 0, "timestamp-filename", FIELD(timestamp_in_name), NULL,
 	  "Add the time at which the file was finished to its name" },
 	{ OPTION_CALL, 'm', "mmap-pages", FIELD(recorder.ring_size), "SIZE",
@@ -272,7 +308,6 @@ const struct option record_options[] = {
 	{ OPTION_MISSING, 0, "aio" },
 	{ OPTION_MISSING, 0, "all-cgroups" },
 	{ OPTION_MISSING, 0, "aux-sample" },
-	{ OPTION_MISSING, 0, "control" },
 	{ OPTION_MISSING, 0, "debuginfod" },
 	{ OPTION_MISSING, 0, "group", .help = "write -e '{A,B}'" },
 	{ OPTION_MISSING, 0, "kcore" },
@@ -281,14 +316,11 @@ const struct option record_options[] = {
 	{ OPTION_MISSING, 0, "namespaces" },
 	{ OPTION_MISSING, 0, "num-thread-synthesize" },
 	{ OPTION_MISSING, 0, "off-cpu-thresh", .help = "--off-cpu records every wait" },
-	{ OPTION_MISSING, 0, "overwrite", .help = "see --switch-max-files" },
 	{ OPTION_MISSING, 0, "per-thread" },
 	{ OPTION_MISSING, 0, "proc-map-timeout" },
 	{ OPTION_MISSING, 0, "sample-mem-info" },
 	{ OPTION_MISSING, 0, "setup-filter" },
-	{ OPTION_MISSING, 0, "switch-output-event" },
 	{ OPTION_MISSING, 0, "synth" },
-	{ OPTION_MISSING, 0, "tail-synthesize" },
 	{ OPTION_MISSING, 0, "threads" },
 	{ OPTION_MISSING, 0, "vmlinux" },
 	{ 0 },

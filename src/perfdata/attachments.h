@@ -28,6 +28,7 @@ enum attachment_kind {
 	/* content: a pid and a descriptor, as u32, and its name, for each that was open at the
 	 * start */
 	ATTACHMENT_OPEN_FILES,
+	ATTACHMENT_TRIGGER, /* see trigger_marks.h */
 };
 
 struct attachment {

@@ -1,6 +1,6 @@
 #include "profile/spans.h"
 
-#include "perfdata/record.h"
+#include "perfdata/joining.h"
 
 #define MOST_WAITING ((size_t)1 << 18)
 #define MOST_CPUS 65536
@@ -96,6 +96,8 @@ void spans_notice(struct spans *spans, const struct record *record, const struct
 
 	if (record->type == RECORD_THROTTLE || record->type == RECORD_UNTHROTTLE) {
 		lose_since_last_event(spans, record_trailer(record, event).cpu);
+	} else if (record_starts_gap(record)) {
+		cancel_all(spans);
 	} else if (record->type == RECORD_LOST) {
 		struct record_trailer trailer = record_trailer(record, event);
 

@@ -6,6 +6,7 @@
 #include "events/cpu_watch.h"
 #include "perfdata/queue.h"
 #include "record/attach.h"
+#include "record/flight/history.h"
 #include "record/guests/guest_kernels.h"
 #include "record/machine.h"
 #include "record/memory/table_watch.h"
@@ -32,7 +33,8 @@ struct recorder {
 	const struct recorder_options *options;
 	struct thread_race race;
 	struct open_events events;
-	struct clock_watch *clock; /* NULL if the kernel cannot be told which clock to use */
+	VEC(struct event *) described; /* all but those that the watcher hides */
+	struct clock_watch *clock;     /* NULL if the kernel cannot be told which clock to use */
 	struct ring_reader *reader;
 	struct cpu_watch *cpu_watch; /* NULL unless whole CPUs are sampled */
 	atomic_bool is_enabled;
@@ -46,7 +48,7 @@ struct recorder {
 	/* The records of the last two rounds, which the queue points into. */
 	struct buffer rounds[2];
 	struct queue queue;
-	u64 newest_time, written_time;
+	u64 newest_time, written_time, last_pressure_time;
 	u64 end_time; /* of the last recording, and so the start of the next */
 
 	u64 last_flush; /* by monotonic_now() */
@@ -62,8 +64,12 @@ static const struct event *first_event(const struct recorder *recorder)
 	return recorder->events.all.items[0];
 }
 
-/* As samples tell it; 0 if their clock is the kernel's own. */
-static u64 present_time(const struct recorder *recorder)
+const struct open_events *recorder_events(const struct recorder *recorder)
+{
+	return &recorder->events;
+}
+
+u64 recorder_now(const struct recorder *recorder)
 {
 	return recorder->clock ? clock_watch_now(recorder->clock) : 0;
 }
@@ -71,8 +77,8 @@ static u64 present_time(const struct recorder *recorder)
 /* A wait is carried into the next file with its sample, which must then follow its switch. */
 static bool samples_may_overtake(const struct recorder_options *options)
 {
-	return !options->hurries && !options->stays_here &&
-	       !(options->switches && options->sampling.off_cpu);
+	return !options->hurries && !options->stays_here && !options->watcher &&
+	       !((options->switches || options->keeps_history) && options->sampling.off_cpu);
 }
 
 static void close_rings(struct recorder *recorder)
@@ -107,7 +113,8 @@ static struct error *share_out_memory(struct recorder *recorder)
 	const struct recorder_options *options = recorder->options;
 	struct recorder_room *room = &recorder->status.room;
 	const struct memory_wishes wishes = { options->max_memory, options->ring_size,
-					      cpu_count(recorder), options->stays_here };
+					      cpu_count(recorder), options->stays_here,
+					      options->keeps_history };
 
 	TRY(memory_budget_make(&wishes, free_memory("/proc"), &room->budget));
 	room->ring_count = wishes.ring_count;
@@ -184,9 +191,14 @@ static struct error *set_up(struct recorder *recorder)
 			vec_reserve(&event->counters, recorder->target->offline.count);
 	if (options->may_sleep_long)
 		recorder->pace.bell = doorbell_open(recorder->event_list, recorder->target);
-	recorder->processor = record_processor_new(recorder->event_list, &recorder->events,
-						   options->cache_root, options->warnings);
-	if (options->switches)
+	recorder->processor = record_processor_new(
+		recorder->event_list, &recorder->events,
+		options->keeps_history ? NULL : options->cache_root, options->warnings);
+	recorder->processor->watcher = options->watcher;
+	vec_for_each(event, &recorder->events.all)
+		if (!watcher_hides(options->watcher, (*event)->index))
+			vec_push(&recorder->described, *event);
+	if (options->switches && !options->keeps_history)
 		recorder->processor->carry_over =
 			carry_over_new(recorder->processor->tasks, options->sampling.off_cpu);
 	return NULL;
@@ -228,6 +240,7 @@ void recorder_close(struct recorder *recorder)
 	encoder_free(&recorder->tracepoints);
 	encoder_free(&recorder->snapshot);
 	vec_free(&recorder->lost_before);
+	vec_free(&recorder->described);
 	free(recorder);
 }
 
@@ -241,9 +254,9 @@ void recorder_set_enabled(struct recorder *recorder, bool enabled)
 	counters_set_enabled(&sampled, enabled);
 }
 
-static void find_processes(struct recorder *recorder, id_set *pids)
+static void list_processes(const struct recorder *recorder, id_set *pids)
 {
-	struct map *seen = &recorder->processor->live_processes;
+	const struct map *seen = &recorder->processor->live_processes;
 	CLEANUP(id_set_free) id_set tids = { 0 };
 	struct task_status status;
 
@@ -255,7 +268,13 @@ static void find_processes(struct recorder *recorder, id_set *pids)
 			id_set_add(pids, status.pid);
 	map_for_each(slot, seen)
 		id_set_add(pids, (s32)slot->key);
-	map_free(seen);
+}
+
+/* Following their snapshot makes those that still run known again. */
+static void find_processes(struct recorder *recorder, id_set *pids)
+{
+	list_processes(recorder, pids);
+	map_free(&recorder->processor->live_processes);
 }
 
 static void find_missed_processes(struct recorder *recorder, id_set *pids)
@@ -293,13 +312,14 @@ static enum name_route route_of_names(const struct recorder *recorder)
 					       : NAMES_TO_PIPE;
 }
 
+/* By a dump's start, the descriptors may stand for other files. */
 static void attach_open_files(const struct recorder *recorder, struct encoder *attachments)
 {
-	if (BUILT_WITH(trace) && recorder->options->open_files)
+	if (BUILT_WITH(trace) && recorder->options->open_files && !recorder->options->keeps_history)
 		open_files_attach(recorder->options->open_files, recorder->target, attachments);
 }
 
-static void describe_at_start(struct recorder *recorder)
+static void describe_at_start(struct recorder *recorder, struct bytes marks)
 {
 	CLEANUP(encoder_free) struct encoder attachments = HOST_ENCODER, build_ids = HOST_ENCODER;
 	struct writer *writer = recorder->writer;
@@ -308,12 +328,13 @@ static void describe_at_start(struct recorder *recorder)
 	if (recorder->clock)
 		machine_describe_clock(
 			writer, clock_watch_begin(recorder->clock,
-						  recorder->end_time ?: present_time(recorder)));
+						  recorder->end_time ?: recorder_now(recorder)));
 	if (recorder->tracepoints.out.size)
 		writer_set_feature(writer, FEATURE_TRACING_DATA,
 				   encoder_bytes(&recorder->tracepoints));
 	if (recorder->options->sampling.branches)
 		writer_set_feature(writer, FEATURE_BRANCH_STACK, (struct bytes){ 0 });
+	encode_bytes(&attachments, marks);
 	machine_attach_time_zone(&attachments);
 	attach_open_files(recorder, &attachments);
 	name_sender_promise(route_of_names(recorder), recorder->processor->kernel, &attachments);
@@ -345,29 +366,52 @@ static void start_measuring(struct recorder *recorder)
 	take_snapshot(recorder, find_processes, 0);
 }
 
-struct error *recorder_begin(struct recorder *recorder, const struct destination *destination)
+static struct error *replace_writer(struct recorder *recorder,
+				    const struct destination *destination,
+				    unsigned compression_level)
 {
 	const struct writer_options options = {
 		direct_output_begin(&recorder->output, destination,
 				    recorder->status.room.budget.backlog),
-		HOST_BIG_ENDIAN, recorder->options->compression_level, recorder->events.all.items,
-		recorder->events.all.count
+		HOST_BIG_ENDIAN, compression_level, recorder->described.items,
+		recorder->described.count
 	};
-	CLEANUP(encoder_free) struct encoder carried = HOST_ENCODER, waits = HOST_ENCODER;
 
 	writer_free(recorder->writer);
 	recorder->writer = NULL;
 	recorder->is_stream = destination->is_stream;
-	recorder->status.losses = (struct losses){ 0 };
-	TRY(writer_new(&options, &recorder->writer));
-	describe_at_start(recorder);
-	TRY(writer_start(recorder->writer));
+	return writer_new(&options, &recorder->writer);
+}
+
+static void begin_records(struct recorder *recorder, enum name_route route)
+{
 	recorder->processor->jit.copies.limit =
 		(size_t)MIN(recorder->status.room.budget.tables / MAP_COPIES_SHARE_OF_TABLES,
 			    LARGEST_MAP_COPIES);
-	record_processor_begin(recorder->processor, recorder->writer, route_of_names(recorder));
+	record_processor_begin(recorder->processor, recorder->writer, route);
+}
+
+static struct error *start_file(struct recorder *recorder, const struct destination *destination,
+				struct bytes marks)
+{
+	CLEANUP(encoder_free) struct encoder guests = HOST_ENCODER;
+
+	TRY(replace_writer(recorder, destination, recorder->options->compression_level));
+	describe_at_start(recorder, marks);
+	TRY(writer_start(recorder->writer));
+	begin_records(recorder, route_of_names(recorder));
 	if (BUILT_WITH(kvm) && recorder->options->guests)
-		guest_kernels_map(recorder->options->guests, first_event(recorder), &carried);
+		guest_kernels_map(recorder->options->guests, first_event(recorder), &guests);
+	writer_add(recorder->writer, encoder_bytes(&guests));
+	return NULL;
+}
+
+struct error *recorder_begin(struct recorder *recorder, const struct destination *destination)
+{
+	CLEANUP(encoder_free) struct encoder carried = HOST_ENCODER, waits = HOST_ENCODER;
+
+	recorder->status.losses = (struct losses){ 0 };
+	TRY(start_file(recorder, destination, (struct bytes){ 0 }));
 	if (!recorder->has_begun)
 		start_measuring(recorder);
 	else if (recorder->processor->carry_over)
@@ -428,7 +472,9 @@ static bool queue_round(struct recorder *recorder, bool uses_lane)
 			open_events_record(&recorder->events, (u8 *)records.data + at);
 
 		at += record.size;
-		if (attach_is_double(&recorder->race, &recorder->events, &record))
+		/* A wakeup is a sample of the waker, which many counters rightly tell of. */
+		if (!watcher_hides(recorder->options->watcher, record.event) &&
+		    attach_is_double(&recorder->race, &recorder->events, &record))
 			continue;
 		recorder->status.losses.throttles += record.type == RECORD_THROTTLE;
 		record_processor_meet(recorder->processor, &record);
@@ -440,6 +486,8 @@ static bool queue_round(struct recorder *recorder, bool uses_lane)
 	losses_add(&recorder->status.losses,
 		   &(struct losses){ .rings_lacked_room = round.was_crowded,
 				     .pressure = round.pressure });
+	if (round.pressure.shortened || round.pressure.dropped)
+		recorder->last_pressure_time = recorder->newest_time;
 	return round.has_gap;
 }
 
@@ -598,7 +646,11 @@ static void write_total_losses(struct recorder *recorder)
 		}
 		total = MAX(total, *before);
 		losses->in_kernel += total - *before;
-		write_loss(recorder, recorder->events.all.items[index], RECORD_LOST_SAMPLES,
+		write_loss(recorder,
+			   recorder->events.all
+				   .items[watcher_hides(recorder->options->watcher, index) ? 0
+											   : index],
+			   RECORD_LOST_SAMPLES,
 			   total - *before + (index ? 0 : losses->pressure.dropped));
 		*before = total;
 	}
@@ -627,13 +679,14 @@ static void write_pressure(struct recorder *recorder)
 	writer_add_supplement(recorder->writer, encoder_bytes(&attachments));
 }
 
-static void describe_at_end(struct recorder *recorder, u64 end_time)
+static void describe_at_end(struct recorder *recorder, u64 end_time, struct bytes marks)
 {
 	CLEANUP(encoder_free)
 	struct encoder attachments = HOST_ENCODER, build_ids = HOST_ENCODER, times = HOST_ENCODER;
 	const struct recorder_options *options = recorder->options;
 	struct record_processor *processor = recorder->processor;
 
+	encode_bytes(&attachments, marks);
 	machine_attach_time_zone(&attachments);
 	attach_open_files(recorder, &attachments);
 	encode_attachment(&attachments, &(struct attachment){ ATTACHMENT_END_TIME, end_time });
@@ -653,12 +706,44 @@ static void describe_at_end(struct recorder *recorder, u64 end_time)
 	writer_set_feature(recorder->writer, FEATURE_AFAR, encoder_bytes(&attachments));
 }
 
-struct error *recorder_end(struct recorder *recorder, bool goes_on)
+/* /proc is ahead of the records that still wait, so the processor does not follow these. */
+static void describe_tasks_at_end(struct recorder *recorder)
+{
+	CLEANUP(encoder_free) struct encoder records = HOST_ENCODER;
+	CLEANUP(id_set_free) id_set pids = { 0 };
+
+	list_processes(recorder, &pids);
+	vec_for_each(pid, &pids)
+		synthesize_process(&records, first_event(recorder), *pid,
+				   open_events_map_data(&recorder->events), recorder->end_time);
+	for (size_t at = 0; at < records.out.size;) {
+		struct record record =
+			open_events_record(&recorder->events, (u8 *)records.out.data + at);
+
+		at += record.size;
+		record_processor_meet(recorder->processor, &record);
+	}
+	writer_add(recorder->writer, encoder_bytes(&records));
+}
+
+static struct error *finish_file(struct recorder *recorder, struct bytes marks)
+{
+	if (recorder->is_stream)
+		write_pressure(recorder);
+	if (recorder->options->describes_tasks_at_end)
+		describe_tasks_at_end(recorder);
+	TRY(writer_flush(recorder->writer));
+	describe_at_end(recorder, recorder->end_time, marks);
+	TRY(direct_output_end(&recorder->output));
+	return writer_finish(recorder->writer);
+}
+
+struct error *recorder_catch_up(struct recorder *recorder, bool goes_on)
 {
 	if (!goes_on)
 		counters_set_enabled(recorder->event_list, false);
 
-	u64 now = present_time(recorder);
+	u64 now = recorder_now(recorder);
 
 	/* The rings are emptied twice, so that no record from before the cut comes after it. */
 	if (goes_on) {
@@ -669,16 +754,137 @@ struct error *recorder_end(struct recorder *recorder, bool goes_on)
 		write_round(recorder, ALL_TIME, true);
 		recorder->end_time = MAX(now, recorder->newest_time);
 	}
+	return writer_flush(recorder->writer);
+}
+
+struct error *recorder_end(struct recorder *recorder, bool goes_on)
+{
+	TRY(recorder_catch_up(recorder, goes_on));
 	write_total_losses(recorder);
-	if (recorder->is_stream)
-		write_pressure(recorder);
+	TRY(finish_file(recorder, (struct bytes){ 0 }));
 	/* Mappings may be among the lost records, and /proc can make up for those. */
 	if (goes_on && recorder->processor->counts.lost)
 		take_snapshot(recorder, find_processes, 0);
-	TRY(writer_flush(recorder->writer));
-	describe_at_end(recorder, recorder->end_time);
-	TRY(direct_output_end(&recorder->output));
-	return writer_finish(recorder->writer);
+	return NULL;
+}
+
+/* What a flight recorder holds: the state at the history's start, the history, and the queue. */
+struct held_records {
+	const struct recorder *recorder;
+	const struct history *history;
+	struct encoder state, waits;
+	size_t state_at;
+	struct history_walk in_history;
+	struct queue_walk in_queue;
+};
+
+static void held_records_free(struct held_records *held)
+{
+	encoder_free(&held->state);
+	encoder_free(&held->waits);
+}
+
+static bool next_held_record(void *context, struct record *record)
+{
+	struct held_records *held = context;
+
+	if (held->state_at == held->state.out.size)
+		return history_next(held->history, &held->in_history, record) ||
+		       queue_next(&held->recorder->queue, &held->in_queue, record);
+	*record = open_events_record(&held->recorder->events,
+				     (const u8 *)held->state.out.data + held->state_at);
+	held->state_at += record->size;
+	return true;
+}
+
+/* Goes back to the history's start, with a processor that has only the files which are held. */
+static void rewind_history(struct recorder *recorder, struct history *history,
+			   const char *cache_root, struct held_records *held)
+{
+	*held = (struct held_records){ recorder, history, HOST_ENCODER, HOST_ENCODER };
+	history_restate(history, recorder_now(recorder), &held->state, &held->waits);
+	recorder->processor =
+		record_processor_replace(recorder->processor, cache_root, next_held_record, held);
+	held->in_history = (struct history_walk){ 0 };
+	if (recorder->last_pressure_time < history_start(history))
+		recorder->status.losses.pressure = (struct pressure_counts){ 0 };
+}
+
+static void retake_all(struct recorder *recorder, const struct encoder *records)
+{
+	for (size_t at = 0; at < records->out.size;) {
+		struct record record =
+			open_events_record(&recorder->events, (const u8 *)records->out.data + at);
+
+		at += record.size;
+		record_processor_retake(recorder->processor, &record);
+	}
+}
+
+/* The processor has no cache, since nothing may be written between dumps. */
+struct error *recorder_keep_history(struct recorder *recorder, struct history *history)
+{
+	CLEANUP(held_records_free) struct held_records held = { 0 };
+	const struct destination memory = history_destination(history);
+
+	if (recorder->has_begun) {
+		clock_watch_begin(recorder->clock, history_start(history));
+		rewind_history(recorder, history, NULL, &held);
+		retake_all(recorder, &held.state);
+		for (struct record record; history_next(history, &held.in_history, &record);)
+			if (record.type != RECORD_SAMPLE)
+				record_processor_retake(recorder->processor, &record);
+	}
+	TRY(replace_writer(recorder, &memory, 0));
+	begin_records(recorder, NAMES_TO_THIS_MACHINE);
+	if (!recorder->has_begun)
+		start_measuring(recorder);
+	record_processor_follow(recorder->processor, &recorder->snapshot);
+	buffer_free(&recorder->snapshot.out);
+	return writer_flush(recorder->writer);
+}
+
+/* The counters' totals would include the losses of all the time that was let go. */
+static void write_losses_of_dump(struct recorder *recorder, u64 throttles)
+{
+	struct losses *losses = &recorder->status.losses;
+	u64 *lost = &recorder->processor->counts.lost;
+	CLEANUP(encoder_free) struct encoder record = HOST_ENCODER;
+
+	if (*lost)
+		synthesize_loss(&record, first_event(recorder), RECORD_LOST_SAMPLES, *lost,
+				recorder->end_time);
+	writer_add(recorder->writer, encoder_bytes(&record));
+	losses->throttles = throttles;
+	losses->pressure.dropped = MIN(losses->pressure.dropped, *lost);
+	*lost -= losses->pressure.dropped;
+}
+
+struct error *recorder_dump(struct recorder *recorder, struct history *history, u64 end,
+			    struct bytes marks, const struct destination *destination)
+{
+	CLEANUP(held_records_free) struct held_records held;
+	u64 throttles = 0;
+
+	rewind_history(recorder, history, recorder->options->cache_root, &held);
+	recorder->end_time = history_start(history);
+	TRY(start_file(recorder, destination, marks));
+	retake_all(recorder, &held.state);
+	writer_add(recorder->writer, encoder_bytes(&held.state));
+	writer_add_mark(recorder->writer, RECORD_FINISHED_INIT);
+	retake_all(recorder, &held.waits);
+	writer_add(recorder->writer, encoder_bytes(&held.waits));
+	recorder->processor->counts.samples = recorder->processor->counts.unfinished = 0;
+	for (struct record record; history_next(history, &held.in_history, &record);) {
+		if (record.time > end)
+			continue;
+		throttles += record.type == RECORD_THROTTLE;
+		record_processor_retake(recorder->processor, &record);
+		writer_add(recorder->writer, (struct bytes){ record.bytes, record.size });
+	}
+	recorder->end_time = end;
+	write_losses_of_dump(recorder, throttles);
+	return finish_file(recorder, marks);
 }
 
 void recorder_lend(struct recorder *recorder, struct attachments *attachments)
@@ -716,6 +922,8 @@ struct recorder_status recorder_status(const struct recorder *recorder)
 	status.bytes = recorder->writer ? writer_size(recorder->writer) : 0;
 	status.supplement_bytes = recorder->writer ? writer_supplements_size(recorder->writer) : 0;
 	status.is_full = recorder->writer && record_processor_is_full(recorder->processor);
+	status.written_time = recorder->written_time;
+	status.end_time = recorder->end_time;
 	status.samples = counts->samples;
 	status.unfinished = counts->unfinished;
 	status.losses.in_kernel = MAX(status.losses.in_kernel, counts->lost);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "events/open_events.h"
 #include "perfdata/attachments.h"
 #include "perfdata/destination.h"
 #include "record/memory/losses.h"
@@ -28,11 +29,15 @@ struct recorder_options {
 	const struct guest_kernels *guests; /* or NULL */
 	struct open_files *open_files;      /* or NULL. It is filled in when the recording begins */
 	bool may_sleep_long;                /* see recorder_next_round() */
+	bool keeps_history;                 /* see recorder_keep_history() */
+	bool describes_tasks_at_end;        /* of each recording, as /proc then shows them */
+	struct record_watcher *watcher;     /* or NULL */
 	string_list command_line;
 	struct warnings *warnings;
 };
 
 struct recorder;
+struct history;
 
 /* Configures and opens the events, which record nothing yet. Hold signals first. */
 struct error *recorder_open(struct event_list *event_list, const struct target *target,
@@ -68,12 +73,32 @@ struct error *recorder_drain(struct recorder *recorder);
 /* Leaves the recording unfinished, and lets go of the tasks and files that the next cannot need. */
 void recorder_forget(struct recorder *recorder);
 
+/*
+ * In place of recorder_begin(): writes to `history` from now on. Each later call lets go of the
+ * tasks and files that neither the history nor the future needs.
+ */
+struct error *recorder_keep_history(struct recorder *recorder, struct history *history);
+/* Writes all records up to the present, which becomes `end_time`. `goes_on` as above. */
+struct error *recorder_catch_up(struct recorder *recorder, bool goes_on);
+/*
+ * Writes the history up to `end` as a whole recording, with the section of attachments `marks`.
+ * recorder_keep_history() must come before the next round.
+ */
+struct error *recorder_dump(struct recorder *recorder, struct history *history, u64 end,
+			    struct bytes marks, const struct destination *destination);
+
+/* As samples tell it; 0 if their clock is the kernel's own. */
+u64 recorder_now(const struct recorder *recorder);
+const struct open_events *recorder_events(const struct recorder *recorder);
+
 /* Of the present or the last recording. */
 struct recorder_status {
 	u64 bytes, samples;
 	u64 lost;             /* by the kernel, or dropped for want of memory */
 	u64 supplement_bytes; /* of `bytes`: symbols and files among the records */
 	u64 unfinished;       /* samples that --call-graph unwind left for the reader */
+	u64 written_time;     /* no record from before it is still to come */
+	u64 end_time;
 	struct losses losses;
 	struct recorder_room room;
 	bool target_ended;

@@ -9,6 +9,7 @@ import { byProgram, sumOf, threadMatches, threadTracks } from "afar/tracks.js";
 const FIRST_ROWS = 100;
 /** So few need neither a filter nor more room. */
 const FEW_THREADS = 5;
+const TRIGGERS_LISTED = 4;
 const TRACK_HEIGHT = 22;
 const TICK_SPACING = 110;
 /** With fewer, a column would show chance and not activity. */
@@ -49,6 +50,28 @@ export class Timeline {
     });
     state.watch(byId("timeline"), [...SLICE_CHOICES, "dark"], () => this.#paint());
     new ResizeObserver(() => this.#paint()).observe(this.#axis);
+    this.#listTriggers();
+  }
+
+  #listTriggers() {
+    const { triggers } = this.time;
+    const unlisted = triggers.length - TRIGGERS_LISTED;
+    byId("triggers").hidden = !triggers.length;
+    fill(byId("triggers"), [
+      make("h2", {}, "Trigger"),
+      ...triggers.slice(0, TRIGGERS_LISTED).map((trigger) => trigger.start < trigger.end
+        ? button({ title: "Select its thread and time" }, () => this.#selectTrigger(trigger), trigger.text)
+        : make("span", {}, trigger.text)),
+      unlisted > 0 && make("span", { class: "muted" }, `and ${unlisted} more`),
+    ]);
+  }
+
+  /** @param {TriggerData} trigger */
+  #selectTrigger({ start, end, tid }) {
+    const [first, last] = [start, end]
+      .map((time) => Math.min(Math.floor(time / this.time.stepLength), this.time.steps - 1));
+    const threads = this.state.profile.threads.flatMap((thread, index) => (thread.tid === tid ? [index] : []));
+    this.state.choose({ steps: [first, last + 1], threads: new Set(threads) });
   }
 
   /** @param {boolean} isLarge */
@@ -193,6 +216,11 @@ export class Timeline {
       const x = Math.round((time / length) * width);
       pen.fillRect(x, 8, 1, TRACK_HEIGHT - 11);
       pen.fillText(time ? duration(time) : "0", x + 5, 13);
+    }
+    pen.fillStyle = themeValue("--more");
+    for (const { start, end } of this.time.triggers) {
+      const [left, right] = [start, end].map((time) => Math.min((time / length) * width, width - 3));
+      pen.fillRect(left, TRACK_HEIGHT - 5, right - left + 3, 4);
     }
   }
 

@@ -1,5 +1,6 @@
 #include "profile/syscalls/tracker.h"
 
+#include "perfdata/joining.h"
 #include "profile/syscalls/descriptors.h"
 #include "profile/syscalls/paths.h"
 
@@ -464,6 +465,9 @@ static void follow_other_record(struct syscall_tracker *tracker, const struct re
 	struct task_fields task;
 
 	switch (record->type) {
+	case RECORD_FINISHED_INIT:
+		tracker->losses += record_starts_gap(record);
+		break;
 	case RECORD_LOST:
 	case RECORD_THROTTLE:
 	case RECORD_UNTHROTTLE:

@@ -1,6 +1,9 @@
 #include "views/report/report.h"
 
 #include "base/parallel.h"
+#include "profile/trigger_text.h"
+#include "profile/wall_clock.h"
+#include "text/time_text.h"
 #include "views/report/outline.h"
 #include "views/report/report_graph.h"
 
@@ -289,6 +292,36 @@ static struct error *print_table(const struct table *table, const struct report_
 	return printer.error;
 }
 
+/* A slow call or a delay comes with the options that leave only its samples. */
+static void print_triggers(const struct profile *profile, struct buffer *out)
+{
+	const struct recording *recording = profile->recording;
+	struct wall_clock clock;
+	const bool has_clock =
+		succeeded(wall_clock_of(recording, profile->options.filter.utc, &clock));
+	struct attachment_walk walk = { 0 };
+
+	for (struct trigger_mark mark; trigger_marks_next(&recording->attachments, &walk, &mark);) {
+		buffer_string(out, "# Trigger: ");
+		buffer_trigger(out, &mark);
+		buffer_string(out, ", at ");
+		buffer_seconds(out, mark.time, 0);
+		if (has_clock) {
+			buffer_string(out, " (");
+			buffer_time_of_day(out, &clock, mark.time, false,
+					   &(struct calendar_cache){ 0 });
+			buffer_char(out, ')');
+		}
+		if (mark.start < mark.time) {
+			buffer_printf(out, "\n#   to see it alone: --tid %d --time ", mark.tid);
+			buffer_seconds(out, mark.start, 0);
+			buffer_char(out, ',');
+			buffer_seconds(out, mark.time + NS_PER_MICROSECOND - 1, 0);
+		}
+		buffer_char(out, '\n');
+	}
+}
+
 static void print_preamble(const struct query *query, struct buffer *out)
 {
 	const struct record_counts *counts = &query->profile->recording->counts;
@@ -298,6 +331,7 @@ static void print_preamble(const struct query *query, struct buffer *out)
 		buffer_name(out, column->value, 0);
 		buffer_char(out, '\n');
 	}
+	print_triggers(query->profile, out);
 	/* Both kinds of record can tell of the same loss. */
 	buffer_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
 		      MAX(counts->lost_samples, counts->lost_records));

@@ -1,6 +1,7 @@
 /* The data of the web report. web/report.d.ts describes it. */
 #include "views/web/web_report.h"
 
+#include "profile/trigger_text.h"
 #include "stacks/filter_note.h"
 #include "views/doctor/doctor.h"
 #include "views/dump/header.h"
@@ -109,6 +110,26 @@ static void add_cells(struct json_writer *json, const struct stack_set *set, con
 	JSON_ARRAY(json, "period", json_unsigned, i, count, cells[i].weight.period);
 }
 
+/* Their times count from the timeline's `start`. */
+static void add_triggers(struct json_writer *json, const struct recording *recording, u64 start)
+{
+	struct attachment_walk walk = { 0 };
+
+	json_open(json, "triggers", '[');
+	for (struct trigger_mark mark; trigger_marks_next(&recording->attachments, &walk, &mark);) {
+		CLEANUP(buffer_free) struct buffer text = { 0 };
+
+		buffer_trigger(&text, &mark);
+		json_open(json, NULL, '{');
+		json_text(json, "text", buffer_text(&text));
+		json_unsigned(json, "start", mark.start - MIN(mark.start, start));
+		json_unsigned(json, "end", mark.time - MIN(mark.time, start));
+		json_signed(json, "tid", mark.tid);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
 static void add_events(struct json_writer *json, const struct stack_set *set)
 {
 	AUTO_FREE u32 *thread_rows = web_threads_add(json, set);
@@ -119,6 +140,7 @@ static void add_events(struct json_writer *json, const struct stack_set *set)
 	json_open(json, "time", '{');
 	json_unsigned(json, "steps", time.step_count);
 	json_unsigned(json, "stepLength", time.step_length);
+	add_triggers(json, set->profile->recording, time.start);
 	json_close(json, '}');
 	json_open(json, "events", '[');
 	stack_set_for_each_event(event, set) {

@@ -1,0 +1,125 @@
+#include "record/flight/call_probes.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "probe/events.h"
+#include "probe/points/resolve.h"
+#include "sys/proc.h"
+#include "sys/tracefs.h"
+
+#define GROUP_PREFIX "afar_when_" /* and the recorder's pid */
+#define MOST_SITES 128
+
+/* A recorder that was killed could not remove its own. The kernel keeps those that are in use. */
+static struct error *remove_leftovers(struct call_probes *probes)
+{
+	AUTO_FREE definition_list existing = { 0 };
+
+	TRY(events_read(probes->tracefs, &probes->arena, &existing));
+	vec_for_each(definition, &existing) {
+		u64 pid;
+
+		if (starts_with(definition->group, GROUP_PREFIX) &&
+		    text_to_u64(definition->group + strlen(GROUP_PREFIX), &pid) &&
+		    pid <= INT32_MAX && ((s32)pid == getpid() || task_is_gone((s32)pid)))
+			error_free(events_remove(probes->tracefs, definition));
+	}
+	return NULL;
+}
+
+/* Inlined calls have no return, so the entries are taken from the returns. */
+static struct error *find_returns(struct probe_target *target, const char *path,
+				  const char *function, struct warnings *warnings,
+				  definition_list *returns)
+{
+	const struct probe_settings settings = {
+		.program = path, .is_live = true, .demangles = true, .most_sites = MOST_SITES
+	};
+	const struct probe_request request = { .point = { POINT_RETURN, function, function } };
+
+	TRY(probe_target_open(target, &settings, warnings));
+	if (elf_find_section(target->binary->image, ".go.buildinfo"))
+		return error_new("%s is a Go program, which a return probe would crash", path);
+	return probe_resolve(target, &request, returns);
+}
+
+static struct error *add_in_file(struct call_probes *probes, const char *path, const char *function,
+				 struct warnings *warnings, const char **entry)
+{
+	CLEANUP(probe_target_close) struct probe_target target = { 0 };
+	AUTO_FREE definition_list returns = { 0 };
+	AUTO_FREE definition_list both = { 0 };
+	struct arena *arena = &probes->arena;
+
+	TRY(find_returns(&target, path, function, warnings, &returns));
+
+	const char *group = arena_printf(arena, GROUP_PREFIX "%d", (int)getpid());
+	const char *name = arena_printf(arena, "call%zu", probes->added.count / 2);
+	const struct probe_definition pair[] = {
+		{ false, 0, group, name, TARGET_PROGRAM },
+		{ true, 0, group, arena_printf(arena, "%s__return", name), TARGET_PROGRAM },
+	};
+
+	vec_for_each(site, &returns) {
+		array_for_each(end, pair, ARRAY_SIZE(pair)) {
+			site->is_return = end->is_return;
+			site->group = group;
+			site->event = end->event;
+			vec_push(&both, *site);
+		}
+	}
+	TRY(events_add(probes->tracefs, &both));
+	vec_push(&probes->added, pair[0]);
+	vec_push(&probes->added, pair[1]);
+	*entry = arena_printf(arena, "%s:%s", group, name);
+	return NULL;
+}
+
+/* A probe is on a file, so one on another file of that name would never fire. */
+static struct error *add_in_process(struct call_probes *probes, s32 pid, const char *function,
+				    struct warnings *warnings, const char **entry)
+{
+	AUTO_FREE char *link = xasprintf("/proc/%d/exe", pid);
+	AUTO_FREE char *path = realpath(link, NULL);
+
+	if (!path || !is_same_file(link, path))
+		return error_new("the program of process %d is hidden, replaced or in a container",
+				 pid);
+	return add_in_file(probes, path, function, warnings, entry);
+}
+
+struct error *call_probes_add(struct call_probes *probes, const struct trigger *trigger,
+			      const struct target *target, const char *program,
+			      struct warnings *warnings, const char **entry)
+{
+	const char *path = trigger->file ?: target->kind == TARGET_COMMAND ? program : NULL;
+	struct error *error = NULL;
+
+	if (!probes->tracefs) {
+		TRY(tracefs_find(&probes->tracefs));
+		TRY(remove_leftovers(probes));
+	}
+	if (path)
+		return add_in_file(probes, path, trigger->subject, warnings, entry);
+	vec_for_each(pid, &target->tasks) {
+		struct error *own = add_in_process(probes, *pid, trigger->subject, warnings, entry);
+
+		if (!own) {
+			error_free(error);
+			return NULL;
+		}
+		error = error_first(error, own);
+	}
+	return error ?: error_new("with -a or -u, name its file too, as in PATH:FUNCTION");
+}
+
+void call_probes_remove(struct call_probes *probes, struct warnings *warnings)
+{
+	vec_for_each(definition, &probes->added)
+		warnings_add_error(warnings, events_remove(probes->tracefs, definition));
+	vec_free(&probes->added);
+	arena_free(&probes->arena);
+	free(probes->tracefs);
+}
