@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import analysis
+import flight
 import others
 import recorder
 import recorder_goals
@@ -22,6 +23,7 @@ TABLES: dict[str, Callable[[str], None]] = {
     "record": recorder.beside_perf,
     "goals": recorder_goals.all_goals,
     "cpu": recorder_goals.cpu_only,
+    "flight": flight.in_fork_storm,
     "export": others.exports,
     "python": others.python,
     "diff": others.verdicts,
