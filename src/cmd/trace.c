@@ -84,6 +84,9 @@ static struct error *check_all_is_seen(const struct record_settings *record)
 	if (sampling->frequency || sampling->period > 1 || record->toggles.count > 2)
 		return error_new("calls are timed by all of their events, so -F, -c and a -D with "
 				 "several ranges do not apply; page faults are --pf");
+	if (record->control)
+		return error_new("--control could switch recording off between the entry and the "
+				 "return of a call");
 	if (record->target.cpus)
 		return error_new(
 			"-C: a call may return on another CPU; record all of them, and choose "
@@ -100,7 +103,9 @@ static struct error *add_calls(struct trace_record_settings *settings)
 	settings->open_files = (struct open_files){
 		.replaces_output = !record->output ||
 				   is_among(record->output, NAMES(STANDARD_OUTPUT, "/dev/stdout")),
-		.would_be_stale = record->switching.is_on || record->toggles.count,
+		.would_be_stale = record->switching.is_on || record->toggles.count ||
+				  record->flight.last || record->flight.overwrites ||
+				  record->flight.triggers.count,
 		.misses_threads = record->target.tids || record->recorder.sampling.no_inherit,
 	};
 	if (settings->calls.has_paths)

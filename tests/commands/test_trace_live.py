@@ -71,6 +71,12 @@ def test_a_running_process_is_shown_as_it_goes(afar, caller):
     assert output.stat().st_mode & 0o777 == 0o600
 
 
+def test_descriptors_have_no_names_if_other_threads_could_close_them(afar, caller):
+    text = afar("trace", "--no-inherit", "-e", "open*,fsync", caller, ".").err
+    assert '"draft.txt"' in text
+    assert " ms): fsync(fd: 3) " in text
+
+
 def test_an_event_inside_a_call(afar, caller):
     text = afar("trace", "--no-paths", "--sched", "-e", "*nanosleep,sched:sched_switch", caller, ".").err
     assert re.search(r"nanosleep\(.* \.\.\.\n(.*sched_switch\(prev_comm: \"caller\".*\n)+.*\[continued\]", text)
@@ -87,7 +93,12 @@ def test_the_command_is_ended_or_gives_its_status(afar):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [(("-c", "5"), "-F, -c"), (("-D", "1-2,3-4"), "several ranges"), (("-e", "!raed"), "'raed' is no system call")],
+    [
+        (("-c", "5"), "-F, -c"),
+        (("--control", "fifo:orders"), "--control could"),
+        (("-D", "1-2,3-4"), "several ranges"),
+        (("-e", "!raed"), "'raed' is no system call"),
+    ],
 )
 def test_recordings_with_gaps_are_refused(afar, options, message):
     assert message in afar("trace", "record", *options, "true", status=1).err

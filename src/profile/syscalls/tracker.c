@@ -29,7 +29,7 @@ struct syscall_tracker {
 	const struct event *entry, *exit;
 	struct number_field entry_number, first_register, exit_number, result;
 	VEC(struct path_source) path_sources; /* by index of event */
-	bool sees_descriptors;
+	bool has_paths, sees_descriptors;
 
 	struct syscall_types types;
 	struct map threads, processes;
@@ -163,9 +163,13 @@ struct error *syscall_tracker_bind(struct syscall_tracker *tracker, const struct
 	tracker->path_sources.count = 0;
 	vec_for_each(event, &recording->events)
 		TRY(error_wrap(bind_event(tracker, profile, *event), "%s", recording->path));
-	tracker->sees_descriptors = false;
+	tracker->has_paths = false;
 	vec_for_each(source, &tracker->path_sources)
-		tracker->sees_descriptors |= source->count && tracker->entry && tracker->exit;
+		tracker->has_paths |= source->count && tracker->entry && tracker->exit;
+	/* The key 1 says that some threads of a process were not recorded. */
+	tracker->sees_descriptors =
+		tracker->has_paths &&
+		!attachments_find(&recording->attachments, ATTACHMENT_OPEN_FILES, &(u64){ 1 });
 	if (syscall_tracker_has_calls(tracker) && (!kernel || !syscall_abi_of(kernel, false, 0)))
 		return error_new("%s: the system calls of its architecture (%s) are unknown",
 				 recording->path, recording->arch ?: "not recorded");
@@ -183,7 +187,7 @@ bool syscall_tracker_has_calls(const struct syscall_tracker *tracker)
 
 bool syscall_tracker_has_paths(const struct syscall_tracker *tracker)
 {
-	return tracker->sees_descriptors;
+	return tracker->has_paths;
 }
 
 bool syscall_tracker_reads(const struct syscall_tracker *tracker, const struct event *event)
@@ -297,7 +301,7 @@ const struct syscall *syscall_tracker_ongoing(struct syscall_tracker *tracker,
 	struct followed_thread *followed = map_get(&tracker->threads, (u32)thread->tid);
 
 	return followed->is_in_call && followed->losses_at_entry == tracker->losses &&
-			       (add_paths(followed) || !tracker->sees_descriptors)
+			       (add_paths(followed) || !tracker->has_paths)
 		       ? &followed->call
 		       : NULL;
 }
