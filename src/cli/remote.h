@@ -20,11 +20,8 @@ struct remote {
 bool remote_find_address(const struct command *command, int argc, char **argv,
 			 struct board_address *address);
 
-static inline bool remote_is_asked(const struct command *command, int argc, char **argv,
-				   struct board_address *address)
-{
-	return BUILT_WITH(remote) && remote_find_address(command, argc, argv, address);
-}
+/* A macro, so that a board build drops what depends on it even without optimisation. */
+#define remote_is_asked(...) (BUILT_WITH(remote) && remote_find_address(__VA_ARGS__))
 
 bool is_remote_option(const struct option *option);
 /* For a struct option_sieve that stores all but those. */

@@ -16,3 +16,7 @@ struct error *remote_probe_borrow(struct remote *remote, struct probe_settings *
 				  struct borrowed_root *root);
 /* Fit for CLEANUP. */
 void borrowed_root_remove(struct borrowed_root *root);
+
+/* The `find_returns` of a job, whose context is the struct remote. */
+struct error *remote_probe_find_returns(void *context, const char *program, const char *function,
+					struct buffer *text);

@@ -1,8 +1,9 @@
 #include "cmd/record.h"
 #include "base/built_with.h"
+#include "base/folder.h"
 #include "cli/defaults.h"
 #include "cli/reading.h"
-#include "cli/remote.h"
+#include "cli/remote_probe.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 #include "finder/cache_store.h"
@@ -13,6 +14,7 @@ static void free_settings(struct record_settings *settings)
 {
 	event_list_free(&settings->event_list);
 	vec_free(&settings->toggles);
+	vec_free(&settings->debug_dirs);
 	flight_settings_free(&settings->flight);
 	vec_free(&settings->recorder.command_line);
 }
@@ -90,6 +92,9 @@ static struct error *settle_and_run(struct record_settings *settings, record_pre
 {
 	CLEANUP(warnings_free) struct warnings warnings = { 0 };
 
+	if (settings->debug_dirs.count && !destinations_are_elsewhere())
+		return error_new(
+			"--debug-dir goes only with --host or --via; give it to 'afar report'");
 	settings->recorder.warnings = &warnings;
 	if (prepare)
 		TRY(prepare(settings));
@@ -115,15 +120,22 @@ static struct error *record_on_board(struct remote *remote, const struct command
 				     int *status)
 {
 	AUTO_FREE string_list words = { 0 };
+	struct profile_options profile = { 0 };
 	bool has_cache = false;
 
 	TRY(remote_parse(command, argc, argv, settings, &words));
 	TRY(wants_cache(settings, &has_cache));
-	if (has_cache)
-		TRY(remote_want_files(remote, &(struct profile_options){ 0 }));
+	vec_for_each(folder, &settings->debug_dirs)
+		TRY(folder_check("--debug-dir", *folder)
+			    ?: debug_dirs_add(&profile.paths.debug_dirs, *folder));
+	TRY(remote_want_files(remote, &profile));
+	if (!has_cache)
+		remote->options.cache_root = NULL;
 	remote->is_quiet = settings->quiet;
 
 	struct board_job job = { .reads_our_input = words.count,
+				 .find_returns = remote_probe_find_returns,
+				 .context = remote,
 				 .receiver = { settings->output ?: DEFAULT_OUTPUT,
 					       !settings->output } };
 

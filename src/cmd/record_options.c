@@ -296,6 +296,9 @@ const struct option record_options[] = {
 	  "Say which events were opened, and how large the buffers are" },
 	{ OPTION_FLAG, 0, "dry-run", FIELD(dry_run), NULL, "Check the options and stop" },
 	{ OPTION_GROUP, .group = remote_options },
+	{ OPTION_LIST, 0, "debug-dir", FIELD(debug_dirs), "DIR",
+	  "With --host or --via: where the board's files and the symbols for --when are here. Can "
+	  "be repeated" },
 
 	{ OPTION_MISSING, 'B', "no-buildid",
 	  .help = "recordings always have build ids, at no cost; "

@@ -28,6 +28,7 @@ struct record_settings {
 	struct event_list event_list;
 	struct target_options target;
 	struct recorder_options recorder;
+	string_list debug_dirs; /* of the desk, with --host */
 	const char *output, *cgroups, *control;
 	bool wants_call_graph, quiet, no_cache, timestamp_in_name, dry_run;
 	unsigned verbose, most_files;

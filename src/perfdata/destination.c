@@ -189,7 +189,7 @@ struct error *destination_commit(struct destination *destination)
 {
 	struct stat status;
 
-	if (elsewhere.ask)
+	if (elsewhere.ask && destination->fd >= 0)
 		return ask_about(FILE_COMMIT, destination);
 	if (!destination->temporary_path)
 		return NULL;

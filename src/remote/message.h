@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/cursor.h"
 #include "perfdata/destination.h"
 
 /* The agent's first line. Raise the last number with any change to the messages. */
 #define GREETING_START "afar:serving "
-#define GREETING GREETING_START AFAR_VERSION "/1"
+#define GREETING GREETING_START AFAR_VERSION "/2"
 
 #define LARGEST_MESSAGE (8 * MIB)
 /* Pads the program that is sent ahead of the messages, and so may come before the first. */
@@ -23,16 +24,17 @@ enum message_type {
 	MESSAGE_INPUT,   /* bytes: for the command's standard input; none at its end */
 	MESSAGE_SIGNAL,  /* number: an index of relayed_signals */
 	MESSAGE_UNHEARD, /* subject: a channel that nothing reads any more */
-	MESSAGE_ANSWER,  /* to a file operation. number: its result. text: its error, if any */
+	MESSAGE_ANSWER,  /* subject: whether it failed. number, or text: the result or why */
 	MESSAGE_FETCH,   /* text: the path of a file that the desk wants */
 
 	/* To the desk. */
 	MESSAGE_OUTPUT,      /* subject: a channel. bytes */
 	MESSAGE_INPUT_TAKEN, /* so more may be sent */
 	MESSAGE_ENDED, /* number: as a shell's $?. subject: 1 + a relayed signal's index, or 0 */
-	MESSAGE_FILE_PART, /* bytes */
-	MESSAGE_FILE_END,  /* number: whether it failed. text: why, or else its real path */
-	MESSAGE_OPERATION, /* plus an enum file_operation. subject: the file. number, bytes */
+	MESSAGE_FILE_PART,    /* bytes */
+	MESSAGE_FILE_END,     /* number: whether it failed. text: why, or else its real path */
+	MESSAGE_FIND_RETURNS, /* a program's path and a function, with a NUL between them */
+	MESSAGE_OPERATION,    /* plus an enum file_operation. subject: the file. number, bytes */
 };
 
 /* What a command writes to, besides recordings. */
@@ -60,6 +62,12 @@ struct message {
 static inline const char *message_text(const struct message *message)
 {
 	return (const char *)message->bytes.data;
+}
+
+/* For reading the texts of a message that was received. */
+static inline struct cursor message_texts(const struct message *message)
+{
+	return cursor_over((struct bytes){ message->bytes.data, message->bytes.size + 1 }, false);
 }
 
 void message_encode(struct buffer *out, const struct message *message);

@@ -17,14 +17,12 @@ static struct error *link_lost(void)
 	return error_new("the link to the desk was lost");
 }
 
-static struct error *await_answer(u64 *result)
+static struct error *await_answer(struct message *answer)
 {
-	for (struct message answer;;) {
-		TRY(inbox_take(&desk.inbox, &answer));
-		if (answer.type) {
-			*result = answer.number;
-			return answer.bytes.size ? error_new("%s", message_text(&answer)) : NULL;
-		}
+	for (;;) {
+		TRY(inbox_take(&desk.inbox, answer));
+		if (answer->type)
+			return answer->subject ? error_new("%s", message_text(answer)) : NULL;
 		if (!inbox_fill(&desk.inbox, desk.socket))
 			return link_lost();
 	}
@@ -44,8 +42,26 @@ static struct error *ask_desk(struct file_request *request)
 	}
 	if (!outbox_send(&desk.outbox, desk.socket))
 		return link_lost();
-	return file_operation_is_answered(request->operation) ? await_answer(&request->number)
-							      : NULL;
+	if (file_operation_is_answered(request->operation))
+		TRY(await_answer(&message));
+	request->number = message.number;
+	return NULL;
+}
+
+struct error *served_find_returns(const char *program, const char *function, struct buffer *text)
+{
+	CLEANUP(buffer_free) struct buffer both = { 0 };
+	struct message answer;
+
+	buffer_printf(&both, "%s%c%s", program, 0, function);
+	GUARD(&desk.lock);
+	message_encode(&desk.outbox,
+		       &(struct message){ MESSAGE_FIND_RETURNS, .bytes = buffer_bytes(&both) });
+	if (!outbox_send(&desk.outbox, desk.socket))
+		return link_lost();
+	TRY(await_answer(&answer));
+	buffer_add(text, answer.bytes.data, answer.bytes.size);
+	return NULL;
 }
 
 void served_begin(int socket, int log_fd)

@@ -359,3 +359,29 @@ def test_debug_dir_gives_probe_and_annotate_a_yocto_tree_s_sources(afar, program
     assert (
         "BURNER(burn_nested)" in afar("annotate", "--stdio", "-i", "perf.data", "--debug-dir", given, "burn_nested").out
     )
+
+
+def test_a_dump_arrives_whole_when_the_desk_is_signalled(desk, programs):
+    with desk.start("record", *LOCAL, "-o", "perf.data", *CLOCK, "--last", "5s", *burner(programs)) as recorder:
+        load = recorder.stdout.readline().strip()
+        wait_until(lambda: int(Path(f"/proc/{load}/stat").read_text().split()[13]) > 5)
+        recorder.send_signal(signal.SIGUSR2)
+        name = next(line for line in recorder.stderr if "wrote" in line).split()[-1]
+        assert re.fullmatch(r"perf\.data\.\d{16}", name)
+        assert "burn_nested" in desk("script", "-i", name, "--debug-dir", programs / "debug").out
+        recorder.terminate()
+        recorder.wait()
+    desk.check_board_is_clean()
+
+
+def test_a_slow_call_in_a_stripped_program_is_found_with_the_desk_s_symbols(desk, programs):
+    need_events("-e", "sched:sched_switch")
+    record = ("record", *LOCAL, "-o", "perf.data", *CLOCK, "--last", "5s", "--when", "second > 10ms")
+    assert "second" in desk(*record, programs / "stacks", "30", status=1).err
+    desk(*record, "--debug-dir", programs / "debug", programs / "stacks", "30")
+    [dump] = desk.folder.glob("perf.data*")
+    report = desk("report", "--stdio", "-i", dump, "--debug-dir", programs / "debug").out
+    assert "# Trigger: second > 10ms" in report
+    assert "burn_nested" in report
+    assert "only with --host" in desk("record", "--debug-dir", ".", "true", status=1).err
+    desk.check_board_is_clean()

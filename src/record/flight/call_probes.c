@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "probe/events.h"
 #include "probe/points/resolve.h"
+#include "remote/served.h"
 #include "sys/proc.h"
 #include "sys/tracefs.h"
 
@@ -42,7 +43,19 @@ static struct error *find_returns(struct probe_target *target, const char *path,
 	TRY(probe_target_open(target, &settings, warnings));
 	if (elf_find_section(target->binary->image, ".go.buildinfo"))
 		return error_new("%s is a Go program, which a return probe would crash", path);
-	return probe_resolve(target, &request, returns);
+
+	struct error *error = probe_resolve(target, &request, returns);
+
+	if (!error || !is_served())
+		return error;
+	error_free(error);
+
+	/* The program is stripped here, and the desk may have its symbols. */
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+
+	returns->count = 0;
+	TRY(served_find_returns(target->file, function, &text));
+	return definitions_parse("the desk", buffer_bytes(&text), &target->arena, returns);
 }
 
 static struct error *add_in_file(struct call_probes *probes, const char *path, const char *function,

@@ -145,16 +145,36 @@ static struct error *take_output(struct board *board, const struct message *mess
 	return NULL;
 }
 
+/* Takes the error over. */
+static void answer(struct board *board, struct error *error, u64 number, struct bytes text)
+{
+	link_send(&board->link, (struct message){ MESSAGE_ANSWER, !!error, number,
+						  error ? bytes_of(error->message) : text });
+	error_free(error);
+}
+
 static struct error *do_operation(struct board *board, struct message *message)
 {
 	struct error *error = receiver_take(&board->job->receiver, message);
 
 	if (!file_operation_is_answered(message->type - MESSAGE_OPERATION))
 		return error;
-	link_send(&board->link, (struct message){ MESSAGE_ANSWER, 0, message->number,
-						  bytes_of(error ? error->message : "") });
-	error_free(error);
+	answer(board, error, message->number, (struct bytes){ 0 });
 	return NULL;
+}
+
+/* The texts are copied, since a fetch takes further messages. */
+static void find_returns(struct board *board, struct cursor in)
+{
+	const struct board_job *job = board->job;
+	AUTO_FREE char *program = xstrdup(cursor_string(&in));
+	AUTO_FREE char *function = xstrdup(cursor_string(&in));
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+	struct error *error = job->find_returns && !board->fetcher.is_busy
+				      ? job->find_returns(job->context, program, function, &text)
+				      : error_new("the desk cannot look for %s now", function);
+
+	answer(board, error, 0, buffer_bytes(&text));
 }
 
 static struct error *take_message(struct board *board, struct message *message)
@@ -169,6 +189,8 @@ static struct error *take_message(struct board *board, struct message *message)
 		TRY(take_output(board, message));
 	} else if (message->type >= MESSAGE_OPERATION) {
 		TRY(do_operation(board, message));
+	} else if (message->type == MESSAGE_FIND_RETURNS) {
+		find_returns(board, message_texts(message));
 	} else if (message->type == MESSAGE_INPUT_TAKEN) {
 		board->may_send_input = true;
 	} else if (message->type == MESSAGE_ENDED) {

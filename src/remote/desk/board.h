@@ -22,6 +22,10 @@ struct board_job {
 	struct buffer *output, *messages; /* in place of standard output and error */
 	int log_fd;                       /* for CHANNEL_LOG, if not 0 */
 	struct receiver receiver;         /* of which the first three members may be set */
+	/* If set, it answers served_find_returns(), and may fetch files for that. */
+	struct error *(*find_returns)(void *context, const char *program, const char *function,
+				      struct buffer *text);
+	void *context;
 
 	bool has_ended;
 	int status;

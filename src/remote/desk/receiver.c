@@ -46,9 +46,8 @@ static struct error *take_back(struct receiver *receiver, const char *path)
 	return error_new("the board asked to move or remove '%s', which it has not written", path);
 }
 
-static struct error *move_file(struct receiver *receiver, struct bytes paths)
+static struct error *move_file(struct receiver *receiver, struct cursor in)
 {
-	struct cursor in = cursor_over((struct bytes){ paths.data, paths.size + 1 }, false);
 	const char *from = cursor_string(&in), *to = cursor_string(&in);
 
 	TRY(check_name(receiver, to));
@@ -158,8 +157,7 @@ static bool writes_stream(const struct receiver *receiver)
 
 static void note_sampled_file(struct receiver *receiver, const struct message *message)
 {
-	struct cursor in =
-		cursor_over((struct bytes){ message->bytes.data, message->bytes.size + 1 }, false);
+	struct cursor in = message_texts(message);
 	const char *hex = cursor_string(&in), *path = cursor_string(&in);
 	struct build_id id;
 
@@ -186,7 +184,7 @@ struct error *receiver_take(struct receiver *receiver, struct message *message)
 	case FILE_PREPARE:
 		return prepare(receiver, message);
 	case FILE_MOVE:
-		return move_file(receiver, message->bytes);
+		return move_file(receiver, message_texts(message));
 	case FILE_REMOVE:
 		TRY(take_back(receiver, path));
 		destination_remove(path);
