@@ -87,6 +87,13 @@ def test_nested_calls_fire_apart_and_keep_their_stacks(afar, glitch):
     assert slow and all(stack == ["decode", "handle_frame", "serve", "main"] for stack in slow)
 
 
+def test_a_program_with_exceptions_gets_a_warning(afar):
+    need_events("-e", "sched:sched_switch")
+    source = b"int work() { return 0; } int main(int n, char **) { try { if (n > 1) throw n; } catch (int) {} work(); }"
+    run("g++", "-x", "c++", "-o", afar.folder / "catcher", "-", stdin=source)
+    assert "exception that leaves work" in record(afar, *CLOCK, "--last", "1s", "--when", "work > 1h", "./catcher").err
+
+
 def test_a_quiet_run_writes_nothing(afar, load):
     done = record(afar, *FAULTS, "--last", "1m", "--when", "SIGUSR2", load, "touch", "5")
     assert "no trigger fired" in done.err

@@ -67,6 +67,10 @@ static struct error *add_in_file(struct call_probes *probes, const char *path, c
 	struct arena *arena = &probes->arena;
 
 	TRY(find_returns(&target, path, function, warnings, &returns));
+	if (elf_find_section(target.binary->image, ".gcc_except_table"))
+		warnings_add(warnings,
+			     "an exception that leaves %s while it is timed would end the program",
+			     function);
 
 	const char *group = arena_printf(arena, GROUP_PREFIX "%d", (int)getpid());
 	const char *name = arena_printf(arena, "call%zu", probes->added.count / 2);
