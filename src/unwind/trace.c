@@ -36,7 +36,7 @@ struct code_path {
 	u8 conditional_left;
 	bool skipped_stack_change; /* in the run of conditional instructions that it is in */
 	u8 frame_register;         /* that took the stack pointer in the prologue, if not 0 */
-	bool jumped_far;           /* after a call, and before it had freed any of its frame */
+	bool jumped_far, may_have_strayed; /* see has_frame_for_calls() */
 	u8 slot_count;
 	struct symbolic_value registers[MAX_REGISTERS];
 	struct stack_slot slots[MAX_SLOTS];
@@ -53,7 +53,7 @@ struct tracer {
 	bool goal_is_return; /* so it counts only if reached through the call before it */
 	struct code_path *at_goal;
 	/* These three are of the path that gave the row. */
-	bool passed_call, jumped_far;
+	bool passed_call, may_have_strayed;
 	struct symbolic_value stack_at_call;
 	bool has_whole_frame; /* at the start: it is, or leads to, a call with nothing to prepare */
 	/* If set, the search is from a prologue, and this takes the path as it makes a call. */
@@ -194,6 +194,8 @@ static void pass_call(const struct tracer *tracer, struct code_path *path)
 {
 	struct symbolic_value stack = path->registers[tracer->abi->stack_pointer];
 
+	path->may_have_strayed |=
+		path->jumped_far || (path->calls && !same_symbol(stack, path->stack_at_call));
 	if (!path->calls++ || stack.base != path->stack_at_call.base ||
 	    stack.offset > path->stack_at_call.offset)
 		path->stack_at_call = stack;
@@ -268,7 +270,7 @@ static bool conclude(struct tracer *tracer, struct code_path *path, struct symbo
 		target = first_value(abi->link_register);
 	tracer->passed_call = path->calls;
 	tracer->stack_at_call = path->stack_at_call;
-	tracer->jumped_far = path->jumped_far;
+	tracer->may_have_strayed = path->may_have_strayed;
 	row->cfa = rule_of(stack);
 	row->return_register =
 		abi->link_register == NO_REGISTER ? abi->program_counter : abi->link_register;
@@ -423,8 +425,9 @@ static bool jump(const struct tracer *tracer, struct code_path *path, u64 target
 {
 	const struct function_bounds *from = path->function;
 
-	path->jumped_far |=
-		path->calls && target - path->address + FAR_JUMP > 2 * FAR_JUMP &&
+	path->jumped_far |= target - path->address + FAR_JUMP > 2 * FAR_JUMP;
+	path->may_have_strayed |=
+		path->calls && path->jumped_far &&
 		same_symbol(path->registers[tracer->abi->stack_pointer], path->stack_at_call);
 	path->address = target;
 	if (from && target >= from->start && target < from->end)
@@ -579,6 +582,7 @@ static bool search_from(struct tracer *tracer, const struct code_path *start)
 /*
  * Without symbols: a path that strays past a call into another function's start finds no frame at
  * that call but the return address, and one that strays into a cold part soon jumps far away.
+ * A call after a far jump, or with another frame, may be in another function and lead astray too.
  */
 static bool has_frame_for_calls(const struct tracer *tracer)
 {
@@ -586,7 +590,7 @@ static bool has_frame_for_calls(const struct tracer *tracer)
 	struct register_rule cfa = tracer->row->cfa;
 	struct symbolic_value stack = tracer->stack_at_call;
 
-	return alignment && !tracer->jumped_far && cfa.kind == RULE_REGISTER &&
+	return alignment && !tracer->may_have_strayed && cfa.kind == RULE_REGISTER &&
 	       stack.kind == RULE_REGISTER &&
 	       (cfa.base == stack.base
 			? cfa.offset > stack.offset && (cfa.offset - stack.offset) % alignment == 0

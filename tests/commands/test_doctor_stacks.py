@@ -229,11 +229,11 @@ def test_v8_s_builtins_are_known_in_a_program_of_any_name(afar, x86):
     assert "record with -g: V8" in diagnose(afar, path, "--symfs", x86.folder)["incomplete"][0]["remedy"]
 
 
-def test_node_is_not_sent_back_from_chains_to_copies(afar, x86):
+def test_node_s_faulty_chains_are_mended_by_copies(afar, x86):
     data, _ = with_kernel(afar)
     data.mmap(PID, NO_FILE, 0x1000, "/usr/bin/node")
     data.sample(PID, x86.at("leaf"), chain=[USER, x86.at(".pushed"), x86.at(".in_main")])
-    assert "keep to -g" in diagnose(afar, data, "--symfs", x86.folder)["incomplete"][0]["remedy"]
+    assert "--call-graph dwarf" in diagnose(afar, data, "--symfs", x86.folder)["incomplete"][0]["remedy"]
 
 
 @pytest.mark.parametrize("has_stack", [True, False])

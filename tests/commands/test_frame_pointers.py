@@ -23,7 +23,9 @@ X86 = (
     + function("leaf", "ret")
     + function("builtin", "push %rbp; .byte 0x48, 0x8b, 0xec; .in_prologue: call *%rax; .in_builtin: jmp *%rcx",
                cfi=False)
+    + function("opaque", ".byte 6; push %rbp; mov %rsp, %rbp; .in_opaque: jmp *%rcx", cfi=False)
     + function("handler", "call *%rax; .in_handler: jmp *%rcx", cfi=False)
+    + function("switches", "push %rbx; push %r12; .cases: jmp *%rax; .in_case: jmp .cases", cfi=False)
     + function("nameless", "push %rax; call leaf; .in_nameless: pop %rcx; ret", cfi=False)
 )  # fmt: skip
 FAR = STACK + 0x20000
@@ -83,14 +85,20 @@ ABOVE = [STACK + 40, ".after_indirect", 0, 0, ".in_start"]
     [
         ("leaf", STACK + 16, [".in_builtin", 0, *ABOVE[:2], 0, *ABOVE[3:]], "root reached: leaf builtin outer _start"),
         (".in_prologue", STACK + 16, [0, 0, *ABOVE], "root reached: builtin outer _start"),
-        # A return address below the record may be the leaf's own.
-        (".in_prologue", STACK + 16, [".in_large", 0, *ABOVE], "no rule: builtin"),
+        (".in_opaque", STACK + 16, [0, 0, *ABOVE], "root reached: opaque outer _start"),
+        # Unless the code can be followed, a return address below the record may be the leaf's own.
+        (".in_opaque", STACK + 16, [".in_large", 0, *ABOVE], "no rule: opaque"),
         ("leaf", STACK + 16, [".in_handler", 0, *ABOVE], "no rule: leaf handler"),
         ("leaf", STACK + 16, [".in_builtin", 0, STACK + 40, ".after_no_call", *ABOVE[2:]], "no rule: leaf builtin"),
     ],
 )
 def test_code_without_rules_is_left_by_a_record_that_it_made(x86, ip, bp, words, expected):
     assert x86.unwind(words, ip=ip, bp=bp) == expected
+
+
+def test_the_case_of_a_switch_has_the_frame_of_its_jump(x86):
+    words = [".in_start", 0, ".after_indirect", 0, ".in_start"]
+    assert x86.unwind(words, ip=".in_case", bp=STACK + 24) == "root reached: switches outer _start"
 
 
 @pytest.mark.parametrize(

@@ -104,15 +104,8 @@ static const char *for_runtime(const struct profile *profile, const struct cut_f
 
 static const char *for_faulty_chain(const struct profile *profile, const struct cut_finding *cut)
 {
-	const struct file_counts *counts = &cut->file->counts;
-
 	if (profile->origin.arch && profile->origin.arch->chain == CHAIN_SELDOM_WORKS)
 		return USE_COPIES "; frame pointers seldom work on 32-bit ARM";
-	if (2 * counts->chains_need_pointers >
-	    counts->ended[VERDICT_SKIPS_CALLERS] + counts->ended[VERDICT_NO_FRAME_POINTER])
-		return "compile it with -fno-omit-frame-pointer, and keep to -g: a stack copy "
-		       "would "
-		       "end in the runtime's code";
 	if (cut->verdict == VERDICT_SKIPS_CALLERS)
 		return USE_COPIES "; -fno-omit-frame-pointer helps, but leaves small functions "
 				  "without a frame";

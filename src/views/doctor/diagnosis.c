@@ -119,11 +119,6 @@ static void count_verdict(struct diagnosis_worker *worker, const struct sample *
 	struct dso_totals *totals = totals_of(worker, blamed->dso);
 
 	totals->counts.ended[verdict]++;
-	if (verdict == VERDICT_SKIPS_CALLERS || verdict == VERDICT_NO_FRAME_POINTER) {
-		const struct runtime *runtime = runtime_of(worker, sample);
-
-		totals->counts.chains_need_pointers += runtime && runtime->keeps_frame_pointers;
-	}
 	if (!is_files_fault(verdict))
 		return;
 	count_once(worker, &totals->last_harmed, &totals->counts.harmed);
@@ -168,7 +163,6 @@ static void add_counts(struct file_counts *sum, const struct file_counts *more)
 	sum->any_unnamed += more->any_unnamed;
 	sum->harmed += more->harmed;
 	sum->unnamed_in_kernel += more->unnamed_in_kernel;
-	sum->chains_need_pointers += more->chains_need_pointers;
 	sum->unnamed_in_init += more->unnamed_in_init;
 	sum->runtime = runtime_likelier(sum->runtime, more->runtime);
 	sum->has_names |= more->has_names;

@@ -26,7 +26,6 @@ struct file_counts {
 	u64 harmed;             /* with a frame of it unnamed, or a stack that it cuts */
 	u64 unnamed_in_kernel;  /* of `unnamed` */
 	u64 unnamed_in_init;    /* of those, while a module was being initialised */
-	u64 chains_need_pointers; /* faulty chains, of a runtime that no copy gets through */
 	bool has_names;
 	const struct runtime *runtime; /* that made the code, or whose own stops stacks; or NULL */
 	u64 ended[VERDICT_COUNT];
