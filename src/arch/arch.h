@@ -89,7 +89,9 @@ struct arch {
 	bool has_go_frame_pointers;
 	bool may_keep_module_init;   /* .init sections can stay with the rest */
 	bool has_module_stubs_first; /* before .text, in a table of unknown size */
-	u16 compat_futex_numbers[5]; /* of 32-bit tasks, that only raw_syscalls:* shows */
+	u16 compat_futex_numbers[6]; /* of 32-bit tasks, that only raw_syscalls:* shows */
+	/* No two ABIs share a number, and syscalls:* is faulty, so that list is of all tasks. */
+	bool has_only_raw_calls;
 
 	/* Probes */
 	struct {
@@ -99,8 +101,9 @@ struct arch {
 	const char *const *probe_register_names; /* if the kernel has others for all */
 	/* From an assembler's name to one of `register_names`. It may write to `name`. */
 	const char *(*register_alias)(char *name);
-	bool numbers_are_registers;  /* in its assembly, where a constant starts with "i" */
-	bool registers_have_dollars; /* which elsewhere mark constants */
+	bool numbers_are_registers;    /* in its assembly, where a constant starts with "i" */
+	bool registers_have_dollars;   /* which elsewhere mark constants */
+	const char *user_return_value; /* in place of $retval, where uprobes get that wrong */
 	bool lacks_compat_uprobes, lacks_probed_program_counter;
 
 	/* Machine code */

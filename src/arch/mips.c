@@ -5,6 +5,7 @@
 
 #define MIPS16_SYMBOL 0xf0
 #define FUTEX_IN_O32 (MIPS_O32 + 238)
+#define FUTEX_IN_N64 (MIPS_N64 + 194)
 #define FUTEX_IN_N32 (MIPS_N32 + 194)
 /* The kernel keeps k0 and k1 for itself, and logs a warning if it is asked for them. */
 #define SAMPLED_REGISTERS (BIT(MIPS_REGISTER_COUNT) - 1 - BIT(MIPS_K0) - BIT(MIPS_K1))
@@ -134,7 +135,7 @@ static const struct assembly_syntax assembly = { branches, "bj" };
 #define KNOWLEDGE_OF_CODE(unwind_abi)                                                             \
 	.abi = &(unwind_abi), .plt = { decode_stub, .alignment = 4 }, .relocations = relocations, \
 	.probe_register_names = probe_register_names, .register_alias = register_alias,           \
-	.registers_have_dollars = true, .has_delay_slots = true,                                  \
+	.registers_have_dollars = true, .user_return_value = "%r2", .has_delay_slots = true,      \
 	.thumb_symbol_mark = MIPS16_SYMBOL, .traces_prologues = true,                             \
 	.scratch_registers = (BIT(MIPS_S0) - BIT(1)) | BIT(MIPS_T8) | BIT(MIPS_T9),               \
 	.assembly = IF_ANNOTATING(&assembly)
@@ -151,6 +152,8 @@ const struct arch arch_mips = {
 	.unwind_register_mask = SAMPLED_REGISTERS,
 	.kernel_symbol = "handle_ri_rdhwr",
 	.kaslr_unit = 64 * KIB,
+	.compat_futex_numbers = { FUTEX_IN_O32, MIPS_O32 + SYSTEM_CALL_FUTEX_TIME64 },
+	.has_only_raw_calls = true,
 	.objdump = { "mipsel-linux-gnu-objdump", "mips-linux-gnu-objdump" },
 	KNOWLEDGE_OF_CODE(abi_32),
 };
@@ -167,7 +170,8 @@ const struct arch arch_mips64 = {
 	.kernel_symbol = "handle_sys64",
 	.kaslr_unit = 64 * KIB,
 	.compat_futex_numbers = { FUTEX_IN_O32, MIPS_O32 + SYSTEM_CALL_FUTEX_TIME64, FUTEX_IN_N32,
-				  MIPS_N32 + SYSTEM_CALL_FUTEX_TIME64 },
+				  MIPS_N32 + SYSTEM_CALL_FUTEX_TIME64, FUTEX_IN_N64 },
+	.has_only_raw_calls = true,
 	.objdump = { "mips64el-linux-gnuabi64-objdump", "mips64-linux-gnuabi64-objdump" },
 	KNOWLEDGE_OF_CODE(abi_64),
 };

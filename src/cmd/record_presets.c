@@ -82,15 +82,15 @@ static struct error *prepare_timechart(struct record_settings *record)
 }
 
 static struct error *add_raw_calls(struct record_settings *settings, const char *name,
-				   const char *terms, const char *filter)
+				   const char *terms, const char *filter, unsigned *count)
 {
-	unsigned count = 0;
+	const unsigned before = *count;
 
-	TRY(add_if_present(settings, "raw_syscalls", name, terms, &count));
-	return count ? event_list_add_filter(&settings->event_list, filter) : NULL;
+	TRY(add_if_present(settings, "raw_syscalls", name, terms, count));
+	return *count > before ? event_list_add_filter(&settings->event_list, filter) : NULL;
 }
 
-static struct error *add_compat_futex_calls(struct record_settings *settings)
+static struct error *add_compat_futex_calls(struct record_settings *settings, unsigned *count)
 {
 	CLEANUP(buffer_free) struct buffer filter = { 0 };
 
@@ -100,8 +100,8 @@ static struct error *add_compat_futex_calls(struct record_settings *settings)
 		buffer_printf(&filter, "%sid == %u", filter.size ? " || " : "", *number);
 	if (!filter.size)
 		return NULL;
-	TRY(add_raw_calls(settings, "sys_enter", "", buffer_text(&filter)));
-	return add_raw_calls(settings, "sys_exit", "/call-graph=no/", buffer_text(&filter));
+	TRY(add_raw_calls(settings, "sys_enter", "", buffer_text(&filter), count));
+	return add_raw_calls(settings, "sys_exit", "/call-graph=no/", buffer_text(&filter), count);
 }
 
 /* A 32-bit kernel has a futex call for each size of time_t. */
@@ -113,17 +113,18 @@ static struct error *prepare_lock(struct record_settings *settings)
 		{ "sys_enter_futex_time64", "sys_exit_futex_time64" },
 	};
 	struct call_graph *graph = &settings->recorder.sampling.call_graph;
-	unsigned user_events = 0, kernel_events = 0;
+	const bool only_raw = machine_arch() && machine_arch()->has_only_raw_calls;
+	unsigned user_events = 0, raw_events = 0, kernel_events = 0;
 
 	/* Few builds of libc keep frame pointers. */
 	if (graph->mode == CALL_GRAPH_NONE)
 		graph->mode = CALL_GRAPH_UNWIND;
-	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
+	for (size_t i = 0; !only_raw && i < ARRAY_SIZE(calls); i++) {
 		TRY(add_if_present(settings, "syscalls", calls[i][0], "", &user_events));
 		TRY(add_if_present(settings, "syscalls", calls[i][1], "/call-graph=no/",
 				   &user_events));
 	}
-	TRY(add_compat_futex_calls(settings));
+	TRY(add_compat_futex_calls(settings, only_raw ? &user_events : &raw_events));
 	TRY(add_if_present(settings, "lock", "contention_begin", "/call-graph=fp/",
 			   &kernel_events));
 	TRY(add_if_present(settings, "lock", "contention_end", "/call-graph=no/", &kernel_events));

@@ -47,6 +47,7 @@ def test_probe_arguments_have_the_kernels_register_names(afar):
     program = compiled(afar, "probed.c")
     distance = addresses(program)["visits"] - addresses(program)["measure"]
     assert definition(afar, program, "measure scale visits")[1] == ["scale=%r5:s32", f"visits=+{distance}(%c0_epc):s32"]
+    assert definition(afar, program, "measure%return $retval at=+4($retval):u8")[1] == ["%r2", "at=+4(%r2):u8"]
     assert definition(afar, program, "many f")[1] == ["f=+20(%r29):s32"]
 
 

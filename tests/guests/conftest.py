@@ -40,3 +40,9 @@ def cpus(booted_board):
 def second_cpu(cpus):
     if cpus == 1:
         pytest.skip("this guest has one CPU")
+
+
+@pytest.fixture
+def named_calls(booted_board):
+    if booted_board.target == "mips64el":
+        pytest.skip("this kernel's syscalls:* events never fire for 64-bit programs")

@@ -16,7 +16,7 @@ def prepare(board):
 
 
 @pytest.mark.parametrize("form", ["file", "pipe"])
-def test_each_sample_has_the_time_that_the_clock_then_showed(guest, form):
+def test_each_sample_has_the_time_that_the_clock_then_showed(guest, named_calls, form):
     done = guest.step(form)
     marks = [[float(word) for word in line.split()] for line in (done.out or guest.text("marks")).splitlines()]
     lines = guest.afar("script", "-i", f"{form}.data", "--utc", "-F", "comm,tod").out.splitlines()

@@ -58,7 +58,7 @@ def callers_by_burner(stacks):
     """For each burn_* function, the program's own frames above it in each of its samples."""
     callers = {name: [] for name in STACKS}
     for stack in stacks:
-        names = [frame.name for frame in stack if "known_stacks" in frame.file and frame.name != "_start"]
+        names = [frame.name for frame in stack if "known_stacks" in frame.file and "_start" not in frame.name]
         if stack[0].name in STACKS:
             callers[stack[0].name].append(names[1:])
     assert all(callers.values()), "a function has no samples"
@@ -127,7 +127,7 @@ def test_one_cgroup(guest):
     assert names - {"sh", ":-1"} == {"known_stacks_fp"}
 
 
-def test_tracepoints_with_wildcards_and_a_filter(guest):
+def test_tracepoints_with_wildcards_and_a_filter(guest, named_calls):
     guest.step("trace")
     lines = guest.afar("script", "-i", "trace.data", "-F", "event,trace").out.splitlines()
     events = [line.split()[0] for line in lines]

@@ -42,14 +42,14 @@ def rows(guest, step):
     return [line.split(",") for line in guest.step(step).err.splitlines() if "," in line]
 
 
-def test_a_command(guest):
+def test_a_command(guest, named_calls):
     assert "Performance counter stats for 'known_counts 1000':" in guest.step("default").err
     faults, calls, filtered = (int(row[0]) for row in rows(guest, "command"))
     assert CALLS <= faults < CALLS + 200
     assert (calls, filtered) == (CALLS, 0)
 
 
-def test_each_cpu(guest, second_cpu):
+def test_each_cpu(guest, named_calls, second_cpu):
     counts = [json.loads(line) for line in guest.step("each_cpu").err.splitlines()]
     assert [(count["event"], count["cpu"]) for count in counts] == [(e, c) for e in ("cpu-clock", CALL) for c in "01"]
     assert [float(count["counter-value"]) for count in counts[2:]] == [0, CALLS]
@@ -59,7 +59,7 @@ def test_each_cpu(guest, second_cpu):
 
 
 @pytest.mark.parametrize(("level", "place"), [("node", r"N\d+"), ("cluster", r"S\d+-D\d+-CLS\d+"), ("cache", None)])
-def test_places_share_out_the_cpus(guest, cpus, level, place):
+def test_places_share_out_the_cpus(guest, named_calls, cpus, level, place):
     levels = guest.step("levels").out.split()
     if level == "cache" and not levels:
         assert "describes no such cache" in guest.step(level, status=1).err
@@ -75,14 +75,14 @@ def test_a_metric_in_each_place(guest, cpus):
     assert all(float(core["CPUs  CPUs_utilized"]) > 0 for core in cores)
 
 
-def test_intervals_add_up(guest):
+def test_intervals_add_up(guest, named_calls):
     *intervals, summary = rows(guest, "intervals")
     # The shell asks for its parent, too.
     assert sum(int(row[1]) for row in intervals) == int(summary[1]) == pytest.approx(CALLS, abs=2)
     assert len(intervals) > 1
 
 
-def test_cgroups(guest):
+def test_cgroups(guest, named_calls):
     assert [(row[0], row[3]) for row in rows(guest, "cgroups")] == [(str(CALLS), "in"), ("<not counted>", "out")]
 
 

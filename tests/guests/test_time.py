@@ -22,7 +22,7 @@ step latency afar sched latency -i chart.data
 
 
 def prepare(board):
-    board.compile("sleeper", "sleeper.c", "-pthread")
+    board.compile("sleeper", "sleeper.c", "-pthread", "-Wl,--as-needed,-Bstatic,-latomic,-Bdynamic")
     board.compile("contender", "contender.c", "-pthread")
     if board.target in COMPILERS_32:
         program = board.overlay / "usr/local/bin/contender32"
@@ -44,7 +44,7 @@ def test_time_on_and_off_the_cpu_is_wall_time(guest):
     waiting.check_wall_time(*recording(guest, "off"))
 
 
-def test_the_time_of_day_is_the_boards(guest):
+def test_the_time_of_day_is_the_boards(guest, named_calls):
     waiting.check_time_of_day(*recording(guest, "tod"), "+05:30")
 
 

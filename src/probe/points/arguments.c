@@ -169,6 +169,20 @@ static void add_marker_arguments(struct argument_builder *builder)
 	}
 }
 
+static void write_raw_argument(const struct probe_target *target, const char *text,
+			       struct buffer *out)
+{
+	const char *stand_in =
+		target->kind == TARGET_PROGRAM ? target->arch->user_return_value : NULL;
+	const char *at = stand_in ? strstr(text, "$retval") : NULL;
+
+	if (at)
+		buffer_printf(out, " %.*s%s%s", (int)(at - text), text, stand_in,
+			      at + strlen("$retval"));
+	else
+		buffer_printf(out, " %s", text);
+}
+
 static struct error *add_argument(struct argument_builder *builder,
 				  const struct probe_argument *argument)
 {
@@ -179,7 +193,7 @@ static struct error *add_argument(struct argument_builder *builder,
 		if (argument->name)
 			interner_string(&builder->names, argument->name);
 		for (size_t i = 0; i < builder->sites->count; i++)
-			buffer_printf(&builder->texts[i], " %s", argument->text);
+			write_raw_argument(builder->target, argument->text, &builder->texts[i]);
 		builder->field_count++;
 		return NULL;
 	default:

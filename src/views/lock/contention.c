@@ -429,8 +429,8 @@ static bool is_compat_futex_call(const struct contention *job, const struct lock
 
 	while (*known && *known != number)
 		known++;
-	if (!*known)
-		return false;
+	if (!*known || job->profile->origin.arch->has_only_raw_calls)
+		return *known;
 
 	const struct mapping *highest =
 		mapping_tree_find_below(sample->user_space->mappings, UINT64_MAX);
