@@ -144,3 +144,11 @@ def test_raw_calls_count_only_if_they_are_a_32_bit_tasks_futex_calls(contention,
         trace.hit(trace.names[0], start, 0, pid, chain=[USER, 0xA], id=call, args=trace.pack("3Q", 0x1000, PRIVATE, 2))
         trace.hit(trace.names[1], start + 0.5, 0, pid, id=call, ret=result)
     assert contention(trace).rows[2::2] == ["1 500.00 us 500.00 us 500.00 us mutex 0x1000 (pid 7)"]
+
+
+def test_on_mips_raw_calls_are_those_of_64_bit_tasks_too(contention):
+    trace = Trace("raw_syscalls:sys_enter", "raw_syscalls:sys_exit", stacks=True, arch="mips64")
+    trace.mmap(7, 0xFFF3900000, 0x1000, "/lib/libc.so.6", time=0)
+    trace.hit(trace.names[0], 1, 0, 7, chain=[USER, 0xA], id=5194, args=trace.pack("3Q", 0xAAAB0C1000, PRIVATE, 2))
+    trace.hit(trace.names[1], 1.5, 0, 7, id=5194, ret=0)
+    assert contention(trace).rows[2::2] == ["1 500.00 us 500.00 us 500.00 us mutex 0xaaab0c1000 (pid 7)"]

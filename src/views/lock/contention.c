@@ -287,7 +287,7 @@ static void take_futex_call(struct contention *job, const struct lock_event *eve
 	u64 operation = number_field_read(&event->operation, sample->raw);
 	u32 value = (u32)number_field_read(&event->value, sample->raw);
 
-	if (event->is_raw)
+	if (event->is_raw && !job->profile->origin.arch->has_only_raw_calls)
 		address = (u32)address;
 	job->dropped_waits += waiter->futex.is_open;
 	waiter->futex.is_open = false;
