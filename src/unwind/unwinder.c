@@ -228,9 +228,12 @@ static bool is_confirmed(const struct stack_walk *walk, const struct frame_rule 
 
 	if (callee->method != STEP_FRAME_RECORD)
 		return caller->calls;
-	/* A record that may be stale must lead to a function that goes on with the chain. */
+	/*
+	 * Without rules the record may be stale, or lie below a realigned stack and so not tell the
+	 * caller's stack pointer. It must lead to a function that goes on with the chain.
+	 */
 	if (!frame_rule_can_call(caller, callee) ||
-	    (callee->may_lack_record && !caller->has_frame_record))
+	    (!callee->is_generated && !caller->has_frame_record))
 		return false;
 	return (!caller->is_generated && !callee->may_lack_record) ||
 	       frame->registers[abi->frame_pointer] >= frame->registers[abi->stack_pointer];

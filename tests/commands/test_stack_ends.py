@@ -71,10 +71,11 @@ X86 = (
     + function("with_pointer", ".cfi_def_cfa rbp, 16; .cfi_offset rbp, -16; call leaf; .in_with_pointer: ud2")
     + function("with_register", ".cfi_def_cfa rbx, 8; call leaf; .in_with_register: ud2")
     + function("saver", ".cfi_def_cfa_offset 16; .cfi_offset rbx, -16; call leaf; .in_saver: ud2")
-    + function("bare", "ud2", cfi=False)
+    + function("bare", "xor %rsp, %rsp; .in_bare: ud2", cfi=False)
     + function("hides_frame", "push %rbx; .in_hides_frame: pop %rbx; ret")
     + function("has_dead_jump", "ja .in_hides_frame; jmp *%rax")
-    + function("never_returns", "push %rax; call leaf; .in_never_returns: nop", cfi=False)
+    # Its first byte is no instruction, so its frame cannot be worked out from its start either.
+    + function("never_returns", ".byte 6; push %rax; call leaf; .in_never_returns: nop", cfi=False)
     + function("follower", "add $24, %rsp; ret", cfi=False)
     + function("clones", "mov $56, %eax; syscall; .after_clone: ret", cfi=False)
     + function("clones3", "mov $435, %eax; syscall; .after_clone3: ret")
@@ -94,7 +95,8 @@ def x86(tmp_path_factory):
     [
         ("leaf", 0, [".in_middle", *ROOT], "root reached: leaf middle _start"),
         ("leaf", 0, [".in_middle", 0], "copy exhausted: leaf middle"),
-        ("bare", 0, [".in_middle", *ROOT], "no rule: bare"),
+        ("bare", 0, [".in_middle", *ROOT], "root reached: bare middle _start"),
+        (".in_bare", 0, [".in_middle", *ROOT], "no rule: bare"),
         ("leaf", 0, [NO_FILE + 9, *ROOT], "file missing: leaf ?"),
         ("leaf", 0, [".in_middle", 0, 0x1234], "bad address: leaf middle"),
         ("leaf", STACK + 8, [".in_with_pointer", STACK + 8, ".in_with_pointer"],
