@@ -4,7 +4,7 @@
 
 #include "base/folder.h"
 #include "base/text.h"
-#include "probe/points/resolve.h"
+#include "probe/points/calls.h"
 #include "sys/program.h"
 
 #define NOTE_ALIGNMENT 4
@@ -103,14 +103,13 @@ struct error *remote_probe_find_returns(void *context, const char *program, cons
 	struct remote *remote = context;
 	struct probe_settings settings = { remote->options.paths, .program = program,
 					   .demangles = true, .most_sites = MOST_RETURNS };
-	const struct probe_request request = { .point = { POINT_RETURN, function, function } };
 	CLEANUP(borrowed_root_remove) struct borrowed_root root = { 0 };
 	CLEANUP(probe_target_close) struct probe_target target = { 0 };
 	AUTO_FREE definition_list returns = { 0 };
 
 	TRY(remote_probe_borrow(remote, &settings, &root));
 	TRY(probe_target_open(&target, &settings, &remote->warnings));
-	TRY(probe_resolve(&target, &request, &returns));
+	TRY(probe_resolve_calls(&target, function, &returns));
 	definitions_write(&returns, text);
 	return NULL;
 }

@@ -87,11 +87,38 @@ def test_nested_calls_fire_apart_and_keep_their_stacks(afar, glitch):
     assert slow and all(stack == ["decode", "handle_frame", "serve", "main"] for stack in slow)
 
 
-def test_a_program_with_exceptions_gets_a_warning(afar):
+THROWER = b"""
+#include <unistd.h>
+extern "C" [[gnu::noipa]] int work(int depth, int sleep) {
+    if (!depth) throw 1;
+    try { work(depth - 1, 0); } catch (int) { if (depth < 2) throw; }
+    return sleep ? usleep(sleep) + 1 : 0;
+}
+extern "C" [[gnu::noipa]] int pass_on(int depth) { return work(depth, 0); }
+int main() {
+    for (int i = 0; i < 20; i++) try { work(i % 2, 0); } catch (int) {}
+    usleep(500000);
+    work(2, 0);
+    work(2, 500000);
+    return 7;
+}
+"""
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_exceptions_pass_through_a_timed_function(afar, level):
     need_events("-e", "sched:sched_switch")
-    source = b"int work() { return 0; } int main(int n, char **) { try { if (n > 1) throw n; } catch (int) {} work(); }"
-    run("g++", "-x", "c++", "-o", afar.folder / "catcher", "-", stdin=source)
-    assert "exception that leaves work" in record(afar, *CLOCK, "--last", "1s", "--when", "work > 1h", "./catcher").err
+    run("g++", level, "-x", "c++", "-o", afar.folder / "thrower", "-", stdin=THROWER)
+    record(afar, *CLOCK, "--last", "5s", "--when", "work > 450ms", "./thrower", status=7)
+    [dump] = dumps(afar)
+    assert len(triggers(afar, dump)) == 1
+
+
+def test_a_tail_call_among_exceptions_is_refused(afar):
+    need_events("-e", "sched:sched_switch")
+    run("g++", "-O2", "-x", "c++", "-o", afar.folder / "thrower", "-", stdin=THROWER)
+    said = record(afar, *CLOCK, "--last", "5s", "--when", "pass_on > 1s", "./thrower", status=1).err
+    assert "it ends in a tail call" in said and "pass_on%return" in said
 
 
 def test_a_quiet_run_writes_nothing(afar, load):

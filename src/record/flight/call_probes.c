@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "probe/events.h"
-#include "probe/points/resolve.h"
+#include "probe/points/calls.h"
 #include "remote/served.h"
 #include "sys/proc.h"
 #include "sys/tracefs.h"
@@ -30,21 +30,18 @@ static struct error *remove_leftovers(struct call_probes *probes)
 	return NULL;
 }
 
-/* Inlined calls have no return, so the entries are taken from the returns. */
-static struct error *find_returns(struct probe_target *target, const char *path,
-				  const char *function, struct warnings *warnings,
-				  definition_list *returns)
+static struct error *find_sites(struct probe_target *target, const char *path, const char *function,
+				struct warnings *warnings, definition_list *sites)
 {
 	const struct probe_settings settings = {
 		.program = path, .is_live = true, .demangles = true, .most_sites = MOST_SITES
 	};
-	const struct probe_request request = { .point = { POINT_RETURN, function, function } };
 
 	TRY(probe_target_open(target, &settings, warnings));
 	if (elf_find_section(target->binary->image, ".go.buildinfo"))
 		return error_new("%s is a Go program, which a return probe would crash", path);
 
-	struct error *error = probe_resolve(target, &request, returns);
+	struct error *error = probe_resolve_calls(target, function, sites);
 
 	if (!error || !is_served())
 		return error;
@@ -53,24 +50,19 @@ static struct error *find_returns(struct probe_target *target, const char *path,
 	/* The program is stripped here, and the desk may have its symbols. */
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 
-	returns->count = 0;
+	sites->count = 0;
 	TRY(served_find_returns(target->file, function, &text));
-	return definitions_parse("the desk", buffer_bytes(&text), &target->arena, returns);
+	return definitions_parse("the desk", buffer_bytes(&text), &target->arena, sites);
 }
 
 static struct error *add_in_file(struct call_probes *probes, const char *path, const char *function,
 				 struct warnings *warnings, const char **entry)
 {
 	CLEANUP(probe_target_close) struct probe_target target = { 0 };
-	AUTO_FREE definition_list returns = { 0 };
-	AUTO_FREE definition_list both = { 0 };
+	AUTO_FREE definition_list sites = { 0 };
 	struct arena *arena = &probes->arena;
 
-	TRY(find_returns(&target, path, function, warnings, &returns));
-	if (elf_find_section(target.binary->image, ".gcc_except_table"))
-		warnings_add(warnings,
-			     "an exception that leaves %s while it is timed would end the program",
-			     function);
+	TRY(find_sites(&target, path, function, warnings, &sites));
 
 	const char *group = arena_printf(arena, GROUP_PREFIX "%d", (int)getpid());
 	const char *name = arena_printf(arena, "call%zu", probes->added.count / 2);
@@ -79,15 +71,11 @@ static struct error *add_in_file(struct call_probes *probes, const char *path, c
 		{ true, 0, group, arena_printf(arena, "%s__return", name), TARGET_PROGRAM },
 	};
 
-	vec_for_each(site, &returns) {
-		array_for_each(end, pair, ARRAY_SIZE(pair)) {
-			site->is_return = end->is_return;
-			site->group = group;
-			site->event = end->event;
-			vec_push(&both, *site);
-		}
+	vec_for_each(site, &sites) {
+		site->group = group;
+		site->event = pair[!strcmp(site->event, CALL_RETURN_EVENT)].event;
 	}
-	TRY(events_add(probes->tracefs, &both));
+	TRY(events_add(probes->tracefs, &sites));
 	vec_push(&probes->added, pair[0]);
 	vec_push(&probes->added, pair[1]);
 	*entry = arena_printf(arena, "%s:%s", group, name);

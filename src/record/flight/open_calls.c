@@ -118,12 +118,18 @@ void open_calls_return(struct open_calls *calls, size_t trigger, const struct sa
 	struct probed_thread *thread = map_get(&calls->by_tid, (u32)fields->tid);
 	u64 stack = is_in_user_space(fields) ? register_of(fields, calls->abi->stack_pointer) : 0;
 
-	for (size_t depth = 0; thread && depth < thread->calls.count; depth++) {
+	/* On i386 a function that returns a structure also pops its address. */
+	if (stack && pushes_return_address(calls) && word_size_of(fields) == sizeof(u32))
+		stack -= sizeof(u32);
+	/* The probe is just before or just after the return. An exception leaves deeper calls open.
+	 */
+	for (size_t depth = thread ? thread->calls.count : 0; depth--;) {
 		const struct open_call *call = &thread->calls.items[depth];
 
-		if (call->trigger == trigger && call->caller_stack <= stack) {
+		if (call->trigger == trigger && call->caller_stack >= stack) {
 			spans_end(calls->spans, key_of(thread, depth), fields->cpu, fields->time);
 			drop_calls_from(calls, thread, depth);
+			return;
 		}
 	}
 }
