@@ -10,7 +10,8 @@
 struct event_span {
 	u64 key, label;
 	u64 start, end;
-	u32 cpu; /* of its start */
+	u64 detail; /* its owner's, like the label; 0 at first */
+	u32 cpu;    /* of its start */
 	bool changed_cpu, was_held;
 };
 
