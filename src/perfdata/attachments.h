@@ -7,6 +7,8 @@
 #define ATTACHMENTS_VERSION 1
 /* Opens the records that carry pieces of a feature section: "AFARPART" when little-endian. */
 #define FEATURE_PIECE_MAGIC UINT64_C(0x5452415052414641)
+/* A file's feature table ends with that magic, and the offset and size of this section. */
+#define OWN_ENTRY_SIZE 24
 
 enum attachment_kind {
 	ATTACHMENT_TIME_ZONE = 1,  /* key: seconds east of UTC, signed. name: such as "CET" */

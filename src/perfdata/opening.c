@@ -108,37 +108,50 @@ static bool has_feature(const u8 *bitmap, unsigned feature, bool big_endian)
 	return load_u32(bitmap + feature / 32 * 4, true) >> feature % 32 & 1;
 }
 
-static struct error *read_features(const struct input *input, const u8 *bitmap, u64 table_offset)
+/* `entry` is in the feature table. `total` sums the sizes of the sections so far. */
+static struct error *read_feature(const struct input *input, unsigned feature,
+				  struct file_section entry, u64 *total)
 {
 	struct recording *recording = input->recording;
 	CLEANUP(buffer_free) struct buffer content = { 0 };
+
+	if (!lies_in_file(input, entry)) {
+		recording->is_incomplete = true;
+		return NULL;
+	}
+	TRY(read_section(input, entry, "its feature table", &content));
+
+	struct cursor in = cursor_over(buffer_bytes(&content), recording->big_endian);
+	struct file_section section = take_section(&in);
+
+	if (!lies_in_file(input, section)) {
+		recording->is_incomplete = true;
+		return NULL;
+	}
+	if ((*total += section.size) > input->size)
+		return error_at(input->path, entry.offset, "feature sections overlap");
+	TRY(read_section(input, section, "a feature", &content));
+	return description_add_feature(recording, feature, buffer_bytes(&content), section.offset);
+}
+
+static struct error *read_features(const struct input *input, const u8 *bitmap, u64 table_offset)
+{
+	const bool big_endian = input->recording->big_endian;
 	struct file_section entry = { table_offset, SECTION_SIZE };
-	u64 feature_bytes = 0;
+	u8 magic[sizeof(u64)] = { 0 };
+	u64 total = 0;
 
 	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
-		if (!has_feature(bitmap, feature, recording->big_endian))
+		if (!has_feature(bitmap, feature, big_endian))
 			continue;
-		if (!lies_in_file(input, entry)) {
-			recording->is_incomplete = true;
-			break;
-		}
-		TRY(read_section(input, entry, "its feature table", &content));
-
-		struct cursor in = cursor_over(buffer_bytes(&content), recording->big_endian);
-		struct file_section section = take_section(&in);
-
-		if (!lies_in_file(input, section)) {
-			recording->is_incomplete = true;
-		} else if ((feature_bytes += section.size) > input->size) {
-			return error_at(input->path, entry.offset, "feature sections overlap");
-		} else {
-			TRY(read_section(input, section, "a feature", &content));
-			TRY(description_add_feature(recording, feature, buffer_bytes(&content),
-						    section.offset));
-		}
+		TRY(read_feature(input, feature, entry, &total));
 		entry.offset += SECTION_SIZE;
 	}
-	return NULL;
+	TRY(read_up_to(input, (off_t)entry.offset, magic, &(size_t){ sizeof(magic) }));
+	if (load_u64(magic, big_endian) != FEATURE_PIECE_MAGIC)
+		return NULL;
+	entry.offset += sizeof(magic);
+	return read_feature(input, FEATURE_AFAR, entry, &total);
 }
 
 static struct error *read_file_header(struct input *input, u64 header_size,

@@ -176,13 +176,19 @@ static void encode_section(struct encoder *out, u64 offset, u64 size)
 	encode_u64(out, size);
 }
 
+/* `perf inject` copies each section that has a bit, and crashes at one that it does not know. */
+static bool has_bit(const struct bytes *features, unsigned feature)
+{
+	return features[feature].data && feature != FEATURE_AFAR;
+}
+
 static void encode_feature_bits(struct encoder *out, const struct bytes *features)
 {
 	for (unsigned first = 0; first < FEATURE_LIMIT; first += 64) {
 		u64 word = 0;
 
 		for (unsigned bit = 0; bit < 64; bit++)
-			word |= features[first + bit].data ? BIT(bit) : 0;
+			word |= has_bit(features, first + bit) ? BIT(bit) : 0;
 		encode_u64(out, word);
 	}
 }
@@ -216,11 +222,21 @@ void encode_file_header(struct encoder *out, const struct writer_options *option
 
 void encode_feature_table(struct encoder *out, const struct bytes *features, u64 offset)
 {
+	const struct bytes own = features[FEATURE_AFAR];
+	u64 own_offset = 0;
+
+	offset += own.data ? OWN_ENTRY_SIZE : 0;
 	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++)
-		offset += features[feature].data ? SECTION_SIZE : 0;
+		offset += has_bit(features, feature) ? SECTION_SIZE : 0;
 	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
-		if (features[feature].data)
+		if (has_bit(features, feature))
 			encode_section(out, offset, features[feature].size);
+		if (feature == FEATURE_AFAR)
+			own_offset = offset;
 		offset += features[feature].size;
+	}
+	if (own.data) {
+		encode_u64(out, FEATURE_PIECE_MAGIC);
+		encode_section(out, own_offset, own.size);
 	}
 }
