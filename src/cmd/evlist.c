@@ -90,7 +90,7 @@ static struct error *run_evlist(int argc, char **argv, int *status UNUSED)
 {
 	CLEANUP(reading_close) struct reading reading = { 0 };
 	CLEANUP(buffer_free) struct buffer text = { 0 };
-	struct evlist_settings settings = { .reading.profile.off_cpu = OFF_CPU_NEVER,
+	struct evlist_settings settings = { .reading.profile.off_cpu = OFF_CPU_IF_RECORDED,
 					    .reading.profile.filter.cores.no_merge = true };
 
 	TRY(options_parse(&evlist_command, argc, argv, &settings, NULL));

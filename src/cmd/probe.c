@@ -147,6 +147,12 @@ static void take_operands(struct probe_run *run, string_list operands)
 		vec_push(&run->options.additions, arena_strdup(&run->arena, buffer_text(&probe)));
 }
 
+static bool only_removes_from_program(const struct probe_options *options)
+{
+	return options->settings.program && options->removals.count && !options->additions.count &&
+	       !options->apply;
+}
+
 static struct error *check_modifiers(const struct probe_options *options)
 {
 	const struct probe_settings *settings = &options->settings;
@@ -159,7 +165,8 @@ static struct error *check_modifiers(const struct probe_options *options)
 		bool is_given, is_used;
 		const char *name, *actions;
 	} modifiers[] = {
-		{ settings->program || settings->module, has_target, "-x and -m go",
+		{ settings->program || settings->module,
+		  has_target || only_removes_from_program(options), "-x and -m go",
 		  "-a, -D, -L, -V or -F" },
 		{ settings->paths.vmlinux || settings->paths.symfs ||
 			  settings->paths.debug_dirs.count,
@@ -373,6 +380,15 @@ static struct error *prepare_additions(struct probe_run *run)
 	return NULL;
 }
 
+/* The file may have gone since it was probed. */
+static void keep_events_of_program(struct probe_run *run)
+{
+	const char *given = run->options.settings.program;
+	AUTO_FREE char *real = realpath(given, NULL);
+
+	vec_keep(event, &run->existing, !strcmp(event->file, real ?: given));
+}
+
 static struct error *change_events(struct probe_run *run)
 {
 	const struct probe_options *options = &run->options;
@@ -383,6 +399,8 @@ static struct error *change_events(struct probe_run *run)
 	else if (BUILT_WITH(probe_points) && options->additions.count)
 		TRY(prepare_additions(run));
 	TRY(read_existing(run));
+	if (only_removes_from_program(options))
+		keep_events_of_program(run);
 	vec_for_each(pattern, &options->removals)
 		TRY(remove_matching(run, *pattern));
 	if (!run->definitions.count)

@@ -41,6 +41,23 @@ static struct error *settle_output(struct record_settings *settings)
 	return NULL;
 }
 
+static struct error *check_combination(const struct record_settings *settings)
+{
+	const struct recorder_options *recorder = &settings->recorder;
+	const bool is_stream = destination_is_stream(settings->output);
+
+	if (settings->is_per_thread && (settings->target.all_cpus || settings->target.cpus))
+		return error_new("--per-thread excludes -a and -C");
+	if (recorder->lists_no_files && recorder->keeps_all_files)
+		return error_new("-B and --buildid-all exclude each other");
+	if (recorder->copies_kernel_code && is_stream)
+		return error_new("--kcore needs a file to write to");
+	if (recorder->writes_inodes && (recorder->switches || recorder->keeps_history))
+		return error_new(
+			"--no-buildid-mmap excludes --switch-output, --last and --overwrite");
+	return NULL;
+}
+
 static struct error *settle(struct record_settings *settings)
 {
 	struct sampling_options *sampling = &settings->recorder.sampling;
@@ -56,11 +73,13 @@ static struct error *settle(struct record_settings *settings)
 	    !settings->control)
 		warnings_add(settings->recorder.warnings,
 			     "without --control, -D -1 samples nothing");
+	sampling->no_inherit |= settings->is_per_thread;
+	settings->recorder.writes_inodes = settings->build_ids_in_mappings == CHOICE_NO;
 	TRY(flight_settings_settle(settings));
 	TRY(sampling_add_default_event(&settings->event_list));
 	if (settings->cgroups)
 		TRY(event_list_set_cgroups(&settings->event_list, settings->cgroups));
-	return settle_output(settings);
+	return settle_output(settings) ?: check_combination(settings);
 }
 
 /* A board's flash is small and wears out, so its build fills the cache only if it is asked to. */
@@ -83,7 +102,8 @@ static struct error *wants_cache(const struct record_settings *settings, bool *i
 	else
 		return error_new("%s:%zu: record.build-id is '%s', and not cache or no-cache",
 				 key->path, key->line, value);
-	*is_wanted = !settings->no_cache && (*is_wanted || settings->recorder.keeps_all_files);
+	*is_wanted = !settings->no_cache && !settings->recorder.lists_no_files &&
+		     (*is_wanted || settings->recorder.keeps_all_files);
 	return NULL;
 }
 

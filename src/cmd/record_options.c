@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/built_with.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "cli/control.h"
 #include "cli/remote_options.h"
@@ -151,6 +152,35 @@ static struct error *confirm_default(void *field UNUSED, const char *value UNUSE
 	return NULL;
 }
 
+static struct error *confirm_number(void *field UNUSED, const char *value)
+{
+	u64 number;
+
+	if (!value || text_to_u64(value, &number) || text_to_size(value, &number))
+		return NULL;
+	return error_new("'%s' is not a number", value);
+}
+
+static struct error *parse_synthesis(void *field, const char *value)
+{
+	static const char *const names[] = { "no", "task", "mmap", "cgroup", "all", NULL };
+	static const unsigned described[] = { 0, EXISTING_TASKS, EXISTING_TASKS | EXISTING_MAPPINGS,
+					      EXISTING_CGROUPS, ~0U };
+	AUTO_FREE char *copy = xstrdup(value);
+	unsigned *undescribed = field;
+
+	*undescribed = ~0U;
+	for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
+		int index = name_index(word, names);
+
+		if (index < 0)
+			return error_new("'%s' is none of no, all, task, mmap and cgroup", word);
+		*undescribed &= ~described[index];
+	}
+	return NULL;
+}
+
+#define NOT_NEEDED(reason) "Not needed: " reason
 #define FIELD(name) offsetof(struct record_settings, name)
 #define SAMPLING(name) FIELD(recorder.sampling.name)
 
@@ -194,6 +224,8 @@ const struct option record_options[] = {
 	  "With -a or -C: only this cgroup, or one for each event" },
 	{ OPTION_FLAG, 'i', "no-inherit", SAMPLING(no_inherit), NULL,
 	  "Do not follow new threads and children" },
+	{ OPTION_FLAG, 0, "per-thread", FIELD(is_per_thread), NULL,
+	  "As -i, for tasks and not for whole CPUs" },
 	{ OPTION_FLAG, 0, "all-user", SAMPLING(user_only), NULL, "Sample only in user space" },
 	{ OPTION_FLAG, 0, "all-kernel", SAMPLING(kernel_only), NULL, "Sample only in the kernel" },
 	{ OPTION_CALL, 'D', "delay", FIELD(toggles), "MS",
@@ -225,6 +257,8 @@ const struct option record_options[] = {
 	{ OPTION_CALL, 'j', "branch-filter", SAMPLING(branches), "KINDS",
 	  "Record the last branches of these kinds, such as any_call,u", .call = parse_branches },
 	{ OPTION_FLAG, 'd', "data", SAMPLING(address), NULL, "Record data addresses" },
+	{ OPTION_FLAG, 0, "sample-mem-info", SAMPLING(data_source), NULL,
+	  "Record where data came from, without its address" },
 	{ OPTION_FLAG, 0, "data-mmap", SAMPLING(data_mappings), NULL,
 	  "Record the mappings that are not code too" },
 	{ OPTION_FLAG, 0, "phys-data", SAMPLING(physical_address), NULL,
@@ -249,6 +283,21 @@ const struct option record_options[] = {
 	{ OPTION_STRING, 0, "user-regs", SAMPLING(user_registers), "NAMES",
 	  "Record the registers of user space", .value_is_attached = true },
 	{ OPTION_FLAG, 0, "switch-events", SAMPLING(switches), NULL, "Record context switches" },
+	{ OPTION_FLAG, 0, "latency", SAMPLING(switches), NULL,
+	  "The same, for 'afar report --latency'" },
+	{ OPTION_FLAG, 0, "all-cgroups", SAMPLING(cgroups), NULL,
+	  "Record each sample's cgroup, and so its container" },
+	{ OPTION_FLAG, 0, "namespaces", SAMPLING(namespaces), NULL,
+	  "Record each thread's namespaces" },
+	{ OPTION_FLAG, 's', "stat", SAMPLING(counts_threads), NULL,
+	  "Record the counts of each new thread as it ends, for 'afar report -T'" },
+	{ OPTION_FLAG, 'n', "no-samples", SAMPLING(no_samples), NULL,
+	  "Take no samples: record only tasks, mappings and the counts of -s" },
+	{ OPTION_FLAG, 0, "kcore", FIELD(recorder.copies_kernel_code), NULL,
+	  "Keep the code of the sampled kernel functions, to annotate without a vmlinux" },
+	{ OPTION_CALL, 0, "synth", FIELD(recorder.undescribed), "WHAT",
+	  "What to describe of all that exists at the start: no, task, mmap, cgroup or all",
+	  .call = parse_synthesis },
 	{ OPTION_FLAG, 0, "no-bpf-event", SAMPLING(no_bpf_symbols), NULL,
 	  "Do not record BPF programs that are loaded meanwhile" },
 	{ OPTION_CALL, 'k', "clockid", FIELD(recorder.sampling), "CLOCK",
@@ -285,8 +334,12 @@ const struct option record_options[] = {
 	  "Do not copy the sampled files to ~/.debug" },
 	{ OPTION_FLAG, 0, "buildid-all", FIELD(recorder.keeps_all_files), NULL,
 	  "List and cache all mapped files, and not only the sampled ones" },
-	{ OPTION_CALL, 0, "buildid-mmap", 0, NULL, "Put build ids in mapping records, as always",
-	  .call = confirm_default },
+	{ OPTION_FLAG, 'B', "no-buildid", FIELD(recorder.lists_no_files), NULL,
+	  "As -N, and leave those files out of the header's list of build ids" },
+	{ OPTION_CHOICE, 0, "buildid-mmap", FIELD(build_ids_in_mappings), NULL,
+	  "Put build ids in mapping records, and not inodes (the default)" },
+	{ OPTION_UNSIGNED, 'r', "realtime", FIELD(priority), "N",
+	  "Run the recorder, but not the command, at this SCHED_FIFO priority" },
 	{ OPTION_CALL, 'T', "timestamp", 0, NULL, "Record the time of each sample, as always",
 	  .call = confirm_default },
 	{ OPTION_CALL, 0, "timestamp-boundary", 0, NULL,
@@ -296,35 +349,31 @@ const struct option record_options[] = {
 	  "Say which events were opened, and how large the buffers are" },
 	{ OPTION_FLAG, 0, "dry-run", FIELD(dry_run), NULL, "Check the options and stop" },
 	{ OPTION_GROUP, .group = remote_options },
+
+	{ OPTION_CALL, 0, "aio", 0, "N", NOT_NEEDED("a slow write holds up no buffer"),
+	  .value_is_attached = true, .call = confirm_number },
+	{ OPTION_CALL, 0, "threads", 0, "SPEC",
+	  NOT_NEEDED("a thread of its own empties the buffers"), .value_is_attached = true,
+	  .call = confirm_default },
+	{ OPTION_CALL, 0, "affinity", 0, "MODE", NOT_NEEDED("buffers are emptied in large batches"),
+	  .call = confirm_default },
+	{ OPTION_CALL, 0, "mmap-flush", 0, "SIZE",
+	  NOT_NEEDED("buffers are emptied in large batches"), .call = confirm_number },
+	{ OPTION_CALL, 0, "num-thread-synthesize", 0, "N",
+	  NOT_NEEDED("sampling goes on while /proc is read"), .call = confirm_number },
+	{ OPTION_CALL, 0, "proc-map-timeout", 0, "MS", NOT_NEEDED("mappings are always read whole"),
+	  .call = confirm_number },
+	{ OPTION_CALL, 0, "off-cpu-thresh", 0, "MS", NOT_NEEDED("--off-cpu records every wait"),
+	  .call = confirm_number },
 	{ OPTION_LIST, 0, "debug-dir", FIELD(debug_dirs), "DIR",
 	  "With --host or --via: where the board's files and the symbols for --when are here. Can "
 	  "be repeated" },
 
-	{ OPTION_MISSING, 'B', "no-buildid",
-	  .help = "recordings always have build ids, at no cost; "
-		  "-N leaves ~/.debug alone" },
-	{ OPTION_MISSING, 'n', "no-samples" },
-	{ OPTION_MISSING, 'r', "realtime", .help = "run it under chrt" },
 	{ OPTION_MISSING, 'S', "snapshot" },
-	{ OPTION_MISSING, 's', "stat" },
-	{ OPTION_MISSING, 0, "affinity" },
-	{ OPTION_MISSING, 0, "aio" },
-	{ OPTION_MISSING, 0, "all-cgroups" },
 	{ OPTION_MISSING, 0, "aux-sample" },
 	{ OPTION_MISSING, 0, "debuginfod" },
 	{ OPTION_MISSING, 0, "group", .help = "write -e '{A,B}'" },
-	{ OPTION_MISSING, 0, "kcore" },
-	{ OPTION_MISSING, 0, "latency" },
-	{ OPTION_MISSING, 0, "mmap-flush" },
-	{ OPTION_MISSING, 0, "namespaces" },
-	{ OPTION_MISSING, 0, "num-thread-synthesize" },
-	{ OPTION_MISSING, 0, "off-cpu-thresh", .help = "--off-cpu records every wait" },
-	{ OPTION_MISSING, 0, "per-thread" },
-	{ OPTION_MISSING, 0, "proc-map-timeout" },
-	{ OPTION_MISSING, 0, "sample-mem-info" },
 	{ OPTION_MISSING, 0, "setup-filter" },
-	{ OPTION_MISSING, 0, "synth" },
-	{ OPTION_MISSING, 0, "threads" },
 	{ OPTION_MISSING, 0, "vmlinux" },
 	{ 0 },
 };

@@ -1,4 +1,6 @@
 /* One run of `afar record`: the command, the signals, the timers and the files. */
+#include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -463,6 +465,16 @@ static bool needs_frequent_rounds(const struct record_settings *settings)
 	       settings->switching.interval_ns;
 }
 
+/* The threads that start later inherit it. The command exists already, and does not. */
+static struct error *raise_priority(unsigned priority)
+{
+	const struct sched_param wanted = { .sched_priority = (int)MIN(priority, INT32_MAX) };
+
+	errno = pthread_setschedparam(pthread_self(), SCHED_FIFO, &wanted);
+	return errno ? error_system("-r needs a priority from 1 to 99, and root or CAP_SYS_NICE")
+		     : NULL;
+}
+
 static struct error *record(struct record_session *run, const char *const *command)
 {
 	struct record_settings *settings = run->settings;
@@ -472,6 +484,8 @@ static struct error *record(struct record_session *run, const char *const *comma
 				     !strcmp(settings->output, STANDARD_OUTPUT)));
 	TRY(target_resolve(&settings->target, run->workload.pid, &run->target));
 	TRY(signals_hold(&run->signals));
+	if (settings->priority)
+		TRY(raise_priority(settings->priority));
 	if (BUILT_WITH(flight) && settings->control)
 		TRY(control_open(&run->control, settings->control));
 	run->control.quiet = settings->quiet;

@@ -31,7 +31,9 @@ struct record_settings {
 	string_list debug_dirs; /* of the desk, with --host */
 	const char *output, *cgroups, *control;
 	bool wants_call_graph, quiet, no_cache, timestamp_in_name, dry_run;
-	unsigned verbose, most_files;
+	bool is_per_thread;
+	enum choice build_ids_in_mappings;
+	unsigned verbose, most_files, priority;
 	u64 max_size;
 	toggle_list toggles;
 	struct switch_conditions switching;

@@ -4,7 +4,7 @@ static const char *remedy_for(const struct dso *dso)
 {
 	switch (dso->kind) {
 	case DSO_KERNEL:
-		return "give --vmlinux the recorded kernel's vmlinux";
+		return "give --vmlinux the recorded kernel's vmlinux, or record with --kcore";
 	case DSO_JIT:
 		return "have the runtime write a jitdump file";
 	case DSO_VDSO:
@@ -68,6 +68,49 @@ static struct error *read_jitted(const struct dso *dso, const struct jitdump *du
 	return NULL;
 }
 
+static bool find_copied_function(struct cursor in, u64 address, struct bytes *rest)
+{
+	while (cursor_left(&in)) {
+		u64 skipped = address - cursor_u64(&in);
+		struct bytes function = cursor_bytes(&in, cursor_u32(&in));
+
+		if (!in.failed && skipped < function.size) {
+			*rest = (struct bytes){ function.data + skipped,
+						function.size - (size_t)skipped };
+			return true;
+		}
+	}
+	return false;
+}
+
+/* From what `record --kcore` kept. An offset in the kernel's image is its run-time address. */
+static bool read_copied_kernel(struct profile *profile, const struct dso *dso, u64 offset,
+			       struct object_code *code)
+{
+	const struct attachments *attachments = &profile->recording->attachments;
+	const struct build_id id = dsos_build_id(&profile->dsos, dso);
+	const struct arch *arch = profile->origin.arch;
+	const bool is_image = dso->kind == DSO_KERNEL, big_endian = attachments->big_endian;
+
+	if (!arch || !dso_is_in_kernel(dso) || dso_is_in_guest(dso))
+		return false;
+	vec_for_each(copy, &attachments->all) {
+		u64 address = is_image ? offset : copy->key + offset;
+		struct bytes bytes;
+
+		if (copy->kind != ATTACHMENT_KERNEL_CODE || strcmp(copy->name, dso->path) != 0 ||
+		    !build_id_equal(&copy->build_id, &id) ||
+		    !find_copied_function(cursor_over(copy->content, big_endian), address, &bytes))
+			continue;
+		*code = (struct object_code){
+			bytes, address, arch, big_endian,
+			arch_has_big_endian_code(arch, big_endian, arch->little_endian_code_flag)
+		};
+		return true;
+	}
+	return false;
+}
+
 struct error *object_code_read(struct profile *profile, const struct dso *dso, u64 offset,
 			       struct object_code *code)
 {
@@ -80,7 +123,9 @@ struct error *object_code_read(struct profile *profile, const struct dso *dso, u
 		return read_jitted(dso, symbolizer_jitdump(symbolizer), profile->origin.arch,
 				   offset, code);
 	if (!image)
-		return explain_missing_file(dso, binary);
+		return read_copied_kernel(profile, dso, offset, code)
+			       ? NULL
+			       : explain_missing_file(dso, binary);
 	if (!symbolizer_elf_address(symbolizer, offset, &code->address))
 		return error_new("%s: cannot be matched with the addresses in the recording",
 				 image->path);

@@ -9,6 +9,7 @@
 #include "events/event_terms.h"
 #include "events/generic_events.h"
 #include "events/refusal.h"
+#include "sys/cgroups.h"
 #include "sys/kernel_file.h"
 #include "sys/topology.h"
 
@@ -24,13 +25,9 @@ struct opening {
 
 static struct error *open_cgroup(const char *name, int *fd)
 {
-	AUTO_FREE char *root = mount_point_of("cgroup", "perf_event");
+	AUTO_FREE char *root = NULL;
 
-	if (!root)
-		root = mount_point_of("cgroup2", NULL);
-	if (!root)
-		return error_new("no cgroup file system is mounted: run "
-				 "`mount -t cgroup2 none /sys/fs/cgroup`");
+	TRY(cgroups_find_root(&root));
 
 	AUTO_FREE char *path = xasprintf("%s/%s", root, name);
 

@@ -31,6 +31,8 @@ enum attachment_kind {
 	 * start */
 	ATTACHMENT_OPEN_FILES,
 	ATTACHMENT_TRIGGER, /* see trigger_marks.h */
+	/* As KERNEL_SYMBOLS. content: address as u64, size as u32, and bytes of each function */
+	ATTACHMENT_KERNEL_CODE,
 };
 
 struct attachment {

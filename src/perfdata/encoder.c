@@ -115,3 +115,15 @@ void mmap2_set_build_id(u8 *record, const struct build_id *id, bool big_endian)
 	store_u16(record + 4, load_u16(record + 4, big_endian) | MISC_MMAP_BUILD_ID, big_endian);
 	mmap2_set_code_id(record, id);
 }
+
+void mmap2_set_inode(u8 *record, u32 major, u32 minor, u64 inode)
+{
+	const struct {
+		u32 major, minor;
+		u64 inode, generation;
+	} identity = { major, minor, inode };
+
+	store_u16(record + 4, load_u16(record + 4, HOST_BIG_ENDIAN) & ~MISC_MMAP_BUILD_ID,
+		  HOST_BIG_ENDIAN);
+	memcpy(record + MMAP2_IDENTITY_OFFSET, &identity, sizeof(identity));
+}

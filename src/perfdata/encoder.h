@@ -43,3 +43,5 @@ void encode_trailer(struct encoder *encoder, const struct event *event,
 void mmap2_set_build_id(u8 *record, const struct build_id *id, bool big_endian);
 /* The same for an encoded code id, which perf then takes for a device and an inode. */
 void mmap2_set_code_id(u8 *record, const struct build_id *id);
+/* The reverse, in a record of this machine. */
+void mmap2_set_inode(u8 *record, u32 major, u32 minor, u64 inode);

@@ -15,6 +15,7 @@
 #include "tasks/mappings.h"
 
 #define KALLSYMS_LIMIT (256 * MIB)
+#define LARGEST_COPIED_FUNCTION MIB
 #define RECENT_HITS 4096
 #define KSYMBOL_IS_BPF 1
 
@@ -28,6 +29,7 @@ struct kernel_part {
 	struct encoder hits;  /* as an attachment has them */
 	size_t hits_attached; /* the bytes of that which supplements have had */
 	bool is_new, is_mapped;
+	bool relies_on_list; /* of build ids, since its record has none */
 };
 
 struct loaded_module {
@@ -313,19 +315,35 @@ static void map_new_modules(struct live_kernel *kernel, struct encoder *out,
 	memset(kernel->recent_hits, 0, sizeof(kernel->recent_hits));
 }
 
-void live_kernel_begin(struct live_kernel *kernel, struct encoder *out, const struct event *event)
+static void map_briefly(struct kernel_part *part, const struct mmap_fields *mmap,
+			struct encoder *out, const struct event *event)
+{
+	synthesize_short_kernel_mapping(out, event, mmap);
+	part->is_mapped = part->relies_on_list = true;
+}
+
+void live_kernel_begin(struct live_kernel *kernel, bool lists_build_ids, struct encoder *out,
+		       const struct event *event)
 {
 	AUTO_FREE char *name = xasprintf(KERNEL_NAME "%s", kernel->reference ?: "_text");
 	struct mmap_fields mmap = mapping_of(&kernel->image);
 
 	vec_for_each(part, &kernel->parts) {
 		forget_hits(*part);
-		(*part)->is_mapped = false;
+		(*part)->is_mapped = (*part)->relies_on_list = false;
 	}
 	mmap.path = name;
 	mmap.file_offset = mmap.start;
-	if (kernel->wanted != KERNEL_SYMBOLS_NONE || !(event->attr.flags & ATTR_EXCLUDE_KERNEL))
-		synthesize_mapping(out, event, CPU_MODE_KERNEL, &mmap, 0);
+	if (kernel->wanted != KERNEL_SYMBOLS_NONE || !(event->attr.flags & ATTR_EXCLUDE_KERNEL)) {
+		if (lists_build_ids)
+			map_briefly(&kernel->image, &mmap, out, event);
+		else
+			synthesize_mapping(out, event, CPU_MODE_KERNEL, &mmap, 0);
+	}
+	for (size_t i = 0; lists_build_ids && i < kernel->loaded.count; i++) {
+		mmap = mapping_of(kernel->loaded.items[i].part);
+		map_briefly(kernel->loaded.items[i].part, &mmap, out, event);
+	}
 	map_new_modules(kernel, out, event, 0);
 	vec_for_each(program, &kernel->bpf_programs)
 		synthesize_kernel_symbol(out, event, program);
@@ -399,15 +417,39 @@ void live_kernel_hit_words(struct live_kernel *kernel, struct bytes fields)
 	}
 }
 
+/* The list goes by name, so a module's later build must not stand in for the one that needs it. */
+static bool is_name_taken(const struct live_kernel *kernel, const struct kernel_part *part)
+{
+	vec_for_each(other, &kernel->parts)
+		if ((*other)->relies_on_list && !strcmp((*other)->name, part->name))
+			return (*other)->hits.out.size &&
+			       !build_id_equal(&(*other)->build_id, &part->build_id);
+	return false;
+}
+
+static void list_build_id(const struct kernel_part *part, struct encoder *out)
+{
+	if (part->build_id.size)
+		encode_build_id_entry(out, &(struct build_id_entry){ part->name, part->build_id, -1,
+								     CPU_MODE_KERNEL });
+}
+
+void live_kernel_list_loaded(const struct live_kernel *kernel, bool with_modules,
+			     struct encoder *out)
+{
+	list_build_id(&kernel->image, out);
+	for (size_t i = 0; with_modules && i < kernel->loaded.count; i++)
+		list_build_id(kernel->loaded.items[i].part, out);
+}
+
 void live_kernel_list_build_ids(const struct live_kernel *kernel, bool all, struct encoder *out)
 {
 	vec_for_each(each, &kernel->parts) {
 		const struct kernel_part *part = *each;
 
-		if (part->build_id.size && (all || part->hits.out.size || part == &kernel->image))
-			encode_build_id_entry(out,
-					      &(struct build_id_entry){ part->name, part->build_id,
-									-1, CPU_MODE_KERNEL });
+		if ((all || part->hits.out.size || part == &kernel->image) &&
+		    !is_name_taken(kernel, part))
+			list_build_id(part, out);
 	}
 }
 
@@ -428,6 +470,51 @@ void live_kernel_attach(const struct live_kernel *kernel, struct encoder *attach
 {
 	vec_for_each(part, &kernel->parts)
 		attach_hits(*part, 0, attachments);
+}
+
+/* Of the functions that start below `end`. */
+static void attach_code(const struct kernel_part *part, u64 end, const struct kcore *kcore,
+			struct encoder *attachments)
+{
+	CLEANUP(encoder_free) struct encoder content = HOST_ENCODER;
+	struct cursor hits = cursor_over(encoder_bytes(&part->hits), HOST_BIG_ENDIAN);
+
+	for (struct attached_symbol symbol; attached_symbol_next(&hits, &symbol);) {
+		if (symbol.start < part->start || symbol.start >= end)
+			continue;
+
+		u32 size = (u32)MIN(MIN(symbol.size, LARGEST_COPIED_FUNCTION), end - symbol.start);
+		AUTO_FREE u8 *code = xmalloc(size + 1);
+
+		if (!kcore_read(kcore, symbol.start, code, size))
+			continue;
+		encode_u64(&content, symbol.start);
+		encode_u32(&content, size);
+		encode_bytes(&content, (struct bytes){ code, size });
+	}
+	if (content.out.size)
+		encode_attachment(attachments,
+				  &(struct attachment){ ATTACHMENT_KERNEL_CODE, part->start,
+							part->build_id, part->name,
+							encoder_bytes(&content) });
+}
+
+/* The kernel's data must not leak, so nothing is taken where it cannot be told from code. */
+void live_kernel_attach_code(struct live_kernel *kernel, const struct kcore *kcore,
+			     struct encoder *attachments)
+{
+	const bool hits_are_code = kernel->wanted == KERNEL_SYMBOLS_OF_CODE;
+
+	attach_code(&kernel->image,
+		    hits_are_code ? kernel->text_end ?: UINT64_MAX : kernel->text_end, kcore,
+		    attachments);
+	if (!hits_are_code || !kernel->reference)
+		return;
+	/* Something else may lie where an unloaded module was. */
+	if (list_modules(kernel))
+		read_symbols(kernel);
+	vec_for_each(module, &kernel->loaded)
+		attach_code(module->part, module->start + module->part->size, kcore, attachments);
 }
 
 void live_kernel_attach_new(struct live_kernel *kernel, struct encoder *attachments)

@@ -1,5 +1,8 @@
 #include "record/record_processor.h"
 
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
 #include "arch/abi.h"
 #include "perfdata/rewrite.h"
 #include "profile/stored_chain.h"
@@ -120,7 +123,8 @@ void record_processor_begin(struct record_processor *processor, struct writer *w
 	memset(processor->recent_hits, 0, sizeof(processor->recent_hits));
 	memset(&processor->busy_processes, 0, sizeof(processor->busy_processes));
 	vec_free(&processor->jit_hit_rounds);
-	live_kernel_begin(processor->kernel, &processor->scratch, processor->events->all.items[0]);
+	live_kernel_begin(processor->kernel, route == NAMES_TO_FILE, &processor->scratch,
+			  processor->events->all.items[0]);
 	write_scratch(processor);
 }
 
@@ -687,6 +691,24 @@ bool record_processor_is_full(const struct record_processor *processor)
 	return size_limit_is_reached(&processor->size_limit, writer_size(processor->writer));
 }
 
+/* Leaves the other form in `scratch`. A file that no path leads to has the inode 0. */
+static void replace_build_id_by_inode(struct record_processor *processor,
+				      const struct record *record, const struct event *event)
+{
+	struct mmap_fields mmap;
+	struct stat status;
+
+	if (record->type != RECORD_MMAP2 ||
+	    !(record_misc(record, HOST_BIG_ENDIAN) & MISC_MMAP_BUILD_ID) ||
+	    !mmap_decode(record, event, &mmap))
+		return;
+	if (*mmap.path != '/' || stat(mmap.path, &status))
+		status = (struct stat){ 0 };
+	encode_bytes(&processor->scratch, (struct bytes){ record->bytes, record->size });
+	mmap2_set_inode((u8 *)processor->scratch.out.data, major(status.st_dev),
+			minor(status.st_dev), status.st_ino);
+}
+
 static void take(struct record_processor *processor, struct record *record, bool may_lend)
 {
 	const struct event *event = processor->events->all.items[record->event];
@@ -695,12 +717,15 @@ static void take(struct record_processor *processor, struct record *record, bool
 	if (unlikely(processor->watcher) &&
 	    !processor->watcher->see(processor->watcher, record, event, processor->tasks))
 		return;
-	if (record->type != RECORD_SAMPLE)
+	if (record->type != RECORD_SAMPLE) {
 		take_other(processor, record, event);
-	else if (record_processor_is_full(processor))
+		if (processor->writes_inodes)
+			replace_build_id_by_inode(processor, record, event);
+	} else if (record_processor_is_full(processor)) {
 		return;
-	else
+	} else {
 		take_sample(processor, record, event);
+	}
 
 	struct record written = *record;
 

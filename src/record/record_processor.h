@@ -32,6 +32,7 @@ struct record_processor {
 	const struct event_list *event_list;
 	const struct open_events *events;
 	struct writer *writer; /* the owner sets it */
+	bool writes_inodes;    /* likewise: mapping records are written without their build ids */
 	struct processed_counts counts;
 	struct size_limit
 		size_limit; /* the owner sets it; samples that come beyond it are left out */

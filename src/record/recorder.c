@@ -6,6 +6,7 @@
 #include "events/cpu_watch.h"
 #include "perfdata/queue.h"
 #include "record/attach.h"
+#include "record/containers.h"
 #include "record/flight/history.h"
 #include "record/guests/guest_kernels.h"
 #include "record/machine.h"
@@ -42,6 +43,7 @@ struct recorder {
 	struct fast_lane lane;
 	struct pace pace;
 	struct record_processor *processor;
+	struct kcore *kcore; /* or NULL */
 	struct encoder tracepoints;
 	struct recorder_status status;
 
@@ -176,6 +178,8 @@ static struct error *set_up(struct recorder *recorder)
 	if (recorder->event_list->events.count > MAX_EVENTS)
 		return error_new("more events than the limit of %d", MAX_EVENTS);
 	TRY(check_ring_holds_samples(recorder));
+	if (options->copies_kernel_code)
+		TRY(kcore_open(&recorder->kcore));
 	TRY(machine_encode_tracepoints(recorder->event_list, &recorder->tracepoints));
 
 	const struct event_attr *attr = &recorder->event_list->events.items[0].attr;
@@ -183,6 +187,10 @@ static struct error *set_up(struct recorder *recorder)
 	if (attr->flags & ATTR_USE_CLOCKID)
 		TRY(clock_watch_new(attr->clockid, &recorder->clock));
 	TRY(share_out_memory(recorder));
+	/* The mappings tell where a copy reaches the environment. */
+	if (options->undescribed & EXISTING_MAPPINGS && recorder->status.room.copies_stacks &&
+	    recorder->target->kind != TARGET_COMMAND)
+		return error_new("--call-graph dwarf and unwind need --synth with mmap");
 	recorder->cpu_watch = cpu_watch_new(recorder->target);
 	TRY(open_rings(recorder));
 	/* Another thread may switch the counters off while those of a new CPU are added. */
@@ -195,6 +203,7 @@ static struct error *set_up(struct recorder *recorder)
 		recorder->event_list, &recorder->events,
 		options->keeps_history ? NULL : options->cache_root, options->warnings);
 	recorder->processor->watcher = options->watcher;
+	recorder->processor->writes_inodes = options->writes_inodes;
 	vec_for_each(event, &recorder->events.all)
 		if (!watcher_hides(options->watcher, (*event)->index))
 			vec_push(&recorder->described, *event);
@@ -231,6 +240,7 @@ void recorder_close(struct recorder *recorder)
 	close_rings(recorder);
 	fast_lane_free(&recorder->lane);
 	direct_output_free(&recorder->output);
+	kcore_close(recorder->kcore);
 	pace_free(&recorder->pace);
 	cpu_watch_free(recorder->cpu_watch);
 	clock_watch_free(recorder->clock);
@@ -305,6 +315,35 @@ static void take_snapshot(struct recorder *recorder, void (*find)(struct recorde
 			"will have no names: run as root or with CAP_SYS_PTRACE");
 }
 
+static void describe_running_tasks(struct recorder *recorder)
+{
+	const unsigned undescribed = recorder->options->undescribed;
+	CLEANUP(id_set_free) id_set pids = { 0 };
+
+	if (!(undescribed & EXISTING_MAPPINGS))
+		take_snapshot(recorder, find_processes, 0);
+	else if (!(undescribed & EXISTING_TASKS))
+		list_processes(recorder, &pids);
+	vec_for_each(pid, &pids)
+		synthesize_threads(&recorder->snapshot, first_event(recorder), *pid);
+}
+
+/* For each file. Events go on before this, so that no new cgroup falls between the two. */
+static void describe_containers(struct recorder *recorder)
+{
+	const struct recorder_options *options = recorder->options;
+	CLEANUP(encoder_free) struct encoder records = HOST_ENCODER;
+	CLEANUP(id_set_free) id_set pids = { 0 };
+
+	if (options->sampling.cgroups && !(options->undescribed & EXISTING_CGROUPS))
+		synthesize_cgroups(&records, first_event(recorder), options->warnings);
+	if (options->sampling.namespaces && !(options->undescribed & EXISTING_TASKS))
+		list_processes(recorder, &pids);
+	vec_for_each(pid, &pids)
+		synthesize_namespaces(&records, first_event(recorder), *pid);
+	writer_add(recorder->writer, encoder_bytes(&records));
+}
+
 static enum name_route route_of_names(const struct recorder *recorder)
 {
 	return !recorder->is_stream            ? NAMES_TO_FILE
@@ -338,7 +377,7 @@ static void describe_at_start(struct recorder *recorder, struct bytes marks)
 	machine_attach_time_zone(&attachments);
 	attach_open_files(recorder, &attachments);
 	name_sender_promise(route_of_names(recorder), recorder->processor->kernel, &attachments);
-	live_kernel_list_build_ids(recorder->processor->kernel, false, &build_ids);
+	live_kernel_list_loaded(recorder->processor->kernel, !recorder->is_stream, &build_ids);
 	if (BUILT_WITH(kvm) && recorder->options->guests)
 		guest_kernels_list_build_ids(recorder->options->guests, &build_ids);
 	writer_set_feature(writer, FEATURE_BUILD_ID, encoder_bytes(&build_ids));
@@ -363,7 +402,7 @@ static void start_measuring(struct recorder *recorder)
 	} else if (!recorder->options->sampling.starts_later) {
 		recorder_set_enabled(recorder, true);
 	}
-	take_snapshot(recorder, find_processes, 0);
+	describe_running_tasks(recorder);
 }
 
 static struct error *replace_writer(struct recorder *recorder,
@@ -420,6 +459,7 @@ struct error *recorder_begin(struct recorder *recorder, const struct destination
 	writer_add(recorder->writer, encoder_bytes(&carried));
 	record_processor_follow(recorder->processor, &recorder->snapshot);
 	buffer_free(&recorder->snapshot.out);
+	describe_containers(recorder);
 	writer_add_mark(recorder->writer, RECORD_FINISHED_INIT);
 	record_processor_follow(recorder->processor, &waits);
 	/* They were counted in the file before. */
@@ -694,6 +734,12 @@ static void describe_at_end(struct recorder *recorder, u64 end_time, struct byte
 	if (recorder->clock)
 		clock_watch_attach(recorder->clock, true, &attachments);
 	name_sender_finish(&processor->names, options->keeps_all_files, &build_ids, &attachments);
+	if (options->lists_no_files) {
+		build_ids.out.size = 0;
+		live_kernel_list_build_ids(processor->kernel, false, &build_ids);
+	}
+	if (recorder->kcore)
+		live_kernel_attach_code(processor->kernel, recorder->kcore, &attachments);
 	/* If the cache cannot be written, the files have told so already. */
 	if (options->cache_root)
 		error_free(live_kernel_store(processor->kernel, options->cache_root));
@@ -871,6 +917,7 @@ struct error *recorder_dump(struct recorder *recorder, struct history *history, 
 	TRY(start_file(recorder, destination, marks));
 	retake_all(recorder, &held.state);
 	writer_add(recorder->writer, encoder_bytes(&held.state));
+	describe_containers(recorder);
 	writer_add_mark(recorder->writer, RECORD_FINISHED_INIT);
 	retake_all(recorder, &held.waits);
 	writer_add(recorder->writer, encoder_bytes(&held.waits));

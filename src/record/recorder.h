@@ -14,6 +14,13 @@
 /* How often recorder_pump() is to be called, by those who do not ask recorder_next_round(). */
 #define RECORDER_PUMP_INTERVAL LIVELY_INTERVAL
 
+/* What is there before the start, and can be left undescribed. */
+enum {
+	EXISTING_TASKS = 1,
+	EXISTING_MAPPINGS = 2,
+	EXISTING_CGROUPS = 4,
+};
+
 /* What is pointed to must outlive the recorder. */
 struct recorder_options {
 	struct sampling_options sampling;
@@ -23,9 +30,13 @@ struct recorder_options {
 	unsigned compression_level;
 	/* The build-id cache, or NULL. Deleted files and a container's go there when first hit. */
 	const char *cache_root;
-	bool keeps_all_files; /* and not only those that were hit */
-	bool stays_here;      /* a pipe is read on this machine, so it need not carry files */
-	bool switches;        /* there may be another recording after the first */
+	bool keeps_all_files;    /* and not only those that were hit */
+	bool lists_no_files;     /* among the header's build ids */
+	bool writes_inodes;      /* in mapping records, in place of build ids */
+	bool copies_kernel_code; /* of the functions that were hit */
+	unsigned undescribed;    /* EXISTING_* */
+	bool stays_here;         /* a pipe is read on this machine, so it need not carry files */
+	bool switches;           /* there may be another recording after the first */
 	const struct guest_kernels *guests; /* or NULL */
 	struct open_files *open_files;      /* or NULL. It is filled in when the recording begins */
 	bool may_sleep_long;                /* see recorder_next_round() */

@@ -91,6 +91,8 @@ static struct error *set_rate(const struct setup *setup, struct selected_event *
 
 	if (period > INT64_MAX)
 		return error_new("the period is above the limit of %" PRId64, INT64_MAX);
+	if (options->no_samples)
+		return NULL;
 	attr->sample_period = period ?: 1;
 	if (!period && (frequency || !is_occurrence))
 		TRY(set_frequency(setup, attr, frequency ?: DEFAULT_FREQUENCY));
@@ -180,6 +182,8 @@ static struct error *set_call_graph(const struct setup *setup, struct selected_e
 
 	if (event->terms.call_graph)
 		TRY(call_graph_parse(event->terms.call_graph, &graph));
+	else if (event->terms.max_stack && graph.mode == CALL_GRAPH_NONE)
+		graph.mode = CALL_GRAPH_FP;
 	if (event->terms.stack_size && graph.mode != CALL_GRAPH_DWARF &&
 	    graph.mode != CALL_GRAPH_UNWIND)
 		return error_new("stack-size needs call-graph=dwarf or call-graph=unwind");
@@ -223,6 +227,8 @@ static u64 weight_field(void)
 static u64 chosen_fields(const struct sampling_options *options)
 {
 	return (options->address ? SAMPLE_ADDR | SAMPLE_DATA_SRC : 0) |
+	       (options->data_source ? SAMPLE_DATA_SRC : 0) |
+	       (options->cgroups ? SAMPLE_CGROUP : 0) |
 	       (options->physical_address ? SAMPLE_PHYS_ADDR : 0) |
 	       (options->data_page_size ? SAMPLE_DATA_PAGE_SIZE : 0) |
 	       (options->code_page_size ? SAMPLE_CODE_PAGE_SIZE : 0) |
@@ -344,6 +350,11 @@ static struct error *set_sampling(const struct setup *setup, struct selected_eve
 			(event->group_size > 1 ? READ_GROUP : 0) |
 			(options->running_time ? READ_TIME_ENABLED | READ_TIME_RUNNING : 0);
 	}
+	/* The kernel then writes a thread's counts as it ends. */
+	if (options->counts_threads) {
+		attr->flags |= ATTR_INHERIT_STAT;
+		attr->read_format |= READ_TIME_ENABLED | READ_TIME_RUNNING;
+	}
 	TRY(set_rate(setup, event));
 	return set_sample_fields(setup, event);
 }
@@ -431,6 +442,18 @@ static bool stores_stack_copies(const struct event_list *event_list)
 	return false;
 }
 
+/* For a flag that the user asked for, since the kernel's refusal would not name it. */
+static struct error *add_container_flag(struct event_attr *tracker, u64 flag, const char *needs)
+{
+	struct event_attr attr = plain_attr(SOFTWARE_CPU_CLOCK), without = attr;
+
+	tracker->flags |= flag;
+	attr.flags |= flag;
+	attr.sample_type = flag == ATTR_CGROUP ? SAMPLE_CGROUP : 0;
+	return attr_can_be_opened(&attr) || !attr_can_be_opened(&without) ? NULL
+									  : error_new("%s", needs);
+}
+
 static struct error *set_tracking(const struct setup *setup)
 {
 	const struct sampling_options *options = setup->options;
@@ -439,6 +462,14 @@ static struct error *set_tracking(const struct setup *setup)
 	struct event_attr *tracker = last->on_every_cpu ? &last->attr : &first->attr;
 
 	tracker->flags |= setup->known.flags & TRACKING_FLAGS;
+	if (options->cgroups)
+		TRY(add_container_flag(
+			tracker, ATTR_CGROUP,
+			"--all-cgroups needs Linux 5.7 or later, with CONFIG_CGROUP_PERF"));
+	if (options->namespaces)
+		TRY(add_container_flag(
+			tracker, ATTR_NAMESPACES,
+			"--namespaces needs Linux 4.12 or later, and root or CAP_PERFMON"));
 	if (options->no_bpf_symbols)
 		tracker->flags &= ~ATTR_KSYMBOL;
 	if (options->address || options->data_mappings || stores_stack_copies(setup->event_list))
@@ -461,6 +492,8 @@ static struct error *check_options(const struct sampling_options *options,
 		reads_counts |= event->samples_group;
 	if (options->running_time && !reads_counts)
 		return error_new("--running-time needs an event or a group with :S");
+	if (options->no_samples && (options->frequency || options->period || options->off_cpu))
+		return error_new("-n takes no samples, so it excludes -F, -c and --off-cpu");
 	if (options->frequency && options->period)
 		return error_new("-F and -c exclude each other");
 	if (options->user_only && options->kernel_only)

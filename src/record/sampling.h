@@ -35,11 +35,12 @@ struct sampling_options {
 
 	/* What each sample has beside the usual. */
 	bool address, physical_address, data_page_size, code_page_size, weight, transaction;
-	bool cpu, identifier, raw, with_period, running_time;
+	bool cpu, identifier, raw, with_period, running_time, data_source, cgroups;
 
 	bool user_only, kernel_only;
 	bool no_inherit, no_bpf_symbols, data_mappings, switches, off_cpu;
-	bool starts_later; /* -D */
+	bool namespaces, no_samples, counts_threads; /* --namespaces -n -s */
+	bool starts_later;                           /* -D */
 };
 
 /* "fp[,DEPTH]", "dwarf[,BYTES]", "unwind[,BYTES]", "lbr" or "no". */

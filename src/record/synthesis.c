@@ -7,8 +7,8 @@
 
 #define LONGEST_NAME 8192
 
-/* The id 0 stands for the first event, and the time 0 for before the start. */
-static void end_record(struct encoder *out, const struct event *event, size_t start, u64 time)
+/* The id 0 stands for the first event. */
+void synthesize_end(struct encoder *out, const struct event *event, size_t start, u64 time)
 {
 	encode_trailer(out, event, &(struct record_trailer){ .time = time });
 	encode_record_end(out, start);
@@ -32,9 +32,23 @@ void synthesize_mapping(struct encoder *out, const struct event *event, enum cpu
 	encode_u32(out, mmap->protection);
 	encode_u32(out, mmap->flags);
 	encode_text(out, strlen(mmap->path) > LONGEST_NAME ? "//toolong" : mmap->path, 8);
-	end_record(out, event, start, time);
+	synthesize_end(out, event, start, time);
 	if (mmap->build_id.size)
 		mmap2_set_build_id((u8 *)out->out.data + start, &mmap->build_id, out->big_endian);
+}
+
+void synthesize_short_kernel_mapping(struct encoder *out, const struct event *event,
+				     const struct mmap_fields *mmap)
+{
+	size_t start = encode_record_start(out, RECORD_MMAP, CPU_MODE_KERNEL);
+
+	encode_u32(out, (u32)mmap->pid);
+	encode_u32(out, (u32)mmap->tid);
+	encode_u64(out, mmap->start);
+	encode_u64(out, mmap->size);
+	encode_u64(out, mmap->file_offset);
+	encode_text(out, mmap->path, 8);
+	synthesize_end(out, event, start, 0);
 }
 
 void synthesize_kernel_symbol(struct encoder *out, const struct event *event,
@@ -47,7 +61,7 @@ void synthesize_kernel_symbol(struct encoder *out, const struct event *event,
 	encode_u16(out, symbol->type);
 	encode_u16(out, symbol->flags);
 	encode_text(out, symbol->name, 8);
-	end_record(out, event, start, 0);
+	synthesize_end(out, event, start, 0);
 }
 
 static void encode_name(struct encoder *out, const struct event *event, s32 pid, s32 tid,
@@ -58,7 +72,7 @@ static void encode_name(struct encoder *out, const struct event *event, s32 pid,
 	encode_u32(out, (u32)pid);
 	encode_u32(out, (u32)tid);
 	encode_text(out, name, 8);
-	end_record(out, event, start, time);
+	synthesize_end(out, event, start, time);
 }
 
 void synthesize_name(struct encoder *out, const struct event *event, s32 pid, s32 tid,
@@ -92,7 +106,7 @@ void synthesize_fork(struct encoder *out, const struct event *event, s32 pid, s3
 	encode_u32(out, (u32)tid);
 	encode_u32(out, (u32)parent);
 	encode_u64(out, 0);
-	end_record(out, event, start, 0);
+	synthesize_end(out, event, start, 0);
 }
 
 static void synthesize_thread(struct encoder *out, const struct event *event, s32 tid, u64 time)
@@ -105,6 +119,17 @@ static void synthesize_thread(struct encoder *out, const struct event *event, s3
 	if (!time)
 		synthesize_fork(out, event, status.pid, tid, status.parent_pid);
 	encode_name(out, event, status.pid, tid, status.name, 0, time);
+}
+
+void synthesize_threads(struct encoder *out, const struct event *event, s32 pid)
+{
+	CLEANUP(id_set_free) id_set tids = { 0 };
+
+	proc_threads(pid, &tids);
+	synthesize_thread(out, event, pid, 0);
+	vec_for_each(tid, &tids)
+		if (*tid != pid)
+			synthesize_thread(out, event, *tid, 0);
 }
 
 static struct mmap_fields fields_of(s32 pid, s32 tid, const struct proc_mapping *mapping)

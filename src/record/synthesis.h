@@ -4,9 +4,15 @@
 #include "perfdata/encoder.h"
 #include "sys/ids.h"
 
+/* Ends what encode_record_start() began. The time 0 stands for before the start. */
+void synthesize_end(struct encoder *out, const struct event *event, size_t start, u64 time);
+
 /* With a build id, that takes the place of the device and inode. */
 void synthesize_mapping(struct encoder *out, const struct event *event, enum cpu_mode mode,
 			const struct mmap_fields *mmap, u64 time);
+/* As an MMAP record, which has no room for a build id. */
+void synthesize_short_kernel_mapping(struct encoder *out, const struct event *event,
+				     const struct mmap_fields *mmap);
 void synthesize_kernel_symbol(struct encoder *out, const struct event *event,
 			      const struct ksymbol_fields *symbol);
 void synthesize_name(struct encoder *out, const struct event *event, s32 pid, s32 tid,
@@ -25,3 +31,5 @@ void synthesize_loss(struct encoder *out, const struct event *event, enum record
  */
 bool synthesize_process(struct encoder *out, const struct event *event, s32 pid, bool data,
 			u64 time);
+/* The same without the mappings, at the start. */
+void synthesize_threads(struct encoder *out, const struct event *event, s32 pid);

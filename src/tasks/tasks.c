@@ -38,6 +38,10 @@ struct tasks {
 	struct dso *kernel_image;
 	VEC(struct mapping) kernel_parts; /* the modules mapped before the image was */
 
+	pthread_mutex_t cgroup_lock; /* for these two */
+	struct map cgroups;          /* their paths, by id */
+	struct interner cgroup_paths;
+
 	struct task *exited[EXITS_REMEMBERED];
 	size_t exit_count;
 	u64 epoch;
@@ -395,6 +399,25 @@ void tasks_remove_jitted(struct tasks *tasks, s32 pid, u64 start, u64 last)
 	space->jitted = mapping_tree_remove(space->jitted, start, last);
 }
 
+static bool apply_cgroup(struct tasks *tasks, const struct record *record,
+			 const struct event *event)
+{
+	struct cursor body = record_body(record, event);
+	u64 id = cursor_u64(&body);
+	const char *path = cursor_string(&body);
+	GUARD(&tasks->cgroup_lock);
+
+	if (!body.failed)
+		map_put(&tasks->cgroups, id, (void *)interner_string(&tasks->cgroup_paths, path));
+	return !body.failed;
+}
+
+const char *tasks_cgroup_path(struct tasks *tasks, u64 id)
+{
+	GUARD(&tasks->cgroup_lock);
+	return map_get(&tasks->cgroups, id) ?: "unknown";
+}
+
 bool tasks_apply(struct tasks *tasks, const struct record *record, const struct event *event)
 {
 	struct comm_fields comm;
@@ -406,6 +429,8 @@ bool tasks_apply(struct tasks *tasks, const struct record *record, const struct 
 		return apply_mmap(tasks, record, event);
 	case RECORD_KSYMBOL:
 		return apply_ksymbol(tasks, record, event);
+	case RECORD_CGROUP:
+		return apply_cgroup(tasks, record, event);
 	case RECORD_HEADER_BUILD_ID:
 		return apply_build_id(tasks, record, event);
 	case RECORD_COMM:
@@ -472,6 +497,7 @@ struct tasks *tasks_new(struct dsos *dsos)
 	struct tasks *tasks = NEW(struct tasks);
 
 	tasks->dsos = dsos;
+	pthread_mutex_init(&tasks->cgroup_lock, NULL);
 	next_version(tasks, &tasks->kernel);
 	return tasks;
 }
@@ -493,6 +519,9 @@ void tasks_free(struct tasks *tasks)
 	tasks_release_epochs(tasks, UINT64_MAX);
 	vec_free(&tasks->outdated);
 	vec_free(&tasks->kernel_parts);
+	map_free(&tasks->cgroups);
+	interner_free(&tasks->cgroup_paths);
+	pthread_mutex_destroy(&tasks->cgroup_lock);
 	map_free(&tasks->by_tid);
 	interner_free(&tasks->names);
 	arena_free(&tasks->arena);

@@ -24,8 +24,11 @@ void tasks_free(struct tasks *tasks);
 typedef void mapping_editor(void *context, struct mmap_fields *mmap);
 void tasks_edit_mappings(struct tasks *tasks, mapping_editor *edit, void *context);
 
-/* Applies an mmap, comm, fork, exit, ksymbol or build-id record. False if it is malformed. */
+/* Applies an mmap, comm, fork, exit, ksymbol, cgroup or build-id record. False if malformed. */
 bool tasks_apply(struct tasks *tasks, const struct record *record, const struct event *event);
+
+/* "unknown" unless a record has named it. Any thread may ask. */
+const char *tasks_cgroup_path(struct tasks *tasks, u64 id);
 
 /* For the build ids that a recording lists apart from its records. */
 void tasks_add_build_id(struct tasks *tasks, const struct build_id_entry *entry);

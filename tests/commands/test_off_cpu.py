@@ -104,7 +104,7 @@ def test_report_weighs_by_time(afar):
 
 def test_the_recorded_events_stay_in_reach(afar, samples):
     assert [line.split()[1] for line in samples(story(), "--no-off-cpu")].count("context-switches") == 3
-    for command in (["evlist"], ["script", "-D"], ["report", "--stats"], ["doctor"]):
+    for command in (["script", "-D"], ["report", "--stats"], ["doctor"]):
         out = afar(*command, "-i", "t.data").out
         assert "offcpu" not in out and "[blocked]" not in out
 
@@ -112,7 +112,8 @@ def test_the_recorded_events_stay_in_reach(afar, samples):
 def test_a_copy_has_only_the_recorded_events(afar, samples):
     samples(story())
     afar("inject", "-b", "-i", "t.data", "-o", "copy.data")
-    assert afar("evlist", "-i", "copy.data").out == "cpu-clock\ncontext-switches\n"
+    assert afar("evlist", "-i", "copy.data").out == "cpu-clock\ncontext-switches\noffcpu-time\n"
+    assert "offcpu" not in afar("report", "--header-only", "-i", "copy.data").out
     assert afar("script", "-i", "copy.data").out == afar("script", "-i", "t.data").out
 
 

@@ -195,7 +195,7 @@ def test_a_frequency_above_the_kernels_limit(afar, load):
         ("--switch-output=often", "is not signal"),
         ("--switch-max-files 2", "needs --switch-output"),
         ("-p 4194999", "no process 4194999"),
-        ("--per-thread", "does not have"),
+        ("--aux-sample", "does not have"),
     ],
 )
 def test_refusals_leave_the_earlier_recording_alone(afar, load, arguments, cause):

@@ -176,7 +176,7 @@ def test_fields_of_rarer_types(script, prefix, kind):
         (["-F", "comm,+ip"], "mixes"),
         (["-F", "soft:comm"], "no type of event"),
         (["-F", "sw:comm,trace"], "'trace' is not valid after 'sw:'"),
-        (["-F", "+addr"], "'addr': the samples of 'cpu-clock' do not hold it; record with -d"),
+        (["-F", "+addr"], "do not have ADDR attribute set. Cannot print 'addr' field. Record with -d"),
         (["-F", "uregs"], "record with --user-regs"),
         (["-F", "ip,symoff"], "'symoff' without 'sym'"),
         (["-F", "comm,srcline"], "'srcline' without 'ip'"),

@@ -71,7 +71,8 @@ step function afar probe -x /usr/local/bin/fast measure
 step record-function afar record -o function.data -e probe_fast:measure -- fast 4
 step list-function afar probe -l
 step thumb afar probe -n -x /usr/local/bin/thumb measure
-step remove-function afar probe -d measure
+step remove-elsewhere afar probe -x /usr/local/bin/plain -d measure
+step remove-function afar probe -x /usr/local/bin/fast -d measure
 
 sed s,bin/fast,bin/plain, /fast.probes >other-build.probes
 step other-build afar probe --apply other-build.probes
@@ -157,6 +158,8 @@ def test_function_probe_from_the_symbol_table(guest):
     guest.step("function")
     assert len(hits(recorded(guest, "function"), "probe_fast:measure")) == 4
     assert guest.step("list-function").out == "  probe_fast:measure   (on measure in /usr/local/bin/fast)\n"
+    assert "no event matches measure" in guest.step("remove-elsewhere", status=1).err
+    assert guest.step("remove-function").out == "Removed event: probe_fast:measure\n"
 
 
 def test_thumb_and_mips16_code_is_refused(guest):

@@ -68,6 +68,14 @@ static const struct bit_name sample_bits[] = {
 	SAMPLE_BIT(TRANSACTION),
 };
 
+const char *sample_bit_name(u64 bits)
+{
+	array_for_each(each, sample_bits, ARRAY_SIZE(sample_bits))
+		if (each->bit & bits)
+			return each->name;
+	return "";
+}
+
 /* The tables below go by the number of the bit. */
 static const char *const read_bits[] = { "TOTAL_TIME_ENABLED", "TOTAL_TIME_RUNNING", "ID", "GROUP",
 					 "LOST" };

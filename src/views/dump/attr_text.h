@@ -11,6 +11,9 @@
 void attr_describe(const struct recording *recording, const struct event_attr *attr,
 		   const char *name, const char *equals, struct buffer *out);
 
+/* The first of those bits of a sample_type, such as "ADDR". */
+const char *sample_bit_name(u64 bits);
+
 static inline void event_describe_attr(const struct recording *recording, const struct event *event,
 				       const char *equals, struct buffer *out)
 {

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "text/container_name.h"
 #include "views/report/memory_keys.h"
 #include "views/report/trace_text.h"
 
@@ -54,6 +55,18 @@ static void read_parent(struct keyed_sample *subject, union stack_label *value)
 static void read_field(struct keyed_sample *subject, union stack_label *value)
 {
 	value->number = sample_member(&subject->fields, subject->key->type->member);
+}
+
+static void read_cgroup(struct keyed_sample *subject, union stack_label *value)
+{
+	if (!(subject->sample->event->attr.sample_type & SAMPLE_CGROUP)) {
+		value->name = not_applicable;
+		return;
+	}
+	subject->scratch.size = 0;
+	buffer_container_name(&subject->scratch,
+			      tasks_cgroup_path(subject->profile->tasks, subject->fields.cgroup));
+	value->name = collector_name(&subject->collector, buffer_text(&subject->scratch));
 }
 
 static void read_from(struct keyed_sample *subject, union stack_label *value)
@@ -122,6 +135,7 @@ static const struct key_type key_types[] = {
 	{ "tgid", "   Tgid:Command", &as_process, SOURCE_SAMPLE, .read = read_pid },
 	{ "tid", "    Tid:Command", &as_task, SOURCE_SAMPLE, .read = read_task },
 	{ "pmu", "PMU", &as_name, SOURCE_SAMPLE, .read = read_pmu },
+	{ "cgroup", "Cgroup", &as_name, SOURCE_FIELDS, .read = read_cgroup },
 
 	{ "overhead", "Overhead", &as_share, SOURCE_SUM, SUM_PERIOD },
 	{ "overhead_sys", "sys", &as_share, SOURCE_SUM, SUM_KERNEL },
@@ -172,7 +186,6 @@ static const char *const keys_of_perf_alone[] = {
 	"socket",
 	"transaction",
 	"dso_size",
-	"cgroup",
 	"cgroup_id",
 	"ipc_null",
 	"ipc_lbr",

@@ -1,6 +1,7 @@
 #include "views/script/field_request.h"
 
 #include "base/text.h"
+#include "views/dump/attr_text.h"
 
 #define SOFTWARE_DUMMY 9
 #define SOFTWARE_BPF_OUTPUT 10
@@ -130,6 +131,18 @@ static enum field_wish wish_for(const field_request *request, unsigned classes,
 	return wish;
 }
 
+/* The words are interface: perf2bolt carries on only if it finds these. */
+static struct error *refuse_absent_field(const struct script_field *field,
+					 const struct event *event)
+{
+	const char *flag = field->record_flag;
+
+	return error_new("Samples for '%s' event do not have %s attribute set. Cannot print '%s' "
+			 "field.%s%s",
+			 event->name, sample_bit_name(field->sampled_as), field->name,
+			 flag ? " Record with " : "", flag ?: "");
+}
+
 struct error *field_request_settle(const field_request *request, const struct recording *recording,
 				   const struct event *event, bool shows_stacks, field_list *fields)
 {
@@ -158,11 +171,7 @@ struct error *field_request_settle(const field_request *request, const struct re
 		if (!field->sampled_as || event_sampled_bits(event) & field->sampled_as)
 			vec_push(fields, field);
 		else if (wish == WISH_ADDED && !may_lack)
-			return error_new(
-				"cannot print '%s': the samples of '%s' do not hold it%s%s",
-				field->name, event->name,
-				field->record_flag ? "; record with " : "",
-				field->record_flag ?: "");
+			return refuse_absent_field(field, event);
 	}
 	return NULL;
 }
