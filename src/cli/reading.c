@@ -85,6 +85,8 @@ const struct option finding_options[] = {
 	  "A copy of the recorded machine's /proc/kallsyms" },
 	{ OPTION_STRING, 'k', "vmlinux", FIELD(profile.paths.vmlinux), "FILE",
 	  "The recorded machine's kernel, with symbols" },
+	{ OPTION_FLAG, 0, "ignore-vmlinux", FIELD(profile.paths.ignores_vmlinux), NULL,
+	  "Name the kernel's code from kallsyms, even if a vmlinux is found" },
 	{ OPTION_GROUP, .offset = FIELD(profile.paths.debug_dirs), .group = debug_dir_options },
 	{ 0 },
 };

@@ -43,7 +43,8 @@ static bool keeps_at_desk(void *context, const struct option *option, const char
 	const char *name = option->name ?: "";
 
 	if (is_among(name, NAMES("pid", "tid", "uid", "all-cpus", "cpu", "cgroup", "no-inherit",
-				 "event", "filter", "freq", "count", "mmap-pages", "max-memory"))) {
+				 "event", "filter", "freq", "count", "mmap-pages", "max-memory",
+				 "branch-any", "branch-filter", "no-bpf-event"))) {
 		vec_push(&top->given, arena_strdup(&top->remote.arena, spelling));
 		if (value)
 			vec_push(&top->given, value);
@@ -80,6 +81,8 @@ static void make_words(struct remote_top *top, const struct live_options *live)
 		"--sample-cpu",
 		guests->host ? "--host" : NULL,
 		is_kvm && !guests->guest ? "--no-guest" : NULL,
+		/* For --branch-history. A -j among the given words comes later, and wins. */
+		sampling->branches ? "--branch-any" : NULL,
 		sampling->user_only ? "--all-user" : NULL,
 		sampling->kernel_only ? "--all-kernel" : NULL,
 		sampling->call_graph.mode == CALL_GRAPH_NONE

@@ -1,10 +1,12 @@
 /* afar annotate: the samples of functions, instruction by instruction. */
 #include "cli/browsing.h"
+#include "cli/perf_flags.h"
 #include "cli/spelling.h"
 #include "cli/terminal.h"
 #include "cli/view_options.h"
 #include "cmd/commands.h"
 #include "tui/browser.h"
+#include "views/dump/dump.h"
 #include "views/report/table.h"
 
 #define MOST_SOURCE_WARNINGS 5
@@ -18,7 +20,7 @@ struct annotate_settings {
 	double percent_limit;
 	enum choice groups, colour;
 	struct interface_choice interface;
-	bool uses_browser, show_samples, show_period, skip_missing;
+	bool uses_browser, show_samples, show_period, skip_missing, dump;
 };
 
 typedef VEC(struct annotation_section) section_list;
@@ -46,20 +48,18 @@ static const struct option options[] = {
 	  "Colour large shares: always, never or auto", .value_is_optional = true,
 	  .call = parse_colour },
 	{ OPTION_FLAG, 'q', "quiet", FIELD(reading.quiet), NULL, "Print no warnings" },
+	{ OPTION_FLAG, 'D', "dump-raw-trace", FIELD(dump), NULL, "Only print every record" },
+	{ OPTION_GROUP, .group = naming_tuning_options },
 	{ OPTION_GROUP, .offset = FIELD(interface), .group = interface_options },
 	{ OPTION_GROUP, .offset = FIELD(annotation), .group = annotation_option_group },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = filter_options },
 
-	{ OPTION_MISSING, 0, "addr2line" },
 	{ OPTION_MISSING, 0, "code-with-type" },
 	{ OPTION_MISSING, 0, "data-type" },
-	{ OPTION_MISSING, 'D', "dump-raw-trace" },
 	{ OPTION_MISSING, 0, "gtk" },
-	{ OPTION_MISSING, 0, "ignore-vmlinux" },
 	{ OPTION_MISSING, 0, "insn-stat" },
 	{ OPTION_MISSING, 0, "itrace" },
-	{ OPTION_MISSING, 'm', "modules" },
 	{ OPTION_MISSING, 0, "skip-empty" },
 	{ OPTION_MISSING, 0, "type-stat" },
 	{ 0 },
@@ -70,8 +70,8 @@ static const char *text_option(const struct annotate_settings *settings)
 {
 	if (settings->annotation.style.offsets)
 		return "--stdio2";
-	if (settings->skip_missing)
-		return "--skip-missing";
+	if (settings->skip_missing || settings->dump)
+		return settings->dump ? "-D" : "--skip-missing";
 	return settings->colour != CHOICE_DEFAULT ? "--stdio-color" : NULL;
 }
 
@@ -259,7 +259,12 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 	if (settings.reading.profile.off_cpu == OFF_CPU_IF_POSSIBLE &&
 	    !settings.reading.profile.wall)
 		settings.reading.profile.off_cpu = OFF_CPU_NEVER;
+	settings.reading.profile.filter.cores.no_merge |= settings.dump;
 	TRY(reading_open(&reading, &settings.reading));
+	if (settings.dump) {
+		terminal_start_pager();
+		return dump_records(reading.profile, terminal_write);
+	}
 
 	struct hot_functions *functions = hot_functions_new(reading.profile);
 	struct error *error = show(&settings, &reading, functions);

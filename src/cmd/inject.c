@@ -30,7 +30,6 @@ static const struct option options[] = {
 	{ OPTION_MISSING, 0, "buildid-all" },
 	{ OPTION_MISSING, 0, "guest-data" },
 	{ OPTION_MISSING, 0, "guestmount" },
-	{ OPTION_MISSING, 0, "ignore-vmlinux" },
 	{ OPTION_MISSING, 0, "itrace" },
 	{ OPTION_MISSING, 0, "known-build-ids" },
 	{ OPTION_MISSING, 0, "mmap2-buildid-all" },

@@ -5,6 +5,7 @@
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 #include "cmd/record_presets.h"
+#include "views/lock/lock_report.h"
 
 #define DEFAULT_STACK_DEPTH 8
 #define FIELD(name) offsetof(struct lock_settings, name)
@@ -14,9 +15,10 @@ struct lock_settings {
 	struct contention_options contention;
 	struct contention_style style;
 	enum lock_order order;
+	struct lock_report_style report;
 };
 
-static const struct command contention_command;
+static const struct command contention_command, lock_report_command;
 
 static struct error *parse_order(void *field, const char *value)
 {
@@ -111,6 +113,48 @@ static const struct command contention_command = {
 	.run = run_contention,
 };
 
+static const struct option report_options[] = {
+	{ OPTION_STRING, 'k', "key", FIELD(report.key), "KEYS",
+	  "Order by acquired (the default), contended, avg_wait, wait_total, wait_max or "
+	  "wait_min" },
+	{ OPTION_STRING, 'F', "field", FIELD(report.fields), "KEYS", "Show only these of them" },
+	{ OPTION_UNSIGNED, 'E', "entries", FIELD(report.entries), "N", "Show the first N rows" },
+	{ OPTION_FLAG, 't', "threads", FIELD(report.by_thread), NULL,
+	  "One row for each thread that waited" },
+	{ OPTION_GROUP, .offset = FIELD(reading), .group = time_options },
+	{ OPTION_GROUP, .group = shared_options },
+	{ OPTION_MISSING, 'c', "combine-locks" },
+	{ 0 },
+};
+
+static struct error *run_report(int argc, char **argv, int *status UNUSED)
+{
+	struct lock_settings settings = { .contention.stack_depth = DEFAULT_STACK_DEPTH };
+	CLEANUP(reading_close) struct reading reading = { 0 };
+	CLEANUP(lock_table_free) struct lock_table table = { 0 };
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+
+	TRY(options_parse(&lock_report_command, argc, argv, &settings, NULL));
+	TRY(lock_report_check(&settings.report));
+	settings.contention.by_thread = settings.report.by_thread;
+	settings.contention.by_address = !settings.report.by_thread;
+	settings.report.no_heading = settings.reading.quiet;
+	TRY(reading_open(&reading, &settings.reading));
+	TRY(contention_measure(reading.profile, &settings.contention, &table));
+	lock_report_print(&table, &settings.report, &text);
+	terminal_start_pager();
+	return terminal_write(&text);
+}
+
+static const struct command lock_report_command = {
+	.name = "report",
+	.title = "lock report",
+	.summary = "List the locks that threads waited for, one a line",
+	.usage = "[OPTIONS]",
+	.options = report_options,
+	.run = run_report,
+};
+
 static struct error *run_lock(int argc, char **argv, int *status)
 {
 	return command_run_subcommand(&lock_command, &(struct lock_settings){ 0 }, argc, argv,
@@ -124,6 +168,8 @@ const struct command lock_command = {
 	.options = shared_options,
 	.options_come_first = true,
 	.run = run_lock,
-	.subcommands = (const struct command *const[]){ &lock_record_command, &contention_command,
-							&script_command, NULL },
+	.subcommands =
+		(const struct command *const[]){
+			&lock_record_command, &contention_command, &script_command,
+			BUILT_WITH(lock_report) ? &lock_report_command : NULL, NULL },
 };

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/browsing.h"
 #include "cli/guest_options.h"
+#include "cli/perf_flags.h"
 #include "cli/terminal.h"
 #include "cli/view_options.h"
 #include "cmd/commands.h"
@@ -15,6 +16,8 @@
 #include "views/doctor/quality_warning.h"
 #include "views/dump/dump.h"
 #include "views/dump/header.h"
+#include "views/tasks/task_tree.h"
+#include "views/tasks/thread_counts.h"
 
 #define FIELD(name) offsetof(struct report_settings, name)
 
@@ -35,6 +38,8 @@ struct report_settings {
 	bool physical_addresses, page_sizes;
 	char *memory_keys;
 	bool header, header_only, topology, statistics, dump;
+	bool tasks, mappings, thread_counts;
+	const char *count_style;
 };
 
 static struct error *parse_graph(void *field, const char *value)
@@ -144,34 +149,35 @@ static const struct option options[] = {
 	  "Describe the machine's CPUs, caches and memory too" },
 	{ OPTION_FLAG, 0, "stats", FIELD(statistics), NULL, "Only count the records of each type" },
 	{ OPTION_FLAG, 'D', "dump-raw-trace", FIELD(dump), NULL, "Only print every record" },
+	{ OPTION_FLAG, 0, "tasks", FIELD(tasks), NULL, "Only list the threads, as a tree" },
+	{ OPTION_FLAG, 0, "mmaps", FIELD(mappings), NULL, "The same with each process's mappings" },
+	{ OPTION_FLAG, 'T', "threads", FIELD(thread_counts), NULL,
+	  "End with each thread's counts, from 'record -s'" },
+	{ OPTION_STRING, 0, "pretty", FIELD(count_style), "STYLE",
+	  "Give those a line for each thread (normal) or each count (raw)" },
+	{ OPTION_FLAG, 0, "latency", FIELD(query.by_latency), NULL,
+	  "Take shares of elapsed time: divide each sample among the threads that ran then" },
+	{ OPTION_STRING, 0, "parallelism", FIELD(query.parallelism), "LIST",
+	  "Only samples taken while so many threads ran, such as 1-2" },
+	{ OPTION_STRING, 0, "symbol-filter", FIELD(query.symbol_part), "TEXT",
+	  "Only the rows whose symbol holds TEXT" },
+	{ OPTION_STRING, 0, "socket-filter", FIELD(reading.profile.filter.socket), "N",
+	  "Only the CPUs of this socket" },
+	{ OPTION_GROUP, .offset = FIELD(reading.profile.switches),
+	  .group = event_switch_option_group },
+	{ OPTION_GROUP, .group = naming_tuning_options },
 	{ OPTION_GROUP, .offset = FIELD(interface), .group = interface_options },
 	{ OPTION_GROUP, .offset = FIELD(annotation), .group = annotation_option_group },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = filter_options },
 
-	{ OPTION_MISSING, 0, "addr2line" },
-	{ OPTION_MISSING, 0, "addr2line-style" },
 	{ OPTION_MISSING, 0, "disable-order" },
 	{ OPTION_MISSING, 0, "gtk" },
-	{ OPTION_MISSING, 0, "ignore-vmlinux" },
 	{ OPTION_MISSING, 0, "itrace" },
-	{ OPTION_MISSING, 0, "latency" },
-	{ OPTION_MISSING, 0, "mmaps" },
-	{ OPTION_MISSING, 'm', "modules" },
-	{ OPTION_MISSING, 0, "parallelism" },
-	{ OPTION_MISSING, 0, "pretty" },
 	{ OPTION_MISSING, 0, "samples" },
-	{ OPTION_MISSING, 0, "show-on-off-events" },
 	{ OPTION_MISSING, 0, "show-ref-call-graph" },
-	{ OPTION_MISSING, 0, "socket-filter" },
 	{ OPTION_MISSING, 0, "stitch-lbr" },
-	{ OPTION_MISSING, 0, "switch-off" },
-	{ OPTION_MISSING, 0, "switch-on" },
-	{ OPTION_MISSING, 0, "symbol-filter" },
-	{ OPTION_MISSING, 0, "tasks" },
-	{ OPTION_MISSING, 'T', "threads" },
 	{ OPTION_MISSING, 0, "total-cycles" },
-	{ OPTION_MISSING, 0, "unwind-style" },
 	{ 0 },
 };
 
@@ -312,10 +318,16 @@ static struct error *report(struct report_settings *settings, struct reading *re
 	if (BUILT_WITH(browser) && settings->uses_browser)
 		return report_in_browser(reading, &query, &settings->style, &settings->annotation);
 
+	CLEANUP(buffer_free) struct buffer counts = { 0 };
+
+	if (BUILT_WITH(desk_flags) && settings->thread_counts)
+		TRY(thread_counts_print(profile, !strcmp(settings->count_style ?: "", "raw"),
+					&counts));
+
 	struct histogram *histogram = histogram_new(&query);
 	struct pass pass = histogram_pass(histogram);
 	struct error *error = profile_run_with_quality_warning(profile, &pass)
-				      ?: print_tables(settings, histogram);
+				      ?: print_tables(settings, histogram) ?: terminal_write(&counts);
 
 	if (FREE_BEFORE_EXIT)
 		histogram_free(histogram);
@@ -333,6 +345,50 @@ static struct error *describe(const struct report_settings *settings, struct pro
 	return (settings->dump ? dump_records : dump_statistics)(profile, terminal_write);
 }
 
+static struct error *list_tasks(const struct report_settings *settings, struct profile *profile)
+{
+	terminal_start_pager();
+	if (settings->header || settings->topology)
+		TRY(print_header(settings, profile));
+	return task_tree_print(profile, settings->mappings, terminal_write);
+}
+
+/* An option that was given and that only the full build has, or NULL. */
+static const char *desk_option(const struct report_settings *settings)
+{
+	if (settings->tasks || settings->mappings)
+		return settings->tasks ? "--tasks" : "--mmaps";
+	if (settings->query.by_latency || settings->query.parallelism)
+		return settings->query.by_latency ? "--latency" : "--parallelism";
+	if (settings->reading.profile.filter.socket)
+		return "--socket-filter";
+	return settings->thread_counts ? "-T" : NULL;
+}
+
+static struct error *check_settings(struct report_settings *settings)
+{
+	struct profile_options *profile = &settings->reading.profile;
+	const bool lists_tasks = settings->tasks || settings->mappings;
+
+	if (!BUILT_WITH(desk_flags)) {
+		const char *flag = settings->count_style ? "--pretty" : desk_option(settings);
+
+		return flag ? needs_full_build(flag) : NULL;
+	}
+	if (settings->count_style &&
+	    !(settings->thread_counts && is_among(settings->count_style, NAMES("normal", "raw"))))
+		return error_new("--pretty takes normal or raw, and goes with -T");
+	if (lists_tasks + settings->thread_counts + (settings->statistics || settings->dump) > 1)
+		return error_new("use only one of --tasks or --mmaps, -T, and --stats or -D");
+	if (!settings->query.by_latency && !settings->query.parallelism)
+		return NULL;
+	if (profile->wall || profile->off_cpu == OFF_CPU_ALWAYS)
+		return error_new("--latency and --parallelism are about time on the CPU, so they "
+				 "cannot go with --off-cpu or --wall");
+	profile->off_cpu = OFF_CPU_NEVER;
+	return NULL;
+}
+
 /* An option that was given and that the browser has no use for, or NULL. */
 static const char *text_option(const struct report_settings *settings)
 {
@@ -340,6 +396,8 @@ static const char *text_option(const struct report_settings *settings)
 		return "--header";
 	if (settings->statistics || settings->dump)
 		return settings->dump ? "-D" : "--stats";
+	if (settings->tasks || settings->mappings || settings->thread_counts)
+		return settings->tasks ? "--tasks" : settings->mappings ? "--mmaps" : "-T";
 	if (settings->colour != CHOICE_DEFAULT)
 		return "--stdio-color";
 	return settings->style.separator ? "-t" : graph_text_option(&settings->query.graph);
@@ -361,6 +419,7 @@ static struct error *run_as(const struct command *command, struct guest_options 
 	settings.reading.profile.guests = guests;
 	settings.query.by_weight = settings.query.show_samples = command->options == mem_options;
 	TRY(options_parse(command, argc, argv, &settings, NULL));
+	TRY(check_settings(&settings));
 	if (BUILT_WITH(guests) && guests.guest)
 		TRY(guest_options_settle(&settings.reading));
 	TRY(interface_choose(settings.interface, text_option(&settings), &settings.uses_browser));
@@ -369,6 +428,8 @@ static struct error *run_as(const struct command *command, struct guest_options 
 	TRY(reading_open(&reading, &settings.reading));
 	if (settings.header_only || settings.statistics || settings.dump)
 		return describe(&settings, reading.profile);
+	if (BUILT_WITH(desk_flags) && (settings.tasks || settings.mappings))
+		return list_tasks(&settings, reading.profile);
 	return report(&settings, &reading);
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/guest_options.h"
+#include "cli/perf_flags.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 #include "cmd/script_python.h"
@@ -16,6 +17,8 @@ struct script_settings {
 	struct script_options script;
 	struct python_script python;
 	bool header, header_only, show_info, dump;
+	bool checks_order, lists_scripts;
+	const char *language; /* of the script to generate */
 };
 
 #define FIELD(name) offsetof(struct script_settings, name)
@@ -37,11 +40,23 @@ static const struct option script_options[] = {
 	  "one TYPE (hw, sw, trace, raw, break). Fields: comm pid tid cpu misc tod time period "
 	  "event flags trace addr data_src weight ins_lat retire_lat cgroup ip sym symoff dso "
 	  "dsoff srcline iregs uregs brstack brstacksym brstackoff bpf-output insnlen insn "
-	  "brstackinsn phys_addr data_page_size code_page_size",
+	  "brstackinsn phys_addr data_page_size code_page_size srccode",
 	  .call = add_fields },
 	{ OPTION_STRING, 's', "script", FIELD(python.path), "FILE.py",
 	  "Give the samples to a Python script that was written for perf. Words after the options "
 	  "are its arguments" },
+	{ OPTION_STRING, 'g', "gen-script", FIELD(language), "python",
+	  "Write perf-script.py, with a handler for each event of the recording" },
+	{ OPTION_FLAG, 'l', "list", FIELD(lists_scripts), NULL,
+	  "List the scripts of an installed perf, which 'script report NAME' runs" },
+	{ OPTION_FLAG, 'd', "debug-mode", FIELD(checks_order), NULL,
+	  "Only count the records that are out of order, and those that were lost" },
+	{ OPTION_U64, 0, "addr-range", FIELD(reading.profile.filter.address_range), "N",
+	  "Take N bytes from each 0x address of -S" },
+	{ OPTION_UNSIGNED, 0, "max-blocks", FIELD(script.max_blocks), "N",
+	  "Print only the last N blocks between branches in brstackinsn" },
+	{ OPTION_LIST, 0, "source-dir", FIELD(script.source_folders), "DIR",
+	  "Look for the source files of srccode under DIR" },
 	{ OPTION_FLAG, 'G', "hide-call-graph", FIELD(script.hide_call_graph), NULL,
 	  "Print the sampled address in place of its stack" },
 	{ OPTION_FLAG, 0, "no-inline", FIELD(script.no_inline), NULL,
@@ -96,12 +111,10 @@ static const struct option script_options[] = {
 	{ OPTION_MISSING, 0, "no-merge-callchains" },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = filter_options },
+	{ OPTION_GROUP, .offset = FIELD(reading.profile.switches),
+	  .group = event_switch_option_group },
+	{ OPTION_GROUP, .group = naming_tuning_options },
 	{ OPTION_MISSING, 'a', "all-cpus" },
-	{ OPTION_MISSING, 'd', "debug-mode" },
-	{ OPTION_MISSING, 'g', "gen-script" },
-	{ OPTION_MISSING, 'l', "list" },
-	{ OPTION_MISSING, 0, "addr-range" },
-	{ OPTION_MISSING, 0, "addr2line" },
 	{ OPTION_MISSING, 0, "call-ret-trace" },
 	{ OPTION_MISSING, 0, "call-trace" },
 	{ OPTION_MISSING, 0, "dlarg" },
@@ -112,12 +125,7 @@ static const struct option script_options[] = {
 	{ OPTION_MISSING, 0, "insn-trace" },
 	{ OPTION_MISSING, 0, "itrace" },
 	{ OPTION_MISSING, 0, "list-dlfilters" },
-	{ OPTION_MISSING, 0, "max-blocks" },
-	{ OPTION_MISSING, 0, "show-on-off-events" },
 	{ OPTION_MISSING, 0, "stitch-lbr" },
-	{ OPTION_MISSING, 0, "switch-off" },
-	{ OPTION_MISSING, 0, "switch-on" },
-	{ OPTION_MISSING, 0, "unwind-style" },
 	{ OPTION_MISSING, 0, "xed" },
 	{ 0 },
 };
@@ -129,6 +137,12 @@ static struct error *check_settings(const struct script_settings *settings,
 	if (settings->dump && memcmp(&settings->script, defaults, sizeof(*defaults)) != 0)
 		return error_new("-D has one layout, so it takes no option that shapes the lines "
 				 "of samples");
+	if (settings->dump + settings->checks_order + settings->lists_scripts +
+		    !!settings->language + !!settings->python.path >
+	    1)
+		return error_new("use only one of -D, -d, -l, -g and a script");
+	if (!BUILT_WITH(python) && (settings->language || settings->lists_scripts))
+		return needs_full_build(settings->language ? "-g" : "-l");
 	if (settings->script.relative_time && settings->script.delta_time)
 		return error_new("--reltime and --deltatime cannot be used together");
 	if (settings->script.max_stack > LARGEST_MAX_STACK)
@@ -146,7 +160,7 @@ static struct error *settle_python(struct script_settings *settings,
 	if (!python->path)
 		return python->arguments.count
 			       ? error_new("script takes only options, and '%s' is not one; "
-					   "name a script with -s",
+					   "name a script with -s, or with 'report NAME'",
 					   python->arguments.items[0])
 			       : NULL;
 	memcpy(&allowed, defaults, sizeof(allowed));
@@ -165,7 +179,9 @@ static struct error *settle_python(struct script_settings *settings,
 static void free_settings(struct script_settings *settings)
 {
 	vec_free(&settings->script.fields);
+	vec_free(&settings->script.source_folders);
 	vec_free(&settings->python.arguments);
+	free(settings->python.found_path);
 }
 
 static struct error *write_header(const struct profile *profile, bool show_info)
@@ -197,6 +213,17 @@ static struct error *settle_guests(struct guest_options *guests)
 	return guest_options_check(guests);
 }
 
+static struct error *check_order(struct profile *profile)
+{
+	const struct record_counts *counts = &profile->recording->counts;
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+
+	TRY(profile_run(profile, &(struct pass){ .needs = NEED_UNFILTERED }));
+	buffer_printf(&text, "Misordered timestamps: %" PRIu64 "\nLost events: %" PRIu64 "\n",
+		      counts->out_of_order, MAX(counts->lost_records, counts->lost_samples));
+	return terminal_write(&text);
+}
+
 static struct error *run_script(int argc, char **argv, int *status)
 {
 	static const struct script_options defaults = { .max_stack = DEFAULT_MAX_STACK };
@@ -207,10 +234,16 @@ static struct error *run_script(int argc, char **argv, int *status)
 
 	memcpy(&settings.script, &defaults, sizeof(defaults));
 	TRY(options_parse(&script_command, argc, argv, &settings, &settings.python.arguments));
+	if (BUILT_WITH(python))
+		TRY(python_script_take_name(&settings.python, &settings.reading));
 	TRY(check_settings(&settings, &defaults));
 	TRY(settle_python(&settings, &defaults));
 	TRY(settle_guests(&settings.reading.profile.guests));
+	if (BUILT_WITH(python) && settings.lists_scripts)
+		return python_scripts_list();
 	TRY(reading_open(&reading, &settings.reading));
+	if (BUILT_WITH(python) && settings.language)
+		return python_script_generate(settings.language, reading.profile);
 	if (settings.python.path)
 		reading_end_progress(&reading);
 	else
@@ -221,6 +254,8 @@ static struct error *run_script(int argc, char **argv, int *status)
 		return NULL;
 	if (BUILT_WITH(python) && settings.python.path)
 		return python_script_run(&settings.python, reading.profile, status);
+	if (settings.checks_order)
+		return check_order(reading.profile);
 	if (settings.dump)
 		return dump_records(reading.profile, terminal_write);
 	return script_print(reading.profile, &settings.script, standard_output());
@@ -229,7 +264,7 @@ static struct error *run_script(int argc, char **argv, int *status)
 const struct command script_command = {
 	.name = "script",
 	.summary = "Print every sample of a recording, with its stack",
-	.usage = "[OPTIONS] [-s FILE.py [ARGUMENT...]]",
+	.usage = "[OPTIONS] [-s FILE.py | report NAME] [ARGUMENT...]",
 	.options = script_options,
 	.options_come_first = true,
 	.run = run_script,

@@ -1,16 +1,21 @@
 #include "cmd/script_python.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/names.h"
 #include "base/text.h"
+#include "cli/installed_scripts.h"
 #include "views/python/perf_script.h"
+#include "views/python/starter.h"
 
 #define INTERPRETER "python3"
+#define GENERATED_SCRIPT "perf-script.py"
 #define LENGTH_SIZE 8
 
 /* The modules of python/perf_scripts/ travel inside afar, so nothing has to be installed. */
@@ -52,6 +57,58 @@ struct error *python_script_check(const struct python_script *script)
 	if (file == script->path && !ends_with(file, ".py"))
 		return error_new("-s: afar runs only Python scripts; name FILE.py or python:FILE");
 	return access(file, R_OK) ? error_system("-s: %s", file) : NULL;
+}
+
+struct error *python_script_take_name(struct python_script *script,
+				      struct reading_settings *reading)
+{
+	string_list *words = &script->arguments;
+	size_t kept = 0;
+
+	if (script->path || !words->count || !is_among(words->items[0], NAMES("report", "record")))
+		return NULL;
+	if (!strcmp(words->items[0], "record"))
+		return error_new("'script record' is a command of perf that afar does not have; "
+				 "give the script's events to 'afar record'");
+	if (words->count < 2)
+		return error_new("'script report' needs the name of a script; -l lists them");
+	TRY(installed_script_find(words->items[1], &script->found_path));
+	script->path = script->found_path;
+	for (size_t i = 2; i < words->count; i++) {
+		if (is_among(words->items[i], NAMES("-i", "--input")) && i + 1 < words->count)
+			TRY(parse_only_input_option((void *)&reading->input, words->items[++i]));
+		else if (strcmp(words->items[i], "--"))
+			words->items[kept++] = words->items[i];
+	}
+	words->count = kept;
+	return NULL;
+}
+
+struct error *python_scripts_list(void)
+{
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+
+	TRY(installed_scripts_list(&text));
+	return terminal_write(&text);
+}
+
+struct error *python_script_generate(const char *language, const struct profile *profile)
+{
+	CLEANUP(buffer_free) struct buffer text = { 0 };
+
+	if (!is_among(language, NAMES("python", "Python", "py")))
+		return error_new("-g: afar writes only python, and not '%s'", language);
+
+	/* One that is there may hold the user's work. */
+	CLEANUP(close_variable)
+	int fd = open(GENERATED_SCRIPT, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+	if (fd < 0)
+		return error_system("cannot create " GENERATED_SCRIPT);
+	starter_script_write(profile, &text);
+	TRY(write_all(fd, text.data, text.size, GENERATED_SCRIPT));
+	terminal_say("wrote " GENERATED_SCRIPT);
+	return NULL;
 }
 
 /* A message is its length and one pickled value. */

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/browsing.h"
 #include "cli/guest_options.h"
+#include "cli/perf_flags.h"
 #include "cli/remote_top.h"
 #include "cli/terminal.h"
 #include "cli/top_browser.h"
@@ -68,6 +69,11 @@ static struct error *parse_call_graph(void *field, const char *value)
 	return graph_options_parse(&settings->monitor.query.graph, rest + !!*rest);
 }
 
+static struct error *parse_branch_kinds(void *field, const char *value)
+{
+	return branch_filter_parse(value ?: "any", field);
+}
+
 static const struct option options[] = {
 	{ OPTION_GROUP, .offset = FIELD(interface), .group = interface_options },
 	{ OPTION_DOUBLE, 'd', "delay", FIELD(delay), "SECONDS",
@@ -120,6 +126,16 @@ static const struct option options[] = {
 	{ OPTION_UNSIGNED, 0, "max-stack", QUERY(max_stack), "N",
 	  "Keep the innermost N frames of each stack (default: all)" },
 	{ OPTION_FLAG, 0, "inline", QUERY(inlines), NULL, "Show inlined calls in stacks" },
+	{ OPTION_STRING, 0, "ignore-callees", QUERY(leaf), "REGEX",
+	  "Count all that the matching functions call as their own time" },
+	{ OPTION_CALL, 'b', "branch-any", SAMPLING(branches), NULL,
+	  "Count the last taken branches instead of samples", .call = parse_branch_kinds },
+	{ OPTION_CALL, 'j', "branch-filter", SAMPLING(branches), "KINDS",
+	  "The same for these kinds, such as any_call,u", .call = parse_branch_kinds },
+	{ OPTION_FLAG, 0, "branch-history", QUERY(branch_history), NULL,
+	  "Show the branches that led to each sample in its call graph" },
+	{ OPTION_FLAG, 0, "no-bpf-event", SAMPLING(no_bpf_symbols), NULL,
+	  "Do not record BPF programs that are loaded meanwhile" },
 
 	{ OPTION_STRING, 's', "sort", QUERY(sort), "KEYS",
 	  "What tells rows apart, as for report (default: dso,sym)" },
@@ -134,6 +150,10 @@ static const struct option options[] = {
 	  "The width of each column, or 0 to fit it", .call = parse_widths },
 	{ OPTION_CALL, 0, "percent-limit", FIELD(monitor.query), "PERCENT",
 	  "Hide rows, and branches of call graphs, below this share", .call = parse_percent_limit },
+	{ OPTION_U64, 'f', "count-filter", QUERY(count_limit), "N",
+	  "Only the rows with more than N samples" },
+	{ OPTION_FLAG, 'v', "verbose", FIELD(style.verbose), NULL,
+	  "Show functions' addresses and parameters, and files' folders" },
 	{ OPTION_CALL, 0, "percentage", QUERY(relative), "KIND",
 	  "Whether shares are of all samples (absolute) or of those that pass the filters "
 	  "(relative)",
@@ -153,6 +173,8 @@ static const struct option options[] = {
 	{ OPTION_GROUP, .offset = PROFILE(paths.debug_dirs), .group = debug_dir_options },
 	{ OPTION_STRING, 'k', "vmlinux", PROFILE(paths.vmlinux), "FILE",
 	  "The kernel, with symbols" },
+	{ OPTION_FLAG, 0, "ignore-vmlinux", PROFILE(paths.ignores_vmlinux), NULL,
+	  "Name the kernel's code from kallsyms, even if a vmlinux is found" },
 	{ OPTION_STRING, 0, "kallsyms", PROFILE(paths.kallsyms), "FILE",
 	  "A copy of /proc/kallsyms" },
 	{ OPTION_FLAG, 0, "no-demangle", PROFILE(symbols.no_demangle), NULL,
@@ -162,29 +184,17 @@ static const struct option options[] = {
 	{ OPTION_GROUP, .offset = PROFILE(filter.cores), .group = core_option_group },
 	{ OPTION_GROUP, .offset = FIELD(annotation), .group = annotation_option_group },
 	{ OPTION_GROUP, .group = remote_options },
+	{ OPTION_GROUP, .offset = PROFILE(switches), .group = event_switch_option_group },
+	{ OPTION_GROUP, .group = naming_tuning_options },
+	{ OPTION_GROUP, .group = live_tuning_options },
 
-	{ OPTION_MISSING, 0, "addr2line" },
 	{ OPTION_MISSING, 0, "all-cgroups" },
-	{ OPTION_MISSING, 'b', "branch-any", .help = "use record -b, then report" },
-	{ OPTION_MISSING, 'j', "branch-filter", .help = "use record -j, then report" },
-	{ OPTION_MISSING, 0, "branch-history" },
-	{ OPTION_MISSING, 'f', "count-filter", .help = "see --percent-limit" },
 	{ OPTION_MISSING, 'D', "dump-symtab" },
 	{ OPTION_MISSING, 0, "force" },
-	{ OPTION_MISSING, 0, "ignore-callees" },
-	{ OPTION_MISSING, 0, "ignore-vmlinux" },
 	{ OPTION_MISSING, 0, "namespaces" },
-	{ OPTION_MISSING, 0, "no-bpf-event" },
-	{ OPTION_MISSING, 0, "num-thread-synthesize" },
-	{ OPTION_MISSING, 0, "overwrite" },
-	{ OPTION_MISSING, 0, "proc-map-timeout" },
 	{ OPTION_MISSING, 'r', "realtime", .help = "run it under chrt" },
-	{ OPTION_MISSING, 0, "show-on-off-events" },
 	{ OPTION_MISSING, 0, "stitch-lbr" },
-	{ OPTION_MISSING, 0, "switch-off" },
-	{ OPTION_MISSING, 0, "switch-on" },
 	{ OPTION_MISSING, 0, "sym-annotate" },
-	{ OPTION_MISSING, 'v', "verbose" },
 	{ 0 },
 };
 
@@ -216,6 +226,19 @@ static struct error *settle_guests(struct top_settings *settings)
 	return guest_options_choose_events(guests, &settings->event_list);
 }
 
+static struct error *settle_branches(struct monitor_options *monitor)
+{
+	struct query_options *query = &monitor->query;
+	u64 *branches = &monitor->live.recorder.sampling.branches;
+
+	query->branches = *branches && !query->branch_history;
+	if (query->branches)
+		query->default_keys = "dso_from,symbol_from,symbol_to";
+	if (query->branch_history && query->graph.order == GRAPH_ORDER_DEFAULT)
+		query->graph.order = GRAPH_CALLEE_FIRST;
+	return query->branch_history && !*branches ? branch_filter_parse("any", branches) : NULL;
+}
+
 static struct error *settle(struct top_settings *settings)
 {
 	struct monitor_options *monitor = &settings->monitor;
@@ -228,6 +251,11 @@ static struct error *settle(struct top_settings *settings)
 		return error_new("-K and -U exclude each other");
 	if (settings->wants_stacks && graph->mode == CALL_GRAPH_NONE)
 		graph->mode = CALL_GRAPH_FP;
+	TRY(settle_branches(monitor));
+	if (monitor->query.branches && graph->mode != CALL_GRAPH_NONE)
+		return error_new("branches have no call graphs; use -g with --branch-history");
+	monitor->query.full_dso_paths = monitor->live.profile.symbols.parameter_lists =
+		settings->style.verbose;
 	monitor->live.recorder.sampling.cpu = true;
 	monitor->query.children &= !settings->style.hierarchy;
 	settings->style.quiet = true;

@@ -49,6 +49,8 @@ struct error *search_paths_check(const struct search_paths *paths, struct warnin
 		TRY(folder_check("--symfs", paths->symfs));
 	if (paths->kallsyms && access(paths->kallsyms, R_OK))
 		return error_system("--kallsyms: %s", paths->kallsyms);
+	if (paths->vmlinux && paths->ignores_vmlinux)
+		return error_new("use either --vmlinux or --ignore-vmlinux");
 	if (paths->vmlinux && !paths->symfs && access(paths->vmlinux, R_OK))
 		return error_system("--vmlinux: %s", paths->vmlinux);
 	if (is_known(paths->symfs) && !paths->symfs_is_checked && !strchr(paths->symfs, ','))
@@ -203,6 +205,8 @@ static void run_chain(struct search *search)
 	unsigned kind = 1u << search->query.kind;
 	bool refused_before_image = false;
 
+	if (kind == FOR_KERNEL && search->finder->paths->ignores_vmlinux)
+		return;
 	for (size_t i = 0; i < ARRAY_SIZE(chain) && !search_is_complete(search); i++) {
 		bool had_image = binary->image;
 		const char *complaint = binary->complaint;

@@ -21,6 +21,7 @@ struct search_paths {
 	bool symfs_is_checked; /* by whoever can say where it was set */
 	const char *kallsyms;
 	const char *vmlinux;
+	bool ignores_vmlinux;     /* no file of the kernel is sought, so kallsyms names it */
 	const char *build_id_dir; /* default: SYMFS/.debug, and $PERF_BUILDID_DIR or ~/.debug */
 	struct debug_dirs debug_dirs;
 	const char *archive; /* the folder in which the recording's archive lies unpacked */

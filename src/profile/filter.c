@@ -2,8 +2,10 @@
 
 #include <stdatomic.h>
 
+#include "base/built_with.h"
 #include "base/text.h"
 #include "perfdata/reader.h"
+#include "perfdata/sockets.h"
 
 #define FILE_PREFIX "file://"
 #define LARGEST_LIST_FILE (64 * MIB)
@@ -19,6 +21,7 @@ struct filter {
 	struct interner comms, dsos, symbols; /* of names */
 	struct interner pids, tids;           /* of s32 */
 	struct interner addresses;            /* of u64: the symbols that were given as numbers */
+	u64 address_range;
 	VEC(struct cpu_range) cpus;
 	time_range_list times;
 	struct core_events cores;
@@ -164,6 +167,27 @@ static struct error *parse_cpus(const char *text, const struct recording *record
 	return require_field(recording, SAMPLE_CPU, "CPU", "--sample-cpu");
 }
 
+/* Leaves those of the chosen CPUs that are in the socket. */
+static struct error *parse_socket(const char *text, const struct recording *recording,
+				  struct filter *filter)
+{
+	struct cpu_sockets sockets;
+	typeof(filter->cpus) kept = { 0 };
+	u64 socket;
+
+	if (!text_to_u64(text, &socket))
+		return error_new("'%s' is not the number of a socket", text);
+	TRY(recording_sockets(recording, &sockets));
+	for (u32 cpu = 0; cpu < cpu_sockets_count(&sockets); cpu++)
+		if (socket_of_cpu(&sockets, cpu) == socket && filter_admits(filter, 0, cpu))
+			vec_push(&kept, (struct cpu_range){ cpu, cpu });
+	vec_free(&filter->cpus);
+	filter->cpus = kept;
+	if (!kept.count)
+		return error_new("socket %s has none of the CPUs", text);
+	return require_field(recording, SAMPLE_CPU, "CPU", "--sample-cpu");
+}
+
 static struct error *scan_sample_times(struct recording *recording, struct time_range *span)
 {
 	AUTO_FREE struct record *records = xcalloc(RECORDS_AT_ONCE, sizeof(*records));
@@ -241,6 +265,12 @@ static struct error *parse_options(const struct filter_options *options,
 	TRY(error_wrap(parse_ids(options->pids, &filter->pids), "--pid"));
 	TRY(error_wrap(parse_ids(options->tids, &filter->tids), "--tid"));
 	TRY(error_wrap(parse_cpus(options->cpus, recording, filter), "--cpu"));
+	if (BUILT_WITH(desk_flags) && options->socket)
+		TRY(error_wrap(parse_socket(options->socket, recording, filter),
+			       "--socket-filter"));
+	filter->address_range = options->address_range;
+	if (filter->address_range && is_empty(&filter->addresses))
+		return error_new("--addr-range needs a 0x address in -S");
 	return error_wrap(parse_times(options, recording, filter), "--time");
 }
 
@@ -345,6 +375,12 @@ static bool shows_address(const struct filter *filter, const struct frame *frame
 	u64 other = location->symbol ? frame->address - (location->offset - location->symbol->start)
 				     : location->offset;
 
+	for (size_t i = 0; filter->address_range && i < filter->addresses.keys.count; i++) {
+		u64 start = load_u64(filter->addresses.keys.items[i].data, HOST_BIG_ENDIAN);
+
+		if (frame->address - start < filter->address_range)
+			return true;
+	}
 	return has(&filter->addresses, &frame->address, sizeof(frame->address)) ||
 	       (location->dso && has(&filter->addresses, &other, sizeof(other)));
 }

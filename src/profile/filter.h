@@ -8,9 +8,11 @@
 /* The options' texts; NULL for no limit. Lists have commas, and "file://PATH" for one in a file. */
 struct filter_options {
 	const char *comms, *dsos, *symbols, *pids, *tids;
-	const char *cpus; /* "0,2-3" */
-	const char *time; /* "START,STOP", several with spaces; "10%/2", "0%-10%" */
-	bool utc;         /* times of day, here and in output, are in UTC */
+	const char *cpus;   /* "0,2-3" */
+	const char *socket; /* its number */
+	u64 address_range;  /* so many bytes match from each address in `symbols`; 0 for one */
+	const char *time;   /* "START,STOP", several with spaces; "10%/2", "0%-10%" */
+	bool utc;           /* times of day, here and in output, are in UTC */
 	struct core_options cores;
 };
 

@@ -23,6 +23,7 @@ enum {
 	 * `raw` set. Goes with NEED_UNFILTERED, and with no filter on names.
 	 */
 	NEED_ONLY_FIELDS = 1 << 8,
+	NEED_PARALLELISM = 1 << 9,
 };
 
 /* Consecutive samples. Where one batch ends and the next begins must not show in any output. */

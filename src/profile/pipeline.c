@@ -462,7 +462,7 @@ static struct error *pipeline_run(struct profile *profile, const struct pass *pa
 		.needs = needs,
 		.workers = profile->options.jobs,
 		.replay = { profile, needs & NEED_RECORDS, needs & NEED_ONLY_FIELDS,
-			    profile->origin.arch },
+			    profile->origin.arch, .wants_parallelism = needs & NEED_PARALLELISM },
 		.off_cpu = derives ? off_cpu_new(profile, pass) : NULL,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
@@ -493,6 +493,7 @@ struct error *profile_run_quietly(struct profile *profile, const struct pass *pa
 	TRY(recording_rewind(profile->recording));
 	profile_restart_tasks(profile);
 	filter_clear_tally(profile->filter);
+	profile->event_switch.is_off = profile->event_switch.on;
 	location_table_begin_pass(profile->location_table, needs);
 	return pipeline_run(profile, pass, needs);
 }

@@ -43,6 +43,21 @@ static struct origin origin_of(struct profile *profile)
 	};
 }
 
+/* Time off the CPU is worked out from pairs of samples, which a switch would tear apart. */
+static struct error *prepare_event_switch(struct profile *profile)
+{
+	struct profile_options *options = &profile->options;
+
+	if (!event_switch_is_asked(&options->switches))
+		return NULL;
+	if (!BUILT_WITH(desk_flags))
+		return error_new("--switch-on and --switch-off are not in the board build");
+	if (options->wall || options->off_cpu == OFF_CPU_ALWAYS)
+		return error_new("--switch-on and --switch-off cannot go with --off-cpu or --wall");
+	options->off_cpu = OFF_CPU_NEVER;
+	return event_switch_init(&profile->event_switch, &options->switches, profile->recording);
+}
+
 struct error *profile_new(struct recording *recording, const struct profile_options *options,
 			  struct profile **result)
 {
@@ -60,7 +75,7 @@ struct error *profile_new(struct recording *recording, const struct profile_opti
 	profile->location_table = location_table_new(profile);
 
 	struct error *error =
-		read_formats(profile) ?: filter_new(&options->filter, recording, &profile->filter) ?: off_cpu_plan(profile);
+		read_formats(profile) ?: filter_new(&options->filter, recording, &profile->filter) ?: prepare_event_switch(profile) ?: off_cpu_plan(profile);
 
 	if (BUILT_WITH(guests) && !error && options->guests.guest)
 		error = guests_new(profile, &profile->guests);

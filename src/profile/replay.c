@@ -23,7 +23,7 @@ static inline struct sample_context context_of(struct tasks *tasks, u32 index,
 	struct task *task = tasks_find(tasks, pid, tid);
 
 	return (struct sample_context){
-		.record = index,
+		.record = (u16)index,
 		.event = record->event,
 		.comm_is_known = task->first_name,
 		.task = task,
@@ -91,6 +91,9 @@ static inline bool replay_sample(struct replay *replay, struct record_batch *rec
 	if (BUILT_WITH(guests) && unlikely(mode == CPU_MODE_GUEST_KERNEL) &&
 	    replay->profile->guests)
 		context.kernel_space = guests_kernel_space(replay->profile->guests, pid);
+	if (BUILT_WITH(desk_flags) && unlikely(replay->wants_parallelism))
+		context.parallelism = parallelism_at_sample(
+			&replay->parallelism, tid, replay->profile->recording->cpus_available);
 	if (unlikely(event->attr.sample_type & SAMPLE_READ))
 		return add_counters(replay, record_batch, context);
 	vec_push(&record_batch->contexts, context);
@@ -140,6 +143,8 @@ static bool replay_other(struct replay *replay, struct record_batch *record_batc
 
 	if (!tasks_apply(profile->tasks, record, event))
 		return false;
+	if (BUILT_WITH(desk_flags) && replay->wants_parallelism)
+		parallelism_notice(&replay->parallelism, record, event);
 	if (record->type == RECORD_MMAP || record->type == RECORD_MMAP2) {
 		if (!profile->location_table->kernel)
 			profile->location_table->kernel = tasks_kernel(profile->tasks);
@@ -157,6 +162,14 @@ static bool replay_other(struct replay *replay, struct record_batch *record_batc
 				    CPU_MODE_UNKNOWN));
 	}
 	return true;
+}
+
+static void drop_switched_off(struct profile *profile, struct record_batch *record_batch)
+{
+	vec_keep(context, &record_batch->contexts,
+		 record_batch->records[context->record].type != RECORD_SAMPLE ||
+			 event_switch_passes(&profile->event_switch,
+					     profile->recording->events.items[context->event]));
 }
 
 struct error *replay_next(struct replay *replay, struct record_batch *record_batch)
@@ -178,6 +191,8 @@ struct error *replay_next(struct replay *replay, struct record_batch *record_bat
 			      : replay_other(replay, record_batch, i)))
 			error = malformed_record(recording, &run.records[i]);
 	}
+	if (BUILT_WITH(desk_flags) && event_switch_is_asked(&replay->profile->options.switches))
+		drop_switched_off(replay->profile, record_batch);
 	record_batch->arch = replay->arch;
 	tasks_next_epoch(replay->profile->tasks);
 	return error;
@@ -187,5 +202,7 @@ void replay_free(struct replay *replay)
 {
 	interner_free(&replay->counters);
 	vec_free(&replay->counts);
+	if (BUILT_WITH(desk_flags))
+		parallelism_free(&replay->parallelism);
 	vec_free(&replay->jit.streams);
 }

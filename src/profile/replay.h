@@ -2,11 +2,12 @@
 #pragma once
 
 #include "profile/jit_replay.h"
+#include "profile/parallelism.h"
 
 /* A record's task and mappings as of its time, kept so that any thread can unwind it later. */
 struct sample_context {
-	u32 record; /* index in the record batch */
-	u16 event;
+	u16 record; /* index in the record batch */
+	u16 event, parallelism;
 	bool comm_is_known;
 	u64 counted; /* the period of a sampled read; else 0 */
 	const struct task *task;
@@ -33,6 +34,8 @@ struct replay {
 	struct jit_replay jit;
 	struct interner counters; /* (id, tid) */
 	VEC(u64) counts;          /* the last value of each */
+	bool wants_parallelism;
+	struct parallelism parallelism;
 };
 
 /* After an error, the record batch holds what came before it. */

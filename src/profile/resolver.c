@@ -197,6 +197,7 @@ static inline void start_sample(const struct resolver *resolver, const struct re
 	sample->record = *record;
 	sample->event = resolver->profile->recording->events.items[context->event];
 	sample->comm_is_known = context->comm_is_known;
+	sample->parallelism = context->parallelism;
 	sample->comm = context->comm;
 	sample->task = context->task;
 	sample->user_space = context->user_space;

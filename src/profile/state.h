@@ -1,6 +1,7 @@
 /* A profile's options and parts, which every stage of a pass can reach. */
 #pragma once
 
+#include "profile/event_switch.h"
 #include "profile/filter.h"
 #include "tracepoint/tracepoint.h"
 
@@ -22,6 +23,7 @@ struct profile_options {
 	struct search_paths paths;
 	struct symbol_options symbols;
 	struct filter_options filter;
+	struct event_switch_options switches;
 	struct guest_options guests;
 	enum off_cpu_choice off_cpu;
 	bool wall;     /* all samples are of one event, for time on and off the CPU together */
@@ -44,6 +46,7 @@ struct profile {
 	struct profile_options options; /* with `jobs` settled */
 	struct origin origin;
 	struct filter *filter;
+	struct event_switch event_switch; /* as far as the pass has read */
 	struct warnings *warnings;
 	struct tracing_data *tracing;       /* NULL without tracepoints */
 	const struct off_cpu_plan *off_cpu; /* NULL unless an event was added for it */

@@ -239,3 +239,14 @@ def test_a_module_file_against_a_cached_kallsyms(tmp_path):
     assert_refused(ask([MODULE], **{**facts, "release": "6.2"}), "is of kernel 6.1.0-board")
     path.unlink()
     assert ask([MODULE], **facts).names == ["early"]
+
+
+def test_a_vmlinux_that_is_found_can_be_ignored(afar, tmp_path, vmlinux):
+    data = PerfData()
+    data.kernel_mmap(TEXT, 0x1000, build_id=bytes.fromhex(build_id(vmlinux)))
+    data.sample(7, addresses(vmlinux)["idle"], mode=IN_KERNEL)
+    put(tmp_path / "vmlinux", vmlinux)
+    script = ["script", "-i", data.write(tmp_path / "perf.data"), "-G", "-F", "ip,sym"]
+    assert afar(*script).out.split()[1:] == ["idle"]
+    assert afar(*script, "--ignore-vmlinux").out.split()[1:] == [UNKNOWN]
+    assert "either" in afar(*script, "--ignore-vmlinux", "-k", vmlinux, status=1).err

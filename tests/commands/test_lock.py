@@ -152,3 +152,19 @@ def test_on_mips_raw_calls_are_those_of_64_bit_tasks_too(contention):
     trace.hit(trace.names[0], 1, 0, 7, chain=[USER, 0xA], id=5194, args=trace.pack("3Q", 0xAAAB0C1000, PRIVATE, 2))
     trace.hit(trace.names[1], 1.5, 0, 7, id=5194, ret=0)
     assert contention(trace).rows[2::2] == ["1 500.00 us 500.00 us 500.00 us mutex 0xaaab0c1000 (pid 7)"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ([], ["0x2000 3 3 1.00 ms 3.00 ms 1.00 ms 1.00 ms", "0x1000 2 2 20.00 ms 40.00 ms 30.00 ms 10.00 ms"]),
+        (["-k", "wait_max", "-F", "contended,wait_min", "-E", "1"], ["0x1000 2 10.00 ms"]),
+        (["-t", "-F", "wait_total"], [":8 13.00 ms", ":9 30.00 ms"]),
+    ],
+)
+def test_report_has_a_line_for_each_lock_or_thread(afar, arguments, expected):
+    lines = afar(
+        "lock", "report", "-i", two_locks(Futexes()).write(afar.folder / "t.data"), *arguments
+    ).out.splitlines()
+    assert lines[0].split()[0] == "Name"
+    assert [" ".join(line.split()) for line in lines[2:]] == expected

@@ -509,7 +509,7 @@ def test_a_recording_without_samples_says_so(report):
     [
         ("-s nonsense", "--sort: unknown key 'nonsense'"),
         ("-s weight2", "'weight2' is a key of perf that afar does not have"),
-        ("-F latency", "--fields: 'latency' is a key of perf that afar does not have"),
+        ("-F latency", "key 'latency' needs --latency"),
         ("-s dso_from", "key 'dso_from' needs branches"),
         ("-b", "has no branches; record with -b"),
         ("-g flat", "has no call stacks; record with -g"),

@@ -236,3 +236,38 @@ def test_on_a_terminal_q_ends_it(afar, burner):
 )
 def test_refusals(afar, shell, arguments, message):
     assert message in afar("top", "--stdio", "--iterations", 1, "-p", shell.pid, *arguments.split(), status=1).err
+
+
+def test_count_filter_verbose_and_ignored_callees(afar, burner):
+    tuning = ["--overwrite", "--proc-map-timeout", 1, "--num-thread-synthesize", 2, "--addr2line", "/absent"]
+    with top(afar, burner.pid, "-n", "-f", 120, "-s", "symoff", *tuning) as session:
+        assert all(int(row.split()[1]) > 120 for row in session.table_with("%"))
+    with top(afar, burner.pid, "-v", "--ignore-vmlinux") as session:
+        assert any(re.search(r"/stacks +0x\w+ +d \[\.\] burn_nested", row) for row in session.table_with("burn_nested"))
+    with top(afar, burner.pid, "--call-graph", "unwind,none", "--no-children", "--ignore-callees", "^main$") as session:
+        assert not any("burn_nested" in row for row in session.table_with("] main"))
+
+
+def test_an_event_switches_the_others(afar, burner):
+    both = ["-e", "task-clock:u", "--switch-off", "task-clock"]
+    with top(afar, burner.pid, *both, "--show-on-off-events", "--switch-on", "cpu-clock", "-z") as session:
+        assert "# cpu-clock:u" in session.table_with("# task-clock:u")
+    with top(afar, burner.pid, *both, "--switch-on", "task-clock") as session:
+        assert "# task-clock:u" not in session.table_with("# cpu-clock:u")
+
+
+@pytest.mark.parametrize(
+    ("flags", "wanted"),
+    [
+        ([], "ksymbol=1"),
+        (["--no-bpf-event"], "ksymbol=0"),
+        (["-b"], "branch_sample_type=PERF_SAMPLE_BRANCH_ANY"),
+        (["--branch-history"], "branch_sample_type=PERF_SAMPLE_BRANCH_ANY"),
+        (["-j", "cond,u"], "branch_sample_type=PERF_SAMPLE_BRANCH_USER|PERF_SAMPLE_BRANCH_COND"),
+    ],
+)
+def test_what_the_kernel_is_asked_for(afar, burner, flags, wanted):
+    """A software clock has no branches, so only the request can be seen."""
+    command = [afar.path, "top", "--stdio", *QUICK, "--iterations", 1, "-p", burner.pid, *flags]
+    calls = run("strace", "-v", "-e", "trace=perf_event_open", *command, status=None).err
+    assert any(wanted in call and f"}}, {burner.pid}," in call for call in calls.splitlines())

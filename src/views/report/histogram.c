@@ -131,6 +131,15 @@ static u64 add_branches(const struct query *query, struct keyed_sample *subject,
 	return count;
 }
 
+/* The remainder goes to some samples and not to others, so that short periods still add up. */
+static u64 latency_of(const struct sample *sample)
+{
+	u64 threads = MAX(sample->parallelism, 1);
+
+	return sample->period / threads +
+	       (hash_u64(sample->time) % threads < sample->period % threads);
+}
+
 static inline void add_sample(struct histogram_worker *worker, const struct sample *sample)
 {
 	struct keyed_sample *subject = &worker->subject;
@@ -144,6 +153,11 @@ static inline void add_sample(struct histogram_worker *worker, const struct samp
 	if (query->has_parent && !is_hidden) {
 		subject->parent = find_parent(worker, sample);
 		is_hidden = options->needs_parent && subject->parent == no_parent;
+	}
+	if (unlikely(query->needs_parallelism)) {
+		is_hidden |= query->parallelism.count &&
+			     !id_set_has(&query->parallelism, sample->parallelism);
+		weight.period = options->by_latency ? latency_of(sample) : sample->period;
 	}
 	if (is_hidden && options->relative)
 		return;
@@ -229,10 +243,11 @@ struct histogram *histogram_new(const struct query *query)
 			 key_facets(*key) ? LABEL_FRAME_KEY : (*key)->type->format->label);
 	histogram->workers = xcalloc(jobs, sizeof(*histogram->workers));
 	for (unsigned i = 0; i < jobs; i++)
-		histogram->workers[i] = (struct histogram_worker){
-			query,
-			{ query->profile, options->time_quantum, { &histogram->stacks, shape } }
-		};
+		histogram->workers[i] = (struct histogram_worker){ query,
+								   { query->profile,
+								     options->time_quantum,
+								     { &histogram->stacks, shape },
+								     .sockets = query->sockets } };
 	return histogram;
 }
 

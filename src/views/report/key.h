@@ -1,6 +1,7 @@
 /* What describes one sort key, and the sample from which its value is read. */
 #pragma once
 
+#include "perfdata/sockets.h"
 #include "profile/variables.h"
 #include "stacks/collector.h"
 #include "views/report/key_format.h"
@@ -40,6 +41,7 @@ struct keyed_sample {
 	struct sample_fields fields; /* SOURCE_FIELDS */
 	struct branch branch;        /* SOURCE_BRANCH, with its ends */
 	struct frame from, to;
+	struct cpu_sockets sockets;
 	struct variables variables;
 	struct buffer printed_trace, scratch; /* the first is empty until a key needs it */
 };

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/built_with.h"
 #include "base/text.h"
 
 #define DEFAULT_THRESHOLD 0.5
@@ -205,16 +206,26 @@ static const char *without_plus(const char *list)
 	return !list ? "" : list + (list[0] == '+');
 }
 
+/* The names of the shares tell what they are shares of. */
+static const char *own_share(const struct query_options *options)
+{
+	return options->by_latency ? "latency" : "overhead";
+}
+
+static const char *children_share(const struct query_options *options)
+{
+	return options->by_latency ? "latency_children" : "overhead_children";
+}
+
 static struct error *choose_columns(struct query *query)
 {
 	const struct query_options *options = &query->options;
 	key_list *columns = &query->columns;
 
-	if (replaces_default(options->fields))
-		TRY(add_keys(query, columns, options->fields));
-	else
-		TRY(add_keys(query, columns,
-			     options->children ? "overhead_children,overhead" : "overhead"));
+	if (options->children && !replaces_default(options->fields))
+		TRY(add_keys(query, columns, children_share(options)));
+	TRY(add_keys(query, columns,
+		     replaces_default(options->fields) ? options->fields : own_share(options)));
 	if (options->show_modes)
 		TRY(add_keys(query, columns, "overhead_sys,overhead_us"));
 	if (options->show_samples)
@@ -232,10 +243,10 @@ static struct error *choose_order(struct query *query)
 	key_list *order = &query->order;
 
 	if (!replaces_default(options->fields)) {
-		if (options->children && !strstr(sort, "overhead_children"))
-			TRY(add_keys(query, order, "overhead_children"));
-		if (!strstr(sort, "overhead"))
-			TRY(add_keys(query, order, "overhead"));
+		if (options->children && !strstr(sort, children_share(options)))
+			TRY(add_keys(query, order, children_share(options)));
+		if (!strstr(sort, own_share(options)))
+			TRY(add_keys(query, order, own_share(options)));
 	}
 	if (options->sort ? !replaces_default(options->sort) : !replaces_default(options->fields))
 		TRY(add_keys(query, order, default_keys(query)));
@@ -257,6 +268,46 @@ static struct error *check_key(const struct query *query, const struct key_type 
 	    !query->options.children)
 		return error_new("key '%s' needs --children", type->name);
 	return NULL;
+}
+
+static bool has_switch_records(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if ((*event)->attr.flags & ATTR_CONTEXT_SWITCH)
+			return true;
+	return false;
+}
+
+/* For the keys and options that are about the machine's CPUs. */
+static struct error *prepare_cpu_keys(struct query *query)
+{
+	const struct query_options *options = &query->options;
+	const struct recording *recording = query->profile->recording;
+
+	query->needs_parallelism = options->by_latency || options->parallelism;
+	vec_for_each(key, &query->keys) {
+		const char *name = (*key)->type->name;
+
+		if (starts_with(name, "latency") && !options->by_latency)
+			return error_new("key '%s' needs --latency", name);
+		if (options->by_latency &&
+		    (!strcmp(name, "overhead") || !strcmp(name, "overhead_children")))
+			return error_new("with --latency the shares are called latency and "
+					 "latency_children, and not '%s'",
+					 name);
+		if (!strcmp(name, "socket"))
+			TRY(recording_sockets(recording, &query->sockets));
+		query->needs_parallelism |= !strcmp(name, "parallelism");
+	}
+	if (query->needs_parallelism && !has_switch_records(recording))
+		return error_new("%s: does not tell which threads ran at once; record with "
+				 "--switch-events",
+				 recording->path);
+	if (options->by_latency && (options->branches || options->by_weight))
+		return error_new("--latency weighs samples, and not branches or memory accesses");
+	if (!options->parallelism)
+		return NULL;
+	return error_wrap(id_set_parse(options->parallelism, &query->parallelism), "--parallelism");
 }
 
 static struct fixed_column fixed_column(const struct filter_options *filter, const struct key *key)
@@ -363,6 +414,10 @@ struct error *query_init(struct query *query, struct profile *profile,
 		return error_new("callees are found in call stacks: record with -g");
 	if (options->leaf)
 		TRY(compile(options->leaf, &query->leaf, &query->ignores_callees));
+	if (BUILT_WITH(desk_flags))
+		TRY(prepare_cpu_keys(query));
+	if (options->symbol_part && !(query->row_facets & (FACET_FUNCTION | FACET_OFFSET)))
+		return error_new("--symbol-filter needs sym among the sort keys");
 	find_fixed_columns(query);
 	query->decodes_fields |= options->branches || options->by_weight;
 	query->node_facets = graph_facets(&query->options.graph);
@@ -381,6 +436,7 @@ void query_free(struct query *query)
 	vec_free(&query->order);
 	vec_free(&query->valued);
 	vec_free(&query->fixed_columns);
+	id_set_free(&query->parallelism);
 	if (query->has_parent)
 		regfree(&query->parent);
 	if (query->ignores_callees)
@@ -405,6 +461,8 @@ unsigned query_needs(const struct query *query)
 		needs |= NEED_LINES;
 	if (options->inlines && stack_facets & ~(FACET_DSO | FACET_SIZE))
 		needs |= NEED_INLINES;
+	if (query->needs_parallelism)
+		needs |= NEED_PARALLELISM;
 	if (!options->relative)
 		needs |= NEED_HIDDEN;
 	return needs;

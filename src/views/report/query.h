@@ -3,6 +3,7 @@
 
 #include <regex.h>
 
+#include "sys/ids.h"
 #include "views/report/sort_key.h"
 
 enum graph_style {
@@ -63,12 +64,16 @@ struct query_options {
 	bool branches;       /* count the branches in samples, instead of the samples */
 	bool branch_history; /* a sample's branches are the inner end of its stack */
 	bool by_weight;      /* a sample counts as its latency, and not as its period */
+	bool by_latency;     /* a sample's period is shared among the threads that ran meanwhile */
+	const char *parallelism; /* hides the samples with other numbers of them: "1,4-8" */
 	bool recorded_groups, one_group;
 	bool keeps_empty; /* events without samples get a table or a column, too */
 	u32 sort_member;  /* which event of a group orders the rows */
 
 	double percent_limit;
-	bool relative; /* what filters hide does not count toward the total */
+	const char *symbol_part; /* only the rows whose symbol holds this */
+	u64 count_limit;         /* unless 0, only the rows with more samples of their own */
+	bool relative;           /* what filters hide does not count toward the total */
 	bool hide_unresolved;
 	u64 time_quantum; /* in nanoseconds */
 	bool raw_trace, full_dso_paths, full_source_paths;
@@ -98,6 +103,9 @@ struct query {
 	bool decodes_fields, needs_stacks;
 	bool has_parent, ignores_callees;
 	regex_t parent, leaf;
+	bool needs_parallelism;
+	id_set parallelism;         /* empty for any */
+	struct cpu_sockets sockets; /* if they are a key */
 };
 
 /* Free the query after a failure, too. */

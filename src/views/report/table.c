@@ -377,6 +377,33 @@ int compare_row_pointers(const void *left, const void *right, void *table)
 	return rows_compare(table, *(struct row *const *)left, *(struct row *const *)right);
 }
 
+static bool is_chosen(const struct table *table, const struct row *row)
+{
+	const struct query_options *options = &table->tables->query->options;
+	const char *function = row->frame_key->function;
+
+	if (options->symbol_part && !(function && strstr(function, options->symbol_part)))
+		return false;
+	return !options->count_limit ||
+	       row->sums[table->sort_member][SUM_SAMPLES] > options->count_limit;
+}
+
+/* With children a sample counts in many rows, so the rows that stay have no total of their own. */
+static void keep_chosen_rows(struct table *table)
+{
+	const struct query_options *options = &table->tables->query->options;
+
+	vec_for_each(row, &table->rows) {
+		if (!options->relative || options->children || is_chosen(table, *row))
+			continue;
+		for (u32 i = 0; i < table->event_count; i++) {
+			table->totals[i].period -= (*row)->sums[i][SUM_PERIOD];
+			table->totals[i].samples -= (*row)->sums[i][SUM_SAMPLES];
+		}
+	}
+	vec_keep(row, &table->rows, is_chosen(table, *row));
+}
+
 void tables_build(struct tables *tables, const struct query *query,
 		  const struct stack_table *source)
 {
@@ -395,9 +422,12 @@ void tables_build(struct tables *tables, const struct query *query,
 			end++;
 		add_context(&builder, &ordered[first], end - first);
 	}
-	vec_for_each(table, &tables->all)
+	vec_for_each(table, &tables->all) {
+		if (query->options.symbol_part || query->options.count_limit)
+			keep_chosen_rows(table);
 		sort_pointers(table->rows.items, table->rows.count, compare_row_pointers, table,
 			      query->profile->options.jobs);
+	}
 
 	free(builder.seats);
 	interner_free(&builder.contexts);

@@ -1,5 +1,6 @@
 #include "views/script/fields.h"
 
+#include "base/built_with.h"
 #include "views/dump/memory_access.h"
 #include "views/script/private.h"
 
@@ -225,5 +226,9 @@ const struct script_field script_fields[] = {
 	  SAMPLE_MEMBER(data_page_size) },
 	{ "code_page_size", print_size, FOR_RAW, SAMPLE_CODE_PAGE_SIZE, "--code-page-size",
 	  SAMPLE_MEMBER(code_page_size) },
+	/* Last, since a build without it has the table's end here. */
+	{ BUILT_WITH(desk_flags) ? "srccode" : NULL,
+	  BUILT_WITH(desk_flags) ? print_source_code : NULL, 0, SAMPLE_IP, .needs = NEED_LINES,
+	  .is_sequential = true, .prepare = BUILT_WITH(desk_flags) ? prepare_source_code : NULL },
 	{ 0 },
 };

@@ -158,11 +158,14 @@ void print_branch_instructions(struct printer *printer, const struct sample *sam
 {
 	const struct sample_fields *values = decoded_fields(printer, sample);
 	struct executed_path path = { printer, sample };
+	const u64 most = printer->script->options->max_blocks;
+	/* A block lies between two branches. */
+	const u64 count = most ? MIN(values->branch_count, most + 1) : values->branch_count;
 	u64 target = 0;
 
-	for (u64 i = values->branch_count; i--;) {
+	for (u64 i = count; i--;) {
 		struct branch branch = sample_branch(values, sample->event, i);
-		bool is_oldest = i + 1 == values->branch_count;
+		bool is_oldest = i + 1 == count;
 
 		buffer_string(printer->out.buffer, is_oldest ? "\n" : "");
 		add_block(&path, is_oldest ? branch.from : target, branch.from, &branch,

@@ -13,7 +13,9 @@ struct script_options {
 	struct shown_records show;
 	bool hide_call_graph, no_inline;
 	unsigned max_stack;
-	const char *stop_symbols; /* with commas; a call chain ends at any of them. May be NULL */
+	unsigned max_blocks;        /* of brstackinsn; 0 for all */
+	string_list source_folders; /* for srccode */
+	const char *stop_symbols;   /* with commas; a call chain ends at any of them. May be NULL */
 	bool full_source_path, show_kernel_path;
 	bool nanoseconds, relative_time, delta_time;
 	bool narrow;         /* perf's -L: a shorter task name and CPU */

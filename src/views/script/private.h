@@ -36,6 +36,7 @@ struct script {
 	int name_width; /* of the widest event */
 	struct wall_clock clock;
 	struct previous_times history;
+	struct source_code *source_code; /* or NULL */
 };
 
 #define TASK_COLUMN_COUNT 256
@@ -70,6 +71,11 @@ field_printer print_interrupt_registers, print_user_registers, print_branches, p
 field_printer print_flags, print_instruction_length, print_sampled_instruction,
 	print_branch_instructions;
 struct error *prepare_branch_instructions(struct script *script, struct event_columns *columns);
+
+/* source_code.c */
+field_printer print_source_code;
+struct error *prepare_source_code(struct script *script, struct event_columns *columns);
+void source_code_free(struct source_code *code);
 
 /* The fields that few recordings have, decoded once for each sample. */
 const struct sample_fields *decoded_fields(struct printer *printer, const struct sample *sample);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "base/built_with.h"
 #include "views/dump/records.h"
 #include "views/script/private.h"
 
@@ -258,6 +259,8 @@ static void free_job(struct script_job *job)
 		buffer_free(&job->script.columns[i].name_column);
 	}
 	free(job->script.columns);
+	if (BUILT_WITH(desk_flags))
+		source_code_free(job->script.source_code);
 	map_free(&job->script.history.cgroup_paths);
 	arena_free(&job->script.history.arena);
 }

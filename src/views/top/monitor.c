@@ -218,8 +218,11 @@ struct error *monitor_refresh(struct monitor *monitor, bool forgets, struct moni
 	monitor->coming = (struct monitor_view){ 0 };
 
 	if (needs_renewal(monitor)) {
+		bool is_switched_off = monitor->source.profile->event_switch.is_off;
+
 		end_profile(monitor);
 		TRY(live_source_renew(&monitor->source));
+		monitor->source.profile->event_switch.is_off = is_switched_off;
 		TRY(begin_profile(monitor));
 	} else {
 		histogram_free(monitor->histogram);
