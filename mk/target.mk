@@ -44,6 +44,8 @@ target_flags := -std=gnu17 -Isrc -I$(target_folder) -DAFAR_BOARD $(shell cat cma
 	-DAFAR_VERSION=\"$(shell cat VERSION)\" -fno-pie -ffunction-sections -fdata-sections -pthread
 # musl gives each thread the stack size of the program's header, or else only 128 KiB.
 target_link_flags := -static -pthread -Wl,--gc-sections,--build-id,-z,stack-size=8388608
+# See src/sys/no_loader.c.
+target_link_flags += -Wl,--wrap=__libc_dlopen_mode,--wrap=__libc_dlsym,--wrap=__libc_dlclose,--wrap=_dl_init_paths
 ifneq ($(call compiler_defines,__clang__),)
 for_size := -Oz
 else
