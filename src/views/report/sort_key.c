@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "base/built_with.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "text/container_name.h"
 #include "views/report/memory_keys.h"
@@ -25,6 +27,16 @@ static void read_pid(struct keyed_sample *subject, union stack_label *value)
 static void read_cpu(struct keyed_sample *subject, union stack_label *value)
 {
 	value->number = subject->sample->cpu;
+}
+
+static void read_socket(struct keyed_sample *subject, union stack_label *value)
+{
+	value->number = socket_of_cpu(&subject->sockets, subject->sample->cpu);
+}
+
+static void read_parallelism(struct keyed_sample *subject, union stack_label *value)
+{
+	value->number = subject->sample->parallelism;
 }
 
 static void read_pmu(struct keyed_sample *subject, union stack_label *value)
@@ -135,6 +147,8 @@ static const struct key_type key_types[] = {
 	{ "tgid", "   Tgid:Command", &as_process, SOURCE_SAMPLE, .read = read_pid },
 	{ "tid", "    Tid:Command", &as_task, SOURCE_SAMPLE, .read = read_task },
 	{ "pmu", "PMU", &as_name, SOURCE_SAMPLE, .read = read_pmu },
+	{ "socket", "Socket", &as_cpu, SOURCE_SAMPLE, .read = read_socket },
+	{ "parallelism", "Parallelism", &as_number, SOURCE_SAMPLE, .read = read_parallelism },
 	{ "cgroup", "Cgroup", &as_name, SOURCE_FIELDS, .read = read_cgroup },
 
 	{ "overhead", "Overhead", &as_share, SOURCE_SUM, SUM_PERIOD },
@@ -143,6 +157,8 @@ static const struct key_type key_types[] = {
 	{ "overhead_guest_sys", "guest sys", &as_share, SOURCE_SUM, SUM_GUEST_KERNEL },
 	{ "overhead_guest_us", "guest usr", &as_share, SOURCE_SUM, SUM_GUEST_USER },
 	{ "overhead_children", "Children", &as_share, SOURCE_SUM, SUM_CHILDREN },
+	{ "latency", "Latency", &as_share, SOURCE_SUM, SUM_PERIOD },
+	{ "latency_children", "Children", &as_share, SOURCE_SUM, SUM_CHILDREN },
 	{ "sample", "Samples", &as_total, SOURCE_SUM, SUM_SAMPLES },
 	{ "period", "Period", &as_total, SOURCE_SUM, SUM_PERIOD },
 
@@ -172,9 +188,6 @@ static const struct key_type key_types[] = {
 };
 
 static const char *const keys_of_perf_alone[] = {
-	"latency",
-	"latency_children",
-	"parallelism",
 	"weight1",
 	"weight2",
 	"weight3",
@@ -183,7 +196,6 @@ static const char *const keys_of_perf_alone[] = {
 	"memory",
 	"dtlb",
 	"comm_nodigit",
-	"socket",
 	"transaction",
 	"dso_size",
 	"cgroup_id",
@@ -309,6 +321,9 @@ struct error *keys_parse(const char *word, const struct profile *profile, key_li
 	}
 	if (!type)
 		return unknown_key(word);
+	if (!BUILT_WITH(desk_flags) &&
+	    starts_with_any(type->name, NAMES("socket", "parallelism", "latency")))
+		return error_new("key '%s' is not in the board build", type->name);
 	add_key(keys, type, false);
 	return NULL;
 }

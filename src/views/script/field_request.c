@@ -22,7 +22,7 @@ static const struct {
 	{ "vcpu", needs_trace_decoder },
 	{ "brcntr", not_written },
 	{ "metric", not_written },
-	{ "srccode", not_written },
+	{ "srccode", "is not in the board build" },
 };
 
 static const char *const class_prefixes[] = {
