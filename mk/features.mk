@@ -45,6 +45,7 @@ desk_features = data kallsyms check lock_report jit_files folded_input desk_flag
 	trace_view annotate diff export view browser python compression demangling debuginfod vendor_tables guests \
 	remote
 desk_sources = cli/installed_scripts.c profile/event_switch.c profile/parallelism.c perfdata/sockets.c \
+	cli/folded_input.c stacks/folded_stacks.c rewrite/jit_image.c rewrite/jit_mappings.c \
 	cli/browsing.c cli/top_browser.c symbols/demangle.c finder/servers.c finder/served_check.c \
 	base/library.c profile/guests.c \
 	cli/remote.c cli/remote_probe.c cli/remote_top.c

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "cli/folded_input.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
@@ -27,6 +28,8 @@ struct diff_settings {
 struct diff {
 	struct diff_settings settings;
 	struct reading readings[SIDE_COUNT];
+	bool is_folded;
+	struct folded_input folded[SIDE_COUNT];
 	struct stack_set sets[SIDE_COUNT];
 	event_pairs events;
 };
@@ -145,11 +148,46 @@ static const char *recording_for(const string_list *recordings, enum side side)
 	return recordings->count == SIDE_COUNT ? recordings->items[0] : DEFAULT_INPUT ".old";
 }
 
+/* A folded stack ends in an inlined call and does not mark the kernel, so rows would not match. */
+static struct error *settle_folded(struct diff *diff)
+{
+	struct diff_settings *settings = &diff->settings;
+	const char *old = recording_for(&settings->recordings, SIDE_OLD),
+		   *new = recording_for(&settings->recordings, SIDE_NEW);
+
+	diff->is_folded = is_folded_input(old);
+	if (diff->is_folded != is_folded_input(new))
+		return error_new("%s is text and %s is not: folded stacks are compared only with "
+				 "folded stacks, which 'afar export -o FILE.folded' writes",
+				 diff->is_folded ? old : new, diff->is_folded ? new : old);
+	if (!diff->is_folded)
+		return NULL;
+	if (settings->comparison.by_thread || !settings->comparison.by_function)
+		return error_new("folded stacks can be compared only by symbol");
+	settings->comparison.by_dso = false;
+	return NULL;
+}
+
+static struct error *open_side(struct diff *diff, enum side side,
+			       const struct reading_settings *reading)
+{
+	if (!diff->is_folded)
+		return reading_open(&diff->readings[side], reading);
+	TRY(folded_input_open(&diff->folded[side], &diff->readings[side], reading));
+	if (diff->folded[side].stacks.unit_is_a_guess)
+		warnings_add(&diff->readings[side].warnings,
+			     "%s: its counts look like periods, so the number of samples and the "
+			     "intervals are guesses; export it with --weight samples",
+			     reading->input);
+	return NULL;
+}
+
 static struct error *read_side(struct diff *diff, enum side side)
 {
 	const struct diff_settings *settings = &diff->settings;
 	struct reading_settings reading = settings->reading;
-	struct stack_set_options wanted = { 0 };
+	struct stack_set_options wanted = { .folded = diff->is_folded ? &diff->folded[side].stacks
+								      : NULL };
 
 	if (settings->output)
 		wanted.calls = (struct call_options){ DEFAULT_MAX_STACK, .inlines = true };
@@ -159,7 +197,7 @@ static struct error *read_side(struct diff *diff, enum side side)
 	reading.profile.paths.vmlinux = path_for(&settings->vmlinux, side);
 	if (settings->output)
 		TRY(reading_check_output(&reading, settings->output));
-	TRY(reading_open(&diff->readings[side], &reading));
+	TRY(open_side(diff, side, &reading));
 	TRY(stack_set_read(&diff->sets[side], diff->readings[side].profile, &wanted));
 	reading_end_progress(&diff->readings[side]);
 	return diff->sets[side].stacks.count
@@ -279,6 +317,7 @@ static void diff_free(struct diff *diff)
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		stack_set_free(&diff->sets[side]);
 		reading_close(&diff->readings[side]);
+		folded_input_close(&diff->folded[side]);
 	}
 	vec_free(&diff->events);
 	vec_free(&diff->settings.recordings);
@@ -297,6 +336,7 @@ static struct error *run(int argc, char **argv, int *status)
 
 	TRY(options_parse(&diff_command, argc, argv, settings, &settings->recordings));
 	TRY(check_settings(settings));
+	TRY(settle_folded(&diff));
 	settings->style.no_heading = settings->reading.quiet;
 	TRY(read_side(&diff, SIDE_OLD));
 	TRY(read_side(&diff, SIDE_NEW));

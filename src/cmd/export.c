@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/folded_input.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 #include "views/export/exports.h"
@@ -28,7 +29,7 @@ struct export
 struct format {
 	const char *name, *extensions[2];
 	struct error *(*write)(struct export *export);
-	bool has_title, has_code;
+	bool has_title, has_code, lists_samples;
 };
 
 const struct option export_content_options[] = {
@@ -93,14 +94,26 @@ static struct error *read_flame_graph(struct export *export, struct flame_graph 
 {
 	TRY(read_stacks(export));
 	graph->weighting = export->weighting;
-	graph->starts_at_thread = true;
+	graph->starts_at_thread = !export->wanted.folded;
 	flame_graph_add(graph, &export->set, only_event(&export->set), FLAME_SHOWN);
 	flame_graph_finish(graph);
 	return NULL;
 }
 
+static struct error *write_graph_page(struct export *export)
+{
+	CLEANUP(flame_graph_free) struct flame_graph graph = { 0 };
+
+	TRY(read_flame_graph(export, &graph));
+	web_report_write_graph(&graph, export->title, &export->output);
+	return NULL;
+}
+
 static struct error *write_page(struct export *export)
 {
+	if (export->wanted.folded)
+		return write_graph_page(export);
+
 	const struct annotation_settings *annotation = &export->settings->annotation;
 	struct web_report_options page = { export->title, export->weighting, annotation->options };
 
@@ -168,9 +181,13 @@ static const struct format formats[] = {
 	{ "svg", { ".svg" }, write_svg, .has_title = true },
 	{ "folded", { ".folded", ".collapsed" }, write_folded },
 	{ "pprof", { ".pb.gz", ".pprof" }, write_pprof },
-	{ "firefox", { ".firefox.json" }, write_firefox, .has_title = true },
-	{ "speedscope", { ".speedscope.json" }, write_speedscope, .has_title = true },
-	{ "jsonl", { ".jsonl", ".ndjson" }, write_lines },
+	{ "firefox", { ".firefox.json" }, write_firefox, .has_title = true, .lists_samples = true },
+	{ "speedscope",
+	  { ".speedscope.json" },
+	  write_speedscope,
+	  .has_title = true,
+	  .lists_samples = true },
+	{ "jsonl", { ".jsonl", ".ndjson" }, write_lines, .lists_samples = true },
 };
 
 static bool is_extension_of(const struct format *format, const char *path)
@@ -216,6 +233,27 @@ static struct error *check_options(struct export_settings *settings, const struc
 	return annotation_settings_settle(&settings->annotation);
 }
 
+static struct error *open_folded(const struct export_settings *settings,
+				 const struct format *format, struct folded_input *folded,
+				 struct reading *reading)
+{
+	const char *path = settings->reading.input;
+
+	if (format->lists_samples)
+		return error_new("%s: folded stacks have no times or threads, which the %s format "
+				 "needs; use html, svg, folded or pprof",
+				 path, format->name);
+	if (settings->weight || settings->calls.lines || !settings->calls.inlines ||
+	    settings->calls.hide_unresolved || annotation_settings_are_used(&settings->annotation))
+		return error_new(
+			"%s: folded stacks hold only names and counts, so --weight, --lines, "
+			"--no-inline, -U and the options for source do not apply",
+			path);
+	TRY(folded_input_open(folded, reading, &settings->reading));
+	folded->stacks.unit = 1; /* an export passes the counts on, and no guess at the samples */
+	return NULL;
+}
+
 static struct error *find_event(const struct recording *recording, const char *name,
 				const struct event **found)
 {
@@ -239,14 +277,14 @@ static void export_free(struct export *export)
 }
 
 static struct error *export_as(const struct format *format, const struct export_settings *settings,
-			       struct profile *profile)
+			       struct profile *profile, const struct folded_stacks *folded)
 {
-	bool by_samples = settings->weight && !strcmp(settings->weight, "samples");
+	bool by_samples = folded || (settings->weight && !strcmp(settings->weight, "samples"));
 	CLEANUP(export_free)
 	struct export export = {
 		.settings = settings,
 		.profile = profile,
-		.wanted.calls = settings->calls,
+		.wanted = { .calls = settings->calls, .folded = folded },
 		.weighting = by_samples ? WEIGH_SAMPLES : WEIGH_PERIOD,
 		.title = settings->title ?: path_base_name(profile->recording->path),
 	};
@@ -272,6 +310,8 @@ void export_settings_free(struct export_settings *settings)
 struct error *export_write(struct export_settings *settings)
 {
 	CLEANUP(reading_close) struct reading reading = { 0 };
+	CLEANUP(folded_input_close) struct folded_input folded = { 0 };
+	const bool is_folded = is_folded_input(settings->reading.input);
 	const struct format *format = NULL;
 
 	TRY(choose_format(settings, &format));
@@ -280,9 +320,11 @@ struct error *export_write(struct export_settings *settings)
 	settings->reading.profile.filter.cores.no_merge |= settings->event &&
 							   strchr(settings->event, '/') &&
 							   !starts_with(settings->event, "cpu/");
-	TRY(reading_open(&reading, &settings->reading));
+	TRY(is_folded ? open_folded(settings, format, &folded, &reading)
+		      : reading_open(&reading, &settings->reading));
 
-	struct error *error = export_as(format, settings, reading.profile);
+	struct error *error =
+		export_as(format, settings, reading.profile, is_folded ? &folded.stacks : NULL);
 
 	/* The reader of a pipe has seen enough. */
 	if (error && error->system_code == EPIPE) {

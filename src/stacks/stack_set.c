@@ -93,8 +93,6 @@ static struct error *fill_table(struct stack_set *set)
 	struct pass pass = calls_pass(&options->calls, options->by_address);
 
 	set->table.borrowed_dsos = &set->profile->dsos;
-	*vec_slot(&set->table.label_kinds, THREAD_COMM) = LABEL_COMM;
-	*vec_slot(&set->table.label_kinds, THREAD_IDS) = LABEL_NUMBER;
 	for (unsigned i = 0; i < jobs; i++)
 		workers[i] = (struct set_worker){ { &set->table, shape,
 						    .lists_stack_ids = options->keeps_samples },
@@ -108,6 +106,47 @@ static struct error *fill_table(struct stack_set *set)
 	for (unsigned i = 0; i < jobs; i++)
 		gather_and_free(set, &workers[i]);
 	return error;
+}
+
+static u32 add_folded_frame(struct stack_table *table, struct bytes name)
+{
+	AUTO_FREE char *function = xstrndup((const char *)name.data, name.size);
+	struct frame_key key;
+
+	memset(&key, 0, sizeof(key)); /* its padding is hashed too */
+	key.function = function;
+	key.mode = CPU_MODE_USER;
+
+	u32 id = stack_table_add_key(table, &key);
+
+	return stack_table_add_frame(table, (u32[]){ id, NO_FRAME_KEY }, 1);
+}
+
+/* All stacks are of the first event, and of one thread without a name. */
+static void fill_table_from_folded(struct stack_set *set)
+{
+	const struct folded_stacks *folded = set->options.folded;
+	const size_t deepest = MIN(MAX(set->options.calls.max_stack, 1), LARGEST_MAX_STACK);
+	struct stack_table *table = &set->table;
+	AUTO_FREE struct stack_head *head = xcalloc(1, stack_size(table, deepest));
+	AUTO_FREE u32 *inner_first = xcalloc(deepest, sizeof(u32));
+
+	head->labels[THREAD_COMM].name = "";
+	vec_for_each(line, &folded->lines) {
+		const struct weight weight = { line->count, MAX(line->count / folded->unit, 1) };
+		struct bytes rest = line->stack, name;
+		size_t depth = 0;
+		u32 id;
+
+		while (depth < deepest && folded_stack_pop(&rest, &name))
+			inner_first[depth++] = add_folded_frame(table, name);
+		for (size_t i = 0; i < depth; i++)
+			stack_frames(table, head)[i] = inner_first[depth - 1 - i];
+		stack_sums_add(&table->sums,
+			       &(struct bytes){ (const u8 *)head, stack_size(table, depth) },
+			       &weight, 1, &id);
+		weight_add(vec_slot(&table->sums.totals, 0), weight);
+	}
 }
 
 int named_function_compare(const void *left, const void *right)
@@ -316,7 +355,12 @@ struct error *stack_set_read(struct stack_set *set, struct profile *profile,
 			     const struct stack_set_options *options)
 {
 	*set = (struct stack_set){ profile, *options, .first_time = UINT64_MAX };
-	TRY(fill_table(set));
+	*vec_slot(&set->table.label_kinds, THREAD_COMM) = LABEL_COMM;
+	*vec_slot(&set->table.label_kinds, THREAD_IDS) = LABEL_NUMBER;
+	if (options->folded)
+		fill_table_from_folded(set);
+	else
+		TRY(fill_table(set));
 	set->first_time = MIN(set->first_time, set->last_time);
 	set->totals = xcalloc(profile->recording->events.count, sizeof(*set->totals));
 	for (size_t event = 0; event < profile->recording->events.count; event++)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "stacks/calls.h"
+#include "stacks/folded_stacks.h"
 #include "stacks/named_function.h"
 #include "stacks/path_tree.h"
 #include "stacks/stack_table.h"
@@ -13,8 +14,9 @@
 
 struct stack_set_options {
 	struct call_options calls;
-	const struct event *event; /* only this one; NULL for all */
-	bool by_address;           /* the steps of paths are places, and not functions */
+	const struct event *event;          /* only this one; NULL for all */
+	bool by_address;                    /* the steps of paths are places, and not functions */
+	const struct folded_stacks *folded; /* if set, it takes the place of the samples */
 	bool keeps_samples;
 	bool splits_namesakes; /* overloads and other functions of one name stay apart */
 

@@ -162,6 +162,15 @@ def test_a_difference_is_red_where_it_grew_and_blue_where_it_shrank(page):
     assert [row[0] for row in page.rows("#functions tbody tr")] == ["+30.00%", "−30.00%", "0.00%"]
 
 
+def test_folded_stacks_make_a_page_without_a_timeline(page):
+    (page.afar.folder / "in.folded").write_text("main;parse 30\nmain;<b>render 10\n")
+    page.afar("export", "-i", "in.folded", "-o", page.path)
+    page.load()
+    assert page.hover(0.6, 2).startswith("parse 75.00%")
+    assert not page.find("#timeline").is_displayed()
+    assert [name for name, *_ in page.functions()] == ["parse", "<b>render", "main"]
+
+
 def test_a_ratio_shows_both_values_ranks_by_change_and_keeps_what_was_removed(page):
     sides = {
         "old.data": {"main steady": 900, "main parse": 200, "main load gone": 100},

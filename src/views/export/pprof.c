@@ -177,7 +177,8 @@ static void add_samples(struct pprof_writer *writer)
 	vec_for_each(stack, &set->stacks) {
 		const struct call_path *path = &set->tree.paths.items[stack->path];
 
-		if (stack == set->stacks.items || stack->thread != stack[-1].thread)
+		if (!set->options.folded &&
+		    (stack == set->stacks.items || stack->thread != stack[-1].thread))
 			make_labels(writer, &set->threads.items[stack->thread], &labels);
 		for (u32 depth = path->length; depth--;)
 			buffer_uleb(&writer->part, 1 + path->steps[depth]);
