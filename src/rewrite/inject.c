@@ -1,10 +1,13 @@
 #include "rewrite/inject.h"
 
+#include "base/built_with.h"
 #include "finder/cache_store.h"
+#include "perfdata/reader.h"
 #include "perfdata/supplements.h"
 #include "perfdata/writer.h"
 #include "profile/hits.h"
 #include "profile/stored_chain.h"
+#include "rewrite/jit_mappings.h"
 #include "symbols/kernel_evidence.h"
 
 /* Deeper than any reader's default, since the copy is gone afterwards. */
@@ -21,6 +24,7 @@ struct injection {
 	struct encoder build_ids; /* the feature section */
 	size_t clock_steps_sent;
 	struct attachment_walk attachments_sent;
+	struct jit_mappings jit;
 	atomic_size_t unwound, cut_for_good;
 };
 
@@ -40,6 +44,9 @@ struct error *inject_check(const struct recording *recording, const struct injec
 	if (recording->features[FEATURE_AUXTRACE].data)
 		return error_new("%s: has a hardware trace, which afar cannot copy",
 				 recording->path);
+	if (options->jit_folder && recording_progress(recording) < 0)
+		return error_new("--jit needs whole jitdump files, which a pipe brings only at its "
+				 "end; save it to a file first");
 	vec_for_each(event, &recording->events)
 		has_copies |= has_stack_copies(*event);
 	if (options->unwind_copies && !has_copies)
@@ -114,6 +121,8 @@ static struct error *encode_batch(void *context, struct batch *batch)
 		if (error || is_framing(record->type) ||
 		    (i && sample[-1].record.bytes == record->bytes))
 			continue;
+		if (BUILT_WITH(jit_files) && injection->options->jit_folder)
+			error = jit_mappings_add(&injection->jit, sample, &out);
 		if (!injection->options->unwind_copies || !add_unwound(injection, sample, &out))
 			encode_bytes(&out, (struct bytes){ record->bytes, record->size });
 	}
@@ -267,9 +276,12 @@ static struct error *write_recording(struct injection *injection)
 	const struct inject_options *options = injection->options;
 	struct pass pass = {
 		.needs = NEED_RECORDS | NEED_HIDDEN |
-			 (options->build_ids || options->unwind_copies ? NEED_STACKS : 0),
+			 (options->build_ids || options->unwind_copies || options->jit_folder
+				  ? NEED_STACKS
+				  : 0),
 		.max_stack = DEEPEST_CHAIN - 1,
 		.work = encode_batch,
+		.sequential = options->jit_folder,
 		.finish = write_batch,
 		.context = injection,
 	};
@@ -277,6 +289,10 @@ static struct error *write_recording(struct injection *injection)
 	copy_features(injection);
 	TRY(writer_start(injection->writer));
 	TRY(profile_run(injection->profile, &pass));
+	if (options->jit_folder && !injection->jit.functions.keys.count)
+		warnings_add(
+			injection->profile->warnings,
+			"--jit: no sample lies in the code of a jitdump, so nothing was added");
 	if (injection->cut_for_good)
 		warnings_add(injection->profile->warnings,
 			     "%zu of %zu stacks were cut for want of a file or an unwind rule, and "
@@ -294,7 +310,8 @@ struct error *inject(struct profile *profile, const struct inject_options *optio
 {
 	const struct recording *recording = profile->recording;
 	struct injection injection = { profile, options, destination,
-				       .build_ids.big_endian = recording->big_endian };
+				       .build_ids.big_endian = recording->big_endian,
+				       .jit = { profile, options->jit_folder } };
 	struct writer_options output = { .destination = *destination,
 					 .big_endian = recording->big_endian,
 					 .events = recording->events.items,
@@ -305,6 +322,8 @@ struct error *inject(struct profile *profile, const struct inject_options *optio
 	struct error *error = write_recording(&injection);
 
 	writer_free(injection.writer);
+	if (BUILT_WITH(jit_files))
+		jit_mappings_free(&injection.jit);
 	vec_free(&injection.is_listed);
 	interner_free(&injection.listed);
 	encoder_free(&injection.build_ids);

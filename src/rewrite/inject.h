@@ -5,9 +5,10 @@
 #include "profile/profile.h"
 
 struct inject_options {
-	bool build_ids;     /* for the files that are hit */
-	bool unwind_copies; /* stack copies give way to call chains */
-	const char *cache;  /* gets each file whose build id is added; may be NULL */
+	bool build_ids;         /* for the files that are hit */
+	bool unwind_copies;     /* stack copies give way to call chains */
+	const char *jit_folder; /* if set, generated code gets ELF files in it. Absolute */
+	const char *cache;      /* gets each file whose build id is added; may be NULL */
 };
 
 /* Says what cannot be done, before any output is made. */

@@ -7,7 +7,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from harness import ROOT
+from harness import ROOT, run
 from naming import UNKNOWN, need, put, record_with_perf
 from perfdata import SAMPLE_ID_ALL, USUAL, Event, PerfData
 
@@ -200,3 +200,27 @@ def test_node_with_a_map(afar):
     done = afar("script", "-i", "perf.data", "-F", "pid,ip,sym")
     Path(f"/tmp/perf-{done.out.split()[0]}.map").unlink()
     assert re.search(r":\*hot .*hot\.js:1", done.out)
+
+
+@pytest.mark.parametrize(("arch", "machine"), [("x86_64", EM_X86_64), ("s390x", EM_S390), ("i686", 3)])
+def test_inject_gives_names_and_lines_to_readers_without_the_dump(afar, arch, machine):
+    big_endian = arch == "s390x"
+    dump = Dump(big_endian, machine).lines(CODE, (0, b"app.js", 30), (16, b"lib.js", 4)).load(10, "first", CODE, 1)
+    dump.load(11, "never_run", CODE + 0x200, 2).move(20, CODE, CODE + 0x100, 1).load(30, "second", CODE, 3)
+    data = recording(big_endian=big_endian, arch=arch)
+    data.sample(PID, CODE + 4, time=15)
+    data.mmap(PID, CODE, 0x1000, "//anon", time=16)
+    for time, address in [(17, CODE + 20), (26, CODE + 0x104), (35, CODE + 8)]:
+        data.sample(PID, address, time=time)
+    wanted = read(afar, data, dump, "script", "-F", "ip,sym,symoff,srcline").out
+    assert re.findall(r"\w+\.js:\d+", wanted) == ["app.js:30", "lib.js:4", "app.js:30"]
+    read(afar, data, dump, "inject", "--jit", "-o", "out.data")
+    assert sorted(path.name for path in (afar.folder / "out.data.jit").iterdir()) == ["jitted-7-0.so", "jitted-7-1.so"]
+    assert afar("script", "-i", "out.data", "-F", "ip,sym,symoff,srcline").out.split()[:11] == wanted.split()[:11]
+    assert len(set(re.findall(r"\w{40}", afar("script", "-i", "out.data", "--show-mmap-events").out))) == 2
+    if arch == "x86_64":
+        need("perf")
+        theirs = run("perf", "script", "-i", afar.folder / "out.data", "-F", "ip,sym,symoff,srcline").out
+        assert theirs.split()[:11] == wanted.split()[:11]
+    read(afar, data, dump, "inject", "--jit", "-o", "out.data")
+    assert (afar.folder / "out.data.jit1/jitted-7-0.so").exists()
