@@ -465,8 +465,7 @@ static bool needs_frequent_rounds(const struct record_settings *settings)
 	       settings->switching.interval_ns;
 }
 
-/* The threads that start later inherit it. The command exists already, and does not. */
-static struct error *raise_priority(unsigned priority)
+struct error *raise_priority(unsigned priority)
 {
 	const struct sched_param wanted = { .sched_priority = (int)MIN(priority, INT32_MAX) };
 

@@ -62,3 +62,6 @@ struct error *parse_positive_option(void *field, const char *value);
 struct error *parse_size_option(void *field, const char *value);
 struct error *parse_events_option(void *field, const char *value);
 struct error *parse_filter_option(void *field, const char *value);
+
+/* For -r. The threads that start later inherit it; a command that exists already does not. */
+struct error *raise_priority(unsigned priority);

@@ -38,7 +38,7 @@ struct top_settings {
 	struct report_style style;
 	const char *cgroups;
 	double delay;
-	unsigned entries, iterations;
+	unsigned entries, iterations, priority;
 	struct interface_choice interface;
 	struct annotation_settings annotation;
 	bool uses_browser, wants_stacks, forgets;
@@ -136,6 +136,10 @@ static const struct option options[] = {
 	  "Show the branches that led to each sample in its call graph" },
 	{ OPTION_FLAG, 0, "no-bpf-event", SAMPLING(no_bpf_symbols), NULL,
 	  "Do not record BPF programs that are loaded meanwhile" },
+	{ OPTION_FLAG, 0, "all-cgroups", SAMPLING(cgroups), NULL,
+	  "Note each sample's cgroup, for -s cgroup" },
+	{ OPTION_UNSIGNED, 'r', "realtime", FIELD(priority), "N",
+	  "Run at this SCHED_FIFO priority" },
 
 	{ OPTION_STRING, 's', "sort", QUERY(sort), "KEYS",
 	  "What tells rows apart, as for report (default: dso,sym)" },
@@ -188,11 +192,9 @@ static const struct option options[] = {
 	{ OPTION_GROUP, .group = naming_tuning_options },
 	{ OPTION_GROUP, .group = live_tuning_options },
 
-	{ OPTION_MISSING, 0, "all-cgroups" },
 	{ OPTION_MISSING, 'D', "dump-symtab" },
 	{ OPTION_MISSING, 0, "force" },
 	{ OPTION_MISSING, 0, "namespaces" },
-	{ OPTION_MISSING, 'r', "realtime", .help = "run it under chrt" },
 	{ OPTION_MISSING, 0, "stitch-lbr" },
 	{ OPTION_MISSING, 0, "sym-annotate" },
 	{ 0 },
@@ -275,6 +277,8 @@ static struct error *settle_here(struct top_session *session)
 	TRY(sampling_add_default_event(&settings->event_list));
 	if (settings->cgroups)
 		TRY(event_list_set_cgroups(&settings->event_list, settings->cgroups));
+	if (settings->priority)
+		TRY(raise_priority(settings->priority));
 	return target_resolve(&settings->target, 0, &session->target);
 }
 

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import termios
+from pathlib import Path
 
 import pytest
 from harness import ROOT, SANITIZER_SETTINGS, run
@@ -231,7 +232,7 @@ def test_on_a_terminal_q_ends_it(afar, burner):
         ("--call-graph dwarf,sideways", "sideways"),
         ("-e {cpu-clock,faults}:S", "cannot show the counts of :S"),
         ("-e duration_time", "counted, but not sampled"),
-        ("-b", "record -b"),
+        ("-b -g", "branches have no call graphs"),
     ],
 )
 def test_refusals(afar, shell, arguments, message):
@@ -271,3 +272,19 @@ def test_what_the_kernel_is_asked_for(afar, burner, flags, wanted):
     command = [afar.path, "top", "--stdio", *QUICK, "--iterations", 1, "-p", burner.pid, *flags]
     calls = run("strace", "-v", "-e", "trace=perf_event_open", *command, status=None).err
     assert any(wanted in call and f"}}, {burner.pid}," in call for call in calls.splitlines())
+
+
+def test_samples_by_cgroup(afar, burner):
+    own = re.search(r"^(?:0:|\d+:perf_event):(.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE)[1]
+    with top(afar, burner.pid, "--all-cgroups", "-s", "cgroup") as session:
+        ((share, name),) = [row.split() for row in session.table_with("%")]
+    assert share == "100.00%" and (name == own or name[-12:] in own)
+
+
+def test_realtime_priority(afar, burner):
+    if run("chrt", "-f", "3", "true", status=None).returncode:
+        assert "CAP_SYS_NICE" in afar("top", "--stdio", "-p", burner.pid, "-r", 3, status=1).err
+        return
+    with top(afar, burner.pid, "-r", 3) as session:
+        assert os.sched_getscheduler(session.process.pid) == os.SCHED_FIFO
+        assert os.sched_getparam(session.process.pid).sched_priority == 3
