@@ -23,7 +23,20 @@ struct error *interface_choose(struct interface_choice choice, const char *text_
 /* The `text_option` for call graphs that are lists, which the browser cannot show. */
 const char *graph_text_option(const struct graph_options *graph);
 
+/* What the keys that lead out of a report need. Zeroed at first. */
+struct browser_exits {
+	string_list script_options; /* those of the report's that choose samples and find files */
+	char *next_recording;       /* which the user has asked for; the caller frees it */
+	struct arena arena;
+};
+
+/* For options_parse_some(). It keeps every option, and notes those that script takes too. */
+bool browser_exits_note_option(void *exits, const struct option *option, const char *spelling,
+			       const char *value);
+void browser_exits_free(struct browser_exits *exits);
+
 /* Reads the recording, and stays until the user quits. */
 struct error *report_in_browser(struct reading *reading, struct query *query,
 				const struct report_style *style,
-				const struct annotation_settings *annotation);
+				const struct annotation_settings *annotation,
+				struct browser_exits *exits);

@@ -298,7 +298,7 @@ void reading_close(struct reading *reading)
 	terminal_end_pager();
 	if (!reading->quiet)
 		terminal_say_warnings(&reading->warnings);
-	if (FREE_BEFORE_EXIT) {
+	if (FREE_BEFORE_EXIT || reading->frees_all) {
 		if (reading->profile)
 			profile_free(reading->profile);
 		warnings_free(&reading->warnings);

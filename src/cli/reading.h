@@ -50,7 +50,8 @@ struct reading {
 	struct progress *progress;
 	struct sweeper sweeper;
 	struct output_check output_check;
-	bool quiet; /* the warnings are not said */
+	bool quiet;     /* the warnings are not said */
+	bool frees_all; /* on closing, since the process goes on */
 };
 
 /* For OPTION_CALL over a const char *: the -i of a command that reads one recording. */

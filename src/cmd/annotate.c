@@ -218,12 +218,36 @@ static struct error *print_sections(const struct annotate_settings *settings,
 	return error ?: tell_failures(settings, &printer);
 }
 
+struct browsed_code {
+	struct hot_functions *functions;
+	struct block_cycles blocks;
+};
+
+static struct error *add_with_cycles(void *context, struct batch *batch)
+{
+	struct browsed_code *code = context;
+
+	hot_functions_add(code->functions, batch);
+	block_cycles_add(&code->blocks, code->functions->profile->recording, batch);
+	return NULL;
+}
+
+static void browsed_code_free(struct browsed_code *code)
+{
+	block_cycles_free(&code->blocks);
+}
+
 static struct error *show(const struct annotate_settings *settings, struct reading *reading,
 			  struct hot_functions *functions)
 {
 	CLEANUP(sections_free) section_list sections = { 0 };
+	CLEANUP(browsed_code_free) struct browsed_code code = { functions };
 	struct pass pass = hot_functions_pass(functions);
 
+	if (settings->uses_browser) {
+		pass.work = add_with_cycles;
+		pass.context = &code;
+	}
 	TRY(profile_run(functions->profile, &pass));
 	hot_functions_gather(functions);
 	choose_functions(settings, functions, &sections);
@@ -233,6 +257,7 @@ static struct error *show(const struct annotate_settings *settings, struct readi
 		return print_sections(settings, functions, &sections);
 
 	struct browser_source source = { .functions = functions,
+					 .blocks = &code.blocks,
 					 .annotation_options = &settings->annotation.options,
 					 .annotation_style = settings->annotation.style,
 					 .colour = terminal_wants_colour() };

@@ -34,6 +34,7 @@ struct report_settings {
 	struct interface_choice interface;
 	struct annotation_settings annotation;
 	bool uses_browser;
+	struct browser_exits exits;
 	unsigned access_kinds;
 	bool physical_addresses, page_sizes;
 	char *memory_keys;
@@ -308,6 +309,18 @@ static struct error *print_tables(const struct report_settings *settings,
 	return error;
 }
 
+static struct error *browse(struct report_settings *settings, struct reading *reading,
+			    struct query *query)
+{
+	struct browser_exits *exits = &settings->exits;
+
+	for (size_t i = 0; i < settings->reading.input_count; i++) {
+		vec_push(&exits->script_options, "--input");
+		vec_push(&exits->script_options, settings->reading.inputs[i]);
+	}
+	return report_in_browser(reading, query, &settings->style, &settings->annotation, exits);
+}
+
 static struct error *report(struct report_settings *settings, struct reading *reading)
 {
 	CLEANUP(query_free) struct query query = { 0 };
@@ -316,7 +329,7 @@ static struct error *report(struct report_settings *settings, struct reading *re
 	TRY(settle(settings, profile->recording));
 	TRY(query_init(&query, profile, &settings->query));
 	if (BUILT_WITH(browser) && settings->uses_browser)
-		return report_in_browser(reading, &query, &settings->style, &settings->annotation);
+		return browse(settings, reading, &query);
 
 	CLEANUP(buffer_free) struct buffer counts = { 0 };
 
@@ -408,17 +421,27 @@ static void settings_free(struct report_settings *settings)
 	annotation_settings_free(&settings->annotation);
 	vec_free(&settings->style.widths);
 	free(settings->memory_keys);
+	if (BUILT_WITH(browser))
+		browser_exits_free(&settings->exits);
 }
 
-static struct error *run_as(const struct command *command, struct guest_options guests, int argc,
-			    char **argv)
+/* An `input` takes the place of -i. In the browser the user may choose the `next` one. */
+static struct error *run_on(const struct command *command, struct guest_options guests, int argc,
+			    char **argv, const char *input, char **next)
 {
 	CLEANUP(settings_free) struct report_settings settings = { .query = query_defaults() };
 	CLEANUP(reading_close) struct reading reading = { 0 };
 
 	settings.reading.profile.guests = guests;
 	settings.query.by_weight = settings.query.show_samples = command->options == mem_options;
-	TRY(options_parse(command, argc, argv, &settings, NULL));
+	TRY(options_parse_some(
+		command, argc, argv, &settings, NULL,
+		(struct option_sieve){ BUILT_WITH(browser) ? browser_exits_note_option : NULL,
+				       &settings.exits }));
+	if (input) {
+		settings.reading.input = settings.reading.inputs[0] = input;
+		settings.reading.input_count = 1;
+	}
 	TRY(check_settings(&settings));
 	if (BUILT_WITH(guests) && guests.guest)
 		TRY(guest_options_settle(&settings.reading));
@@ -430,7 +453,28 @@ static struct error *run_as(const struct command *command, struct guest_options 
 		return describe(&settings, reading.profile);
 	if (BUILT_WITH(desk_flags) && (settings.tasks || settings.mappings))
 		return list_tasks(&settings, reading.profile);
-	return report(&settings, &reading);
+
+	struct error *error = report(&settings, &reading);
+
+	*next = settings.exits.next_recording;
+	reading.frees_all = *next;
+	return error;
+}
+
+static struct error *run_as(const struct command *command, struct guest_options guests, int argc,
+			    char **argv)
+{
+	struct error *error;
+	char *next = NULL;
+
+	do {
+		AUTO_FREE char *input = next;
+
+		next = NULL;
+		error = run_on(command, guests, argc, argv, input, &next);
+	} while (next && !error);
+	free(next);
+	return error;
 }
 
 static struct error *run(int argc, char **argv, int *status UNUSED)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "views/annotate/annotate.h"
+#include "views/annotate/block_cycles.h"
 #include "views/report/report.h"
 
 /* For top: samples that keep coming. */
@@ -20,7 +21,8 @@ struct live_updates {
 
 struct browser_source {
 	struct hot_functions *functions;
-	unsigned generation; /* raised when they are of another profile */
+	unsigned generation;         /* raised when they are of another profile */
+	struct block_cycles *blocks; /* or NULL */
 	const struct annotation_options *annotation_options;
 	struct annotation_style annotation_style;
 	bool colour;
@@ -32,6 +34,10 @@ struct browser_source {
 	/* Builds `tables` again with a lower limit. NULL if the next refresh will. */
 	void (*rebuild)(void *context);
 	void *rebuild_context;
+	/* With these, `afar script` reads the same samples. NULL if it cannot. */
+	const string_list *script_options;
+	/* Gets the path that the user wants to go on with, which the caller frees. May be NULL. */
+	char **next_recording;
 	const struct live_updates *live; /* or NULL */
 };
 

@@ -14,7 +14,7 @@ static const char help[] =
 	"s l            source lines; the file and line of sampled instructions\n"
 	"o f            offsets or addresses; the instructions' bytes\n"
 	"j J            the line along a jump; how many jumps come here\n"
-	"t              shares, periods or samples\n"
+	"t c            shares, periods or samples; blocks' least and most cycles\n"
 	"p b            shares of the function or of all; by period or by samples\n"
 	"P              write it all to perf.annotation.N\n"
 	"w              warnings\n"
@@ -209,6 +209,11 @@ static void act(struct code_browser *browser, struct code_view *code, int key)
 	case '>':
 		if (!step_to_function(browser, browser->chosen + (size_t)step, step))
 			window_say(window, "There is no other function that way");
+		break;
+	case 'c':
+		code->shows_cycle_range ^= true;
+		if (!code->has_cycles)
+			window_say(window, "No branch here was timed; record with -b");
 		break;
 	case 'P':
 		save(code);

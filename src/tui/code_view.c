@@ -2,10 +2,23 @@
 
 #include "base/sort.h"
 
+#define CYCLES_WIDTH 7
+#define CYCLE_RANGE_WIDTH 19
+
 static struct hot_function current_samples(const struct code_view *code)
 {
 	return hot_functions_find(code->session->source->functions, code->choice.dso,
 				  code->choice.symbol);
+}
+
+/* Of the block that ends with the instruction. */
+static struct block_time time_of_block(const struct code_view *code,
+				       const struct annotated_instruction *instruction)
+{
+	u64 distance = instruction->address - code->annotation.instructions.items[0].address;
+
+	return block_cycles_at(code->session->source->blocks, code->choice.dso,
+			       code->choice.symbol->start + distance);
 }
 
 struct error *code_view_open(struct code_view *code, struct session *session,
@@ -27,6 +40,8 @@ struct error *code_view_open(struct code_view *code, struct session *session,
 					       choice.first_event, choice.event_count,
 					       source->functions->totals };
 	annotation_view_update(&code->view);
+	vec_for_each(instruction, &code->annotation.instructions)
+		code->has_cycles |= source->blocks && time_of_block(code, instruction).runs;
 	code_view_go_by_heat(code, 0);
 	return NULL;
 }
@@ -152,6 +167,22 @@ static const char *gutter_at(struct jump_span jump, size_t line)
 	return line == first ? "┌─" : line == last ? "└─" : "│ ";
 }
 
+static int cycles_width(const struct code_view *code)
+{
+	return code->shows_cycle_range ? CYCLE_RANGE_WIDTH : CYCLES_WIDTH;
+}
+
+static void add_cycles(const struct code_view *code, struct block_time time, struct buffer *text)
+{
+	size_t start = text->size;
+
+	if (time.runs)
+		buffer_unsigned(text, (time.cycles + time.runs / 2) / time.runs, 0);
+	if (time.runs && code->shows_cycle_range)
+		buffer_printf(text, "(%u/%u)", time.least, time.most);
+	buffer_pad(text, start, cycles_width(code));
+}
+
 static void add_figures(const struct code_view *code, const struct annotation_line *line,
 			struct buffer *text)
 {
@@ -170,6 +201,11 @@ static void add_figures(const struct code_view *code, const struct annotation_li
 		}
 	}
 	buffer_char(text, STYLE_PLAIN);
+	if (code->has_cycles)
+		add_cycles(code,
+			   is_instruction ? time_of_block(code, instruction)
+					  : (struct block_time){ 0 },
+			   text);
 	if (code->shows_jump_counts && is_instruction && instruction->jump_count)
 		buffer_unsigned(text, instruction->jump_count, (int)strlen(" Jumps"));
 	else if (code->shows_jump_counts)
@@ -215,6 +251,9 @@ static void draw_headings(const struct code_view *code)
 	buffer_char(&text, STYLE_STRONG);
 	buffer_name(&text, annotation_figure_name(view->style),
 		    (int)(annotation_figure_width(view->style) * view->event_count));
+	if (code->has_cycles)
+		buffer_name(&text, code->shows_cycle_range ? "Cycles(min/max)" : "Cycles",
+			    cycles_width(code));
 	buffer_string(&text, code->shows_jump_counts ? " Jumps │  " : " │  ");
 	for (u32 event = view->first_event; event < view->first_event + view->event_count;
 	     event++) {

@@ -15,6 +15,7 @@ struct code_view {
 	size_t cursor, top; /* among the view's lines */
 	int scroll;
 	bool hides_jump, shows_jump_counts;
+	bool has_cycles, shows_cycle_range;
 	VEC(u32) trail; /* the jumps that were followed, by instruction */
 };
 

@@ -1,4 +1,5 @@
 /* The keys of the browser of report and top. */
+#include "tui/errands.h"
 #include "tui/report_view.h"
 #include "tui/row_text.h"
 #include "views/dump/header.h"
@@ -13,7 +14,7 @@ static const char help[] = "Arrows, PgUp, PgDn, Space, Home, End   move and scro
 			   "a              annotate this function\n"
 			   "/              only symbols that hold a text\n"
 			   "d t k          zoom into this file, this thread, the kernel; or out\n"
-			   "Esc            zoom out\n"
+			   "S Esc          zoom into this socket, or out; leave one zoom\n"
 			   "F              shares of all samples, or of the rows shown\n"
 			   "Tab Shift-Tab  the next event, or the one before\n"
 			   "0-9            order a group by that event\n"
@@ -22,7 +23,7 @@ static const char help[] = "Arrows, PgUp, PgDn, Space, Home, End   move and scro
 			   "i w            the recorded machine; warnings\n"
 			   "P              write the lines to perf.hist.N\n"
 			   "f z            in top: pause; forget or keep older samples\n"
-			   "q              quit";
+			   "r s q          run a script on the samples; another recording; quit";
 
 static struct window *window_of(const struct report_view *view)
 {
@@ -125,6 +126,40 @@ static void zoom_to_thread(struct report_view *view)
 	report_view_update(view, CHANGED_ZOOM);
 }
 
+static void zoom_to_socket(struct report_view *view)
+{
+	struct zoom *zoom = &view->list.zoom;
+	const struct key *key = NULL;
+
+	vec_for_each(each, &view->session->source->query->keys)
+		if (!strcmp((*each)->type->name, "socket") && tells(view, *each))
+			key = *each;
+	if (zoom->has_socket) {
+		zoom->has_socket = false;
+	} else if (key) {
+		zoom->has_socket = true;
+		zoom->socket_slot = key->slot;
+		zoom->socket = row_list_value(&view->list, selected_row(view), key->slot);
+		zoom->socket_number = (u32)selected_row(view)->values[key->slot].number;
+	} else {
+		window_say(window_of(view), "This line names no socket; add socket to --sort");
+	}
+	report_view_update(view, CHANGED_ZOOM);
+}
+
+static void run_script(struct report_view *view)
+{
+	const struct frame_key *frame = selected_frame_key(view, FACET_FUNCTION | FACET_OFFSET);
+	const struct key *task = find_key(view, &as_task), *comm = find_key(view, &as_comm);
+	const union stack_label *values = selected_row(view)->values;
+
+	errand_run_script(
+		view->session,
+		(struct script_subject){ frame && !frame->is_inlined ? frame->function : NULL,
+					 comm ? values[comm->slot].name : NULL,
+					 task ? values[task->slot].task : NULL });
+}
+
 static void zoom_to_dso(struct report_view *view)
 {
 	struct zoom *zoom = &view->list.zoom;
@@ -159,6 +194,8 @@ static void zoom_out(struct report_view *view)
 		zoom->kernel = false;
 	} else if (zoom->has_thread) {
 		zoom->has_thread = false;
+	} else if (zoom->has_socket) {
+		zoom->has_socket = false;
 	} else {
 		window_say(window_of(view), "There is no zoom to leave; q quits");
 	}
@@ -359,6 +396,12 @@ static bool act_on_line(struct report_view *view, int key)
 	case 't':
 		zoom_to_thread(view);
 		return true;
+	case 'S':
+		zoom_to_socket(view);
+		return true;
+	case 'r':
+		run_script(view);
+		return true;
 	case 'd':
 		zoom_to_dso(view);
 		return true;
@@ -421,6 +464,9 @@ static void act(struct report_view *view, int key)
 		break;
 	case 'i':
 		show_machine(view);
+		break;
+	case 's':
+		errand_switch_recording(view->session);
 		break;
 	case 'P':
 		save(view);

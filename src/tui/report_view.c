@@ -84,6 +84,8 @@ static void add_zoom(struct report_view *view, struct buffer *text)
 
 	if (zoom->has_thread)
 		buffer_printf(text, ", thread: %s", buffer_text(&view->thread_name));
+	if (zoom->has_socket)
+		buffer_printf(text, ", socket: %d", (s32)zoom->socket_number);
 	if (zoom->dso || zoom->kernel) {
 		buffer_string(text, ", file: ");
 		buffer_name(text, zoom->dso ?: "the kernel's", 0);

@@ -58,6 +58,8 @@ static bool passes(const struct row_list *list, const struct row *row, struct bu
 
 	if (zoom->has_thread && row_list_value(list, row, zoom->thread_slot) != zoom->thread)
 		return false;
+	if (zoom->has_socket && row_list_value(list, row, zoom->socket_slot) != zoom->socket)
+		return false;
 	if (zoom->dso && compare_names(row->frame_key->dso, zoom->dso))
 		return false;
 	if (zoom->kernel && row->frame_key->mode != CPU_MODE_KERNEL)

@@ -11,6 +11,9 @@ struct zoom {
 	bool has_thread;
 	u32 thread_slot; /* among a row's values */
 	u64 thread;      /* as row_list_value() gives it */
+	bool has_socket;
+	u32 socket_slot, socket_number;
+	u64 socket; /* as row_list_value() gives it */
 	char *dso;
 	bool kernel;
 	struct buffer text; /* that the symbol must hold */

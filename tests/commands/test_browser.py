@@ -240,3 +240,44 @@ def test_top_keeps_the_view_while_samples_come(afar, tmux):
             tmux.quit()
         finally:
             process.kill()
+
+
+def test_a_script_runs_on_the_samples_of_a_line(afar, tmux, made):
+    put(afar.folder / "count.py", "seen = []\nprocess_event = seen.append\ndef trace_end(): print('saw', len(seen))\n")
+    tmux.start("report", *MADE, "--pid", "1", env={"PAGER": "cat"}).shows("alpha")
+    tmux.press("r").shows("The samples in alpha", "The samples of thread plain")
+    tmux.press("Enter").shows("Show each sample")
+    assert tmux.press("Enter").shows("Press Enter", without="beta").count("alpha+0x0") == 4
+    tmux.press("Enter").shows("Samples: ")
+    tmux.press("r").shows("All samples")
+    tmux.press("End", "Enter").shows("Python script")
+    tmux.press("End", "Enter").shows("FILE.py")
+    tmux.press("count.py", "Enter").shows("saw 11", "Press Enter")
+    tmux.press("Enter").shows("Samples: ")
+    tmux.quit()
+
+
+def test_switching_to_another_recording_and_zooming_into_a_socket(afar, tmux, made):
+    made.features[7] = made.pack("II", 2, 2)
+    made.features[13] = (made.pack("I", 1) + made.string("0-1")) * 2 + made.pack("4I", 0, 0, 0, 1)
+    made.write(afar.folder / "perf.data")
+    for _ in range(20):
+        made.sample(1, KERNEL + 0x200, mode=perfdata.IN_KERNEL, cpu=1)
+    made.write(afar.folder / "a.data")
+    tmux.start("report", *MADE, "-s", "socket,sym").shows("Samples: 10 ")
+    tmux.press("s").shows("a.data", "perf.data", without="kallsyms")
+    tmux.press("Enter").shows("Samples: 30 ", "alpha")
+    tmux.press("S").shows("socket: 1", "beta", without="alpha")
+    tmux.press("S").shows("alpha", without="socket: 1")
+    tmux.quit()
+
+
+def test_a_name_reaches_the_script_whole(afar, tmux, made):
+    made.comm(4, "plain,b")
+    for _ in range(20):
+        made.sample(4, KERNEL + 0x200, mode=perfdata.IN_KERNEL)
+    made.write(afar.folder / "perf.data")
+    tmux.start("report", *MADE, "-s", "comm", env={"PAGER": "cat"}).shows("plain,b")
+    tmux.press("r").shows("The samples of thread plain,b")
+    tmux.press("Enter").shows("Show each sample")
+    tmux.press("Enter").shows("plain,b +4", "Press Enter", without="alpha")

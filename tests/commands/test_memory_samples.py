@@ -8,6 +8,7 @@ from machines import MACHINES, Machine, Pretended, needs_machines, pmu, x86
 from naming import addresses, build, offsets
 from recording import FAULTS, need_events
 from reporting import FUNCTIONS, address_in, flat, recording
+from tmux import Tmux
 
 LOAD, HIT, L1, RAM, SNOOP_NONE, TLB_MISS = 2, 2 << 5, 8 << 5, 0x80 << 5, 2 << 19, (4 | 16) << 26
 BASE = 0x400000
@@ -179,3 +180,16 @@ def test_branch_history_is_the_way_to_a_sample_with_loops_counted_once(afar, bra
         ["100.00%", "[.]", "first"],
         ["100.00%", "first;second;second;first"],
     ]
+
+
+@pytest.mark.parametrize(("command", "keys"), [(["annotate"], []), (["report", "--no-branch-stack"], ["a"])])
+def test_the_browser_shows_the_cycles_of_blocks(afar, branching, command, keys):
+    at = branching.at
+    branching(*((at["second"], [(at["leave"], at["first"], False, cycles)]) for cycles in (4, 12, 8)))
+    tmux = Tmux(afar)
+    try:
+        tmux.start(*command, "-i", "perf.data", "--symfs", "/").shows("second")
+        tmux.press(*keys or ["H"]).shows("Cycles", r" 8 │.*ret")
+        tmux.press("c").shows(r"Cycles\(min/max\)", r" 8\(4/12\) │.*ret")
+    finally:
+        tmux.close()
