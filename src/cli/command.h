@@ -53,6 +53,7 @@ struct command {
 	/* argv[0] is the command. `status` starts as 0; an error is printed and makes it 1. */
 	struct error *(*run)(int argc, char **argv, int *status);
 	const struct command *const *subcommands; /* for help; ends with NULL. May be NULL */
+	const char *const *missing_subcommands;   /* that only perf has; likewise */
 };
 
 /* An option of a command, wherever in its groups it was declared. */

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "base/names.h"
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/spelling.h"
@@ -325,6 +326,9 @@ static struct error *unknown_command(const struct command *parent, const char *n
 	bool is_top = parent->is_program;
 	AUTO_FREE string_list names = { 0 };
 
+	if (parent->missing_subcommands && is_among(name, parent->missing_subcommands))
+		return error_new("'%s %s' is a command of perf that afar does not have",
+				 parent->name, name);
 	for (const struct command *const *each = parent->subcommands; each && *each; each++)
 		vec_push(&names, (*each)->name);
 

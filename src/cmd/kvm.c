@@ -121,6 +121,7 @@ const struct command kvm_command = {
 	.options = options,
 	.options_come_first = true,
 	.run = run_kvm,
+	.missing_subcommands = NAMES("diff"),
 	.subcommands = (const struct command *const[]){ &kvm_record_command, &kvm_stat_command,
 							AT_DESK(kvm_report_command),
 							AT_DESK(kvm_top_command),

@@ -168,6 +168,7 @@ const struct command lock_command = {
 	.options = shared_options,
 	.options_come_first = true,
 	.run = run_lock,
+	.missing_subcommands = NAMES("info"),
 	.subcommands =
 		(const struct command *const[]){
 			&lock_record_command, &contention_command, &script_command,

@@ -1,6 +1,7 @@
 /* afar sched: when threads ran, and how long they waited for it. */
 #include "views/sched/sched.h"
 
+#include "base/names.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
@@ -150,6 +151,7 @@ const struct command sched_command = {
 	.options = shared_options,
 	.options_come_first = true,
 	.run = run_sched,
+	.missing_subcommands = NAMES("replay", "stats"),
 	.subcommands = (const struct command *const[]){ &sched_record_command, &timehist_command,
 							&latency_command, &map_command,
 							&script_command, NULL },

@@ -1,6 +1,7 @@
 /* event_list_add(): lists, groups, and what the name of each event refers to. */
 #include <ctype.h>
 
+#include "base/names.h"
 #include "base/text.h"
 #include "events/event_names.h"
 #include "events/event_terms.h"
@@ -128,6 +129,11 @@ static struct error *add_generic(struct event_list *event_list, const struct eve
 
 static struct error *add_by_pmu_name(struct event_list *event_list, const struct event_text *text)
 {
+	/* These would open, and then give nothing: they write only to an AUX buffer. */
+	if (starts_with_any(text->head,
+			    NAMES("intel_pt", "intel_bts", "cs_etm", "arm_spe", "hisi_ptt")))
+		return error_new("it is a hardware trace, which afar does not record");
+
 	size_t first = event_list->events.count;
 
 	vec_for_each(pmu, &event_list_pmus(event_list)->all) {

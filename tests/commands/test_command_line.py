@@ -46,7 +46,7 @@ def test_help_lists_shared_options_and_not_missing_ones(afar):
     text = afar("script", "-h").out
     assert "  -i, --input FILE " in text
     assert "      --time RANGES " in text
-    assert "--gen-script" not in text
+    assert "--dlfilter" not in text
 
 
 @pytest.mark.parametrize(

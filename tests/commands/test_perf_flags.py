@@ -286,3 +286,22 @@ def test_check_feature_tells_by_its_status(afar):
     assert "'warp' is not a feature" in afar("check", "feature", "warp", status=1).err
     quiet = afar("check", "-q", "feature", "warp,dwarf", status=1)
     assert quiet.out + quiet.err == ""
+
+
+@pytest.mark.parametrize("command", ["c2c", "kmem", "ftrace", "bench", "daemon", "iostat", "lock info", "kvm diff"])
+def test_missing_commands_are_refused_by_name(afar, command):
+    assert f"'{command}' is a command of perf that afar does not have" in afar(*command.split(), status=1).err
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("script --dlfilter a.so", "--dlfilter is an option of perf script"),
+        ("script --insn-trace", "--insn-trace is an option of perf script"),
+        ("annotate --data-type", "--data-type is an option of perf annotate"),
+        ("record -e intel_pt/cyc/u true", "intel_pt/cyc/u: it is a hardware trace"),
+        ("record -e arm_spe_0// true", "arm_spe_0//: it is a hardware trace"),
+    ],
+)
+def test_missing_features_are_refused_by_name(afar, words, message):
+    assert message in afar(*words.split(), status=1).err

@@ -243,7 +243,7 @@ def test_output_is_harmless_and_the_same_on_any_number_of_threads(sched, view):
         (["latency", "-s", "size"], "'size' is none of avg"),
         (["timehist", "--tod"], "has no clock data"),
         (["timehist", "-I"], "-I is an option of perf sched timehist"),
-        (["replay"], "'replay' is not a command of sched"),
+        (["replay"], "'sched replay' is a command of perf"),
         ([], "sched needs a command"),
     ],
 )

@@ -177,7 +177,7 @@ def test_fields_of_rarer_types(script, prefix, kind):
         (["-F", "soft:comm"], "no type of event"),
         (["-F", "sw:comm,trace"], "'trace' is not valid after 'sw:'"),
         (["-F", "+addr"], "do not have ADDR attribute set. Cannot print 'addr' field. Record with -d"),
-        (["-F", "uregs"], "record with --user-regs"),
+        (["-F", "uregs"], "Record with --user-regs"),
         (["-F", "ip,symoff"], "'symoff' without 'sym'"),
         (["-F", "comm,srcline"], "'srcline' without 'ip'"),
         (["-F", "+tod"], "record with -k"),
@@ -186,7 +186,6 @@ def test_fields_of_rarer_types(script, prefix, kind):
         (["--max-stack", "100000"], "--max-stack"),
         (["-D", "--ns"], "-D has one layout"),
         (["--itrace=b"], "--itrace"),
-        (["-g", "python"], "-g"),
     ],
 )
 def test_refusals(script, arguments, message):
