@@ -1,8 +1,10 @@
 #include "record/recorder.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/built_with.h"
+#include "events/anchors.h"
 #include "events/cpu_watch.h"
 #include "perfdata/queue.h"
 #include "record/attach.h"
@@ -38,6 +40,7 @@ struct recorder {
 	struct clock_watch *clock;     /* NULL if the kernel cannot be told which clock to use */
 	struct ring_reader *reader;
 	struct cpu_watch *cpu_watch; /* NULL unless whole CPUs are sampled */
+	fd_list anchors;
 	atomic_bool is_enabled;
 	struct table_watch table_watch;
 	struct fast_lane lane;
@@ -192,6 +195,8 @@ static struct error *set_up(struct recorder *recorder)
 	    recorder->target->kind != TARGET_COMMAND)
 		return error_new("--call-graph dwarf and unwind need --synth with mmap");
 	recorder->cpu_watch = cpu_watch_new(recorder->target);
+	if (options->sampling.counts_threads)
+		TRY(anchors_open(recorder->target, &recorder->anchors));
 	TRY(open_rings(recorder));
 	/* Another thread may switch the counters off while those of a new CPU are added. */
 	if (recorder->cpu_watch)
@@ -238,6 +243,9 @@ void recorder_close(struct recorder *recorder)
 	writer_free(recorder->writer);
 	record_processor_free(recorder->processor);
 	close_rings(recorder);
+	vec_for_each(fd, &recorder->anchors)
+		close(*fd);
+	vec_free(&recorder->anchors);
 	fast_lane_free(&recorder->lane);
 	direct_output_free(&recorder->output);
 	kcore_close(recorder->kcore);

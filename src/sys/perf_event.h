@@ -2,9 +2,12 @@
 #pragma once
 
 #include "base/types.h"
+#include "base/vec.h"
 
 #define ANY_TASK (-1)
 #define ANY_CPU (-1)
+
+typedef VEC(int) fd_list;
 
 /* `attr` is encoded for this machine. A `cgroup_fd` other than -1 stands in for the thread. */
 int perf_event_open(void *attr, s32 tid, s32 cpu, int cgroup_fd, int leader_fd);

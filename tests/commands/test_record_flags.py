@@ -51,7 +51,9 @@ def test_no_list_of_build_ids_and_no_cache(afar, load):
 
 
 def test_counts_of_threads_without_samples(afar, load):
-    record(afar, "-e", "minor-faults:u", "-n", "-s", "sh", "-c", f"{load} touch 500; true")
+    # On one CPU the kernel switches straight from parent to child, and would swap their events.
+    cpu = min(os.sched_getaffinity(0))
+    record(afar, "-e", "minor-faults:u", "-n", "-s", "taskset", "-c", cpu, "sh", "-c", f"{load} touch 500; true")
     assert SAMPLE not in kinds(afar)
     reads = [body for kind, body in stored_records(afar.folder / "perf.data") if kind == READ]
     assert sum(struct.unpack_from("Q", body, 16)[0] for body in reads) >= 500

@@ -6,6 +6,7 @@
 
 #include "events/event_list.h"
 #include "events/target.h"
+#include "sys/perf_event.h"
 
 struct doorbell;
 
@@ -17,8 +18,6 @@ void doorbell_close(struct doorbell *bell);
 
 /* Since the last call. It makes no system call. */
 bool doorbell_has_rung(struct doorbell *bell);
-
-typedef VEC(int) fd_list;
 
 /* Appends descriptors, of which one becomes readable when the bell rings from now on. */
 void doorbell_listen(struct doorbell *bell, fd_list *fds);
