@@ -57,8 +57,8 @@ def parse_stacks(text):
     ]
 
 
-def stacks(afar, *arguments):
-    return parse_stacks(afar("script", "-i", "perf.data", "--no-inline", "-F", "ip,sym", *arguments).out)
+def stacks(afar, *arguments, name="perf.data"):
+    return parse_stacks(afar("script", "-i", name, "--no-inline", "-F", "ip,sym", *arguments).out)
 
 
 def stack_ends(path, leaf):

@@ -79,7 +79,7 @@ def test_on_arm64_the_link_register_mends_only_the_leaf(afar, arm64):
 
 
 def test_go_keeps_frame_pointers_that_its_tables_do_not_mention(afar, tmp_path):
-    source = ".cfi_sections .debug_frame\n" + X86 + '.section .go.buildinfo, "aw"; .byte 1\n'
+    source = ".cfi_sections .debug_frame\n" + X86 + '.section .note.go.buildid, "a"; .long 0, 0, 0\n'
     program = Program(tmp_path, "x86_64-linux", "x86_64", source, {})
     assert judge_chain(afar, program, [".in_frameless", ".in_main"]) == ["complete"]
     assert judge_chain(afar, program, ["leaf", GENERATED + 9, ".in_main"]) == ["skips-callers"]

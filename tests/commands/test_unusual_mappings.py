@@ -146,8 +146,8 @@ def test_a_zipped_library_is_unwound_archived_and_refused_once_changed(afar, tmp
     record(afar, "--call-graph", "unwind", loader, app, *pack(app, [path]), *offsets(path, "run_one"))
     path.unlink()
 
-    def whole(*arguments):
-        return sum(stack[:3] == ["spin_one", "run_one", "main"] for stack in stacks(afar, *arguments))
+    def whole(name="perf.data"):
+        return sum(stack[:3] == ["spin_one", "run_one", "main"] for stack in stacks(afar, name=name))
 
     assert whole() == sum(stack[:1] == ["spin_one"] for stack in stacks(afar)) > 0
     count = whole()
@@ -157,4 +157,4 @@ def test_a_zipped_library_is_unwound_archived_and_refused_once_changed(afar, tmp
     assert "spin_one" not in changed.out
     assert "app.apk!/lib/libone.so: was changed after the recording" in changed.err
     app.unlink()
-    assert whole("-i", "packed.tar") == count
+    assert whole("packed.tar") == count

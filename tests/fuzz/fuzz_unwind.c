@@ -1,4 +1,5 @@
 /* CFI, EXIDX, the instruction decoders and the unwinder, whose two paths must also agree. */
+#include "elf/elf.h"
 #include "support/unwinding.h"
 
 #define STACKS 16
