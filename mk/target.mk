@@ -84,12 +84,14 @@ ifneq ($(call compiler_defines,__powerpc__),)
 target_size_flags += -fno-asynchronous-unwind-tables
 target_link_flags += $(call if_supported,-T mk/no_libc_tables.ld)
 endif
-ifneq ($(call compiler_defines,__i386__ __x86_64__),)
+ifneq ($(call compiler_defines,__i386__ __x86_64__ __s390x__),)
 target_link_flags += $(call if_supported,-T mk/no_idle_libc_tables.ld)
 endif
-# i386 has the longest code after PowerPC, and the recorder's samples do not pass through profile/.
-ifneq ($(call compiler_defines,__i386__),)
+# These have the longest code after PowerPC, and the recorder's samples do not pass through profile/.
+ifneq ($(call compiler_defines,__i386__ __s390x__),)
 target_hot_folders := $(filter-out profile,$(target_hot_folders))
+endif
+ifneq ($(call compiler_defines,__i386__),)
 # gcc notes that gcc 10 aligned 64-bit atomics otherwise, which is nothing to a whole program.
 target_flags += -Wno-psabi
 endif
