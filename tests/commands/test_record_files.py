@@ -78,6 +78,7 @@ def test_a_signal_finishes_the_file(afar, load, number):
 def test_a_killed_recorder_leaves_samples_build_ids_and_names(afar, load, options):
     with recorder(afar, "-e", "minor-faults/name=touch,period=1/u", *options, load) as running:
         running.ask(f"touch {PAGES}")
+        wait_until((afar.folder / "perf.data").exists)
         wait_until(lambda: touches_in(afar, "perf.data") == PAGES)
         running.kill()
     done = afar("script", "-i", "perf.data", "-F", "event,tod")
@@ -172,6 +173,7 @@ def test_lost_samples_are_counted(afar, load):
         )
         running.ask("touch 4999")
         running.send_signal(signal.SIGCONT)
+        wait_until((afar.folder / "perf.data").exists)
         # Old kernels tell of a loss only with the next record that fits.
         wait_until(lambda: touches_in(afar, "perf.data") > 1)
         said = running.communicate()[1]
