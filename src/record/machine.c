@@ -2,7 +2,9 @@
 
 #include <sys/sysinfo.h>
 
+#include "base/interner.h"
 #include "sys/kernel_file.h"
+#include "sys/topology.h"
 #include "sys/uname.h"
 
 #define CLOCK_DATA_VERSION 1
@@ -73,13 +75,55 @@ static void encode_kinds_of_core(struct encoder *section, const struct pmus *pmu
 	}
 }
 
-/* musl's sysconf() counts only the CPUs that this process may run on. */
-static u32 online_cpu_count(void)
+/* The distinct lists of CPUs that share a part of the machine. `name` is a file in sysfs. */
+static void encode_siblings(struct encoder *section, u32 cpu_count, const char *name)
 {
-	CLEANUP(id_set_free) id_set cpus = { 0 };
+	CLEANUP(interner_free) struct interner lists = { 0 };
 
-	error_free(online_cpus(&cpus));
-	return cpus.count ? (u32)cpus.count : present_cpu_count();
+	for (u32 cpu = 0; cpu < cpu_count; cpu++) {
+		AUTO_FREE char *list = kernel_file_text(CPU_FOLDER "/cpu%u/topology/%s", cpu, name);
+
+		if (list)
+			interner_string(&lists, list);
+	}
+	encode_u32(section, (u32)lists.keys.count);
+	vec_for_each(list, &lists.keys)
+		encode_feature_string(section, (const char *)list->data);
+}
+
+/* sysfs does not tell where an offline CPU is. */
+static void encode_topology_id(struct encoder *section, const id_set *online, s32 cpu,
+			       const char *name)
+{
+	encode_u32(section, id_set_has(online, cpu) ? (u32)topology_id(cpu, name) : UINT32_MAX);
+}
+
+static void encode_topology(struct encoder *section, u32 cpu_count, const id_set *online)
+{
+	encode_siblings(section, cpu_count, "core_siblings_list");
+	encode_siblings(section, cpu_count, "thread_siblings_list");
+	for (s32 cpu = 0; cpu < (s32)cpu_count; cpu++) {
+		encode_topology_id(section, online, cpu, "core_id");
+		encode_topology_id(section, online, cpu, "physical_package_id");
+	}
+	encode_siblings(section, cpu_count, "die_cpus_list");
+	for (s32 cpu = 0; cpu < (s32)cpu_count; cpu++)
+		encode_topology_id(section, online, cpu, "die_id");
+}
+
+/* musl's sysconf() counts only the CPUs that this process may run on. */
+static void describe_cpus(struct writer *writer)
+{
+	CLEANUP(encoder_free) struct encoder section = HOST_ENCODER;
+	CLEANUP(id_set_free) id_set online = { 0 };
+	const u32 present = present_cpu_count();
+
+	error_free(online_cpus(&online));
+	encode_u32(&section, present);
+	encode_u32(&section, (u32)online.count ?: present);
+	set_feature(writer, FEATURE_NRCPUS, &section);
+	encode_topology(&section, present, &online);
+	set_feature(writer, FEATURE_CPU_TOPOLOGY, &section);
 }
 
 void machine_describe(struct writer *writer, struct event_list *event_list,
@@ -95,10 +139,7 @@ void machine_describe(struct writer *writer, struct event_list *event_list,
 	set_string(writer, FEATURE_VERSION, "afar " AFAR_VERSION);
 	set_string(writer, FEATURE_ARCH, host.machine);
 	describe_processor(writer);
-
-	encode_u32(&section, present_cpu_count());
-	encode_u32(&section, online_cpu_count());
-	set_feature(writer, FEATURE_NRCPUS, &section);
+	describe_cpus(writer);
 
 	sysinfo(&system);
 	encode_u64(&section, (u64)system.totalram * system.mem_unit / KIB);

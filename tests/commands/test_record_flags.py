@@ -3,6 +3,7 @@
 import os
 import re
 import struct
+from pathlib import Path
 
 import pytest
 from harness import run
@@ -30,6 +31,15 @@ def test_the_header_has_no_bit_that_perf_does_not_know(afar, load):
     assert (magic, offset + size) == (0x5452415052414641, len(data))
     (afar.folder / "cut.data").write_bytes(data[:-1])
     assert "cut off" in afar("script", "-i", "cut.data").err
+
+
+def test_a_recording_tells_the_socket_of_each_cpu(afar, load):
+    cpu = max(os.sched_getaffinity(0))
+    socket = max(int(Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/physical_package_id").read_text()), 0)
+    record(afar, *FAULTS, "--sample-cpu", "taskset", "-c", cpu, load, "touch", "20")
+    report = ("report", "-i", "perf.data", "-q", "-F", "sample,sym", "--socket-filter")
+    assert re.search(r"\b20 +\[\.\] touch_pages", afar(*report, socket).out)
+    assert "has none of the CPUs" in afar(*report, 9999, status=1).err
 
 
 def test_inodes_in_place_of_build_ids(afar, load):
