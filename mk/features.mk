@@ -41,11 +41,11 @@ core_sources = base compression/format.c arch perfdata elf sys text dwarf tracep
 
 # Only the full build has these, since they need more than libc or much room.
 # Some have files in the core's folders. desk_flags stands for the rarer options of report, script and top.
-desk_features = data kallsyms check lock_report jit_files folded_input desk_flags \
+desk_features = data kallsyms check lock_report stat_report jit_files folded_input desk_flags \
 	trace_view annotate diff export view browser python compression demangling debuginfod vendor_tables guests \
 	remote
 desk_sources = cli/installed_scripts.c profile/event_switch.c profile/parallelism.c perfdata/sockets.c \
 	cli/folded_input.c stacks/folded_stacks.c rewrite/jit_image.c rewrite/jit_mappings.c \
 	cli/browsing.c cli/top_browser.c symbols/demangle.c finder/servers.c finder/served_check.c \
 	base/library.c profile/guests.c \
-	cli/remote.c cli/remote_probe.c cli/remote_top.c
+	views/stat/count_reader.c cli/remote.c cli/remote_probe.c cli/remote_top.c

@@ -8,8 +8,6 @@
 #include "cmd/commands.h"
 #include "finder/cache_store.h"
 
-#define DEFAULT_OUTPUT "perf.data"
-
 static void free_settings(struct record_settings *settings)
 {
 	event_list_free(&settings->event_list);

@@ -3,6 +3,8 @@
 
 #include "cmd/record_settings.h"
 
+#define DEFAULT_OUTPUT "perf.data"
+
 /* Changes the settings once the user's options are in them. */
 typedef struct error *record_preparer(struct record_settings *settings);
 

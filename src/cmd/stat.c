@@ -11,8 +11,10 @@
 #include "cli/terminal.h"
 #include "cmd/commands.h"
 #include "cmd/record.h"
+#include "cmd/stat_report.h"
 #include "cmd/stat_run.h"
 #include "events/catalogue.h"
+#include "events/cgroup_copies.h"
 #include "events/event_names.h"
 #include "events/grouping.h"
 #include "events/metrics/metric_events.h"
@@ -24,21 +26,18 @@
 struct stat_settings {
 	struct stat_plan plan;
 	string_list words;
-	const char *output, *cgroups, *core_kind;
+	const char *output, *cgroups, *each_cgroup, *core_kind;
 	unsigned detail, log_fd;
 	bool appends, counts_nothing, all_user, all_kernel;
 	bool splits[SPLIT_THREAD + 1];
 	struct metric_request metrics;
 	enum choice metrics_only;
 	bool topdown;
+	bool has_no_effect; /* where the flags go whose purpose is met anyway */
 	struct buffer subject;
 };
 
-static struct error *parse_separator(void *field, const char *value)
-{
-	*(const char **)field = strcmp(value, "\\t") ? value : "\t";
-	return *value ? NULL : error_new("the separator cannot be empty");
-}
+static const struct command stat_record_command;
 
 static struct error *parse_cache_level(void *field, const char *value)
 {
@@ -112,6 +111,8 @@ static const struct option options[] = {
 	  "Let the events of a metric be counted at different moments" },
 	{ OPTION_FLAG, 0, "metric-no-merge", FIELD(metrics.no_merge), NULL,
 	  "Give each metric events of its own" },
+	{ OPTION_FLAG, 0, "metric-no-threshold", FIELD(has_no_effect), NULL,
+	  "Not needed: no events are counted for thresholds" },
 
 	{ OPTION_STRING, 'p', "pid", FIELD(plan.target.pids), "LIST",
 	  "Count in these processes, by pid or name" },
@@ -122,6 +123,10 @@ static const struct option options[] = {
 	  "Count on these CPUs, such as 0,2-3" },
 	{ OPTION_STRING, 'G', "cgroup", FIELD(cgroups), "NAMES",
 	  "With -a or -C: a cgroup for each event, or one for all" },
+	{ OPTION_STRING, 0, "for-each-cgroup", FIELD(each_cgroup), "LIST",
+	  "With -a or -C: count all events in each cgroup, by name or regular expression" },
+	{ OPTION_FLAG, 0, "affinity", FIELD(has_no_effect), NULL,
+	  "Not needed: afar never moves itself between CPUs" },
 	{ OPTION_FLAG, 'i', "no-inherit", FIELD(plan.counting.no_inherit), NULL,
 	  "Leave out the threads and processes that start later" },
 
@@ -138,12 +143,15 @@ static const struct option options[] = {
 	{ OPTION_FLAG, 0, "per-node", FIELD(splits[SPLIT_NODE]), NULL,
 	  "A line for each NUMA node" },
 	{ OPTION_FLAG, 0, "per-thread", FIELD(splits[SPLIT_THREAD]), NULL,
-	  "A line for each thread of -p or -t" },
+	  "A line for each thread of -p or -t, or each active one of -a" },
 
 	{ OPTION_UNSIGNED, 'r', "repeat", FIELD(plan.runs), "N",
 	  "Run the command N times, or until a signal if N is 0, and show the means" },
 	{ OPTION_FLAG, 0, "table", FIELD(plan.lists_runs), NULL, "With -r: show each run's time" },
 	{ OPTION_FLAG, 'S', "sync", FIELD(plan.syncs), NULL, "Call sync() before each run" },
+	{ OPTION_STRING, 0, "pre", FIELD(plan.before), "COMMAND",
+	  "Run this shell command before each run, uncounted" },
+	{ OPTION_STRING, 0, "post", FIELD(plan.after), "COMMAND", "Likewise, after each run" },
 	{ OPTION_CALL, 'D', "delay", FIELD(plan), "MS",
 	  "Start counting after this time; -1 waits for --control", .call = parse_delay },
 	{ OPTION_STRING, 0, "control", FIELD(plan.control), "CHANNEL", CONTROL_HELP },
@@ -157,9 +165,13 @@ static const struct option options[] = {
 	  "Clear the screen before each interval" },
 	{ OPTION_FLAG, 0, "summary", FIELD(plan.summary), NULL,
 	  "Print the totals after the intervals" },
+	{ OPTION_FLAG, 0, "no-csv-summary", FIELD(plan.has_bare_summary), NULL,
+	  "With -x, start those lines without the field 'summary'" },
+	{ OPTION_FLAG, 0, "hide-zero-events", FIELD(plan.style.hides_zeros), NULL,
+	  "Leave out the counts that are 0" },
 
 	{ OPTION_CALL, 'x', "field-separator", FIELD(plan.style.separator), "TEXT",
-	  "Print fields with TEXT between them", .call = parse_separator },
+	  "Print fields with TEXT between them", .call = parse_separator_option },
 	{ OPTION_FLAG, 'j', "json-output", FIELD(plan.style.json), NULL,
 	  "Print a JSON object for each count" },
 	{ OPTION_FLAG, 'B', "big-num", FIELD(plan.style.groups_digits), NULL,
@@ -167,7 +179,7 @@ static const struct option options[] = {
 	{ OPTION_FLAG, 0, "scale", FIELD(plan.scales), NULL,
 	  "Scale up the events that had a counter for only part of the time (the default)" },
 	{ OPTION_STRING, 'o', "output", FIELD(output), "FILE",
-	  "Print to FILE instead of standard error" },
+	  "Print to FILE instead of standard error. In 'stat record', where to store the counts" },
 	{ OPTION_FLAG, 0, "append", FIELD(appends), NULL, "Keep what FILE holds" },
 	{ OPTION_UNSIGNED, 0, "log-fd", FIELD(log_fd), "FD", "Print to this descriptor" },
 	{ OPTION_FLAG, 'v', "verbose", FIELD(plan.verbose), NULL,
@@ -175,19 +187,12 @@ static const struct option options[] = {
 	{ OPTION_FLAG, 0, "quiet", FIELD(plan.quiet), NULL, "Print no counts and no warnings" },
 	{ OPTION_GROUP, .group = remote_options },
 
-	{ OPTION_MISSING, 0, "affinity" },
 	{ OPTION_MISSING, 'b', "bpf-prog" },
 	{ OPTION_MISSING, 0, "bpf-counters" },
-	{ OPTION_MISSING, 0, "for-each-cgroup" },
 	{ OPTION_MISSING, 'g', "group" },
-	{ OPTION_MISSING, 0, "hide-zero-events" },
 	{ OPTION_MISSING, 0, "iostat" },
-	{ OPTION_MISSING, 0, "metric-no-threshold" },
-	{ OPTION_MISSING, 0, "no-csv-summary" },
 	{ OPTION_MISSING, 0, "percore-show-thread" },
 	{ OPTION_MISSING, 0, "pmu-filter" },
-	{ OPTION_MISSING, 0, "post" },
-	{ OPTION_MISSING, 0, "pre" },
 	{ OPTION_MISSING, 0, "record-tpebs" },
 	{ OPTION_MISSING, 0, "smi-cost" },
 	{ OPTION_MISSING, 0, "tpebs-mode" },
@@ -212,6 +217,13 @@ static struct error *check_combination(const struct stat_settings *settings)
 		{ plan->style.json && plan->style.separator, "-x and -j exclude each other" },
 		{ plan->control && !BUILT_WITH(flight),
 		  "--control needs a build with flight among its FEATURES" },
+		{ plan->file.path && (repeats || settings->counts_nothing || settings->appends ||
+				      settings->cgroups || settings->each_cgroup),
+		  "'stat record' excludes -r, -n, --append and cgroups" },
+		{ settings->each_cgroup && (settings->cgroups || has_metrics(settings)),
+		  "--for-each-cgroup excludes -G and metrics" },
+		{ settings->each_cgroup && settings->splits[SPLIT_THREAD],
+		  "--for-each-cgroup and --per-thread exclude each other" },
 		{ repeats && !plan->command, "-r needs a command to repeat" },
 		{ repeats && plan->interval, "-r and -I exclude each other" },
 		{ plan->lists_runs && !(repeats && stat_style_is_text(&plan->style)),
@@ -242,19 +254,6 @@ static struct error *check_combination(const struct stat_settings *settings)
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 		if (rules[i].is_wrong)
 			return error_new("%s", rules[i].message);
-	return NULL;
-}
-
-static struct error *settle_split(struct stat_settings *settings)
-{
-	struct stat_plan *plan = &settings->plan;
-
-	for (enum count_split split = SPLIT_CPU; split <= SPLIT_THREAD; split++) {
-		if (settings->splits[split] && plan->counting.split)
-			return error_new("-A and the --per-* options exclude each other");
-		if (settings->splits[split])
-			plan->counting.split = plan->style.split = split;
-	}
 	return NULL;
 }
 
@@ -332,6 +331,9 @@ static struct error *settle_events(struct stat_settings *settings)
 		event->attr.flags |= settings->all_user ? ATTR_EXCLUDE_KERNEL : ATTR_EXCLUDE_USER;
 		event->levels_chosen = true;
 	}
+	if (settings->each_cgroup)
+		return error_wrap(event_list_copy_for_cgroups(event_list, settings->each_cgroup),
+				  "--for-each-cgroup");
 	return settings->cgroups ? event_list_set_cgroups(event_list, settings->cgroups) : NULL;
 }
 
@@ -394,24 +396,92 @@ static void settings_free(struct stat_settings *settings)
 		metric_set_free(&settings->plan.metrics);
 	vec_free(&settings->metrics.names);
 	vec_free(&settings->words);
+	vec_free(&settings->plan.file.command_line);
 	buffer_free(&settings->subject);
 	close_variable(&settings->plan.fd);
 }
 
-static struct error *count_on_board(struct remote *remote, struct stat_settings *settings, int argc,
-				    char **argv, int *status)
+/* NULL if there is none. */
+static const struct command *subcommand_named(const char *word)
 {
-	TRY(remote_parse(&stat_command, argc, argv, settings, &settings->words));
-	TRY(open_output(settings));
-	remote->is_quiet = settings->plan.quiet;
-
-	struct board_job job = { .reads_our_input = settings->words.count,
-				 .log_fd = settings->plan.fd };
-
-	return remote_run(remote, &stat_command, argc, argv, job, status);
+	for (const struct command *const *each = stat_command.subcommands; *each; each++)
+		if (!strcmp(word, (*each)->name))
+			return *each;
+	return NULL;
 }
 
-static struct error *run(int argc, char **argv, int *status)
+static struct error *count_on_board(struct remote *remote, const struct command *command,
+				    struct stat_settings *settings, int argc, char **argv,
+				    int *status)
+{
+	struct board_job job = { 0 };
+
+	TRY(remote_parse(command, argc, argv, settings, &settings->words));
+	if (command == &stat_record_command) {
+		job = (struct board_job){ .receiver = { settings->output ?: DEFAULT_OUTPUT,
+							!settings->output } };
+		settings->output = NULL;
+	} else if (settings->words.count && subcommand_named(settings->words.items[0])) {
+		return error_new("--host goes after '%s'", settings->words.items[0]);
+	}
+	TRY(open_output(settings));
+	remote->is_quiet = settings->plan.quiet;
+	job.reads_our_input = settings->words.count;
+	job.log_fd = settings->plan.fd;
+	return remote_run(remote, command, argc, argv, job, status);
+}
+
+/* Here -o names the file of counts. */
+static void settle_file(struct stat_settings *settings, int argc, char **argv)
+{
+	struct stat_plan *plan = &settings->plan;
+
+	plan->file.path = settings->output
+				  ?: destination_output_is_pipe() ? STANDARD_OUTPUT
+								  : DEFAULT_OUTPUT;
+	settings->output = NULL;
+	plan->counting.keeps_cpus = true;
+	plan->file.interval = plan->interval;
+	plan->file.scales = plan->scales;
+	vec_push(&plan->file.command_line, program_command()->name);
+	vec_push(&plan->file.command_line, stat_record_command.title);
+	for (int i = 1; i < argc; i++)
+		vec_push(&plan->file.command_line, argv[i]);
+}
+
+static struct error *settle_and_run(struct stat_settings *settings, int *status)
+{
+	struct stat_plan *plan = &settings->plan;
+
+	if (settings->words.count) {
+		vec_push(&settings->words, NULL);
+		plan->command = settings->words.items;
+	}
+	TRY(check_combination(settings));
+	TRY(split_of_flags(settings->splits, &plan->counting.split));
+	TRY(settle_events(settings));
+	plan->file.split = plan->style.split = plan->counting.split;
+	plan->target.all_threads =
+		settings->splits[SPLIT_THREAD] && counts_whole_cpus(plan) && !plan->target.cpus;
+	/* Most threads of a machine sleep. */
+	plan->style.hides_zeros |= plan->target.all_threads;
+	plan->subject = describe_subject(plan, &settings->subject);
+	plan->style.shows_noise = plan->runs != 1;
+	TRY(open_output(settings));
+	return stat_run(plan, status);
+}
+
+/* As in perf, options may come before the subcommand's name, which is `argv[name_at]`. */
+static struct error *run_subcommand(int name_at, int argc, char **argv, int *status)
+{
+	char *name = argv[name_at];
+
+	memmove(argv + 2, argv + 1, (size_t)(name_at - 1) * sizeof(*argv));
+	argv[1] = name;
+	return subcommand_named(name)->run(argc - 1, argv + 1, status);
+}
+
+static struct error *count_as(const struct command *command, int argc, char **argv, int *status)
 {
 	CLEANUP(settings_free)
 	struct stat_settings settings = {
@@ -422,37 +492,50 @@ static struct error *run(int argc, char **argv, int *status)
 			  .fd = -1 },
 		.log_fd = NO_FD,
 	};
-	struct stat_plan *plan = &settings.plan;
 	struct remote remote = { 0 };
 
-	if (remote_is_asked(&stat_command, argc, argv, &remote.options.address))
-		return remote_end(&remote, count_on_board(&remote, &settings, argc, argv, status));
-	TRY(options_parse(&stat_command, argc, argv, &settings, &settings.words));
-	if (settings.words.count) {
-		const char *first = settings.words.items[0];
+	if (remote_is_asked(command, argc, argv, &remote.options.address))
+		return remote_end(&remote,
+				  count_on_board(&remote, command, &settings, argc, argv, status));
+	TRY(options_parse(command, argc, argv, &settings, &settings.words));
 
-		if (!strcmp(first, "record") || !strcmp(first, "report"))
-			return error_new(
-				"afar lacks perf's `stat %s`; -x or -j with -o keeps counts "
-				"in a file",
-				first);
-		vec_push(&settings.words, NULL);
-		plan->command = settings.words.items;
-	}
-	TRY(check_combination(&settings));
-	TRY(settle_split(&settings));
-	TRY(settle_events(&settings));
-	plan->subject = describe_subject(plan, &settings.subject);
-	plan->style.shows_noise = plan->runs != 1;
-	TRY(open_output(&settings));
-	return stat_run(plan, status);
+	const int first_word = argc - (int)settings.words.count;
+
+	if (command == &stat_record_command)
+		settle_file(&settings, argc, argv);
+	else if (first_word < argc && strcmp(argv[first_word - 1], "--") != 0 &&
+		 subcommand_named(argv[first_word]))
+		return run_subcommand(first_word, argc, argv, status);
+	return settle_and_run(&settings, status);
 }
+
+static struct error *run_record(int argc, char **argv, int *status)
+{
+	return count_as(&stat_record_command, argc, argv, status);
+}
+
+static struct error *run(int argc, char **argv, int *status)
+{
+	return count_as(&stat_command, argc, argv, status);
+}
+
+static const struct command stat_record_command = {
+	.name = "record",
+	.title = "stat record",
+	.summary = "Count, and store the counts in a file too (default: perf.data)",
+	.usage = "[OPTIONS] [[--] COMMAND...]",
+	.options = options,
+	.options_come_first = true,
+	.run = run_record,
+};
 
 const struct command stat_command = {
 	.name = "stat",
 	.summary = "Count events in a command, in running tasks or on whole CPUs",
-	.usage = "[OPTIONS] [[--] COMMAND...]",
+	.usage = "[record|report] [OPTIONS] [[--] COMMAND...]",
 	.options = options,
 	.options_come_first = true,
 	.run = run,
+	.subcommands =
+		(const struct command *const[]){ &stat_record_command, &stat_report_command, NULL },
 };

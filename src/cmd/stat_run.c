@@ -11,7 +11,6 @@
 #include "sys/signals.h"
 #include "sys/workload.h"
 
-#define INTERVALS_PER_HEADING 25
 #define TARGET_CHECK_PERIOD (100 * NS_PER_MILLISECOND)
 
 struct stat_session {
@@ -32,7 +31,8 @@ struct stat_run {
 	struct workload workload;
 	struct target target;
 	struct counting counting;
-	struct count *totals; /* of the intervals so far */
+	struct count_writer *file; /* or NULL */
+	struct count *totals;      /* of the intervals so far */
 	u64 elapsed;
 	unsigned intervals;
 	bool was_cut_short; /* by --timeout, --interval-count or --control */
@@ -51,6 +51,7 @@ static void session_free(struct stat_session *session)
 
 static void run_free(struct stat_run *run)
 {
+	count_writer_free(run->file);
 	counting_close(&run->counting);
 	workload_end(&run->workload);
 	target_free(&run->target);
@@ -71,18 +72,15 @@ static struct error *print_interval(struct stat_run *run)
 	CLEANUP(count_table_free) struct count_table table = { 0 };
 	const struct stat_plan *plan = run->session->plan;
 	struct buffer *text = &run->session->text;
-	AUTO_FREE char *stamp = xasprintf("%" PRIu64 ".%09" PRIu64, run->elapsed / NS_PER_SECOND,
-					  run->elapsed % NS_PER_SECOND);
 
 	if (plan->clears)
 		buffer_string(text, CLEAR_SCREEN);
 	if (!run->intervals && plan->style.separator)
 		stat_print_metric_names(&plan->style, true, text);
-	if (run->intervals++ % INTERVALS_PER_HEADING == 0 || plan->clears)
-		stat_print_interval_heading(&plan->style, text);
 	count_table_add(&table, &run->counting, run->counting.counts, run->counting.elapsed,
 			plan->scales);
-	stat_print_counts(&table, &plan->style, stamp, text);
+	stat_print_interval(&table, &plan->style, run->elapsed,
+			    run->intervals++ % INTERVALS_PER_HEADING == 0 || plan->clears, text);
 	return flush(run->session);
 }
 
@@ -112,6 +110,8 @@ static struct error *take_counts(struct stat_run *run)
 	run->elapsed += run->counting.elapsed;
 	for (size_t i = 0; i < counting_size(&run->counting); i++)
 		count_add(&run->totals[i], &run->counting.counts[i]);
+	if (run->file)
+		TRY(count_writer_add(run->file, run->elapsed));
 	return run->session->plan->interval ? print_interval(run) : NULL;
 }
 
@@ -183,6 +183,9 @@ static struct error *start(struct stat_run *run)
 		set_enabled(run, false);
 	if (run->workload.pid)
 		TRY(workload_start(&run->workload));
+	/* Only now, so that a command that cannot start displaces no earlier file. */
+	if (run->file)
+		TRY(count_writer_commit(run->file));
 	if (!plan->delay)
 		return NULL;
 	/* Count during the delay and drop that: enabling late could miss a starting task. */
@@ -245,17 +248,43 @@ static void print_raw_counts(const struct stat_run *run, struct buffer *text)
 	}
 }
 
+static bool writes_to_output(const struct stat_plan *plan)
+{
+	return plan->file.path && !strcmp(plan->file.path, STANDARD_OUTPUT);
+}
+
+static struct error *run_shell_command(const struct stat_plan *plan, const char *option,
+				       const char *text)
+{
+	CLEANUP(workload_end) struct workload shell = { 0 };
+	const char *const words[] = { "/bin/sh", "-c", text, NULL };
+
+	if (!text)
+		return NULL;
+	TRY(workload_prepare(&shell, words, writes_to_output(plan)));
+	TRY(workload_start(&shell));
+	workload_reap(&shell, true);
+
+	int status = workload_exit_status(&shell);
+
+	return status ? error_new("%s ended with status %d", option, status) : NULL;
+}
+
 static struct error *open_run(struct stat_run *run)
 {
 	struct stat_plan *plan = run->session->plan;
 
 	if (plan->command)
-		TRY(workload_prepare(&run->workload, plan->command, false));
+		TRY(workload_prepare(&run->workload, plan->command, writes_to_output(plan)));
 	TRY(target_resolve(&plan->target, run->workload.pid, &run->target));
 	plan->counting.starts_on_exec =
 		run->target.kind == TARGET_COMMAND && !plan->starts_disabled;
+	plan->counting.command_pid = run->workload.pid;
+	plan->counting.command_path = plan->command ? plan->command[0] : NULL;
 	TRY(counting_open(&run->counting, &plan->event_list, &run->target, &plan->counting));
 	run->totals = xcalloc(counting_size(&run->counting), sizeof(*run->totals));
+	if (plan->file.path)
+		TRY(count_writer_open(&plan->file, &run->counting, &run->target, &run->file));
 	terminal_say_warnings(&run->session->warnings);
 	return NULL;
 }
@@ -265,12 +294,15 @@ static struct error *run_once(struct stat_session *session, int *status)
 	CLEANUP(run_free) struct stat_run run = { session };
 	const struct stat_plan *plan = session->plan;
 
+	TRY(run_shell_command(plan, "--pre", plan->before));
 	TRY(open_run(&run));
 	TRY(start(&run));
 	TRY(await_end(&run));
 	counting_stop(&run.counting);
 	end_workload(&run);
 	TRY(take_counts(&run));
+	if (run.file)
+		TRY(count_writer_finish(run.file));
 
 	/* The part of a run that a signal has cut would spoil the mean of the whole ones. */
 	if (session->stop_signal && session->table.elapsed.count)
@@ -299,7 +331,9 @@ static struct error *print_result(struct stat_session *session)
 	if (!plan->interval || !style->separator)
 		stat_print_metric_names(style, false, &session->text);
 	stat_print_counts(&session->table, style,
-			  plan->interval && style->separator ? "summary" : NULL, &session->text);
+			  plan->interval && style->separator && !plan->has_bare_summary ? "summary"
+											: NULL,
+			  &session->text);
 	stat_print_times(&session->table, style, &session->frame, &session->text);
 	return flush(session);
 }
@@ -319,6 +353,7 @@ struct error *stat_run(struct stat_plan *plan, int *status)
 	struct stat_session session = { plan, .frame.subject = plan->subject,
 					.control = NO_CONTROL };
 	struct rlimit file_limit;
+	struct error *failure_after = NULL;
 
 	plan->counting.warnings = plan->quiet ? NULL : &session.warnings;
 	if (getrlimit(RLIMIT_NOFILE, &file_limit))
@@ -336,7 +371,14 @@ struct error *stat_run(struct stat_plan *plan, int *status)
 		if (error && !(session.table.elapsed.count && is_asked_to_stop(&session)))
 			return error;
 		error_free(error);
-	} while (session.table.elapsed.count != plan->runs && !is_asked_to_stop(&session));
+		failure_after = run_shell_command(plan, "--post", plan->after);
+	} while (!failure_after && session.table.elapsed.count != plan->runs &&
+		 !is_asked_to_stop(&session));
 	terminal_say_warnings(&session.warnings);
-	return !plan->interval || plan->summary ? print_result(&session) : NULL;
+
+	struct error *error = !plan->interval || plan->summary ? print_result(&session) : NULL;
+
+	if (error)
+		error_free(failure_after);
+	return error ?: failure_after;
 }

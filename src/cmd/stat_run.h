@@ -1,6 +1,7 @@
 /* What `stat` does once its options are settled: runs, intervals and printing. */
 #pragma once
 
+#include "views/stat/count_writer.h"
 #include "views/stat/stat.h"
 
 struct stat_plan {
@@ -19,7 +20,10 @@ struct stat_plan {
 	unsigned interval_count;             /* 0 for no limit */
 	bool scales, syncs, clears, verbose; /* --scale --sync --interval-clear -v */
 	bool summary, lists_runs, quiet;     /* --summary --table --quiet */
+	bool has_bare_summary;               /* --no-csv-summary */
+	const char *before, *after;          /* shell commands around each run, or NULL */
 
+	struct count_file_options file; /* its path is NULL but for `stat record` */
 	int fd;
 	const char *output_name;
 };

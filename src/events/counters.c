@@ -214,6 +214,7 @@ static struct error *open_event(struct opening *opening, struct selected_event *
 				 event->cgroup);
 	/* Some of a user's processes, such as a key agent, forbid being watched. */
 	opening->thread_is_gone = fd == -ESRCH || (opening->target->kind == TARGET_USER &&
+						   opening->target->user != EVERY_USER &&
 						   refusal_is_about_permission(-fd));
 	event->is_unsupported = opening->options->keep_unsupported && !event->counters.count &&
 				refusal_is_about_support(-fd);

@@ -1,5 +1,6 @@
 #include "events/counting.h"
 
+#include "base/text.h"
 #include "events/merging.h"
 #include "sys/clock.h"
 #include "sys/proc.h"
@@ -33,7 +34,11 @@ static void name_place(const struct counting_options *options, const struct coun
 	enum count_split split = options->split;
 	struct task_status status;
 
-	if (split == SPLIT_THREAD) {
+	if (split == SPLIT_THREAD && options->command_path &&
+	    counter->tid == options->command_pid) {
+		buffer_printf(name, "%.*s-%d", TASK_NAME_SIZE - 1,
+			      path_base_name(options->command_path), counter->tid);
+	} else if (split == SPLIT_THREAD) {
 		buffer_printf(name, "%s-%d",
 			      proc_status(counter->tid, &status) ? status.name : "unknown",
 			      counter->tid);
@@ -110,7 +115,7 @@ static struct error *check_request(const struct event_list *event_list, const st
 	if (target->cpus_chosen && !is_whole_cpus)
 		return error_new("tasks are counted on all CPUs: -C excludes -p, -t and -u");
 	if (split == SPLIT_THREAD && is_whole_cpus)
-		return error_new("counts for each thread need -p, -t or -u");
+		return error_new("counts for each thread need -p, -t or -a, and exclude -C");
 	if (split != SPLIT_NONE && split != SPLIT_THREAD && !is_whole_cpus)
 		return error_new("counts for each CPU, core, die or socket need -a or -C");
 	vec_for_each(event, &event_list->events) {
@@ -182,6 +187,11 @@ struct error *counting_open(struct counting *counting, struct event_list *event_
 		add_places_of_cpus(counting, target, options);
 	assign_places(counting, options);
 	counting->counts = xcalloc(counting_size(counting), sizeof(*counting->counts));
+	if (options->keeps_cpus && !counting->is_of_tasks) {
+		counting->cpu_limit = (size_t)vec_last(&target->online) + 1;
+		counting->by_cpu = xcalloc(event_list->events.count * counting->cpu_limit,
+					   sizeof(*counting->by_cpu));
+	}
 
 	/* Members whose leader is unsupported have been counting since they were opened. */
 	counting_stop(counting);
@@ -197,6 +207,7 @@ void counting_close(struct counting *counting)
 	interner_free(&counting->places);
 	vec_free(&counting->counted);
 	free(counting->counts);
+	free(counting->by_cpu);
 	*counting = (struct counting){ 0 };
 }
 
@@ -225,8 +236,8 @@ void counting_stop(struct counting *counting)
 }
 
 /* Each counter is scaled by its own times: one CPU's share says nothing of another's. */
-static void add_reading(struct count *count, bool is_snapshot, struct counter_reading *last,
-			const struct counter_reading *now)
+void count_add_reading(struct count *count, bool is_snapshot, struct counter_reading *last,
+		       const struct counter_reading *now)
 {
 	count->counters++;
 	/* A pinned event that has lost its counter reads as zeros. */
@@ -294,23 +305,32 @@ static void warn_of_watchdog(const struct counting *counting)
 struct error *counting_take(struct counting *counting)
 {
 	struct counted *counted = counting->counted.items;
-	struct count *counts = counting->counts;
+	struct count *counts = counting->counts, *by_cpu = counting->by_cpu;
 	u64 now = counting->stopped ?: monotonic_now();
 
 	counting->elapsed = now - counting->since;
 	counting->since = now;
 	memset(counts, 0, counting_size(counting) * sizeof(*counts));
 	vec_for_each(event, &counting->event_list->events) {
+		if (by_cpu)
+			memset(by_cpu, 0, counting->cpu_limit * sizeof(*by_cpu));
 		for (size_t i = 0; i < event->counters.count; i++, counted++) {
-			struct counter_reading reading = { 0 };
+			struct counter_reading reading = { 0 }, last = counted->last;
 
 			if (!event->tool)
 				TRY(counter_read(event, &event->counters.items[i], &reading));
-			add_reading(&counts[counted->place], event->is_snapshot, &counted->last,
-				    &reading);
+			if (by_cpu && !event->tool)
+				count_add_reading(&by_cpu[event->counters.items[i].cpu],
+						  event->is_snapshot, &last, &reading);
+			count_add_reading(&counts[counted->place], event->is_snapshot,
+					  &counted->last, &reading);
 		}
 		counts += counting->places.keys.count;
+		if (by_cpu)
+			by_cpu += counting->cpu_limit;
 	}
+	for (size_t cpu = 0; cpu < counting->cpu_limit; cpu++)
+		counts_merge(counting->event_list, counting->by_cpu + cpu, counting->cpu_limit);
 	if (counting->is_of_tasks)
 		TRY(discount_other_cores(counting, counted));
 	for (size_t place = 0; place < counting->places.keys.count; place++)
@@ -333,5 +353,13 @@ void counting_set_tool_event(struct counting *counting, enum tool_event tool, u6
 			i % places ? (struct count){ 0 }
 				   : (struct count){ nanoseconds, nanoseconds, counting->elapsed,
 						     counting->elapsed, 1 };
+
+		const struct selected_event *event =
+			&counting->event_list->events.items[i / places];
+
+		if (counting->by_cpu && i % places == 0 && event->counters.count)
+			counting->by_cpu[i / places * counting->cpu_limit +
+					 (size_t)event->counters.items[0].cpu] =
+				counting->counts[i];
 	}
 }

@@ -22,6 +22,10 @@ struct counting_options {
 	bool no_inherit;      /* leaves out the threads and processes that start later */
 	bool starts_on_exec;  /* as well as by counting_start() */
 	bool no_merge;        /* keeps the PMUs of one typed event apart */
+	bool keeps_cpus;      /* fills in `by_cpu`, if whole CPUs are counted */
+	/* A command that waits to start still has afar's name. */
+	s32 command_pid;
+	const char *command_path;
 	struct warnings *warnings;
 };
 
@@ -31,7 +35,9 @@ struct counting {
 	struct interner places;
 	/* Those of the last counting_take(): for each event, one for each place. */
 	struct count *counts;
-	u64 elapsed; /* nanoseconds, likewise */
+	u64 elapsed;          /* nanoseconds, likewise */
+	struct count *by_cpu; /* or NULL. Likewise: for each event, one for each CPU's number */
+	size_t cpu_limit;
 
 	VEC(struct counted) counted;
 	/* Where events_need_core_clocks(): a clock for each thread and CPU. */
@@ -55,6 +61,10 @@ void counting_stop(struct counting *counting);
 struct error *counting_take(struct counting *counting);
 /* Gives the events user_time and system_time their values, which only the caller can know. */
 void counting_set_tool_event(struct counting *counting, enum tool_event tool, u64 nanoseconds);
+
+/* Adds what one counter has counted since `last`, which then becomes `now`. */
+void count_add_reading(struct count *count, bool is_snapshot, struct counter_reading *last,
+		       const struct counter_reading *now);
 
 static inline size_t counting_size(const struct counting *counting)
 {

@@ -88,6 +88,11 @@ static struct error *resolve(const struct target_options *options, s32 command_p
 		target->kind = TARGET_USER;
 		return user_id_of(options->user, &target->user);
 	}
+	if (options->all_threads) {
+		target->kind = TARGET_USER;
+		target->user = EVERY_USER;
+		return NULL;
+	}
 	if (options->all_cpus || options->cpus || !command_pid)
 		target->kind = TARGET_CPUS;
 	else
@@ -122,7 +127,7 @@ static void add_threads_of_user(u32 user, id_set *tids)
 
 	proc_processes(&pids);
 	vec_for_each(pid, &pids)
-		if (proc_status(*pid, &status) && status.user == user)
+		if (user == EVERY_USER || (proc_status(*pid, &status) && status.user == user))
 			proc_threads(*pid, tids);
 }
 

@@ -8,6 +8,7 @@ struct target_options {
 	const char *pids, *tids, *user; /* -p -t -u */
 	const char *cpus;               /* -C */
 	bool all_cpus;                  /* -a */
+	bool all_threads;               /* in place of the CPUs */
 };
 
 enum target_kind {
@@ -17,6 +18,8 @@ enum target_kind {
 	TARGET_USER,
 	TARGET_CPUS,
 };
+
+#define EVERY_USER UINT32_MAX
 
 struct target {
 	enum target_kind kind;

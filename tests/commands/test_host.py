@@ -264,6 +264,14 @@ def test_stat_and_list_write_their_files_at_the_desk(desk):
     desk.check_board_is_clean()
 
 
+def test_stored_counts_come_to_the_desk(desk):
+    live = desk("stat", "record", *LOCAL, "-x,", "-e", "page-faults:u", "-o", "counts.data", "true")
+    assert re.match(r"\d+,,page-faults:u,", live.err)
+    assert desk("stat", "report", "-x,", "-i", "counts.data").err == live.err
+    assert "--host goes after 'record'" in desk("stat", *LOCAL, "record", "true", status=1).err
+    desk.check_board_is_clean()
+
+
 @pytest.mark.parametrize("command", ["sched", "lock", "timechart", "mem", "kvm", "kvm stat"])
 def test_every_record_goes_to_the_board(desk, command):
     arguments = ["record", "--dry-run", "-e", "cpu-clock:u", "-F", "never", "true"]

@@ -195,7 +195,6 @@ def test_exit_status_is_the_commands(afar):
         ("-p 999999999", "999999999"),
         ("-o /dev/full -e cs:u true", "/dev/full: No space left"),
         ("--iostat true", "--iostat"),
-        ("record true", "lacks perf's `stat record`"),
     ],
 )
 def test_refusals(afar, arguments, message):

@@ -253,12 +253,22 @@ static void find_figures(struct line *line, const struct count_table *table, siz
 			line->figures[line->figure_count++] = metric_figure(chosen, table, place);
 }
 
+/* An event that waited in vain for a counter is not known to be zero. */
+static bool is_zero(const struct line *line)
+{
+	const struct count_cell *cell = line->cell;
+
+	return !line->event->is_unsupported && cell->value.mean <= 0 &&
+	       (cell->value.count || !cell->enabled);
+}
+
 static void print_line(struct line *line, const struct count_table *table, size_t event,
 		       size_t place, struct buffer *out)
 {
 	line->event = &table->event_list->events.items[event];
 	line->cell = count_table_cell(table, event, place);
-	if (!count_table_has_line(table, event, place))
+	if (!count_table_has_line(table, event, place) ||
+	    (line->style->hides_zeros && is_zero(line)))
 		return;
 	line->place = (const char *)table->places.keys.items[place].data;
 	line->runtime = line->cell->running / table->elapsed.count;
@@ -368,13 +378,24 @@ void stat_print_counts(const struct count_table *table, const struct stat_style 
 		freelocale(locale);
 }
 
-void stat_print_interval_heading(const struct stat_style *style, struct buffer *out)
+static void print_interval_heading(const struct stat_style *style, struct buffer *out)
 {
 	if (stat_style_is_text(style) && style->metrics_only)
 		stat_print_metric_names(style, true, out);
 	else if (stat_style_is_text(style))
 		buffer_printf(out, "#           time %s counts unit events\n",
 			      layouts[style->split].heading);
+}
+
+void stat_print_interval(const struct count_table *table, const struct stat_style *style, u64 time,
+			 bool has_heading, struct buffer *out)
+{
+	AUTO_FREE char *stamp =
+		xasprintf("%" PRIu64 ".%09" PRIu64, time / NS_PER_SECOND, time % NS_PER_SECOND);
+
+	if (has_heading)
+		print_interval_heading(style, out);
+	stat_print_counts(table, style, stamp, out);
 }
 
 void stat_print_heading(const struct count_table *table, const struct stat_style *style,
