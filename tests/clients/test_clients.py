@@ -11,6 +11,12 @@ from recording import compile_load
 
 HOT = "spin"
 NEW_PERF = ROOT / "scripts/new-perf"
+RECORDINGS = {
+    "plain": [],
+    "inodes": ["--no-buildid-mmap"],
+    "stacks": ["--call-graph", "unwind"],
+    "containers": ["--all-cgroups", "--sample-cpu"],
+}
 
 
 class Workshop:
@@ -22,7 +28,7 @@ class Workshop:
         self.program = compile_load(folder / "recorded", "-no-pie", "-gdwarf-4", "-Wl,--emit-relocs")
         (folder / "bin").mkdir()
         (folder / "bin/perf").symlink_to(self.afar.path)
-        for name, options in (("plain", []), ("inodes", ["--no-buildid-mmap"]), ("stacks", ["--call-graph", "unwind"])):
+        for name, options in RECORDINGS.items():
             self.afar("record", "-o", f"{name}.data", *options, self.program, "spin", "200")
 
     def run(self, *command, **options):
@@ -48,7 +54,7 @@ def perf(request, shop):
     return lambda *arguments, **options: shop.run(program, *arguments, **options)
 
 
-@pytest.mark.parametrize("name", ["plain.data", "stacks.data", "inodes.data"])
+@pytest.mark.parametrize("name", [f"{name}.data" for name in RECORDINGS])
 def test_perf_injects_and_reads(shop, perf, name):
     perf("inject", "-b", "-i", name, "-o", "injected.data")
     ours = shop.samples(name).count(HOT)
@@ -69,6 +75,38 @@ def test_perfs_other_commands(shop, perf):
     assert HOT in shop.samples("jit.data")
     perf("data", "convert", "--force", "--to-json", "plain.json", "-i", "plain.data")
     assert len(json.loads((shop.folder / "plain.json").read_text())["samples"]) == len(shop.samples("plain.data"))
+
+
+def test_perf_reads_the_topology(shop, perf):
+    def cpus(done):
+        return re.findall(r"^# CPU \d+: .*", done.out, re.M)
+
+    perf("record", "-o", "theirs.data", "-N", "-e", "cpu-clock:u", "true")
+    ours, theirs = (cpus(perf("report", "--header-only", "-I", "-i", f"{name}.data")) for name in ("plain", "theirs"))
+    assert ours and [line.replace(" Die ID 0,", "") for line in ours] == [
+        line.replace(" Die ID 0,", "") for line in theirs
+    ]
+
+
+def test_stored_counts_go_both_ways(shop, perf):
+    def counts(done):
+        return [line.split(",")[:3] for line in done.err.splitlines() if "," in line]
+
+    options = ("-e", "minor-faults:u,major-faults:u", shop.program, "touch", "500")
+    ours = counts(shop.afar("stat", "record", "-x,", "-o", "counts.data", *options))
+    assert int(ours[0][0]) >= 500 and counts(perf("stat", "-x,", "report", "-i", "counts.data")) == ours
+    theirs = counts(perf("stat", "-x,", "record", "-o", "counts.data", *options))
+    assert theirs and counts(shop.afar("stat", "report", "-x,", "-i", "counts.data")) == theirs
+
+
+def test_the_upgrade_step_makes_a_file_of_the_first_release_fit_for_inject(shop, perf):
+    old = ROOT / "tests/released/0.1.0/unwind.data"
+    shop.afar("inject", "-i", old, "-o", "upgraded.data")
+    everything = ("script", "--symfs", ROOT / "examples/sysroot", "--utc", "-F", "+tod", "-i")
+    assert shop.afar(*everything, "upgraded.data").out == shop.afar(*everything, old).out
+    perf("inject", "-b", "-i", "upgraded.data", "-o", "injected.data")
+    times = ("script", "-G", "-F", "time", "-i")
+    assert perf(*times, "injected.data").out == perf(*times, "upgraded.data").out != ""
 
 
 def hotspots_parser():
