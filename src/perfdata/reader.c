@@ -37,10 +37,12 @@ struct recent_id {
 
 struct reader {
 	source_list sources;
-	struct chunks chunks;
 	bool is_sequence; /* the sources are read one after the other, and not merged */
-	bool has_ended_file, is_describing, is_ordered, has_deferred_chains;
+	bool is_ordered, has_deferred_chains;
 
+	/* Each reading starts with the rest cleared. */
+	struct chunks chunks;
+	bool has_ended_file, is_describing;
 	struct recent_id recent_ids[RECENT_IDS];
 
 	record_list timeless; /* these go ahead of the queue */
@@ -579,10 +581,8 @@ void recording_resume(struct recording *recording)
 	struct reader *reader = recording->reader;
 
 	drop_records(reader);
-	*reader = (struct reader){ .sources = reader->sources,
-				   .is_sequence = reader->is_sequence,
-				   .is_ordered = reader->is_ordered,
-				   .has_deferred_chains = reader->has_deferred_chains };
+	/* Another thread may be checking the sources for changes. */
+	memset(&reader->chunks, 0, sizeof(*reader) - offsetof(struct reader, chunks));
 }
 
 void reader_append(struct recording *recording, struct recording *next, u64 end, bool leaves_gap)
