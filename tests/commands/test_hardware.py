@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import Afar
+from harness import Afar, build_setting
 from machines import FAULTS, MACHINES, Pretended, hopper, needs_machines, programs
 from recording import NOBODY_ELSE, stack_ends
 
@@ -128,6 +128,8 @@ def test_a_snapshot_is_a_level_in_each_interval_and_in_the_summary(afar):
     assert levels[3] >= steps[3] * 0.9 == sum(steps[:3]) * 0.9
 
 
+# TSan starts a thread in the child, and an event that never runs then may get no time enabled either.
+@pytest.mark.skipif("thread" in build_setting("AFAR_SANITIZE"), reason="the plain build checks this")
 @pytest.mark.parametrize("watchdog", ["0", "1"])
 def test_the_watchdog_is_named_when_an_event_never_gets_a_counter(afar, watchdog):
     machine = dataclasses.replace(MACHINES["amd"], quirks="no-free-counter", files={WATCHDOG: watchdog})
