@@ -19,5 +19,6 @@ for job in /jobs/*; do
   start=$(date +%s)
   # shellcheck disable=SC1090
   (cd "/out/${job##*/}" && . "$job") >"/out/${job##*/}/job.log" 2>&1
-  echo "${job##*/}: $(($(date +%s) - start)) s"
+  # The console shows how far a guest came that never ends.
+  echo "${job##*/}: $(($(date +%s) - start)) s" | tee /dev/console
 done

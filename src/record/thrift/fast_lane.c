@@ -213,6 +213,7 @@ bool fast_lane_run(struct fast_lane *lane, struct ring_reader *reader,
 {
 	struct lane_run run = { lane, reader, processor, race, processor->events };
 
+	lane->batch.big_endian = HOST_BIG_ENDIAN;
 	vec_for_each(event, &run.events->all)
 		run.has_stack_copies |= !!((*event)->attr.sample_type & SAMPLE_STACK_USER);
 	if (!ring_reader_hold(reader))
