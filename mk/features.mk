@@ -1,6 +1,6 @@
 # What a board build can hold. FEATURES chooses: make target FEATURES="record" gives a recorder alone.
-FEATURES ?= record flight stat metrics top list report script trace sched timechart lock mem kvm evlist probe probe_points doctor \
-	archive buildid_list buildid_cache inject config test
+FEATURES ?= record flight stat metrics top list report script trace latency kwork sched timechart lock mem kvm evlist probe \
+	probe_points doctor archive buildid_list buildid_cache inject config test
 
 # Each feature with the sources that it needs, as folders or files under src/. C code asks for it with
 # BUILT_WITH(name). A command's feature has its name, with _ for -. The linker drops what nothing calls.
@@ -16,6 +16,8 @@ sources.list = cmd/list.c
 sources.report = $(reporting) views/doctor cmd/report.c
 sources.script = $(scripting)
 sources.trace = $(recording) arch/syscalls record/syscalls cmd/trace.c
+sources.latency = $(recording) arch/syscalls record/syscalls cmd/span_recording.c cmd/latency.c
+sources.kwork = $(recording) cmd/span_recording.c cmd/kwork.c
 sources.sched = $(recording) $(scripting) views/sched cmd/sched.c
 sources.timechart = $(recording) views/sched cmd/timechart.c
 sources.lock = $(recording) $(scripting) views/lock cmd/lock.c
@@ -42,8 +44,8 @@ core_sources = base compression/format.c arch perfdata elf sys text dwarf tracep
 # Only the full build has these, since they need more than libc or much room.
 # Some have files in the core's folders. desk_flags stands for the rarer options of report, script and top.
 desk_features = data kallsyms check lock_report stat_report jit_files folded_input desk_flags \
-	trace_view annotate diff export view browser python compression demangling debuginfod vendor_tables guests \
-	remote
+	trace_view span_views annotate diff export view browser python compression demangling debuginfod \
+	vendor_tables guests remote
 desk_sources = cli/installed_scripts.c profile/event_switch.c profile/parallelism.c perfdata/sockets.c \
 	cli/folded_input.c stacks/folded_stacks.c rewrite/jit_image.c rewrite/jit_mappings.c \
 	cli/browsing.c cli/top_browser.c symbols/demangle.c finder/servers.c finder/served_check.c \

@@ -71,7 +71,7 @@ struct error *flight_settings_settle(struct record_settings *settings)
 	if (!BUILT_WITH(flight) && (keeps_history || flight->triggers.count || settings->control))
 		return refuse_without_feature();
 	vec_for_each(trigger, &flight->triggers)
-		has_when |= !trigger->is_unrecorded;
+		has_when |= !trigger->is_unrecorded && !trigger->is_only_timed;
 	if (!flight->last && (has_when || flight->after || flight->most_dumps))
 		return error_new("--when, --after and --dumps need --last, such as --last 10s");
 	if (flight->after > LONGEST_AFTER)

@@ -9,8 +9,7 @@ struct preset_settings {
 	bool power_only, tasks_only;
 };
 
-/* Selects the tracepoint, unless this kernel lacks it; then `*count` is not raised. */
-static struct error *add_if_present(struct record_settings *settings, const char *system,
+struct error *preset_add_if_present(struct record_settings *settings, const char *system,
 				    const char *name, const char *terms, unsigned *count)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
@@ -28,20 +27,19 @@ static struct error *add_if_present(struct record_settings *settings, const char
 			  : NULL;
 }
 
-static struct error *add_scheduler_events(struct record_settings *settings)
+struct error *preset_add_scheduler(struct record_settings *settings)
 {
 	unsigned wakings = 0, others = 0;
 
 	TRY(event_list_add(&settings->event_list, "sched:sched_switch"));
-	TRY(add_if_present(settings, "sched", "sched_waking", "", &wakings));
+	TRY(preset_add_if_present(settings, "sched", "sched_waking", "", &wakings));
 	if (!wakings)
 		TRY(event_list_add(&settings->event_list, "sched:sched_wakeup"));
-	TRY(add_if_present(settings, "sched", "sched_wakeup_new", "", &others));
-	return add_if_present(settings, "sched", "sched_migrate_task", "", &others);
+	TRY(preset_add_if_present(settings, "sched", "sched_wakeup_new", "", &others));
+	return preset_add_if_present(settings, "sched", "sched_migrate_task", "", &others);
 }
 
-/* Tasks that were named take the place of the whole machine. */
-static void settle_target(struct record_settings *settings)
+void preset_settle_target(struct record_settings *settings)
 {
 	struct target_options *target = &settings->target;
 
@@ -52,14 +50,14 @@ static void settle_target(struct record_settings *settings)
 
 static struct error *prepare_sched(struct record_settings *settings)
 {
-	settle_target(settings);
-	return add_scheduler_events(settings);
+	preset_settle_target(settings);
+	return preset_add_scheduler(settings);
 }
 
 static struct error *add_power_events(struct record_settings *settings, unsigned *count)
 {
-	TRY(add_if_present(settings, "power", "cpu_idle", "", count));
-	return add_if_present(settings, "power", "cpu_frequency", "", count);
+	TRY(preset_add_if_present(settings, "power", "cpu_idle", "", count));
+	return preset_add_if_present(settings, "power", "cpu_frequency", "", count);
 }
 
 static struct error *prepare_timechart(struct record_settings *record)
@@ -69,11 +67,11 @@ static struct error *prepare_timechart(struct record_settings *record)
 
 	if (settings->power_only && settings->tasks_only)
 		return error_new("-P and -T exclude each other");
-	settle_target(record);
+	preset_settle_target(record);
 	if (settings->power_only && !record->target.all_cpus)
 		return error_new("-P needs whole CPUs, and not some tasks");
 	if (!settings->power_only)
-		TRY(add_scheduler_events(record));
+		TRY(preset_add_scheduler(record));
 	if (!settings->tasks_only && record->target.all_cpus)
 		TRY(add_power_events(record, &power_events));
 	if (settings->power_only && !power_events)
@@ -86,7 +84,7 @@ static struct error *add_raw_calls(struct record_settings *settings, const char 
 {
 	const unsigned before = *count;
 
-	TRY(add_if_present(settings, "raw_syscalls", name, terms, count));
+	TRY(preset_add_if_present(settings, "raw_syscalls", name, terms, count));
 	return *count > before ? event_list_add_filter(&settings->event_list, filter) : NULL;
 }
 
@@ -120,14 +118,15 @@ static struct error *prepare_lock(struct record_settings *settings)
 	if (graph->mode == CALL_GRAPH_NONE)
 		graph->mode = CALL_GRAPH_UNWIND;
 	for (size_t i = 0; !only_raw && i < ARRAY_SIZE(calls); i++) {
-		TRY(add_if_present(settings, "syscalls", calls[i][0], "", &user_events));
-		TRY(add_if_present(settings, "syscalls", calls[i][1], "/call-graph=no/",
-				   &user_events));
+		TRY(preset_add_if_present(settings, "syscalls", calls[i][0], "", &user_events));
+		TRY(preset_add_if_present(settings, "syscalls", calls[i][1], "/call-graph=no/",
+					  &user_events));
 	}
 	TRY(add_compat_futex_calls(settings, only_raw ? &user_events : &raw_events));
-	TRY(add_if_present(settings, "lock", "contention_begin", "/call-graph=fp/",
-			   &kernel_events));
-	TRY(add_if_present(settings, "lock", "contention_end", "/call-graph=no/", &kernel_events));
+	TRY(preset_add_if_present(settings, "lock", "contention_begin", "/call-graph=fp/",
+				  &kernel_events));
+	TRY(preset_add_if_present(settings, "lock", "contention_end", "/call-graph=no/",
+				  &kernel_events));
 	if (!user_events && !kernel_events)
 		return error_new("this kernel traces no locks: user locks need "
 				 "CONFIG_FTRACE_SYSCALLS, and its own Linux 5.19");

@@ -17,7 +17,7 @@ struct sched_settings {
 	struct map_options map;
 };
 
-static const struct command timehist_command, latency_command;
+static const struct command timehist_command, sched_latency_command;
 
 static const struct option shared_options[] = {
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
@@ -106,7 +106,7 @@ static struct error *run_view(int argc, char **argv, int *status UNUSED)
 	terminal_start_pager();
 	if (view == &timehist_command)
 		return sched_print_timehist(&schedule, &settings.timehist, terminal_write);
-	if (view == &latency_command)
+	if (view == &sched_latency_command)
 		return sched_print_latency(&schedule, &settings.latency, terminal_write);
 	return sched_print_map(&schedule, &settings.map, terminal_write);
 }
@@ -120,7 +120,7 @@ static const struct command timehist_command = {
 	.run = run_view,
 };
 
-static const struct command latency_command = {
+static const struct command sched_latency_command = {
 	.name = "latency",
 	.title = "sched latency",
 	.summary = "Rank threads by how long they waited for a CPU",
@@ -153,6 +153,6 @@ const struct command sched_command = {
 	.run = run_sched,
 	.missing_subcommands = NAMES("replay", "stats"),
 	.subcommands = (const struct command *const[]){ &sched_record_command, &timehist_command,
-							&latency_command, &map_command,
+							&sched_latency_command, &map_command,
 							&script_command, NULL },
 };

@@ -1,4 +1,4 @@
-"""Synthetic recordings of scheduler, power and lock tracepoints. Times are in milliseconds after 100 s."""
+"""Synthetic recordings of the kernel's tracepoints. Times are in milliseconds after 100 s."""
 
 from perfdata import CALLCHAIN, IN_KERNEL, RAW, USUAL, Event, PerfData
 
@@ -29,6 +29,15 @@ FIELDS = {
     "syscalls:sys_exit_futex_time32": "ret:i",
     "raw_syscalls:sys_enter": "id:q args:48s",
     "raw_syscalls:sys_exit": "id:q ret:q",
+    "irq:irq_handler_entry": "irq:i name:16s",
+    "irq:irq_handler_exit": "irq:i",
+    **{f"irq:softirq_{step}": "vec:I" for step in ("raise", "entry", "exit")},
+    **{
+        f"workqueue:workqueue_{step}": "work:Q function:Q" for step in ("activate_work", "execute_start", "execute_end")
+    },
+    **{f"block:block_rq_{step}": "dev:I sector:Q nr_sector:I rwbs:16s" for step in ("issue", "requeue", "complete")},
+    "probe:parse": "__probe_ip:Q sp:Q",
+    "probe:parse__return": "__probe_func:Q sp:Q",
 }
 STATES = {"S": 1, "D": 2, "X": 16, "Z": 32, "I": 128}
 INTERRUPT = 8
@@ -64,7 +73,8 @@ class Trace(PerfData):
             offset += size
         letters = ", ".join(f'{{ {bit}, "{letter}" }}' for letter, bit in self.states.items())
         state = f'"prev_state=%s", REC->prev_state ? __print_flags(REC->prev_state, "|", {letters}) : "R"'
-        printed = state if event.name == "sched:sched_switch" else '""'
+        action = '"[action=%s]", __print_symbolic(REC->vec, { 1, "TIMER" }, { 9, "RCU" })'
+        printed = {"sched:sched_switch": state, "irq:softirq_entry": action}.get(event.name, '""')
         return "\n".join([*lines, "", f"print fmt: {printed}", ""])
 
     def thread(self, tid, name, pid=None):
@@ -75,7 +85,7 @@ class Trace(PerfData):
         name = self.threads.get(tid, f"other{tid}")
         return name if isinstance(name, bytes) else name.encode()
 
-    def hit(self, name, time, cpu, tid, process=None, chain=(), **values):
+    def hit(self, name, time, cpu, tid, /, process=None, chain=(), **values):
         values = {"common_pid": tid, **values}
         raw = b"".join(self.pack(code, values.get(field, 0)) for field, code in self.layout(name))
         self.sample(process or tid, 0, tid, at(time), cpu, 1, self.names.index(name), IN_KERNEL, chain, raw=raw)

@@ -25,8 +25,12 @@ def chosen_targets():
 
 
 def runs_on(module, target):
-    """A test file that sets NEEDS_KVM runs in the guests with counters and KVM, and no other does."""
-    return getattr(module, "NEEDS_KVM", False) == target.endswith("-kvm")
+    """A test file that sets NEEDS_KVM runs in the guests with counters and KVM, and no other does.
+
+    One that sets ONLY_ON runs in the guests that it lists.
+    """
+    is_listed = target in getattr(module, "ONLY_ON", [target])
+    return is_listed and getattr(module, "NEEDS_KVM", False) == target.endswith("-kvm")
 
 
 def job_name(module):

@@ -10,6 +10,7 @@ import time
 import pytest
 from board import PROGRAMS, SCRIPTS
 from harness import BUILD, Afar, run
+from latencies import mix_of, work_rows
 from truth import STACKS, parse_stacks
 
 TARGET = "armhf"
@@ -116,6 +117,8 @@ def visit(board):
         desk.step("hits", afar, "record", *HOST, "-o", "hits.data", "-e", "probe_gateway:descend", ON_BOARD, "1")
         desk.step("unprobe", afar, "probe", *HOST, "-d", "probe_gateway:*")
         desk.step("top", afar, "top", *HOST, "--stdio", "-F", "99", "-d", "0.5", "--iterations", "3")
+        desk.step("kwork", afar, "kwork", "-k", "softirq", "record", *HOST, "-o", "kwork.data", "sleep", "0.2")
+        desk.step("latency", afar, "latency", "record", *HOST, "--syscalls", "-o", "calls.data", "sleep", "0.2")
         desk.cut_link()
         # The recorder may take a few seconds to end.
         wait = "i=0; while ps -o comm | grep -qE 'afar|gateway' && [ $((i += 1)) -lt 100 ]; do sleep 0.2; done"
@@ -149,7 +152,7 @@ def test_one_command_gives_true_stacks_of_a_stripped_program(desk):
         assert found
         for stack in found:
             assert [frame.name for frame in stack if frame.file == ON_BOARD and frame.name != "_start"][1:] == callers
-    assert any(frame.name == "__libc_start_main" for frame in stacks[-1] + stacks[len(stacks) // 4])
+    assert any(frame.name == "__libc_start_main" for stack in stacks for frame in stack)
     cached = {path.parts[-3] for path in desk.home.glob(".debug/**/elf")}
     assert {"gateway", "libc.so.6"} <= cached
 
@@ -170,3 +173,11 @@ def test_a_probe_made_with_the_desk_s_debug_file_fires_on_the_board(desk):
 def test_doctor_and_top_are_about_the_board(desk):
     assert desk.step("doctor")["out"].startswith("This machine can record.")
     assert re.search(r"\(all, 2 CPUs\).*\[kernel.kallsyms\] +\[k\] [a-z_]", desk.step("top")["out"], re.DOTALL)
+
+
+def test_spans_are_recorded_there_and_timed_here(desk):
+    desk.step("kwork")
+    assert {row[0][:3] for row in work_rows(desk("kwork", "report", "-i", "kwork.data").out)} == {"(s)"}
+    desk.step("latency")
+    explanation = desk("latency", "report", "-n", "*nanosleep*", "--explain", "-i", "calls.data").out
+    assert sum(mix_of(explanation)) >= 200

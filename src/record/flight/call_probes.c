@@ -12,6 +12,13 @@
 
 #define GROUP_PREFIX "afar_when_" /* and the recorder's pid */
 #define MOST_SITES 128
+#define MOST_KERNEL_CALLS 256 /* under way at once; the kernel misses the returns of any more */
+/*
+ * For a reader of the recording, to tell a program's nested calls apart. The kernel's return probes
+ * are not given the stack pointer on every processor, and its interrupts have stacks of their own.
+ */
+#define STACK_ARGUMENT " sp=$stack"
+#define SYMBOL_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
 
 /* A recorder that was killed could not remove its own. The kernel keeps those that are in use. */
 static struct error *remove_leftovers(struct call_probes *probes)
@@ -55,31 +62,52 @@ static struct error *find_sites(struct probe_target *target, const char *path, c
 	return definitions_parse("the desk", buffer_bytes(&text), &target->arena, sites);
 }
 
+static struct error *add_sites(struct call_probes *probes, enum probe_target_kind kind,
+			       definition_list *sites, const char **entry)
+{
+	struct arena *arena = &probes->arena;
+	const char *group = arena_printf(arena, GROUP_PREFIX "%d", (int)getpid());
+	const char *name = arena_printf(arena, "call%zu", probes->added.count / 2);
+	const struct probe_definition pair[] = {
+		{ false, 0, group, name, kind },
+		{ true, 0, group, arena_printf(arena, "%s__return", name), kind },
+	};
+
+	vec_for_each(site, sites) {
+		site->group = group;
+		site->event = pair[!strcmp(site->event, CALL_RETURN_EVENT)].event;
+		site->arguments = kind == TARGET_KERNEL ? "" : STACK_ARGUMENT;
+	}
+	TRY(events_add(probes->tracefs, sites));
+	vec_push(&probes->added, pair[0]);
+	vec_push(&probes->added, pair[1]);
+	*entry = arena_printf(arena, "%s:%s", group, name);
+	return NULL;
+}
+
 static struct error *add_in_file(struct call_probes *probes, const char *path, const char *function,
 				 struct warnings *warnings, const char **entry)
 {
 	CLEANUP(probe_target_close) struct probe_target target = { 0 };
 	AUTO_FREE definition_list sites = { 0 };
-	struct arena *arena = &probes->arena;
 
 	TRY(find_sites(&target, path, function, warnings, &sites));
+	return add_sites(probes, TARGET_PROGRAM, &sites, entry);
+}
 
-	const char *group = arena_printf(arena, GROUP_PREFIX "%d", (int)getpid());
-	const char *name = arena_printf(arena, "call%zu", probes->added.count / 2);
-	const struct probe_definition pair[] = {
-		{ false, 0, group, name, TARGET_PROGRAM },
-		{ true, 0, group, arena_printf(arena, "%s__return", name), TARGET_PROGRAM },
+/* The kernel looks the name up itself, in its modules too. */
+static struct error *add_in_kernel(struct call_probes *probes, const char *function,
+				   const char **entry)
+{
+	struct probe_definition pair[] = {
+		{ false, 0, NULL, CALL_ENTRY_EVENT, TARGET_KERNEL, "", function },
+		{ true, MOST_KERNEL_CALLS, NULL, CALL_RETURN_EVENT, TARGET_KERNEL, "", function },
 	};
 
-	vec_for_each(site, &sites) {
-		site->group = group;
-		site->event = pair[!strcmp(site->event, CALL_RETURN_EVENT)].event;
-	}
-	TRY(events_add(probes->tracefs, &sites));
-	vec_push(&probes->added, pair[0]);
-	vec_push(&probes->added, pair[1]);
-	*entry = arena_printf(arena, "%s:%s", group, name);
-	return NULL;
+	if (!*function || function[strspn(function, SYMBOL_LETTERS)])
+		return error_new("a function of the kernel has a name of letters, digits, _ and .");
+	return add_sites(probes, TARGET_KERNEL, &(definition_list){ pair, ARRAY_SIZE(pair) },
+			 entry);
 }
 
 /* A probe is on a file, so one on another file of that name would never fire. */
@@ -99,13 +127,18 @@ struct error *call_probes_add(struct call_probes *probes, const struct trigger *
 			      const struct target *target, const char *program,
 			      struct warnings *warnings, const char **entry)
 {
-	const char *path = trigger->file ?: target->kind == TARGET_COMMAND ? program : NULL;
+	const bool is_machine_timed = trigger->is_only_timed && target->kind == TARGET_CPUS;
+	const char *path = trigger->file
+				   ?: target->kind == TARGET_COMMAND || is_machine_timed ? program
+											 : NULL;
 	struct error *error = NULL;
 
 	if (!probes->tracefs) {
 		TRY(tracefs_find(&probes->tracefs));
 		TRY(remove_leftovers(probes));
 	}
+	if (trigger->is_in_kernel || (is_machine_timed && !path))
+		return add_in_kernel(probes, trigger->subject, entry);
 	if (path)
 		return add_in_file(probes, path, trigger->subject, warnings, entry);
 	vec_for_each(pid, &target->tasks) {

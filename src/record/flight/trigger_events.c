@@ -32,6 +32,12 @@ static struct error *add_event(struct trigger_events *events, const char *name,
 			event->terms.period = 1;
 		if (!is_recorded || poses_as_off_cpu)
 			event->terms.call_graph = "no";
+		/* At an entry the chain of frame pointers lacks the caller. */
+		if (is_recorded && role == ROLE_CALL_ENTRY &&
+		    events->sampling->call_graph.mode != CALL_GRAPH_DWARF)
+			event->terms.call_graph =
+				events->sampling->call_graph.mode == CALL_GRAPH_UNWIND ? NULL
+										       : "unwind";
 		if (role == ROLE_CALL_ENTRY || role == ROLE_CALL_RETURN)
 			open_calls_prepare(events->calls, event, role == ROLE_CALL_RETURN);
 		event->terms.branch_filter = "no";
@@ -86,6 +92,26 @@ static void add_exit_event(struct trigger_events *events, const struct trigger *
 			"core; to see any failure, let afar start the program");
 }
 
+/* Their calls are followed here only to mend stacks. A reader goes by the events' names. */
+static struct error *add_timed_events(struct trigger_events *events, const struct trigger *trigger,
+				      const char *entry, const char *exit)
+{
+	const bool has_stacks = events->sampling->call_graph.mode != CALL_GRAPH_NONE;
+	struct event_list *list = events->event_list;
+
+	TRY(add_event(events, entry, has_stacks ? ROLE_CALL_ENTRY : ROLE_OF_NO_TRIGGER, trigger,
+		      true));
+	if (trigger->kind == TRIGGER_FUNCTION)
+		vec_last(&list->events).name =
+			arena_printf(&list->arena, "call:%s", trigger->subject);
+	TRY(add_event(events, exit, has_stacks ? ROLE_CALL_RETURN : ROLE_OF_NO_TRIGGER, trigger,
+		      false));
+	if (trigger->kind == TRIGGER_FUNCTION)
+		vec_last(&list->events).name =
+			arena_printf(&list->arena, "call:%s__return", trigger->subject);
+	return NULL;
+}
+
 static struct error *add_call_events(struct trigger_events *events, const struct trigger *trigger)
 {
 	const char *entry = trigger->subject;
@@ -100,6 +126,8 @@ static struct error *add_call_events(struct trigger_events *events, const struct
 
 	AUTO_FREE char *exit = xasprintf("%s__return", entry);
 
+	if (trigger->is_only_timed)
+		return add_timed_events(events, trigger, entry, exit);
 	TRY(add_event(events, entry, ROLE_CALL_ENTRY, trigger, false));
 	return add_event(events, exit, ROLE_CALL_RETURN, trigger, false);
 }
@@ -113,6 +141,8 @@ static struct error *add_delay_events(struct trigger_events *events, const struc
 
 static struct error *add_recorded(struct trigger_events *events, const struct trigger *trigger)
 {
+	if (trigger->is_only_timed)
+		return add_call_events(events, trigger);
 	if (trigger->kind == TRIGGER_EVENT && !trigger->is_unrecorded)
 		return add_event(events, trigger->subject, ROLE_FIRES, trigger, true);
 	return trigger->kind == TRIGGER_CRASH ? add_crash_events(events, trigger) : NULL;
@@ -120,6 +150,8 @@ static struct error *add_recorded(struct trigger_events *events, const struct tr
 
 static struct error *add_hidden(struct trigger_events *events, const struct trigger *trigger)
 {
+	if (trigger->is_only_timed)
+		return NULL;
 	if (trigger->limit && events->target->cpus_chosen)
 		return error_new("threads move between CPUs, so it cannot go with -C");
 	if (trigger->kind == TRIGGER_DELAY)
@@ -147,6 +179,8 @@ static struct error *refuse(const struct trigger *trigger, struct error *cause)
 	};
 	const char *alternative = alternatives[trigger->kind];
 
+	if (trigger->is_only_timed)
+		return error_wrap(cause, "--function %s", trigger->text);
 	if (!cause || !alternative)
 		return error_wrap(cause, "%s",
 				  trigger->is_unrecorded ? "--switch-output-event" : "--when");

@@ -3,7 +3,10 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "text/quantity.h"
+
+#define KERNEL_PREFIX "kernel:"
 
 static char *trimmed(struct arena *arena, const char *start, const char *end)
 {
@@ -57,5 +60,18 @@ struct error *trigger_parse(const char *text, struct arena *arena, struct trigge
 		trigger->kind = TRIGGER_CRASH;
 	if (!strcasecmp(whole, "SIGUSR2") || !strcmp(whole, "signal"))
 		trigger->kind = TRIGGER_SIGNAL;
+	return NULL;
+}
+
+struct error *trigger_parse_timed(const char *text, struct arena *arena, struct trigger *trigger)
+{
+	*trigger = (struct trigger){ .text = text, .limit = UINT64_MAX, .is_only_timed = true };
+	if (!succeeded(parse_subject(arena_strdup(arena, text), trigger)))
+		return error_new("give FUNCTION, PATH:FUNCTION, kernel:FUNCTION or GROUP:EVENT");
+	trigger->is_in_kernel = trigger->kind == TRIGGER_PROBES && starts_with(text, KERNEL_PREFIX);
+	if (trigger->is_in_kernel)
+		trigger->subject += strlen(KERNEL_PREFIX);
+	if (trigger->is_in_kernel || trigger->kind == TRIGGER_DELAY)
+		trigger->kind = TRIGGER_FUNCTION;
 	return NULL;
 }

@@ -104,9 +104,11 @@ static bool see_sample(struct triggers *triggers, const struct trigger_event *ev
 		break;
 	case ROLE_CALL_ENTRY:
 		open_calls_enter(&triggers->calls, event->trigger, fields);
+		is_kept = trigger->is_only_timed;
 		break;
 	case ROLE_CALL_RETURN:
 		open_calls_return(&triggers->calls, event->trigger, fields);
+		is_kept = trigger->is_only_timed;
 		break;
 	case ROLE_WAKEUP:
 		/* A thread that was preempted on its way to sleep is waiting already. */

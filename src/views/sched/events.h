@@ -3,6 +3,9 @@
 
 #include "profile/trace_fields.h"
 
+/* TRACE_FLAG_HARDIRQ, _SOFTIRQ and _NMI of a tracepoint's common_flags. */
+#define INTERRUPT_FLAGS 0x58
+
 enum sched_event_kind {
 	SCHED_EVENT_OTHER,
 	SCHED_EVENT_SWITCH,

@@ -1,8 +1,6 @@
 #include "views/sched/schedule.h"
 
 #include "perfdata/joining.h"
-/* TRACE_FLAG_HARDIRQ, _SOFTIRQ and _NMI of a tracepoint's common_flags. */
-#define INTERRUPT_FLAGS 0x58
 
 static struct error *check_events(const struct schedule *schedule, bool power_will_do)
 {
