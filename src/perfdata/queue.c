@@ -4,27 +4,37 @@
 
 static inline bool comes_before(const struct queue_piece *left, const struct queue_piece *right)
 {
-	return left->time != right->time ? left->time < right->time : left->number < right->number;
+	return left->head.time != right->head.time ? left->head.time < right->head.time
+						   : left->number < right->number;
 }
 
 void queue_seal(struct queue *queue)
 {
-	size_t count = queue->open_run.count, size = count * sizeof(struct record);
-
-	if (!count)
+	if (!queue->is_open)
 		return;
 
+	size_t count = queue->steps.count, size = count * sizeof(struct queue_step);
 	struct queue_piece *piece = xmalloc(sizeof(*piece) + size);
 
-	*piece = (struct queue_piece){ queue->open_run.items[0].time, queue->pieces_made++,
-				       piece->records, piece->records + count };
-	memcpy(piece->records, queue->open_run.items, size);
-	queue->open_run.count = 0;
-	if (queue->newest && queue->newest->end[-1].time <= piece->time)
+	*piece = (struct queue_piece){ queue->first, queue->pieces_made++, queue->shares_offset,
+				       piece->steps, piece->steps + count };
+	if (size)
+		memcpy(piece->steps, queue->steps.items, size);
+	queue->steps.count = 0;
+	queue->is_open = false;
+	if (queue->newest && queue->continues_run)
 		queue->newest->following = piece;
 	else
 		binary_heap_push(&queue->heap, piece, comes_before);
 	queue->newest = piece;
+}
+
+void queue_start_piece(struct queue *queue, struct record first)
+{
+	queue_seal(queue);
+	queue->continues_run = first.time >= queue->last.time;
+	queue->first = queue->last = first;
+	queue->is_open = true;
 }
 
 static void drop_top(struct queue *queue)
@@ -37,36 +47,69 @@ static void drop_top(struct queue *queue)
 	free(top);
 }
 
+static ALWAYS_INLINE struct record after_step(struct record record, struct queue_step step,
+					      bool shares_offset)
+{
+	return (struct record){ record.time + step.time,
+				record.bytes + record.size,
+				record.offset + (shares_offset ? 0 : record.size),
+				step.size,
+				step.event,
+				step.type,
+				record.file };
+}
+
+/* Its head, and the records after it from before `limit`. False if none is left. */
+static bool pop_from(struct queue_piece *piece, u64 limit, struct record_run *run)
+{
+	const struct queue_step *next = piece->next, *end = piece->end;
+	const bool shares_offset = piece->shares_offset;
+	struct record_run filled = *run;
+	struct record head = piece->head;
+	bool has_more;
+
+	do {
+		record_run_add(&filled, &head);
+		has_more = next < end;
+		if (likely(has_more))
+			head = after_step(head, *next++, shares_offset);
+	} while (has_more && head.time < limit && !record_run_is_full(&filled));
+	piece->head = head;
+	piece->next = next;
+	*run = filled;
+	return has_more;
+}
+
 void queue_pop(struct queue *queue, u64 due, struct record_run *run)
 {
-	struct record_run filled = *run;
+	while (queue_oldest_time(queue) < due && !record_run_is_full(run)) {
+		u64 limit = due;
 
-	while (queue_oldest_time(queue) < due && !record_run_is_full(&filled)) {
-		struct queue_piece *top = queue->heap.items[0];
-
-		record_run_add(&filled, top->next++);
-		if (likely(top->next < top->end))
-			top->time = top->next->time;
-		else
+		/* The second oldest is one of the top's two children. */
+		for (size_t i = 1; i < MIN(queue->heap.count, 3); i++)
+			limit = MIN(limit, queue->heap.items[i]->head.time);
+		if (!pop_from(queue->heap.items[0], limit, run))
 			drop_top(queue);
 		if (queue->heap.count > 1)
 			binary_heap_sink(&queue->heap, comes_before);
 	}
-	*run = filled;
 }
 
 bool queue_next(const struct queue *queue, struct queue_walk *walk, struct record *record)
 {
-	while (!walk->piece || walk->at == walk->piece->end) {
-		if (walk->piece && walk->piece->following)
-			walk->piece = walk->piece->following;
-		else if (walk->next_run < queue->heap.count)
-			walk->piece = queue->heap.items[walk->next_run++];
-		else
-			return false;
-		walk->at = walk->piece->next;
+	if (walk->piece && walk->at < walk->piece->end) {
+		*record = walk->record =
+			after_step(walk->record, *walk->at++, walk->piece->shares_offset);
+		return true;
 	}
-	*record = *walk->at++;
+	if (walk->piece && walk->piece->following)
+		walk->piece = walk->piece->following;
+	else if (walk->next_run < queue->heap.count)
+		walk->piece = queue->heap.items[walk->next_run++];
+	else
+		return false;
+	walk->at = walk->piece->next;
+	*record = walk->record = walk->piece->head;
 	return true;
 }
 
@@ -75,5 +118,6 @@ void queue_free(struct queue *queue)
 	while (queue->heap.count)
 		drop_top(queue);
 	vec_free(&queue->heap);
-	vec_free(&queue->open_run);
+	vec_free(&queue->steps);
+	queue->is_open = false;
 }

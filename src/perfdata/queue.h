@@ -6,48 +6,75 @@
 
 #include "perfdata/record.h"
 
-/* What one seal added. */
+#define STEP_TYPE_BITS 7
+#define STEP_EVENT_BITS 12
+#define STEP_SIZE_BITS 16
+#define STEP_TIME_BITS 29
+
+/*
+ * A record as it follows the one before, in time and in memory. A round can hold millions, and
+ * fresh memory for whole records would take longer than reading them.
+ */
+struct queue_step {
+	u64 type : STEP_TYPE_BITS;
+	u64 event : STEP_EVENT_BITS;
+	u64 size : STEP_SIZE_BITS;
+	u64 time : STEP_TIME_BITS;
+};
+
+/* Records that lie side by side. */
 struct queue_piece {
-	u64 time;   /* of `next` */
-	u64 number; /* in order of arrival */
-	const struct record *next, *end;
+	struct record head; /* the oldest that is left */
+	u64 number;         /* in order of arrival */
+	bool shares_offset; /* as those of one compressed record do */
+	const struct queue_step *next, *end;
 	struct queue_piece *following; /* in the same run */
-	struct record records[];
+	struct queue_step steps[];
 };
 
 /* Zeroed when empty. */
 struct queue {
 	VEC(struct queue_piece *) heap; /* the first piece of each run */
-	VEC(struct record) open_run;
-	struct queue_piece *newest; /* NULL once it has been popped */
+	struct queue_piece *newest;     /* NULL once it has been popped */
 	u64 pieces_made;
+
+	/* The piece that is not sealed yet. `last` outlasts it. */
+	bool is_open, shares_offset, continues_run;
+	struct record first, last;
+	VEC(struct queue_step) steps;
 };
 
 /* Puts the records pushed so far among those that can be popped. */
 void queue_seal(struct queue *queue);
+void queue_start_piece(struct queue *queue, struct record first);
 
-static inline void queue_push(struct queue *queue, const struct record *record)
+static ALWAYS_INLINE void queue_push(struct queue *queue, const struct record *record)
 {
-	if (queue->open_run.count && record->time < vec_last(&queue->open_run).time)
-		queue_seal(queue);
-	vec_reserve(&queue->open_run, 1);
+	struct record *last = &queue->last;
+	const u64 elapsed = record->time - last->time;
 
-	/* Field by field: one wide load of what narrow stores have just written would stall. */
-	volatile struct record *place = &queue->open_run.items[queue->open_run.count++];
-
-	place->time = record->time;
-	place->bytes = record->bytes;
-	place->offset = record->offset;
-	place->size = record->size;
-	place->event = record->event;
-	place->type = record->type;
-	place->file = record->file;
+	if (unlikely(!queue->steps.count))
+		queue->shares_offset = record->offset == last->offset;
+	if (unlikely(!queue->is_open || record->time < last->time || elapsed >> STEP_TIME_BITS ||
+		     record->size >> STEP_SIZE_BITS || record->event >> STEP_EVENT_BITS ||
+		     record->type >> STEP_TYPE_BITS || record->file != last->file ||
+		     (uintptr_t)record->bytes != (uintptr_t)last->bytes + last->size ||
+		     record->offset != last->offset + (queue->shares_offset ? 0 : last->size))) {
+		queue_start_piece(queue, *record);
+		return;
+	}
+	vec_push(&queue->steps,
+		 (struct queue_step){ record->type, record->event, record->size, elapsed });
+	last->time = record->time;
+	last->bytes = record->bytes;
+	last->offset = record->offset;
+	last->size = record->size;
 }
 
 /* All ones if there is no record. */
 static inline u64 queue_oldest_time(const struct queue *queue)
 {
-	return queue->heap.count ? queue->heap.items[0]->time : UINT64_MAX;
+	return queue->heap.count ? queue->heap.items[0]->head.time : UINT64_MAX;
 }
 
 /* Moves the oldest records from before `due` to `run`, until that is full. */
@@ -57,7 +84,8 @@ void queue_pop(struct queue *queue, u64 due, struct record_run *run);
 struct queue_walk {
 	size_t next_run;
 	const struct queue_piece *piece;
-	const struct record *at;
+	const struct queue_step *at;
+	struct record record;
 };
 
 /* The sealed records, in no order, which stay in the queue. False after the last. */

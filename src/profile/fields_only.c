@@ -1,7 +1,7 @@
 /* Decodes only fields, for passes that read millions of tracepoints and need no stacks. */
 #include "profile/resolver.h"
 
-#define PREFETCH_DISTANCE 8
+#define PREFETCH_DISTANCE 16
 #define USUAL_FIELDS (SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_RAW)
 
 /* Nothing whose size varies comes before the raw data, so each field has a fixed place. */

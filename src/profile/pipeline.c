@@ -23,6 +23,7 @@
  * time, and the other workers need a stock of record batches to bridge one.
  */
 #define WINDOW (56 * MIB)
+#define FIELDS_WINDOW (8 * MIB) /* where reading is a large part of all the work */
 #define WINDOW_FOR_EACH_WORKER (4 * MIB)
 /* The least that a batch counts for: small records take this much with their samples and frames. */
 #define LEAST_BATCH_BYTES (96 * KIB)
@@ -191,9 +192,16 @@ static void queue_preparations(struct pipeline *pipeline, const struct resolved 
 	}
 }
 
+/* Fields alone are quick to get. A stock of them would only leave the CPU's cache. */
+static bool has_enough_fields(const struct pipeline *pipeline)
+{
+	return pipeline->needs & NEED_ONLY_FIELDS &&
+	       pipeline->unwinding_count - pipeline->finished_count >= 4 * (u64)pipeline->workers;
+}
+
 static bool try_unwind(struct pipeline *pipeline, struct resolver *resolver)
 {
-	if (pipeline->unwinding_count == pipeline->read_count)
+	if (pipeline->unwinding_count == pipeline->read_count || has_enough_fields(pipeline))
 		return false;
 
 	u64 number = pipeline->unwinding_count++;
@@ -466,7 +474,8 @@ static struct error *pipeline_run(struct profile *profile, const struct pass *pa
 		.off_cpu = derives ? off_cpu_new(profile, pass) : NULL,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
-		.window = WINDOW + (u64)WINDOW_FOR_EACH_WORKER * profile->options.jobs,
+		.window = (needs & NEED_ONLY_FIELDS ? FIELDS_WINDOW : WINDOW) +
+			  (u64)WINDOW_FOR_EACH_WORKER * profile->options.jobs,
 	};
 
 	pipeline.jobs = xcalloc(MOST_JOBS, sizeof(*pipeline.jobs));

@@ -64,9 +64,9 @@ void spans_end(struct spans *spans, u64 key, u32 cpu, u64 time)
 	struct event_span *span = spans_find(spans, key);
 
 	if (span && time >= span->start) {
-		span->end = time;
-		span->changed_cpu = cpu != span->cpu;
 		vec_push(&spans->ended, *span);
+		vec_last(&spans->ended).end = time;
+		vec_last(&spans->ended).changed_cpu = cpu != span->cpu;
 	}
 	spans_cancel(spans, key);
 	while (spans->ended.count >= MOST_WAITING)

@@ -74,12 +74,58 @@ TEST(the_queue_sorts_by_time_and_then_by_arrival)
 	queue_free(&queue);
 }
 
+/* Mostly the record that lies after `last`, and at times with a field that no step can hold. */
+static struct record next_record(struct record last, const u8 *memory, u64 *seed)
+{
+	const u64 oddity = random_next(seed) % 64;
+
+	return (struct record){
+		.time = last.time + (oddity == 0 ? BIT(STEP_TIME_BITS) : random_next(seed) % 3),
+		.bytes = oddity == 1 || last.bytes > memory + 64 * KIB ? memory
+								       : last.bytes + last.size,
+		.offset = last.offset + (oddity == 2 ? 1
+					 : last.file ? 0
+						     : last.size),
+		.size = oddity == 3 ? 1u << STEP_SIZE_BITS : (u32)(8 + oddity),
+		.event = (u16)(oddity == 4 ? 1u << STEP_EVENT_BITS : oddity),
+		.type = (u8)(oddity == 5 ? 1u << STEP_TYPE_BITS : oddity),
+		.file = last.file ^ (oddity == 6),
+	};
+}
+
+TEST(the_queue_gives_back_each_field)
+{
+	static u8 memory[256 * KIB];
+	static struct record pushed[3000], popped[ARRAY_SIZE(pushed)];
+	struct record record = { .bytes = memory };
+	struct queue_walk walk = { 0 };
+	struct queue queue = { 0 };
+	size_t count = 0;
+	u64 seed = 4;
+
+	array_for_each(each, pushed, ARRAY_SIZE(pushed)) {
+		*each = record = next_record(record, memory, &seed);
+		queue_push(&queue, each);
+	}
+	queue_seal(&queue);
+	assert_in_range(queue.pieces_made, 100, ARRAY_SIZE(pushed) / 4);
+
+	queue_pop(&queue, UINT64_MAX, &(struct record_run){ popped, 1000, SIZE_MAX });
+	for (count = 1000; queue_next(&queue, &walk, &record); count++)
+		assert_memory_equal(&record, &pushed[count], sizeof(record));
+	assert_int_equal(count, ARRAY_SIZE(pushed));
+	queue_pop(&queue, UINT64_MAX, &(struct record_run){ popped + 1000, 2000, SIZE_MAX });
+	assert_memory_equal(popped, pushed, sizeof(pushed));
+	queue_free(&queue);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_encoded_attr_is_the_kernels_struct),
 		cmocka_unit_test(attrs_survive_either_byte_order),
 		cmocka_unit_test(the_queue_sorts_by_time_and_then_by_arrival),
+		cmocka_unit_test(the_queue_gives_back_each_field),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,8 @@
 #include "profile/syscalls/descriptors.h"
 #include "profile/syscalls/paths.h"
 
+#define RECENT_TYPES 512
+
 struct calling_process {
 	s32 pid;
 	u64 threads, losses_seen;
@@ -32,6 +34,8 @@ struct syscall_tracker {
 	bool has_paths, sees_descriptors;
 
 	struct syscall_types types;
+	const struct syscall_type
+		*recent_types[2][RECENT_TYPES]; /* of 64-bit and of 32-bit tasks */
 	struct map threads, processes;
 	struct followed_thread *latest;
 	struct interner names;
@@ -238,8 +242,10 @@ static bool add_paths(struct followed_thread *thread)
 static void end_call(struct syscall_tracker *tracker, struct followed_thread *thread,
 		     enum syscall_phase phase, const struct sample *sample)
 {
-	add_paths(thread);
-	told_paths_clear(&thread->paths);
+	if (unlikely(thread->paths.count)) {
+		add_paths(thread);
+		told_paths_clear(&thread->paths);
+	}
 	thread->is_in_call = false;
 	tracker->take(tracker->context, phase, &thread->call, &thread->shown, sample);
 }
@@ -309,8 +315,13 @@ const struct syscall *syscall_tracker_ongoing(struct syscall_tracker *tracker,
 static const struct syscall_type *type_of(struct syscall_tracker *tracker,
 					  const struct followed_thread *thread, u32 number)
 {
-	return syscall_type_of(&tracker->types,
-			       thread->process->has_low && !thread->process->has_high, number);
+	const bool is_32_bit = thread->process->has_low && !thread->process->has_high;
+	const struct syscall_type **recent =
+		&tracker->recent_types[is_32_bit][number % RECENT_TYPES];
+
+	if (unlikely(!*recent || (*recent)->number != number))
+		*recent = syscall_type_of(&tracker->types, is_32_bit, number);
+	return *recent;
 }
 
 static void read_registers(const struct syscall_tracker *tracker, struct bytes raw, u64 *registers)

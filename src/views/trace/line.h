@@ -30,12 +30,3 @@ struct trace_line {
 
 /* A line that is only counted ends here. */
 #define COUNTED_LINE_SIZE offsetof(struct trace_line, registers)
-
-static inline struct syscall trace_line_call(const struct trace_line *line)
-{
-	struct syscall call = { line->type, .result = line->result,
-				.texts = { (const u8 *)(line + 1), line->texts_size } };
-
-	memcpy(call.registers, line->registers, sizeof(call.registers));
-	return call;
-}

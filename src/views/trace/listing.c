@@ -9,11 +9,16 @@ static void print_milliseconds(u64 nanoseconds, int whole_width, struct buffer *
 {
 	u64 microseconds = nanoseconds / 1000 + (nanoseconds % 1000 >= 500);
 	unsigned fraction = (unsigned)(microseconds % 1000);
-	const char digits[] = { '.', (char)('0' + fraction / 100), (char)('0' + fraction / 10 % 10),
-				(char)('0' + fraction % 10) };
 
 	buffer_unsigned(out, microseconds / 1000, whole_width);
-	buffer_add(out, digits, sizeof(digits));
+
+	char *digits = buffer_room(out, 4);
+
+	out->size += 4;
+	digits[0] = '.';
+	digits[1] = (char)('0' + fraction / 100);
+	digits[2] = (char)('0' + fraction / 10 % 10);
+	digits[3] = (char)('0' + fraction % 10);
 }
 
 /* The text of the last line's thread, which the next one often has too. */
@@ -76,9 +81,11 @@ static void print_heading(struct line_printer *printer, const struct trace_line 
 static void print_call(struct line_printer *printer, const struct trace_line *line,
 		       enum trace_line_kind kind)
 {
-	struct syscall call = trace_line_call(line);
+	struct syscall call = { line->type, .result = line->result,
+				.texts = { (const u8 *)(line + 1), line->texts_size } };
 	struct buffer *out = printer->out;
 
+	memcpy(call.registers, line->registers, sizeof(call.registers));
 	print_heading(printer, line, kind);
 
 	size_t start = out->size;
