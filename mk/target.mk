@@ -87,11 +87,13 @@ endif
 ifneq ($(call compiler_defines,__i386__ __x86_64__ __s390x__),)
 target_link_flags += $(call if_supported,-T mk/no_idle_libc_tables.ld)
 endif
-# These have the longest code after PowerPC, and the recorder's samples do not pass through profile/.
-ifneq ($(call compiler_defines,__i386__ __s390x__),)
+# s390x has long code, and the recorder's samples do not pass through profile/.
+ifneq ($(call compiler_defines,__s390x__),)
 target_hot_folders := $(filter-out profile,$(target_hot_folders))
 endif
 ifneq ($(call compiler_defines,__i386__),)
+# i386 has the longest code after PowerPC, and large unwind tables.
+target_hot_folders =
 # gcc notes that gcc 10 aligned 64-bit atomics otherwise, which is nothing to a whole program.
 target_flags += -Wno-psabi
 endif
