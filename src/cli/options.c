@@ -4,6 +4,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "base/built_with.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "cli/help.h"
@@ -327,8 +328,8 @@ static struct error *unknown_command(const struct command *parent, const char *n
 	AUTO_FREE string_list names = { 0 };
 
 	if (parent->missing_subcommands && is_among(name, parent->missing_subcommands))
-		return error_new("'%s %s' is a command of perf that afar does not have",
-				 parent->name, name);
+		return error_new("'%s %s' is a command of perf that %s does not have", parent->name,
+				 name, BUILT_WITH(desk_flags) ? "afar" : "the board build");
 	for (const struct command *const *each = parent->subcommands; each && *each; each++)
 		vec_push(&names, (*each)->name);
 

@@ -168,7 +168,7 @@ const struct command lock_command = {
 	.options = shared_options,
 	.options_come_first = true,
 	.run = run_lock,
-	.missing_subcommands = NAMES("info"),
+	.missing_subcommands = NAMES("info", BUILT_WITH(lock_report) ? NULL : "report"),
 	.subcommands =
 		(const struct command *const[]){
 			&lock_record_command, &contention_command, &script_command,
