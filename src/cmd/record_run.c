@@ -162,16 +162,10 @@ static struct error *end_file(struct record_session *run, bool goes_on)
 	return deliver_file(run, name);
 }
 
-static bool has_triggers(const struct record_session *run)
-{
-	return BUILT_WITH(flight) &&
-	       (run->settings->flight.triggers.count || run->settings->recorder.keeps_history);
-}
-
-static bool keeps_history(const struct record_session *run)
-{
-	return BUILT_WITH(flight) && run->settings->recorder.keeps_history;
-}
+/* These are macros, so that a build without optimisation drops the calls behind them too. */
+#define keeps_history(run) (BUILT_WITH(flight) && (run)->settings->recorder.keeps_history)
+#define has_triggers(run) \
+	(keeps_history(run) || (BUILT_WITH(flight) && (run)->settings->flight.triggers.count))
 
 static struct error *prepare_triggers(struct record_session *run, const char *const *command)
 {

@@ -21,7 +21,9 @@ def build(tmp_path_factory):
     return with_features
 
 
-@pytest.mark.parametrize("feature", [feature for feature in FEATURES if feature not in ("probe_points", "metrics")])
+@pytest.mark.parametrize(
+    "feature", [feature for feature in FEATURES if feature not in ("probe_points", "metrics", "flight")]
+)
 def test_each_command_can_be_built_alone(build, feature):
     assert run(build(feature), "--list-cmds").out.split() == [feature.replace("_", "-"), "help", "version"]
 
@@ -39,6 +41,12 @@ def test_probes_can_be_applied_without_the_code_that_finds_their_places(build):
     assert "holds no definitions" in run(afar, "probe", "--apply", "/dev/null", status=1).err
     afar = build("probe probe_points")
     assert "p:probe_afar/main " in run(afar, "probe", "-x", f"{afar}.debug", "-D", "probe_afar:main=main").out
+
+
+def test_the_flight_recorder_can_be_left_out(build, tmp_path):
+    command = ("record", "-e", "minor-faults:u", "--last", "1s", "true")
+    assert "add flight to its FEATURES" in run(build("record"), *command, cwd=tmp_path, status=1).err
+    run(build("record flight"), *command, cwd=tmp_path)
 
 
 def test_metrics_can_be_left_out(build):

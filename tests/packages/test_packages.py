@@ -77,7 +77,8 @@ def test_a_link_named_perf_behaves_the_same(made, tmp_path):
 def test_the_deb_depends_on_linked_and_loaded_libraries(made):
     depends = run("dpkg-deb", "--field", made.deb, "Depends").out
     sonames = set(re.findall(rb"\b(lib[a-z]+)\.so\.(\d+)\0", (made.debian / "bin/afar").read_bytes()))
-    packages = {name.decode() + major.decode() for name, major in sonames} - {"libm6"}
+    packages = {name.decode() + major.decode() for name, major in sonames} - {"libm6", "libz1"}
+    assert "zlib1g" in depends
     assert {"libzstd1", "libncursesw6"} <= packages <= set(re.findall(r"lib\w+?\d+", depends))
 
 

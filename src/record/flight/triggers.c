@@ -6,6 +6,9 @@
 #include "record/machine.h"
 #include "sys/proc.h"
 
+/* musl has no W_EXITCODE. */
+#define WAIT_STATUS(code, signal) ((code) << 8 | (signal))
+
 #define MOST_MARKS 64
 #define FEWEST_SPANS_TO_PRUNE 1024
 
@@ -74,7 +77,7 @@ static bool see_fatal_signal(struct triggers *triggers, const struct sample_fiel
 {
 	if (signal == SIGKILL && !(triggers->sees_exits && is_named(triggers, fields->tid)))
 		return false;
-	return see_end(triggers, fields->pid, fields->tid, W_EXITCODE(0, signal), fields->time);
+	return see_end(triggers, fields->pid, fields->tid, WAIT_STATUS(0, signal), fields->time);
 }
 
 static void begin_delay(struct triggers *triggers, s32 tid, u32 cpu, u64 time)
@@ -120,7 +123,7 @@ static bool see_sample(struct triggers *triggers, const struct trigger_event *ev
 		break;
 	case ROLE_EXIT:
 		if (is_named(triggers, fields->pid))
-			see_end(triggers, fields->pid, fields->tid, W_EXITCODE(number & 0xff, 0),
+			see_end(triggers, fields->pid, fields->tid, WAIT_STATUS(number & 0xff, 0),
 				fields->time);
 		break;
 	}
