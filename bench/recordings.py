@@ -17,10 +17,12 @@ PROGRAMS = {
     "templates-fp": "g++ -O2 -g -pthread -fno-omit-frame-pointer templates.cpp",
     "shapes": "gcc -O2 -g -fno-omit-frame-pointer shapes.c",
     "slowdown": "gcc -O2 -g slowdown.c",
+    "handovers": "gcc -O2 -pthread handovers.c",
     "calls": "gcc -O2 calls.c",
 }
 DWARF = "-e cpu-clock --call-graph dwarf"
 CHAINS = "-e cpu-clock -g"
+SWITCHES = "-e sched:sched_switch -e sched:sched_waking --switch-events"
 RECORDINGS = {
     "cxx-dwarf": f"{DWARF} -F 4999 -- ./templates 8",
     "cxx-dwarf-long": f"{DWARF} -F 4999 -- ./templates 80",
@@ -31,6 +33,8 @@ RECORDINGS = {
     "small-user": "-e cpu-clock:u -F 500 -- ./templates-fp 1",
     "small": "-e cpu-clock -F 500 -- sh -c './templates-fp 1; head -c 1G /dev/zero >/dev/null'",
     "sched": "-e sched:sched_switch -e sched:sched_waking -- perf bench sched pipe -l 250000",
+    "handovers": f"{SWITCHES} -- ./handovers 1000000",
+    "handovers-stacks": f"{SWITCHES} -g -- ./handovers 1000000",
     **{f"processes-{n}": f"{CHAINS} -F 9999 -- ./shapes processes {n}" for n in (1000, 10000)},
     **{f"mappings-{n}": f"{CHAINS} -F 9999 -- ./shapes mappings {n}" for n in (10000, 100000)},
     **{f"depth-{n}": f"{DWARF},65528 -F 1999 -- ./shapes depth {n}" for n in (100, 1000)},

@@ -12,6 +12,7 @@ import flight
 import others
 import recorder
 import recorder_goals
+import timeline
 import tracing
 import whole_stacks
 from timing import NEW_PERF
@@ -29,6 +30,7 @@ TABLES: dict[str, Callable[[str], None]] = {
     "diff": others.verdicts,
     "probe": others.probes,
     "trace": tracing.calls,
+    "timeline": timeline.table,
     "stacks": whole_stacks.table,
 }
 

@@ -2,5 +2,5 @@
 .PHONY: bench
 bench: build-packages all
 	@cmake --build $(BUILD) --target libafar
-	@scripts/install-packages test guests bench
+	@scripts/install-packages test guests browser bench
 	/usr/bin/python3 -B bench/run.py $(BUILD)/afar $(TABLES)

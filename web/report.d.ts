@@ -23,6 +23,7 @@ interface ReportData {
   events: EventData[];
   threads?: ThreadData[];
   time?: { steps: number; stepLength: number; triggers: TriggerData[] };
+  timeline?: TimelineData;
   machine?: MachineData;
   code?: CodeData[];
   sources?: SourceData[];
@@ -35,6 +36,60 @@ interface TriggerData {
   start: number;
   end: number;
   tid: number;
+}
+
+/** Written by web_timeline.c. The times of its threads and CPUs are in ticks; all others are in nanoseconds. */
+interface TimelineData {
+  tick: number;
+  length: number;
+  /** From the first step of `time` to its start. */
+  offset: number;
+  /** The recording goes on, but the limit was reached. */
+  isCut: boolean;
+  threads: ThreadActivityData[];
+  cpus: CpuActivityData[];
+  labels: string[];
+  eventNames: string[];
+  /** By stack: an index of `eventNames`, and one of `paths`. */
+  stackEvent: number[];
+  stackPath: number[];
+  /** Their times count from its start. */
+  triggers: TriggerData[];
+}
+
+/** Columns of ranges of time. Each starts `gap` after the end of the one before. */
+interface RangeData {
+  gap: number[];
+  length: number[];
+}
+
+/** Spans that do not overlap. */
+interface LaneData extends RangeData {
+  label: number[];
+}
+
+interface ThreadActivityData {
+  name: string;
+  pid: number;
+  tid: number;
+  /** For each stretch: the unknown time before it, and its enum thread_state. */
+  gap: number[];
+  state: number[];
+  /** `detail` is the CPU while running, and while runnable the index of a thread or a WAKER_ of activity.h. */
+  byState: { length: number[]; detail: number[] }[];
+  lanes: LaneData[];
+  /** How many stretches began since the sample before. Its gap counts from the last of them, or else that sample. */
+  sampleChanges: number[];
+  sampleGap: number[];
+  sampleStack: number[];
+}
+
+interface CpuActivityData {
+  number: number;
+  /** In these it is idle unless a thread runs on it. */
+  known: RangeData;
+  lost: RangeData;
+  lanes: LaneData[];
 }
 
 interface ThreadData {

@@ -59,7 +59,7 @@ static const struct option options[] = {
 	  "Where the export goes, or - for standard output. Its extension tells the format: .html, "
 	  ".svg, .folded, .pb.gz or .jsonl" },
 	{ OPTION_STRING, 0, "format", FIELD(format), "FORMAT",
-	  "html, svg, folded, pprof, firefox, speedscope or jsonl" },
+	  "html, svg, folded, pprof, firefox, speedscope, perfetto or jsonl" },
 	{ OPTION_GROUP, .group = export_content_options },
 	{ 0 },
 };
@@ -167,6 +167,15 @@ static struct error *write_speedscope(struct export *export)
 	return NULL;
 }
 
+static struct error *write_perfetto(struct export *export)
+{
+	if (export->settings->weight)
+		return error_new("--weight: perfetto has single samples, and no sums");
+	export->wanted.keeps_samples = true;
+	TRY(read_stacks(export));
+	return perfetto_write(&export->set, &export->output);
+}
+
 static struct error *write_lines(struct export *export)
 {
 	if (export->settings->weight)
@@ -187,6 +196,7 @@ static const struct format formats[] = {
 	  write_speedscope,
 	  .has_title = true,
 	  .lists_samples = true },
+	{ "perfetto", { ".perfetto.json", ".trace.json" }, write_perfetto, .lists_samples = true },
 	{ "jsonl", { ".jsonl", ".ndjson" }, write_lines, .lists_samples = true },
 };
 

@@ -6,7 +6,7 @@
 #define LONGEST_LEAVING 50000 /* ns */
 #define MOST_CPUS 8192
 
-enum activity {
+enum off_cpu_activity {
 	ACTIVITY_RUNNING,
 	ACTIVITY_BLOCKED,
 	ACTIVITY_PREEMPTED,
@@ -18,7 +18,7 @@ enum activity {
 static const char *const marker_names[] = { "[running]", "[blocked]", "[preempted]", "[lost]" };
 
 struct off_cpu_thread {
-	enum activity activity;
+	enum off_cpu_activity activity;
 	u64 since;
 	u64 unsampled; /* time on a CPU that no sample has stood for yet */
 	size_t gaps_seen;
@@ -141,8 +141,8 @@ static struct sample *hand_on_whole(struct off_cpu *stage, const struct sample *
 	return copy;
 }
 
-static void derive(struct off_cpu *stage, struct off_cpu_thread *thread, enum activity activity,
-		   u64 end, u64 length)
+static void derive(struct off_cpu *stage, struct off_cpu_thread *thread,
+		   enum off_cpu_activity activity, u64 end, u64 length)
 {
 	const struct event *event = stage->plan->event;
 	struct sample *sample = length ? hand_on(stage, &thread->latest) : NULL;
@@ -187,7 +187,7 @@ static void derive(struct off_cpu *stage, struct off_cpu_thread *thread, enum ac
 
 /* Accounts for what the thread was doing until `time`. */
 static void change_activity(struct off_cpu *stage, struct off_cpu_thread *thread,
-			    enum activity activity, u64 time)
+			    enum off_cpu_activity activity, u64 time)
 {
 	const struct filter *filter = stage->profile->filter;
 	u64 end = time, length = 0;

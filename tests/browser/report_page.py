@@ -89,7 +89,7 @@ class Page:
         self.click(f"#functions tbody tr:nth-child({index + 1})")
 
     def drag(self, start, end):
-        """Over the timeline, by shares of its width."""
+        """Over the overview, by shares of its width."""
         pressed = self.point_at("#axis", start, 10).click_and_hold()
         halfway = self.point_at("#axis", (start + end) / 2, 10, pressed)
         self.point_at("#axis", end, 10, halfway).release().perform()

@@ -50,7 +50,7 @@ def test_the_table_sorts_and_shows_callers_and_callees(page):
     assert page.functions()[1] == ("copykernel", "60.00%", "60.00%")
 
 
-def test_the_timeline_selects_times_and_threads(page):
+def test_the_overview_selects_times_and_threads(page):
     page.open(story())
     track = ".track:not(.axis) canvas"
     page.point_at(track, 0.5, 10, page.point_at(track, 0.05, 10).click_and_hold()).release().perform()
@@ -157,7 +157,7 @@ def test_a_difference_is_red_where_it_grew_and_blue_where_it_shrank(page):
     assert page.text("#remarks") == "Measure: delta, the new share minus the old"
     grown, shrunk = page.colour(0.4, 2), page.colour(0.9, 2)
     assert (max(grown), max(shrunk)) == (grown[0], shrunk[2])
-    assert not page.find("#timeline").is_displayed()
+    assert not page.find("#overview").is_displayed()
     page.find("#tab-functions").click()
     assert [row[0] for row in page.rows("#functions tbody tr")] == ["+30.00%", "−30.00%", "0.00%"]
 

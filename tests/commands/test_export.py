@@ -307,7 +307,7 @@ def test_the_page_spreads_time_off_the_cpu_over_the_time_that_it_lasted(export):
     [
         ("", "name the file to write"),
         ("-o out.txt", "the name 'out.txt' does not tell the format"),
-        ("-o out.svg --format png", "'png' is none of html, svg, folded, pprof, firefox, speedscope, jsonl"),
+        ("-o out.svg --format png", "'png' is none of html, svg, folded, pprof, firefox, speedscope, perfetto, jsonl"),
         ("-o out.svg --weight time", "neither period nor samples"),
         ("-o out.svg -e cycles", "has no event 'cycles'; its events are cpu-clock, page-faults"),
         ("-o out.svg --no-source", "apply only to the html format"),

@@ -3,6 +3,7 @@
 import { byId } from "afar/dom.js";
 import { NONE } from "afar/profile.js";
 import { firstChoices } from "afar/state.js";
+import { rowIds } from "afar/timeline-rows.js";
 
 /** @typedef {import("afar/state.js").Choices} Choices */
 /** @typedef {import("afar/state.js").Choice} Choice */
@@ -15,6 +16,7 @@ import { firstChoices } from "afar/state.js";
 /** Browsers ignore a page that changes its address too often, as each move of a drag would. */
 const GESTURE_PAUSE_MS = 120;
 const NS_PER_MS = 1e6;
+const NS_PER_US = 1e3;
 const LONGEST_QUOTE = 60;
 
 /** @param {string} key @param {string[]} texts @returns {Field<number>} */
@@ -55,6 +57,35 @@ function rangeField(time) {
 }
 
 /**
+ * Times are in microseconds from the timeline's start.
+ * @param {TimelineData} timeline @returns {{ [Name in Choice]?: Field<Choices[Name]> }}
+ */
+function timelineFields(timeline) {
+  const timeOf = (/** @type {string} */ text) => Math.round(Number(text) * NS_PER_US);
+  return {
+    window: {
+      key: "us",
+      encode: (range) => range?.map((time) => time / NS_PER_US).join("-") ?? "",
+      decode(text) {
+        const edges = /^([\d.]+)-([\d.]+)$/.exec(text)?.slice(1) ?? [];
+        const [start, end] = edges.map((edge) => Math.min(timeOf(edge), timeline.length));
+        return start < end ? [start, end] : undefined;
+      },
+    },
+    cursor: {
+      key: "at",
+      encode: (cursor) => (cursor ? `${cursor.row}_${cursor.time / NS_PER_US}` : ""),
+      decode(text) {
+        const [, row, time] = /^(.+)_([\d.]+)$/.exec(text) ?? [];
+        const exists = timeOf(time) <= timeline.length && rowIds(timeline).includes(row);
+        return exists ? { row, time: timeOf(time) } : undefined;
+      },
+    },
+    rowFilter: { key: "rows", encode: (text) => text, decode: (text) => text },
+  };
+}
+
+/**
  * @param {import("afar/profile.js").Profile} profile @param {string[]} tabs
  * @returns {{ [Name in Choice]?: Field<Choices[Name]> }}
  */
@@ -89,6 +120,7 @@ function fieldsOf({ data, names }, tabs) {
     },
     search: { key: "search", encode: (text) => text, decode: (text) => text },
     chosenFunction: oneFunction("function"),
+    ...(data.timeline && timelineFields(data.timeline)),
   };
 }
 

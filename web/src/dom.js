@@ -2,6 +2,7 @@
 
 import { partStarts } from "afar/names.js";
 
+const TOOLTIP_GAP = 14;
 const TAB_STOPS = '[tabindex="0"], select:enabled, input, button:enabled:not([tabindex="-1"])';
 
 /**
@@ -49,6 +50,17 @@ export function tile(label, figure, note) {
 /** @param {string} id */
 export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/** Beside the pointer. @param {PointerEvent} event @param {(Node | false)[] | null} content null hides it */
+export function showTooltip({ pointerType, clientX, clientY }, content) {
+  const tooltip = byId("tooltip");
+  tooltip.hidden = !content || pointerType === "touch";
+  if (!content) return;
+  fill(tooltip, content);
+  const isLow = clientY + TOOLTIP_GAP + tooltip.offsetHeight > innerHeight;
+  tooltip.style.left = `${Math.max(Math.min(clientX, innerWidth - tooltip.offsetWidth - TOOLTIP_GAP), 0)}px`;
+  tooltip.style.top = `${clientY + (isLow ? -TOOLTIP_GAP - tooltip.offsetHeight : TOOLTIP_GAP)}px`;
 }
 
 /** @param {string} name */

@@ -1,7 +1,7 @@
 // The flame graph: which tree it shows, scrolling, pointer and keys.
 
 import { bothValues, changeText } from "afar/change.js";
-import { byId, fill, freshPen, make } from "afar/dom.js";
+import { byId, fill, freshPen, make, showTooltip } from "afar/dom.js";
 import { layOut, matchDetector } from "afar/flame-layout.js";
 import { BoxPainter, ROW_HEIGHT, legendEntries } from "afar/flame-paint.js";
 import { Box } from "afar/flame-tree.js";
@@ -9,7 +9,6 @@ import { percent } from "afar/format.js";
 import { EMPTY_SELECTION, NONE } from "afar/profile.js";
 import { SLICE_CHOICES } from "afar/state.js";
 
-const TOOLTIP_GAP = 14;
 const HELP = "Click a box to zoom in. With the keyboard, arrows move, Enter zooms in and Escape goes back a level.";
 const MERGED_HELP = "All callers are above the function, and all callees below. Escape goes back to the whole graph.";
 
@@ -158,19 +157,14 @@ export class FlameGraph {
   /** @param {PointerEvent} event */
   #hover(event) {
     const box = this.#boxAt(event);
-    const tooltip = byId("tooltip");
     const { profile } = this.state;
-    tooltip.hidden = !box || event.pointerType === "touch";
-    if (!box) return;
+    if (!box) return showTooltip(event, null);
     const facts = [profile.names.place(box.id), profile.functions.module[box.id], ...profile.tags(box.id)];
-    fill(tooltip, [
+    showTooltip(event, [
       make("p", { class: "full-name" }, profile.names.label(box.id)),
       make("p", { class: "muted" }, facts.filter(Boolean).join(" · ")),
       make("p", {}, this.#figures(box)),
     ]);
-    const isLow = event.clientY + TOOLTIP_GAP + tooltip.offsetHeight > innerHeight;
-    tooltip.style.left = `${Math.max(Math.min(event.clientX, innerWidth - tooltip.offsetWidth - TOOLTIP_GAP), 0)}px`;
-    tooltip.style.top = `${event.clientY + (isLow ? -TOOLTIP_GAP - tooltip.offsetHeight : TOOLTIP_GAP)}px`;
   }
 
   /** @param {Box | undefined} box */

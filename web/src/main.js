@@ -6,6 +6,7 @@ import { showDetails } from "afar/details.js";
 import { byId } from "afar/dom.js";
 import { FlameGraph } from "afar/flame.js";
 import { showHeader } from "afar/header.js";
+import { Overview } from "afar/overview.js";
 import { NONE, Profile } from "afar/profile.js";
 import { showRecording } from "afar/recording.js";
 import { Search } from "afar/search.js";
@@ -25,17 +26,19 @@ function unpack() {
 /** @param {State} state @returns {import("afar/tabs.js").Tab[]} */
 function offeredTabs(state) {
   const { data } = state.profile;
-  const { code, machine } = data;
+  const { code, machine, timeline } = data;
   return [
     { name: "flame", title: "Flame graph", showsFunctions: true, start: () => new FlameGraph(state) },
     { name: "functions", title: "Functions", showsFunctions: true, start: () => new FunctionTable(state) },
+    timeline && { name: "timeline", title: "Timeline", start: () => new Timeline(state, timeline) },
     code && { name: "code", title: "Code", start: () => new CodeView(state, code) },
     machine && { name: "recording", title: "Recording", start: () => showRecording(data, machine) },
   ].filter((tab) => tab !== undefined);
 }
 
 /** What Escape changes, unless a view has used the key. @param {State["choices"]} choices */
-function levelBack({ tab, zoom, merged }) {
+function levelBack({ tab, zoom, merged, cursor, window }) {
+  if (tab === "timeline" && (cursor || window)) return cursor ? { cursor: null } : { window: null };
   if (tab === "flame" && zoom.length) return { zoom: zoom.slice(0, -1), chosenFunction: zoom.at(-2) ?? merged };
   if (tab === "flame" && merged !== NONE) return { merged: NONE, inverted: false, zoom: [] };
   return byId("details").hidden ? { tab: "flame" } : { chosenFunction: NONE };
@@ -46,10 +49,10 @@ function show(data) {
   const state = new State(new Profile(data));
   const tabs = offeredTabs(state);
   byId("report").hidden = false;
-  byId("timeline").hidden = !data.time;
   new Address(state, tabs.map(({ name }) => name));
   showHeader(state);
-  if (data.time) new Timeline(state, data.time);
+  state.watch(document.body, ["tab"], () => (byId("overview").hidden = !data.time || state.choices.tab === "timeline"));
+  if (data.time) new Overview(state, data.time);
   showTabs(state, tabs);
   new Search(state);
   showDetails(state);

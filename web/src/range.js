@@ -3,7 +3,7 @@
 /** @typedef {import("afar/state.js").State} State */
 
 /** A pointer that has moved fewer pixels has clicked, and not dragged. */
-const LEAST_DRAG = 4;
+export const LEAST_DRAG = 4;
 const KEY_STRIDES = 32;
 
 /**

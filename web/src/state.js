@@ -29,6 +29,11 @@ export function firstChoices(data) {
     oldWidths: false,
     search: "",
     chosenFunction: NONE,
+    /** The times that the timeline shows; null for all. */
+    window: /** @type {import("afar/timeline-rows.js").TimeRange | null} */ (null),
+    /** In the timeline: the id of a row, and a time. */
+    cursor: /** @type {{ row: string, time: number } | null} */ (null),
+    rowFilter: "",
     dark: PREFERS_DARK.matches,
   };
 }

@@ -1,235 +1,265 @@
-// Each program's and thread's activity over time, where a range and threads are selected.
+// The timeline: which rows and times it shows, its cursor, and its buttons and keys.
 
-import { button, byId, fill, freshPen, keepingFocus, make, themeValue } from "afar/dom.js";
-import { counted, duration, percent } from "afar/format.js";
-import { selectByDragging, selectByKeys } from "afar/range.js";
-import { SLICE_CHOICES } from "afar/state.js";
-import { byProgram, sumOf, threadMatches, threadTracks } from "afar/tracks.js";
+import { button, byId, fill, freshPen, make, showTooltip } from "afar/dom.js";
+import { duration, timeText } from "afar/format.js";
+import { panAndZoom } from "afar/pan-zoom.js";
+import { describe, stackElements } from "afar/timeline-facts.js";
+import { AXIS_HEIGHT, ROW_HEIGHT, Scale, TimelinePainter, legendEntries } from "afar/timeline-paint.js";
+import { Rows } from "afar/timeline-rows.js";
 
-const FIRST_ROWS = 100;
-/** So few need neither a filter nor more room. */
-const FEW_THREADS = 5;
+/** @typedef {import("afar/timeline-rows.js").Row} Row */
+/** @typedef {import("afar/timeline-rows.js").TimeRange} TimeRange */
+
+const FEWEST_TICKS = 20;
+/** How many pixels from a sample the pointer may be. */
+const SAMPLE_REACH = 6;
+const TOOLTIP_CALLS = 12;
 const TRIGGERS_LISTED = 4;
-const TRACK_HEIGHT = 22;
-const TICK_SPACING = 110;
-/** With fewer, a column would show chance and not activity. */
-const SAMPLES_PER_COLUMN = 6;
-const FEWEST_COLUMNS = 32;
-const KEYS = "Time range. Left and Right move it, with Shift they move its end, and Escape clears it.";
+const HELP = "Drag to move, and pinch or use Ctrl and the wheel to zoom. Click a row for its state and stack there. " +
+  "With the keyboard, arrows move, + and - zoom, Enter zooms to a stretch and W goes to the waker.";
 
-/** @typedef {import("afar/tracks.js").Track} Track */
+/** With a margin. @param {TimeRange} range @returns {TimeRange} */
+function around([start, end]) {
+  return [start - (end - start) / 4, end + (end - start) / 4];
+}
 
 export class Timeline {
-  /** @type {Track[]} */
-  #threads = [];
-  /** @type {{ track: Track, row: HTMLElement, label: HTMLElement, canvas: HTMLCanvasElement }[]} */
-  #rows = [];
-  #axis = /** @type {HTMLCanvasElement} */ (byId("axis"));
-  #filter = /** @type {HTMLInputElement} */ (byId("thread-filter"));
-  /** The programs whose threads are shown. @type {Set<string>} */
-  #opened = new Set();
-  #limit = FIRST_ROWS;
+  #window = byId("timeline-window");
+  #canvas = /** @type {HTMLCanvasElement} */ (byId("timeline-canvas"));
+  #filter = /** @type {HTMLInputElement} */ (byId("row-filter"));
+  /** Those that pass the filter. @type {Row[]} */
+  #listed = [];
+  /** @type {Map<Row, number>} */
+  #places = new Map();
+  /** @type {Rows | undefined} */
+  #madeRows;
 
-  /** @param {import("afar/state.js").State} state @param {NonNullable<ReportData["time"]>} time */
-  constructor(state, time) {
+  /** @param {import("afar/state.js").State} state @param {TimelineData} data */
+  constructor(state, data) {
+    const panel = byId("timeline");
     this.state = state;
-    this.time = time;
-    this.all = sumOf("all", "", [], time.steps);
-    this.#axis.ariaLabel = KEYS;
-    selectByDragging(state, this.#axis, time.steps, this.#axis);
-    selectByKeys(state, this.#axis, time.steps);
-    this.#filter.hidden = byId("enlarge").hidden = state.profile.threads.length <= FEW_THREADS;
-    this.#filter.addEventListener("input", () => this.#showMoreRoom());
+    this.data = data;
+    state.watch(panel, ["rowFilter"], () => this.#listRows());
+    state.watch(panel, ["cursor", "rowFilter"], () => this.#showCursor());
+    state.watch(panel, ["window", "cursor", "rowFilter", "dark"], () => this.#paint());
+
+    for (const [id, action] of Object.entries({
+      "zoom-in": () => this.#magnify(2),
+      "zoom-out": () => this.#magnify(1 / 2),
+      "zoom-whole": () => state.choose({ window: null }),
+      "zoom-flame": () => this.#showFlameGraph(),
+    })) byId(id).addEventListener("click", action);
+    this.#filter.addEventListener("input", () => state.choose({ rowFilter: this.#filter.value }, "row filter"));
     this.#filter.addEventListener("keydown", (event) => this.#filter.value && event.stopPropagation());
-    byId("enlarge").addEventListener("click", () => this.#enlarge(byId("enlarge").ariaPressed !== "true"));
-    byId("clear").addEventListener("click", () => state.choose({ steps: null, threads: new Set() }));
-    state.watch(byId("timeline"), ["event", "weighting"], () => {
-      this.#threads = threadTracks(state, time.steps);
-      this.all = sumOf("all", "All threads", this.#threads, time.steps);
-      this.#makeRows();
+    this.#window.addEventListener("scroll", () => this.#paint());
+    this.#window.addEventListener("keydown", (event) => this.#press(event));
+    this.#canvas.addEventListener("pointerleave", () => (byId("tooltip").hidden = true));
+    this.#canvas.addEventListener("dblclick", () => this.#zoomToCursor());
+    panAndZoom(this.#canvas, {
+      move: (from, to, factor, gesture) => this.#move(from, to, factor, gesture),
+      tap: (event) => this.#tap(event),
+      hover: (event) => this.#hover(event),
     });
-    state.watch(byId("timeline"), [...SLICE_CHOICES, "dark"], () => this.#paint());
-    new ResizeObserver(() => this.#paint()).observe(this.#axis);
-    this.#listTriggers();
+    new ResizeObserver(() => this.#paint()).observe(this.#window);
+    fill(byId("timeline-legend"), legendEntries());
+    byId("timeline-triggers").append(...data.triggers.slice(0, TRIGGERS_LISTED).map((trigger) =>
+      button({ class: "clipped" }, () => this.#showTrigger(trigger), `Trigger: ${trigger.text}`)));
   }
 
-  #listTriggers() {
-    const { triggers } = this.time;
-    const unlisted = triggers.length - TRIGGERS_LISTED;
-    byId("triggers").hidden = !triggers.length;
-    fill(byId("triggers"), [
-      make("h2", {}, "Trigger"),
-      ...triggers.slice(0, TRIGGERS_LISTED).map((trigger) => trigger.start < trigger.end
-        ? button({ title: "Select its thread and time" }, () => this.#selectTrigger(trigger), trigger.text)
-        : make("span", {}, trigger.text)),
-      unlisted > 0 && make("span", { class: "muted" }, `and ${unlisted} more`),
-    ]);
+  /** They are made when the tab is first shown. */
+  get #rows() {
+    return (this.#madeRows ??= new Rows(this.data));
+  }
+
+  /** @returns {TimeRange} */
+  get #range() {
+    return this.state.choices.window ?? [0, this.data.length];
+  }
+
+  get #scale() {
+    return new Scale(this.#window.clientWidth, this.#range);
+  }
+
+  get #cursor() {
+    const { cursor } = this.state.choices;
+    const row = cursor && this.#rows.all.find(({ id }) => id === cursor.row);
+    return row ? { row, time: cursor.time, index: row.stretches.indexAt(cursor.time) } : null;
+  }
+
+  /** The nearest range of whole nanoseconds that can be shown. @param {TimeRange} range @returns {TimeRange | null} */
+  #fit([start, end]) {
+    const length = Math.round(Math.max(end - start, FEWEST_TICKS * this.data.tick));
+    const first = Math.round(Math.min(Math.max((start + end - length) / 2, 0), this.data.length - length));
+    return length < this.data.length ? [first, first + length] : null;
+  }
+
+  /** @param {number} from @param {number} to @param {number} factor @param {unknown} gesture */
+  #move(from, to, factor, gesture) {
+    const { start, left, width, perPixel } = this.#scale;
+    const next = Math.max(perPixel / factor, (FEWEST_TICKS * this.data.tick) / width);
+    const first = start + (from - left) * perPixel - (to - left) * next;
+    byId("tooltip").hidden = true;
+    this.state.choose({ window: this.#fit([first, first + next * width]) }, gesture);
+  }
+
+  /** Around the cursor, if that is in sight. @param {number} factor */
+  #magnify(factor) {
+    const scale = this.#scale;
+    const time = this.state.choices.cursor?.time ?? -1;
+    const x = scale.shows(time) ? scale.x(time) : scale.left + scale.width / 2;
+    this.#move(x, x, factor, "zoom steps");
+  }
+
+  #zoomToCursor() {
+    const cursor = this.#cursor;
+    if (cursor) this.state.choose({ window: this.#fit(around(cursor.row.stretches.range(cursor.index))) });
   }
 
   /** @param {TriggerData} trigger */
-  #selectTrigger({ start, end, tid }) {
-    const [first, last] = [start, end]
-      .map((time) => Math.min(Math.floor(time / this.time.stepLength), this.time.steps - 1));
-    const threads = this.state.profile.threads.flatMap((thread, index) => (thread.tid === tid ? [index] : []));
-    this.state.choose({ steps: [first, last + 1], threads: new Set(threads) });
+  #showTrigger({ start, end, tid }) {
+    const row = this.#rows.threads.find((thread) => thread.tid === tid) ?? this.#rows.all[0];
+    const margin = start < end ? 0 : this.data.length / 100;
+    const window = this.#fit(around([start - margin, end + margin]));
+    this.state.choose({ window, cursor: row ? { row: row.id, time: start } : null });
   }
 
-  /** @param {boolean} isLarge */
-  #enlarge(isLarge) {
-    byId("enlarge").ariaPressed = String(isLarge);
-    byId("tracks").classList.toggle("large", isLarge);
+  #showFlameGraph() {
+    const { steps = 1, stepLength = 1 } = this.state.profile.data.time ?? {};
+    const [first, last] = this.#range
+      .map((time) => Math.min(Math.max(Math.floor((time + this.data.offset) / stepLength), 0), steps - 1));
+    this.state.choose({ tab: "flame", steps: this.state.choices.window && [first, last + 1] });
   }
 
-  #showMoreRoom() {
-    if (!byId("enlarge").hidden) this.#enlarge(true);
-    keepingFocus(() => this.#makeRows());
-    this.#paint();
+  #listRows() {
+    const { rowFilter } = this.state.choices;
+    const wanted = rowFilter.toLowerCase().split(",").map((word) => word.trim()).filter(Boolean);
+    this.#filter.value = rowFilter;
+    this.#listed = this.#rows.all
+      .filter(({ words }) => !wanted.length || wanted.some((word) => words.toLowerCase().includes(word)));
+    this.#places = new Map(this.#listed.map((row, index) => [row, index]));
+    byId("timeline-empty").hidden = this.#listed.length > 0;
+    byId("timeline-extent").style.height = `${AXIS_HEIGHT + this.#listed.length * ROW_HEIGHT}px`;
   }
 
-  /** Threads are listed without their programs if there is only one, or a filter. */
-  #listTracks() {
-    const { threads } = this.state.profile;
-    const text = this.#filter.value;
-    const passed = this.#threads.filter((track) => threadMatches(threads[track.threads[0]], text));
-    const programs = byProgram(passed, threads, this.time.steps);
-    const head = text ? sumOf("all", "All that match", passed, this.time.steps) : this.all;
-    if (passed.length < 2) return passed.map((track) => ({ track, isMember: false }));
-    const listed = programs.length === 1 || text ? passed : programs;
-    return [head, ...listed].flatMap((track) => [
-      { track, isMember: false },
-      ...(track.kind === "program" && this.#opened.has(track.name) ? track.members : [])
-        .map((member) => ({ track: member, isMember: true })),
-    ]);
+  /** @param {Row} row */
+  #topOf(row, scrollTop = this.#window.scrollTop) {
+    const place = this.#places.get(row);
+    return place === undefined ? undefined : AXIS_HEIGHT + place * ROW_HEIGHT - scrollTop;
   }
 
-  #makeRows() {
-    const tracks = this.#listTracks();
-    const showMore = () => {
-      this.#limit *= 4;
-      this.#showMoreRoom();
-    };
-    this.#rows = tracks.slice(0, this.#limit).map(({ track, isMember }) => {
-      const canvas = make("canvas");
-      const label = this.#makeLabel(track);
-      const opener = track.kind === "program" && this.#makeOpener(track);
-      const labels = make("div", { class: isMember ? "member" : "" }, opener, label);
-      selectByDragging(this.state, canvas, this.time.steps, this.#axis);
-      return { track, label, canvas, row: make("div", { class: "track" }, labels, canvas) };
-    });
-    const unshown = tracks.length - this.#rows.length;
-    fill(byId("track-rows"), [
-      ...this.#rows.map(({ row }) => row),
-      unshown > 0 && button({ id: "more-tracks" }, showMore, `Show more of the other ${counted(unshown, "row")}`),
-      !tracks.length && make("p", { class: "muted" }, "No thread with samples matches the filter."),
-    ]);
+  #showCursor() {
+    const cursor = this.#cursor;
+    byId("timeline-status").textContent = cursor ? describe(this.#rows, cursor.row, cursor.time) : HELP;
+    fill(byId("timeline-stack"), cursor ? this.#stackAt(cursor.row, cursor.time) : []);
+    const top = cursor ? this.#topOf(cursor.row) : undefined;
+    if (top === undefined) return;
+    const lowest = this.#window.clientHeight - ROW_HEIGHT;
+    this.#window.scrollTop += top - Math.max(Math.min(top, lowest), AXIS_HEIGHT);
   }
 
-  /** @param {Track} program */
-  #makeOpener({ name, threads }) {
-    const isOpen = this.#opened.has(name);
-    const toggle = () => {
-      if (!this.#opened.delete(name)) this.#opened.add(name);
-      this.#showMoreRoom();
-    };
-    const attributes = { "aria-label": `Threads of ${name}`, "aria-expanded": String(isOpen) };
-    return button({ id: `opener-${threads[0]}`, ...attributes }, toggle, isOpen ? "▾" : "▸");
-  }
-
-  /** @param {Track} track */
-  #isChosen({ threads }) {
-    return threads.every((thread) => this.state.choices.threads.has(thread));
-  }
-
-  /** @param {Track} track */
-  #toggle(track) {
-    const threads = new Set(track.kind === "all" ? [] : this.state.choices.threads);
-    const drops = track === this.all || this.#isChosen(track);
-    for (const thread of track.threads) threads[drops ? "delete" : "add"](thread);
-    this.state.choose({ threads });
-  }
-
-  /** @param {Track} track */
-  #makeLabel(track) {
-    const { name, pid, tid, program, otherNames } = this.state.profile.threads[track.threads[0]];
-    const isThread = track.kind === "thread";
-    const title = isThread
-      ? [`${name}: thread ${tid} of ${program}, process ${pid}`, ...otherNames].join("; also called ")
-      : `${track.name}: ${counted(track.threads.length, "thread")}`;
-    return button({ title, class: "label" }, () => this.#toggle(track),
-      make("span", { class: "clipped" }, track.name),
-      make("span", { class: "muted id" }, isThread ? String(tid) : `×${track.threads.length}`),
-      make("span", { class: "muted" }, percent(track.total, this.all.total)));
-  }
-
-  /** The mean weight of a step in each column. @param {Track} track @param {number} stride */
-  #columns({ weights }, stride) {
-    return Array.from({ length: Math.ceil(weights.length / stride) }, (_, column) => {
-      const part = weights.subarray(column * stride, (column + 1) * stride);
-      return part.reduce((sum, weight) => sum + weight, 0) / Math.max(part.length, stride / 2);
-    });
+  /** @param {Row} row @param {number} time @param {number} [mostCalls] */
+  #stackAt(row, time, mostCalls) {
+    return stackElements(this.state.profile, this.#rows, row, time, SAMPLE_REACH * this.#scale.perPixel, mostCalls);
   }
 
   #paint() {
-    const { steps, threads } = this.state.choices;
-    const width = this.#axis.clientWidth;
-    const stepWidth = width / this.time.steps;
-    const columnCount = Math.max(Math.min(width / 3, this.all.samples / SAMPLES_PER_COLUMN), FEWEST_COLUMNS);
-    const stride = Math.ceil(this.time.steps / columnCount);
-    const columns = this.#rows.map(({ track }) => this.#columns(track, stride));
-    const peaks = columns.map((values) => Math.max(...values));
-    const threadPeak = Math.max(...peaks.filter((_, index) => this.#rows[index].track.kind === "thread"));
-    const [fillColour, accent, card] = ["--fill", "--accent", "--card"].map(themeValue);
-
-    this.#rows.forEach(({ track, row, label, canvas }, index) => {
-      const pen = freshPen(canvas, width, TRACK_HEIGHT);
-      const peak = track.kind === "thread" ? threadPeak : peaks[index];
-      label.setAttribute("aria-pressed", String(this.#isChosen(track)));
-      row.classList.toggle("left-out", threads.size > 0 && !track.threads.some((thread) => threads.has(thread)));
-      pen.fillStyle = fillColour;
-      columns[index].forEach((value, column) => {
-        const height = value ? Math.max((value / peak) * (TRACK_HEIGHT - 2), 1) : 0;
-        const [left, right] = [column, column + 1].map((edge) => Math.round(edge * stride * stepWidth));
-        pen.fillRect(left, TRACK_HEIGHT - height, right - left, height);
-      });
-      if (!steps) return;
-      pen.fillStyle = card;
-      pen.globalAlpha = 0.7;
-      pen.fillRect(0, 0, steps[0] * stepWidth, TRACK_HEIGHT);
-      pen.fillRect(steps[1] * stepWidth, 0, width, TRACK_HEIGHT);
-      pen.fillStyle = accent;
-      pen.globalAlpha = 1;
-      for (const edge of steps) pen.fillRect(edge * stepWidth - 1, 0, 2, TRACK_HEIGHT);
-    });
-    this.#paintAxis(width);
-    this.#describeSelection();
+    const { clientWidth, clientHeight, scrollTop } = this.#window;
+    if (!clientWidth) return;
+    const pen = freshPen(this.#canvas, clientWidth, clientHeight);
+    const painter = new TimelinePainter(pen, this.#rows, this.#scale, clientHeight,
+      (row) => this.#topOf(row, scrollTop));
+    const first = Math.floor(scrollTop / ROW_HEIGHT);
+    const cursor = this.#cursor;
+    this.#canvas.style.height = `${clientHeight}px`;
+    painter.paintRows(this.#listed.slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT)),
+      Math.round(AXIS_HEIGHT + first * ROW_HEIGHT - scrollTop));
+    const hasArrows = painter.paintArrows();
+    if (cursor) painter.paintCursor(cursor.row, cursor.time);
+    painter.paintAxis();
+    this.#describeRange(hasArrows);
   }
 
-  /** @param {number} width */
-  #paintAxis(width) {
-    const pen = freshPen(this.#axis, width, TRACK_HEIGHT);
-    const length = this.time.steps * this.time.stepLength;
-    const least = Math.max(length * Math.min(TICK_SPACING / width, 1 / 3), 1);
-    const decade = 10 ** Math.floor(Math.log10(least));
-    const spacing = decade * ([1, 2, 5].find((factor) => factor * decade >= least) ?? 10);
-    pen.fillStyle = themeValue("--muted");
-    for (let time = 0; time < length * (1 - 40 / width); time += spacing) {
-      const x = Math.round((time / length) * width);
-      pen.fillRect(x, 8, 1, TRACK_HEIGHT - 11);
-      pen.fillText(time ? duration(time) : "0", x + 5, 13);
-    }
-    pen.fillStyle = themeValue("--more");
-    for (const { start, end } of this.time.triggers) {
-      const [left, right] = [start, end].map((time) => Math.min((time / length) * width, width - 3));
-      pen.fillRect(left, TRACK_HEIGHT - 5, right - left + 3, 4);
-    }
+  /** @param {boolean} hasArrows */
+  #describeRange(hasArrows) {
+    const [start, end] = this.#range;
+    const { tick, isCut } = this.data;
+    byId("timeline-range").textContent = [
+      `${duration(end - start)} from ${timeText(start)}`,
+      !hasArrows && "zoom in for wake-ups",
+      tick > 1 && `rounded to ${duration(tick)}`,
+      isCut && "the rest did not fit: export it with --time",
+    ].filter(Boolean).join(" · ");
   }
 
-  #describeSelection() {
-    const { slice, choices } = this.state;
-    const parts = [slice.describe(slice.all)];
-    if (choices.threads.size) parts.push(counted(choices.threads.size, "thread"));
-    if (choices.steps) parts.push(choices.steps.map((step) => duration(step * this.time.stepLength)).join(" to "));
-    byId("selection").textContent = parts.join(" · ");
-    byId("clear").hidden = parts.length === 1;
+  /** @param {MouseEvent} event */
+  #placeOf({ offsetX, offsetY }) {
+    const scale = this.#scale;
+    const row = this.#listed[Math.floor((offsetY + this.#window.scrollTop - AXIS_HEIGHT) / ROW_HEIGHT)];
+    const isOnBar = row && offsetY >= AXIS_HEIGHT && offsetX >= scale.left;
+    return isOnBar ? { row, time: Math.floor(scale.time(offsetX)) } : null;
+  }
+
+  /** @param {PointerEvent} event */
+  #tap(event) {
+    const place = this.#placeOf(event);
+    this.state.choose({ cursor: place && { row: place.row.id, time: place.time } });
+  }
+
+  /** @param {PointerEvent} event */
+  #hover(event) {
+    const place = this.#placeOf(event);
+    showTooltip(event, place && [
+      make("p", {}, describe(this.#rows, place.row, place.time)),
+      ...this.#stackAt(place.row, place.time, TOOLTIP_CALLS),
+    ]);
+  }
+
+  /** The times in sight follow the cursor. @param {Row | undefined} row @param {number | undefined} time */
+  #moveCursor(row, time) {
+    if (!row || time === undefined || time >= this.data.length) return;
+    const [start, end] = this.#range;
+    const shift = start <= time && time < end ? 0 : time - (start + end) / 2;
+    const window = this.#fit([start + shift, end + shift]);
+    this.state.choose({ cursor: { row: row.id, time }, window }, "timeline keys");
+  }
+
+  /** @param {number} rows @param {number} stretches */
+  #step(rows, stretches) {
+    const cursor = this.#cursor;
+    const place = cursor ? this.#places.get(cursor.row) : undefined;
+    if (!cursor || place === undefined) return this.#moveCursor(this.#listed[0], this.#range[0]);
+    if (rows) return this.#moveCursor(this.#listed[place + rows], cursor.time);
+    // By time, since rounding leaves some stretches without length.
+    const own = cursor.row.stretches;
+    const [start, end] = own.range(cursor.index);
+    this.#moveCursor(cursor.row, stretches > 0 ? end : own.edges[own.indexAt(start - 1)]);
+  }
+
+  #goToWaker() {
+    const cursor = this.#cursor;
+    if (!cursor) return;
+    this.#moveCursor(this.#rows.waker(cursor.row, cursor.index), cursor.row.stretches.edges[cursor.index]);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #press(event) {
+    const sideways = (/** @type {number} */ direction) => (event.shiftKey
+      ? this.#move((direction * this.#scale.width) / 4, 0, 1, "timeline keys") : this.#step(0, direction));
+    /** @type {Record<string, () => void>} */
+    const actions = {
+      ArrowUp: () => this.#step(-1, 0),
+      ArrowDown: () => this.#step(1, 0),
+      ArrowLeft: () => sideways(-1),
+      ArrowRight: () => sideways(1),
+      "+": () => this.#magnify(2),
+      "=": () => this.#magnify(2),
+      "-": () => this.#magnify(1 / 2),
+      Enter: () => this.#zoomToCursor(),
+      w: () => this.#goToWaker(),
+      W: () => this.#goToWaker(),
+    };
+    if (!(event.key in actions) || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    actions[event.key]();
   }
 }

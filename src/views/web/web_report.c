@@ -1,7 +1,6 @@
 /* The data of the web report. web/report.d.ts describes it. */
 #include "views/web/web_report.h"
 
-#include "profile/trigger_text.h"
 #include "stacks/filter_note.h"
 #include "views/doctor/doctor.h"
 #include "views/dump/header.h"
@@ -9,6 +8,7 @@
 #include "views/web/web_code.h"
 #include "views/web/web_page.h"
 #include "views/web/web_threads.h"
+#include "views/web/web_timeline.h"
 
 /* A cell takes up to about 10 bytes of the page. */
 #define MOST_CELLS 500000
@@ -90,9 +90,7 @@ static const struct weighted_stack *stack_of(const struct stack_set *set,
 
 static u32 node_of(const struct stack_set *set, const struct time_cell *cell)
 {
-	const struct call_path *path = &set->tree.paths.items[stack_of(set, cell)->path];
-
-	return path_tree_node(&set->tree, &path, path->length - 1);
+	return web_path_of(set, stack_of(set, cell));
 }
 
 /* Differences from the cell before are mostly zero or small, and so pack well. */
@@ -110,27 +108,19 @@ static void add_cells(struct json_writer *json, const struct stack_set *set, con
 	JSON_ARRAY(json, "period", json_unsigned, i, count, cells[i].weight.period);
 }
 
-/* Their times count from the timeline's `start`. */
+/* Their times count from the overview's `start`. */
 static void add_triggers(struct json_writer *json, const struct recording *recording, u64 start)
 {
 	struct attachment_walk walk = { 0 };
 
 	json_open(json, "triggers", '[');
-	for (struct trigger_mark mark; trigger_marks_next(&recording->attachments, &walk, &mark);) {
-		CLEANUP(buffer_free) struct buffer text = { 0 };
-
-		buffer_trigger(&text, &mark);
-		json_open(json, NULL, '{');
-		json_text(json, "text", buffer_text(&text));
-		json_unsigned(json, "start", mark.start - MIN(mark.start, start));
-		json_unsigned(json, "end", mark.time - MIN(mark.time, start));
-		json_signed(json, "tid", mark.tid);
-		json_close(json, '}');
-	}
+	for (struct trigger_mark mark; trigger_marks_next(&recording->attachments, &walk, &mark);)
+		web_trigger_add(json, &mark, start);
 	json_close(json, ']');
 }
 
-static void add_events(struct json_writer *json, const struct stack_set *set)
+/* Gives the time of the first step. */
+static u64 add_events(struct json_writer *json, const struct stack_set *set)
 {
 	AUTO_FREE u32 *thread_rows = web_threads_add(json, set);
 	struct time_cells time = { 0 };
@@ -156,6 +146,7 @@ static void add_events(struct json_writer *json, const struct stack_set *set)
 	}
 	json_close(json, ']');
 	vec_free(&time.cells);
+	return time.start;
 }
 
 static void add_machine(struct json_writer *json, const struct stack_set *set)
@@ -202,20 +193,25 @@ static void add_diagnosis(struct json_writer *json, struct diagnosis *diagnosis,
 	diagnosis_print_json(diagnosis, json->out);
 }
 
-static void write_report(const struct stack_set *set, struct observers *observers,
-			 const struct web_report_options *options, struct atomic_file *output)
+static struct error *write_report(const struct stack_set *set, struct observers *observers,
+				  const struct web_report_options *options,
+				  struct atomic_file *output)
 {
 	CLEANUP(buffer_free) struct buffer text = { 0 };
 	struct json_writer json = { &text };
 
 	begin_report(&json, options->title, options->weighting);
 	add_calls(&json, set->functions.items, set->functions.count, &set->tree);
-	add_events(&json, set);
+
+	u64 first_step = add_events(&json, set);
+
 	add_machine(&json, set);
 	add_diagnosis(&json, &observers->diagnosis, set->profile);
 	hot_functions_gather(observers->functions);
 	web_code_add(&json, set, observers->functions, &options->annotation);
+	TRY(web_timeline_add(&json, set, first_step));
 	end_report(&json, options->title, output);
+	return NULL;
 }
 
 struct error *web_report_write(struct profile *profile, struct stack_set_options wanted,
@@ -232,7 +228,7 @@ struct error *web_report_write(struct profile *profile, struct stack_set_options
 	struct error *error = stack_set_read(set, profile, &wanted);
 
 	if (!error && set->stacks.count)
-		write_report(set, &observers, options, output);
+		error = write_report(set, &observers, options, output);
 	hot_functions_free(observers.functions);
 	diagnosis_free(&observers.diagnosis);
 	return error;
