@@ -7,7 +7,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import Afar, build_setting
+from embedding import build_setting
+from harness import Afar
 from machines import FAULTS, MACHINES, Pretended, hopper, needs_machines, programs
 from recording import NOBODY_ELSE, stack_ends
 

@@ -54,7 +54,8 @@ def piping(afar, *command):
             Path(word).unlink(missing_ok=True)
 
 
-@pytest.mark.parametrize("options", [(), ("-z",)])
+# A build id in a compressed mapping record could not be replaced below.
+@pytest.mark.parametrize("options", [(), ("-z", "--no-buildid-mmap")])
 def test_only_the_kernel_symbols_that_were_hit_travel(afar, load, options):
     need_events(*IN_KERNEL_ONLY)
     record_pipe(afar, *IN_KERNEL_ONLY, "--kernel-callchains", *options, load, "touch", 5000)
