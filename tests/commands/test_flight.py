@@ -87,6 +87,14 @@ def test_nested_calls_fire_apart_and_keep_their_stacks(afar, glitch):
     assert slow and all(stack == ["decode", "handle_frame", "serve", "main"] for stack in slow)
 
 
+@pytest.mark.parametrize("limits", [("450ms", "1h"), ("1h", "450ms")])
+def test_two_triggers_on_one_function_each_time_it(afar, glitch, limits):
+    when = [word for limit in limits for word in ("--when", f"handle_frame > {limit}")]
+    record(afar, "--last", "1m", *when, glitch, "frames", 3, 1, 0)
+    [dump] = dumps(afar)
+    assert [text.split(": ")[0] for text, _ in triggers(afar, dump)] == ["handle_frame > 450ms"]
+
+
 THROWER = b"""
 #include <unistd.h>
 extern "C" [[gnu::noipa]] int work(int depth, int sleep) {

@@ -113,6 +113,20 @@ void open_calls_enter(struct open_calls *calls, size_t trigger, const struct sam
 	vec_push(&thread->calls, call);
 }
 
+/* Calls with one stack pointer end together. Two triggers on one function return in any order. */
+static void end_calls_from(struct open_calls *calls, struct probed_thread *thread, size_t first,
+			   const struct sample_fields *fields)
+{
+	const struct open_call *open = thread->calls.items;
+	const u64 stack = open[first].caller_stack;
+	size_t depth = first;
+
+	do
+		spans_end(calls->spans, key_of(thread, depth), fields->cpu, fields->time);
+	while (++depth < thread->calls.count && stack && open[depth].caller_stack == stack);
+	drop_calls_from(calls, thread, first);
+}
+
 void open_calls_return(struct open_calls *calls, size_t trigger, const struct sample_fields *fields)
 {
 	struct probed_thread *thread = map_get(&calls->by_tid, (u32)fields->tid);
@@ -127,8 +141,7 @@ void open_calls_return(struct open_calls *calls, size_t trigger, const struct sa
 		const struct open_call *call = &thread->calls.items[depth];
 
 		if (call->trigger == trigger && call->caller_stack >= stack) {
-			spans_end(calls->spans, key_of(thread, depth), fields->cpu, fields->time);
-			drop_calls_from(calls, thread, depth);
+			end_calls_from(calls, thread, depth, fields);
 			return;
 		}
 	}
