@@ -457,8 +457,8 @@ static bool replace_copy_by_frames(struct visit *visit, struct record *record)
 		encode_unwound_sample(&processor->scratch, record, &visit->fields, chain);
 		return true;
 	}
-	processor->counts.unfinished++;
 	keep_rest_of_copy(visit, record);
+	processor->counts.unfinished += visit->fields.stack.size > 0;
 	return false;
 }
 
@@ -678,7 +678,7 @@ void record_processor_retake(struct record_processor *processor, const struct re
 			visit.fields.user_registers.values;
 
 	if (has_copy && processor->event_list->events.items[record->event].is_unwound) {
-		processor->counts.unfinished++;
+		processor->counts.unfinished += visit.fields.stack.size > 0;
 		hit_words_of_copy(&visit);
 	} else if (has_copy) {
 		hit_plain_copy(&visit);

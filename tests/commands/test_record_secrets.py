@@ -1,5 +1,6 @@
 """Stack copies hold neither the environment nor the arguments, and those of `unwind` no data at all."""
 
+import re
 import struct
 
 import pytest
@@ -66,6 +67,14 @@ def test_nor_inside_execve(afar, load, flags):
     record(afar, "-e", "cpu-clock:k", "-F", 9000, "--call-graph", "dwarf", "setarch", "-R", program, "exec", 400)
     assert len(samples(afar)) > 100_000
     assert b"made-up-exec" * 8 not in written(afar)
+
+
+@pytest.mark.parametrize("mode", [(), ("--last", "1m")])
+def test_samples_inside_execve_are_not_said_to_keep_copies(afar, load, mode):
+    need_events("-e", "cpu-clock:k")
+    said = record(afar, *mode, "-e", "cpu-clock:k", "--call-graph", "unwind", build(afar, "-static"), "exec", 400).err
+    assert re.search(r"wrote [1-9]\d+ samples", said)
+    assert "keep their stack copies" not in said
 
 
 def test_a_copy_that_unwind_keeps_has_no_data(afar, load):
