@@ -128,6 +128,20 @@ TEST(test_advice_names_only_buffers_that_fit)
 	assert_advice(7 * MIB, "the largest for 3.5 MiB");
 }
 
+TEST(test_a_bound_that_was_passed_can_be_raised)
+{
+	const struct recorder_room room = { .budget = { .total = 4 * MIB, .was_given = true } };
+	CLEANUP(warnings_free) struct warnings warnings = { 0 };
+
+	losses_tell(&(struct losses){ .memory_needed = 5 * MIB }, 90, &room, &warnings);
+
+	AUTO_FREE string_list lines = warnings_take(&warnings);
+
+	assert_int_equal(lines.count, 1);
+	assert_non_null(strstr(lines.items[0], "took 5.0 MiB"));
+	assert_non_null(strstr(lines.items[0], "use a larger --max-memory"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -139,6 +153,7 @@ int main(void)
 						make_root, remove_root),
 		cmocka_unit_test(test_the_shares_stay_within_the_bound),
 		cmocka_unit_test(test_advice_names_only_buffers_that_fit),
+		cmocka_unit_test(test_a_bound_that_was_passed_can_be_raised),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

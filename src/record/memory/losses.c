@@ -87,9 +87,9 @@ void losses_tell(const struct losses *losses, u64 samples_kept, const struct rec
 			     more_memory);
 	if (losses->memory_needed)
 		warnings_add(warnings,
-			     "took %.1f MiB and so more than %s, since it must know all that the "
-			     "running processes have mapped: record fewer of them",
-			     (double)losses->memory_needed / MIB, bound);
+			     "took %.1f MiB and so more than %s, for its own code and all that the "
+			     "running processes have mapped: use %sfewer processes",
+			     (double)losses->memory_needed / MIB, bound, more_memory);
 	if (losses->throttles)
 		warnings_add(warnings,
 			     "the kernel throttled sampling %" PRIu64 " times, so samples are "
