@@ -33,9 +33,10 @@ static void see(struct seen *seen, const struct location *location)
 	see_dso(seen, location->dso);
 }
 
+/* A runtime maps its jitdump as code only so that recordings tell of the file. */
 static void see_if_code(void *seen, const struct mapping *mapping)
 {
-	if (mapping->executable)
+	if (mapping->executable && !is_jitdump_path(mapping->dso->path))
 		see_dso(seen, mapping->dso);
 }
 
@@ -47,6 +48,21 @@ static void see_possible_callers(struct seen *seen, const struct sample *sample)
 		return;
 	map_put(&seen->walked_spaces, sample->user_space->version, seen);
 	mapping_tree_visit(sample->user_space->mappings, see_if_code, seen);
+}
+
+/* Other files hold no variables, and need not be ELF. A program's data follows its code. */
+static bool is_part_of_program(const struct address_space *space, const struct mapping *mapping)
+{
+	const char *path = mapping->dso->path;
+
+	while (mapping && !strcmp(mapping->dso->path, path)) {
+		if (mapping->executable)
+			return true;
+		mapping = mapping->start
+				  ? mapping_tree_find_below(space->mappings, mapping->start - 1)
+				  : NULL;
+	}
+	return false;
 }
 
 static void see_recorded_addresses(const struct hit_search *search, struct batch *batch,
@@ -74,7 +90,8 @@ static void see_recorded_addresses(const struct hit_search *search, struct batch
 		address_space_find(sample->user_space, fields.address)
 			?: address_space_find(sample->kernel_space, fields.address);
 
-	if (fields.address && data)
+	if (fields.address && data &&
+	    (data->dso->kind != DSO_FILE || is_part_of_program(sample->user_space, data)))
 		see_dso(seen, data->dso);
 }
 

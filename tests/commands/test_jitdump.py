@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import ROOT, run
 from naming import UNKNOWN, need, put, record_with_perf
-from perfdata import SAMPLE_ID_ALL, USUAL, Event, PerfData
+from perfdata import CALLCHAIN, REGS_USER, SAMPLE_ID_ALL, STACK_USER, USUAL, Event, PerfData
 
 USE_CLOCKID, MONOTONIC = 25, 1
 EM_X86_64, EM_S390 = 62, 22
@@ -126,6 +126,23 @@ def test_doctor_and_archive_know_of_the_lines(afar):
     read(afar, recording_with_sample(CODE), dump, "archive", "--sources", "-o", "all.tar")
     shutil.rmtree(afar.folder / "work")
     assert "second();" in afar("annotate", "--stdio", "-i", "all.tar").out
+
+
+def test_archive_does_not_take_the_dump_for_a_caller_of_a_cut_stack(afar):
+    copies = USUAL | CALLCHAIN | REGS_USER | STACK_USER
+    flags = (SAMPLE_ID_ALL, USE_CLOCKID)
+    data = PerfData(Event(sample_type=copies, user_registers=3 << 7, flags=flags, clock_id=MONOTONIC))
+    dump = afar.folder / "jit-7.dump"
+    dump.write_bytes(Dump().load(10, "f", CODE, 1).bytes)
+    data.mmap(PID, 0x1000, 0x1000, str(dump), time=1)
+    data.mmap(PID, CODE, 0x1000, "//anon", time=2)
+    data.sample(PID, CODE + 4, time=20, registers=[0x7000, CODE + 4], stack=bytes(64))
+    afar("inject", "-b", "--jit", "-i", data.write(afar.folder / "perf.data"), "--symfs", "/", "-o", "out.data")
+    for recorded in ("perf.data", "out.data"):
+        done = afar("archive", "--all", "-i", recorded, "--symfs", "/", "-o", "all.tar")
+        assert "not an ELF file" not in done.err
+        assert "left out" not in done.err
+        assert "f" in afar("script", "-i", "all.tar", "-F", "ip,sym").out.split()
 
 
 def test_file_names_that_v8_garbled(afar):

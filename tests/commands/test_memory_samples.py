@@ -78,6 +78,20 @@ def test_data_addresses_are_named_after_variables(afar):
     assert f"[.] table+{700000:#x}" in done.out
 
 
+def test_archive_takes_the_files_of_variables_and_no_other_data(afar):
+    program = build(afar.folder / "program", "int main(void) {}")
+    (afar.folder / "words.txt").write_text("no program\n" * 100)
+    data = pd.PerfData(pd.Event(sample_type=pd.USUAL | pd.ADDR))
+    data.mmap(7, 0x1000, 0x1000, str(program), offset=0x1000)
+    data.mmap(7, 0x2000, 0x1000, str(program), offset=0x2000, protection=3)
+    data.mmap(7, 0x3000, 0x1000, str(afar.folder / "words.txt"), protection=1)
+    for address in (0x2008, 0x3008):
+        data.sample(7, 0x9000, address=address)
+    done = afar("archive", "--all", "-i", data.write(afar.folder / "perf.data"), "--symfs", "/", "-o", "all.tar")
+    [line] = done.err.splitlines()
+    assert "the recording, 1 binary;" in line
+
+
 MEMORY = {"mem-loads": "event=0xcd,umask=0x1,ldlat=3", "mem-stores": "event=0xd0,umask=0x82"}
 LEADER = {"mem-loads-aux": "event=0x03,umask=0x82"}
 
