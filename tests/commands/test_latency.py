@@ -150,6 +150,18 @@ def test_explain_divides_a_call_exactly(report):
     assert mix_of(report(trace, "--wakeups", "--explain", "1").out) == [0, 13, 0, 0]
 
 
+def test_a_wakeup_that_cancelled_one_sleep_does_not_end_the_next(report):
+    trace = Trace(*CALLS, *SCHEDULER)
+    call(trace, 1, None)
+    trace.wake(2, 1, 30, 10)
+    trace.change(5, 0, 10, "S", 0)
+    trace.switch(10, False, time=at(105), cpu=0)
+    call(trace, None, 106)
+    text = report(trace, "--syscalls", "--explain").out
+    assert mix_of(text) == [5, 0, 100]
+    assert "no wake-up was recorded" in text
+
+
 def test_explain_does_not_guess_when_a_thread_came_back(report):
     trace = Trace(*CALLS, *SCHEDULER)
     call(trace, 1, None)

@@ -95,7 +95,9 @@ static void end_sleep(struct thread_watch *watch, const char *waker, const char 
 
 static void arrive(struct thread_watch *watch, u32 cpu, u64 time)
 {
-	if (watch->use == USE_SLEEPING && watch->was_woken_early)
+	/* Where wake-ups go unrecorded, an early one may as well have cancelled a former sleep. */
+	if (watch->use == USE_SLEEPING && watch->was_woken_early &&
+	    !watch->result->has_only_some_tasks)
 		watch->use = USE_WAITING;
 	if (watch->use == USE_SLEEPING)
 		end_sleep(watch, "no wake-up was recorded, so this may include a wait for a CPU",
