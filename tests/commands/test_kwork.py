@@ -55,6 +55,13 @@ def test_a_delay_counts_from_the_first_raise_and_across_cpus(kwork):
     assert [row[:3] for row in rows] == [("(s)RCU:9", "0000", "2.000 ms"), ("(w)flush", "0001", "1.000 ms")]
 
 
+def test_a_table_without_delays_says_why(kwork):
+    assert kwork(busy_kernel(), "latency").err == ""
+    done = kwork(busy_kernel(), "-k", "irq", "latency")
+    assert work_rows(done.out) == []
+    assert "no run has a known delay" in done.err
+
+
 def test_timehist_lists_runs_by_their_ends(kwork):
     assert [line.split() for line in kwork(busy_kernel(), "timehist").out.splitlines()[3:]] == [
         ["100.000000", "100.001000", "[0000]", "eth0:5", "1.000"],

@@ -24,6 +24,7 @@ struct work_table {
 	struct interner keys;
 	VEC(struct work_row) rows; /* by the id of their key */
 	u64 count, total, first_time, last_time;
+	bool has_runs;
 };
 
 static struct error *parse_order(struct work_table *table, const char *text)
@@ -51,6 +52,7 @@ static void take_work(void *context, const struct named_span *work)
 	const u64 start = table->has_delays ? work->queued : work->start;
 	const u64 length = (table->has_delays ? work->start : work->end) - start;
 
+	table->has_runs = true;
 	if (table->has_delays && !work->queued)
 		return;
 
@@ -146,6 +148,11 @@ static struct error *print_table(struct profile *profile, const struct kwork_opt
 	struct error *error = parse_order(&table, options->sort)
 				      ?: works_read(profile, options, take_work, &table, &reader);
 
+	if (table.has_runs && !table.count)
+		warnings_add(profile->warnings,
+			     "%s: no run has a known delay; that needs a softirq's raise or a work "
+			     "item's activation, which 'afar kwork record' records",
+			     profile->recording->path);
 	vec_sort_with(&table.rows, compare_rows, &table);
 	print_heading(&table, &out);
 	vec_for_each(row, &table.rows)
