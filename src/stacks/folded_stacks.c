@@ -37,6 +37,16 @@ static bool take_count(struct bytes *line, u64 *count)
 	return true;
 }
 
+/* py-spy and others write " 12" for samples without frames. The line comes without its blank. */
+static bool take_count_of_no_stack(struct bytes text, struct bytes *line, u64 *count)
+{
+	if (line->data == text.data || !is_blank(line->data[-1]) ||
+	    !take_count(&(struct bytes){ line->data - 1, line->size + 1 }, count))
+		return false;
+	*line = bytes_of("[unknown]");
+	return true;
+}
+
 static u64 common_divisor(u64 left, u64 right)
 {
 	while (right) {
@@ -79,7 +89,8 @@ struct error *folded_stacks_parse(const char *path, struct bytes text, struct fo
 	for (struct bytes line; lines_next(&lines, &line);) {
 		if (line.data[0] == '#' && (line.size == 1 || is_blank(line.data[1])))
 			continue;
-		if (memchr(line.data, 0, line.size) || !take_count(&line, &count))
+		if (memchr(line.data, 0, line.size) ||
+		    !(take_count(&line, &count) || take_count_of_no_stack(text, &line, &count)))
 			return error_new(
 				"%s: is not a recording, nor folded stacks: line %zu is not "
 				"\"outer;inner COUNT\" with a count in plain digits",

@@ -43,6 +43,7 @@ def test_text_as_people_save_it(fold, text):
     ("text", "message"),
     [
         ("a;b 1\na;c\n", "line 2 is not"),
+        ("a;b 1\n12\n", "line 2 is not"),
         ("a;b 1,200\n", "line 1 is not"),
         ("a;b 1.000\n", "line 1 is not"),
         ("a;b -1\n", "line 1 is not"),
@@ -55,6 +56,10 @@ def test_text_as_people_save_it(fold, text):
 )
 def test_bad_text_is_refused(fold, text, message):
     assert message in fold(text, name="in.folded", status=1).err
+
+
+def test_samples_without_frames_count_as_unknown(fold):
+    assert fold(" 4\n" + CLEAN + " 3\n").out == "[unknown] 7\n" + CLEAN
 
 
 def test_a_first_line_without_a_space_in_sight(fold):
