@@ -111,7 +111,8 @@ struct arch {
 	size_t (*instruction_size)(u8 first_byte); /* if they vary, and `abi` has no decoder */
 	bool has_little_endian_code;               /* whatever its data is */
 	u32 little_endian_code_flag;               /* or in files with this in e_flags */
-	bool has_auipc;                            /* so a pair of instructions makes an address */
+	u32 usual_elf_flags; /* tell objdump the instruction set of code without a file */
+	bool has_auipc;      /* so a pair of instructions makes an address */
 	bool has_delay_slots;
 	/* Where most code has no unwind tables, tracing goes further; see unwind/trace.h. */
 	bool traces_prologues;

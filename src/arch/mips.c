@@ -4,6 +4,8 @@
 #include "arch/stub.h"
 
 #define MIPS16_SYMBOL 0xf0
+#define MIPS32_RELEASE_2 0x70000000
+#define MIPS64_RELEASE_2 0x80000000
 #define FUTEX_IN_O32 (MIPS_O32 + 238)
 #define FUTEX_IN_N64 (MIPS_N64 + 194)
 #define FUTEX_IN_N32 (MIPS_N32 + 194)
@@ -154,6 +156,7 @@ const struct arch arch_mips = {
 	.kaslr_unit = 64 * KIB,
 	.compat_futex_numbers = { FUTEX_IN_O32, MIPS_O32 + SYSTEM_CALL_FUTEX_TIME64 },
 	.has_only_raw_calls = true,
+	.usual_elf_flags = MIPS32_RELEASE_2,
 	.objdump = { "mipsel-linux-gnu-objdump", "mips-linux-gnu-objdump" },
 	KNOWLEDGE_OF_CODE(abi_32),
 };
@@ -172,6 +175,7 @@ const struct arch arch_mips64 = {
 	.compat_futex_numbers = { FUTEX_IN_O32, MIPS_O32 + SYSTEM_CALL_FUTEX_TIME64, FUTEX_IN_N32,
 				  MIPS_N32 + SYSTEM_CALL_FUTEX_TIME64, FUTEX_IN_N64 },
 	.has_only_raw_calls = true,
+	.usual_elf_flags = MIPS64_RELEASE_2,
 	.objdump = { "mips64el-linux-gnuabi64-objdump", "mips64-linux-gnuabi64-objdump" },
 	KNOWLEDGE_OF_CODE(abi_64),
 };

@@ -167,6 +167,6 @@ void code_file_write(const struct object_code *code, const region_list *regions,
 	size_t size = file->size;
 
 	file->size = 0;
-	put_file_header(&writer, image ? image->flags : 0, section_table);
+	put_file_header(&writer, image ? image->flags : code->arch->usual_elf_flags, section_table);
 	file->size = size;
 }

@@ -39,7 +39,7 @@ def rows(done):
     return [line.split(",") for line in done.err.splitlines() if "," in line]
 
 
-def test_samples_by_container(guest):
+def test_samples_by_container(guest, named_calls):
     guest.step("record")
     table = guest.afar("report", "-i", "cgroups.data", "-q", "-s", "cgroup", "-F", "sample,cgroup").out
     counts = {name: int(count) for count, name in re.findall(r"(\d+) +(\S+)", table)}
@@ -53,19 +53,19 @@ def test_namespaces(guest):
     assert "PERF_RECORD_NAMESPACES 1/1 - nr_namespaces: 7" in records
 
 
-def test_counts_for_each_cgroup(guest):
+def test_counts_for_each_cgroup(guest, named_calls):
     lines = rows(guest.step("each"))
     assert [row[2:4] for row in lines] == [[event, cgroup] for cgroup in (OLD, NEW) for event in (CALL, "cs")]
     assert [int(row[0]) for row in lines[::2]] == [CALLS, CALLS // 10]
     assert "matches '^nowhere'" in guest.step("no-match", status=1).err
 
 
-def test_counts_for_each_thread_of_the_machine(guest):
+def test_counts_for_each_thread_of_the_machine(guest, named_calls):
     counts = {row[0].rpartition("-")[0]: int(row[1]) for row in rows(guest.step("threads"))}
     assert counts["known_counts"] == CALLS and 0 not in counts.values()
 
 
-def test_stored_counts_of_cpus(guest, cpus):
+def test_stored_counts_of_cpus(guest, cpus, named_calls):
     live = [row[:3] for row in rows(guest.step("stat-record"))]
     assert [row[:3] for row in rows(guest.afar("stat", "report", "-x,", "-i", "stat.data"))] == live
     by_cpu = [row for row in rows(guest.afar("stat", "report", "-x,", "-A", "-i", "stat.data")) if row[3] == CALL]

@@ -45,7 +45,10 @@ def test_counts_agree_with_strace(guest):
     guest.step("strace")
     calls, errors = counts_of(guest.afar("trace", "-s", "-i", "calls.data").err)
     assert calls["getppid"] == 100
-    assert (calls, errors) == strace_counts(guest.text("strace.txt"))
+    traced_calls, traced_errors = strace_counts(guest.text("strace.txt"))
+    # Where segments are aligned beyond a page, the loader trims one end or both, as the address falls.
+    assert abs(calls.pop("munmap") - traced_calls.pop("munmap")) <= 1
+    assert (calls, errors) == (traced_calls, traced_errors)
 
 
 def test_the_kernel_filters_the_calls_of_the_whole_machine(guest):
