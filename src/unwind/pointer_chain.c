@@ -107,7 +107,9 @@ void pointer_chain_follow(const struct cache_view *view, struct stuck_stack *sta
 			return;
 		address &= stack->address_mask;
 
-		const struct frame_rule *rule = rule_cache_find(view, address, true);
+		/* Go fakes a call at a fault, so its record holds the faulting address. */
+		const bool is_return = !(callee->is_signal_frame && callee->has_frame_record);
+		const struct frame_rule *rule = rule_cache_find(view, address, is_return);
 
 		if (rule->end == STACK_BAD_ADDRESS && go_has_two_records(&go)) {
 			if (!read_return(&reader, &address))
@@ -115,16 +117,18 @@ void pointer_chain_follow(const struct cache_view *view, struct stuck_stack *sta
 			rule = rule_cache_find(view, address, true);
 		}
 		/* The calls of a file that is missing cannot be checked. */
-		if (!frame_rule_can_call(rule, callee) || rule->end == STACK_FILE_MISSING ||
+		if (!(is_return ? frame_rule_can_call(rule, callee)
+				: rule->method == STEP_REGISTER_RULES) ||
+		    rule->end == STACK_FILE_MISSING ||
 		    (!is_owner && !add_callers_left_out(&go, stack, reader.tail.record, address)))
 			return;
 		if (stack->count == stack->limit) {
 			*end = STACK_DEPTH_LIMIT;
 			return;
 		}
-		stack->frames[stack->count++] = (struct unwound_frame){
-			.address = address, .is_return = !rule->is_signal_frame, .is_chained = true
-		};
+		stack->frames[stack->count++] =
+			(struct unwound_frame){ address, is_return && !rule->is_signal_frame,
+						.is_chained = true };
 		is_owner = rule->has_frame_record;
 		callee = rule;
 	}

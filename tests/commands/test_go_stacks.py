@@ -56,6 +56,14 @@ def test_stacks_of_a_stripped_program_cross_to_the_goroutine(afar, tmp_path):
         assert any(names[1:3] == ["main.grow", "main.grow"] and names[-1] == "runtime.goexit" for names in grown)
 
 
+def test_stacks_on_the_system_stack_go_past_a_fault(afar, tmp_path):
+    stacks = recorded_stacks(afar, tmp_path, go_build(tmp_path, "faults.go", "-ldflags=-s -w"))
+    switched = [(end, names) for end, names in stacks if "runtime.systemstack" in names[1:]]
+    assert_whole(switched, "runtime.sigpanic")
+    for function in ("main.framed", "main.frameless"):
+        assert_whole(switched, function, "main.attempt", "main.main")
+
+
 def test_stacks_go_through_c_and_back(afar, tmp_path):
     program = go_build(tmp_path, "calls_c.go", CGO_CFLAGS="-O2 -fno-omit-frame-pointer -fno-optimize-sibling-calls")
     stacks = recorded_stacks(afar, tmp_path, program)
