@@ -87,6 +87,7 @@ struct arch {
 	u32 kaslr_unit;            /* with `kernel_symbol`; 0 if the kernel never moves */
 	enum chain_quirk chain;
 	bool has_go_frame_pointers;
+	bool has_stack_sources;      /* see runtimes/stack_source.h */
 	bool may_keep_module_init;   /* .init sections can stay with the rest */
 	bool has_module_stubs_first; /* before .text, in a table of unknown size */
 	u16 compat_futex_numbers[6]; /* of 32-bit tasks, that only raw_syscalls:* shows */

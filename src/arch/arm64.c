@@ -246,6 +246,7 @@ const struct arch arch_arm64 = {
 	.kaslr_unit = 64 * KIB,
 	.chain = CHAIN_LACKS_LEAF_CALLER,
 	.has_go_frame_pointers = true,
+	.has_stack_sources = true,
 	.compat_futex_numbers = { 240, SYSTEM_CALL_FUTEX_TIME64 },
 	.probe_registers = { VECTOR_GRANULE, 1, NULL },
 	.register_alias = register_alias,

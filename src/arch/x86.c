@@ -302,6 +302,7 @@ const struct arch arch_x86_64 = {
 	.kernel_symbol = "entry_SYSCALL_64",
 	.kaslr_unit = 2 * MIB,
 	.has_go_frame_pointers = true,
+	.has_stack_sources = true,
 	.compat_futex_numbers = { 240, SYSTEM_CALL_FUTEX_TIME64 },
 	.register_alias = register_alias,
 	.shortest_instruction = 1,

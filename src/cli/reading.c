@@ -99,6 +99,8 @@ const struct option reading_options[] = {
 	  "Show C++ and Rust names as the linker spells them" },
 	{ OPTION_FLAG, 0, "demangle-kernel", FIELD(profile.symbols.demangle_kernel), NULL,
 	  "Demangle the kernel's names too" },
+	{ OPTION_FLAG, 0, "interpreter-frames", FIELD(profile.shows_interpreter), NULL,
+	  "Show the interpreter's own C functions among Python's frames" },
 	{ 0 },
 };
 

@@ -210,6 +210,8 @@ const struct option record_options[] = {
 	  "Leave the kernel out of stacks" },
 	{ OPTION_FLAG, 0, "kernel-callchains", SAMPLING(kernel_chains_only), NULL,
 	  "Leave user space out of stacks" },
+	{ OPTION_FLAG, 0, "no-runtimes", SAMPLING(no_runtimes), NULL,
+	  "With --call-graph unwind, leave Python and Java functions out of stacks" },
 	{ OPTION_FLAG, 0, "off-cpu", SAMPLING(off_cpu), NULL,
 	  "Also record where and for how long threads wait" },
 

@@ -156,7 +156,7 @@ struct error *hits_search(struct profile *profile, const struct hits_options *op
 {
 	AUTO_FREE struct seen *workers = xcalloc(profile->options.jobs, sizeof(*workers));
 	struct hit_search search = { profile, options, workers };
-	struct pass pass = { .needs = options->needs,
+	struct pass pass = { .needs = options->needs | NEED_INTERPRETER,
 			     .work = see_batch,
 			     .finish = options->sample_limit ? stop_at_limit : NULL,
 			     .context = &search };

@@ -1,8 +1,10 @@
 #include "profile/location_table.h"
 
+#include "base/built_with.h"
 #include "base/text.h"
 #include "profile/evidence.h"
 #include "symbols/earlier_map.h"
+#include "symbols/recorded_sites.h"
 #include "unwind/tables.h"
 
 #define DEEPEST_INLINING 256
@@ -187,6 +189,8 @@ static struct symbolizer *make_symbolizer(struct location_table *location_table,
 	case DSO_VDSO:
 		return symbolizer_for_file(pool, dso_binary(location_table, dso));
 	case DSO_JIT:
+		if (dso->is_runtime)
+			break;
 		return dso->is_jitdump ? symbolizer_for_jitdump(pool, dso->path, dso->pid)
 				       : make_map_symbolizer(location_table, dso);
 	case DSO_KERNEL:
@@ -254,9 +258,21 @@ const struct dso *unmapped_kernel_module_at(struct location_table *location_tabl
 	return symbolizer_symbol(kernel, address) ? location_table->kernel : NULL;
 }
 
+const struct dso *runtime_dso_at(struct profile *profile, u64 address)
+{
+	const struct recorded_site *site =
+		is_site_address(address) ? recorded_sites_find(profile->sites, address) : NULL;
+
+	if (!site)
+		return NULL;
+	return dsos_intern(
+		&profile->dsos,
+		&(struct dso){ .kind = DSO_JIT, .path = site->runtime, .is_runtime = true });
+}
+
 unsigned dso_preparation_steps(const struct location_table *location_table, const struct dso *dso)
 {
-	if (dso->kind == DSO_ANONYMOUS || dso->kind == DSO_KERNEL_SYMBOL)
+	if (dso->kind == DSO_ANONYMOUS || dso->kind == DSO_KERNEL_SYMBOL || dso->is_runtime)
 		return 0;
 	if (location_table->needs & NEED_SOURCE && dso->kind != DSO_JIT)
 		return 1 + (location_table->needs & NEED_INLINES ? SOURCE_PREPARE_STEPS
@@ -319,6 +335,18 @@ static void name_source(const struct location_table *location_table, struct symb
 	location->source = arena_copy(&state->arena, frames, count * sizeof(*frames));
 }
 
+static void name_site(struct profile *profile, struct location *location, unsigned needs)
+{
+	const struct recorded_site *site = recorded_sites_find(profile->sites, location->offset);
+
+	if (needs & NEED_SYMBOLS)
+		location->symbol = site->symbol;
+	location->source = site->source;
+	location->source_count = needs & NEED_INLINES ? site->source_count
+				 : needs & NEED_LINES ? MIN(site->source_count, 1)
+						      : 0;
+}
+
 void location_symbolize(struct location_table *location_table, const struct location *shared)
 {
 	struct location *location = (struct location *)shared;
@@ -331,6 +359,8 @@ void location_symbolize(struct location_table *location_table, const struct loca
 						: NULL;
 
 	location->source_count = 0;
+	if (BUILT_WITH(runtimes) && location->dso->is_runtime)
+		name_site(location_table->profile, location, location_table->needs);
 	if (symbolizer) {
 		u64 offset = offset_to_name(location_table, symbolizer, location);
 

@@ -51,6 +51,8 @@ struct location *location_table_intern(struct location_table *location_table, co
 				       u64 offset, bool is_return);
 /* The module that the kernel's symbols put a kernel address in, where no mapping does; or NULL. */
 const struct dso *unmapped_kernel_module_at(struct location_table *location_table, u64 address);
+/* The DSO that stands for the runtime which has a site at `address`; or NULL. */
+const struct dso *runtime_dso_at(struct profile *profile, u64 address);
 
 /* Loading a DSO's symbols and DWARF is slow, so it is cut into steps that can run side by side. */
 unsigned dso_preparation_steps(const struct location_table *location_table, const struct dso *dso);

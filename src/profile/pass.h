@@ -24,6 +24,7 @@ enum {
 	 */
 	NEED_ONLY_FIELDS = 1 << 8,
 	NEED_PARALLELISM = 1 << 9,
+	NEED_INTERPRETER = 1 << 12, /* its own frames stay beside those of a runtime */
 };
 
 /* Consecutive samples. Where one batch ends and the next begins must not show in any output. */

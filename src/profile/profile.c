@@ -7,6 +7,7 @@
 #include "profile/hit_search.h"
 #include "profile/location_table.h"
 #include "profile/off_cpu.h"
+#include "symbols/recorded_sites.h"
 #include "tasks/mappings.h"
 
 static struct error *read_formats(struct profile *profile)
@@ -73,6 +74,8 @@ struct error *profile_new(struct recording *recording, const struct profile_opti
 	profile->symbolizers =
 		symbolizer_pool_new(profile->finder, &profile->options.symbols, profile->warnings);
 	profile->location_table = location_table_new(profile);
+	if (BUILT_WITH(runtimes))
+		profile->sites = recorded_sites_new(&recording->attachments, profile->warnings);
 
 	struct error *error =
 		read_formats(profile) ?: filter_new(&options->filter, recording, &profile->filter) ?: prepare_event_switch(profile) ?: off_cpu_plan(profile);
@@ -94,6 +97,8 @@ void profile_free(struct profile *profile)
 	if (profile->tracing)
 		tracing_data_free(profile->tracing);
 	location_table_free(profile->location_table);
+	if (BUILT_WITH(runtimes))
+		recorded_sites_free(profile->sites);
 	if (BUILT_WITH(guests))
 		guests_free(profile->guests);
 	symbolizer_pool_free(profile->symbolizers);

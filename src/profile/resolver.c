@@ -2,6 +2,7 @@
 
 #include "base/built_with.h"
 #include "profile/guests.h"
+#include "symbols/recorded_sites.h"
 
 /* In the cache, these keys stand for DSOs, and the others for address spaces. */
 #define DSO_KEY BIT(43)
@@ -143,6 +144,8 @@ const struct location *resolver_find_slowly(struct resolver *resolver,
 				       address - mapping->start + mapping->offset, is_return);
 	else if (in_kernel && (dso = unmapped_kernel_module_at(resolver->location_table, address)))
 		location = find_in_dso(resolver, dso, address, is_return);
+	else if (BUILT_WITH(runtimes) && (dso = runtime_dso_at(resolver->profile, address)))
+		location = find_in_dso(resolver, dso, address, false);
 
 	if (once_is_done(&location->named))
 		remember(resolver, resolver_key(space, is_return), address, location);
@@ -288,6 +291,9 @@ static inline bool add_sample(struct resolver *resolver, const struct record_bat
 	sample->ip = (struct frame){ fields->ip,
 				     resolver_find(resolver, sample, mode, fields->ip, false) };
 	__builtin_prefetch(sample->ip.location); /* for the work that follows */
+	if (BUILT_WITH(runtimes) && unlikely(resolver->has_sites) &&
+	    resolver_add_runtime_stack(resolver, record_batch->arch, fields, sample))
+		return true;
 	if (resolver->needs & NEED_STACKS)
 		resolver_add_stack(resolver, record_batch->arch, fields, sample);
 	return true;
@@ -332,6 +338,8 @@ struct error *resolver_unwind(struct resolver *resolver, const struct record_bat
 		return resolve_fields_only(resolver->profile->recording, record_batch, resolved);
 	vec_reserve(&resolved->samples, record_batch->contexts.count);
 	resolver->into = resolved;
+	if (BUILT_WITH(runtimes))
+		resolver->has_sites = recorded_sites_update(resolver->profile->sites);
 	for (size_t i = 0; !error && i < record_batch->contexts.count; i++) {
 		const struct sample_context *context = &record_batch->contexts.items[i];
 		const struct record *record = &record_batch->records[context->record];

@@ -35,6 +35,9 @@ struct resolver {
 	struct unwinder *unwinder;
 	struct unwound_frame *unwound;
 	const struct address_space *kernel_space; /* for batch_kernel_symbolizer() */
+	bool has_sites; /* of a runtime, anywhere in the recording so far */
+	u64 last_site_address;
+	const struct recorded_site *last_site;
 	struct cached_location cache[LOCATION_CACHE_SIZE];
 };
 
@@ -108,3 +111,9 @@ static inline const struct location *resolver_find(struct resolver *resolver,
 /* Appends the sample's frames to those of `resolver->into`, and counts them in the sample. */
 void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
 			const struct sample_fields *fields, struct sample *sample);
+/*
+ * In its place for a chain that has a runtime's sites; else false. It folds the interpreter's
+ * frames away, which can change the sampled frame even in a pass that needs no stacks.
+ */
+bool resolver_add_runtime_stack(struct resolver *resolver, const struct arch *arch,
+				const struct sample_fields *fields, struct sample *sample);

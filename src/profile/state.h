@@ -26,10 +26,11 @@ struct profile_options {
 	struct event_switch_options switches;
 	struct guest_options guests;
 	enum off_cpu_choice off_cpu;
-	bool wall;     /* all samples are of one event, for time on and off the CPU together */
-	unsigned jobs; /* 0 for all cores */
-	bool uses_huge_pages;  /* see sys/heap.h */
-	u64 archive_limit_mib; /* 0 for the default */
+	bool wall; /* all samples are of one event, for time on and off the CPU together */
+	bool shows_interpreter; /* as NEED_INTERPRETER, for every pass */
+	unsigned jobs;          /* 0 for all cores */
+	bool uses_huge_pages;   /* see sys/heap.h */
+	u64 archive_limit_mib;  /* 0 for the default */
 	/* Called now and then from any one thread, as recording_progress(). May be NULL. */
 	void (*progress)(void *context, double done);
 	void *progress_context;
@@ -56,6 +57,7 @@ struct profile {
 	struct finder *finder;
 	struct symbolizer_pool *symbolizers;
 	struct location_table *location_table;
+	struct recorded_sites *sites;
 	struct guests *guests;    /* NULL unless their samples count */
 	struct unpacked *archive; /* NULL unless the recording came in one */
 	bool has_prefetched;

@@ -15,6 +15,7 @@ static inline enum stack_end stack_end_of_chain(enum chain_end end)
 		[CHAIN_END_NO_PROGRESS] = STACK_NO_PROGRESS,
 		[CHAIN_END_BAD_ADDRESS] = STACK_BAD_ADDRESS,
 		[CHAIN_END_SKID] = STACK_SKID,
+		[CHAIN_END_RUNTIME_FAILED] = STACK_RUNTIME_FAILED,
 	};
 
 	return ends[end];

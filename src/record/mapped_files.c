@@ -323,7 +323,8 @@ struct file_identity mapped_files_meet(struct mapped_files *files, const struct 
 		*slot_of(files, mmap->path, &mmap->build_id, inode) = file;
 	}
 	if (file)
-		return (struct file_identity){ file->id, file->has_code_id && file->was_at_path };
+		return (struct file_identity){ file->id, file->has_code_id && file->was_at_path,
+					       file->fd >= 0 ? &file->fd : NULL };
 	if (is_missed && !mmap->build_id.size)
 		return (struct file_identity){ code_id_encode(&(struct code_id){ CODE_ID_MISSED }),
 					       true };

@@ -22,6 +22,7 @@ struct file_identity {
 	struct build_id id; /* a build id or an encoded code id; empty to leave the record alone */
 	/* A code id that perf is to pass by: as a build id, it would make perf refuse the file. */
 	bool is_hidden_from_perf;
+	const int *fd; /* if not NULL, open on the file */
 };
 
 /* Give it each mapping as early as possible, with its time of day in nanoseconds, or else 0. */

@@ -4,12 +4,14 @@
 #include <sys/sysmacros.h>
 
 #include "arch/abi.h"
+#include "base/built_with.h"
 #include "perfdata/rewrite.h"
 #include "profile/stored_chain.h"
 #include "record/machine.h"
 #include "record/memory/pressure.h"
 #include "record/stack_copy.h"
 #include "record/synthesis.h"
+#include "runtimes/runtimes.h"
 #include "sys/clock.h"
 #include "sys/proc.h"
 #include "unwind/code_range.h"
@@ -28,7 +30,13 @@ struct visit {
 	const struct event *event;
 	struct sample_fields fields;
 	const struct address_space *space;
+	struct attached_sources sources;
 };
+
+static bool has_runtimes(const struct record_processor *processor)
+{
+	return BUILT_WITH(runtimes) && processor->runtimes;
+}
 
 static enum kernel_symbols kernel_symbols_for(const struct event_list *event_list)
 {
@@ -78,9 +86,10 @@ void record_processor_forget_rules(struct record_processor *processor)
 	unwinder_free(processor->unwinder);
 	free(processor->frames);
 	free(processor->addresses);
+	free(processor->stack_pointers);
 	processor->unwinder = NULL;
 	processor->frames = NULL;
-	processor->addresses = NULL;
+	processor->addresses = processor->stack_pointers = NULL;
 	mapped_files_forget_tables(processor->files);
 }
 
@@ -113,10 +122,16 @@ void record_processor_begin(struct record_processor *processor, struct writer *w
 			    enum name_route route)
 {
 	processor->writer = writer;
-	processor->names = (struct name_sender){
-		route,           writer,          processor->kernel, processor->files,
-		&processor->jit, monotonic_now(), processor->round
-	};
+	processor->names = (struct name_sender){ route,
+						 writer,
+						 processor->kernel,
+						 processor->files,
+						 &processor->jit,
+						 processor->runtimes,
+						 monotonic_now(),
+						 processor->round };
+	if (has_runtimes(processor))
+		runtimes_begin(processor->runtimes);
 	processor->size_limit.spent = 0;
 	processor->size_limit.room = size_limit_room_for_files(&processor->size_limit, 0);
 	processor->counts = (struct processed_counts){ 0 };
@@ -155,6 +170,8 @@ void record_processor_meet(struct record_processor *processor, struct record *re
 
 	if (record->type == RECORD_LOST)
 		record_processor_note_gap(processor);
+	if (has_runtimes(processor))
+		runtimes_meet(processor->runtimes, record, event);
 	if (record->type != RECORD_MMAP2 || !mmap_decode(record, event, &mmap))
 		return;
 
@@ -166,6 +183,9 @@ void record_processor_meet(struct record_processor *processor, struct record *re
 	else if (identity.id.size)
 		mmap2_set_build_id((u8 *)record->bytes, &identity.id, HOST_BIG_ENDIAN);
 	jit_files_meet(&processor->jit, &mmap);
+	if (has_runtimes(processor) && identity.fd)
+		runtimes_meet_mapping(processor->runtimes, &mmap, record->time, &identity.id,
+				      *identity.fd);
 }
 
 /* A map file may appear at any time, so it is looked for once in each round. */
@@ -197,6 +217,13 @@ static void hit_user(struct visit *visit, u64 address)
 
 	if (likely(*recent == key))
 		return;
+	/* Sites share pages. They count as generated code, which must be looked at while it lasts.
+	 */
+	if (has_runtimes(visit->processor) && is_site_address(address)) {
+		site_table_hit(runtimes_sites(visit->processor->runtimes), address);
+		visit->processor->counts.jit_hits++;
+		return;
+	}
 
 	const struct mapping *mapping = address_space_find(visit->space, address);
 
@@ -343,6 +370,45 @@ static struct chain_tail chain_tail_of(const struct visit *visit)
 	return tail.count ? tail : stored_chain_tail(&visit->fields, HOST_BIG_ENDIAN);
 }
 
+static void ask_sources(struct visit *visit, struct unwind_request *request)
+{
+	struct record_processor *processor = visit->processor;
+
+	visit->sources = runtimes_of(processor->runtimes, visit->fields.pid);
+	if (visit->sources.stepping) {
+		request->step_runtime = runtimes_step;
+		request->runtime = visit->sources.stepping;
+	}
+	if (!visit->sources.splicing)
+		return;
+	if (!processor->stack_pointers)
+		processor->stack_pointers = xcalloc(MOST_FRAMES, sizeof(u64));
+	request->stack_pointers = processor->stack_pointers;
+}
+
+/* Says whether the stack is a runtime's, which no reader could take further. */
+static bool splice_sites(struct visit *visit, struct unwound_chain *chain, enum stack_end *end)
+{
+	struct record_processor *processor = visit->processor;
+	struct runtime_process *process = visit->sources.splicing;
+	struct native_stack stack = { &visit->fields,
+				      visit->space,
+				      processor->addresses,
+				      processor->stack_pointers,
+				      chain->count,
+				      frame_limit(visit),
+				      *end };
+
+	if (process)
+		process->runtime->source->splice(process, &stack);
+	chain->count = stack.count;
+	*end = stack.end;
+	for (size_t i = 0; i < stack.count; i++)
+		if (is_site_address(stack.addresses[i]))
+			return true;
+	return stack.end == STACK_RUNTIME_FAILED;
+}
+
 /* False if the sample must keep some of its copy, since other files might take its stack further.
  */
 static bool find_frames(struct visit *visit, struct unwound_chain *chain)
@@ -356,12 +422,15 @@ static bool find_frames(struct visit *visit, struct unwound_chain *chain)
 		processor->frames = xcalloc(MOST_FRAMES, sizeof(*processor->frames));
 		processor->addresses = xcalloc(MOST_FRAMES, sizeof(*processor->addresses));
 	}
+	if (has_runtimes(processor))
+		ask_sources(visit, &request);
 
 	size_t count = unwinder_run(processor->unwinder, &request, processor->frames,
 				    frame_limit(visit), &end);
 
 	/* Few stacks need the tail, so it is not sought for the others. */
-	if (unlikely(end == STACK_COPY_EXHAUSTED || end == STACK_NO_RULE)) {
+	if (unlikely(end == STACK_COPY_EXHAUSTED || end == STACK_NO_RULE) &&
+	    !request.stack_pointers) {
 		request.chain_tail = chain_tail_of(visit);
 		if (request.chain_tail.count)
 			count = unwinder_run(processor->unwinder, &request, processor->frames,
@@ -370,9 +439,15 @@ static bool find_frames(struct visit *visit, struct unwound_chain *chain)
 	if (unlikely(sample_has_skid(&visit->fields, visit->event, processor->arch)))
 		count = skid_check(&request, processor->frames, count, &end);
 	*chain = chain_of_frames(processor, count);
+
+	bool has_sites = BUILT_WITH(runtimes) &&
+			 unlikely(visit->sources.stepping || visit->sources.splicing) &&
+			 splice_sites(visit, chain, &end);
+
 	chain->end = likely(end == STACK_ROOT_REACHED) ? CHAIN_END_ROOT : chain_end_of_stack(end);
 	return end == STACK_ROOT_REACHED || end == STACK_DEPTH_LIMIT || end == STACK_SKID ||
-	       chain->chained_count || (end == STACK_COPY_EXHAUSTED && copy_is_full(visit));
+	       has_sites || chain->chained_count ||
+	       (end == STACK_COPY_EXHAUSTED && copy_is_full(visit));
 }
 
 static bool unwind(struct visit *visit, struct unwound_chain *chain)
@@ -610,6 +685,7 @@ void record_processor_inherit(struct record_processor *processor, struct record_
 			 &waits);
 	processor->carry_over = earlier->carry_over;
 	earlier->carry_over = NULL;
+	processor->runtimes = earlier->runtimes;
 	carry_over_move(processor->carry_over, processor->tasks, time);
 
 	size_t carried_size = records.out.size;
@@ -653,6 +729,7 @@ struct record_processor *record_processor_replace(struct record_processor *earli
 		jit_files_inherit(&processor->jit, &earlier->jit, mmap.pid);
 	}
 	processor->watcher = earlier->watcher;
+	processor->runtimes = earlier->runtimes;
 	if (earlier->missed.may_be_any)
 		missed_mappings_note_gap(&processor->missed);
 	earlier->kernel = NULL;
@@ -721,6 +798,8 @@ static void take(struct record_processor *processor, struct record *record, bool
 		take_other(processor, record, event);
 		if (processor->writes_inodes)
 			replace_build_id_by_inode(processor, record, event);
+		if (has_runtimes(processor))
+			runtimes_take(processor->runtimes, record, event);
 	} else if (record_processor_is_full(processor)) {
 		return;
 	} else {
@@ -860,6 +939,8 @@ static void reserve_for_files(struct record_processor *processor)
 void record_processor_end_round(struct record_processor *processor)
 {
 	reserve_for_files(processor);
+	if (has_runtimes(processor))
+		runtimes_end_round(processor->runtimes);
 	processor->has_looked_for_modules = false;
 	tasks_next_epoch(processor->tasks);
 	tasks_release_epochs(processor->tasks, ++processor->round);

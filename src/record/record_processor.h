@@ -47,6 +47,7 @@ struct record_processor {
 	struct tasks *tasks;
 	struct carry_over *carry_over;  /* the owner may set it; freed with the processor */
 	struct record_watcher *watcher; /* the owner may set it */
+	struct runtimes *runtimes;      /* likewise */
 	struct map
 		live_processes; /* by pid: all that were seen to run, until the owner prunes them */
 
@@ -59,7 +60,7 @@ struct record_processor {
 	struct busy_processes busy_processes;
 	struct unwinder *unwinder;
 	struct unwound_frame *frames;
-	u64 *addresses;
+	u64 *addresses, *stack_pointers;
 	struct encoder scratch;
 	struct stack_hints hints;
 };

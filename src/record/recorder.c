@@ -20,6 +20,7 @@
 #include "record/syscalls/open_files.h"
 #include "record/thrift/direct_output.h"
 #include "record/thrift/fast_lane.h"
+#include "runtimes/runtimes.h"
 #include "sys/clock.h"
 #include "sys/free_memory.h"
 #include "sys/proc.h"
@@ -46,7 +47,8 @@ struct recorder {
 	struct fast_lane lane;
 	struct pace pace;
 	struct record_processor *processor;
-	struct kcore *kcore; /* or NULL */
+	struct kcore *kcore;       /* or NULL */
+	struct runtimes *runtimes; /* or NULL */
 	struct encoder tracepoints;
 	struct recorder_status status;
 
@@ -208,6 +210,9 @@ static struct error *set_up(struct recorder *recorder)
 		recorder->event_list, &recorder->events,
 		options->keeps_history ? NULL : options->cache_root, options->warnings);
 	recorder->processor->watcher = options->watcher;
+	if (BUILT_WITH(runtimes) && !options->sampling.no_runtimes)
+		recorder->processor->runtimes = recorder->runtimes =
+			runtimes_new(recorder->event_list, machine_arch(), options->warnings);
 	recorder->processor->writes_inodes = options->writes_inodes;
 	vec_for_each(event, &recorder->events.all)
 		if (!watcher_hides(options->watcher, (*event)->index))
@@ -242,6 +247,8 @@ void recorder_close(struct recorder *recorder)
 		return;
 	writer_free(recorder->writer);
 	record_processor_free(recorder->processor);
+	if (BUILT_WITH(runtimes))
+		runtimes_free(recorder->runtimes);
 	close_rings(recorder);
 	vec_for_each(fd, &recorder->anchors)
 		close(*fd);
@@ -633,6 +640,8 @@ static struct error *reopen_cpus(struct recorder *recorder, const id_set *cpus)
 									    recorder->target, *cpu),
 							"CPU %d", *cpu));
 	open_events_add_late(&recorder->events, recorder->event_list);
+	if (BUILT_WITH(runtimes) && recorder->runtimes)
+		runtimes_watch_counters(recorder->runtimes, recorder->event_list);
 	record_processor_note_gap(recorder->processor);
 
 	struct error *error = ring_reader_resume(recorder->reader, recorder->event_list, cpus);

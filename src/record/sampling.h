@@ -28,6 +28,7 @@ struct sampling_options {
 	bool strict_frequency;
 	struct call_graph call_graph;
 	bool user_chains_only, kernel_chains_only;
+	bool no_runtimes;
 	u64 branches;                                     /* attr.branch_sample_type */
 	const char *user_registers, *interrupt_registers; /* lists of names; "" for all */
 	bool has_clock;

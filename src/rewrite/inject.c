@@ -275,7 +275,7 @@ static struct error *write_recording(struct injection *injection)
 {
 	const struct inject_options *options = injection->options;
 	struct pass pass = {
-		.needs = NEED_RECORDS | NEED_HIDDEN |
+		.needs = NEED_RECORDS | NEED_HIDDEN | NEED_INTERPRETER |
 			 (options->build_ids || options->unwind_copies || options->jit_folder
 				  ? NEED_STACKS
 				  : 0),

@@ -22,7 +22,7 @@ static const char *short_name_of(struct arena *arena, const struct dso *dso)
 {
 	switch (dso->kind) {
 	case DSO_JIT:
-		return arena_printf(arena, "[JIT] tid %d", dso->pid);
+		return dso->is_runtime ? dso->path : arena_printf(arena, "[JIT] tid %d", dso->pid);
 	case DSO_KERNEL_MODULE:
 		return kernel_module_name(arena, dso->path);
 	default:
@@ -34,7 +34,7 @@ static void describe_identity(struct buffer *key, const struct dso *dso)
 {
 	u64 numbers[] = { dso->kind, (u64)dso->pid,          dso->start,
 			  dso->size, dso->reference_address, dso->is_below_4_gib,
-			  dso->born };
+			  dso->born, dso->is_runtime };
 
 	buffer_add(key, numbers, sizeof(numbers));
 	buffer_add(key, dso->build_id.bytes, sizeof(dso->build_id.bytes));

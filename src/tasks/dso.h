@@ -31,6 +31,7 @@ struct dso {
 	s32 pid;             /* DSO_JIT; in a guest's kernel, its process or -1 */
 	u64 born;            /* DSO_JIT: the time of its process's fork or last exec; 0 if unseen */
 	bool is_jitdump;     /* DSO_JIT: `path` is the dump, and offsets are in it */
+	bool is_runtime;     /* DSO_JIT: `path` is such as "[python]", and offsets are sites */
 	bool is_below_4_gib; /* DSO_VDSO: so it belongs to a 32-bit task */
 	u64 start, size;     /* the three kinds in the kernel */
 	const char *reference_symbol; /* DSO_KERNEL: "_text", or NULL */

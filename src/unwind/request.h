@@ -14,7 +14,8 @@ enum stack_end {
 	STACK_NO_PROGRESS,
 	STACK_BAD_ADDRESS, /* a return address lies in no executable mapping */
 	STACK_DEPTH_LIMIT,
-	STACK_SKID, /* see skid.h */
+	STACK_SKID,           /* see skid.h */
+	STACK_RUNTIME_FAILED, /* a stack source's walk failed its checks */
 	STACK_END_COUNT
 };
 
@@ -34,6 +35,24 @@ struct code_range {
 	struct generated_rules generated;
 };
 
+/* A frame in generated code, for the runtime that may have made it. */
+struct runtime_frame {
+	/* Its registers and the stack copy. A step leaves the caller's registers here. */
+	struct frame_state *state;
+	bool is_return; /* false for the leaf, and for a frame that a signal interrupted */
+	const struct unwind_request *request;
+
+	/* The answer. */
+	u64 site;           /* to show in place of the frame's address; or 0 */
+	enum stack_end end; /* for RUNTIME_ENDED; STACK_RUNTIME_FAILED at first */
+};
+
+enum runtime_step {
+	RUNTIME_PASSED,  /* it has left the registers to the unwinder's own means */
+	RUNTIME_STEPPED, /* up the stack. Registers that it does not know are no longer `known` */
+	RUNTIME_ENDED
+};
+
 struct unwind_request {
 	const struct arch *arch; /* the kernel's */
 	bool big_endian;
@@ -51,6 +70,10 @@ struct unwind_request {
 	bool (*may_read_tables)(void *context, u64 address);
 	/* If set and true, a later reader may have rules for the generated code. */
 	bool (*awaits_generated_rules)(void *context);
+	/* If set, it is asked first about each frame in generated code. */
+	enum runtime_step (*step_runtime)(void *runtime, struct runtime_frame *frame);
+	void *runtime;
+	u64 *stack_pointers; /* if set, it gets that of each frame, at some cost in speed */
 };
 
 struct unwound_frame {

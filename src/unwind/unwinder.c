@@ -1,6 +1,7 @@
 /* The walk up one stack: fast rules where they do, the full interpreter in between. */
 #include "unwind/unwinder.h"
 
+#include "base/built_with.h"
 #include "unwind/cache.h"
 #include "unwind/frame_search.h"
 #include "unwind/pointer_chain.h"
@@ -53,6 +54,7 @@ const char *stack_end_name(enum stack_end end)
 		[STACK_BAD_ADDRESS] = "bad address",
 		[STACK_DEPTH_LIMIT] = "depth limit",
 		[STACK_SKID] = "skid",
+		[STACK_RUNTIME_FAILED] = "runtime walk failed",
 	};
 
 	return names[end];
@@ -389,11 +391,51 @@ static void set_checkpoint(struct stack_walk *walk, const struct frame_rule *rul
 	points->lacked_rule = rule->method == STEP_NONE || rule->may_lack_record;
 }
 
+/* Offers the frame that was just added to the runtime. */
+static enum runtime_step leave_by_runtime(struct stack_walk *walk)
+{
+	const struct unwind_request *request = walk->view.request;
+	struct frame_state *state = &walk->stepper.frame;
+	const u64 stack = state->registers[state->abi->stack_pointer];
+	struct runtime_frame frame = { state, walk->stepper.is_return, request,
+				       .end = STACK_RUNTIME_FAILED };
+	enum runtime_step step = request->step_runtime(request->runtime, &frame);
+
+	if (frame.site)
+		walk->frames[walk->count - 1] = (struct unwound_frame){ frame.site };
+	if (step == RUNTIME_PASSED)
+		return step;
+	/* Only a leaf can have nothing on the stack. */
+	if (step == RUNTIME_ENDED ||
+	    state->registers[state->abi->stack_pointer] < stack + frame.is_return) {
+		walk->end = frame.end;
+		return RUNTIME_ENDED;
+	}
+	state->registers[state->abi->program_counter] &= walk->address_mask;
+	walk->stepper.is_return = true;
+	return step;
+}
+
 static void walk_frames(struct stack_walk *walk)
 {
+	const struct unwind_request *request = walk->view.request;
+	const struct frame_state *frame = &walk->stepper.frame;
 	const struct frame_rule *rule = NULL;
 
 	while (add_frame(walk, rule, &rule)) {
+		if (BUILT_WITH(runtimes) && unlikely(request->stack_pointers))
+			request->stack_pointers[walk->count - 1] =
+				frame->registers[frame->abi->stack_pointer];
+		if (BUILT_WITH(runtimes) && unlikely(request->step_runtime) && rule->is_generated) {
+			enum runtime_step step = leave_by_runtime(walk);
+
+			if (step == RUNTIME_ENDED)
+				break;
+			if (step == RUNTIME_STEPPED) {
+				rule = NULL;
+				continue;
+			}
+		}
 		if (unlikely(walk->checkpoints))
 			set_checkpoint(walk, rule);
 		if (!leave_frame(walk, &rule))
@@ -472,7 +514,7 @@ static size_t run(struct unwinder *unwinder, const struct unwind_request *reques
 	if (!arch || !request->registers)
 		return 0;
 	walk.view = view_of(unwinder, request, arch);
-	walk.use_fast_rules = options.use_fast_rules;
+	walk.use_fast_rules = options.use_fast_rules && !request->stack_pointers;
 	walk.resumes = options.resumes;
 	walk.checkpoints = options.checkpoints;
 	walk.frames = frames;

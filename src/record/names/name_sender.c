@@ -1,5 +1,7 @@
 #include "record/names/name_sender.h"
 
+#include "base/built_with.h"
+#include "runtimes/runtimes.h"
 #include "sys/clock.h"
 
 #define LARGEST_JIT_REST (128 * KIB)
@@ -31,10 +33,23 @@ static void send_kernel_symbols(struct name_sender *sender)
 	writer_add_supplement(sender->writer, encoder_bytes(&attachments));
 }
 
+static void send_sites(struct name_sender *sender)
+{
+	if (!BUILT_WITH(runtimes) || !sender->runtimes)
+		return;
+
+	CLEANUP(encoder_free) struct encoder attachments = HOST_ENCODER;
+
+	runtimes_attach(sender->runtimes, false, &attachments);
+	writer_add_supplement(sender->writer, encoder_bytes(&attachments));
+}
+
 void name_sender_precede_sample(struct name_sender *sender, bool has_stack_copy)
 {
-	if (sender->route != NAMES_TO_FILE)
+	if (sender->route != NAMES_TO_FILE) {
 		send_kernel_symbols(sender);
+		send_sites(sender);
+	}
 	/* A stack copy can lead through the vdso, which no sample need be in. */
 	if (sender->route == NAMES_TO_PIPE)
 		mapped_files_send_new(sender->files, sender->writer, has_stack_copy);
@@ -48,6 +63,7 @@ bool name_sender_end_round(struct name_sender *sender, u64 round)
 {
 	const bool is_file = sender->route == NAMES_TO_FILE;
 
+	send_sites(sender);
 	if (sender->route == NAMES_TO_THIS_MACHINE)
 		return true;
 	jit_files_send_restarts(sender->jit, sender->writer);
@@ -94,6 +110,8 @@ void name_sender_finish(struct name_sender *sender, bool keeps_all_files, struct
 		live_kernel_attach(sender->kernel, attachments);
 		jit_files_finish(sender->jit, &index, attachments);
 		mapped_files_attach_vdsos(sender->files, attachments);
+		if (BUILT_WITH(runtimes) && sender->runtimes)
+			runtimes_attach(sender->runtimes, true, attachments);
 	}
 	mapped_files_finish(sender->files, keeps_all_files, sender->writer, build_ids, &index);
 	if (index.out.size)

@@ -20,6 +20,7 @@ struct name_sender {
 	struct live_kernel *kernel;
 	struct mapped_files *files;
 	struct jit_files *jit;
+	struct runtimes *runtimes; /* or NULL */
 
 	u64 last_time, last_round; /* of the last look; the time is by monotonic_now() */
 };

@@ -30,6 +30,8 @@ static const struct {
 				  "are cut: an unwind rule leads back to its frame" },
 	[VERDICT_BAD_ADDRESS] = { "bad-address", "are cut: a return address is in no code" },
 	[VERDICT_SKID] = { "skid", "are cut: the copy does not fit the precise address" },
+	[VERDICT_RUNTIME_FAILED] = { "runtime-walk-failed",
+				     "lack Python or Java frames: the walk failed its checks" },
 	[VERDICT_DEPTH_LIMIT] = { "depth-limit", "are cut: they are deeper than the limit" },
 	[VERDICT_NO_FRAME_POINTER] = { "no-frame-pointer",
 				       "are cut: the chain of frame pointers breaks" },
@@ -166,6 +168,8 @@ const char *remedy_for_cut(const struct diagnosis *diagnosis, const struct cut_f
 			       : "none: the callers are on a stack that no sample copies";
 	case VERDICT_SKID:
 		return "record without the modifiers p and P";
+	case VERDICT_RUNTIME_FAILED:
+		return "none: the runtime was changing its frames or its code just then";
 	case VERDICT_DEPTH_LIMIT:
 		return for_depth(diagnosis);
 	case VERDICT_NO_FRAME_POINTER:

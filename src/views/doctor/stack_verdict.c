@@ -224,6 +224,8 @@ static enum stack_verdict judge_unwound(const struct judged *stack)
 		return VERDICT_BAD_ADDRESS;
 	case STACK_SKID:
 		return VERDICT_SKID;
+	case STACK_RUNTIME_FAILED:
+		return VERDICT_RUNTIME_FAILED;
 	case STACK_DEPTH_LIMIT:
 		return VERDICT_DEPTH_LIMIT;
 	default:
