@@ -22,7 +22,7 @@ struct followed_runtime {
 	struct map processes; /* by pid */
 };
 
-struct refusal {
+struct runtime_refusal {
 	const char *problem, *fix;
 };
 
@@ -38,7 +38,7 @@ struct runtimes {
 	struct arena arena;
 
 	struct interner problems;
-	VEC(struct refusal) refusals;
+	VEC(struct runtime_refusal) refusals;
 	size_t attached_refusals;
 };
 
@@ -119,8 +119,9 @@ enum attach_result runtime_refuse(struct runtime *runtime, const char *fix, cons
 	if (!interner_add_new(&runtimes->problems, buffer_text(&problem)))
 		return ATTACH_REFUSED;
 
-	struct refusal refusal = { interner_string(&runtimes->problems, buffer_text(&problem)),
-				   arena_strdup(&runtimes->arena, fix) };
+	struct runtime_refusal refusal = { interner_string(&runtimes->problems,
+							   buffer_text(&problem)),
+					   arena_strdup(&runtimes->arena, fix) };
 
 	vec_push(&runtimes->refusals, refusal);
 	warnings_add(runtimes->warnings, "%s: %s", refusal.problem, fix);
@@ -339,7 +340,7 @@ void runtimes_attach(struct runtimes *runtimes, bool all, struct encoder *attach
 {
 	site_table_attach(runtimes->sites, all, attachments);
 	for (size_t i = all ? 0 : runtimes->attached_refusals; i < runtimes->refusals.count; i++) {
-		const struct refusal *refusal = &runtimes->refusals.items[i];
+		const struct runtime_refusal *refusal = &runtimes->refusals.items[i];
 
 		encode_attachment(attachments,
 				  &(struct attachment){ ATTACHMENT_RUNTIME_REFUSAL,

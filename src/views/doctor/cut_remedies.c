@@ -91,8 +91,9 @@ static const char *for_absent_frames(const struct profile *profile)
 /* NULL unless generated code, or a runtime's own code without rules, is what stops the stack. */
 static const char *for_runtime(const struct profile *profile, const struct cut_finding *cut)
 {
-	const struct runtime *runtime = cut->file->counts.runtime;
-	bool is_generated = cut->file->dso && cut->file->dso->kind == DSO_JIT;
+	const struct runtime_advice *runtime = cut->file->counts.runtime;
+	bool is_generated =
+		cut->file->dso && cut->file->dso->kind == DSO_JIT && !cut->file->dso->is_runtime;
 	bool is_chain = cut->verdict == VERDICT_NO_FRAME_POINTER;
 
 	if (!is_generated && (is_chain || !runtime || !runtime->keeps_frame_pointers))

@@ -16,7 +16,7 @@ struct diagnosis_worker {
 	u64 samples;
 	u64 callers[SOURCE_COUNT];
 	u64 space_version; /* of the last address space that was searched for a runtime */
-	const struct runtime *runtime;
+	const struct runtime_advice *runtime;
 	VEC(struct dso_totals) dsos; /* by id, after one for what is unmapped */
 };
 
@@ -34,8 +34,8 @@ static void count_once(const struct diagnosis_worker *worker, u64 *last, u64 *co
 	*last = worker->samples;
 }
 
-static const struct runtime *runtime_of(struct diagnosis_worker *worker,
-					const struct sample *sample)
+static const struct runtime_advice *runtime_of(struct diagnosis_worker *worker,
+					       const struct sample *sample)
 {
 	if (worker->space_version != sample->user_space->version)
 		worker->runtime = runtime_in(sample->user_space);
@@ -48,7 +48,8 @@ static void count_frame(struct diagnosis_worker *worker, const struct sample *sa
 {
 	struct dso_totals *totals = totals_of(worker, location->dso);
 
-	if (!totals->counts.total && location->dso && location->dso->kind == DSO_JIT)
+	if (!totals->counts.total && location->dso && location->dso->kind == DSO_JIT &&
+	    !location->dso->is_runtime)
 		totals->counts.runtime = runtime_of(worker, sample);
 	count_once(worker, &totals->last_seen, &totals->counts.total);
 	totals->counts.has_names |= !!location->symbol;
@@ -91,10 +92,11 @@ static const struct location *find_doubtful_frame(struct diagnosis_worker *worke
 	for (u32 i = 0; i < sample->frame_count; i++) {
 		const struct location *location = sample->frames[i].location;
 
-		if (!location->dso || location->dso->kind != DSO_JIT)
+		if (!location->dso || location->dso->kind != DSO_JIT || location->dso->is_runtime)
 			continue;
 
-		const struct runtime *runtime = totals_of(worker, location->dso)->counts.runtime;
+		const struct runtime_advice *runtime =
+			totals_of(worker, location->dso)->counts.runtime;
 		bool may_skip =
 			runtime && runtime->pointer_flag &&
 			!was_recorded_with(worker->judge.profile->recording, runtime->pointer_flag);

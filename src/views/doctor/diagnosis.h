@@ -27,7 +27,8 @@ struct file_counts {
 	u64 unnamed_in_kernel;  /* of `unnamed` */
 	u64 unnamed_in_init;    /* of those, while a module was being initialised */
 	bool has_names;
-	const struct runtime *runtime; /* that made the code, or whose own stops stacks; or NULL */
+	const struct runtime_advice
+		*runtime; /* that made the code, or whose own stops stacks; or NULL */
 	u64 ended[VERDICT_COUNT];
 };
 

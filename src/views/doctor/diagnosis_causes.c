@@ -1,4 +1,5 @@
 /* From what was found of a file to its problem, and the remedy. */
+#include "base/built_with.h"
 #include "base/text.h"
 #include "elf/go_table.h"
 #include "profile/hits.h"
@@ -292,7 +293,7 @@ static void examine_generated(const struct examination *work)
 	if (!file->counts.any_unnamed)
 		return;
 
-	const struct runtime *runtime = file->counts.runtime ?: &unknown_runtime;
+	const struct runtime_advice *runtime = file->counts.runtime ?: &unknown_runtime;
 
 	set_problem(
 		file, PROBLEM_JIT_MAP_MISSING,
@@ -301,6 +302,16 @@ static void examine_generated(const struct examination *work)
 		dso_is_in_kernel(file->dso)
 			? BPF_REMEDY
 			: arena_printf(work->arena, "%s, then " PACK_ON_BOARD, runtime->for_names));
+}
+
+static void examine_runtime(struct file_finding *file)
+{
+	file->symbols = file->lines = "recording";
+	if (file->counts.any_unnamed)
+		set_problem(
+			file, PROBLEM_JIT_MAP_MISSING,
+			"some frames were gone before the recorder could read them",
+			"none for code that lived for a moment; where the stack is cut, see below");
 }
 
 /* A server that failed may well have the file that was not found. */
@@ -361,6 +372,10 @@ void diagnose_file(struct profile *profile, struct file_finding *file, struct ar
 
 	if (!file->dso || file->dso->kind == DSO_ANONYMOUS) {
 		examine_unmapped(&work);
+		return;
+	}
+	if (BUILT_WITH(runtimes) && file->dso->is_runtime) {
+		examine_runtime(file);
 		return;
 	}
 	if (!binary) {

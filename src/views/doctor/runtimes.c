@@ -5,7 +5,7 @@
 #define V8_STACKS "record with -g: V8 keeps frame pointers, and has no unwind rules"
 
 /* Those that generate code only on request come last, since they often embed another. */
-static const struct runtime runtimes[] = {
+static const struct runtime_advice runtimes[] = {
 	{ "java", "libjvm", NULL,
 	  "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
 	  "run java with -XX:+PreserveFramePointer", .pointer_flag = "+PreserveFramePointer" },
@@ -23,7 +23,7 @@ static const struct runtime runtimes[] = {
 	  "--call-graph unwind; or build it with -fno-omit-frame-pointer" },
 };
 
-const struct runtime unknown_runtime = {
+const struct runtime_advice unknown_runtime = {
 	.for_names = "have the runtime write /tmp/perf-PID.map or a jitdump",
 	.for_stacks = "have the runtime keep frame pointers in the code that it generates, and "
 		      "record with -g",
@@ -35,7 +35,7 @@ static bool has_stem(const char *name, const char *stem)
 	return stem && starts_with(name, stem) && strchr(".0123456789", name[strlen(stem)]);
 }
 
-static const struct runtime *runtime_of_file(const struct dso *dso)
+static const struct runtime_advice *runtime_of_file(const struct dso *dso)
 {
 	for (size_t i = 0; dso && dso->kind == DSO_FILE && i < ARRAY_SIZE(runtimes); i++)
 		if (has_stem(dso->short_name, runtimes[i].program) ||
@@ -44,7 +44,7 @@ static const struct runtime *runtime_of_file(const struct dso *dso)
 	return NULL;
 }
 
-const struct runtime *runtime_at(const struct location *location)
+const struct runtime_advice *runtime_at(const struct location *location)
 {
 	for (size_t i = 0; location->symbol && i < ARRAY_SIZE(runtimes); i++)
 		if (runtimes[i].symbol && starts_with(location->symbol->name, runtimes[i].symbol))
@@ -52,21 +52,22 @@ const struct runtime *runtime_at(const struct location *location)
 	return runtime_of_file(location->dso);
 }
 
-const struct runtime *runtime_likelier(const struct runtime *one, const struct runtime *other)
+const struct runtime_advice *runtime_likelier(const struct runtime_advice *one,
+					      const struct runtime_advice *other)
 {
 	return !one || (other && other < one) ? other : one;
 }
 
 static void consider_mapping(void *context, const struct mapping *mapping)
 {
-	const struct runtime **found = context;
+	const struct runtime_advice **found = context;
 
 	*found = runtime_likelier(*found, runtime_of_file(mapping->dso));
 }
 
-const struct runtime *runtime_in(const struct address_space *space)
+const struct runtime_advice *runtime_in(const struct address_space *space)
 {
-	const struct runtime *found = NULL;
+	const struct runtime_advice *found = NULL;
 
 	mapping_tree_visit(space->mappings, consider_mapping, &found);
 	return found;

@@ -3,7 +3,7 @@
 
 #include "profile/sample.h"
 
-struct runtime {
+struct runtime_advice {
 	const char *program, *library; /* how its files' names start */
 	const char *symbol;            /* how the names of its own kind of frames start, or NULL */
 	const char *for_names;         /* what makes it write a map of its code */
@@ -13,11 +13,12 @@ struct runtime {
 };
 
 /* Where none of the following finds one. */
-extern const struct runtime unknown_runtime;
+extern const struct runtime_advice unknown_runtime;
 
 /* The runtime whose own file or function this is, or NULL. */
-const struct runtime *runtime_at(const struct location *location);
+const struct runtime_advice *runtime_at(const struct location *location);
 /* The runtime whose file is mapped, or NULL. */
-const struct runtime *runtime_in(const struct address_space *space);
+const struct runtime_advice *runtime_in(const struct address_space *space);
 /* Of two that were found, the one that more likely generated the code. Either may be NULL. */
-const struct runtime *runtime_likelier(const struct runtime *one, const struct runtime *other);
+const struct runtime_advice *runtime_likelier(const struct runtime_advice *one,
+					      const struct runtime_advice *other);

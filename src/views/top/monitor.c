@@ -65,7 +65,7 @@ static struct error *count_batch(void *context, struct batch *batch)
 		/* An address keeps its name, or its lack of one, though the map may list it anew.
 		 */
 		if (!wants_names || !place->dso || place->dso->kind != DSO_JIT ||
-		    place->dso->is_jitdump || place->dso == checked)
+		    place->dso->is_jitdump || place->dso->is_runtime || place->dso == checked)
 			continue;
 		checked = place->dso;
 		monitor->has_newer_jit_map |=
