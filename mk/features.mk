@@ -28,7 +28,7 @@ sources.probe = probe views/probe cmd/probe.c
 sources.metrics = events/metrics
 sources.probe_points = probe/points
 # Not among the defaults, and only for x86-64 and arm64.
-sources.runtimes = runtimes runtimes/cpython runtimes/hotspot
+sources.runtimes = runtimes runtimes/bpf runtimes/cpython runtimes/hotspot
 sources.doctor = $(recorder) views/doctor cmd/doctor.c
 sources.archive = rewrite cmd/archive.c
 sources.buildid_list = cmd/buildid_list.c

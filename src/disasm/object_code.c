@@ -16,6 +16,10 @@ static const char *remedy_for(const struct dso *dso)
 
 static struct error *explain_missing_file(const struct dso *dso, const struct binary *binary)
 {
+	if (dso->is_runtime)
+		return error_new("%s: its functions have lines, but no machine code; see "
+				 "'afar report -s sym,srcline'",
+				 dso->path);
 	if (dso->kind == DSO_ANONYMOUS || dso->kind == DSO_KERNEL_SYMBOL)
 		return error_new("%s: no file holds its code", dso->path);
 	if (binary && binary->complaint)

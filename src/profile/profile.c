@@ -82,6 +82,8 @@ struct error *profile_new(struct recording *recording, const struct profile_opti
 
 	if (BUILT_WITH(guests) && !error && options->guests.guest)
 		error = guests_new(profile, &profile->guests);
+	if (!BUILT_WITH(runtimes) && !error && options->shows_interpreter)
+		error = error_new("--interpreter-frames is not in this board build");
 	if (error)
 		profile_free(profile);
 	*result = error ? NULL : profile;

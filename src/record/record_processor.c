@@ -391,7 +391,8 @@ static bool splice_sites(struct visit *visit, struct unwound_chain *chain, enum 
 {
 	struct record_processor *processor = visit->processor;
 	struct runtime_process *process = visit->sources.splicing;
-	struct native_stack stack = { &visit->fields,
+	struct native_stack stack = { visit->event,
+				      &visit->fields,
 				      visit->space,
 				      processor->addresses,
 				      processor->stack_pointers,

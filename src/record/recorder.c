@@ -212,7 +212,8 @@ static struct error *set_up(struct recorder *recorder)
 	recorder->processor->watcher = options->watcher;
 	if (BUILT_WITH(runtimes) && !options->sampling.no_runtimes)
 		recorder->processor->runtimes = recorder->runtimes =
-			runtimes_new(recorder->event_list, machine_arch(), options->warnings);
+			runtimes_new(recorder->event_list, machine_arch(),
+				     recorder->status.room.budget.tables, options->warnings);
 	recorder->processor->writes_inodes = options->writes_inodes;
 	vec_for_each(event, &recorder->events.all)
 		if (!watcher_hides(options->watcher, (*event)->index))

@@ -9,6 +9,7 @@
 #include "runtimes/process_memory.h"
 
 #define MOST_SOURCES 4
+#define LARGEST_SHARE (256 * MIB)
 
 struct followed_process {
 	struct runtime_process process;
@@ -51,19 +52,21 @@ static bool unwinds_any(const struct event_list *event_list)
 }
 
 struct runtimes *runtimes_new(const struct event_list *event_list, const struct arch *arch,
-			      struct warnings *warnings)
+			      u64 memory, struct warnings *warnings)
 {
 	if (!arch || !arch->has_stack_sources || sizeof(long) != 8 || !unwinds_any(event_list))
 		return NULL;
 
 	struct runtimes *runtimes = NEW(struct runtimes);
+	const size_t share = (size_t)MIN(memory / 4, LARGEST_SHARE);
 
 	runtimes->arch = arch;
 	runtimes->warnings = warnings;
-	runtimes->sites = site_table_new(warnings);
+	runtimes->sites = site_table_new(share, warnings);
 	for (size_t i = 0; i < MOST_SOURCES && stack_sources[i]; i++)
 		runtimes->followed[runtimes->count++].runtime =
-			(struct runtime){ stack_sources[i], arch, runtimes->sites, runtimes };
+			(struct runtime){ stack_sources[i], arch, runtimes->sites, runtimes,
+					  share };
 	runtimes_watch_counters(runtimes, event_list);
 	return runtimes;
 }

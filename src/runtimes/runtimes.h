@@ -6,9 +6,12 @@
 
 struct runtimes;
 
-/* NULL if no event is unwound by the recorder, or if no source knows the architecture. */
+/*
+ * NULL if no event is unwound by the recorder, or if no source knows the architecture. The sites
+ * and each source may take a quarter of `memory`.
+ */
 struct runtimes *runtimes_new(const struct event_list *event_list, const struct arch *arch,
-			      struct warnings *warnings);
+			      u64 memory, struct warnings *warnings);
 /* Takes NULL. */
 void runtimes_free(struct runtimes *runtimes);
 /* After more counters have been opened. */

@@ -22,15 +22,16 @@ struct site_table {
 	struct map by_address;
 	struct arena arena;
 	struct encoder scratch;
-	size_t size, attached_count;
+	size_t size, limit, attached_count;
 	u64 recording;
 };
 
-struct site_table *site_table_new(struct warnings *warnings)
+struct site_table *site_table_new(size_t memory, struct warnings *warnings)
 {
 	struct site_table *table = NEW(struct site_table);
 
 	table->warnings = warnings;
+	table->limit = MIN(memory, LARGEST_TABLE);
 	table->scratch = HOST_ENCODER;
 	table->recording = 1;
 	return table;
@@ -97,14 +98,14 @@ static u64 find_or_store(struct site_table *table, const struct runtime_site *si
 
 u64 site_table_add(struct site_table *table, const struct runtime_site *site)
 {
-	u64 address = find_or_store(table, site, table->size < LARGEST_TABLE);
+	u64 address = find_or_store(table, site, table->size < table->limit);
 
 	if (address)
 		return address;
 	warnings_add(table->warnings,
-		     "the names of Python and Java functions have filled their %d MiB, so later "
+		     "the names of Python and Java functions have filled their %zu KiB, so later "
 		     "ones are [unknown]: make shorter recordings",
-		     (int)(LARGEST_TABLE / MIB));
+		     table->limit / KIB);
 	return find_or_store(table,
 			     &(struct runtime_site){ site->runtime, site->interpreter,
 						     &(struct runtime_call){ 0 }, 1 },

@@ -6,7 +6,8 @@
 
 struct site_table;
 
-struct site_table *site_table_new(struct warnings *warnings);
+/* It is full at about `memory` bytes. */
+struct site_table *site_table_new(size_t memory, struct warnings *warnings);
 void site_table_free(struct site_table *table);
 
 /*

@@ -1,6 +1,7 @@
 /* The list of stack sources. */
-#include "runtimes/stack_source.h"
+#include "runtimes/cpython/cpython.h"
 
 const struct stack_source *const stack_sources[] = {
+	&cpython_source,
 	NULL,
 };

@@ -21,7 +21,8 @@ struct runtime {
 	const struct arch *arch;
 	struct site_table *sites;
 	struct runtimes *all;
-	void *state; /* the source's; NULL at first */
+	size_t memory; /* the bytes that it should keep to */
+	void *state;   /* the source's; NULL at first */
 };
 
 /* A program or library that holds the runtime. It lasts as long as the runtime. */
@@ -48,6 +49,7 @@ enum attach_result {
 
 /* The user frames of one sample, the leaf first, for a source to add to. */
 struct native_stack {
+	const struct event *event;
 	const struct sample_fields *sample;
 	const struct address_space *space;
 	u64 *addresses;            /* as a chain stores them, with room for `limit` */

@@ -51,9 +51,9 @@ static s64 first_number(const char *text, const char *key)
 }
 
 /* The last of the line's numbers, of which there is one for each nested namespace. */
-static s32 innermost_pid(const char *text, s32 pid)
+static s32 innermost_pid(const char *text, const char *key, s32 pid)
 {
-	const char *at = kernel_text_value(text, "NStgid");
+	const char *at = kernel_text_value(text, key);
 
 	for (char *end; at && *at && *at != '\n'; at = end) {
 		pid = (s32)strtol(at, &end, 10);
@@ -76,7 +76,8 @@ bool proc_status(s32 tid, struct task_status *status)
 		.parent_pid = (s32)first_number(text, "PPid"),
 		.user = (u32)first_number(text, "Uid"),
 	};
-	status->inner_pid = innermost_pid(text, status->pid);
+	status->inner_pid = innermost_pid(text, "NStgid", status->pid);
+	status->inner_tid = innermost_pid(text, "NSpid", tid);
 	memcpy(status->name, name, strnlen(name, TASK_NAME_SIZE - 1));
 	return true;
 }

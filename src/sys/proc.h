@@ -8,7 +8,7 @@
 
 struct task_status {
 	s32 pid, parent_pid;
-	s32 inner_pid; /* as the process itself sees it, in its namespace */
+	s32 inner_pid, inner_tid; /* as the process itself sees them, in its namespace */
 	u32 user;
 	char name[TASK_NAME_SIZE];
 };

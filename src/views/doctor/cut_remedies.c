@@ -170,7 +170,8 @@ const char *remedy_for_cut(const struct diagnosis *diagnosis, const struct cut_f
 	case VERDICT_SKID:
 		return "record without the modifiers p and P";
 	case VERDICT_RUNTIME_FAILED:
-		return "none: the runtime was changing its frames or its code just then";
+		return "none: the process had only just started, or was changing its frames or its "
+		       "code";
 	case VERDICT_DEPTH_LIMIT:
 		return for_depth(diagnosis);
 	case VERDICT_NO_FRAME_POINTER:

@@ -1,6 +1,7 @@
 /* Counting for a diagnosis. What the counts mean is in diagnosis_causes.c and cut_remedies.c. */
 #include "views/doctor/diagnosis.h"
 
+#include "base/built_with.h"
 #include "profile/off_cpu.h"
 
 #define UNMAPPED_NAME "[unknown]"
@@ -269,6 +270,23 @@ static void take_warnings(struct diagnosis *diagnosis)
 				 path_as_shown(diagnosis->profile, *warning, &diagnosis->arena));
 }
 
+static void list_refused_runtimes(struct diagnosis *diagnosis)
+{
+	const struct attachments *attachments = diagnosis->profile->origin.attachments;
+	struct interner causes = { 0 };
+	struct attachment_walk walk = { 0 };
+
+	for (const struct attachment *part; (part = attachments_next(attachments, &walk));) {
+		struct cursor remedy = cursor_over(part->content, false);
+
+		if (part->kind == ATTACHMENT_RUNTIME_REFUSAL &&
+		    interner_add_new(&causes, part->name))
+			vec_push(&diagnosis->runtimes,
+				 (struct runtime_finding){ part->name, cursor_string(&remedy) });
+	}
+	interner_free(&causes);
+}
+
 void diagnosis_begin(struct diagnosis *diagnosis, const struct profile *profile, u32 max_stack)
 {
 	*diagnosis = (struct diagnosis){ profile, .max_stack = max_stack ?: DEFAULT_MAX_STACK };
@@ -287,6 +305,8 @@ void diagnosis_finish(struct diagnosis *diagnosis, struct profile *profile)
 		for (enum frame_source source = 0; source < SOURCE_COUNT; source++)
 			diagnosis->callers[source] += diagnosis->workers[i].callers[source];
 	count_losses(diagnosis);
+	if (BUILT_WITH(runtimes))
+		list_refused_runtimes(diagnosis);
 	take_warnings(diagnosis);
 }
 
@@ -320,6 +340,7 @@ void diagnosis_free(struct diagnosis *diagnosis)
 		vec_free(&file->attempts);
 	vec_free(&diagnosis->files);
 	vec_free(&diagnosis->cuts);
+	vec_free(&diagnosis->runtimes);
 	vec_free(&diagnosis->warnings);
 	arena_free(&diagnosis->arena);
 }

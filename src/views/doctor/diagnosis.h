@@ -56,6 +56,11 @@ struct cut_finding {
 	const char *remedy;
 };
 
+/* Why the recorder left out the frames of a runtime such as CPython. */
+struct runtime_finding {
+	const char *cause, *remedy;
+};
+
 /* It refers to the profile, and must not outlive it. */
 struct diagnosis {
 	const struct profile *profile;
@@ -66,6 +71,7 @@ struct diagnosis {
 	u64 callers[SOURCE_COUNT];      /* frames in user code, by what gave them */
 	VEC(struct file_finding) files; /* worst first */
 	VEC(struct cut_finding) cuts;   /* by reason; within one, the most samples first */
+	VEC(struct runtime_finding) runtimes;
 
 	u64 lost, throttles;
 	const char *lost_remedy, *throttle_remedy; /* NULL where the count is 0 */

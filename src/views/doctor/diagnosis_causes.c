@@ -308,10 +308,9 @@ static void examine_runtime(struct file_finding *file)
 {
 	file->symbols = file->lines = "recording";
 	if (file->counts.any_unnamed)
-		set_problem(
-			file, PROBLEM_JIT_MAP_MISSING,
-			"some frames were gone before the recorder could read them",
-			"none for code that lived for a moment; where the stack is cut, see below");
+		set_problem(file, PROBLEM_JIT_MAP_MISSING,
+			    "some code was gone before the recorder could read its name",
+			    "none: it lived for less than a tenth of a second");
 }
 
 /* A server that failed may well have the file that was not found. */

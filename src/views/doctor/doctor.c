@@ -135,6 +135,10 @@ void diagnosis_print(const struct diagnosis *diagnosis, bool all_paths, struct b
 		print_stacks(diagnosis, out);
 		print_sources(diagnosis, out);
 	}
+	vec_for_each(finding, &diagnosis->runtimes) {
+		add_line(out, "\n", finding->cause);
+		add_line(out, "  fix: ", finding->remedy);
+	}
 	print_losses(diagnosis, out);
 	vec_for_each(warning, &diagnosis->warnings)
 		add_line(out, "Warning: ", *warning);

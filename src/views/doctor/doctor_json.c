@@ -83,6 +83,15 @@ void diagnosis_print_json(const struct diagnosis *diagnosis, struct buffer *out)
 	vec_for_each(cut, &diagnosis->cuts)
 		add_cut(cut, json);
 	json_close(json, ']');
+	json_open(json, "runtimes", '[');
+	vec_for_each(finding, &diagnosis->runtimes) {
+		json_break(json, "\n  ");
+		json_open(json, NULL, '{');
+		json_text(json, "cause", finding->cause);
+		json_text(json, "remedy", finding->remedy);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
 	json_open(json, "warnings", '[');
 	vec_for_each(warning, &diagnosis->warnings) {
 		json_break(json, "\n  ");

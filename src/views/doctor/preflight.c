@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/built_with.h"
 #include "events/refusal.h"
 #include "record/recorder.h"
+#include "runtimes/cpython/cpython.h"
 #include "sys/kernel_file.h"
 #include "sys/perf_event.h"
 
@@ -162,6 +164,16 @@ static void check_recording(struct preflight *preflight, const char *key, const 
 	add_trial(preflight, key, subject, &trial);
 }
 
+static void check_python(struct preflight *preflight)
+{
+	const char *fix = NULL;
+	struct error *error = cpython_check_kernel(&fix);
+
+	add(preflight, "python", "Python's functions",
+	    error ? arena_strdup(&preflight->arena, error->message) : "can be recorded", fix);
+	error_free(error);
+}
+
 void preflight_check(struct preflight *preflight)
 {
 	*preflight = (struct preflight){ 0 };
@@ -174,6 +186,8 @@ void preflight_check(struct preflight *preflight)
 		return;
 	check_recording(preflight, "stack-copies", "--call-graph dwarf", NULL, CALL_GRAPH_DWARF);
 	check_recording(preflight, "unwinding", "--call-graph unwind", NULL, CALL_GRAPH_UNWIND);
+	if (BUILT_WITH(runtimes))
+		check_python(preflight);
 	check_hardware(preflight, &plain);
 	add_permission(preflight, "kernel-samples", "samples in the kernel",
 		       !(plain.attr.flags & ATTR_EXCLUDE_KERNEL), 1);

@@ -327,7 +327,8 @@ void stack_count_sources(struct stack_judge *judge, const struct sample *sample,
 	for (u32 i = 0; i + 1 < sample->frame_count; i++) {
 		const struct location *callee = sample->frames[i].location;
 
-		if (callee->dso && !is_in_kernel(callee) && sample->frames[i + 1].location->dso)
+		if (callee->dso && !callee->dso->is_runtime && !is_in_kernel(callee) &&
+		    sample->frames[i + 1].location->dso)
 			counts[source_of_caller(judge, sample, i)]++;
 	}
 }
