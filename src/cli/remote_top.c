@@ -42,10 +42,10 @@ static bool keeps_at_desk(void *context, const struct option *option, const char
 	struct remote_top *top = context;
 	const char *name = option->name ?: "";
 
-	if (is_among(name,
-		     NAMES("pid", "tid", "uid", "all-cpus", "cpu", "cgroup", "no-inherit", "event",
-			   "filter", "freq", "count", "mmap-pages", "max-memory", "branch-any",
-			   "branch-filter", "no-bpf-event", "all-cgroups", "realtime"))) {
+	if (is_among(name, NAMES("pid", "tid", "uid", "all-cpus", "cpu", "cgroup", "no-inherit",
+				 "event", "filter", "freq", "count", "mmap-pages", "max-memory",
+				 "branch-any", "branch-filter", "no-bpf-event", "all-cgroups",
+				 "realtime", "no-runtimes"))) {
 		vec_push(&top->given, arena_strdup(&top->remote.arena, spelling));
 		if (value)
 			vec_push(&top->given, value);
