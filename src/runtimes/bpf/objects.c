@@ -92,9 +92,10 @@ static unsigned long kernel_number(const char *text)
 
 bool bpf_reads_may_deadlock(const char *release, const char *version)
 {
-	/* Debian's releases all end in .0. */
+	/* Debian's releases all end in .0. Its package's version tells, and may have an epoch. */
 	const char *debian = strstr(version, "Debian ");
-	unsigned long kernel = kernel_number(debian ? debian + strlen("Debian ") : release);
+	const char *number = debian ? debian + strlen("Debian ") : release;
+	unsigned long kernel = kernel_number(*number && number[1] == ':' ? number + 2 : number);
 
 	return (kernel >= KERNEL(5, 19, 0) && kernel < KERNEL(6, 1, 36)) ||
 	       (kernel >= KERNEL(6, 2, 0) && kernel < KERNEL(6, 3, 10));
