@@ -10,6 +10,7 @@ from pathlib import Path
 import analysis
 import flight
 import others
+import python_stacks
 import recorder
 import recorder_goals
 import timeline
@@ -32,6 +33,7 @@ TABLES: dict[str, Callable[[str], None]] = {
     "trace": tracing.calls,
     "timeline": timeline.table,
     "stacks": whole_stacks.table,
+    "cpython": python_stacks.tables,
 }
 
 

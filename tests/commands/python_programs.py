@@ -75,7 +75,7 @@ def is_true_call(caller, between, callee):
     comment = SOURCE[caller.line - 1].partition("#")[2]
     via = re.search(r"via (\w+)", comment)
     # A coroutine's first instruction runs where it is made.
-    if via and callee.line != LINES[callee.function].start:
+    if via and (between or callee.line != LINES[callee.function].start):
         return f"calls {callee.function} " in comment and any(via[1] in frame.name for frame in between)
     if "any stage" in comment:
         return not between and callee.name in (*STAGES, "deep", "nap")

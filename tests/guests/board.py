@@ -47,6 +47,7 @@ class Board:
         self.out = self.folder / "out"
         self.ssh_port = ""
         self.guest = None
+        self.environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
 
     def forward_ssh(self):
         """Gives the guest a network in which nothing but its port 22 is reached, from the returned one on loopback."""
@@ -88,14 +89,13 @@ class Board:
                     module.visit(self)
         assert self.guest.returncode == 0, f"the {self.target} guest failed; see {self.out}"
 
-    def add_afar(self):
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
-        subprocess.run(
-            ["make", "-C", ROOT, "target", f"BUILD={os.path.relpath(BUILD, ROOT)}", f"CROSS={self.cross}"],
-            env=environment,
-            check=True,
-        )
-        shutil.copy(BUILD / self.cross.rstrip("-") / "afar", self.overlay / "usr/local/bin")
+    def add_afar(self, name="afar", build=BUILD, *settings):
+        place = (f"BUILD={os.path.relpath(build, ROOT)}", f"CROSS={self.cross}")
+        subprocess.run(["make", "-C", ROOT, "target", *place, *settings], env=self.environment, check=True)
+        shutil.copy(build / self.cross.rstrip("-") / "afar", self.overlay / "usr/local/bin" / name)
+
+    def add_afar_with_runtimes(self):
+        self.add_afar("afar-runtimes", BUILD / "with-runtimes", "FEATURES=record runtimes")
 
     def make_sysroot(self, root):
         shutil.copytree(self.overlay, self.sysroot, symlinks=True, dirs_exist_ok=True)

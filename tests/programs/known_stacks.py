@@ -113,11 +113,12 @@ def repeat(stage: str, seconds: float) -> None:
 
 
 def threads(seconds: float) -> None:
-    workers = [threading.Thread(target=repeat, args=(stage, seconds / 2)) for stage in ("plain", "generators")]
-    for worker in workers:
-        worker.start()
-    for worker in workers:
-        worker.join()
+    first = threading.Thread(target=repeat, args=("plain", seconds / 2))
+    second = threading.Thread(target=repeat, args=("generators", seconds / 2))
+    first.start()
+    second.start()
+    first.join()
+    second.join()
 
 
 def child(seconds: float) -> None:

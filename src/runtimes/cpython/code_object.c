@@ -20,7 +20,7 @@ struct code_reader {
 	const struct runtime_process *process;
 	const struct python_layout *layout;
 	u64 address;
-	struct window window;
+	struct field_window window;
 	u8 fields[LARGEST_WINDOW];
 };
 

@@ -10,6 +10,8 @@
 #define VERSION_FIX \
 	"use a release of CPython 3.10 to 3.14 with the GIL, or run python with -X perf_jit"
 #define LEAST_MEMORY_FOR_NAMES MIB
+/* A search can meet a thread that is just ending. */
+#define MOST_FAILED_SEARCHES 4
 
 struct python {
 	struct walker *walker;
@@ -22,6 +24,7 @@ struct python_process {
 	const struct python_build *build;
 	struct frame_names names;
 	u64 walked_since; /* by the samples' clock; 0 unless it is attached */
+	unsigned failed_searches;
 };
 
 static void watch_counters(struct runtime *runtime, const struct event_list *event_list)
@@ -109,6 +112,7 @@ static enum attach_result find_tid_in_descriptor(const struct runtime_process *p
 	/* glibc's on x86-64 and arm64, then musl's. */
 	static const u32 places[] = { 0x2d0, 0xd0, 0x30, 0x20 };
 	static const enum python_field path[] = { INTERPRETER_THREADS, THREAD_DESCRIPTOR };
+	struct python_process *own = process->state;
 	u64 address = process_number(process, walked->interpreters, sizeof(u64));
 
 	for (size_t i = 0; address && i < ARRAY_SIZE(path); i++)
@@ -120,7 +124,10 @@ static enum attach_result find_tid_in_descriptor(const struct runtime_process *p
 		if (tid && has_inner_tid(process->pid, tid))
 			return ATTACH_DONE;
 	}
-	return ATTACH_LATER;
+	if (!address || ++own->failed_searches < MOST_FAILED_SEARCHES)
+		return ATTACH_LATER;
+	return runtime_refuse(process->runtime, "use CPython 3.11 or later",
+			      "3.10 runs on a C library whose threads are unknown");
 }
 
 static const char *fix_for(const struct error *error)
@@ -166,9 +173,15 @@ static enum attach_result attach(struct runtime_process *process)
 		runtime_refuse(process->runtime, "use a hardware or software event, or --off-cpu",
 			       "tracepoints and breakpoints, such as %s, cannot have them",
 			       python->unsuited_event);
-	if (build->layout.minor == 10 &&
-	    find_tid_in_descriptor(process, &build->layout, &walked) != ATTACH_DONE)
-		return ATTACH_LATER;
+	if (!process->state)
+		process->state = NEW(struct python_process);
+
+	enum attach_result result =
+		build->layout.minor == 10 ? find_tid_in_descriptor(process, &build->layout, &walked)
+					  : ATTACH_DONE;
+
+	if (result != ATTACH_DONE)
+		return result;
 
 	struct error *error = walker_add(python->walker, process->pid, &build->layout, &walked);
 
@@ -177,10 +190,7 @@ static enum attach_result attach(struct runtime_process *process)
 		error_free(error);
 		return ATTACH_REFUSED;
 	}
-
-	struct python_process *own = process->state = NEW(struct python_process);
-
-	*own = (struct python_process){
+	*(struct python_process *)process->state = (struct python_process){
 		build,
 		{ process, &build->layout, interpreter_of(process->file, build) },
 		walker_now(python->walker),
@@ -197,12 +207,13 @@ static void forget_names(struct python *python, struct python_process *own)
 static void detach(struct runtime_process *process)
 {
 	struct python *python = process->runtime->state;
+	struct python_process *own = process->state;
 
-	if (!process->state)
-		return;
-	walker_remove(python->walker, process->pid);
-	forget_names(python, process->state);
-	free(process->state);
+	if (own && own->walked_since) {
+		walker_remove(python->walker, process->pid);
+		forget_names(python, own);
+	}
+	free(own);
 }
 
 static void splice_frames(struct runtime_process *process, struct native_stack *stack)

@@ -49,8 +49,8 @@ static u64 find_version(const struct elf_file *elf, u64 runtime)
 	return runtime_file_symbol(elf, "Py_NewRef", NULL) ? 0x030a0000 | FINAL_RELEASE : 0;
 }
 
-static struct window window_over(const struct python_layout *layout,
-				 const enum python_field *fields, size_t count)
+static struct field_window window_over(const struct python_layout *layout,
+				       const enum python_field *fields, size_t count)
 {
 	u32 start = UINT32_MAX, end = 0;
 
@@ -58,10 +58,10 @@ static struct window window_over(const struct python_layout *layout,
 		start = MIN(start, layout->at[*field] / 8 * 8);
 		end = MAX(end, ROUND_UP(layout->at[*field] + (*field == FRAME_OWNER ? 1 : 8), 8));
 	}
-	return (struct window){ start, end - start };
+	return (struct field_window){ start, end - start };
 }
 
-struct window python_frame_window(const struct python_layout *layout)
+struct field_window python_frame_window(const struct python_layout *layout)
 {
 	static const enum python_field fields[] = { FRAME_PREVIOUS, FRAME_CODE, FRAME_INSTRUCTION,
 						    FRAME_OWNER };
@@ -69,7 +69,7 @@ struct window python_frame_window(const struct python_layout *layout)
 	return window_over(layout, fields, ARRAY_SIZE(fields) - (layout->minor == 10));
 }
 
-struct window python_code_window(const struct python_layout *layout)
+struct field_window python_code_window(const struct python_layout *layout)
 {
 	static const enum python_field fields[] = { CODE_FIRST_LINE, CODE_FILE, CODE_NAME,
 						    CODE_FULL_NAME, CODE_LINES };

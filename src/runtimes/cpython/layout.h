@@ -75,10 +75,10 @@ bool python_is_whole_file(const char *path);
 struct error *python_build_read(const struct elf_file *elf, struct python_build *build);
 
 /* A range of offsets that starts and ends at a multiple of 8. */
-struct window {
+struct field_window {
 	u32 start, size;
 };
 
-struct window python_frame_window(const struct python_layout *layout);
+struct field_window python_frame_window(const struct python_layout *layout);
 /* Nothing in it changes while the object lives. From 3.12 on it holds a serial number. */
-struct window python_code_window(const struct python_layout *layout);
+struct field_window python_code_window(const struct python_layout *layout);

@@ -344,7 +344,7 @@ void write_search_program(struct assembler *assembler, const struct walker_maps 
 	end_with_output(program, output);
 }
 
-static void load_field(const struct writing *program, u8 target, struct window window,
+static void load_field(const struct writing *program, u8 target, struct field_window window,
 		       enum python_field field, size_t size)
 {
 	load(program, target,
@@ -374,7 +374,7 @@ static void fetch_into_fingerprint(const struct writing *program, u8 base, s32 d
 /* Of the code object in R3, to R9. It is the same as fingerprint_of() in code_object.c. */
 static void take_fingerprint(const struct writing *program)
 {
-	const struct window code = python_code_window(program->layout);
+	const struct field_window code = python_code_window(program->layout);
 
 	fetch(program, offsetof(struct scratch, window), code.size, R3, (s32)code.start);
 	emit_with_number(program->to, BPF_MOV, R9, 0);
@@ -408,7 +408,7 @@ static void find_entry(const struct writing *program, u8 entry, struct bpf_label
 /* For the entry in R9. Goes to `done` if the frame is an anchor and nothing else. */
 static void note_anchor(const struct writing *program, struct bpf_label done)
 {
-	const struct window frame = python_frame_window(program->layout);
+	const struct field_window frame = python_frame_window(program->layout);
 	struct assembler *to = program->to;
 	const struct bpf_label has_none = new_label(to);
 
@@ -435,7 +435,7 @@ static void note_anchor(const struct writing *program, struct bpf_label done)
 /* For the entry in R9. Leaves the code object in R3. */
 static void note_code(const struct writing *program)
 {
-	const struct window frame = python_frame_window(program->layout);
+	const struct field_window frame = python_frame_window(program->layout);
 	struct assembler *to = program->to;
 
 	load_field(program, R3, frame, FRAME_CODE, sizeof(u64));
@@ -458,7 +458,7 @@ struct walk_exits {
 
 static void walk_one(const struct writing *program, const struct walk_exits *exits)
 {
-	const struct window frame = python_frame_window(program->layout);
+	const struct field_window frame = python_frame_window(program->layout);
 	struct assembler *to = program->to;
 	const struct bpf_label done = new_label(to);
 
