@@ -47,6 +47,12 @@ struct frame_record {
 	bool ends_frame;               /* false if more of the frame may lie above the record */
 };
 
+/* Of a frame of HotSpot's interpreter. The slots are in words from its frame pointer. */
+struct hotspot_frame {
+	s8 cache_slot, bytecode_slot;
+	u8 bytecode_register;
+};
+
 /* What a PLT stub has put on the stack by some instruction. */
 struct stub_frame {
 	u8 words;
@@ -89,6 +95,7 @@ struct unwind_abi {
 	/* If every frame starts with its caller's stack pointer: where the return address lies. */
 	u8 back_chain_return_offset;
 	const struct frame_record *frame_record;
+	struct hotspot_frame hotspot;
 	u8 go_smallest_frame; /* if it is more than a word */
 	u8 relative_call;     /* the opcode of a call whose other four bytes are its distance */
 	const struct code_pattern *record_prologues; /* the ways to make such a record */

@@ -99,6 +99,7 @@ static void decode_flow(u32 word, u64 address, struct instruction *instruction)
 {
 	unsigned through = bit_field(word, 5, 5);
 
+	instruction->through = (u8)through;
 	if ((word & 0xfc000000) == 0x14000000)
 		set_jump(instruction, address, 4 * signed_field(word, 0, 26), false);
 	else if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000)
@@ -175,6 +176,7 @@ static const struct unwind_abi abi = {
 	.signs_pointers = true,
 	.go_smallest_frame = 16,
 	.frame_record = &(const struct frame_record){ 0, 8, 16, false },
+	.hotspot = { -7, -9, 22 },
 	.record_prologues = record_prologues,
 	.signal_trampolines = signal_trampolines,
 	.signal_layouts = (const struct signal_layout[]){ { .registers_offset = 312 }, { 0 } },

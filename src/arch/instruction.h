@@ -28,7 +28,7 @@ enum flow {
 	FLOW_CALL,   /* on x86, to `target` unless that is 0 */
 	FLOW_RETURN, /* to the address in the register `through` */
 	FLOW_TAIL_CALL,
-	FLOW_COMPUTED_JUMP, /* a switch or a tail call */
+	FLOW_COMPUTED_JUMP, /* a switch or a tail call; on x86 and arm64, via `through` */
 	FLOW_UNKNOWN        /* a trap, or an instruction that is not understood */
 };
 

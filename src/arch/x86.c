@@ -142,6 +142,7 @@ static const struct unwind_abi abi_64 = {
 	.link_register = NO_REGISTER,
 	.dwarf_registers = dwarf_registers_64,
 	.frame_record = &(const struct frame_record){ 0, 8, 16, true },
+	.hotspot = { -6, -8, X86_R8 + 5 },
 	.record_prologues = record_prologues_64,
 	.call_alignment = 16,
 	.relative_call = 0xe8,

@@ -164,6 +164,7 @@ static void decode_indirect(struct decoder *decoder)
 	struct operands operands = read_operands(decoder);
 	struct instruction *instruction = decoder->instruction;
 
+	instruction->through = operands.is_register ? operands.base : NO_REGISTER;
 	if (operands.extension == 2)
 		instruction->flow = FLOW_CALL;
 	else if (operands.extension == 4)
@@ -202,7 +203,7 @@ static void skip_operands(struct decoder *decoder, unsigned opcode)
 	case TWO_BYTE | 0x28 ... TWO_BYTE | 0x2f:
 	case TWO_BYTE | 0x40 ... TWO_BYTE | 0x6f:
 	case TWO_BYTE | 0x74 ... TWO_BYTE | 0x76:
-	case TWO_BYTE | 0x7e ... TWO_BYTE | 0x7f:
+	case TWO_BYTE | 0x78 ... TWO_BYTE | 0x7f:
 	case TWO_BYTE | 0x90 ... TWO_BYTE | 0x9f:
 	case TWO_BYTE | 0xa3:
 	case TWO_BYTE | 0xa5:
@@ -291,6 +292,16 @@ static void decode_operation(struct decoder *decoder, unsigned opcode)
 	case 0x8b:
 	case 0x8d:
 		decode_move(decoder, opcode);
+		break;
+	case 0x8f: /* pop to memory */
+		read_operands(decoder);
+		add_effect(decoder->instruction, EFFECT_SET, X86_SP, X86_SP, decoder->word_size);
+		break;
+	case 0x9c: /* pushf */
+		push(decoder, NO_REGISTER);
+		break;
+	case 0x9d:
+		add_effect(decoder->instruction, EFFECT_SET, X86_SP, X86_SP, decoder->word_size);
 		break;
 	case 0xc3:
 		pop(decoder, X86_IP);

@@ -143,17 +143,16 @@ void record_processor_begin(struct record_processor *processor, struct writer *w
 	write_scratch(processor);
 }
 
-/* In nanoseconds since 1970; 0 if unknown. It can only err towards the present. */
-static u64 time_of_day_of(const struct record_processor *processor, const struct record *record)
+/* A record's time on another clock; 0 if unknown. It can only err towards the present. */
+static u64 time_on_clock(const struct record_processor *processor, const struct event *event,
+			 u64 time, clockid_t clock)
 {
-	const struct event *event = processor->events->all.items[record->event];
-
-	if (!record->time || !(event->attr.flags & ATTR_USE_CLOCKID))
+	if (!time || !(event->attr.flags & ATTR_USE_CLOCKID))
 		return 0;
 
-	u64 age = clock_now(event->attr.clockid) - (u64)processor->clock_offset - record->time;
+	u64 age = clock_now(event->attr.clockid) - (u64)processor->clock_offset - time;
 
-	return clock_now(CLOCK_REALTIME) - age;
+	return clock_now(clock) - age;
 }
 
 void record_processor_note_gap(struct record_processor *processor)
@@ -176,7 +175,8 @@ void record_processor_meet(struct record_processor *processor, struct record *re
 		return;
 
 	struct file_identity identity =
-		mapped_files_meet(processor->files, &mmap, time_of_day_of(processor, record));
+		mapped_files_meet(processor->files, &mmap,
+				  time_on_clock(processor, event, record->time, CLOCK_REALTIME));
 
 	if (identity.is_hidden_from_perf)
 		mmap2_set_code_id((u8 *)record->bytes, &identity.id);
@@ -378,6 +378,8 @@ static void ask_sources(struct visit *visit, struct unwind_request *request)
 	if (visit->sources.stepping) {
 		request->step_runtime = runtimes_step;
 		request->runtime = visit->sources.stepping;
+		request->time =
+			time_on_clock(processor, visit->event, visit->fields.time, CLOCK_MONOTONIC);
 	}
 	if (!visit->sources.splicing)
 		return;
@@ -661,8 +663,9 @@ static void take_other(struct record_processor *processor, const struct record *
 	if (record->type == RECORD_COMM && comm_decode(record, event, &comm)) {
 		map_put(&processor->live_processes, (u32)comm.pid, processor);
 		if (comm.is_exec)
-			jit_files_new_program(&processor->jit, comm.pid, record->time,
-					      time_of_day_of(processor, record));
+			jit_files_new_program(
+				&processor->jit, comm.pid, record->time,
+				time_on_clock(processor, event, record->time, CLOCK_REALTIME));
 	}
 	if ((record->type == RECORD_MMAP || record->type == RECORD_MMAP2) &&
 	    mmap_decode(record, event, &mmap) && mmap.executable)
@@ -671,8 +674,9 @@ static void take_other(struct record_processor *processor, const struct record *
 		map_put(&processor->live_processes, (u32)task.pid, processor);
 		if (task.pid == task.tid) {
 			busy_processes_forget(&processor->busy_processes, task.pid);
-			jit_files_new_program(&processor->jit, task.pid, record->time,
-					      time_of_day_of(processor, record));
+			jit_files_new_program(
+				&processor->jit, task.pid, record->time,
+				time_on_clock(processor, event, record->time, CLOCK_REALTIME));
 		}
 	}
 }

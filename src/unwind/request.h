@@ -35,15 +35,17 @@ struct code_range {
 	struct generated_rules generated;
 };
 
-/* A frame in generated code, for the runtime that may have made it. */
+/* A frame in generated code, for the runtime that may have made it. One step can leave several. */
 struct runtime_frame {
 	/* Its registers and the stack copy. A step leaves the caller's registers here. */
 	struct frame_state *state;
 	bool is_return; /* false for the leaf, and for a frame that a signal interrupted */
 	const struct unwind_request *request;
+	u64 address_mask; /* takes the signature off a return address */
 
 	/* The answer. */
-	u64 site;           /* to show in place of the frame's address; or 0 */
+	const u64 *sites; /* if there are any, they are shown in place of the frame's address */
+	size_t site_count;
 	enum stack_end end; /* for RUNTIME_ENDED; STACK_RUNTIME_FAILED at first */
 };
 
@@ -73,6 +75,7 @@ struct unwind_request {
 	/* If set, it is asked first about each frame in generated code. */
 	enum runtime_step (*step_runtime)(void *runtime, struct runtime_frame *frame);
 	void *runtime;
+	u64 time;            /* for that: the sample's, as monotonic_now() told it; 0 if unknown */
 	u64 *stack_pointers; /* if set, it gets that of each frame, at some cost in speed */
 };
 

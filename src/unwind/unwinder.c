@@ -397,12 +397,20 @@ static enum runtime_step leave_by_runtime(struct stack_walk *walk)
 	const struct unwind_request *request = walk->view.request;
 	struct frame_state *state = &walk->stepper.frame;
 	const u64 stack = state->registers[state->abi->stack_pointer];
-	struct runtime_frame frame = { state, walk->stepper.is_return, request,
+	struct runtime_frame frame = { state, walk->stepper.is_return, request, walk->address_mask,
 				       .end = STACK_RUNTIME_FAILED };
 	enum runtime_step step = request->step_runtime(request->runtime, &frame);
 
-	if (frame.site)
-		walk->frames[walk->count - 1] = (struct unwound_frame){ frame.site };
+	walk->count -= frame.site_count > 0;
+	array_for_each(site, frame.sites, frame.site_count) {
+		if (walk->count == walk->limit) {
+			walk->end = STACK_DEPTH_LIMIT;
+			return RUNTIME_ENDED;
+		}
+		if (request->stack_pointers)
+			request->stack_pointers[walk->count] = stack;
+		walk->frames[walk->count++] = (struct unwound_frame){ *site };
+	}
 	if (step == RUNTIME_PASSED)
 		return step;
 	/* Only a leaf can have nothing on the stack. */
