@@ -9,6 +9,7 @@ from pathlib import Path
 
 import analysis
 import flight
+import java
 import others
 import python_stacks
 import recorder
@@ -26,6 +27,7 @@ TABLES: dict[str, Callable[[str], None]] = {
     "goals": recorder_goals.all_goals,
     "cpu": recorder_goals.cpu_only,
     "flight": flight.in_fork_storm,
+    "java": java.tables,
     "export": others.exports,
     "python": others.python,
     "diff": others.verdicts,
