@@ -26,8 +26,7 @@ PROFILED_ROUNDS = 800
 SETTLING_SECONDS = 0.3
 FLIGHT_RECORDING = "-XX:StartFlightRecording:filename=run.jfr,method-profiling=max"
 ALL_CODE_DESCRIBED = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints")
-# Flight Recorder leaves out these frames, and the JVM's stubs, whose names have no class.
-HIDDEN = re.compile(r"\$\$Lambda|^java\.lang\.invoke\.|^[^.]*$")
+CLASS_ADDRESS = re.compile(r"[.+]0x\w+")  # in the name of a lambda's class
 
 
 def output_of(*command: str | Path) -> str:
@@ -76,14 +75,16 @@ def print_slowdown(afar: str, jdk: Path) -> None:
 
 
 def shares(names: list[str]) -> dict[str, float]:
-    return {name: count / len(names) for name, count in Counter(names).most_common()}
+    counts = Counter(CLASS_ADDRESS.sub("", name) for name in names)
+    return {name: count / len(names) for name, count in counts.most_common()}
 
 
 def own_leaves(afar: str) -> list[str]:
     printed = output_of(afar, "script", "-i", "run.data", "-F", "ip,sym")
     # The address of a runtime's frame has 16 digits, and starts with 4.
     stacks = [re.findall(r"^\t4\w{15} (\S+)", block, re.MULTILINE) for block in printed.split("\n\n")]
-    return [next(name for name in stack if not HIDDEN.search(name)) for stack in stacks if "Ledger.main" in stack]
+    # Flight Recorder has no frames for the JVM's stubs, whose names have no class.
+    return [next(name for name in stack if "." in name) for stack in stacks if "Ledger.main" in stack]
 
 
 def flight_recorder_leaves(jdk: Path) -> list[str]:
