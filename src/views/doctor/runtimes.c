@@ -2,13 +2,15 @@
 
 #include "base/text.h"
 
+#define OR_UNWIND ", or record JDK 11 to 25 with --call-graph unwind"
 #define V8_STACKS "record with -g: V8 keeps frame pointers, and has no unwind rules"
 
 /* Those that generate code only on request come last, since they often embed another. */
 static const struct runtime_advice runtimes[] = {
 	{ "java", "libjvm", NULL,
-	  "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
-	  "run java with -XX:+PreserveFramePointer", .pointer_flag = "+PreserveFramePointer" },
+	  "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit" OR_UNWIND,
+	  "run java with -XX:+PreserveFramePointer" OR_UNWIND,
+	  .pointer_flag = "+PreserveFramePointer" },
 	{ "dotnet", "libcoreclr", NULL, "run it with DOTNET_PerfMapEnabled=1",
 	  "record with -g: .NET keeps frame pointers, and has no unwind rules", true },
 	{ "deno", NULL, NULL, "run deno with --v8-flags=--perf-basic-prof", V8_STACKS, true },
