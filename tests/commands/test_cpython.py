@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import re
 import signal
 import sys
@@ -32,6 +33,8 @@ PYTHON = Path(sys.executable).resolve()
 CHAIN = "spin größe 函数 plain repeat serve <module>"
 INPUT = ("-i", "perf.data")
 WITHOUT_BPF = ("setpriv", "--bounding-set=-bpf,-sys_admin")
+
+pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="BPF needs root")
 
 
 @pytest.fixture(scope="module")

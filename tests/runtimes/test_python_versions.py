@@ -11,6 +11,7 @@ from python_programs import (
     check_forked_child,
     check_reused_addresses,
     check_stacks,
+    functions,
     is_whole,
     python_stacks,
     record_request,
@@ -51,3 +52,17 @@ def test_the_layouts_are_those_of_the_headers(python):
     made = run(ROOT / "scripts/python-layouts", python.parents[1] / "include" / python.name).out
     entry = made[made.index("\t{\n") : made.index("\t{ 0 }")]
     assert entry in (ROOT / "src/runtimes/cpython/layouts.c").read_text()
+
+
+def test_a_python_that_names_itself_is_left_alone(afar, python):
+    """Versions before 3.13 ignore the option."""
+    with serving(python, "-X", "perf_jit") as process:
+        record_request(afar, process, "plain 0.2")
+    written = [
+        path for pattern in ("jit-{}.dump", "perf-{}.map") for path in Path("/tmp").glob(pattern.format(process.pid))
+    ]
+    stacks = python_stacks(afar)
+    for path in written:
+        path.unlink()
+    share = sum(bool(functions(stack)) for stack in stacks) / len(stacks)
+    assert share < 0.05 if written else share > 0.95

@@ -24,6 +24,14 @@ static bool is_in_interpreter(const struct splicing *splicing, size_t frame)
 	return dso && !strcmp(dso->path, splicing->names->process->file->path);
 }
 
+/* With -X perf, a trampoline that has the function's name calls each run of the loop. */
+static bool names_itself(const struct native_stack *stack, size_t eval)
+{
+	const struct dso *caller = eval + 1 < stack->count ? dso_of(stack, eval + 1) : NULL;
+
+	return caller && caller->kind == DSO_JIT;
+}
+
 /* The frame that holds `address`; the stack's count if it lies beyond those that are known. */
 static size_t frame_holding(const struct splicing *splicing, u64 address)
 {
@@ -50,7 +58,7 @@ static bool reach_anchor(struct splicing *splicing, u64 anchor)
 
 	if (frame < stack->count) {
 		add_native_up_to(splicing, frame + 1);
-		return is_in_interpreter(splicing, frame);
+		return is_in_interpreter(splicing, frame) && !names_itself(stack, frame);
 	}
 	if (stack->end == STACK_ROOT_REACHED || anchor < stack->stack_pointers[stack->count - 1])
 		return false;
@@ -112,14 +120,6 @@ static size_t find_eval(const struct frame_names *names, const struct python_bui
 		       build->eval_end - build->eval_start)
 		frame++;
 	return frame;
-}
-
-/* With -X perf, a trampoline that has the function's name calls each run of the loop. */
-static bool names_itself(const struct native_stack *stack, size_t eval)
-{
-	const struct dso *caller = eval + 1 < stack->count ? dso_of(stack, eval + 1) : NULL;
-
-	return caller && caller->kind == DSO_JIT;
 }
 
 void python_splice(struct frame_names *names, const struct python_build *build,
