@@ -142,8 +142,8 @@ def test_each_file_of_a_long_run_has_its_names(afar, python, mode):
 def test_waits(afar, python):
     need_events("-e", "context-switches")
     record_request(afar, python, "nap 0.03", "--off-cpu")
-    folded = afar("export", *INPUT, "--format", "folded", "--off-cpu", "-o", "-").out
-    assert re.search(r"<module>;serve;repeat;nap;\w*nanosleep", folded)
+    folded = afar("export", *INPUT, "--format", "folded", "--wall", "-o", "-").out
+    assert re.search(r"<module>;serve;repeat;nap;\w*nanosleep.*\[blocked\]", folded)
 
 
 def test_top(afar, python):

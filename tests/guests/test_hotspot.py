@@ -8,7 +8,7 @@ import pytest
 from board import SCRIPTS
 from java_programs import SCRIPT, chains, check_stacks, compile_work, jdk_home, stacks_in
 
-TARGETS = ["arm64"]
+ONLY_ON = ["arm64"]
 JRE = "usr/lib/jvm/java-17-openjdk-arm64"
 JOB = f"""
 record="afar-runtimes record -N -e cpu-clock:u -F 300 --call-graph unwind"
