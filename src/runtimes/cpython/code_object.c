@@ -33,7 +33,7 @@ void code_object_free(struct code_object *code)
 
 static const u8 *place_of(const struct code_reader *reader, enum python_field field)
 {
-	return reader->fields + reader->layout->at[field] - reader->window.start;
+	return reader->fields + (reader->layout->at[field] - reader->window.start);
 }
 
 static u64 pointer_at(const struct code_reader *reader, enum python_field field)
@@ -48,7 +48,7 @@ static u64 word_of(const struct code_reader *reader, u64 object, enum python_fie
 
 /*
  * The allocator gives a new object the places of the last, and its strings those of their
- * forerunners. So some of their content counts too. take_fingerprint() in programs.c is its twin.
+ * forerunners. So some of their content counts too. programs.c has its twin.
  */
 static u32 fingerprint_of(const struct code_reader *reader)
 {
@@ -57,12 +57,12 @@ static u32 fingerprint_of(const struct code_reader *reader)
 	const u64 file_length = word_of(reader, file, STRING_LENGTH);
 	const u64 content[] = {
 		word_of(reader, name + reader->layout->at[STRING_LENGTH_TO_HASH], STRING_LENGTH),
-		file_length,
-		word_of(reader, file + file_length - sizeof(u64), STRING_ASCII),
 		word_of(reader, lines, BYTES_SIZE),
 		word_of(reader, lines, BYTES_DATA),
 	};
-	u64 fingerprint = 0;
+	u64 fingerprint =
+		fingerprint_add(fingerprint_add(0, file_length),
+				word_of(reader, file + file_length - sizeof(u64), STRING_ASCII));
 
 	for (size_t at = 0; at < reader->window.size; at += sizeof(u64))
 		fingerprint = fingerprint_add(fingerprint,

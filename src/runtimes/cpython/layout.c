@@ -94,6 +94,7 @@ static bool fill_layout(const struct elf_file *elf, const struct known_python *k
 		layout->at[field] = (u32)value;
 	}
 	return layout->at[RUNTIME_INTERPRETERS] &&
+	       layout->at[BYTES_DATA] == layout->at[BYTES_SIZE] + BYTES_SIZE_TO_DATA &&
 	       python_frame_window(layout).size <= LARGEST_WINDOW &&
 	       python_code_window(layout).size <= LARGEST_WINDOW;
 }

@@ -6,6 +6,7 @@
 
 /* The parts of a frame and of a code object that are read at once are no larger. */
 #define LARGEST_WINDOW 128
+#define BYTES_SIZE_TO_DATA 16
 
 /* Offsets in CPython's structures, unless they say otherwise. */
 enum python_field {

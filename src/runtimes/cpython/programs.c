@@ -16,7 +16,10 @@ struct scratch {
 	u64 interpreter, thread; /* the next to look at; then the thread that was found */
 	u64 frame, cframe;
 	u64 word, other_word;
-	u32 inner_tid, inner_pid; /* in the process's own namespace */
+	u64 content[1 + BYTES_SIZE_TO_DATA / sizeof(u64)];
+	u64 file, file_fingerprint; /* of the last frame */
+	u64 misses;                 /* not 0 if some content could not be read in this walk */
+	u32 inner_tid, inner_pid;   /* in the process's own namespace */
 	u32 tid_in_descriptor;
 	u32 has_tried_cache;
 	u8 window[LARGEST_WINDOW];
@@ -198,6 +201,8 @@ void write_start_program(struct assembler *assembler, const struct walker_maps *
 	set(program, OF_SCRATCH(heading.count), 0);
 	set(program, OF_SCRATCH(heading.outer_anchor), 0);
 	set(program, OF_SCRATCH(thread), 0);
+	set(program, OF_SCRATCH(file), 0);
+	set(program, OF_SCRATCH(misses), 0);
 	set(program, OF_SCRATCH(has_tried_cache), false);
 
 	store(program, OF_SCRATCH(inner_tid), R8);
@@ -365,34 +370,101 @@ static void add_to_fingerprint(const struct writing *program, size_t offset)
 	emit_with_register(to, BPF_XOR, R9, R1);
 }
 
-static void fetch_into_fingerprint(const struct writing *program, u8 base, s32 distance)
+/* A page that the process has not touched cannot be read from here. */
+static void fetch_content(const struct writing *program, size_t size, s32 distance)
 {
-	fetch(program, OF_SCRATCH(word), base, distance);
-	add_to_fingerprint(program, offsetof(struct scratch, word));
+	fetch(program, offsetof(struct scratch, content), size, R3, distance);
+	load(program, R1, OF_SCRATCH(misses));
+	emit_with_register(program->to, BPF_OR, R1, R0);
+	store(program, OF_SCRATCH(misses), R1);
+	add_to_fingerprint(program, offsetof(struct scratch, content));
 }
 
-/* Of the code object in R3, to R9. It is the same as fingerprint_of() in code_object.c. */
+static void add_window_to_fingerprint(const struct writing *program)
+{
+	for (size_t word = 0; word < python_code_window(program->layout).size; word += sizeof(u64))
+		add_to_fingerprint(program, offsetof(struct scratch, window) + word);
+}
+
+/* Neighbouring frames are mostly of one file, and reading is what takes the time. */
+static void start_fingerprint_with_file(const struct writing *program)
+{
+	const struct field_window code = python_code_window(program->layout);
+	const struct bpf_label is_known = new_label(program->to);
+
+	load(program, R9, OF_SCRATCH(file_fingerprint));
+	load(program, R1, OF_SCRATCH(file));
+	load_field(program, R3, code, CODE_FILE, sizeof(u64));
+	emit_branch_on_registers(program->to, BPF_JEQ, R1, R3, is_known);
+	store(program, OF_SCRATCH(file), R3);
+	emit_with_number(program->to, BPF_MOV, R9, 0);
+	fetch_content(program, sizeof(u64), at(program, STRING_LENGTH));
+	load(program, R3, OF_SCRATCH(file));
+	load(program, R1, OF_SCRATCH(content[0]));
+	emit_with_register(program->to, BPF_ADD, R3, R1);
+	fetch_content(program, sizeof(u64), at(program, STRING_ASCII) - (s32)sizeof(u64));
+	store(program, OF_SCRATCH(file_fingerprint), R9);
+	place_label(program->to, is_known);
+}
+
+/* To R9. It is the same as fingerprint_of() in code_object.c. */
+static void work_out_fingerprint(const struct writing *program)
+{
+	const struct field_window code = python_code_window(program->layout);
+
+	start_fingerprint_with_file(program);
+	add_window_to_fingerprint(program);
+	load_field(program, R3, code, CODE_NAME, sizeof(u64));
+	fetch_content(program, sizeof(u64),
+		      at(program, STRING_LENGTH) + at(program, STRING_LENGTH_TO_HASH));
+	load_field(program, R3, code, CODE_LINES, sizeof(u64));
+	fetch_content(program, BYTES_SIZE_TO_DATA + sizeof(u64), at(program, BYTES_SIZE));
+	add_to_fingerprint(program, offsetof(struct scratch, content) + BYTES_SIZE_TO_DATA);
+}
+
+static void find_cached_fingerprint(const struct writing *program)
+{
+	load(program, R0, OF_SCRATCH(word));
+	emit_with_number(program->to, BPF_AND, R0, CACHED_FINGERPRINTS - 1);
+	look_up(program, program->maps->fingerprints, R0);
+}
+
+/*
+ * Where code objects have serial numbers, a hash of the window tells them apart. An entry has the
+ * upper half of that hash and the fingerprint in one word, which other CPUs see whole.
+ */
+static void recall_fingerprint(const struct writing *program)
+{
+	struct assembler *to = program->to;
+	const struct bpf_label done = new_label(to);
+
+	load(program, R9, OF_SCRATCH(heading.tid));
+	add_window_to_fingerprint(program);
+	store(program, OF_SCRATCH(word), R9);
+	find_cached_fingerprint(program);
+	emit_with_register(to, BPF_MOV, R1, R9);
+	load_from(program, R9, R0, 0, sizeof(u64));
+	emit_with_register(to, BPF_XOR, R1, R9);
+	emit_with_number(to, BPF_RSH, R1, 32);
+	emit_branch(to, BPF_JEQ, R1, 0, done);
+
+	work_out_fingerprint(program);
+	load(program, R1, OF_SCRATCH(misses));
+	emit_branch(to, BPF_JNE, R1, 0, done);
+	find_cached_fingerprint(program);
+	store(program, offsetof(struct scratch, word), sizeof(u32), R9);
+	load(program, R1, OF_SCRATCH(word));
+	emit_store(to, R0, 0, sizeof(u64), R1);
+	place_label(to, done);
+}
+
+/* Of the code object in R3, to the lower half of R9. */
 static void take_fingerprint(const struct writing *program)
 {
 	const struct field_window code = python_code_window(program->layout);
 
 	fetch(program, offsetof(struct scratch, window), code.size, R3, (s32)code.start);
-	emit_with_number(program->to, BPF_MOV, R9, 0);
-	for (size_t word = 0; word < code.size; word += sizeof(u64))
-		add_to_fingerprint(program, offsetof(struct scratch, window) + word);
-	load_field(program, R3, code, CODE_NAME, sizeof(u64));
-	fetch_into_fingerprint(program, R3,
-			       at(program, STRING_LENGTH) + at(program, STRING_LENGTH_TO_HASH));
-	load_field(program, R3, code, CODE_FILE, sizeof(u64));
-	fetch_into_fingerprint(program, R3, at(program, STRING_LENGTH));
-	load_field(program, R3, code, CODE_FILE, sizeof(u64));
-	load(program, R1, OF_SCRATCH(word));
-	emit_with_register(program->to, BPF_ADD, R3, R1);
-	fetch_into_fingerprint(program, R3, at(program, STRING_ASCII) - (s32)sizeof(u64));
-	load_field(program, R3, code, CODE_LINES, sizeof(u64));
-	fetch_into_fingerprint(program, R3, at(program, BYTES_SIZE));
-	load_field(program, R3, code, CODE_LINES, sizeof(u64));
-	fetch_into_fingerprint(program, R3, at(program, BYTES_DATA));
+	(program->layout->minor >= 12 ? recall_fingerprint : work_out_fingerprint)(program);
 }
 
 /* Points `entry` at the walk's next frame. */

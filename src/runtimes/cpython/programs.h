@@ -10,12 +10,14 @@
 
 #define START_SLOT 0
 #define CACHED_THREADS 4096
+#define CACHED_FINGERPRINTS 16384
 
 struct walker_maps {
-	int programs;  /* by slot */
-	int processes; /* struct walked_process by pid */
-	int scratch;   /* one for each CPU, of scratch_size() */
-	int threads;   /* the last thread state that was found, by tid modulo CACHED_THREADS */
+	int programs;     /* by slot */
+	int processes;    /* struct walked_process by pid */
+	int scratch;      /* one for each CPU, of scratch_size() */
+	int threads;      /* the last thread state that was found, by tid modulo CACHED_THREADS */
+	int fingerprints; /* CACHED_FINGERPRINTS of a u64 */
 	int ring;
 };
 

@@ -85,8 +85,8 @@ struct walker *walker_new(const struct event_list *event_list, size_t memory)
 {
 	struct walker *walker = NEW(struct walker);
 
-	*walker =
-		(struct walker){ event_list, memory, .entry = -1, .maps = { -1, -1, -1, -1, -1 } };
+	*walker = (struct walker){ event_list, memory, .entry = -1,
+				   .maps = { -1, -1, -1, -1, -1, -1 } };
 	return walker;
 }
 
@@ -97,6 +97,7 @@ void walker_free(struct walker *walker)
 	close_variable(&walker->maps.processes);
 	close_variable(&walker->maps.scratch);
 	close_variable(&walker->maps.threads);
+	close_variable(&walker->maps.fingerprints);
 	bpf_ring_close(&walker->ring);
 	walk_queue_free(&walker->queue);
 	vec_free(&walker->layouts);
@@ -172,6 +173,7 @@ static struct error *load_common_part(struct walker *walker)
 			&maps->processes));
 	TRY(bpf_map_new(BPF_MAP_TYPE_PERCPU_ARRAY, scratch_size(), 1, &maps->scratch));
 	TRY(bpf_map_new(BPF_MAP_TYPE_ARRAY, sizeof(u64), CACHED_THREADS, &maps->threads));
+	TRY(bpf_map_new(BPF_MAP_TYPE_ARRAY, sizeof(u64), CACHED_FINGERPRINTS, &maps->fingerprints));
 	TRY(bpf_ring_open(&walker->ring, ring_size(walker)));
 	maps->ring = walker->ring.map;
 	write_start_program(&assembler, maps, walker->own);
