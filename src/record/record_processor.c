@@ -217,11 +217,10 @@ static void hit_user(struct visit *visit, u64 address)
 
 	if (likely(*recent == key))
 		return;
-	/* Sites share pages. They count as generated code, which must be looked at while it lasts.
-	 */
+	/* Sites share pages. They count as generated code, which must be read while it lasts. */
 	if (has_runtimes(visit->processor) && is_site_address(address)) {
-		site_table_hit(runtimes_sites(visit->processor->runtimes), address);
-		visit->processor->counts.jit_hits++;
+		visit->processor->counts.jit_hits +=
+			site_table_hit(runtimes_sites(visit->processor->runtimes), address);
 		return;
 	}
 

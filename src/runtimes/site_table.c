@@ -118,14 +118,15 @@ void site_table_begin(struct site_table *table)
 	table->hit.count = table->attached_count = 0;
 }
 
-void site_table_hit(struct site_table *table, u64 address)
+bool site_table_hit(struct site_table *table, u64 address)
 {
 	struct stored_site *site = map_get(&table->by_address, address);
 
-	if (!site || site->recording == table->recording)
-		return;
-	site->recording = table->recording;
-	vec_push(&table->hit, site);
+	if (site && site->recording != table->recording) {
+		site->recording = table->recording;
+		vec_push(&table->hit, site);
+	}
+	return site;
 }
 
 void site_table_attach(struct site_table *table, bool all, struct encoder *attachments)

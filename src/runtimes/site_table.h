@@ -18,6 +18,7 @@ u64 site_table_add(struct site_table *table, const struct runtime_site *site);
 
 /* Forgets the hits, for a new recording. */
 void site_table_begin(struct site_table *table);
-void site_table_hit(struct site_table *table, u64 address);
+/* False if no site has that address. */
+bool site_table_hit(struct site_table *table, u64 address);
 /* Appends an attachment with `all` sites that were hit, or those since the last call, if any. */
 void site_table_attach(struct site_table *table, bool all, struct encoder *attachments);
