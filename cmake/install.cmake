@@ -40,7 +40,7 @@ install(DIRECTORY python/afar DESTINATION lib/python3/dist-packages PATTERN __py
 pkg_check_modules(CAPSTONE REQUIRED capstone)
 string(REGEX MATCH "^[0-9]+" capstone_major ${CAPSTONE_VERSION})
 set(loaded_libraries "libarchive13 | libarchive13t64" "libcapstone${capstone_major}"
-                     "libdebuginfod1 | libdebuginfod1t64" libjansson4 libncursesw6 libpfm4 zlib1g)
+                     "libcurl4 | libcurl4t64" "libdebuginfod1 | libdebuginfod1t64" libjansson4 libncursesw6 libpfm4 zlib1g)
 list(JOIN loaded_libraries ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)

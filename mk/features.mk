@@ -1,6 +1,6 @@
 # What a board build can hold. FEATURES chooses: make target FEATURES="record" gives a recorder alone.
 FEATURES ?= record flight stat metrics top list report script trace latency kwork sched timechart lock mem kvm evlist probe \
-	probe_points doctor archive buildid_list buildid_cache inject config test
+	probe_points doctor archive buildid_list buildid_cache inject config test agent
 
 # Each feature with the sources that it needs, as folders or files under src/. C code asks for it with
 # BUILT_WITH(name). A command's feature has its name, with _ for -. The linker drops what nothing calls.
@@ -12,6 +12,7 @@ sources.record = $(recording)
 sources.flight = $(recording) record/flight probe
 sources.stat = $(recording) views/stat cmd/stat*.c
 sources.top = $(recording) $(reporting) record/live views/top cmd/top.c
+sources.agent = $(recording) record/live fleet stacks/frame_key.c cmd/agent.c
 sources.list = cmd/list.c
 sources.report = $(reporting) views/doctor cmd/report.c
 sources.script = $(scripting)
@@ -41,15 +42,15 @@ board_features = $(patsubst sources.%,%,$(filter sources.%,$(.VARIABLES)))
 # Every board build has these.
 core_features = help version
 core_sources = base compression/format.c arch perfdata elf sys text dwarf tracepoint finder archive tasks \
-	unwind symbols profile events remote cli cmd/main.c cmd/commands.c cmd/help.c cmd/version.c
+	unwind symbols profile events remote cli cmd/main.c cmd/commands.c cmd/help.c cmd/version.c fleet/store.c
 
 # Only the full build has these, since they need more than libc or much room.
 # Some have files in the core's folders. desk_flags stands for the rarer options of report, script and top.
 desk_features = data kallsyms check lock_report stat_report jit_files folded_input desk_flags \
 	trace_view span_views annotate diff export view browser python compression demangling debuginfod \
-	vendor_tables guests remote
+	vendor_tables guests remote fleet
 desk_sources = cli/installed_scripts.c profile/event_switch.c profile/parallelism.c perfdata/sockets.c \
 	cli/folded_input.c stacks/folded_stacks.c rewrite/jit_image.c rewrite/jit_mappings.c \
 	cli/browsing.c cli/top_browser.c symbols/demangle.c finder/servers.c finder/served_check.c \
-	base/library.c profile/guests.c \
+	base/library.c profile/guests.c profile/summed.c profile/summed_stages.c \
 	views/stat/count_reader.c cli/remote.c cli/remote_probe.c cli/remote_top.c

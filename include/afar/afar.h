@@ -43,6 +43,13 @@ struct afar_options {
 	const char *const *debug_dirs; /* ends with NULL */
 	size_t jobs;                   /* 0 for one thread on each core */
 	size_t max_memory;             /* of live sampling, in bytes; 0 for half of what is free */
+	/* Nonzero to open a store, whose samples are sums. The rest is for that; lists end with
+	 * NULL. */
+	size_t is_store;
+	const char *const *where;
+	const char *since;
+	const char *until;
+	const char *const *labels; /* the names of those that tell samples apart; NULL for all */
 };
 
 /* What to measure. At most one is set; with none, it is the calling process. */
@@ -53,7 +60,7 @@ struct afar_target {
 	const char *cpus; /* all that runs on "0,2-3", or on "all" */
 };
 
-/* `path` is a recording, an archive that holds one, or "-". `options` may be NULL. */
+/* `path` is a recording, an archive that holds one, a store, or "-". `options` may be NULL. */
 struct afar_error *afar_open(const char *path, const struct afar_options *options,
 			     struct afar_profile **result);
 /*
@@ -118,6 +125,8 @@ struct afar_sample {
 	size_t frame_count;
 	const struct afar_field *const *fields;
 	size_t field_count;
+	uint64_t samples; /* 1, but a store gives the sum of all with these labels and frames */
+	const char *const *labels; /* of a store: each "NAME=VALUE", then NULL. Else NULL */
 };
 
 /* Goes to the first sample. `details` has afar_detail bits. A pipe or live events start once. */
@@ -160,6 +169,9 @@ struct afar_columns {
 	const struct afar_names *event;
 	const struct afar_names *symbol;
 	const struct afar_names *dso;
+	/* As in afar_sample. Both are NULL unless it is a store. */
+	const uint64_t *samples;
+	const char *const *const *labels;
 };
 
 /* As afar_next(), for some hundreds of samples at once. They last until the next read. */

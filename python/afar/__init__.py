@@ -4,7 +4,8 @@ from ._columns import Columns, Names, Numbers
 from ._counters import Count, Counters, count
 from ._library import Error, library_version
 from ._profile import Profile, Samples, open, sample
-from ._values import Field, Frame, Sample
+from ._store import Store, open_store
+from ._values import Field, Frame, Sample, StoreSample
 
 __version__ = library_version()
 __all__ = [
@@ -19,7 +20,10 @@ __all__ = [
     "Profile",
     "Sample",
     "Samples",
+    "Store",
+    "StoreSample",
     "count",
     "open",
+    "open_store",
     "sample",
 ]

@@ -10,10 +10,11 @@ from struct import Struct, calcsize
 from typing import TYPE_CHECKING, Any, TypedDict, cast
 
 from ._library import pointers_at, struct_at, text_at
+from ._values import Labels
 
 NUMBER_TYPES = {"time": "Q", "wall_time": "Q", "period": "Q", "address": "Q", "pid": "i", "tid": "i", "cpu": "i"}
 NAME_COLUMNS = ("comm", "event", "symbol", "dso")
-COLUMNS = Struct("N" + "P" * (len(NUMBER_TYPES) + len(NAME_COLUMNS)))
+COLUMNS = Struct("N" + "P" * (len(NUMBER_TYPES) + len(NAME_COLUMNS) + 2))
 NAMES = Struct("PPN")
 
 if TYPE_CHECKING:
@@ -87,3 +88,33 @@ class Collector:
 
     def columns(self) -> Columns:
         return cast(Columns, {**self._numbers, **self._names})
+
+
+class StoreCollector(Collector):
+    def __init__(self) -> None:
+        super().__init__()
+        self._samples = Numbers("Q")
+        self._label_lists: list[int] = []
+        self._labels = Labels()
+
+    def add(self, at: int) -> StoreCollector:
+        super().add(at)
+        count, *_, samples, labels = struct_at(COLUMNS, at)
+        self._samples.frombytes(string_at(samples, count * self._samples.itemsize))
+        lists = pointers_at(labels, count)
+        self._label_lists += lists
+        self._labels.update({address: self._labels[address] for address in set(lists)})
+        return self
+
+    def _label_column(self, name: str) -> Names:
+        column = Names()
+        column.names = sorted({labels[name] for labels in self._labels.values() if name in labels})
+        code_of: dict[str | None, int] = {value: code for code, value in enumerate(column.names)}
+        codes = {address: code_of.get(labels.get(name), -1) for address, labels in self._labels.items()}
+        column.codes.extend(map(codes.__getitem__, self._label_lists))
+        return column
+
+    def store_columns(self) -> dict[str, Numbers | Names]:
+        names = sorted({name for labels in self._labels.values() for name in labels})
+        labels = {f"label.{name}": self._label_column(name) for name in names}
+        return {"samples": self._samples, "period": self._numbers["period"], **self._names, **labels}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import operator
 import os
+from collections.abc import Iterable
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_int32, c_size_t, c_uint, c_uint64, c_void_p
 from struct import Struct
 from typing import Any, Union
@@ -30,6 +31,11 @@ class Options(ctypes.Structure):
         ("debug_dirs", POINTER(c_char_p)),
         ("jobs", c_size_t),
         ("max_memory", c_size_t),
+        ("is_store", c_size_t),
+        ("where", POINTER(c_char_p)),
+        ("since", c_char_p),
+        ("until", c_char_p),
+        ("labels", POINTER(c_char_p)),
     ]
 
 
@@ -117,3 +123,11 @@ def struct_at(layout: Struct, address: int | None) -> tuple[Any, ...]:
 
 def pointers_at(address: int | None, count: int) -> memoryview:
     return memoryview(ctypes.string_at(address or 0, count * ctypes.sizeof(c_void_p))).cast("P")
+
+
+def text_list(name: str, items: Iterable[PathName]) -> ctypes.Array[c_char_p]:
+    """Ends with NULL."""
+    if isinstance(items, (str, bytes, os.PathLike)):
+        raise TypeError(f"{name} takes a list")
+    texts = [encode(os.fspath(item)) for item in items]
+    return (c_char_p * (len(texts) + 1))(*texts)

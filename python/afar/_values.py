@@ -8,7 +8,7 @@ from typing import NamedTuple, Union
 
 from ._library import decode, pointers_at, struct_at, text_at
 
-SAMPLE = Struct("QQQiiiPPPNPN")
+SAMPLE = Struct("QQQiiiPPPNPNQP")
 FRAME = Struct("QPPPI?")
 FIELD = Struct("Pi?NPP")
 NUMBER, ARRAY, TEXT, BYTES = range(4)
@@ -44,6 +44,29 @@ class Sample(NamedTuple):
     frames: tuple[Frame, ...]
 
 
+class StoreSample(NamedTuple):
+    """The sum of all samples of a store that have these labels and frames."""
+
+    comm: str
+    samples: int
+    period: int
+    event: str
+    labels: dict[str, str]
+    frames: tuple[Frame, ...]
+
+
+class Labels(dict[int, dict[str, str]]):
+    """By the address of a list of NAME=VALUE."""
+
+    def __missing__(self, address: int) -> dict[str, str]:
+        labels = self[address] = {}
+        while label := text_at(pointers_at(address, 1)[0]):
+            name, _, value = label.partition("=")
+            labels[name] = value
+            address += POINTER_SIZE
+        return labels
+
+
 class Texts(dict[int, Union[str, None]]):
     def __missing__(self, address: int) -> str | None:
         text = self[address] = text_at(address)
@@ -55,6 +78,7 @@ class Copier:
 
     def __init__(self) -> None:
         self._texts = Texts()
+        self._labels = Labels()
         self._frames: dict[int, Frame] = {}
         self._stacks: dict[bytes, tuple[Frame, ...]] = {}
 
@@ -83,8 +107,13 @@ class Copier:
         numbers = memoryview(string_at(numbers_at, 8 * count)).cast("q" if is_signed else "Q")
         return name, numbers[0] if kind == NUMBER else tuple(numbers)
 
+    def store_sample(self, at: int) -> StoreSample:
+        _, _, period, _, _, _, comm, event, frames, depth, _, _, samples, labels = struct_at(SAMPLE, at)
+        texts, stack = self._texts, self.frames(frames, depth)
+        return StoreSample(texts[comm] or "", samples, period, texts[event] or "", dict(self._labels[labels]), stack)
+
     def sample(self, at: int) -> Sample:
-        time, wall_time, period, pid, tid, cpu, comm, event, frames, depth, fields, width = struct_at(SAMPLE, at)
+        time, wall_time, period, pid, tid, cpu, comm, event, frames, depth, fields, width, _, _ = struct_at(SAMPLE, at)
         return Sample(
             self._texts[comm] or "",
             pid,

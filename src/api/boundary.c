@@ -17,7 +17,7 @@ const char *afar_error_message(const struct afar_error *error)
 
 int afar_error_code(const struct afar_error *error)
 {
-	return ((const struct error *)error)->system_code;
+	return MAX(((const struct error *)error)->system_code, 0);
 }
 
 void afar_error_free(struct afar_error *error)

@@ -33,6 +33,17 @@ static const struct afar_names *take_names(struct name_column *column)
 	return &column->view;
 }
 
+static void add_sums(struct column_table *table, const struct sample *samples, size_t count)
+{
+	table->samples.count = table->labels.count = 0;
+	array_for_each(sample, samples, count) {
+		vec_push(&table->samples, sample_count(sample));
+		vec_push(&table->labels, sample_row(sample)->labels);
+	}
+	table->view.samples = table->samples.items;
+	table->view.labels = table->labels.items;
+}
+
 void column_table_fill(struct column_table *table, const struct sample *samples, size_t count,
 		       const struct wall_clock *clock)
 {
@@ -65,6 +76,8 @@ void column_table_fill(struct column_table *table, const struct sample *samples,
 	table->view.event = take_names(&table->event);
 	table->view.symbol = take_names(&table->symbol);
 	table->view.dso = take_names(&table->dso);
+	if (count && sample_row(samples))
+		add_sums(table, samples, count);
 }
 
 void column_table_forget_addresses(struct column_table *table)
@@ -87,6 +100,8 @@ void column_table_free(struct column_table *table)
 {
 	vec_free(&table->wide);
 	vec_free(&table->narrow);
+	vec_free(&table->samples);
+	vec_free(&table->labels);
 	free_names(&table->comm);
 	free_names(&table->event);
 	free_names(&table->symbol);

@@ -6,8 +6,11 @@
 #include "api/relay.h"
 #include "api/views.h"
 #include "base/parallel.h"
+#include "fleet/desk/store_profile.h"
+#include "fleet/store.h"
 #include "profile/resolver.h"
 
+#define ONLY_FOR_STORES "is_store, where, since, until and labels are for a store"
 #define ALL_DETAILS (AFAR_SYMBOLS | AFAR_STACKS | AFAR_LINES | AFAR_FIELDS)
 
 /* What lasts from one afar_start() to the next. */
@@ -105,6 +108,42 @@ static struct afar_error *finish_opening(struct afar_profile *handle, struct err
 	return public_error(error);
 }
 
+static bool asks_for_store(const struct afar_options *wanted)
+{
+	return wanted->is_store || wanted->where || wanted->since || wanted->until ||
+	       wanted->labels;
+}
+
+static struct error *open_path(struct afar_profile *handle, const char *path,
+			       const struct afar_options *given,
+			       const struct profile_options *options)
+{
+	CLEANUP(buffer_free) struct buffer names = { 0 };
+	struct afar_options wanted;
+
+	TRY(copy_sized(&wanted, sizeof(wanted), given, "afar_options"));
+	if (!wanted.is_store && is_store(path))
+		return error_new("this is a store, whose samples are sums: set is_store, or in "
+				 "Python use open_store()");
+	if (!wanted.is_store)
+		return asks_for_store(&wanted)
+			       ? error_new(ONLY_FOR_STORES)
+			       : profile_open(path, options, &handle->warnings, &handle->profile);
+
+	struct store_question question = { .since = wanted.since,
+					   .until = wanted.until,
+					   .keeps_all_labels = !wanted.labels };
+
+	for (const char *const *condition = wanted.where; condition && *condition; condition++)
+		TRY(conditions_add(&question.where, *condition));
+	for (const char *const *name = wanted.labels; name && *name; name++) {
+		TRY(label_check_name(*name, strlen(*name)));
+		buffer_printf(&names, "%s,", *name);
+	}
+	question.kept_names[0] = buffer_text(&names);
+	return store_profile_open(path, &question, options, &handle->warnings, &handle->profile);
+}
+
 struct afar_error *afar_open(const char *path, const struct afar_options *options,
 			     struct afar_profile **result)
 {
@@ -114,8 +153,7 @@ struct afar_error *afar_open(const char *path, const struct afar_options *option
 				   : error_new("no recording is named");
 
 	if (!error)
-		error = profile_open(keep(handle, path), &settings, &handle->warnings,
-				     &handle->profile);
+		error = open_path(handle, keep(handle, path), options, &settings);
 	if (!error)
 		use_profile(handle, handle->profile);
 	return finish_opening(handle, error, result);
@@ -130,6 +168,8 @@ struct afar_error *afar_open_live(const char *events, const struct afar_target *
 	struct error *error = copy_sized(&wanted, sizeof(wanted), options, "afar_options")
 				      ?: take_options(handle, options, &settings);
 
+	if (!error && asks_for_store(&wanted))
+		error = error_new(ONLY_FOR_STORES);
 	if (!error)
 		error = live_open(events, target, &settings, wanted.max_memory, &handle->warnings,
 				  use_profile, handle, &handle->live);
@@ -271,6 +311,8 @@ static void describe_sample(struct afar_profile *handle, const struct sample *sa
 		.frame_count = walk->stack.count,
 		.fields = walk->fields.list.items,
 		.field_count = walk->fields.list.count,
+		.samples = sample_count(sample),
+		.labels = sample_row(sample) ? sample_row(sample)->labels : NULL,
 	};
 	if (handle->live) {
 		walk->sample.comm = interner_string(&walk->frames.names, sample->comm);

@@ -43,6 +43,8 @@ struct name_column {
 struct column_table {
 	VEC(u64) wide;
 	VEC(s32) narrow;
+	VEC(u64) samples;
+	VEC(const char *const *) labels;
 	struct name_column comm, event, symbol, dso;
 	struct afar_columns view;
 };

@@ -75,7 +75,7 @@ struct error *folded_input_open(struct folded_input *input, struct reading *read
 		return error_new("%s: folded stacks cannot be read together with other files; join "
 				 "them with cat",
 				 path);
-	if (has_filter(&settings->profile))
+	if (has_filter(&settings->profile) || store_question_selects(&settings->question))
 		return error_new(
 			"%s: folded stacks hold only names and counts, so no filter applies", path);
 	TRY(file_read(path, LARGEST_FOLDED_FILE, &input->content));

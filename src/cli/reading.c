@@ -6,13 +6,17 @@
 #include <unistd.h>
 
 #include "archive/unpacked.h"
+#include "base/built_with.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "cli/defaults.h"
 #include "cli/progress.h"
+#include "fleet/desk/store_profile.h"
+#include "fleet/store.h"
 #include "sys/heap.h"
 
 #define STANDARD_INPUT "-"
+#define STORES_NEED_FULL_BUILD "the board build reads no stores"
 #define FIELD(name) offsetof(struct reading_settings, name)
 
 static struct error *parse_jobs(void *field, const char *value)
@@ -158,6 +162,21 @@ const struct option filter_options[] = {
 	{ 0 },
 };
 
+struct error *parse_condition_option(void *field, const char *value)
+{
+	return BUILT_WITH(fleet) ? conditions_add(field, value) : error_new(STORES_NEED_FULL_BUILD);
+}
+
+const struct option store_options[] = {
+	{ OPTION_CALL, 0, "where", FIELD(question.where), "NAME=VALUE",
+	  "Of a store, only the samples with this label, or with != without it. Can be repeated",
+	  .call = parse_condition_option },
+	{ OPTION_STRING, 0, "since", FIELD(question.since), "TIME",
+	  "Of a store, only those from an age such as 1h, or from a date and time, on" },
+	{ OPTION_STRING, 0, "until", FIELD(question.until), "TIME", "Likewise, those before it" },
+	{ 0 },
+};
+
 static bool stdin_is_pipe(void)
 {
 	struct stat status;
@@ -243,13 +262,48 @@ static struct error *open_several(struct reading *reading, const struct reading_
 	return profile_new(recording, options, &reading->profile);
 }
 
+/* An address is not repeated here, since it may hold a password. */
+static struct error *check_stores(const struct reading_settings *settings, const char *path)
+{
+	for (size_t i = 0; settings->input_count > 1 && i < settings->input_count; i++)
+		if (is_store(settings->inputs[i]))
+			return error_new("a store cannot be read together with other inputs");
+	if (!is_store(path))
+		return store_question_selects(&settings->question)
+			       ? error_new(
+					 "%s: is no store, which --where, --since and --until need",
+					 path)
+			       : NULL;
+	if (!BUILT_WITH(fleet))
+		return error_new(STORES_NEED_FULL_BUILD);
+	return settings->takes_stores ? NULL
+				      : error_new("this needs each sample of a recording, and a "
+						  "store has only their sums");
+}
+
+static struct error *open_input(struct reading *reading, const struct reading_settings *settings,
+				const char *path, const struct profile_options *options)
+{
+	struct store_question question = settings->question;
+
+	question.utc = options->filter.utc;
+	if (BUILT_WITH(fleet) && is_store(path))
+		return store_profile_open(path, &question, options, &reading->warnings,
+					  &reading->profile);
+	return settings->input_count > 1
+		       ? open_several(reading, settings, options)
+		       : profile_open(path, options, &reading->warnings, &reading->profile);
+}
+
 struct error *reading_open(struct reading *reading, const struct reading_settings *settings)
 {
 	struct profile_options options = settings->profile;
 	const char *build_id_dir = getenv(BUILD_ID_DIR_VARIABLE), *path;
 
-	*reading = (struct reading){ .quiet = settings->quiet };
+	*reading =
+		(struct reading){ .quiet = settings->quiet, .frees_all = settings->frees_profile };
 	TRY(choose_input(settings, &path));
+	TRY(check_stores(settings, path));
 
 	bool is_piped = !strcmp(path, STANDARD_INPUT), is_archived = !is_piped && is_archive(path);
 
@@ -258,7 +312,9 @@ struct error *reading_open(struct reading *reading, const struct reading_setting
 	if (is_archived)
 		sweeper_start(&reading->sweeper);
 	if (!settings->quiet) {
-		reading->progress = progress_start(is_piped ? "standard input" : path);
+		reading->progress = progress_start(is_piped         ? "standard input"
+						   : is_store(path) ? "the store"
+								    : path);
 		terminal_set_parting_warnings(&reading->warnings);
 	}
 	if (!options.paths.build_id_dir && build_id_dir && *build_id_dir)
@@ -270,10 +326,7 @@ struct error *reading_open(struct reading *reading, const struct reading_setting
 	options.paths.watch_downloads = progress_update_downloads;
 	options.progress_context = options.paths.watcher_context = reading->progress;
 
-	struct error *error =
-		settings->input_count > 1
-			? open_several(reading, settings, &options)
-			: profile_open(path, &options, &reading->warnings, &reading->profile);
+	struct error *error = open_input(reading, settings, path, &options);
 
 	if (error && is_piped && !settings->input && starts_with(error->message, "standard input"))
 		return error_wrap(error, "without -i, a pipe is read in place of " DEFAULT_INPUT);

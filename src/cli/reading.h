@@ -6,6 +6,7 @@
 #include "cli/options.h"
 #include "cli/sweeper.h"
 #include "cli/terminal.h"
+#include "fleet/desk/selection.h"
 #include "perfdata/joining.h"
 #include "profile/profile.h"
 
@@ -30,6 +31,9 @@ struct reading_settings {
 	struct profile_options profile;
 	const char *inputs[MOST_JOINED_FILES]; /* each -i; `input` is the first */
 	size_t input_count;
+	bool takes_stores; /* the command has store_options, and can count summed samples */
+	struct store_question question;
+	bool frees_profile; /* for a command that goes on to others */
 };
 
 /* For OPTION_GROUP, all over a struct reading_settings. */
@@ -38,6 +42,7 @@ extern const struct option finding_options[]; /* -i -f -j, where files are */
 extern const struct option reading_options[]; /* those, -v and demangling */
 extern const struct option time_options[];    /* --time --utc */
 extern const struct option filter_options[];  /* --comms --dsos --symbols --pid --tid -C --time */
+extern const struct option store_options[];   /* --where --since --until */
 /* --debug-dir, over a struct debug_dirs. */
 extern const struct option debug_dir_options[];
 /* --cputype --no-merge, over a struct core_options. */
@@ -56,6 +61,8 @@ struct reading {
 
 /* For OPTION_CALL over a const char *: the -i of a command that reads one recording. */
 struct error *parse_only_input_option(void *field, const char *value);
+/* For OPTION_CALL over a struct conditions. */
+struct error *parse_condition_option(void *field, const char *value);
 /* For such a command with input_options. */
 struct error *reading_refuse_several(const struct reading_settings *settings);
 /* Fails if writing `output` would destroy the recording or the archive that is read. */

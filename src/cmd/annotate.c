@@ -54,6 +54,7 @@ static const struct option options[] = {
 	{ OPTION_GROUP, .offset = FIELD(annotation), .group = annotation_option_group },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = filter_options },
+	{ OPTION_GROUP, .offset = FIELD(reading), .group = store_options },
 
 	{ OPTION_MISSING, 0, "code-with-type" },
 	{ OPTION_MISSING, 0, "data-type" },
@@ -285,6 +286,7 @@ static struct error *run(int argc, char **argv, int *status UNUSED)
 	    !settings.reading.profile.wall)
 		settings.reading.profile.off_cpu = OFF_CPU_NEVER;
 	settings.reading.profile.filter.cores.no_merge |= settings.dump;
+	settings.reading.takes_stores = !settings.dump;
 	TRY(reading_open(&reading, &settings.reading));
 	if (settings.dump) {
 		terminal_start_pager();

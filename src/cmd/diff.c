@@ -9,6 +9,7 @@
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "cmd/commands.h"
+#include "fleet/store.h"
 #include "views/diff/diff.h"
 #include "views/export/flame.h"
 #include "views/web/web_report.h"
@@ -21,6 +22,7 @@ struct diff_settings {
 	struct comparison_options comparison;
 	struct comparison_style style;
 	string_list recordings, symfs, kallsyms, vmlinux;
+	struct conditions against;
 	const char *output;
 	double fail_above;
 };
@@ -95,10 +97,14 @@ static const struct option options[] = {
 	  "The recorded machine's kernel, with symbols; once or twice, as --symfs" },
 	{ OPTION_STRING, 'C', "comms", FIELD(reading.profile.filter.comms), "LIST",
 	  "Only threads with these names" },
+	{ OPTION_CALL, 0, "against", FIELD(against), "NAME=VALUE",
+	  "In a store, the old side has this label in place of that of --where. Can be repeated",
+	  .call = parse_condition_option },
 	{ OPTION_CALL, 'i', "input", FIELD(reading.input), "FILE", "Another way to name NEW",
 	  .call = parse_only_input_option },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = filter_options },
+	{ OPTION_GROUP, .offset = FIELD(reading), .group = store_options },
 	{ OPTION_MISSING, 'D', "dump-raw-trace" },
 	{ OPTION_MISSING, 'F', "formula" },
 	{ OPTION_MISSING, 'm', "modules" },
@@ -116,6 +122,15 @@ static struct error *check_settings(struct diff_settings *settings)
 
 	if (settings->reading.input)
 		vec_push(&settings->recordings, settings->reading.input);
+	if (settings->recordings.count == 1 && is_store(settings->recordings.items[0])) {
+		if (!settings->against.count)
+			return error_new(
+				"choose the old side of the store, as with --against firmware=2.3");
+		vec_push(&settings->recordings, settings->recordings.items[0]);
+	}
+	if (settings->against.count && !(settings->recordings.count == SIDE_COUNT &&
+					 is_store(settings->recordings.items[SIDE_OLD])))
+		return error_new("--against needs a store as the old side");
 	if (settings->recordings.count > SIDE_COUNT)
 		return error_new("afar compares two recordings, not %zu",
 				 settings->recordings.count);
@@ -123,6 +138,9 @@ static struct error *check_settings(struct diff_settings *settings)
 	    SIDE_COUNT)
 		return error_new(
 			"give --symfs, --kallsyms and --vmlinux at most once for each side");
+	if (settings->against.count && !settings->reading.question.where.count)
+		return error_new(
+			"choose the new side of the store too, as with --where firmware=2.4");
 	if (settings->fail_above < 0)
 		return error_new("--fail-above: the limit cannot be negative");
 	if (output && !ends_with(output, ".svg") && !ends_with(output, ".html"))
@@ -195,6 +213,12 @@ static struct error *read_side(struct diff *diff, enum side side)
 	reading.profile.paths.symfs = path_for(&settings->symfs, side);
 	reading.profile.paths.kallsyms = path_for(&settings->kallsyms, side);
 	reading.profile.paths.vmlinux = path_for(&settings->vmlinux, side);
+	reading.takes_stores = true;
+	/* The other side may be a store where this one is a recording. */
+	if (!is_store(reading.input) && is_store(recording_for(&settings->recordings, !side)))
+		reading.question = (struct store_question){ 0 };
+	if (side == SIDE_OLD)
+		TRY(conditions_replace(&reading.question.where, &settings->against));
 	if (settings->output)
 		TRY(reading_check_output(&reading, settings->output));
 	TRY(open_side(diff, side, &reading));
@@ -203,6 +227,18 @@ static struct error *read_side(struct diff *diff, enum side side)
 	return diff->sets[side].stacks.count
 		       ? NULL
 		       : error_new("%s: has no samples to compare", reading.input);
+}
+
+static void add_side_name(struct buffer *title, const struct diff_settings *settings,
+			  enum side side)
+{
+	const struct conditions *labels =
+		side == SIDE_OLD ? &settings->against : &settings->reading.question.where;
+	const char *input = recording_for(&settings->recordings, side);
+
+	buffer_string(title, path_base_name(input));
+	for (size_t i = 0; i < labels->count && is_store(input); i++)
+		buffer_printf(title, " %s", labels->items[i]);
 }
 
 static struct error *draw(struct diff *diff)
@@ -216,10 +252,11 @@ static struct error *draw(struct diff *diff)
 				     .compares_ratio =
 					     settings->comparison.measure == MEASURE_RATIO };
 	CLEANUP(atomic_file_free) struct atomic_file output = { 0 };
-	AUTO_FREE char *title = xasprintf(
-		"%s against %s", path_base_name(recording_for(&settings->recordings, SIDE_NEW)),
-		path_base_name(recording_for(&settings->recordings, SIDE_OLD)));
+	CLEANUP(buffer_free) struct buffer title = { 0 };
 
+	add_side_name(&title, settings, SIDE_NEW);
+	buffer_string(&title, " against ");
+	add_side_name(&title, settings, SIDE_OLD);
 	flame_graph_add(&graph, &diff->sets[SIDE_NEW], events[SIDE_NEW], FLAME_SHOWN);
 	path_tree_free(&diff->sets[SIDE_NEW].tree); /* the graph has a copy */
 	flame_graph_add(&graph, &diff->sets[SIDE_OLD], events[SIDE_OLD], FLAME_BASELINE);
@@ -227,8 +264,8 @@ static struct error *draw(struct diff *diff)
 	flame_graph_finish(&graph);
 	TRY(atomic_file_open_for(&output, settings->output,
 				 (old->recording->is_public ? new : old)->recording));
-	(ends_with(settings->output, ".svg") ? flame_write_svg
-					     : web_report_write_graph)(&graph, title, &output);
+	(ends_with(settings->output, ".svg") ? flame_write_svg : web_report_write_graph)(
+		&graph, buffer_text(&title), &output);
 	TRY(profile_check_unchanged(old));
 	TRY(profile_check_unchanged(new));
 	return atomic_file_publish(&output);

@@ -46,6 +46,7 @@ static const struct option options[] = {
 	{ OPTION_FLAG, 0, "machine", FIELD(machine), NULL,
 	  "Check whether this machine can record, as happens when there is no recording" },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = finding_options },
+	{ OPTION_GROUP, .offset = FIELD(reading), .group = store_options },
 	{ OPTION_GROUP, .group = remote_options },
 	{ 0 },
 };
@@ -98,16 +99,18 @@ static bool speaks_of_recording(const struct doctor_settings *settings)
 {
 	const struct search_paths *paths = &settings->reading.profile.paths;
 
-	return settings->reading.input || settings->min_named != NO_MINIMUM ||
-	       settings->min_complete != NO_MINIMUM || settings->max_stack || settings->verbose ||
-	       paths->symfs || paths->kallsyms || paths->vmlinux || paths->debug_dirs.count;
+	return settings->reading.input || store_question_selects(&settings->reading.question) ||
+	       settings->min_named != NO_MINIMUM || settings->min_complete != NO_MINIMUM ||
+	       settings->max_stack || settings->verbose || paths->symfs || paths->kallsyms ||
+	       paths->vmlinux || paths->debug_dirs.count;
 }
 
 static struct error *run(int argc, char **argv, int *status)
 {
 	struct doctor_settings settings = { .min_named = NO_MINIMUM,
 					    .min_complete = NO_MINIMUM,
-					    .reading.profile.off_cpu = OFF_CPU_NEVER };
+					    .reading.profile.off_cpu = OFF_CPU_NEVER,
+					    .reading.takes_stores = true };
 	struct remote remote = { 0 };
 
 	if (remote_is_asked(&doctor_command, argc, argv, &remote.options.address))

@@ -51,6 +51,7 @@ const struct option export_content_options[] = {
 	{ OPTION_GROUP, .offset = FIELD(annotation), .group = code_option_group },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = filter_options },
+	{ OPTION_GROUP, .offset = FIELD(reading), .group = store_options },
 	{ 0 },
 };
 
@@ -330,6 +331,8 @@ struct error *export_write(struct export_settings *settings)
 	settings->reading.profile.filter.cores.no_merge |= settings->event &&
 							   strchr(settings->event, '/') &&
 							   !starts_with(settings->event, "cpu/");
+	settings->reading.takes_stores = true;
+	settings->reading.question.keeps_all_labels = format->write == write_lines;
 	TRY(is_folded ? open_folded(settings, format, &folded, &reading)
 		      : reading_open(&reading, &settings->reading));
 

@@ -171,6 +171,7 @@ static const struct option options[] = {
 	{ OPTION_GROUP, .offset = FIELD(annotation), .group = annotation_option_group },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = reading_options },
 	{ OPTION_GROUP, .offset = FIELD(reading), .group = filter_options },
+	{ OPTION_GROUP, .offset = FIELD(reading), .group = store_options },
 
 	{ OPTION_MISSING, 0, "disable-order" },
 	{ OPTION_MISSING, 0, "gtk" },
@@ -448,6 +449,10 @@ static struct error *run_on(const struct command *command, struct guest_options 
 	TRY(interface_choose(settings.interface, text_option(&settings), &settings.uses_browser));
 	TRY(annotation_settings_for_browser(&settings.annotation, settings.uses_browser));
 	settings.reading.profile.filter.cores.no_merge |= settings.statistics || settings.dump;
+	settings.reading.takes_stores = !(settings.statistics || settings.dump ||
+					  settings.query.by_weight || desk_option(&settings));
+	settings.reading.question.kept_names[0] = settings.query.sort;
+	settings.reading.question.kept_names[1] = settings.query.fields;
 	TRY(reading_open(&reading, &settings.reading));
 	if (settings.header_only || settings.statistics || settings.dump)
 		return describe(&settings, reading.profile);

@@ -20,6 +20,9 @@ static struct error *explain_missing_file(const struct dso *dso, const struct bi
 		return error_new("%s: its functions have lines, but no machine code; see "
 				 "'afar report -s sym,srcline'",
 				 dso->path);
+	if (dso->has_given_names)
+		return error_new("%s: a store keeps the names of its functions, and not their code",
+				 dso->path);
 	if (dso->kind == DSO_ANONYMOUS || dso->kind == DSO_KERNEL_SYMBOL)
 		return error_new("%s: no file holds its code", dso->path);
 	if (binary && binary->complaint)

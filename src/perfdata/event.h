@@ -55,6 +55,7 @@ struct event {
 	bool big_endian;
 	bool named_by_recording;  /* else `name` was made from the attr */
 	bool is_derived;          /* added by analysis, and not in the file */
+	bool is_summed;           /* each of its samples stands for many; see profile/summed.h */
 	bool has_branch_counters; /* true for the whole group if one member asks for them */
 	VEC(u64) ids;
 

@@ -286,16 +286,32 @@ static void warn_of_incomplete(const struct input *input)
 						    : "build ids and event names");
 }
 
-/* `file` is the one with the header, which `fd` reads. */
-static struct error *open_recording(int fd, const char *name, const char *file, bool grows,
-				    struct warnings *warnings, struct recording **result)
+struct recording *recording_without_records(const char *name, struct warnings *warnings)
 {
 	struct recording *recording = NEW(struct recording);
 
 	recording->path = arena_strdup(&recording->arena, name);
-	recording->is_directory = file != name;
 	recording->warnings = warnings;
 	recording->reader = reader_new();
+	return recording;
+}
+
+bool is_recording_file(const char *path)
+{
+	CLEANUP(close_variable) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct recording scratch = { 0 };
+
+	return fd >= 0 &&
+	       succeeded(read_magic(&(struct input){ &scratch, path, fd }, true, &(u64){ 0 }));
+}
+
+/* `file` is the one with the header, which `fd` reads. */
+static struct error *open_recording(int fd, const char *name, const char *file, bool grows,
+				    struct warnings *warnings, struct recording **result)
+{
+	struct recording *recording = recording_without_records(name, warnings);
+
+	recording->is_directory = file != name;
 
 	struct input input = { recording, arena_strdup(&recording->arena, file), fd,
 			       .grows = grows };

@@ -12,4 +12,8 @@ struct error *recording_open_fd(int fd, const char *name, struct warnings *warni
 /* The same for a file that stands in for a pipe, and that more is written to between reads. */
 struct error *recording_open_growing(int fd, const char *name, struct warnings *warnings,
 				     struct recording **recording);
+/* For samples that come from elsewhere. The caller adds the events. */
+struct recording *recording_without_records(const char *name, struct warnings *warnings);
+/* Whether the file starts as a recording does. */
+bool is_recording_file(const char *path);
 void recording_close(struct recording *recording);

@@ -72,6 +72,8 @@ static void see_recorded_addresses(const struct hit_search *search, struct batch
 	const struct event *event = search->profile->recording->events.items[sample->record.event];
 	struct sample_fields fields;
 
+	if (event->is_summed)
+		return;
 	sample_all_fields(sample, search->profile->recording, &fields);
 	for (u64 i = 0; !(search->options->needs & NEED_STACKS) && i < fields.chain_length; i++) {
 		u64 address = load_u64(fields.chain + 8 * i, event->big_endian);

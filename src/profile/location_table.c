@@ -3,6 +3,7 @@
 #include "base/built_with.h"
 #include "base/text.h"
 #include "profile/evidence.h"
+#include "profile/summed.h"
 #include "symbols/earlier_map.h"
 #include "symbols/recorded_sites.h"
 #include "unwind/tables.h"
@@ -108,7 +109,7 @@ static struct dso_state *find_files(struct location_table *location_table, const
 	struct dso_state *state = dso_state_of(dso);
 
 	if (once_begin(&state->found)) {
-		if (dso->kind == DSO_FILE || dso->kind == DSO_VDSO) {
+		if ((dso->kind == DSO_FILE || dso->kind == DSO_VDSO) && !dso->has_given_names) {
 			struct binary_query query = query_for(location_table->profile, dso);
 
 			state->binary = finder_find(location_table->profile->finder, &query);
@@ -211,7 +212,8 @@ struct symbolizer *dso_symbolizer(struct location_table *location_table, const s
 	struct dso_state *state = dso_state_of(dso);
 
 	if (once_begin(&state->symbolizer_made)) {
-		state->symbolizer = make_symbolizer(location_table, dso);
+		state->symbolizer =
+			dso->has_given_names ? NULL : make_symbolizer(location_table, dso);
 		once_end(&state->symbolizer_made);
 	}
 	return state->symbolizer;
@@ -270,14 +272,28 @@ const struct dso *runtime_dso_at(struct profile *profile, u64 address)
 		&(struct dso){ .kind = DSO_JIT, .path = site->runtime, .is_runtime = true });
 }
 
+/* What the pass wants of a DSO's symbolizer. */
+static unsigned needs_for(const struct location_table *location_table, const struct dso *dso)
+{
+	const unsigned needs = location_table->needs;
+
+	if (dso->has_given_names)
+		return 0;
+	if (!(needs & NEED_ONLY_FLEETING_NAMES) || dso->kind == DSO_JIT)
+		return needs;
+	return dsos_lasting_id(&location_table->profile->dsos, dso).size ? 0 : needs & NEED_SYMBOLS;
+}
+
 unsigned dso_preparation_steps(const struct location_table *location_table, const struct dso *dso)
 {
+	const unsigned needs = needs_for(location_table, dso);
+
 	if (dso->kind == DSO_ANONYMOUS || dso->kind == DSO_KERNEL_SYMBOL || dso->is_runtime)
 		return 0;
-	if (location_table->needs & NEED_SOURCE && dso->kind != DSO_JIT)
-		return 1 + (location_table->needs & NEED_INLINES ? SOURCE_PREPARE_STEPS
-								 : SOURCE_PREPARE_LINE_STEPS);
-	return !!(location_table->needs & NEED_SYMBOLS);
+	if (needs & NEED_SOURCE && dso->kind != DSO_JIT)
+		return 1 +
+		       (needs & NEED_INLINES ? SOURCE_PREPARE_STEPS : SOURCE_PREPARE_LINE_STEPS);
+	return !!(needs & NEED_SYMBOLS);
 }
 
 void dso_prepare(struct location_table *location_table, const struct dso *dso, unsigned step)
@@ -347,6 +363,18 @@ static void name_site(struct profile *profile, struct location *location, unsign
 						      : 0;
 }
 
+static void take_given_name(const struct location_table *location_table, struct location *location)
+{
+	const struct given_name *given =
+		&location_table->profile->summed->names.items[location->offset];
+	const unsigned needs = location_table->needs;
+
+	location->symbol = needs & NEED_SYMBOLS ? given->symbol : NULL;
+	location->source = given->source;
+	location->source_count = needs & NEED_INLINES ? given->source_count
+						      : needs & NEED_LINES && given->source_count;
+}
+
 void location_symbolize(struct location_table *location_table, const struct location *shared)
 {
 	struct location *location = (struct location *)shared;
@@ -354,7 +382,8 @@ void location_symbolize(struct location_table *location_table, const struct loca
 	if (!once_begin(&location->named))
 		return;
 
-	struct symbolizer *symbolizer = location_table->needs & (NEED_SYMBOLS | NEED_SOURCE)
+	const unsigned needs = needs_for(location_table, location->dso);
+	struct symbolizer *symbolizer = needs & (NEED_SYMBOLS | NEED_SOURCE)
 						? dso_symbolizer(location_table, location->dso)
 						: NULL;
 
@@ -364,10 +393,12 @@ void location_symbolize(struct location_table *location_table, const struct loca
 	if (symbolizer) {
 		u64 offset = offset_to_name(location_table, symbolizer, location);
 
-		if (location_table->needs & NEED_SYMBOLS)
+		if (needs & NEED_SYMBOLS)
 			location->symbol = symbolizer_symbol(symbolizer, offset);
-		if (location_table->needs & NEED_SOURCE)
+		if (needs & NEED_SOURCE)
 			name_source(location_table, symbolizer, location, offset);
 	}
+	if (BUILT_WITH(fleet) && location->dso->has_given_names)
+		take_given_name(location_table, location);
 	once_end(&location->named);
 }

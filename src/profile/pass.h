@@ -24,7 +24,9 @@ enum {
 	 */
 	NEED_ONLY_FIELDS = 1 << 8,
 	NEED_PARALLELISM = 1 << 9,
-	NEED_INTERPRETER = 1 << 12, /* its own frames stay beside those of a runtime */
+	NEED_INTERPRETER = 1 << 10, /* its own frames stay beside those of a runtime */
+	/* Code in a file with an id gets no names, and only generated code gets lines. */
+	NEED_ONLY_FLEETING_NAMES = 1 << 11,
 };
 
 /* Consecutive samples. Where one batch ends and the next begins must not show in any output. */

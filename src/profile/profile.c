@@ -106,6 +106,8 @@ void profile_free(struct profile *profile)
 	symbolizer_pool_free(profile->symbolizers);
 	finder_free(profile->finder);
 	tasks_free(profile->tasks);
+	if (BUILT_WITH(fleet))
+		summed_samples_free(profile->summed);
 	dsos_free(&profile->dsos);
 	recording_close(profile->recording);
 	profile_remove_unpacked(profile);

@@ -3,6 +3,7 @@
 
 #include "profile/changed_files.h"
 #include "profile/pipeline.h"
+#include "profile/summed.h"
 
 #define LOST_RECORDS_WARNING "records were lost while recording"
 

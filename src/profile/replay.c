@@ -174,6 +174,11 @@ static void drop_switched_off(struct profile *profile, struct record_batch *reco
 
 struct error *replay_next(struct replay *replay, struct record_batch *record_batch)
 {
+	if (BUILT_WITH(fleet) && replay->profile->summed) {
+		replay_summed(replay, record_batch);
+		return NULL;
+	}
+
 	struct recording *recording = replay->profile->recording;
 	struct record_run run = { record_batch->records, BATCH_RECORDS, BATCH_BYTES };
 	struct error *error = recording_read(recording, &run);

@@ -36,10 +36,13 @@ struct replay {
 	VEC(u64) counts;          /* the last value of each */
 	bool wants_parallelism;
 	struct parallelism parallelism;
+	size_t next_row; /* of summed samples */
 };
 
 /* After an error, the record batch holds what came before it. */
 struct error *replay_next(struct replay *replay, struct record_batch *record_batch);
+/* What that does with summed samples. */
+void replay_summed(struct replay *replay, struct record_batch *record_batch);
 void replay_free(struct replay *replay);
 
 struct error *malformed_record(const struct recording *recording, const struct record *record);

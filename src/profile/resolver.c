@@ -334,6 +334,10 @@ struct error *resolver_unwind(struct resolver *resolver, const struct record_bat
 
 	resolved->samples.count = resolved->frames.count = 0;
 	resolved->to_name.count = resolved->unnamed.count = 0;
+	if (BUILT_WITH(fleet) && resolver->profile->summed) {
+		resolve_summed(resolver, record_batch, resolved);
+		return NULL;
+	}
 	if (resolver->needs & NEED_ONLY_FIELDS)
 		return resolve_fields_only(resolver->profile->recording, record_batch, resolved);
 	vec_reserve(&resolved->samples, record_batch->contexts.count);

@@ -51,6 +51,9 @@ struct error *resolver_unwind(struct resolver *resolver, const struct record_bat
 struct error *resolve_fields_only(const struct recording *recording,
 				  const struct record_batch *record_batch,
 				  struct resolved *resolved);
+/* And what it does with summed samples. */
+void resolve_summed(const struct resolver *resolver, const struct record_batch *record_batch,
+		    struct resolved *resolved);
 /* Also applies the filters that need names. */
 void resolver_name(struct resolver *resolver, struct resolved *resolved);
 /* Moves the samples that touch a DSO which is still being prepared to the empty `waiting`. */

@@ -58,8 +58,9 @@ struct profile {
 	struct symbolizer_pool *symbolizers;
 	struct location_table *location_table;
 	struct recorded_sites *sites;
-	struct guests *guests;    /* NULL unless their samples count */
-	struct unpacked *archive; /* NULL unless the recording came in one */
+	struct guests *guests;         /* NULL unless their samples count */
+	struct summed_samples *summed; /* of a store, in place of records; else NULL */
+	struct unpacked *archive;      /* NULL unless the recording came in one */
 	bool has_prefetched;
 	struct change_polling changes;
 };

@@ -81,6 +81,19 @@ struct record_processor *record_processor_new(const struct event_list *event_lis
 			     warnings);
 }
 
+struct record_processor *record_processor_succeed(struct record_processor *earlier,
+						  const char *cache_root)
+{
+	struct live_kernel *kernel = earlier->kernel;
+
+	if (earlier->counts.kernel_symbol_changes || earlier->counts.lost)
+		return record_processor_new(earlier->event_list, earlier->events, cache_root,
+					    earlier->jit.warnings);
+	earlier->kernel = NULL;
+	return new_processor(earlier->event_list, earlier->events, kernel, cache_root,
+			     earlier->jit.warnings);
+}
+
 void record_processor_forget_rules(struct record_processor *processor)
 {
 	unwinder_free(processor->unwinder);
@@ -657,6 +670,7 @@ static void take_other(struct record_processor *processor, const struct record *
 	struct lost_fields lost;
 
 	tasks_apply(processor->tasks, record, event);
+	processor->counts.kernel_symbol_changes += record->type == RECORD_KSYMBOL;
 	if (record->type == RECORD_LOST && lost_decode(record, event, &lost))
 		processor->counts.lost += lost.count;
 	if (record->type == RECORD_COMM && comm_decode(record, event, &comm)) {

@@ -25,7 +25,8 @@ struct processed_counts {
 	u64 samples, first_time, last_time;
 	u64 lost;       /* as the kernel's records tell */
 	u64 unfinished; /* samples that keep their stack copies, though they were to be unwound */
-	u64 jit_hits;   /* addresses in generated code */
+	u64 kernel_symbol_changes; /* as when a BPF program is loaded */
+	u64 jit_hits;              /* addresses in generated code */
 };
 
 struct record_processor {
@@ -71,6 +72,9 @@ struct record_processor *record_processor_new(const struct event_list *event_lis
 					      const char *cache_root, struct warnings *warnings);
 void record_processor_free(struct record_processor *processor);
 
+/* A fresh one to follow `earlier`. It takes the kernel's symbols along, if they still hold. */
+struct record_processor *record_processor_succeed(struct record_processor *earlier,
+						  const char *cache_root);
 /*
  * Takes over from `earlier`, of which it keeps only what runs at `time`, and what the records need
  * that were met but not yet taken. Those are among `waiting`. `earlier` must have a carry-over.

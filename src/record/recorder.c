@@ -971,9 +971,7 @@ void recorder_forget(struct recorder *recorder)
 	if (earlier->counts.lost)
 		take_snapshot(recorder, find_processes, 0);
 	recorder->end_time = recorder->written_time;
-	recorder->processor =
-		record_processor_new(recorder->event_list, &recorder->events,
-				     recorder->options->cache_root, recorder->options->warnings);
+	recorder->processor = record_processor_succeed(earlier, recorder->options->cache_root);
 	record_processor_inherit(recorder->processor, earlier, recorder->end_time,
 				 buffer_bytes(waiting));
 	record_processor_free(earlier);

@@ -105,7 +105,8 @@ struct stack_head *collector_add(struct collector *collector, const struct sampl
 
 	collector->waiting.size += room;
 	collector->stacks[collector->waiting_count].size = size;
-	collector->weights[collector->waiting_count++] = (struct weight){ period, 1 };
+	collector->weights[collector->waiting_count++] =
+		(struct weight){ period, sample_count(sample) };
 	if (unlikely(!known->frame_key))
 		known->frame_key = 1 + collector_key(collector, sample, place, WHOLE_FRAME,
 						     collector->shape.row_facets);

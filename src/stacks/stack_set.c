@@ -35,11 +35,13 @@ static void add_sample(struct set_worker *worker, const struct sample *sample)
 	label_with_comm(head, &head->labels[THREAD_COMM], sample);
 	head->labels[THREAD_IDS].number = (u64)(u32)sample->pid << 32 | (u32)sample->tid;
 	weight_add(vec_slot(&collector->sums.totals, head->event),
-		   (struct weight){ sample->period, 1 });
+		   (struct weight){ sample->period, sample_count(sample) });
 	worker->first_time = MIN(worker->first_time, sample->time);
 	worker->last_time = MAX(worker->last_time, sample->time);
 	if (collector->lists_stack_ids)
-		vec_push(&worker->samples, (struct timed_sample){ sample->time, sample->period });
+		vec_push(&worker->samples,
+			 (struct timed_sample){ sample->time, sample->period,
+						.count = (u32)sample_count(sample) });
 }
 
 static struct error *add_batch(void *context, struct batch *batch)
@@ -190,7 +192,7 @@ static int compare_simultaneous(const void *left, const void *right)
 {
 	const struct timed_sample *a = left, *b = right;
 
-	return COMPARE(a->stack, b->stack) ?: COMPARE(a->period, b->period);
+	return COMPARE(a->stack, b->stack) ?: COMPARE(a->period, b->period) ?: COMPARE(a->count, b->count);
 }
 
 static void sort_samples(struct stack_set *set, const u32 *stack_numbers)

@@ -50,6 +50,7 @@ struct weighted_stack {
 struct timed_sample {
 	u64 time, period;
 	u32 stack;
+	u32 count; /* 1, but in a store */
 };
 
 struct stack_set {

@@ -20,6 +20,8 @@ static const char *kernel_module_name(struct arena *arena, const char *path)
 
 static const char *short_name_of(struct arena *arena, const struct dso *dso)
 {
+	if (dso->has_given_names)
+		return path_base_name(dso->path);
 	switch (dso->kind) {
 	case DSO_JIT:
 		return dso->is_runtime ? dso->path : arena_printf(arena, "[JIT] tid %d", dso->pid);
@@ -100,6 +102,15 @@ struct build_id dsos_build_id(struct dsos *dsos, const struct dso *dso)
 	if (listed != INTERNER_ABSENT)
 		id = dsos->build_ids.items[listed];
 	return id;
+}
+
+struct build_id dsos_lasting_id(struct dsos *dsos, const struct dso *dso)
+{
+	if (dso->kind != DSO_FILE)
+		return (struct build_id){ 0 };
+	return code_id_has_hashes(&dso->code_id)
+		       ? code_id_encode(&dso->code_id)
+		       : build_id_without_padding(dsos_build_id(dsos, dso));
 }
 
 void dsos_free(struct dsos *dsos)

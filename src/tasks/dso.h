@@ -33,7 +33,8 @@ struct dso {
 	bool is_jitdump;     /* DSO_JIT: `path` is the dump, and offsets are in it */
 	bool is_runtime;     /* DSO_JIT: `path` is such as "[python]", and offsets are sites */
 	bool is_below_4_gib; /* DSO_VDSO: so it belongs to a 32-bit task */
-	u64 start, size;     /* the three kinds in the kernel */
+	bool has_given_names;         /* by a store, so it has no file; see profile/summed.h */
+	u64 start, size;              /* the three kinds in the kernel */
 	const char *reference_symbol; /* DSO_KERNEL: "_text", or NULL */
 	u64 reference_address;
 
@@ -68,4 +69,6 @@ struct dso *dsos_intern(struct dsos *dsos, const struct dso *wanted);
 void dsos_add_build_id(struct dsos *dsos, const char *path, const struct build_id *id);
 /* That of its mapping, else the one listed for its path, else an empty one. */
 struct build_id dsos_build_id(struct dsos *dsos, const struct dso *dso);
+/* What finds a program or a library again on another machine: its build id or code id; or none. */
+struct build_id dsos_lasting_id(struct dsos *dsos, const struct dso *dso);
 void dsos_free(struct dsos *dsos);

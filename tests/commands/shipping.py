@@ -42,10 +42,12 @@ class Product:
 
     def recording(self, samples=1, kernel=False):
         data = self.add_to(PerfData(arch=platform.machine()), samples=samples)
-        if kernel:
-            data.kernel_mmap(KERNEL_START, 0x1000)
-            data.build_id("[kernel.kallsyms]", KERNEL_ID, IN_KERNEL)
-            data.sample(PID, KERNEL_START + 0x110, mode=IN_KERNEL, chain=[KERNEL, KERNEL_START + 0x110])
+        return self.add_kernel_sample(data) if kernel else data
+
+    def add_kernel_sample(self, data):
+        data.kernel_mmap(KERNEL_START, 0x1000)
+        data.build_id("[kernel.kallsyms]", KERNEL_ID, IN_KERNEL)
+        data.sample(PID, KERNEL_START + 0x110, mode=IN_KERNEL, chain=[KERNEL, KERNEL_START + 0x110])
         return data
 
     def install(self, root, file=None):

@@ -47,6 +47,9 @@ REWRITES = [
     (r"\b(sched|timechart) record\b", r"\1 record --no-all-cpus"),
     (r"'icmp_rcv skb->len' >>\S+", "'receive packet->length'"),
     (r"-p 1234", "-p $$"),
+    (r"^(afar agent [^#\n]*)", r"timeout 1 ./app >/dev/null & \1 -p $! -F 499 "),
+    (r"https?://[\w.-]+(:\d+)?/profiles|/srv/profiles", "profiles"),
+    (r" --cluster \w+", ""),
     (r"(--host .*)-p gateway", r"\1-p $$"),
     (r" /usr/bin/shop\b", " $PWD/shop"),
     (r"--symfs sysroot -x", "--symfs / -x"),
@@ -135,6 +138,7 @@ class Reader:
         for pattern, replacement in REWRITES:
             commands = re.sub(pattern, replacement, commands, flags=re.MULTILINE)
         assert not re.search(r"\b(record|stat|top)\b[^#\n]* (-a|--all-cpus|-C)\b", commands), "add it to REWRITES"
+        assert not re.search(r"afar agent (?![^#\n]* -p )", commands), "add it to REWRITES"
         return self.runs("bash", "-ex", "-o", "pipefail", "-c", commands)
 
 

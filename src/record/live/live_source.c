@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/built_with.h"
+#include "base/file.h"
 #include "perfdata/opening.h"
 #include "profile/location_table.h"
 #include "sys/memory.h"
@@ -69,6 +70,10 @@ static struct error *read_stream(struct live_source *source, const struct pass *
 	struct recording *recording = source->profile->recording;
 	int fd = source->stream.fd;
 
+	if (source->options.watch_stream)
+		TRY(source->options.watch_stream(source->options.watcher_context, fd,
+						 !source->has_read_start));
+	source->has_read_start = true;
 	if (!feed_of(source))
 		recorder_lend(source->recorder, &recording->attachments);
 
@@ -89,7 +94,6 @@ static u64 tasks_met(const struct profile *profile)
 struct error *live_source_read(struct live_source *source, const struct pass *pass, bool is_last)
 {
 	if (!source->has_read_start) {
-		source->has_read_start = true;
 		TRY(read_stream(source, pass));
 		source->first_tasks = tasks_met(source->profile);
 		source->first_dsos = source->profile->dsos.all.count;
@@ -101,6 +105,11 @@ struct error *live_source_read(struct live_source *source, const struct pass *pa
 	if (lseek(source->stream.fd, 0, SEEK_SET))
 		return error_system(STREAM_NAME);
 	return read_stream(source, pass);
+}
+
+u64 live_source_waiting(const struct live_source *source)
+{
+	return file_size_of(source->stream.fd);
 }
 
 int live_source_fd(const struct live_source *source)

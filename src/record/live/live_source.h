@@ -11,10 +11,15 @@
 #include "record/recorder.h"
 #include "remote/live_feed.h"
 
+/* Sees each stretch of a stream, which lies in a file from 0 to its end, before it is read. */
+typedef struct error *stream_watcher(void *context, int stream, bool is_start);
+
 struct live_options {
 	struct recorder_options recorder;
 	struct profile_options profile;
-	struct live_feed *feed; /* or NULL. With it, events and target are unused */
+	struct live_feed *feed;       /* or NULL. With it, events and target are unused */
+	stream_watcher *watch_stream; /* or NULL */
+	void *watcher_context;
 };
 
 /* Zeroed before it is opened. */
@@ -39,6 +44,8 @@ void live_source_close(struct live_source *source);
  * Without a pass the samples are thrown away, and the profile is of no use until it is renewed.
  */
 struct error *live_source_read(struct live_source *source, const struct pass *pass, bool is_last);
+/* Between reads the owner may call recorder_pump(). These bytes then wait for the next. */
+u64 live_source_waiting(const struct live_source *source);
 /* As recorder_fd() and recorder_status(). A feed has only samples, losses and `target_ended`. */
 int live_source_fd(const struct live_source *source);
 struct recorder_status live_source_status(const struct live_source *source);

@@ -58,7 +58,7 @@ void hot_functions_add(struct hot_functions *functions, const struct batch *batc
 
 		const struct location *location = sample->ip.location;
 		struct event_counts *counts = vec_slot(&counter->by_event, sample->event->index);
-		struct weight weight = { sample->period, 1 };
+		struct weight weight = { sample->period, sample_count(sample) };
 
 		weight_add(&counts->total, weight);
 		if (sample->hidden || !location->symbol)

@@ -15,6 +15,7 @@ struct dso_totals {
 struct diagnosis_worker {
 	struct stack_judge judge;
 	u64 samples;
+	u64 weight; /* how many the latest of them stands for */
 	u64 callers[SOURCE_COUNT];
 	u64 space_version; /* of the last address space that was searched for a runtime */
 	const struct runtime_advice *runtime;
@@ -31,7 +32,7 @@ static struct dso_totals *totals_of(struct diagnosis_worker *worker, const struc
 
 static void count_once(const struct diagnosis_worker *worker, u64 *last, u64 *count)
 {
-	*count += *last != worker->samples;
+	*count += *last != worker->samples ? worker->weight : 0;
 	*last = worker->samples;
 }
 
@@ -121,7 +122,7 @@ static void count_verdict(struct diagnosis_worker *worker, const struct sample *
 
 	struct dso_totals *totals = totals_of(worker, blamed->dso);
 
-	totals->counts.ended[verdict]++;
+	totals->counts.ended[verdict] += worker->weight;
 	if (!is_files_fault(verdict))
 		return;
 	count_once(worker, &totals->last_harmed, &totals->counts.harmed);
@@ -133,11 +134,12 @@ static void count_sample(struct diagnosis_worker *worker, const struct sample *s
 	struct file_counts *counts = &totals_of(worker, sample->ip.location->dso)->counts;
 
 	worker->samples++;
-	counts->self++;
-	counts->unnamed += !sample->ip.location->symbol;
+	worker->weight = sample_count(sample);
+	counts->self += worker->weight;
+	counts->unnamed += !sample->ip.location->symbol * worker->weight;
 	if (!sample->ip.location->symbol && sample->mode == CPU_MODE_KERNEL) {
-		counts->unnamed_in_kernel++;
-		counts->unnamed_in_init += initialises_dso(sample);
+		counts->unnamed_in_kernel += worker->weight;
+		counts->unnamed_in_init += initialises_dso(sample) * worker->weight;
 	}
 	count_frame(worker, sample, sample->ip.location);
 	/* An unmapped caller is a stray word of a broken chain, which the verdict covers. */
@@ -154,7 +156,7 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct batch *batch)
 
 	/* The samples of offcpu-time only repeat stacks that were recorded. */
 	for (size_t i = 0; i < batch->count; i++)
-		if (!batch->samples[i].event->is_derived || off_cpu->is_wall)
+		if (!batch->samples[i].event->is_derived || (off_cpu && off_cpu->is_wall))
 			count_sample(&diagnosis->workers[batch->worker], &batch->samples[i]);
 }
 

@@ -364,6 +364,23 @@ static void examine_unmapped(const struct examination *work)
 			    INIT_REMEDY "; keep modules loaded to the end; " BPF_REMEDY);
 }
 
+static void examine_given(struct file_finding *file)
+{
+	const bool is_in_kernel = dso_is_in_kernel(file->dso);
+
+	file->symbols = file->counts.has_names ? "store" : NULL;
+	if (file->counts.any_unnamed)
+		set_problem(file,
+			    is_in_kernel                 ? PROBLEM_KALLSYMS_MISSING
+			    : file->dso->kind == DSO_JIT ? PROBLEM_JIT_MAP_MISSING
+							 : PROBLEM_FILE_MISSING,
+			    "it is named on its machine, and had no name there",
+			    is_in_kernel
+				    ? "run the agent as root, with kernel.kptr_restrict below 2"
+			    : file->dso->kind == DSO_JIT ? unknown_runtime.for_names
+							 : "link it with --build-id");
+}
+
 void diagnose_file(struct profile *profile, struct file_finding *file, struct arena *arena)
 {
 	const struct examination work = { profile, file, arena };
@@ -375,6 +392,10 @@ void diagnose_file(struct profile *profile, struct file_finding *file, struct ar
 	}
 	if (BUILT_WITH(runtimes) && file->dso->is_runtime) {
 		examine_runtime(file);
+		return;
+	}
+	if (file->dso->has_given_names) {
+		examine_given(file);
 		return;
 	}
 	if (!binary) {

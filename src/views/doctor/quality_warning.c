@@ -7,13 +7,13 @@
 struct quality_warning {
 	const struct pass *pass;
 	struct stack_judge *judges; /* by worker */
-	atomic_size_t samples, unnamed, cut, either;
+	_Atomic u64 samples, unnamed, cut, either;
 };
 
 static struct error *check_and_work(void *context, struct batch *batch)
 {
 	struct quality_warning *quality_warning = context;
-	size_t samples = 0, unnamed = 0, cut = 0, either = 0;
+	u64 samples = 0, unnamed = 0, cut = 0, either = 0;
 
 	array_for_each(sample, batch->samples, batch->count) {
 		const struct location *last;
@@ -33,10 +33,10 @@ static struct error *check_and_work(void *context, struct batch *batch)
 		/* That is the depth which was asked for. */
 		is_cut &= !quality_warning->pass->max_stack ||
 			  sample->frame_count < quality_warning->pass->max_stack;
-		samples++;
-		unnamed += is_unnamed;
-		cut += is_cut;
-		either += is_unnamed || is_cut;
+		samples += sample_count(sample);
+		unnamed += is_unnamed * sample_count(sample);
+		cut += is_cut * sample_count(sample);
+		either += (is_unnamed || is_cut) * sample_count(sample);
 	}
 	quality_warning->samples += samples;
 	quality_warning->unnamed += unnamed;
@@ -80,8 +80,7 @@ struct error *profile_run_with_quality_warning(struct profile *profile, const st
 
 	for (unsigned i = 0; i < profile->options.jobs; i++)
 		stack_judge_free(&judges[i]);
-	if (!error &&
-	    (u64)quality_warning.either * 100 > (u64)quality_warning.samples * TOLERATED_PERCENT)
+	if (!error && quality_warning.either * 100 > quality_warning.samples * TOLERATED_PERCENT)
 		warn_if_poor(profile, &quality_warning);
 	return error;
 }

@@ -195,7 +195,7 @@ static bool had_full_copy(const struct judged *stack)
 	const struct sample *sample = stack->sample;
 	struct sample_fields fields;
 
-	if (sample->event->is_derived)
+	if (sample->event->is_derived || sample->event->is_summed)
 		return true;
 	sample_all_fields(sample, stack->judge->profile->recording, &fields);
 	if (sample_is_partly_unwound(&fields, sample->event))
@@ -254,8 +254,8 @@ static enum stack_verdict judge_frames(struct judged *stack)
 {
 	const struct sample *sample = stack->sample;
 	/* For a processor that afar does not know, a copy ends with no rule before any frame. */
-	bool was_unwound =
-		sample->stack_end != STACK_NOT_UNWOUND && stack->judge->profile->origin.arch;
+	bool was_unwound = sample->stack_end != STACK_NOT_UNWOUND &&
+			   (stack->judge->profile->origin.arch || sample->event->is_summed);
 
 	if (was_unwound)
 		return judge_unwound(stack);
@@ -329,7 +329,7 @@ void stack_count_sources(struct stack_judge *judge, const struct sample *sample,
 
 		if (callee->dso && !callee->dso->is_runtime && !is_in_kernel(callee) &&
 		    sample->frames[i + 1].location->dso)
-			counts[source_of_caller(judge, sample, i)]++;
+			counts[source_of_caller(judge, sample, i)] += sample_count(sample);
 	}
 }
 

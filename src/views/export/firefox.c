@@ -118,6 +118,11 @@ static void add_weights(struct firefox_writer *writer, const struct track *track
 	struct json_writer *json = &writer->json;
 
 	json_text(json, "weightType", is_time ? "tracing-ms" : "samples");
+	if (writer->weighting == WEIGH_SAMPLES && event->is_summed) {
+		JSON_ARRAY(json, "weight", json_unsigned, i, track->samples.count,
+			   track->samples.items[i].count);
+		return;
+	}
 	if (writer->weighting == WEIGH_SAMPLES) {
 		json_literal(json, "weight", "null");
 		return;

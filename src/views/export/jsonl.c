@@ -83,6 +83,15 @@ static void add_members(struct json_writer *json, struct bytes members)
 	buffer_add(json->out, members.data, members.size);
 }
 
+static void add_row(struct json_writer *json, const struct summed_row *row)
+{
+	json_unsigned(json, "samples", row->samples);
+	json_open(json, "labels", '[');
+	for (const char *const *label = row->labels; *label; label++)
+		json_text(json, NULL, *label);
+	json_close(json, ']');
+}
+
 static void add_sample(const struct jsonl_writer *writer, struct jsonl_worker *worker,
 		       const struct sample *sample, struct buffer *out)
 {
@@ -95,6 +104,8 @@ static void add_sample(const struct jsonl_writer *writer, struct jsonl_worker *w
 	json_unsigned_or_null(&json, "unix_ns", wall_clock_unix_ns(&writer->clock, sample->time),
 			      has_time && writer->has_clock);
 	json_unsigned(&json, "period", sample->period);
+	if (sample_row(sample))
+		add_row(&json, sample_row(sample));
 	json_unsigned_or_null(&json, "cpu", sample->cpu, sample->cpu != NO_CPU);
 	json_unsigned_or_null(&json, "pid", (u32)sample->pid, sample->pid >= 0);
 	json_unsigned_or_null(&json, "tid", (u32)sample->tid, sample->tid >= 0);

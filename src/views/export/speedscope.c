@@ -62,7 +62,8 @@ static void add_weights(struct speedscope_writer *writer, const struct track *tr
 		struct weight sum = { 0 };
 
 		for (size_t end = end_of_run(track, i); i < end; i++)
-			weight_add(&sum, (struct weight){ track->samples.items[i].period, 1 });
+			weight_add(&sum, (struct weight){ track->samples.items[i].period,
+							  track->samples.items[i].count });
 		json_unsigned(&writer->json, NULL, weight_by(sum, writer->weighting));
 	}
 	json_close(&writer->json, ']');

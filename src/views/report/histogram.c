@@ -145,7 +145,7 @@ static inline void add_sample(struct histogram_worker *worker, const struct samp
 	struct keyed_sample *subject = &worker->subject;
 	const struct query *query = worker->query;
 	const struct query_options *options = &query->options;
-	struct weight weight = { sample->period, 1 };
+	struct weight weight = { sample->period, sample_count(sample) };
 	bool is_hidden = sample->hidden;
 
 	if (options->hide_unresolved && !sample->ip.location->symbol)

@@ -62,6 +62,7 @@ struct key {
 	/* If it is a tracepoint's field: by event, NULL for those that lack it. */
 	VEC(const struct trace_field *) fields;
 	bool is_raw;
+	struct key_type label_type; /* its `type`, if it is a label of a store */
 };
 
 /* What its frame keys must keep; 0 if its values are not frame keys. */

@@ -81,6 +81,13 @@ static void read_cgroup(struct keyed_sample *subject, union stack_label *value)
 	value->name = collector_name(&subject->collector, buffer_text(&subject->scratch));
 }
 
+static void read_label(struct keyed_sample *subject, union stack_label *value)
+{
+	const char *text = summed_row_label(sample_row(subject->sample), subject->key->type->name);
+
+	value->name = text ? collector_name(&subject->collector, text) : not_applicable;
+}
+
 static void read_from(struct keyed_sample *subject, union stack_label *value)
 {
 	value->number = collector_key(&subject->collector, subject->sample, &subject->from,
@@ -308,11 +315,47 @@ static struct error *unknown_key(const char *word)
 			 word, buffer_text(&names));
 }
 
+/* False unless the store has such a label. */
+static bool add_label_key(const char *word, const struct summed_samples *summed, key_list *keys)
+{
+	u32 id = interner_find(&summed->label_names, word, strlen(word));
+
+	if (id == INTERNER_ABSENT)
+		return false;
+
+	const char *name = (const char *)summed->label_names.keys.items[id].data;
+	struct key *key = add_key(keys, NULL, false);
+
+	key->label_type =
+		(struct key_type){ name, name, &as_name, SOURCE_SAMPLE, .read = read_label };
+	key->type = &key->label_type;
+	return true;
+}
+
+static struct error *parse_store_key(const char *word, const struct summed_samples *summed,
+				     key_list *keys)
+{
+	const struct key_type *type =
+		find_type(word, strlen(word) + 1) ?: find_type(word, strlen(word));
+
+	if (add_label_key(word, summed, keys))
+		return NULL;
+	if (!type ||
+	    (type->source > SOURCE_FRAME && type->read != read_comm && type->read != read_parent))
+		return error_new("'%s' is no label of these samples; beside their labels, a store "
+				 "has comm, dso, symbol, symoff, srcline, srcfile and parent",
+				 word);
+	add_key(keys, type, false);
+	return NULL;
+}
+
 struct error *keys_parse(const char *word, const struct profile *profile, key_list *keys)
 {
 	const struct key_type *type = find_type(word, strlen(word) + 1);
 	size_t before = keys->count;
 
+	if (BUILT_WITH(fleet) && profile->summed)
+		return parse_store_key(word, profile->summed, keys);
 	if (!type) {
 		TRY(parse_trace_field(word, profile, keys));
 		if (keys->count > before)
@@ -330,6 +373,8 @@ struct error *keys_parse(const char *word, const struct profile *profile, key_li
 
 bool keys_are_equal(const struct key *left, const struct key *right)
 {
+	if (left->label_type.name && right->label_type.name)
+		return left->label_type.name == right->label_type.name;
 	if (left->type != right->type || left->is_raw != right->is_raw ||
 	    left->fields.count != right->fields.count)
 		return false;

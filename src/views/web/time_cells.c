@@ -27,7 +27,7 @@ static void add_sample(struct time_cells *cells, const struct timed_sample *samp
 		from += part;
 		left -= part;
 	}
-	vec_push(&cells->cells, (struct time_cell){ stack | last_step, { left, 1 } });
+	vec_push(&cells->cells, (struct time_cell){ stack | last_step, { left, sample->count } });
 }
 
 static void merge_equal(struct time_cells *cells)

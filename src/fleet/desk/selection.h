@@ -1,0 +1,56 @@
+/* Which rows of a store a command asks for, and what of them. */
+#pragma once
+
+#include "fleet/sums.h"
+
+#define MOST_CONDITIONS 256
+
+/* Each is "NAME=VALUE" or "NAME!=VALUE". Of several with = and one name, any may hold. */
+struct conditions {
+	const char *items[MOST_CONDITIONS];
+	size_t count;
+};
+
+/* As the user gave it. Zeroed for all rows, without labels. */
+struct store_question {
+	struct conditions where;
+	const char *since, *until;
+	bool utc;                  /* for times of day in those */
+	const char *kept_names[2]; /* lists with commas, of labels that tell rows apart; or NULL */
+	bool keeps_all_labels;
+};
+
+static inline bool store_question_selects(const struct store_question *question)
+{
+	return question->where.count || question->since || question->until;
+}
+
+/* One name's conditions, each as the label "NAME=VALUE". */
+struct label_test {
+	string_list wanted, unwanted;
+};
+
+struct selection {
+	VEC(struct label_test) tests;
+	u64 since, until; /* in seconds since 1970; `until` is not included */
+	string_list kept_names;
+	bool keeps_all_labels;
+	/* Rows then have the stack 0, and each series has two: at its first and its last time. */
+	bool omits_stacks;
+	struct arena arena;
+};
+
+#define END_OF_TIME BIT(32)
+
+/* Free it also on failure. */
+struct error *selection_init(struct selection *selection, const struct store_question *question);
+void selection_free(struct selection *selection);
+
+/* "1h" for so long ago, or a date with or without a time, or a time of the last 24 hours. */
+struct error *parse_moment(const char *text, bool utc, u64 *seconds);
+struct error *conditions_add(struct conditions *conditions, const char *text);
+/* Those of `where` give way to those of `instead` that have their name. */
+struct error *conditions_replace(struct conditions *where, const struct conditions *instead);
+
+bool selection_admits(const struct selection *selection, const string_list *labels);
+bool selection_keeps(const struct selection *selection, const char *label);

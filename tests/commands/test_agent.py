@@ -1,0 +1,133 @@
+"""The agent's spool and secrets, folder stores, and what the commands of a fleet refuse."""
+
+import shutil
+
+import pytest
+from fleets import agent, batches, finish, free_ports, listed, recording, relay, stacks, stacks_read_directly
+from harness import run
+from recording import started, wait_until
+from test_stores import service, store  # noqa: F401
+
+# ruff: noqa: F811
+
+
+def nowhere():
+    return f"http://127.0.0.1:{free_ports(5) + 5}/profiles"
+
+
+def test_a_full_spool_drops_the_oldest_and_counts_them(afar, service):
+    spool, options = afar.folder / "spool", ("--spool", "spool", "--spool-size", "16K", "--raw", "raw")
+    with started(service) as process, agent(afar, nowhere(), process.pid, *options) as running:
+        wait_until(lambda: any(int(path.name[:12], 16) > 8 for path in batches(spool)))
+        assert "another agent uses it" in afar("agent", nowhere(), "-p", process.pid, *options, status=1).err
+        said = finish(running)
+    assert said.count("; batches wait in") == 1 and "the oldest batches are dropped" in said
+    assert sum(path.stat().st_size for path in batches(spool)) <= 16384 and int(batches(spool)[0].name[:12], 16) > 3
+    counts = listed(afar, spool)
+    assert counts["cpu-clock"] + counts["afar:dropped"] == sum(stacks_read_directly(afar, afar.folder / "raw").values())
+    assert f"agents dropped {counts['afar:dropped']} samples" in afar("report", "-i", spool).err
+
+
+def test_batches_wait_while_a_folder_is_away(afar, store, service):
+    folder, away = afar.folder / "store", afar.folder / "away"
+    with started(service) as process, agent(afar, store, process.pid, "--raw", "raw") as running:
+        wait_until(lambda: batches(folder))
+        folder.rename(away)
+        wait_until(lambda: len(batches(afar.home)) > 1)
+        away.rename(folder)
+        finish(running)
+    assert not batches(afar.home)
+    assert stacks(afar, store) == stacks_read_directly(afar, afar.folder / "raw")
+
+
+def test_the_agent_ends_with_its_process(afar, store, service):
+    with started(service) as process, agent(afar, store, process.pid) as running:
+        wait_until(lambda: batches(afar.folder))
+        process.kill()
+        assert running.wait() == 0
+
+
+def test_nothing_of_the_stack_or_the_environment_is_in_a_batch(afar, store, service):
+    secret = "hunter2-" * 4
+    with started(service, secret, env={"TOKEN": secret}) as process:
+        afar("agent", store, "-p", process.pid, "-F", "499", "--every", "200ms", "--batches", "2", env={"KEY": secret})
+    content = b"".join(path.read_bytes() for path in batches(afar.folder))
+    assert b"program=service" in content and b"hunter2" not in content and b"checksum" not in content
+
+
+def test_a_program_without_a_build_id_is_named_from_its_code(afar, store, service):
+    (afar.folder / "builds").mkdir()
+    run("objcopy", "--remove-section", ".note.gnu.build-id", service, afar.folder / "builds/service")
+    run("strip", "-o", afar.folder / "service", afar.folder / "builds/service")
+    with started(afar.folder / "service") as process:
+        afar("agent", store, "-p", process.pid, "-F", "499", "--every", "300ms", "--batches", "2")
+    assert any(";main;serve;" in stack for stack in stacks(afar, store, "--debug-dir", "builds"))
+
+
+def test_a_copied_batch_counts_once_and_a_damaged_one_is_an_error(afar, store, product):
+    afar("fleet", "push", store, recording(afar.folder / "a.data", product, 3))
+    (batch,) = batches(afar.folder)
+    shutil.copy(batch, afar.folder / "store/copy.batch")
+    assert listed(afar, store)["cycles"] == 3
+    (afar.folder / "store/copy.batch").unlink()
+    whole = batch.read_bytes()
+    changes = {
+        whole[:-3]: "cut off or damaged",
+        whole[:20]: "cut off or damaged",
+        whole[:34] + b"\xff" + whole[35:]: "cut off or damaged",
+        whole[:11] + b"\2" + whole[12:]: "is a batch of version 2",
+        b"": "not a batch",
+    }
+    for content, complaint in changes.items():
+        batch.write_bytes(content)
+        said = afar("report", "-i", store, "--since", "2025-01-01", status=1).err
+        assert complaint in said and batch.name in said
+    done = afar("fleet", "push", "second", batch, "a.data", "--remove", status=1)
+    assert "not a batch" in done.err and batch.exists() and listed(afar, "second")["cycles"] == 3
+
+
+@pytest.mark.parametrize(
+    "words, complaint",
+    [
+        ("fleet init .", "neither a store nor an empty folder"),
+        ("fleet init other --cluster fleet", "--cluster needs the address of a server"),
+        ("fleet list home", "not a store"),
+        ("fleet prune store", "say what to drop"),
+        ("fleet prune store --before yesterday", "neither an age"),
+        ("fleet push store store", "is in the store already"),
+        ("fleet push store home", "holds no batch and no recording"),
+        ("fleet push store a.data --label site", "not NAME=VALUE"),
+        ("fleet push store a.data --label a=1 --label a=2", "given twice"),
+        ("fleet push store a.data --label a;b=1", "no name for a label"),
+        ("fleet push store a.data --label a=" + "x" * 1025, "limit of 1024 bytes"),
+        ("fleet list ftp://127.0.0.1/x", "a store's address is"),
+        ("fleet list http://127.0.0.1:1/a-b", "a store's address is"),
+        ("fleet list http://127.0.0.1:99999/a", "a store's address is"),
+        ("report -i store --pid 7", "--pid needs a recording"),
+        ("report -i store --sort cpu", "'cpu' is no label"),
+        ("report -i store -D", "a store has only their sums"),
+        ("report -i store -i a.data", "together with other inputs"),
+        ("report -i store --since 1h --until 2h", "not later than"),
+        ("report -i a.data --where a=b", "is no store"),
+        ("script -i store", "a store has only their sums"),
+        ("diff a.data a.data --against a=b", "--against needs a store"),
+    ],
+    ids=lambda text: text[:40],
+)
+def test_refusals(afar, product, words, complaint):
+    afar("fleet", "push", "store", recording(afar.folder / "a.data", product, 3))
+    assert complaint in afar(*words.split(), status=1).err
+
+
+def test_credentials_reach_no_message(afar):
+    for address in ("http://me:hunter2@127.0.0.1:1/db", "http://127.0.0.1:1/db?password=hunter2"):
+        for words in (("report", "-i", address), ("fleet", "push", "store", address), ("fleet", "init", address)):
+            assert "hunter2" not in afar(*words, status=1).err
+    with relay(nowhere(), lambda body, forward: (403, b"no entry with\nhunter2")) as address:
+        done = afar("fleet", "list", address, env={"AFAR_STORE_PASSWORD": "hunter2"}, status=1)
+    assert done.err.endswith("HTTP 403: no entry with ***\n")
+
+
+def test_a_server_that_is_not_clickhouse_is_refused(afar):
+    with relay(nowhere(), lambda body, forward: (200, b"<html>Welcome</html>")) as address:
+        assert "does not answer as ClickHouse does" in afar("report", "-i", address, status=1).err
