@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import analysis
+import fleet
 import flight
 import java
 import others
@@ -36,6 +37,7 @@ TABLES: dict[str, Callable[[str], None]] = {
     "timeline": timeline.table,
     "stacks": whole_stacks.table,
     "cpython": python_stacks.tables,
+    "fleet": fleet.table,
 }
 
 

@@ -63,12 +63,10 @@ static struct error *run_init(int argc, char **argv, int *status UNUSED)
 
 	struct error *error = settings.cluster ? server_check_shards(store) : NULL;
 
-	if (!error ||
-	    (error->system_code != NO_SUCH_TABLE && error->system_code != NO_SUCH_DATABASE))
-		return error;
-	terminal_say("this shard is ready, but the store is not until the others have had the same "
-		     "init: %s",
-		     error->message);
+	if (error)
+		terminal_say(
+			"the store is not ready until the other shards have had the same init: %s",
+			error->message);
 	error_free(error);
 	return NULL;
 }

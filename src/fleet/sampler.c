@@ -27,6 +27,7 @@ struct sampler {
 	struct summing summing;
 	u64 batch_start, last_pass;
 	u64 lost_before;
+	time_t source_start;
 	u64 fresh_memory; /* at the end of the source's first batch; 0 before that */
 
 	int raw_fd; /* or -1 */
@@ -68,6 +69,7 @@ static struct error *renew(struct sampler *sampler)
 {
 	summing_free(&sampler->summing);
 	sampler->fresh_memory = 0;
+	sampler->source_start = time(NULL);
 	TRY(live_source_renew(&sampler->source));
 	return sum_samples(sampler, false);
 }
@@ -103,6 +105,21 @@ static bool has_grown(struct sampler *sampler)
 
 	sampler->fresh_memory = sampler->fresh_memory ?: memory;
 	return memory > sampler->fresh_memory + MOST_GROWTH;
+}
+
+/* An address keeps its name, or its lack of one, though a JIT's map may list it anew. */
+static bool has_newer_jit_map(const struct sampler *sampler)
+{
+	struct stat status;
+
+	vec_for_each(each, &sampler->source.profile->dsos.all) {
+		const struct dso *dso = *each;
+
+		if (dso->kind == DSO_JIT && dso->state && !dso->is_jitdump &&
+		    !stat(dso->path, &status) && status.st_mtime >= sampler->source_start)
+			return true;
+	}
+	return false;
 }
 
 /* A program that was overwritten fails a pass, but must not end the agent. */
@@ -150,6 +167,7 @@ static struct error *sample(struct sampler *sampler, struct held_signals *signal
 	const struct sampler_options *options = sampler->options;
 	bool goes_on = true;
 
+	sampler->batch_start = monotonic_now();
 	TRY(sum_samples(sampler, false));
 	say_warnings(sampler);
 	for (u64 count = 1;; count++) {
@@ -158,7 +176,7 @@ static struct error *sample(struct sampler *sampler, struct held_signals *signal
 		if (!goes_on || count == options->most_batches)
 			return sum_samples(sampler, true);
 		end_batch(sampler);
-		if (has_grown(sampler))
+		if (has_grown(sampler) || has_newer_jit_map(sampler))
 			TRY(renew(sampler));
 	}
 }
@@ -171,7 +189,7 @@ struct error *sampler_run(struct event_list *event_list, const struct target *ta
 		options,
 		.summing = { &sampler.sums, .labels = &options->dispatch.labels,
 			     .is_of_this_machine = true },
-		.batch_start = monotonic_now(),
+		.source_start = time(NULL),
 		.raw_fd = -1,
 	};
 

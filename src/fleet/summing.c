@@ -69,6 +69,10 @@ static u32 add_frame(struct summing *summing, const struct sample *sample,
 		head.offset_high = (u32)(offset >> 32);
 		head.is_return = location->is_return;
 	}
+	/* Each process lays its generated code out anew, so offsets there would keep stacks apart.
+	 */
+	if (location->symbol && !file.id && file.kind != CODE_GENERATED)
+		head.offset_low = (u32)(location->offset - location->symbol->start);
 	buffer_add(&entry, &head, sizeof(head));
 	if (location->symbol && !file.id)
 		add_calls(sums, location, &entry);

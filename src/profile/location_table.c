@@ -366,9 +366,11 @@ static void name_site(struct profile *profile, struct location *location, unsign
 static void take_given_name(const struct location_table *location_table, struct location *location)
 {
 	const struct given_name *given =
-		&location_table->profile->summed->names.items[location->offset];
+		map_get(&location_table->profile->summed->names, location->offset);
 	const unsigned needs = location_table->needs;
 
+	if (!given)
+		return;
 	location->symbol = needs & NEED_SYMBOLS ? given->symbol : NULL;
 	location->source = given->source;
 	location->source_count = needs & NEED_INLINES ? given->source_count

@@ -15,7 +15,7 @@ void summed_samples_free(struct summed_samples *summed)
 	if (!summed)
 		return;
 	vec_free(&summed->rows);
-	vec_free(&summed->names);
+	map_free(&summed->names);
 	interner_free(&summed->label_names);
 	mapping_tree_release(summed->spaces[true].mappings);
 	arena_free(&summed->arena);

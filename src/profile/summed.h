@@ -32,7 +32,7 @@ struct summed_row {
 
 struct summed_samples {
 	VEC(struct summed_row) rows;
-	VEC(struct given_name) names; /* by offset in any DSO that `has_given_names` */
+	struct map names; /* a given_name by offset, in any DSO that `has_given_names` */
 	struct interner label_names;
 	struct address_space spaces[2]; /* by `has_program` */
 	struct task task;

@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from harness import ROOT, run
 from perfdata import PerfData
-from recording import started
+from recording import started, wait_until
 from shipping import PID
 
 NOON = 1_750_000_000 // 86400 * 86400 + 12 * 3600  # on 2025-06-15, in UTC
@@ -56,9 +56,9 @@ def compile_service(path, firmware=23):
     return path
 
 
-def agent(afar, store, pid, *options, program=None):
+def agent(afar, store, pid, *options, env=None, program=None):
     words = (program or afar.path, "agent", store, "-p", pid, *QUICK, *options)
-    return started(*words, cwd=afar.folder, env={"HOME": str(afar.home)})
+    return started(*words, cwd=afar.folder, env={"HOME": str(afar.home), **(env or {})})
 
 
 def finish(process):
@@ -67,6 +67,20 @@ def finish(process):
     said = process.stderr.read()
     assert process.wait() == 0, said
     return said
+
+
+def sample_a_while(afar, store, *command, options=(), env=None, program=None):
+    """Has an agent sample a command for a fifth of a second of its CPU time, however busy the machine is."""
+    options = ("--raw", "raw", *options)
+    with (
+        started(*command, env=env) as work,
+        agent(afar, store, work.pid, *options, env=env, program=program) as running,
+    ):
+        wait_until(lambda: any(afar.folder.glob(f"raw/{running.pid}-*")) or running.poll())
+        cpu_clock = ~work.pid << 3 | 2
+        end = time.clock_gettime(cpu_clock) + 0.2
+        wait_until(lambda: time.clock_gettime(cpu_clock) > end)
+        finish(running)
 
 
 def batches(folder):

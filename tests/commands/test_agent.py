@@ -3,7 +3,18 @@
 import shutil
 
 import pytest
-from fleets import agent, batches, finish, free_ports, listed, recording, relay, stacks, stacks_read_directly
+from fleets import (
+    agent,
+    batches,
+    finish,
+    free_ports,
+    listed,
+    recording,
+    relay,
+    sample_a_while,
+    stacks,
+    stacks_read_directly,
+)
 from harness import run
 from recording import started, wait_until
 from test_stores import service, store  # noqa: F401
@@ -49,8 +60,7 @@ def test_the_agent_ends_with_its_process(afar, store, service):
 
 def test_nothing_of_the_stack_or_the_environment_is_in_a_batch(afar, store, service):
     secret = "hunter2-" * 4
-    with started(service, secret, env={"TOKEN": secret}) as process:
-        afar("agent", store, "-p", process.pid, "-F", "499", "--every", "200ms", "--batches", "2", env={"KEY": secret})
+    sample_a_while(afar, store, service, secret, env={"TOKEN": secret})
     content = b"".join(path.read_bytes() for path in batches(afar.folder))
     assert b"program=service" in content and b"hunter2" not in content and b"checksum" not in content
 
@@ -59,8 +69,7 @@ def test_a_program_without_a_build_id_is_named_from_its_code(afar, store, servic
     (afar.folder / "builds").mkdir()
     run("objcopy", "--remove-section", ".note.gnu.build-id", service, afar.folder / "builds/service")
     run("strip", "-o", afar.folder / "service", afar.folder / "builds/service")
-    with started(afar.folder / "service") as process:
-        afar("agent", store, "-p", process.pid, "-F", "499", "--every", "300ms", "--batches", "2")
+    sample_a_while(afar, store, afar.folder / "service")
     assert any(";main;serve;" in stack for stack in stacks(afar, store, "--debug-dir", "builds"))
 
 
@@ -68,7 +77,7 @@ def test_a_copied_batch_counts_once_and_a_damaged_one_is_an_error(afar, store, p
     afar("fleet", "push", store, recording(afar.folder / "a.data", product, 3))
     (batch,) = batches(afar.folder)
     shutil.copy(batch, afar.folder / "store/copy.batch")
-    assert listed(afar, store)["cycles"] == 3
+    assert listed(afar, store)["cpu-clock"] == 3
     (afar.folder / "store/copy.batch").unlink()
     whole = batch.read_bytes()
     changes = {
@@ -83,7 +92,7 @@ def test_a_copied_batch_counts_once_and_a_damaged_one_is_an_error(afar, store, p
         said = afar("report", "-i", store, "--since", "2025-01-01", status=1).err
         assert complaint in said and batch.name in said
     done = afar("fleet", "push", "second", batch, "a.data", "--remove", status=1)
-    assert "not a batch" in done.err and batch.exists() and listed(afar, "second")["cycles"] == 3
+    assert "not a batch" in done.err and batch.exists() and listed(afar, "second")["cpu-clock"] == 3
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,18 @@ from collections import Counter
 
 import pytest
 from embedding import EXAMPLE, EXAMPLE_OPTIONS, KALLSYMS, SYSROOT, build_setting
-from fleets import NOON, agent, batches, compile_service, finish, listed, recording, stacks, stacks_read_directly
+from fleets import (
+    NOON,
+    agent,
+    batches,
+    compile_service,
+    finish,
+    listed,
+    recording,
+    sample_a_while,
+    stacks,
+    stacks_read_directly,
+)
 from harness import BUILD, ROOT, run
 from perfdata import USER, PerfData
 from recording import CLOCK, need_events, started, wait_until
@@ -49,7 +60,7 @@ def test_a_pushed_recording_reads_as_the_recording(afar, store):
     afar("fleet", "push", store, EXAMPLE, "--symfs", SYSROOT, "--kallsyms", KALLSYMS)
     stored = ("-i", store, "--debug-dir", SYSROOT)
     for command in (
-        ("report", "--stdio", "-q", "-n"),
+        ("report", "--stdio", "-q", "-n", "-U"),  # a store keeps no unmapped address
         ("report", "--stdio", "-q", "--no-children", "--sort", "srcline", "--max-stack", "3"),
         ("report", "--stdio", "-q", "--dsos", "mandelbrot", "--sort", "comm,sym"),
         ("export", "--format", "folded", "--lines", "-o", "-"),
@@ -113,7 +124,7 @@ def test_labels_choose_and_sort(afar, store, push):
         found = rows(afar, "-i", store, "--sort", "host", *(f"--where={each}" for each in conditions))
         assert "".join(host for _, host in found) == hosts
     assert listed(afar, store, "--where", "host=c") == dict.fromkeys(
-        ("cycles", "firmware=2.4", "host=c", "program=other"), 4
+        ("cpu-clock", "firmware=2.4", "host=c", "program=other"), 4
     )
     assert "has no samples with these labels" in afar("report", "-i", store, "--where", "site=x", status=1).err
     assert "'site' is no label" in afar("report", "-i", store, "--sort", "site", status=1).err
@@ -148,12 +159,12 @@ def test_times_choose_and_prune(afar, store, push):
     for count, when in ((1, NOON - 2 * DAY), (2, NOON - 60), (4, NOON), (8, NOON + DAY)):
         push(count, when=when)
     noon = "2025-06-15T12:00Z"
-    assert listed(afar, store, "--since", noon)["cycles"] == 12
-    assert listed(afar, store, "--until", noon)["cycles"] == 3
+    assert listed(afar, store, "--since", noon)["cpu-clock"] == 12
+    assert listed(afar, store, "--until", noon)["cpu-clock"] == 3
     assert sum(stacks(afar, store, "--since", "2025-06-15T11:00Z", "--until", "2025-06-15T14:00+01:00").values()) == 6
     afar("fleet", "prune", store, "--before", noon)
     assert sum(stacks(afar, store).values()) == 12
-    assert "2025-06-15T12:00:00Z  2025-06-16T12:00:00Z  cycles" in afar("fleet", "list", store).out
+    assert "2025-06-15T12:00:00Z  2025-06-16T12:00:00Z  cpu-clock" in afar("fleet", "list", store).out
 
 
 def test_a_long_recording_is_pruned_by_the_minute(afar, store, product):
@@ -163,7 +174,7 @@ def test_a_long_recording_is_pruned_by_the_minute(afar, store, product):
         data.sample(7, 0x10000 + product.work, time=(1 + second) * 10**9)
     afar("fleet", "push", store, data.write(afar.folder / "long.data"))
     afar("fleet", "prune", store, "--before", "2025-06-15T12:02Z")
-    assert listed(afar, store)["cycles"] == 18
+    assert listed(afar, store)["cpu-clock"] == 18
 
 
 def test_a_clock_at_1970_spoils_nothing(afar, store, push):
@@ -176,9 +187,9 @@ def test_a_clock_at_1970_spoils_nothing(afar, store, push):
     assert "Samples: 5 " in done.out and "leaves out 7 samples of machines whose clock was not set" in done.err
     assert listed(afar, store, "--until", "2001-01-01")["host=unset"] == 7
     afar("fleet", "prune", store, "--before", "1d")
-    assert listed(afar, store)["cycles"] == 8
+    assert listed(afar, store)["cpu-clock"] == 8
     afar("fleet", "prune", store, "--undated")
-    assert listed(afar, store)["cycles"] == 1
+    assert listed(afar, store)["cpu-clock"] == 1
 
 
 def test_a_recording_counts_once_whatever_unwound_it(afar, store):
@@ -192,7 +203,7 @@ def test_a_recording_counts_once_whatever_unwound_it(afar, store):
 
 def test_pushes_in_any_order_and_number_give_one_total(afar, store, product):
     chance = random.Random(21)
-    counts = {f"{n}.data": chance.randint(1, 50) for n in range(5)}
+    counts = {f"{count}.data": count for count in chance.sample(range(1, 50), 5)}
     for n, (name, count) in enumerate(counts.items()):
         recording(afar.folder / name, product, count, when=NOON + n % 2, host=f"h{n % 2}")
     pushed = set()
@@ -200,7 +211,7 @@ def test_pushes_in_any_order_and_number_give_one_total(afar, store, product):
         names = chance.choices(list(counts), k=3)
         afar("fleet", "push", store, *names)
         pushed.update(names)
-        assert listed(afar, store)["cycles"] == sum(counts[name] for name in pushed)
+        assert listed(afar, store)["cpu-clock"] == sum(counts[name] for name in pushed)
 
 
 def test_lost_samples_are_told(afar, store, product):
@@ -212,8 +223,7 @@ def test_lost_samples_are_told(afar, store, product):
 
 
 def test_an_agents_samples_equal_those_read_directly(afar, store, service):
-    with started(service) as process:
-        afar("agent", store, "-p", process.pid, "-F", "499", "--every", "100ms", "--batches", "6", "--raw", "raw")
+    sample_a_while(afar, store, service)
     direct = stacks_read_directly(afar, afar.folder / "raw")
     assert stacks(afar, store, "--since", "1h", "--where", "program=service") == direct
     assert any(stack.endswith(";main;serve;verify;checksum") for stack in direct)

@@ -8,7 +8,19 @@ from contextlib import ExitStack
 
 import pytest
 from embedding import EXAMPLE, KALLSYMS, SYSROOT
-from fleets import PASSWORD, Cluster, agent, ask, batches, finish, listed, relay, stacks, stacks_read_directly
+from fleets import (
+    PASSWORD,
+    Cluster,
+    agent,
+    ask,
+    batches,
+    finish,
+    listed,
+    relay,
+    sample_a_while,
+    stacks,
+    stacks_read_directly,
+)
 from harness import BUILD, ROOT, run
 from recording import started, wait_until
 from test_stores import *  # noqa: F403
@@ -65,7 +77,7 @@ def test_init_shard_by_shard_or_without_a_cluster(afar, cluster, folder):
     first, second = cluster.address("apart", 1), cluster.address("apart", 2)
     assert "not a store" in afar("fleet", "push", first, folder, status=1).err
     assert "knows no cluster 'x'" in afar("fleet", "init", first, "--cluster", "x", status=1).err
-    assert "the others" in afar("fleet", "init", first, "--cluster", "fleet").err
+    assert "the other shards" in afar("fleet", "init", first, "--cluster", "fleet").err
     assert afar("fleet", "init", second, "--cluster", "fleet").err == ""
     assert "another --cluster" in afar("fleet", "init", first, status=1).err
     alone = cluster.address("alone")
@@ -177,10 +189,8 @@ def test_credentials_come_from_the_environment_or_a_file(afar, store, folder, se
     (afar.folder / "key").write_text(f"\r\nkeeper:{PASSWORD}\r\n")
     from_file = {"AFAR_STORE_CREDENTIALS": "key"}
     afar("fleet", "push", store, folder, env=from_file)
-    words = ("agent", store, "-p", 0, "-F", "499", "--every", "200ms", "--batches", "1", "--spool", afar.folder / "s")
-    with started(service) as process:
-        given = {"AFAR_STORE_USER": "keeper", "AFAR_STORE_PASSWORD": PASSWORD}
-        run(BUILD / "static/afar", *(word or process.pid for word in words), env=given)
+    given = {"AFAR_STORE_USER": "keeper", "AFAR_STORE_PASSWORD": PASSWORD}
+    sample_a_while(afar, store, service, env=given, program=BUILD / "static/afar")
     assert "program=service" in listed(afar, store, env=given)
     done = afar("fleet", "list", store, env=given | {"AFAR_STORE_PASSWORD": "hunter2"}, status=1)
     assert "password" in done.err.lower() and "hunter2" not in done.err
@@ -204,10 +214,7 @@ def test_certificates_are_checked(afar, store, folder):
 
 
 def test_the_manuals_queries_run(afar, cluster, store, service):
-    with started(service) as process:
-        afar(
-            "agent", store, "-p", process.pid, "-F", "499", "--every", "300ms", "--batches", "1", "--label=firmware=2.4"
-        )
+    sample_a_while(afar, store, service, options=["--label=firmware=2.4"])
     queries = re.findall(r"```clickhouse\n(.*?)```", (ROOT / "docs/fleet.md").read_text(), re.DOTALL)
     answers = [ask(cluster.port, query.replace("profiles.", database_of(store) + ".")) for query in queries]
     assert len(answers) == 2 and "\t2.4\t" in answers[0] and str(service) in answers[1]

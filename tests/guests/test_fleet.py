@@ -3,9 +3,8 @@
 from collections import Counter
 
 import pytest
-from fleets import Cluster, compile_service, listed, stacks, stacks_read_directly
+from fleets import Cluster, compile_service, listed, sample_a_while, stacks, stacks_read_directly
 from harness import Afar
-from recording import started
 
 
 def prepare(board):
@@ -52,8 +51,7 @@ def test_both_stores_equal_the_samples_read_directly(guest, afar):
     assert any(";main;first;second;burn_nested" in stack for stack in on_board)
     with Cluster(afar.folder / "cluster") as cluster:
         server = cluster.new_store(afar)
-        with started(compile_service(afar.folder / "service")) as process:
-            afar("agent", "here", "-p", process.pid, "-F", "499", "--every", "200ms", "--batches", "3", "--raw", "raw")
+        sample_a_while(afar, "here", compile_service(afar.folder / "service"))
         here = stacks_read_directly(afar, afar.folder / "raw", *names)
         for store in ("folder", server):
             afar("fleet", "push", store, guest.folder / "store", "here")

@@ -29,6 +29,7 @@ struct row_maker {
 	VEC(const struct summed_stack *) stacks;
 	VEC(struct known_series) series;
 	struct map symbols; /* by file and name */
+	u64 last_offset;    /* that was made up for a named frame */
 };
 
 /* Equal texts are equal pointers. NULL for the empty one. */
@@ -78,13 +79,12 @@ static int compare_frames(const void *left_id, const void *right_id, void *sums)
 	const struct fleet_frame *left = sums_entry(sums, ENTRY_FRAME, ids[0]),
 				 *right = sums_entry(sums, ENTRY_FRAME, ids[1]);
 	size_t i = sums_call_count(sums, ids[0]), k = sums_call_count(sums, ids[1]);
-	int order = compare_files(sums, left->file, right->file)
-			    ?: COMPARE(offset_of(left), offset_of(right))
-			       ?: COMPARE(left->is_return, right->is_return);
+	int order = compare_files(sums, left->file, right->file);
 
 	while (!order && i && k)
 		order = compare_calls(sums, left->calls[--i], right->calls[--k]);
-	return order ?: COMPARE(i, k);
+	order = order ?: COMPARE(i, k) ?: COMPARE(offset_of(left), offset_of(right));
+	return order ?: COMPARE(left->is_return, right->is_return);
 }
 
 static const struct dso *dso_of(struct row_maker *maker, u32 id)
@@ -126,7 +126,7 @@ static const char *shown_name(struct row_maker *maker, const struct dso *dso, u3
 	return name;
 }
 
-static const struct symbol *symbol_of(struct row_maker *maker, u32 file, u32 name, u64 offset)
+static struct symbol *symbol_of(struct row_maker *maker, u32 file, u32 name)
 {
 	struct symbol *symbol = map_get(&maker->symbols, (u64)file << 32 | name);
 
@@ -135,19 +135,17 @@ static const struct symbol *symbol_of(struct row_maker *maker, u32 file, u32 nam
 		symbol->name = shown_name(maker, dso_of(maker, file), name);
 		symbol->mangled =
 			symbol->name != text_of(maker, name) ? text_of(maker, name) : NULL;
-		symbol->start = offset;
+		symbol->start = maker->last_offset + 1;
 		map_put(&maker->symbols, (u64)file << 32 | name, symbol);
 	}
-	symbol->size = offset + 1 - symbol->start;
 	return symbol;
 }
 
-/* Gives the offset that stands for it. */
+/* Gives the offset that stands for it; 0 for all code that had no name. */
 static u64 give_name(struct row_maker *maker, u32 id)
 {
 	const struct fleet_frame *frame = sums_entry(maker->sums, ENTRY_FRAME, id);
 	const size_t count = sums_call_count(maker->sums, id);
-	const u64 offset = maker->summed->names.count;
 	const struct fleet_call *call = NULL;
 
 	if (!count)
@@ -161,11 +159,18 @@ static u64 give_name(struct row_maker *maker, u32 id)
 		source[i].file = text_of(maker, call->source);
 		source[i].line = call->line;
 	}
-	vec_push(&maker->summed->names,
-		 (struct given_name){ call->name ? symbol_of(maker, frame->file, call->name, offset)
-						 : NULL,
-				      source, count > 1 || call->source ? (u32)count : 0 });
-	return offset;
+	if (!call->name)
+		return 0;
+
+	struct symbol *symbol = symbol_of(maker, frame->file, call->name);
+	const struct given_name given = { symbol, source,
+					  count > 1 || call->source ? (u32)count : 0 };
+
+	maker->last_offset = MAX(maker->last_offset + 1, symbol->start + frame->offset_low);
+	symbol->size = maker->last_offset + 1 - symbol->start;
+	map_put(&maker->summed->names, maker->last_offset,
+		arena_copy(&maker->summed->arena, &given, sizeof(given)));
+	return maker->last_offset;
 }
 
 static struct frame locate(struct row_maker *maker, u32 id)
@@ -334,7 +339,6 @@ struct summed_samples *summed_rows_make(const struct fleet_sums *sums, struct pr
 	summed->task = (struct task){ -1, -1, .name = "" };
 	summed->spaces[false] = (struct address_space){ 1 };
 	summed->spaces[true] = (struct address_space){ 2, mapping_tree_add(NULL, &some) };
-	vec_add(&summed->names); /* for code that had no name */
 	locate_frames_in_use(&maker);
 	add_rows(&maker);
 	vec_free(&maker.texts);
