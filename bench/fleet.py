@@ -79,7 +79,7 @@ def agent_cpu(board: Path, folder: Path) -> None:
 
 def agent_memory(board: Path, folder: Path) -> None:
     seen = []
-    with agent(board, folder, CHURN.format(0.01), "-F", "499", "--every", "50ms", f"--batches={BATCHES}") as process:
+    with agent(board, folder, CHURN.format(0.01), "-F", "99", "--every", "50ms", f"--batches={BATCHES}") as process:
         while process.poll() is None:
             seen.append(mebibytes(process.pid, "VmRSS"))
             time.sleep(0.1)

@@ -55,9 +55,15 @@ target_link_flags += -no-pie
 endif
 # Only the code that runs for each sample is built for speed. The rest is built for size.
 target_hot_folders = base record perfdata profile tasks unwind
-# These do not run while recording, so their unwind tables are left out. views/test records itself.
-target_desk_folders = archive probe rewrite stacks tracepoint views
-top_folder = $(firstword $(subst /, ,$(filter-out views/test/% record/flight/%,$*)))
+# These files of those folders run only as a recording starts or ends, or as a file is mapped.
+target_cold_files = $(addprefix base/,atomic_file config error file folder text wildcard) \
+	$(addprefix perfdata/,attachments description destination event event_match event_name joining opening \
+		supplements writer_header) \
+	$(addprefix record/,containers guests/% jit_files kcore machine% map_copy \
+		memory/% process_files ring_size sampling% synthesis syscalls/% live/%)
+# These do not run while recording, or hardly, so their unwind tables are left out. views/test records itself.
+target_desk_folders = archive cli events finder probe rewrite stacks symbols tracepoint views
+top_folder = $(firstword $(subst /, ,$(filter-out views/test/% record/flight/% $(target_cold_files),$*)))
 target_level = $(if $(filter $(target_hot_folders),$(top_folder)),-O2,$(for_size)) \
 	$(if $(filter $(target_desk_folders),$(top_folder)),-fno-asynchronous-unwind-tables)
 # Some 32-bit processors leave 64-bit atomics to libatomic, which comes with the compiler.

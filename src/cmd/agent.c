@@ -20,7 +20,9 @@
 #define SHORTEST_INTERVAL (10 * NS_PER_MILLISECOND)
 #define LONGEST_INTERVAL (SECONDS_PER_HOUR * NS_PER_SECOND)
 #define AGENT_RING_SIZE MIB
-#define MEMORY_BESIDE_RINGS (32 * MIB)
+/* A fifteenth of this is for the samples that wait while the agent is busy. */
+#define MEMORY_BESIDE_RINGS (6 * MIB)
+#define MEMORY_FOR_EACH_CPU (2 * MIB)
 
 struct agent_settings {
 	struct event_list event_list;
@@ -138,9 +140,10 @@ static struct error *settle(struct agent_settings *settings)
 		graph->mode = CALL_GRAPH_UNWIND;
 	live->recorder.sampling.cgroups = samples_can_have_cgroups();
 	live->recorder.warnings = &settings->warnings;
-	live->recorder.max_memory = MEMORY_BESIDE_RINGS + (u64)live->recorder.ring_size *
-								  (settings->target.online.count +
-								   settings->target.offline.count);
+	live->recorder.max_memory =
+		MEMORY_BESIDE_RINGS +
+		((u64)live->recorder.ring_size + MEMORY_FOR_EACH_CPU) *
+			(settings->target.online.count + settings->target.offline.count);
 	live->profile = (struct profile_options){ { .ignores_vmlinux = true, .no_servers = true },
 						  .off_cpu = OFF_CPU_NEVER,
 						  .jobs = 1 };

@@ -15,8 +15,11 @@
 #define MOST_WAITING_BYTES (256 * KIB)
 /* A batch goes early at so many rows or frames, which bounds the sums. */
 #define MOST_ENTRIES 50000
-/* The source starts afresh once the agent has grown by so much. */
+/* The source starts afresh once the agent has grown by so much, and by a quarter. */
 #define MOST_GROWTH MIB
+/* Or once it has met so many files, each of which is held open. */
+#define MOST_NEW_FILES 256
+#define LARGE_BLOCK (64 * 1024)
 #define MOST_WARNINGS 200
 
 struct sampler {
@@ -28,7 +31,7 @@ struct sampler {
 	u64 batch_start, last_pass;
 	u64 lost_before;
 	time_t source_start;
-	u64 fresh_memory; /* at the end of the source's first batch; 0 before that */
+	u64 fresh_memory; /* after the source's first pass over samples; 0 before that */
 
 	int raw_fd; /* or -1 */
 	unsigned raw_count;
@@ -92,6 +95,7 @@ static void end_batch(struct sampler *sampler)
 	dispatch_batch(&sampler->dispatch, &sampler->sums, sampler->batch_start,
 		       lost - MIN(lost, sampler->lost_before));
 	summing_forget_sums(&sampler->summing);
+	return_free_memory();
 	sampler->lost_before = MAX(lost, sampler->lost_before);
 	sampler->batch_start = monotonic_now();
 	say_warnings(sampler);
@@ -99,12 +103,12 @@ static void end_batch(struct sampler *sampler)
 
 static bool has_grown(struct sampler *sampler)
 {
-	return_free_memory();
+	const struct live_source *source = &sampler->source;
+	const u64 memory = own_memory().anonymous, fresh = sampler->fresh_memory ?: memory;
 
-	const u64 memory = own_memory().anonymous;
-
-	sampler->fresh_memory = sampler->fresh_memory ?: memory;
-	return memory > sampler->fresh_memory + MOST_GROWTH;
+	sampler->fresh_memory = fresh;
+	return memory > fresh + MAX(MOST_GROWTH, fresh / 4) ||
+	       source->profile->dsos.all.count > source->first_dsos + MOST_NEW_FILES;
 }
 
 /* An address keeps its name, or its lack of one, though a JIT's map may list it anew. */
@@ -131,7 +135,7 @@ static struct error *sum_or_renew(struct sampler *sampler)
 		warnings_add_error(sampler->options->live.recorder.warnings, error);
 		return renew(sampler);
 	}
-	return error ?: live_source_is_full(&sampler->source) ? renew(sampler) : NULL;
+	return error ?: has_grown(sampler) ? renew(sampler) : NULL;
 }
 
 static bool sums_are_full(const struct fleet_sums *sums)
@@ -176,7 +180,7 @@ static struct error *sample(struct sampler *sampler, struct held_signals *signal
 		if (!goes_on || count == options->most_batches)
 			return sum_samples(sampler, true);
 		end_batch(sampler);
-		if (has_grown(sampler) || has_newer_jit_map(sampler))
+		if (has_newer_jit_map(sampler))
 			TRY(renew(sampler));
 	}
 }
@@ -193,6 +197,10 @@ struct error *sampler_run(struct event_list *event_list, const struct target *ta
 		.raw_fd = -1,
 	};
 
+#ifdef __GLIBC__
+	/* Or large tables would come from the heap, where all of their pages count. */
+	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
+#endif
 	live.watch_stream = options->raw_folder ? copy_stream : NULL;
 	live.watcher_context = &sampler;
 
