@@ -93,8 +93,8 @@ endif
 ifneq ($(call compiler_defines,__i386__ __x86_64__ __s390x__),)
 target_link_flags += $(call if_supported,-T mk/no_idle_libc_tables.ld)
 endif
-# s390x has long code, and the recorder's samples do not pass through profile/.
-ifneq ($(call compiler_defines,__s390x__),)
+# These have long code, and the recorder's samples do not pass through profile/.
+ifneq ($(call compiler_defines,__s390x__ __x86_64__),)
 target_hot_folders := $(filter-out profile,$(target_hot_folders))
 endif
 ifneq ($(call compiler_defines,__i386__),)

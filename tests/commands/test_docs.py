@@ -47,9 +47,11 @@ REWRITES = [
     (r"\b(sched|timechart) record\b", r"\1 record --no-all-cpus"),
     (r"'icmp_rcv skb->len' >>\S+", "'receive packet->length'"),
     (r"-p 1234", "-p $$"),
-    (r"^(afar agent [^#\n]*)", r"timeout 1 ./app >/dev/null & \1 -p $! -F 499 "),
+    (
+        r"^(afar agent [^#\n]*)",
+        r"bash -c 'while ((SECONDS < 60)); do :; done' & \1 -p $! -F 999 --every 1s --batches 1; kill $! ",
+    ),
     (r"https?://[\w.-]+(:\d+)?/profiles|/srv/profiles", "profiles"),
-    (r" --cluster \w+", ""),
     (r"(--host .*)-p gateway", r"\1-p $$"),
     (r" /usr/bin/shop\b", " $PWD/shop"),
     (r"--symfs sysroot -x", "--symfs / -x"),

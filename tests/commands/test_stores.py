@@ -214,6 +214,14 @@ def test_pushes_in_any_order_and_number_give_one_total(afar, store, product):
         assert listed(afar, store)["cpu-clock"] == sum(counts[name] for name in pushed)
 
 
+def test_a_sum_beyond_64_bits_is_refused(afar, store, product):
+    data = product.recording(0)
+    for place in (product.work, product.main):
+        data.sample(7, 0x10000 + place, period=2**63)
+    afar("fleet", "push", store, data.write(afar.folder / "huge.data"))
+    assert "too large to count" in afar("report", "-i", store, status=1).err
+
+
 def test_lost_samples_are_told(afar, store, product):
     data = product.recording(3)
     data.lost(9)

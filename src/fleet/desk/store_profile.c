@@ -4,6 +4,8 @@
 #include "fleet/desk/summed_rows.h"
 #include "perfdata/opening.h"
 
+#define MOST_SAMPLES BIT(48)
+
 /* An option that was given and that needs what a store does not keep, or NULL. */
 static const char *needs_recording(const struct profile_options *options)
 {
@@ -109,6 +111,21 @@ static struct error *describe(struct recording *recording, const struct fleet_su
 				   recording->path);
 }
 
+/* In nanoseconds, 64 bits are the time of 100,000 cores for two days. */
+static struct error *check_sizes(const char *name, const struct fleet_sums *sums)
+{
+	struct weight sum = { 0 };
+
+	vec_for_each(weight, &sums->weights)
+		if (__builtin_add_overflow(sum.period, weight->period, &sum.period) ||
+		    weight->samples > MOST_SAMPLES ||
+		    (sum.samples += weight->samples) > MOST_SAMPLES)
+			return error_new("%s: the sum of these samples is too large to count; ask "
+					 "for a shorter time or fewer machines",
+					 name);
+	return NULL;
+}
+
 static struct error *ask(const char *name, const struct store_question *question,
 			 struct warnings *warnings, struct fleet_sums *sums)
 {
@@ -126,7 +143,7 @@ static struct error *ask(const char *name, const struct store_question *question
 			     " samples of machines whose clock was "
 			     "not set; 'afar fleet list --until 2001-01-01' names them",
 			     name, undated);
-	return store_query(&store, &selection, sums);
+	return store_query(&store, &selection, sums) ?: check_sizes(name, sums);
 }
 
 struct error *store_profile_open(const char *name, const struct store_question *question,

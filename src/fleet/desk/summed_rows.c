@@ -318,11 +318,19 @@ static void add_rows(struct row_maker *maker)
 	vec_for_each(id, &ids) {
 		const struct fleet_row *row = sums_row(sums, *id);
 		const struct known_series *series = series_of(maker, row->series);
-		const struct weight weight = sums->weights.items[*id];
+		struct summed_row made = { stack_of(maker, row->stack), series->labels,
+					   .event = series->event };
 
-		vec_push(&maker->summed->rows,
-			 (struct summed_row){ stack_of(maker, row->stack), series->labels,
-					      weight.samples, weight.period, series->event });
+		/* Timelines count a sample's weight in 32 bits, so a larger row becomes several. */
+		for (struct weight left = sums->weights.items[*id]; left.samples;) {
+			made.samples = MIN(left.samples, UINT32_MAX);
+			made.period = made.samples == left.samples
+					      ? left.period
+					      : left.period / left.samples * made.samples;
+			left = (struct weight){ left.period - made.period,
+						left.samples - made.samples };
+			vec_push(&maker->summed->rows, made);
+		}
 	}
 }
 
