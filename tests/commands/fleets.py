@@ -71,7 +71,7 @@ def finish(process):
 
 def sample_a_while(afar, store, *command, options=(), env=None, program=None):
     """Has an agent sample a command for a fifth of a second of its CPU time, however busy the machine is."""
-    options = ("--raw", "raw", *options)
+    options = ("--raw", "raw", "--every", "200ms", *options)
     with (
         started(*command, env=env) as work,
         agent(afar, store, work.pid, *options, env=env, program=program) as running,

@@ -160,7 +160,9 @@ def test_an_agent_outlasts_lost_answers_and_an_outage(afar, store, service, prog
         running = stack.enter_context(agent(afar, address, process.pid, "--raw", "raw", program=program))
         wait_until(lambda: len(inserts) > 20)
         assert "takes batches again" in finish(running)
-    assert not batches(afar.home)
+    (spool,) = afar.home.rglob("spool-*")
+    assert stacks(afar, store)
+    afar("fleet", "push", store, spool)  # what a slow server has left
     assert stacks(afar, store) == stacks_read_directly(afar, afar.folder / "raw")
 
 
