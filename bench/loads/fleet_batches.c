@@ -30,9 +30,11 @@ static void make_stacks(void)
 		struct made_stack *stack = &stacks[i];
 
 		*stack = i ? stacks[lrand48() % i] : (struct made_stack){ 0 };
-		stack->depth -= MIN(stack->depth, (u32)(1 + lrand48() % 4));
-		for (u32 end = MIN(DEEPEST, MAX(stack->depth, 8) + 1 + (u32)(lrand48() % 7));
-		     stack->depth + 1 < end || !stack->depth;)
+
+		const u32 cut = 1 + (u32)lrand48() % 4, added = 1 + (u32)lrand48() % 7;
+
+		stack->depth -= MIN(stack->depth, cut);
+		for (u32 end = MIN(DEEPEST, MAX(stack->depth, 8) + added); stack->depth + 1 < end;)
 			stack->offsets[stack->depth++] =
 				functions.items[lrand48() % functions.count];
 		stack->offsets[stack->depth++] = functions.items[lrand48() % functions.count] + 4;
