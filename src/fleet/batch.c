@@ -28,7 +28,7 @@ static void add_checksum(struct buffer *out, size_t start, size_t size)
 void batch_write(const struct fleet_sums *sums, struct batch_identity identity, u32 epoch,
 		 struct buffer *out)
 {
-	CLEANUP(entry_writer_free) struct entry_writer writer = { sums, out };
+	CLEANUP(entry_writer_free) struct entry_encoder writer = { sums, out };
 	const struct batch_header header = header_of(sums);
 	const size_t start = out->size;
 
@@ -124,7 +124,8 @@ struct error *batch_parse(struct bytes bytes, const char *path, struct batch_hea
 	    lasting_hash(bytes) != load_u64(bytes.data + bytes.size, false))
 		return damaged(path);
 
-	CLEANUP(entry_reader_free) struct entry_reader reader = { sums, cursor_over(bytes, false) };
+	CLEANUP(entry_reader_free)
+	struct entry_decoder reader = { sums, cursor_over(bytes, false) };
 	struct cursor *in = &reader.in;
 
 	for (cursor_skip(in, BATCH_HEADER_SIZE); cursor_left(in);) {

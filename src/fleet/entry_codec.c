@@ -37,7 +37,7 @@ static enum entry_kind kind_of_field(const struct entry_shape *shape, size_t ind
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): each kind refers only to earlier ones */
-static void write_fields(struct entry_writer *writer, const struct entry_shape *shape,
+static void write_fields(struct entry_encoder *writer, const struct entry_shape *shape,
 			 struct bytes entry)
 {
 	const u32 *fields = (const void *)entry.data;
@@ -55,7 +55,7 @@ static void write_fields(struct entry_writer *writer, const struct entry_shape *
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-void entry_write(struct entry_writer *writer, enum entry_kind kind, u32 id)
+void entry_write(struct entry_encoder *writer, enum entry_kind kind, u32 id)
 {
 	u32 *number = vec_slot(&writer->numbers[kind], id);
 	bool is_new = !*number && (id || kind != ENTRY_TEXT);
@@ -76,7 +76,7 @@ void entry_write(struct entry_writer *writer, enum entry_kind kind, u32 id)
 		write_fields(writer, &shapes[kind], entry);
 }
 
-void entry_write_alone(struct entry_writer *writer, enum entry_kind kind, u32 id)
+void entry_write_alone(struct entry_encoder *writer, enum entry_kind kind, u32 id)
 {
 	for (int each = 0; each < ENTRY_KINDS; each++) {
 		vec_for_each(used, &writer->ids[each])
@@ -87,7 +87,7 @@ void entry_write_alone(struct entry_writer *writer, enum entry_kind kind, u32 id
 	entry_write(writer, kind, id);
 }
 
-void entry_writer_free(struct entry_writer *writer)
+void entry_writer_free(struct entry_encoder *writer)
 {
 	for (int kind = 0; kind < ENTRY_KINDS; kind++) {
 		vec_free(&writer->numbers[kind]);
@@ -113,7 +113,7 @@ static bool makes_sense(const struct fleet_sums *sums, enum entry_kind kind, con
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static u32 read_fields(struct entry_reader *reader, enum entry_kind kind)
+static u32 read_fields(struct entry_decoder *reader, enum entry_kind kind)
 {
 	const struct entry_shape *shape = &shapes[kind];
 	struct cursor *in = &reader->in;
@@ -148,7 +148,7 @@ static u32 read_fields(struct entry_reader *reader, enum entry_kind kind)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-u32 entry_read(struct entry_reader *reader, enum entry_kind kind)
+u32 entry_read(struct entry_decoder *reader, enum entry_kind kind)
 {
 	u64 number = cursor_uleb(&reader->in);
 
@@ -167,7 +167,7 @@ u32 entry_read(struct entry_reader *reader, enum entry_kind kind)
 	return id;
 }
 
-bool entry_read_alone(struct entry_reader *reader, struct bytes bytes, enum entry_kind kind,
+bool entry_read_alone(struct entry_decoder *reader, struct bytes bytes, enum entry_kind kind,
 		      u32 *id)
 {
 	for (int each = 0; each < ENTRY_KINDS; each++)
@@ -177,7 +177,7 @@ bool entry_read_alone(struct entry_reader *reader, struct bytes bytes, enum entr
 	return !reader->in.failed && !cursor_left(&reader->in);
 }
 
-void entry_reader_free(struct entry_reader *reader)
+void entry_reader_free(struct entry_decoder *reader)
 {
 	for (int kind = 0; kind < ENTRY_KINDS; kind++) {
 		vec_free(&reader->ids[kind]);

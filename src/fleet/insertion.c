@@ -33,7 +33,7 @@ struct batch_rows {
 	const struct fleet_sums *sums;
 	struct batch_identity identity;
 	struct buffer entry;
-	struct entry_writer writer;
+	struct entry_encoder writer;
 	VEC(struct entry_hashes) stacks, series;
 	struct interner series_days;
 };

@@ -7,6 +7,8 @@
 
 /* A part is what the answer makes of a series: its event, and the labels that are kept. */
 #define PART_COLUMNS "event, event_type, event_config, event_traits"
+#define FEW_PARTS 4
+#define ANSWER_ROW_SIZE (4 * sizeof(u64))
 
 void buffer_sql_text(struct buffer *out, const char *text)
 {
@@ -34,11 +36,11 @@ struct server_reading {
 	struct fleet_sums *sums;
 
 	/* Pieces of SQL. */
-	struct buffer days, kept_labels, series_filter, part, row_filter;
+	struct buffer days, kept_labels, series_filter, part, times, by_index;
 
 	struct buffer rows, answer;
 	struct map parts, stacks; /* by hash: the id in `sums`, plus 1 */
-	struct entry_reader reader;
+	struct entry_decoder reader;
 };
 
 static void write_kept_labels(struct buffer *sql, const struct selection *selection)
@@ -75,33 +77,56 @@ static void write_pieces(struct server_reading *reading)
 		buffer_string(filter, " AND NOT ");
 		add_any_of(filter, &test->unwanted);
 	}
-	buffer_printf(&reading->row_filter,
+	buffer_printf(&reading->times,
 		      "hour >= %" PRIu64 " AND hour <= %" PRIu64 " AND toUInt32(time) >= %" PRIu64
 		      " AND toUInt32(time) <= %" PRIu64,
 		      first_hour, last_hour, first, last);
 	/* Unlike the join, this lets the server pass over the other series by its index. */
 	if (selection->tests.count)
-		buffer_printf(&reading->row_filter, " AND series GLOBAL IN (SELECT series %s)",
+		buffer_printf(&reading->by_index, " AND series GLOBAL IN (SELECT series %s)",
 			      buffer_text(filter));
 	buffer_printf(&reading->part, "sipHash64(toString((" PART_COLUMNS ", %s)))",
 		      buffer_text(&reading->kept_labels));
 }
 
-/* FINAL makes one of the rows that came twice, and argMax() one of a recording's variants. */
-static struct error *ask_for_rows(struct server_reading *reading)
-{
-	const bool omits_stacks = reading->selection->omits_stacks;
+#define LATEST_SERIES "(SELECT argMax(series, pushed) AS latest, any(%s) AS part %s GROUP BY slot)"
 
+static const char *key_columns(const struct server_reading *reading)
+{
+	return reading->selection->omits_stacks ? "toUInt32(min(time)), toUInt32(max(time))"
+						: "stack";
+}
+
+/* FINAL makes one of the rows that came twice, and argMax() one of a recording's variants. */
+static struct error *ask_for_all_parts(struct server_reading *reading)
+{
 	return clickhouse_runf(
 		reading->store, &reading->rows,
 		"SELECT part, %s, sum(samples), sum(period) FROM `%s`.samples FINAL "
-		"GLOBAL ALL INNER JOIN (SELECT latest AS series, part FROM "
-		"(SELECT argMax(series, pushed) AS latest, any(%s) AS part %s GROUP BY slot)) "
-		"AS chosen USING (series) WHERE %s GROUP BY part%s FORMAT RowBinary",
-		omits_stacks ? "toUInt32(min(time)), toUInt32(max(time))" : "stack",
-		reading->store->database, buffer_text(&reading->part),
-		buffer_text(&reading->series_filter), buffer_text(&reading->row_filter),
-		omits_stacks ? "" : ", stack");
+		"GLOBAL ALL INNER JOIN (SELECT latest AS series, part FROM " LATEST_SERIES ") "
+		"AS chosen USING (series) WHERE %s%s GROUP BY part%s FORMAT RowBinary",
+		key_columns(reading), reading->store->database, buffer_text(&reading->part),
+		buffer_text(&reading->series_filter), buffer_text(&reading->times),
+		buffer_text(&reading->by_index), reading->selection->omits_stacks ? "" : ", stack");
+}
+
+/* Without the join, the server takes half the time. */
+static struct error *ask_for_each_part(struct server_reading *reading)
+{
+	map_for_each(part, &reading->parts) {
+		TRY(clickhouse_runf(
+			reading->store, &reading->answer,
+			"SELECT toUInt64(%" PRIu64
+			"), stack, sum(samples), sum(period) FROM `%s`.samples FINAL "
+			"WHERE %s AND series GLOBAL IN (SELECT latest FROM " LATEST_SERIES
+			" WHERE part = toUInt64(%" PRIu64 ")) "
+			"GROUP BY stack FORMAT RowBinary",
+			part->key, reading->store->database, buffer_text(&reading->times),
+			buffer_text(&reading->part), buffer_text(&reading->series_filter),
+			part->key));
+		buffer_add(&reading->rows, reading->answer.data, reading->answer.size);
+	}
+	return NULL;
 }
 
 static struct error *malformed(const struct server_reading *reading, const char *what)
@@ -157,17 +182,31 @@ static struct error *read_parts(struct server_reading *reading)
 	return in.failed ? malformed(reading, "labels") : NULL;
 }
 
+/* Finding those in use reads the samples again, which does not pay if most of them are. */
+static struct error *ask_for_stacks(struct server_reading *reading)
+{
+	CLEANUP(buffer_free) struct buffer filter = { 0 };
+	const char *database = reading->store->database, *days = buffer_text(&reading->days);
+
+	TRY(clickhouse_runf(reading->store, &reading->answer,
+			    "SELECT uniq(stack) FROM `%s`.stacks WHERE %s", database, days));
+	if (reading->parts.count > FEW_PARTS ||
+	    strtoull(buffer_text(&reading->answer), NULL, 10) >
+		    3 * (reading->rows.size / ANSWER_ROW_SIZE) / 2)
+		buffer_printf(&filter,
+			      " AND stack GLOBAL IN (SELECT stack FROM `%s`.samples WHERE %s%s "
+			      "GROUP BY stack)",
+			      database, buffer_text(&reading->times),
+			      buffer_text(&reading->by_index));
+	return clickhouse_runf(reading->store, &reading->answer,
+			       "SELECT stack, any(frames) FROM `%s`.stacks WHERE %s%s GROUP BY "
+			       "stack FORMAT RowBinary",
+			       database, days, buffer_text(&filter));
+}
+
 static struct error *read_stacks(struct server_reading *reading)
 {
-	const char *database = reading->store->database;
-
-	TRY(clickhouse_runf(
-		reading->store, &reading->answer,
-		"SELECT stack, any(frames) FROM `%s`.stacks WHERE %s AND stack GLOBAL IN "
-		"(SELECT stack FROM `%s`.samples WHERE %s GROUP BY stack) "
-		"GROUP BY stack FORMAT RowBinary",
-		database, buffer_text(&reading->days), database,
-		buffer_text(&reading->row_filter)));
+	TRY(ask_for_stacks(reading));
 	for (struct cursor in = cursor_over(buffer_bytes(&reading->answer), false);
 	     cursor_left(&in);) {
 		const u64 hash = cursor_u64(&in);
@@ -210,15 +249,18 @@ static struct error *add_rows(struct server_reading *reading)
 	return NULL;
 }
 
-/* Rows come first: whatever is pushed meanwhile only adds to the other two answers. */
+/* What rows refer to is read after them, so a push meanwhile cannot leave any of it out. */
 static struct error *read_all(struct server_reading *reading)
 {
 	write_pieces(reading);
-	TRY(ask_for_rows(reading));
-	if (!reading->rows.size)
-		return NULL;
 	TRY(read_parts(reading));
-	if (!reading->selection->omits_stacks)
+	if (!reading->parts.count)
+		return NULL;
+	if (reading->parts.count <= FEW_PARTS && !reading->selection->omits_stacks)
+		TRY(ask_for_each_part(reading));
+	else
+		TRY(ask_for_all_parts(reading) ?: read_parts(reading));
+	if (reading->rows.size && !reading->selection->omits_stacks)
 		TRY(read_stacks(reading));
 	return add_rows(reading);
 }
@@ -228,9 +270,9 @@ struct error *server_query(const struct store *store, const struct selection *se
 {
 	struct server_reading reading = { store, selection, sums, .reader = { sums } };
 	struct error *error = read_all(&reading);
-	struct buffer *buffers[] = { &reading.days,  &reading.kept_labels, &reading.series_filter,
-				     &reading.part,  &reading.row_filter,  &reading.rows,
-				     &reading.answer };
+	struct buffer *buffers[] = { &reading.days, &reading.kept_labels, &reading.series_filter,
+				     &reading.part, &reading.times,       &reading.by_index,
+				     &reading.rows, &reading.answer };
 
 	array_for_each(buffer, buffers, ARRAY_SIZE(buffers))
 		buffer_free(*buffer);
