@@ -21,7 +21,8 @@ static const struct schema_table {
 	{ "samples",
 	  "ReplacingMergeTree",
 	  "intDiv(hour, 24)",
-	  "(hour, series, stack, time)",
+	  /* A series has some thousand rows in an hour, and whole granules are read. */
+	  "(hour, series, stack, time) SETTINGS index_granularity = 2048",
 	  "stack",
 	  { { "hour UInt32", "ZSTD" },
 	    { "series UInt64", "ZSTD" },
