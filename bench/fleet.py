@@ -109,14 +109,14 @@ def server_seconds(folder: Path) -> float:
     return sum(cpu_seconds(int((folder / f"cluster/shard{shard}/pid").read_text())) for shard in SHARDS)
 
 
-def spent_by(folder: Path, command: list[str]) -> tuple[str, str]:
+def spent_by(folder: Path, command: list[str]) -> list[str]:
     """The CPU time of a command, and that of the servers until they have merged what it brought."""
     own, servers = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), server_seconds(folder)
     subprocess.run(command, cwd=folder, env=bare_environment(folder), check=True, stdout=subprocess.DEVNULL)
     own = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - own
     while any(ask(shard, "SELECT count() FROM system.merges") for shard in SHARDS):
         time.sleep(0.5)
-    return f"{own:.2f} s", f"{server_seconds(folder) - servers:.2f} s"
+    return [f"{own:.2f} s", f"{server_seconds(folder) - servers:.2f} s"]
 
 
 def store(afar: str, folder: Path) -> None:

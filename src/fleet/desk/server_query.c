@@ -8,6 +8,8 @@
 /* A part is what the answer makes of a series: its event, and the labels that are kept. */
 #define PART_COLUMNS "event, event_type, event_config, event_traits"
 #define FEW_PARTS 4
+/* A statement may have 256 KiB. */
+#define MOST_LISTED_SERIES 8000
 #define ANSWER_ROW_SIZE (4 * sizeof(u64))
 
 void buffer_sql_text(struct buffer *out, const char *text)
@@ -81,12 +83,31 @@ static void write_pieces(struct server_reading *reading)
 		      "hour >= %" PRIu64 " AND hour <= %" PRIu64 " AND toUInt32(time) >= %" PRIu64
 		      " AND toUInt32(time) <= %" PRIu64,
 		      first_hour, last_hour, first, last);
-	/* Unlike the join, this lets the server pass over the other series by its index. */
-	if (selection->tests.count)
-		buffer_printf(&reading->by_index, " AND series GLOBAL IN (SELECT series %s)",
-			      buffer_text(filter));
 	buffer_printf(&reading->part, "sipHash64(toString((" PART_COLUMNS ", %s)))",
 		      buffer_text(&reading->kept_labels));
+}
+
+/* Only a list of numbers lets every server pass over the other series by its index. */
+static struct error *list_chosen_series(struct server_reading *reading)
+{
+	const char *filter = buffer_text(&reading->series_filter);
+	struct buffer *sql = &reading->by_index;
+
+	if (!reading->selection->tests.count)
+		return NULL;
+	TRY(clickhouse_runf(reading->store, &reading->answer,
+			    "SELECT DISTINCT series %s LIMIT %d FORMAT RowBinary", filter,
+			    MOST_LISTED_SERIES));
+	if (!reading->answer.size || reading->answer.size / sizeof(u64) >= MOST_LISTED_SERIES) {
+		buffer_printf(sql, " AND series GLOBAL IN (SELECT series %s)", filter);
+		return NULL;
+	}
+	for (struct cursor in = cursor_over(buffer_bytes(&reading->answer), false);
+	     cursor_left(&in);)
+		buffer_printf(sql, "%s%" PRIu64, sql->size ? "," : " AND series IN (",
+			      cursor_u64(&in));
+	buffer_char(sql, ')');
+	return NULL;
 }
 
 #define LATEST_SERIES "(SELECT argMax(series, pushed) AS latest, any(%s) AS part %s GROUP BY slot)"
@@ -118,12 +139,12 @@ static struct error *ask_for_each_part(struct server_reading *reading)
 			reading->store, &reading->answer,
 			"SELECT toUInt64(%" PRIu64
 			"), stack, sum(samples), sum(period) FROM `%s`.samples FINAL "
-			"WHERE %s AND series GLOBAL IN (SELECT latest FROM " LATEST_SERIES
+			"WHERE %s%s AND series GLOBAL IN (SELECT latest FROM " LATEST_SERIES
 			" WHERE part = toUInt64(%" PRIu64 ")) "
 			"GROUP BY stack FORMAT RowBinary",
 			part->key, reading->store->database, buffer_text(&reading->times),
-			buffer_text(&reading->part), buffer_text(&reading->series_filter),
-			part->key));
+			buffer_text(&reading->by_index), buffer_text(&reading->part),
+			buffer_text(&reading->series_filter), part->key));
 		buffer_add(&reading->rows, reading->answer.data, reading->answer.size);
 	}
 	return NULL;
@@ -256,6 +277,7 @@ static struct error *read_all(struct server_reading *reading)
 	TRY(read_parts(reading));
 	if (!reading->parts.count)
 		return NULL;
+	TRY(list_chosen_series(reading));
 	if (reading->parts.count <= FEW_PARTS && !reading->selection->omits_stacks)
 		TRY(ask_for_each_part(reading));
 	else
