@@ -133,7 +133,8 @@ def store(afar: str, folder: Path) -> None:
     print_heading("Hosts", "Rows", "Bytes a row", "With stacks and labels", "CPU time of the push", "Of the servers")
     print_row(f"{HOSTS:,}", f"{rows:,}", *sizes, *pushing)
     print_heading("Flame graph (`export -o FILE.svg`)", "Time and memory", "CPU time of afar", "Of the servers")
-    for title, choice in {"One service of 20": ["--where", "program=service-7"], "The whole fleet": []}.items():
+    choices: dict[str, list[str]] = {"One service of 20": ["--where", "program=service-7"], "The whole fleet": []}
+    for title, choice in choices.items():
         command = [afar, "export", "-q", "-i", server, "--since", "2h", *choice, "--debug-dir", "builds", "-o", "f.svg"]
         cpu = spent_by(folder, command)
         print_row(title, measure_own(command, folder), *cpu)

@@ -12,8 +12,8 @@ static struct buffer *next_row(struct insertion *insertion, enum store_table tab
 	static const char *const columns[] = {
 		[TABLE_STACKS] = "stacks (day, stack, leaf, frames)",
 		[TABLE_SAMPLES] = "samples (hour, series, stack, time, samples, period)",
-		[TABLE_SERIES] = "series (day, slot, series, pushed, event, event_type, "
-				 "event_config, event_traits, labels)",
+		[TABLE_SERIES] = ("series (day, slot, series, pushed, event, event_type, "
+				  "event_config, event_traits, labels)"),
 	};
 	struct buffer *out = &insertion->statements[table];
 

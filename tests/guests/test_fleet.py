@@ -1,5 +1,6 @@
 """The agent on a whole machine. Its batches go to a folder and a cluster, with those of an agent here."""
 
+import re
 from collections import Counter
 
 import pytest
@@ -45,6 +46,15 @@ def test_the_kernel_is_named_without_its_files(guest, afar):
     assert any(";vfs_read;" in stack for stack in stacks(afar, guest.folder / "store", "--where", "program=dd"))
 
 
+def comparable(found):
+    """Only the agent had the vdso and busybox, so this drops their frames and all stacks of other programs."""
+    kept = Counter()
+    for stack, samples in found.items():
+        is_ours = stack.startswith(("known_stacks;_", "service;"))
+        kept[re.sub(r";(\[vdso\]|\w*vdso_\w+)", "", stack) if is_ours else "others"] += samples
+    return kept
+
+
 def test_both_stores_equal_the_samples_read_directly(guest, afar):
     names = ("--symfs", guest.sysroot, "--debug-dir", afar.folder)
     on_board = stacks_read_directly(afar, guest.folder / "raw", *names)
@@ -55,5 +65,6 @@ def test_both_stores_equal_the_samples_read_directly(guest, afar):
         here = stacks_read_directly(afar, afar.folder / "raw", *names)
         for store in ("folder", server):
             afar("fleet", "push", store, guest.folder / "store", "here")
-            assert stacks(afar, store, *names) == on_board + here
+            assert comparable(stacks(afar, store, *names)) == comparable(on_board + here)
             assert stacks(afar, store, *names, "--where", "program=service") == here != Counter()
+        assert stacks(afar, server, *names) == stacks(afar, "folder", *names)

@@ -93,7 +93,7 @@ static struct error *describe(struct recording *recording, const struct fleet_su
 				 MAX_EVENTS);
 	vec_for_each(total, &events) {
 		if (!strcmp(total->name, LOST_EVENT))
-			recording->counts.lost_samples = total->samples;
+			recording->counts.lost_records = total->samples;
 		else if (!strcmp(total->name, DROPPED_EVENT))
 			warnings_add(recording->warnings,
 				     "%s: agents dropped %" PRIu64 " samples while it was away; "

@@ -6,5 +6,5 @@
 
 /* As profile_open(). It has all of the answer when it returns, and asks the store no more. */
 struct error *store_profile_open(const char *name, const struct store_question *question,
-				 const struct profile_options *options, struct warnings *warnings,
+				 const struct profile_options *given, struct warnings *warnings,
 				 struct profile **profile);
