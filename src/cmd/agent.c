@@ -65,6 +65,8 @@ static const struct option options[] = {
 	{ OPTION_CALL, 0, "call-graph", SAMPLING(call_graph), "MODE",
 	  "How stacks are taken, as for record (default: unwind)",
 	  .call = parse_call_graph_option },
+	{ OPTION_FLAG, 0, "no-runtimes", SAMPLING(no_runtimes), NULL,
+	  "With --call-graph unwind, leave Python and Java functions out of stacks" },
 	{ OPTION_CALL, 'm', "mmap-pages", FIELD(sampler.live.recorder.ring_size), "SIZE",
 	  "The kernel's buffer for each CPU (default: 1M)", .call = parse_ring_size_option },
 	{ OPTION_STRING, 0, "spool", DISPATCH(spool), "DIR",

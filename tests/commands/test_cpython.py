@@ -9,6 +9,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import fleets
 import pytest
 from harness import ROOT, run
 from python_programs import (
@@ -152,6 +153,20 @@ def test_top(afar, python):
     text = afar("top", "--stdio", *UNWIND, "--no-children", "-d", "0.5", "--iterations", 2, "-p", python.pid).out
     assert python.stdout.readline() == "done\n"
     assert re.search(r"\[python\] +\[\.\] spin", text)
+
+
+@pytest.mark.parametrize("options", [(), ("--no-runtimes",)])
+def test_the_agent(afar, python, options):
+    with fleets.agent(afar, "store", python.pid, "--raw", "raw", *options) as agent:
+        wait_until(lambda: list(afar.folder.glob("raw/*.data")))
+        python.stdin.write("plain 0.8\n")
+        python.stdin.flush()
+        assert python.stdout.readline() == "done\n"
+        fleets.finish(agent)
+    stored = fleets.stacks(afar, "store")
+    assert stored == fleets.stacks_read_directly(afar, afar.folder / "raw")
+    in_python = sum(count for stack, count in stored.items() if ";serve;repeat;plain" in stack)
+    assert in_python == 0 if options else in_python > 0.8 * sum(stored.values())
 
 
 def test_another_clock(afar, python):
