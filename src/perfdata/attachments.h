@@ -34,7 +34,7 @@ enum attachment_kind {
 	/* As KERNEL_SYMBOLS. content: address as u64, size as u32, and bytes of each function */
 	ATTACHMENT_KERNEL_CODE,
 	/* content: each site's address, a u64, and the site; see runtime_sites.h */
-	ATTACHMENT_RUNTIME_SITES = 20,
+	ATTACHMENT_RUNTIME_SITES,
 	ATTACHMENT_RUNTIME_REFUSAL, /* name: why frames are missing. content: the fix, and a NUL */
 };
 
