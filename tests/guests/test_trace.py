@@ -47,7 +47,7 @@ def test_counts_agree_with_strace(guest):
     assert calls["getppid"] == 100
     traced_calls, traced_errors = strace_counts(guest.text("strace.txt"))
     # Where segments are aligned beyond a page, the loader trims one end or both, as the address falls.
-    assert abs(calls.pop("munmap") - traced_calls.pop("munmap")) <= 1
+    assert abs(calls.pop("munmap", 0) - traced_calls.pop("munmap", 0)) <= 1
     assert (calls, errors) == (traced_calls, traced_errors)
 
 
