@@ -3,6 +3,7 @@
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from calling import check_calls, check_paths, counts_of, lines_of, matching, only, strace_counts
@@ -18,10 +19,25 @@ def caller(tmp_path_factory):
     return program
 
 
+def kernel_gives_paths():
+    tracefs = Path("/sys/kernel/tracing")
+    openat = tracefs / "events/syscalls/sys_enter_openat/format"
+    return (tracefs / "kprobe_events").exists() or (openat.exists() and "__filename_val" in openat.read_text())
+
+
+def check_paths_or_their_absence(text):
+    """The guests' kernels always give them."""
+    if kernel_gives_paths():
+        check_paths(text)
+    else:
+        assert "paths are not recorded" in text
+        assert len(matching(lines_of(text), r"write\(fd: 3, .*")) == 7
+
+
 def test_a_command_is_traced_with_paths_and_counted_as_by_strace(afar, caller):
     done = afar("trace", "-S", caller, ".")
     check_calls(done.err, done.out)
-    check_paths(done.err)
+    check_paths_or_their_absence(done.err)
     run("strace", "-f", "-c", "-o", "strace.txt", caller, ".", cwd=afar.folder)
     assert counts_of(done.err) == strace_counts((afar.folder / "strace.txt").read_text())
 
@@ -66,14 +82,15 @@ def test_a_running_process_is_shown_as_it_goes(afar, caller):
         assert tracer.returncode == -signal.SIGTERM
         assert program.poll() is None
     text = output.read_text()
-    assert matching(lines_of(text), r"lseek\(fd: 3</.*/early.txt>, offset: 77, whence: SET\)")
+    name = "</.*/early.txt>" if kernel_gives_paths() else ""
+    assert matching(lines_of(text), rf"lseek\(fd: 3{name}, offset: 77, whence: SET\)")
     assert counts_of(text)[0]["lseek"] == text.count("lseek(")
     assert output.stat().st_mode & 0o777 == 0o600
 
 
 def test_descriptors_have_no_names_if_other_threads_could_close_them(afar, caller):
     text = afar("trace", "--no-inherit", "-e", "open*,fsync", caller, ".").err
-    assert '"draft.txt"' in text
+    assert ('"draft.txt"' in text) == kernel_gives_paths()
     assert " ms): fsync(fd: 3) " in text
 
 
@@ -110,6 +127,6 @@ def test_a_board_is_traced_from_the_desk(afar, caller):
     board, env = ("--via", "sh -c"), {"AFAR_BOARD_BUILD": str(build)}
     done = afar("trace", *board, caller, afar.folder, env=env)
     check_calls(done.err, done.out)
-    check_paths(done.err)
+    check_paths_or_their_absence(done.err)
     done = afar("trace", "record", *board, "--no-paths", "-o", "board.data", caller, afar.folder, env=env)
     check_calls(afar("trace", "-i", "board.data").err, done.out + done.err)
