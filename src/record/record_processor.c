@@ -33,10 +33,8 @@ struct visit {
 	struct attached_sources sources;
 };
 
-static bool has_runtimes(const struct record_processor *processor)
-{
-	return BUILT_WITH(runtimes) && processor->runtimes;
-}
+/* A macro, so that the calls behind it are dropped without optimisation too. */
+#define has_runtimes(processor) (BUILT_WITH(runtimes) && (processor)->runtimes)
 
 static enum kernel_symbols kernel_symbols_for(const struct event_list *event_list)
 {
