@@ -65,7 +65,7 @@ static struct error *damaged(const char *path)
 }
 
 /* It has a checksum of its own, since a batch is passed over by what its header says. */
-static struct error *parse_header(struct bytes bytes, const char *path, struct batch_header *header)
+struct error *batch_parse_header(struct bytes bytes, const char *path, struct batch_header *header)
 {
 	struct cursor in = cursor_over(bytes, false);
 
@@ -112,13 +112,13 @@ struct error *batch_read_header(const char *path, struct batch_header *header)
 	ssize_t size = read_start(path, start);
 
 	return size < 0 ? error_system("%s", path)
-			: parse_header((struct bytes){ start, (size_t)size }, path, header);
+			: batch_parse_header((struct bytes){ start, (size_t)size }, path, header);
 }
 
 struct error *batch_parse(struct bytes bytes, const char *path, struct batch_header *header,
 			  struct fleet_sums *sums, row_taker *take, void *context)
 {
-	TRY(parse_header(bytes, path, header));
+	TRY(batch_parse_header(bytes, path, header));
 	bytes.size -= CHECKSUM_SIZE;
 	if (bytes.size < BATCH_HEADER_SIZE ||
 	    lasting_hash(bytes) != load_u64(bytes.data + bytes.size, false))

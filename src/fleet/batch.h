@@ -23,12 +23,19 @@ struct batch_header {
 	u64 samples; /* with those that it counts as lost or dropped */
 };
 
+/* Of two with one origin and sequence. A prune leaves a part of a batch under the same identity. */
+static inline bool batch_is_fuller(const struct batch_header *one, const struct batch_header *other)
+{
+	return one->identity.variant == other->identity.variant && one->samples > other->samples;
+}
+
 /* Appends. The times of the rows count from `epoch`. */
 void batch_write(const struct fleet_sums *sums, struct batch_identity identity, u32 epoch,
 		 struct buffer *out);
 
 /* Whether the file starts as a batch does. */
 bool is_batch_file(const char *path);
+struct error *batch_parse_header(struct bytes bytes, const char *path, struct batch_header *header);
 struct error *batch_read_header(const char *path, struct batch_header *header);
 
 /* What becomes of each row, whose ids are those of `sums`. */

@@ -85,6 +85,19 @@ struct error *folder_store_init(const char *folder)
 	return write_durably(folder, STORE_MARK, bytes_of(MARK_TEXT "\n"));
 }
 
+static bool holds_fuller_copy(const char *folder, const char *name, struct bytes batch)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
+	CLEANUP(sums_free) struct fleet_sums sums = { 0 };
+	struct batch_header held, given;
+
+	/* All of it is read last, since a damaged copy must give way. */
+	return succeeded(batch_read_header(path, &held)) &&
+	       succeeded(batch_parse_header(batch, path, &given)) &&
+	       batch_is_fuller(&held, &given) &&
+	       succeeded(batch_read(path, &held, &sums, NULL, NULL));
+}
+
 struct error *folder_store_put(const char *folder, struct batch_identity identity,
 			       struct bytes batch)
 {
@@ -96,5 +109,5 @@ struct error *folder_store_put(const char *folder, struct batch_identity identit
 		TRY(sync_folder(folder));
 	else if (errno != EEXIST)
 		return error_system("%s", inner);
-	return write_durably(inner, name, batch);
+	return holds_fuller_copy(inner, name, batch) ? NULL : write_durably(inner, name, batch);
 }

@@ -17,7 +17,7 @@ from fleets import (
 )
 from harness import run
 from recording import started, wait_until
-from test_stores import service, store  # noqa: F401
+from test_stores import pruned_and_whole, service, store  # noqa: F401
 
 # ruff: noqa: F811
 
@@ -93,6 +93,13 @@ def test_a_copied_batch_counts_once_and_a_damaged_one_is_an_error(afar, store, p
         assert complaint in said and batch.name in said
     done = afar("fleet", "push", "second", batch, "a.data", "--remove", status=1)
     assert "not a batch" in done.err and batch.exists() and listed(afar, "second")["cpu-clock"] == 3
+
+
+def test_a_pruned_copy_replaces_a_damaged_one(afar, pruned_and_whole):
+    (batch,) = batches(afar.folder / "whole")
+    batch.write_bytes(batch.read_bytes()[:-3])
+    afar("fleet", "push", "whole", "pruned")
+    assert listed(afar, "whole")["cpu-clock"] == 18
 
 
 @pytest.mark.parametrize(

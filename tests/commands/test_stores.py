@@ -167,12 +167,37 @@ def test_times_choose_and_prune(afar, store, push):
     assert "2025-06-15T12:00:00Z  2025-06-16T12:00:00Z  cpu-clock" in afar("fleet", "list", store).out
 
 
-def test_a_long_recording_is_pruned_by_the_minute(afar, store, product):
+def long_recording(afar, product):
+    """Six samples in each of the five minutes from noon on."""
     data = product.recording(0)
     data.clock(NOON * 10**9, 10**9)
     for second in range(0, 300, 10):
         data.sample(7, 0x10000 + product.work, time=(1 + second) * 10**9)
-    afar("fleet", "push", store, data.write(afar.folder / "long.data"))
+    return data.write(afar.folder / "long.data")
+
+
+@pytest.fixture
+def pruned_and_whole(afar, product):
+    for name in ("pruned", "whole"):
+        afar("fleet", "push", name, long_recording(afar, product))
+    afar("fleet", "prune", "pruned", "--before", "2025-06-15T12:02Z")
+
+
+@pytest.mark.parametrize("order", [("pruned", "whole"), ("whole", "pruned")], ids="-".join)
+def test_a_pruned_copy_takes_nothing_away(afar, store, pruned_and_whole, order):
+    for name in order:
+        afar("fleet", "push", store, name)
+    assert listed(afar, store)["cpu-clock"] == 30
+    afar("fleet", "init", "merged")
+    for place, name in enumerate(order):
+        shutil.copy(*batches(afar.folder / name), afar.folder / f"merged/{place}.batch")
+    assert listed(afar, "merged")["cpu-clock"] == 30
+    assert "pushed 30 samples in 1 batch" in afar("fleet", "push", store, "merged", "--label=via=merged").err
+    assert listed(afar, store)["via=merged"] == 30
+
+
+def test_a_long_recording_is_pruned_by_the_minute(afar, store, product):
+    afar("fleet", "push", store, long_recording(afar, product))
     afar("fleet", "prune", store, "--before", "2025-06-15T12:02Z")
     assert listed(afar, store)["cpu-clock"] == 18
 

@@ -60,10 +60,16 @@ static struct error *unless_gone(struct error *error)
 	return NULL;
 }
 
+struct batch_copy {
+	const char *path;
+	struct batch_header header;
+};
+
 struct folder_reading {
 	const struct selection *selection;
 	VEC(u32) series; /* what each becomes, plus 1; or NOT_SELECTED */
 	struct interner seen;
+	VEC(struct batch_copy) copies; /* by id in `seen` */
 };
 
 static u32 select_series(const struct selection *selection, struct fleet_sums *sums, u32 id)
@@ -94,21 +100,28 @@ static void take_row(void *context, struct fleet_sums *sums, struct fleet_row ro
 }
 
 /* A batch can lie under several names, as when a spool was copied into the store. */
-static struct error *read_once(struct folder_reading *reading, const char *path,
-			       struct fleet_sums *sums)
+static struct error *choose_copy(struct folder_reading *reading, const char *path)
 {
-	const size_t count = reading->seen.keys.count;
 	struct batch_header header;
 
 	TRY(batch_read_header(path, &header));
 
 	const u64 key[] = { header.identity.origin, header.identity.sequence };
+	struct batch_copy *chosen =
+		vec_slot(&reading->copies, interner_add(&reading->seen, key, sizeof(key)));
 
-	if (header.last_time < reading->selection->since ||
-	    header.first_time >= reading->selection->until ||
-	    interner_add(&reading->seen, key, sizeof(key)) != count)
+	if (!chosen->path || batch_is_fuller(&header, &chosen->header))
+		*chosen = (struct batch_copy){ path, header };
+	return NULL;
+}
+
+static struct error *read_copy(struct folder_reading *reading, struct batch_copy *copy,
+			       struct fleet_sums *sums)
+{
+	if (copy->header.last_time < reading->selection->since ||
+	    copy->header.first_time >= reading->selection->until)
 		return NULL;
-	return batch_read(path, &header, sums, take_row, reading);
+	return batch_read(copy->path, &copy->header, sums, take_row, reading);
 }
 
 struct error *folder_query(const char *folder, const struct selection *selection,
@@ -120,8 +133,11 @@ struct error *folder_query(const char *folder, const struct selection *selection
 	struct error *error = folder_find_files(folder, BATCH_SUFFIX, &arena, &paths);
 
 	vec_for_each(path, &paths)
-		error = error ?: unless_gone(read_once(&reading, *path, sums));
+		error = error ?: unless_gone(choose_copy(&reading, *path));
+	vec_for_each(copy, &reading.copies)
+		error = error ?: unless_gone(read_copy(&reading, copy, sums));
 	vec_free(&reading.series);
+	vec_free(&reading.copies);
 	interner_free(&reading.seen);
 	return error;
 }

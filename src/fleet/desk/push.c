@@ -20,6 +20,7 @@ void pusher_free(struct pusher *pusher)
 {
 	insertion_free(&pusher->insertion);
 	interner_free(&pusher->pushed);
+	vec_free(&pusher->batches);
 	vec_free(&pusher->unremoved);
 }
 
@@ -33,20 +34,35 @@ static u64 origin_with_labels(u64 origin, const struct given_labels *labels)
 	return labels->count ? lasting_hash_of_pair(origin, sum) : origin;
 }
 
+/* False for a batch that has come before, unless this copy is fuller. */
+static bool count_if_new(struct pusher *pusher, const struct fleet_sums *sums,
+			 struct batch_identity identity)
+{
+	const u64 key[] = { identity.origin, identity.sequence };
+	struct pushed_batch *earlier =
+		vec_slot(&pusher->batches, interner_add(&pusher->pushed, key, sizeof(key)));
+	struct pushed_batch batch = { { identity, .samples = samples_in(sums->weights.items,
+									sums->weights.count) } };
+
+	if (earlier->header.samples && !batch_is_fuller(&batch.header, &earlier->header))
+		return false;
+	for (size_t i = 0; i < sums->weights.count; i++)
+		if (!is_loss_event(sums_event_name(sums, sums_row(sums, i)->series)))
+			batch.kept_samples += sums->weights.items[i].samples;
+	pusher->batch_count = pusher->batches.count;
+	pusher->samples += batch.kept_samples - earlier->kept_samples;
+	*earlier = batch;
+	return true;
+}
+
 static struct error *push_sums(struct pusher *pusher, const struct fleet_sums *sums,
 			       struct batch_identity identity)
 {
 	CLEANUP(buffer_free) struct buffer bytes = { 0 };
-	const u64 key[] = { identity.origin, identity.sequence };
-	const size_t count = pusher->pushed.keys.count;
 
-	if (!sums->weights.count || interner_add(&pusher->pushed, key, sizeof(key)) != count)
+	if (!sums->weights.count || !count_if_new(pusher, sums, identity))
 		return NULL;
 	identity.origin = origin_with_labels(identity.origin, pusher->labels);
-	pusher->batch_count++;
-	for (size_t i = 0; i < sums->weights.count; i++)
-		if (!is_loss_event(sums_event_name(sums, sums_row(sums, i)->series)))
-			pusher->samples += sums->weights.items[i].samples;
 	if (pusher->store->is_server) {
 		pusher->insertion.store = pusher->store;
 		insertion_add(&pusher->insertion, sums, identity);

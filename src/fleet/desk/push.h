@@ -4,6 +4,11 @@
 #include "fleet/insertion.h"
 #include "profile/profile.h"
 
+struct pushed_batch {
+	struct batch_header header;
+	u64 kept_samples; /* without those that it counts as lost or dropped */
+};
+
 /* Set the first three members; the rest is zeroed. */
 struct pusher {
 	const struct store *store;
@@ -12,7 +17,8 @@ struct pusher {
 
 	u64 batch_count, samples;
 	struct insertion insertion;
-	struct interner pushed; /* identities */
+	struct interner pushed;           /* identities */
+	VEC(struct pushed_batch) batches; /* by id in `pushed` */
 	string_list unremoved;
 };
 
