@@ -135,9 +135,9 @@ static struct error *open_for_push(struct fleet_settings *settings, const string
 {
 	const char *name = settings->operands.items[0];
 
-	if (!is_store(name))
-		TRY(folder_store_init(name));
-	TRY(store_open(name, &settings->store));
+	TRY(store_parse(name, &settings->store));
+	TRY(settings->store.is_server ? clickhouse_check(&settings->store)
+				      : folder_store_init(name));
 	for (size_t i = 0; !settings->store.is_server && i < inputs->count; i++)
 		if (lies_in(inputs->items[i], name))
 			return error_new("%s: is in the store already", inputs->items[i]);

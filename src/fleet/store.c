@@ -74,6 +74,15 @@ static struct error *parse_address(struct store *store, const char *name)
 	return NULL;
 }
 
+/* As for rsync, a colon before any slash means another machine. It may precede a password. */
+static struct error *check_folder_name(const char *name)
+{
+	if (name[strcspn(name, ":/")] == ':' && !is_store(name))
+		return error_new("the name of the store looks like an address; write " ADDRESS_FORM
+				 " for a server, or start with ./ for a folder");
+	return *name ? NULL : error_new("the name of the store is empty");
+}
+
 static struct error *read_credentials(struct store *store, const char *path)
 {
 	CLEANUP(file_release) struct file_content content = { 0 };
@@ -109,7 +118,7 @@ struct error *store_parse(const char *name, struct store *store)
 				 .password = getenv(STORE_PASSWORD_VARIABLE) ?: "",
 				 .patience_seconds = DEFAULT_PATIENCE_SECONDS };
 	if (!store->is_server)
-		return *name ? NULL : error_new("the name of the store is empty");
+		return check_folder_name(name);
 	TRY(parse_address(store, name));
 	if (is_known(path) && (*store->user || *store->password))
 		return error_new("set either " STORE_CREDENTIALS_VARIABLE

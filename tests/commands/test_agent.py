@@ -135,6 +135,27 @@ def test_refusals(afar, product, words, complaint):
     assert complaint in afar(*words.split(), status=1).err
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["127.0.0.1:1/db", "[::1]:1/db", "http:/127.0.0.1:1/db", "me:hunter2@127.0.0.1:1/db", "me:hunter2/@localhost/db"],
+)
+def test_an_address_without_its_scheme_makes_no_folder(afar, product, name):
+    afar("fleet", "push", "outbox", recording(afar.folder / "a.data", product, 3))
+    before = set(afar.folder.rglob("*"))
+    for words in (("init", name), ("push", name, "outbox", "--remove"), ("list", name)):
+        said = afar("fleet", *words, status=1).err
+        assert "http[s]://" in said and "./" in said and "hunter2" not in said
+    assert set(afar.folder.rglob("*")) == before
+    afar("fleet", "push", f"./{name}", "outbox")
+    assert listed(afar, name)["cpu-clock"] == 3
+
+
+def test_an_agent_refuses_an_address_without_its_scheme(afar, service):
+    with started(service) as process:
+        said = afar("agent", "127.0.0.1:1/db", "-p", process.pid, "--every=10ms", "--batches=1", status=1).err
+    assert "looks like an address" in said and not (afar.folder / "127.0.0.1:1").exists()
+
+
 def test_credentials_reach_no_message(afar):
     for address in ("http://me:hunter2@127.0.0.1:1/db", "http://127.0.0.1:1/db?password=hunter2"):
         for words in (("report", "-i", address), ("fleet", "push", "store", address), ("fleet", "init", address)):
