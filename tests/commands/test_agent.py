@@ -36,7 +36,8 @@ def test_a_full_spool_drops_the_oldest_and_counts_them(afar, service):
     assert sum(path.stat().st_size for path in batches(spool)) <= 16384 and int(batches(spool)[0].name[:12], 16) > 3
     counts = listed(afar, spool)
     assert counts["cpu-clock"] + counts["afar:dropped"] == sum(stacks_read_directly(afar, afar.folder / "raw").values())
-    assert f"agents dropped {counts['afar:dropped']} samples" in afar("report", "-i", spool).err
+    for where in ((), ("--where", "program=service")):
+        assert f"agents dropped {counts['afar:dropped']} samples" in afar("report", "-i", spool, *where).err
 
 
 def test_batches_wait_while_a_folder_is_away(afar, store, service):

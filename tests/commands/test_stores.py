@@ -255,6 +255,23 @@ def test_lost_samples_are_told(afar, store, product):
     assert listed(afar, store)["afar:lost"] == 9
 
 
+def test_losses_are_told_for_any_program_or_container(afar, store, product):
+    for lost, labels in ((9, ["site=a"]), (20, ["site=b"]), (40, ["site=a", "program=other", "container=other"])):
+        data = product.recording(3)
+        data.lost(lost)
+        afar("fleet", "push", store, data.write(afar.folder / "lossy.data"), *(f"--label={each}" for each in labels))
+    (program,) = (name for name in listed(afar, store, "--where=site=b") if name.startswith("program="))
+    assert "29 records were lost" in afar("doctor", "-i", store, "--where", program).out
+    for conditions, lost in {
+        (program, "site=a"): 9,
+        ("container=web",): 29,
+        ("program=other",): 69,
+        ("program!=other",): 29,
+        (program, "site=c"): None,
+    }.items():
+        assert listed(afar, store, *(f"--where={each}" for each in conditions)).get("afar:lost") == lost, conditions
+
+
 def test_an_agents_samples_equal_those_read_directly(afar, store, service):
     sample_a_while(afar, store, service)
     direct = stacks_read_directly(afar, afar.folder / "raw")

@@ -77,7 +77,7 @@ static u32 select_series(const struct selection *selection, struct fleet_sums *s
 	AUTO_FREE string_list labels = { 0 };
 
 	sums_list_labels(sums, id, &labels);
-	if (!selection_admits(selection, &labels))
+	if (!selection_admits(selection, sums_event_name(sums, id), &labels))
 		return NOT_SELECTED;
 	vec_keep(label, &labels, selection_keeps(selection, *label));
 	return 1 + sums_add_series(sums, sums_entry(sums, ENTRY_SERIES, id), &labels);

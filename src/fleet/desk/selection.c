@@ -68,9 +68,13 @@ struct error *parse_moment(const char *text, bool utc, u64 *seconds)
 
 static void add_test(struct selection *selection, const struct conditions *where, size_t first)
 {
+	static const char *const process_labels[] = { "program", "container" };
 	struct label_test *test = vec_add(&selection->tests);
 	const int length = (int)condition_name_length(where->items[first]);
 
+	array_for_each(name, process_labels, ARRAY_SIZE(process_labels))
+		if (conditions_share_name(*name, where->items[first]))
+			test->process_label = *name;
 	array_for_each(condition, where->items + first, where->count - first) {
 		if (!conditions_share_name(*condition, where->items[first]))
 			continue;
@@ -129,10 +133,22 @@ static bool have_any_in_common(const string_list *left, const string_list *right
 	return false;
 }
 
-bool selection_admits(const struct selection *selection, const string_list *labels)
+static bool is_exempt(const struct label_test *test, const char *event, const string_list *labels)
+{
+	if (!test->process_label || !is_loss_event(event))
+		return false;
+	vec_for_each(label, labels)
+		if (labels_share_name(*label, test->process_label))
+			return false;
+	return true;
+}
+
+bool selection_admits(const struct selection *selection, const char *event,
+		      const string_list *labels)
 {
 	vec_for_each(test, &selection->tests)
-		if ((test->wanted.count && !have_any_in_common(&test->wanted, labels)) ||
+		if ((test->wanted.count && !have_any_in_common(&test->wanted, labels) &&
+		     !is_exempt(test, event, labels)) ||
 		    have_any_in_common(&test->unwanted, labels))
 			return false;
 	return true;

@@ -28,6 +28,8 @@ static inline bool store_question_selects(const struct store_question *question)
 /* One name's conditions, each as the label "NAME=VALUE". */
 struct label_test {
 	string_list wanted, unwanted;
+	/* The name, if it tells processes apart, or NULL. A loss without it may be of any. */
+	const char *process_label;
 };
 
 struct selection {
@@ -52,5 +54,6 @@ struct error *conditions_add(struct conditions *conditions, const char *text);
 /* Those of `where` give way to those of `instead` that have their name. */
 struct error *conditions_replace(struct conditions *where, const struct conditions *instead);
 
-bool selection_admits(const struct selection *selection, const string_list *labels);
+bool selection_admits(const struct selection *selection, const char *event,
+		      const string_list *labels);
 bool selection_keeps(const struct selection *selection, const char *label);

@@ -32,6 +32,18 @@ static void add_any_of(struct buffer *sql, const string_list *labels)
 	buffer_char(sql, ')');
 }
 
+static void add_wanted(struct buffer *sql, const struct label_test *test)
+{
+	buffer_string(sql, " AND (");
+	add_any_of(sql, &test->wanted);
+	if (test->process_label)
+		buffer_printf(sql,
+			      " OR (event IN ('" LOST_EVENT "', '" DROPPED_EVENT "') AND "
+			      "NOT arrayExists(held -> held LIKE '%s=%%', labels))",
+			      test->process_label);
+	buffer_char(sql, ')');
+}
+
 struct server_reading {
 	const struct store *store;
 	const struct selection *selection;
@@ -72,10 +84,8 @@ static void write_pieces(struct server_reading *reading)
 	buffer_printf(filter, "FROM `%s`.series WHERE %s", reading->store->database,
 		      buffer_text(&reading->days));
 	vec_for_each(test, &selection->tests) {
-		if (test->wanted.count) {
-			buffer_string(filter, " AND ");
-			add_any_of(filter, &test->wanted);
-		}
+		if (test->wanted.count)
+			add_wanted(filter, test);
 		buffer_string(filter, " AND NOT ");
 		add_any_of(filter, &test->unwanted);
 	}
