@@ -4,6 +4,7 @@ import http.client
 import os
 import platform
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -142,6 +143,16 @@ class Cluster:
 
     def __exit__(self, *exception):
         self.do("kill")
+
+
+def self_signed(folder, name):
+    """A certificate for 127.0.0.1, and the context of a server that shows it."""
+    key, certificate = folder / f"{name}.key", folder / f"{name}.pem"
+    kind = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-subj", f"/CN={name}")
+    run("openssl", "req", "-x509", *kind, "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    return certificate, tls
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from fleets import (
     recording,
     relay,
     sample_a_while,
+    self_signed,
     stacks,
     stacks_read_directly,
 )
@@ -164,6 +165,22 @@ def test_credentials_reach_no_message(afar):
     with relay(nowhere(), lambda body, forward: (403, b"no entry with\nhunter2")) as address:
         done = afar("fleet", "list", address, env={"AFAR_STORE_PASSWORD": "hunter2"}, status=1)
     assert done.err.endswith("HTTP 403: no entry with ***\n")
+
+
+def test_a_file_of_authorities_replaces_the_systems(afar):
+    system = afar.folder / "authorities"
+    system.mkdir()
+    (certificate, tls), (other, _) = self_signed(system, "server"), self_signed(afar.folder, "other")
+    run("openssl", "rehash", system)
+    shutil.copy(certificate, system / "ca-certificates.crt")
+    in_private_mounts = ("unshare", "-rm", "sh", "-c", 'mount --bind "$0" /etc/ssl/certs && exec "$@"', system)
+    if run(*in_private_mounts, "true", status=None).returncode:
+        pytest.skip("needs a mount namespace")
+    with relay(nowhere(), lambda body, forward: (403, b"reached"), tls) as address:
+        words = (*in_private_mounts, afar.path, "fleet", "list", address)
+        assert "reached" in run(*words, status=1).err
+        assert "certificate" in run(*words, env={"SSL_CERT_FILE": other}, status=1).err
+        assert "reached" in run(*words, env={"SSL_CERT_FILE": certificate}, status=1).err
 
 
 def test_a_server_that_is_not_clickhouse_is_refused(afar):

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import ssl
 import threading
 from contextlib import ExitStack
 
@@ -18,6 +17,7 @@ from fleets import (
     listed,
     relay,
     sample_a_while,
+    self_signed,
     stacks,
     stacks_read_directly,
 )
@@ -199,11 +199,7 @@ def test_credentials_come_from_the_environment_or_a_file(afar, store, folder, se
 
 
 def test_certificates_are_checked(afar, store, folder):
-    key, certificate = afar.folder / "key.pem", afar.folder / "certificate.pem"
-    kind = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-subj", "/CN=test")
-    run("openssl", "req", "-x509", *kind, "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    certificate, tls = self_signed(afar.folder, "server")
     trusted = {"SSL_CERT_FILE": certificate}
     with relay(store, lambda body, forward: forward(), tls) as address:
         assert "certificate" in afar("fleet", "push", address, folder, status=1).err

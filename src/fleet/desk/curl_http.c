@@ -64,8 +64,11 @@ static void set_options(const struct curl_library *curl, CURL *transfer,
 	curl->curl_easy_setopt(transfer, CURLOPT_XFERINFOFUNCTION, is_past_deadline);
 	curl->curl_easy_setopt(transfer, CURLOPT_XFERINFODATA, store);
 	curl->curl_easy_setopt(transfer, CURLOPT_NOPROGRESS, 0L);
-	if (is_known(authorities))
+	if (is_known(authorities)) {
 		curl->curl_easy_setopt(transfer, CURLOPT_CAINFO, authorities);
+		/* Or the system's folder of authorities would be trusted beside the file. */
+		curl->curl_easy_setopt(transfer, CURLOPT_CAPATH, NULL);
+	}
 	if (is_loopback(store->host))
 		curl->curl_easy_setopt(transfer, CURLOPT_PROXY, "");
 }
