@@ -59,6 +59,12 @@ static bool has_magic(struct bytes bytes)
 	       !memcmp(bytes.data, BATCH_MAGIC, sizeof(BATCH_MAGIC));
 }
 
+bool batch_is_of_other_version(struct bytes bytes)
+{
+	return has_magic(bytes) && bytes.size > sizeof(BATCH_MAGIC) &&
+	       bytes.data[sizeof(BATCH_MAGIC)] != BATCH_VERSION;
+}
+
 static struct error *damaged(const char *path)
 {
 	return error_new("%s: this batch is cut off or damaged: its checksum is wrong", path);
@@ -75,7 +81,7 @@ struct error *batch_parse_header(struct bytes bytes, const char *path, struct ba
 
 	u8 version = cursor_u8(&in);
 
-	if (!in.failed && version != BATCH_VERSION)
+	if (batch_is_of_other_version(bytes))
 		return error_new("%s: is a batch of version %u, and this afar knows version %d",
 				 path, version, BATCH_VERSION);
 	header->identity.origin = cursor_u64(&in);

@@ -35,6 +35,7 @@ void batch_write(const struct fleet_sums *sums, struct batch_identity identity, 
 
 /* Whether the file starts as a batch does. */
 bool is_batch_file(const char *path);
+bool batch_is_of_other_version(struct bytes bytes);
 struct error *batch_parse_header(struct bytes bytes, const char *path, struct batch_header *header);
 struct error *batch_read_header(const char *path, struct batch_header *header);
 

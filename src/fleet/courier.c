@@ -14,11 +14,12 @@ static struct error *insert(struct courier *courier, const struct fleet_sums *su
 
 	if (!courier->has_checked_store)
 		TRY(clickhouse_check(courier->store));
+	courier->has_checked_store = true;
 	insertion_add(&insertion, sums, identity);
 	return insertion_send(&insertion);
 }
 
-static struct error *deliver(struct courier *courier, const char *path)
+static struct error *deliver(struct courier *courier, const char *path, u64 *dropped)
 {
 	CLEANUP(file_release) struct file_content content = { 0 };
 	CLEANUP(sums_free) struct fleet_sums sums = { 0 };
@@ -30,9 +31,13 @@ static struct error *deliver(struct courier *courier, const char *path)
 
 	/* It would hold up all the others for good. */
 	if (damage) {
-		courier->say("%s; it is dropped", damage->message);
+		const bool is_kept = batch_is_of_other_version(content.bytes);
+
+		courier->say("%s; it is %s", damage->message, is_kept ? "set aside" : "dropped");
 		error_free(damage);
-		return NULL;
+		if (succeeded(batch_parse_header(content.bytes, path, &header)))
+			*dropped = header.samples;
+		return is_kept ? spool_set_aside(courier->spool) : NULL;
 	}
 	return courier->store->is_server
 		       ? insert(courier, &sums, header.identity)
@@ -48,16 +53,19 @@ static bool is_late(const struct courier *courier)
 static void deliver_all(struct courier *courier)
 {
 	for (const char *path; !is_late(courier) && (path = spool_take(courier->spool));) {
-		struct error *error = deliver(courier, path);
+		u64 dropped = 0;
+		struct error *error = deliver(courier, path, &dropped);
 
 		error = error_first(error, spool_return(courier->spool, !error));
+		if (!error)
+			courier->dropped += dropped;
 		if (error && !courier->is_failing)
 			courier->say("%s; batches wait in %s", error->message,
 				     courier->spool->folder);
 		if (!error && courier->is_failing)
 			courier->say("%s: takes batches again", courier->store->name);
 		courier->is_failing = error;
-		courier->has_checked_store = !error;
+		courier->has_checked_store &= !error;
 		error_free(error);
 		if (courier->is_failing)
 			break;
@@ -104,7 +112,8 @@ void courier_end(struct courier *courier)
 {
 	if (!courier->has_thread)
 		return;
-	courier->store->deadline = monotonic_now() + PARTING_TIME;
+	if (!courier->store->deadline)
+		courier->store->deadline = monotonic_now() + PARTING_TIME;
 	announce(courier, &courier->is_ending);
 	pthread_join(courier->thread, NULL);
 	courier->has_thread = false;

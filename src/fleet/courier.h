@@ -16,6 +16,7 @@ struct courier {
 	pthread_cond_t changed;
 	bool has_work, is_ending;
 
+	_Atomic u64 dropped; /* samples of damaged batches, until a new batch counts them */
 	bool has_checked_store, is_failing;
 };
 

@@ -138,7 +138,8 @@ void dispatch_batch(struct dispatch *dispatch, struct fleet_sums *sums, u64 star
 	struct batch_maker maker = { dispatch, sums };
 
 	sums_add_loss(sums, LOST_EVENT, &options->labels, 0, lost);
-	sums_add_loss(sums, DROPPED_EVENT, &options->labels, 0, dispatch->unsaved);
+	sums_add_loss(sums, DROPPED_EVENT, &options->labels, 0,
+		      dispatch->unsaved + atomic_exchange(&dispatch->courier.dropped, 0));
 	if (!sums->weights.count) {
 		if (dispatch->courier.has_thread)
 			error_free(courier_wake(&dispatch->courier));
@@ -166,6 +167,12 @@ void dispatch_batch(struct dispatch *dispatch, struct fleet_sums *sums, u64 star
 struct error *dispatch_close(struct dispatch *dispatch)
 {
 	courier_end(&dispatch->courier);
+	/* No later batch would count them. */
+	if (dispatch->courier.dropped) {
+		dispatch_batch(dispatch, &(struct fleet_sums){ 0 }, monotonic_now(), 0);
+		courier_end(&dispatch->courier);
+		dispatch->unsaved += dispatch->courier.dropped;
+	}
 
 	size_t waiting = spool_count(&dispatch->spool);
 

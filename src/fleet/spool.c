@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 
 /* What even a small file takes of most disks. */
 #define BLOCK_SIZE (4 * KIB)
+#define ASIDE_SUFFIX ".aside"
 
 struct spool_listing {
 	struct arena arena;
@@ -29,6 +31,19 @@ static void list_files(const struct spool *spool, const char *suffix, struct spo
 	vec_keep(name, &listing->paths, ends_with(*name, suffix));
 	vec_for_each(name, &listing->paths)
 		*name = arena_printf(&listing->arena, "%s/%s", spool->folder, *name);
+}
+
+/* An agent of another version has set them aside. */
+static void take_back_readable(const struct spool *spool)
+{
+	CLEANUP(listing_free) struct spool_listing aside = { 0 };
+	struct batch_header header;
+
+	list_files(spool, ASIDE_SUFFIX, &aside);
+	vec_for_each(path, &aside.paths)
+		if (succeeded(batch_read_header(*path, &header)))
+			rename(*path, arena_text(&aside.arena, *path,
+						 strlen(*path) - strlen(ASIDE_SUFFIX)));
 }
 
 struct error *spool_open(struct spool *spool)
@@ -54,6 +69,7 @@ struct error *spool_open(struct spool *spool)
 	list_files(spool, TEMPORARY_SUFFIX, &unfinished);
 	vec_for_each(path, &unfinished.paths)
 		unlink(*path);
+	take_back_readable(spool);
 	return NULL;
 }
 
@@ -116,6 +132,15 @@ const char *spool_take(struct spool *spool)
 	GUARD(&spool->lock);
 	list_files(spool, BATCH_SUFFIX, &listing);
 	return spool->taken = listing.paths.count ? xstrdup(listing.paths.items[0]) : NULL;
+}
+
+struct error *spool_set_aside(struct spool *spool)
+{
+	GUARD(&spool->lock);
+
+	AUTO_FREE char *aside = xasprintf("%s" ASIDE_SUFFIX, spool->taken);
+
+	return rename(spool->taken, aside) ? error_system("%s", aside) : NULL;
 }
 
 struct error *spool_return(struct spool *spool, bool removes)

@@ -31,5 +31,7 @@ struct error *spool_add(struct spool *spool, struct bytes (*make)(void *context,
 			void *context);
 /* The path of the oldest batch, which is not dropped until spool_return(); or NULL. */
 const char *spool_take(struct spool *spool);
+/* Keeps the taken batch, outside the bound, until an agent that can read it opens the spool. */
+struct error *spool_set_aside(struct spool *spool);
 struct error *spool_return(struct spool *spool, bool removes);
 size_t spool_count(struct spool *spool);

@@ -53,6 +53,40 @@ def test_batches_wait_while_a_folder_is_away(afar, store, service):
     assert stacks(afar, store) == stacks_read_directly(afar, afar.folder / "raw")
 
 
+@pytest.fixture
+def spooled(afar, product):
+    """A batch of 7 samples in the folder `spool`."""
+    afar("fleet", "push", "made", recording(afar.folder / "a.data", product, 7))
+    afar("fleet", "init", "spool")
+    return batches(afar.folder / "made")[0].rename(afar.folder / "spool/0.batch")
+
+
+def empty_the_spool(afar, store):
+    with started("sleep", "60") as process:
+        return afar("agent", store, "-p", process.pid, "--spool=spool", "--every=10ms", "--batches=1").err
+
+
+def test_a_damaged_batch_in_the_spool_counts_as_dropped(afar, store, service, spooled):
+    content = spooled.read_bytes()
+    for number in range(40):  # so many that the courier is still at work when the agent ends
+        spooled.with_stem(str(number)).write_bytes(content[:-3])
+    spooled.with_stem("headless").write_bytes(content[:20])
+    assert empty_the_spool(afar, store).count("it is dropped") == 41
+    assert listed(afar, store)["afar:dropped"] == 40 * 7 and not batches(spooled.parent)
+
+
+def test_a_batch_of_another_version_waits_for_an_agent_that_knows_it(afar, store, service, spooled):
+    content, aside = spooled.read_bytes(), spooled.with_suffix(".batch.aside")
+    newer = content[:11] + b"\2" + content[12:]
+    spooled.write_bytes(newer)
+    assert "it is set aside" in empty_the_spool(afar, store)
+    assert "set aside" not in empty_the_spool(afar, store)
+    assert aside.read_bytes() == newer and "afar:dropped" not in listed(afar, store)
+    aside.write_bytes(content)
+    empty_the_spool(afar, store)
+    assert listed(afar, store)["program=shop"] == 7 and not aside.exists()
+
+
 def test_the_agent_ends_with_its_process(afar, store, service):
     with started(service) as process, agent(afar, store, process.pid) as running:
         wait_until(lambda: batches(afar.folder))

@@ -96,8 +96,8 @@ static struct error *describe(struct recording *recording, const struct fleet_su
 			recording->counts.lost_records = total->samples;
 		else if (!strcmp(total->name, DROPPED_EVENT))
 			warnings_add(recording->warnings,
-				     "%s: agents dropped %" PRIu64 " samples while it was away; "
-				     "raise their --spool-size",
+				     "%s: agents dropped %" PRIu64 " samples, in batches that were "
+				     "damaged or did not fit in --spool-size",
 				     recording->path, total->samples);
 		else if (!(total->traits & SERIES_IS_DERIVED) || options->off_cpu != OFF_CPU_NEVER)
 			add_event(recording, total);
