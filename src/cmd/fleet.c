@@ -1,6 +1,7 @@
 /* afar fleet: makes, fills, lists and prunes the store of a fleet. */
 #include <unistd.h>
 
+#include "archive/unpacked.h"
 #include "cli/reading.h"
 #include "cmd/commands.h"
 #include "fleet/desk/folder_query.h"
@@ -82,15 +83,21 @@ static const struct option push_options[] = {
 	{ 0 },
 };
 
-/* A folder is a recording if it has perf's `data`, and else holds batches or recordings. */
-static struct error *list_inputs(const char *path, struct arena *arena, string_list *inputs)
+static bool is_recording_folder(const char *path)
 {
 	AUTO_FREE char *data = xasprintf("%s/data", path);
+
+	return is_recording_file(data);
+}
+
+/* A folder that is no recording itself holds batches, recordings or archives. */
+static struct error *list_inputs(const char *path, struct arena *arena, string_list *inputs)
+{
 	AUTO_FREE string_list names = { 0 };
 	const size_t before = inputs->count;
 	struct stat status;
 
-	if (stat(path, &status) || !S_ISDIR(status.st_mode) || is_recording_file(data)) {
+	if (stat(path, &status) || !S_ISDIR(status.st_mode) || is_recording_folder(path)) {
 		vec_push(inputs, path);
 		return NULL;
 	}
@@ -101,7 +108,7 @@ static struct error *list_inputs(const char *path, struct arena *arena, string_l
 	vec_for_each(name, &names) {
 		const char *inner = arena_printf(arena, "%s/%s", path, *name);
 
-		if (is_recording_file(inner))
+		if (is_recording_file(inner) || is_recording_folder(inner) || is_archive(inner))
 			vec_push(inputs, inner);
 	}
 	return inputs->count > before ? NULL

@@ -131,6 +131,18 @@ def test_a_copied_batch_counts_once_and_a_damaged_one_is_an_error(afar, store, p
     assert "not a batch" in done.err and batch.exists() and listed(afar, "second")["cpu-clock"] == 3
 
 
+def test_a_folder_is_pushed_with_its_archives_and_recording_folders(afar, store, product):
+    inbox = afar.folder / "inbox"
+    (inbox / "threads").mkdir(parents=True)
+    (inbox / "notes.txt").write_text("no recording")
+    recording(inbox / "plain.data", product, 1)
+    recording(inbox / "threads/data", product, 2)
+    packed = recording(afar.folder / "packed.data", product, 4)
+    afar("archive", "--all", "-i", packed, "--debug-dir", product.tree, "-o", inbox / "packed.tar")
+    afar("fleet", "push", store, inbox)
+    assert listed(afar, store)["cpu-clock"] == 7
+
+
 def test_a_pruned_copy_replaces_a_damaged_one(afar, pruned_and_whole):
     (batch,) = batches(afar.folder / "whole")
     batch.write_bytes(batch.read_bytes()[:-3])
