@@ -214,7 +214,7 @@ static const struct option prune_options[] = {
 	{ OPTION_STRING, 0, "before", FIELD(before), "TIME",
 	  "Drop what is older than an age such as 30d, or than a date and time" },
 	{ OPTION_FLAG, 0, "undated", FIELD(drops_undated), NULL,
-	  "Drop the samples of machines whose clock was not set, which --before leaves" },
+	  "Drop samples dated before 2001 or over a day ahead, which --before leaves" },
 	{ 0 },
 };
 
@@ -229,8 +229,14 @@ static struct error *run_prune(int argc, char **argv, int *status UNUSED)
 	if (settings.before)
 		TRY(error_wrap(parse_moment(settings.before, false, &end), "--before"));
 	TRY(store_open(settings.operands.items[0], &settings.store));
-	return store_prune(&settings.store, settings.drops_undated ? 0 : FIRST_TRUE_TIME,
-			   MAX(end, FIRST_TRUE_TIME));
+
+	const u64 future = first_future_time();
+
+	if (settings.drops_undated && end >= future)
+		return store_prune(&settings.store, 0, END_OF_TIME);
+	TRY(store_prune(&settings.store, settings.drops_undated ? 0 : FIRST_TRUE_TIME,
+			MIN(MAX(end, FIRST_TRUE_TIME), future)));
+	return settings.drops_undated ? store_prune(&settings.store, future, END_OF_TIME) : NULL;
 }
 
 static const struct command init_command = {

@@ -5,6 +5,7 @@ import json
 import random
 import shutil
 import sys
+import time
 from collections import Counter
 
 import pytest
@@ -209,12 +210,31 @@ def test_a_clock_at_1970_spoils_nothing(afar, store, push):
     push(1, host="wild", when=2**33)
     assert sum(stacks(afar, store).values()) == 13
     done = afar("report", "-i", store, "--since", "2025-06-01", "--until", "2025-07-01")
-    assert "Samples: 5 " in done.out and "leaves out 7 samples of machines whose clock was not set" in done.err
+    assert "Samples: 5 " in done.out and "leaves out 8 samples of machines whose clock was not set" in done.err
     assert listed(afar, store, "--until", "2001-01-01")["host=unset"] == 7
     afar("fleet", "prune", store, "--before", "1d")
     assert listed(afar, store)["cpu-clock"] == 8
     afar("fleet", "prune", store, "--undated")
-    assert listed(afar, store)["cpu-clock"] == 1
+    assert listed(afar, store) == {}
+
+
+def test_a_clock_in_the_future_spoils_nothing(afar, store, push):
+    now = int(time.time())
+    push(1, host="old")
+    push(2, host="fast", when=now + DAY - 3600)
+    push(4, host="ahead", when=now + DAY + 3600)
+    push(8, host="wild", when=4_000_000_000)
+    assert sum(stacks(afar, store).values()) == 15
+    done = afar("report", "-i", store, "--since", "1s")
+    assert "Samples: 2 " in done.out and "leaves out 12 samples" in done.err
+    assert sum(stacks(afar, store, "--until", "1s").values()) == 13
+    undated = afar("fleet", "list", store, "--until", "2001-01-01").out
+    assert "12  unset clock           unset clock           cpu-clock" in undated
+    afar("fleet", "prune", store, "--undated")
+    assert listed(afar, store)["cpu-clock"] == 3
+    push(8, host="wild", when=4_000_000_000)
+    afar("fleet", "prune", store, "--before", "2100-01-01")
+    assert listed(afar, store)["cpu-clock"] == 8
 
 
 def test_a_recording_counts_once_whatever_unwound_it(afar, store):

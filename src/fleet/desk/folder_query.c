@@ -91,7 +91,7 @@ static void take_row(void *context, struct fleet_sums *sums, struct fleet_row ro
 	u32 *series = vec_slot(&reading->series, row.series);
 
 	*series = *series ?: select_series(selection, sums, row.series);
-	if (*series == NOT_SELECTED || row.time < selection->since || row.time >= selection->until)
+	if (*series == NOT_SELECTED || !selection_overlaps(selection, row.time, row.time))
 		return;
 	sums_add_row(sums,
 		     selection->omits_stacks ? (struct fleet_row){ row.time, *series - 1 }
@@ -118,8 +118,8 @@ static struct error *choose_copy(struct folder_reading *reading, const char *pat
 static struct error *read_copy(struct folder_reading *reading, struct batch_copy *copy,
 			       struct fleet_sums *sums)
 {
-	if (copy->header.last_time < reading->selection->since ||
-	    copy->header.first_time >= reading->selection->until)
+	if (!selection_overlaps(reading->selection, copy->header.first_time,
+				copy->header.last_time))
 		return NULL;
 	return batch_read(copy->path, &copy->header, sums, take_row, reading);
 }

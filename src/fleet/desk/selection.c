@@ -66,6 +66,27 @@ struct error *parse_moment(const char *text, bool utc, u64 *seconds)
 	return NULL;
 }
 
+/* A day allows for clocks that run on local time. A reader whose own is unset cannot judge. */
+u64 first_future_time(void)
+{
+	const u64 now = clock_now(CLOCK_REALTIME);
+
+	return now / NS_PER_SECOND < FIRST_TRUE_TIME
+		       ? END_OF_TIME
+		       : MIN((now + ONE_DAY) / NS_PER_SECOND, END_OF_TIME);
+}
+
+/* Rows of the future are treated as those of 1970 are: --since alone leaves them out. */
+static void settle_future(struct selection *selection)
+{
+	const u64 future = first_future_time();
+
+	if (selection->since >= FIRST_TRUE_TIME)
+		selection->until = MIN(selection->until, future);
+	else if (selection->until < END_OF_TIME)
+		selection->future = future;
+}
+
 static void add_test(struct selection *selection, const struct conditions *where, size_t first)
 {
 	static const char *const process_labels[] = { "program", "container" };
@@ -92,6 +113,7 @@ struct error *selection_init(struct selection *selection, const struct store_que
 	const struct conditions *where = &question->where;
 
 	*selection = (struct selection){ .until = END_OF_TIME,
+					 .future = END_OF_TIME,
 					 .keeps_all_labels = question->keeps_all_labels };
 	for (size_t i = 0, first; i < where->count; i++) {
 		for (first = 0; !conditions_share_name(where->items[first], where->items[i]);)
@@ -108,9 +130,10 @@ struct error *selection_init(struct selection *selection, const struct store_que
 	if (question->until)
 		TRY(error_wrap(parse_moment(question->until, question->utc, &selection->until),
 			       "--until"));
-	return question->until && selection->since >= selection->until
-		       ? error_new("--until is not later than --since")
-		       : NULL;
+	if (question->until && selection->since >= selection->until)
+		return error_new("--until is not later than --since");
+	settle_future(selection);
+	return NULL;
 }
 
 void selection_free(struct selection *selection)
@@ -152,6 +175,11 @@ bool selection_admits(const struct selection *selection, const char *event,
 		    have_any_in_common(&test->unwanted, labels))
 			return false;
 	return true;
+}
+
+bool selection_overlaps(const struct selection *selection, u32 first, u32 last)
+{
+	return (last >= selection->since && first < selection->until) || last >= selection->future;
 }
 
 bool selection_keeps(const struct selection *selection, const char *label)

@@ -35,6 +35,7 @@ struct label_test {
 struct selection {
 	VEC(struct label_test) tests;
 	u64 since, until; /* in seconds since 1970; `until` is not included */
+	u64 future;       /* the undated rows from here on are selected too; END_OF_TIME for none */
 	string_list kept_names;
 	bool keeps_all_labels;
 	/* Rows then have the stack 0, and each series has two: at its first and its last time. */
@@ -43,6 +44,9 @@ struct selection {
 };
 
 #define END_OF_TIME BIT(32)
+
+/* A clock that showed this time or a later one was wrong, so its rows are undated. */
+u64 first_future_time(void);
 
 /* Free it also on failure. */
 struct error *selection_init(struct selection *selection, const struct store_question *question);
@@ -56,4 +60,6 @@ struct error *conditions_replace(struct conditions *where, const struct conditio
 
 bool selection_admits(const struct selection *selection, const char *event,
 		      const string_list *labels);
+/* Whether any time from `first` to `last` is selected. */
+bool selection_overlaps(const struct selection *selection, u32 first, u32 last);
 bool selection_keeps(const struct selection *selection, const char *label);

@@ -71,15 +71,35 @@ static void write_kept_labels(struct buffer *sql, const struct selection *select
 	buffer_string(sql, "), labels)");
 }
 
+static void write_days_and_times(struct server_reading *reading)
+{
+	const struct selection *selection = reading->selection;
+	const u64 first = selection->since, last = selection->until - 1, future = selection->future;
+	const u64 first_hour = first / SECONDS_PER_HOUR, last_hour = last / SECONDS_PER_HOUR;
+
+	buffer_printf(&reading->days, "(day >= %" PRIu64 " AND day <= %" PRIu64,
+		      first_hour / HOURS_PER_DAY, last_hour / HOURS_PER_DAY);
+	buffer_printf(&reading->times,
+		      "(hour >= %" PRIu64 " AND hour <= %" PRIu64 " AND toUInt32(time) >= %" PRIu64
+		      " AND toUInt32(time) <= %" PRIu64,
+		      first_hour, last_hour, first, last);
+	if (future < END_OF_TIME) {
+		buffer_printf(&reading->days, " OR day >= %" PRIu64,
+			      future / SECONDS_PER_HOUR / HOURS_PER_DAY);
+		buffer_printf(&reading->times,
+			      " OR hour >= %" PRIu64 " AND toUInt32(time) >= %" PRIu64,
+			      future / SECONDS_PER_HOUR, future);
+	}
+	buffer_char(&reading->days, ')');
+	buffer_char(&reading->times, ')');
+}
+
 static void write_pieces(struct server_reading *reading)
 {
 	const struct selection *selection = reading->selection;
-	const u64 first = selection->since, last = selection->until - 1;
-	const u64 first_hour = first / SECONDS_PER_HOUR, last_hour = last / SECONDS_PER_HOUR;
 	struct buffer *filter = &reading->series_filter;
 
-	buffer_printf(&reading->days, "day >= %" PRIu64 " AND day <= %" PRIu64,
-		      first_hour / HOURS_PER_DAY, last_hour / HOURS_PER_DAY);
+	write_days_and_times(reading);
 	write_kept_labels(&reading->kept_labels, selection);
 	buffer_printf(filter, "FROM `%s`.series WHERE %s", reading->store->database,
 		      buffer_text(&reading->days));
@@ -89,10 +109,6 @@ static void write_pieces(struct server_reading *reading)
 		buffer_string(filter, " AND NOT ");
 		add_any_of(filter, &test->unwanted);
 	}
-	buffer_printf(&reading->times,
-		      "hour >= %" PRIu64 " AND hour <= %" PRIu64 " AND toUInt32(time) >= %" PRIu64
-		      " AND toUInt32(time) <= %" PRIu64,
-		      first_hour, last_hour, first, last);
 	buffer_printf(&reading->part, "sipHash64(toString((" PART_COLUMNS ", %s)))",
 		      buffer_text(&reading->kept_labels));
 }

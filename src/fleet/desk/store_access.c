@@ -24,7 +24,7 @@ struct error *store_count_undated(const struct store *store, const struct select
 {
 	CLEANUP(sums_free) struct fleet_sums sums = { 0 };
 	const struct selection undated = { selection->tests, 0, FIRST_TRUE_TIME,
-					   .omits_stacks = true };
+					   first_future_time(), .omits_stacks = true };
 
 	*samples = 0;
 	TRY(store_query(store, &undated, &sums));

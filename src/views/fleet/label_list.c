@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "fleet/desk/selection.h"
+
 #define TIME_WIDTH 20
 
 struct label_total {
@@ -30,7 +32,8 @@ static void add_time(struct buffer *out, u32 seconds)
 	char text[32] = "unset clock";
 	struct tm calendar;
 
-	if (seconds >= FIRST_TRUE_TIME && gmtime_r(&(time_t){ seconds }, &calendar))
+	if (seconds >= FIRST_TRUE_TIME && seconds < first_future_time() &&
+	    gmtime_r(&(time_t){ seconds }, &calendar))
 		strftime(text, sizeof(text), "%FT%TZ", &calendar);
 	buffer_printf(out, "  %*s", -TIME_WIDTH, text);
 }
