@@ -1,6 +1,7 @@
 /* afar fleet: makes, fills, lists and prunes the store of a fleet. */
 #include <unistd.h>
 
+#include "archive/unpacked.h"
 #include "cli/reading.h"
 #include "cmd/commands.h"
 #include "fleet/desk/folder_query.h"
@@ -82,15 +83,21 @@ static const struct option push_options[] = {
 	{ 0 },
 };
 
-/* A folder is a recording if it has perf's `data`, and else holds batches or recordings. */
-static struct error *list_inputs(const char *path, struct arena *arena, string_list *inputs)
+static bool is_recording_folder(const char *path)
 {
 	AUTO_FREE char *data = xasprintf("%s/data", path);
+
+	return is_recording_file(data);
+}
+
+/* A folder that is no recording itself holds batches, recordings or archives. */
+static struct error *list_inputs(const char *path, struct arena *arena, string_list *inputs)
+{
 	AUTO_FREE string_list names = { 0 };
 	const size_t before = inputs->count;
 	struct stat status;
 
-	if (stat(path, &status) || !S_ISDIR(status.st_mode) || is_recording_file(data)) {
+	if (stat(path, &status) || !S_ISDIR(status.st_mode) || is_recording_folder(path)) {
 		vec_push(inputs, path);
 		return NULL;
 	}
@@ -101,7 +108,7 @@ static struct error *list_inputs(const char *path, struct arena *arena, string_l
 	vec_for_each(name, &names) {
 		const char *inner = arena_printf(arena, "%s/%s", path, *name);
 
-		if (is_recording_file(inner))
+		if (is_recording_file(inner) || is_recording_folder(inner) || is_archive(inner))
 			vec_push(inputs, inner);
 	}
 	return inputs->count > before ? NULL
@@ -135,9 +142,9 @@ static struct error *open_for_push(struct fleet_settings *settings, const string
 {
 	const char *name = settings->operands.items[0];
 
-	if (!is_store(name))
-		TRY(folder_store_init(name));
-	TRY(store_open(name, &settings->store));
+	TRY(store_parse(name, &settings->store));
+	TRY(settings->store.is_server ? clickhouse_check(&settings->store)
+				      : folder_store_init(name));
 	for (size_t i = 0; !settings->store.is_server && i < inputs->count; i++)
 		if (lies_in(inputs->items[i], name))
 			return error_new("%s: is in the store already", inputs->items[i]);
@@ -207,7 +214,7 @@ static const struct option prune_options[] = {
 	{ OPTION_STRING, 0, "before", FIELD(before), "TIME",
 	  "Drop what is older than an age such as 30d, or than a date and time" },
 	{ OPTION_FLAG, 0, "undated", FIELD(drops_undated), NULL,
-	  "Drop the samples of machines whose clock was not set, which --before leaves" },
+	  "Drop samples dated before 2001 or over a day ahead, which --before leaves" },
 	{ 0 },
 };
 
@@ -222,8 +229,14 @@ static struct error *run_prune(int argc, char **argv, int *status UNUSED)
 	if (settings.before)
 		TRY(error_wrap(parse_moment(settings.before, false, &end), "--before"));
 	TRY(store_open(settings.operands.items[0], &settings.store));
-	return store_prune(&settings.store, settings.drops_undated ? 0 : FIRST_TRUE_TIME,
-			   MAX(end, FIRST_TRUE_TIME));
+
+	const u64 future = first_future_time();
+
+	if (settings.drops_undated && end >= future)
+		return store_prune(&settings.store, 0, END_OF_TIME);
+	TRY(store_prune(&settings.store, settings.drops_undated ? 0 : FIRST_TRUE_TIME,
+			MIN(MAX(end, FIRST_TRUE_TIME), future)));
+	return settings.drops_undated ? store_prune(&settings.store, future, END_OF_TIME) : NULL;
 }
 
 static const struct command init_command = {

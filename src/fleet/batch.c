@@ -59,13 +59,19 @@ static bool has_magic(struct bytes bytes)
 	       !memcmp(bytes.data, BATCH_MAGIC, sizeof(BATCH_MAGIC));
 }
 
+bool batch_is_of_other_version(struct bytes bytes)
+{
+	return has_magic(bytes) && bytes.size > sizeof(BATCH_MAGIC) &&
+	       bytes.data[sizeof(BATCH_MAGIC)] != BATCH_VERSION;
+}
+
 static struct error *damaged(const char *path)
 {
 	return error_new("%s: this batch is cut off or damaged: its checksum is wrong", path);
 }
 
 /* It has a checksum of its own, since a batch is passed over by what its header says. */
-static struct error *parse_header(struct bytes bytes, const char *path, struct batch_header *header)
+struct error *batch_parse_header(struct bytes bytes, const char *path, struct batch_header *header)
 {
 	struct cursor in = cursor_over(bytes, false);
 
@@ -75,7 +81,7 @@ static struct error *parse_header(struct bytes bytes, const char *path, struct b
 
 	u8 version = cursor_u8(&in);
 
-	if (!in.failed && version != BATCH_VERSION)
+	if (batch_is_of_other_version(bytes))
 		return error_new("%s: is a batch of version %u, and this afar knows version %d",
 				 path, version, BATCH_VERSION);
 	header->identity.origin = cursor_u64(&in);
@@ -112,13 +118,13 @@ struct error *batch_read_header(const char *path, struct batch_header *header)
 	ssize_t size = read_start(path, start);
 
 	return size < 0 ? error_system("%s", path)
-			: parse_header((struct bytes){ start, (size_t)size }, path, header);
+			: batch_parse_header((struct bytes){ start, (size_t)size }, path, header);
 }
 
 struct error *batch_parse(struct bytes bytes, const char *path, struct batch_header *header,
 			  struct fleet_sums *sums, row_taker *take, void *context)
 {
-	TRY(parse_header(bytes, path, header));
+	TRY(batch_parse_header(bytes, path, header));
 	bytes.size -= CHECKSUM_SIZE;
 	if (bytes.size < BATCH_HEADER_SIZE ||
 	    lasting_hash(bytes) != load_u64(bytes.data + bytes.size, false))

@@ -12,12 +12,13 @@ from fleets import (
     recording,
     relay,
     sample_a_while,
+    self_signed,
     stacks,
     stacks_read_directly,
 )
 from harness import run
 from recording import started, wait_until
-from test_stores import service, store  # noqa: F401
+from test_stores import pruned_and_whole, service, store  # noqa: F401
 
 # ruff: noqa: F811
 
@@ -36,7 +37,8 @@ def test_a_full_spool_drops_the_oldest_and_counts_them(afar, service):
     assert sum(path.stat().st_size for path in batches(spool)) <= 16384 and int(batches(spool)[0].name[:12], 16) > 3
     counts = listed(afar, spool)
     assert counts["cpu-clock"] + counts["afar:dropped"] == sum(stacks_read_directly(afar, afar.folder / "raw").values())
-    assert f"agents dropped {counts['afar:dropped']} samples" in afar("report", "-i", spool).err
+    for where in ((), ("--where", "program=service")):
+        assert f"agents dropped {counts['afar:dropped']} samples" in afar("report", "-i", spool, *where).err
 
 
 def test_batches_wait_while_a_folder_is_away(afar, store, service):
@@ -49,6 +51,40 @@ def test_batches_wait_while_a_folder_is_away(afar, store, service):
         finish(running)
     assert not batches(afar.home)
     assert stacks(afar, store) == stacks_read_directly(afar, afar.folder / "raw")
+
+
+@pytest.fixture
+def spooled(afar, product):
+    """A batch of 7 samples in the folder `spool`."""
+    afar("fleet", "push", "made", recording(afar.folder / "a.data", product, 7))
+    afar("fleet", "init", "spool")
+    return batches(afar.folder / "made")[0].rename(afar.folder / "spool/0.batch")
+
+
+def empty_the_spool(afar, store):
+    with started("sleep", "60") as process:
+        return afar("agent", store, "-p", process.pid, "--spool=spool", "--every=10ms", "--batches=1").err
+
+
+def test_a_damaged_batch_in_the_spool_counts_as_dropped(afar, store, service, spooled):
+    content = spooled.read_bytes()
+    for number in range(40):  # so many that the courier is still at work when the agent ends
+        spooled.with_stem(str(number)).write_bytes(content[:-3])
+    spooled.with_stem("headless").write_bytes(content[:20])
+    assert empty_the_spool(afar, store).count("it is dropped") == 41
+    assert listed(afar, store)["afar:dropped"] == 40 * 7 and not batches(spooled.parent)
+
+
+def test_a_batch_of_another_version_waits_for_an_agent_that_knows_it(afar, store, service, spooled):
+    content, aside = spooled.read_bytes(), spooled.with_suffix(".batch.aside")
+    newer = content[:11] + b"\2" + content[12:]
+    spooled.write_bytes(newer)
+    assert "it is set aside" in empty_the_spool(afar, store)
+    assert "set aside" not in empty_the_spool(afar, store)
+    assert aside.read_bytes() == newer and "afar:dropped" not in listed(afar, store)
+    aside.write_bytes(content)
+    empty_the_spool(afar, store)
+    assert listed(afar, store)["program=shop"] == 7 and not aside.exists()
 
 
 def test_the_agent_ends_with_its_process(afar, store, service):
@@ -95,6 +131,25 @@ def test_a_copied_batch_counts_once_and_a_damaged_one_is_an_error(afar, store, p
     assert "not a batch" in done.err and batch.exists() and listed(afar, "second")["cpu-clock"] == 3
 
 
+def test_a_folder_is_pushed_with_its_archives_and_recording_folders(afar, store, product):
+    inbox = afar.folder / "inbox"
+    (inbox / "threads").mkdir(parents=True)
+    (inbox / "notes.txt").write_text("no recording")
+    recording(inbox / "plain.data", product, 1)
+    recording(inbox / "threads/data", product, 2)
+    packed = recording(afar.folder / "packed.data", product, 4)
+    afar("archive", "--all", "-i", packed, "--debug-dir", product.tree, "-o", inbox / "packed.tar")
+    afar("fleet", "push", store, inbox)
+    assert listed(afar, store)["cpu-clock"] == 7
+
+
+def test_a_pruned_copy_replaces_a_damaged_one(afar, pruned_and_whole):
+    (batch,) = batches(afar.folder / "whole")
+    batch.write_bytes(batch.read_bytes()[:-3])
+    afar("fleet", "push", "whole", "pruned")
+    assert listed(afar, "whole")["cpu-clock"] == 18
+
+
 @pytest.mark.parametrize(
     "words, complaint",
     [
@@ -128,6 +183,27 @@ def test_refusals(afar, product, words, complaint):
     assert complaint in afar(*words.split(), status=1).err
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["127.0.0.1:1/db", "[::1]:1/db", "http:/127.0.0.1:1/db", "me:hunter2@127.0.0.1:1/db", "me:hunter2/@localhost/db"],
+)
+def test_an_address_without_its_scheme_makes_no_folder(afar, product, name):
+    afar("fleet", "push", "outbox", recording(afar.folder / "a.data", product, 3))
+    before = set(afar.folder.rglob("*"))
+    for words in (("init", name), ("push", name, "outbox", "--remove"), ("list", name)):
+        said = afar("fleet", *words, status=1).err
+        assert "http[s]://" in said and "./" in said and "hunter2" not in said
+    assert set(afar.folder.rglob("*")) == before
+    afar("fleet", "push", f"./{name}", "outbox")
+    assert listed(afar, name)["cpu-clock"] == 3
+
+
+def test_an_agent_refuses_an_address_without_its_scheme(afar, service):
+    with started(service) as process:
+        said = afar("agent", "127.0.0.1:1/db", "-p", process.pid, "--every=10ms", "--batches=1", status=1).err
+    assert "looks like an address" in said and not (afar.folder / "127.0.0.1:1").exists()
+
+
 def test_credentials_reach_no_message(afar):
     for address in ("http://me:hunter2@127.0.0.1:1/db", "http://127.0.0.1:1/db?password=hunter2"):
         for words in (("report", "-i", address), ("fleet", "push", "store", address), ("fleet", "init", address)):
@@ -135,6 +211,22 @@ def test_credentials_reach_no_message(afar):
     with relay(nowhere(), lambda body, forward: (403, b"no entry with\nhunter2")) as address:
         done = afar("fleet", "list", address, env={"AFAR_STORE_PASSWORD": "hunter2"}, status=1)
     assert done.err.endswith("HTTP 403: no entry with ***\n")
+
+
+def test_a_file_of_authorities_replaces_the_systems(afar):
+    system = afar.folder / "authorities"
+    system.mkdir()
+    (certificate, tls), (other, _) = self_signed(system, "server"), self_signed(afar.folder, "other")
+    run("openssl", "rehash", system)
+    shutil.copy(certificate, system / "ca-certificates.crt")
+    in_private_mounts = ("unshare", "-rm", "sh", "-c", 'mount --bind "$0" /etc/ssl/certs && exec "$@"', system)
+    if run(*in_private_mounts, "true", status=None).returncode:
+        pytest.skip("needs a mount namespace")
+    with relay(nowhere(), lambda body, forward: (403, b"reached"), tls) as address:
+        words = (*in_private_mounts, afar.path, "fleet", "list", address)
+        assert "reached" in run(*words, status=1).err
+        assert "certificate" in run(*words, env={"SSL_CERT_FILE": other}, status=1).err
+        assert "reached" in run(*words, env={"SSL_CERT_FILE": certificate}, status=1).err
 
 
 def test_a_server_that_is_not_clickhouse_is_refused(afar):

@@ -5,6 +5,7 @@ import json
 import random
 import shutil
 import sys
+import time
 from collections import Counter
 
 import pytest
@@ -167,12 +168,37 @@ def test_times_choose_and_prune(afar, store, push):
     assert "2025-06-15T12:00:00Z  2025-06-16T12:00:00Z  cpu-clock" in afar("fleet", "list", store).out
 
 
-def test_a_long_recording_is_pruned_by_the_minute(afar, store, product):
+def long_recording(afar, product):
+    """Six samples in each of the five minutes from noon on."""
     data = product.recording(0)
     data.clock(NOON * 10**9, 10**9)
     for second in range(0, 300, 10):
         data.sample(7, 0x10000 + product.work, time=(1 + second) * 10**9)
-    afar("fleet", "push", store, data.write(afar.folder / "long.data"))
+    return data.write(afar.folder / "long.data")
+
+
+@pytest.fixture
+def pruned_and_whole(afar, product):
+    for name in ("pruned", "whole"):
+        afar("fleet", "push", name, long_recording(afar, product))
+    afar("fleet", "prune", "pruned", "--before", "2025-06-15T12:02Z")
+
+
+@pytest.mark.parametrize("order", [("pruned", "whole"), ("whole", "pruned")], ids="-".join)
+def test_a_pruned_copy_takes_nothing_away(afar, store, pruned_and_whole, order):
+    for name in order:
+        afar("fleet", "push", store, name)
+    assert listed(afar, store)["cpu-clock"] == 30
+    afar("fleet", "init", "merged")
+    for place, name in enumerate(order):
+        shutil.copy(*batches(afar.folder / name), afar.folder / f"merged/{place}.batch")
+    assert listed(afar, "merged")["cpu-clock"] == 30
+    assert "pushed 30 samples in 1 batch" in afar("fleet", "push", store, "merged", "--label=via=merged").err
+    assert listed(afar, store)["via=merged"] == 30
+
+
+def test_a_long_recording_is_pruned_by_the_minute(afar, store, product):
+    afar("fleet", "push", store, long_recording(afar, product))
     afar("fleet", "prune", store, "--before", "2025-06-15T12:02Z")
     assert listed(afar, store)["cpu-clock"] == 18
 
@@ -184,12 +210,31 @@ def test_a_clock_at_1970_spoils_nothing(afar, store, push):
     push(1, host="wild", when=2**33)
     assert sum(stacks(afar, store).values()) == 13
     done = afar("report", "-i", store, "--since", "2025-06-01", "--until", "2025-07-01")
-    assert "Samples: 5 " in done.out and "leaves out 7 samples of machines whose clock was not set" in done.err
+    assert "Samples: 5 " in done.out and "leaves out 8 samples of machines whose clock was not set" in done.err
     assert listed(afar, store, "--until", "2001-01-01")["host=unset"] == 7
     afar("fleet", "prune", store, "--before", "1d")
     assert listed(afar, store)["cpu-clock"] == 8
     afar("fleet", "prune", store, "--undated")
-    assert listed(afar, store)["cpu-clock"] == 1
+    assert listed(afar, store) == {}
+
+
+def test_a_clock_in_the_future_spoils_nothing(afar, store, push):
+    now = int(time.time())
+    push(1, host="old")
+    push(2, host="fast", when=now + DAY - 3600)
+    push(4, host="ahead", when=now + DAY + 3600)
+    push(8, host="wild", when=4_000_000_000)
+    assert sum(stacks(afar, store).values()) == 15
+    done = afar("report", "-i", store, "--since", "1s")
+    assert "Samples: 2 " in done.out and "leaves out 12 samples" in done.err
+    assert sum(stacks(afar, store, "--until", "1s").values()) == 13
+    undated = afar("fleet", "list", store, "--until", "2001-01-01").out
+    assert "12  unset clock           unset clock           cpu-clock" in undated
+    afar("fleet", "prune", store, "--undated")
+    assert listed(afar, store)["cpu-clock"] == 3
+    push(8, host="wild", when=4_000_000_000)
+    afar("fleet", "prune", store, "--before", "2100-01-01")
+    assert listed(afar, store)["cpu-clock"] == 8
 
 
 def test_a_recording_counts_once_whatever_unwound_it(afar, store):
@@ -228,6 +273,23 @@ def test_lost_samples_are_told(afar, store, product):
     afar("fleet", "push", store, data.write(afar.folder / "lossy.data"))
     assert "9 records were lost" in afar("doctor", "-i", store).out
     assert listed(afar, store)["afar:lost"] == 9
+
+
+def test_losses_are_told_for_any_program_or_container(afar, store, product):
+    for lost, labels in ((9, ["site=a"]), (20, ["site=b"]), (40, ["site=a", "program=other", "container=other"])):
+        data = product.recording(3)
+        data.lost(lost)
+        afar("fleet", "push", store, data.write(afar.folder / "lossy.data"), *(f"--label={each}" for each in labels))
+    (program,) = (name for name in listed(afar, store, "--where=site=b") if name.startswith("program="))
+    assert "29 records were lost" in afar("doctor", "-i", store, "--where", program).out
+    for conditions, lost in {
+        (program, "site=a"): 9,
+        ("container=web",): 29,
+        ("program=other",): 69,
+        ("program!=other",): 29,
+        (program, "site=c"): None,
+    }.items():
+        assert listed(afar, store, *(f"--where={each}" for each in conditions)).get("afar:lost") == lost, conditions
 
 
 def test_an_agents_samples_equal_those_read_directly(afar, store, service):

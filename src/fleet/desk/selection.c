@@ -66,11 +66,36 @@ struct error *parse_moment(const char *text, bool utc, u64 *seconds)
 	return NULL;
 }
 
+/* A day allows for clocks that run on local time. A reader whose own is unset cannot judge. */
+u64 first_future_time(void)
+{
+	const u64 now = clock_now(CLOCK_REALTIME);
+
+	return now / NS_PER_SECOND < FIRST_TRUE_TIME
+		       ? END_OF_TIME
+		       : MIN((now + ONE_DAY) / NS_PER_SECOND, END_OF_TIME);
+}
+
+/* Rows of the future are treated as those of 1970 are: --since alone leaves them out. */
+static void settle_future(struct selection *selection)
+{
+	const u64 future = first_future_time();
+
+	if (selection->since >= FIRST_TRUE_TIME)
+		selection->until = MIN(selection->until, future);
+	else if (selection->until < END_OF_TIME)
+		selection->future = future;
+}
+
 static void add_test(struct selection *selection, const struct conditions *where, size_t first)
 {
+	static const char *const process_labels[] = { "program", "container" };
 	struct label_test *test = vec_add(&selection->tests);
 	const int length = (int)condition_name_length(where->items[first]);
 
+	array_for_each(name, process_labels, ARRAY_SIZE(process_labels))
+		if (conditions_share_name(*name, where->items[first]))
+			test->process_label = *name;
 	array_for_each(condition, where->items + first, where->count - first) {
 		if (!conditions_share_name(*condition, where->items[first]))
 			continue;
@@ -88,6 +113,7 @@ struct error *selection_init(struct selection *selection, const struct store_que
 	const struct conditions *where = &question->where;
 
 	*selection = (struct selection){ .until = END_OF_TIME,
+					 .future = END_OF_TIME,
 					 .keeps_all_labels = question->keeps_all_labels };
 	for (size_t i = 0, first; i < where->count; i++) {
 		for (first = 0; !conditions_share_name(where->items[first], where->items[i]);)
@@ -104,9 +130,10 @@ struct error *selection_init(struct selection *selection, const struct store_que
 	if (question->until)
 		TRY(error_wrap(parse_moment(question->until, question->utc, &selection->until),
 			       "--until"));
-	return question->until && selection->since >= selection->until
-		       ? error_new("--until is not later than --since")
-		       : NULL;
+	if (question->until && selection->since >= selection->until)
+		return error_new("--until is not later than --since");
+	settle_future(selection);
+	return NULL;
 }
 
 void selection_free(struct selection *selection)
@@ -129,13 +156,30 @@ static bool have_any_in_common(const string_list *left, const string_list *right
 	return false;
 }
 
-bool selection_admits(const struct selection *selection, const string_list *labels)
+static bool is_exempt(const struct label_test *test, const char *event, const string_list *labels)
+{
+	if (!test->process_label || !is_loss_event(event))
+		return false;
+	vec_for_each(label, labels)
+		if (labels_share_name(*label, test->process_label))
+			return false;
+	return true;
+}
+
+bool selection_admits(const struct selection *selection, const char *event,
+		      const string_list *labels)
 {
 	vec_for_each(test, &selection->tests)
-		if ((test->wanted.count && !have_any_in_common(&test->wanted, labels)) ||
+		if ((test->wanted.count && !have_any_in_common(&test->wanted, labels) &&
+		     !is_exempt(test, event, labels)) ||
 		    have_any_in_common(&test->unwanted, labels))
 			return false;
 	return true;
+}
+
+bool selection_overlaps(const struct selection *selection, u32 first, u32 last)
+{
+	return (last >= selection->since && first < selection->until) || last >= selection->future;
 }
 
 bool selection_keeps(const struct selection *selection, const char *label)
