@@ -152,3 +152,25 @@ def check_reused_addresses(afar, python):
     pairs = re.findall(r"^ *(made\d+) *\n\t *\w+ (made\d+)$", printed, re.MULTILINE)
     assert len(set(pairs)) >= 3
     assert all(thread == function for thread, function in pairs)
+
+
+# Each detail of alike_code.py, and where a frame shows the number of its turn.
+DETAILS = {
+    "path": lambda frame: int(re.search(r"tenant(\d)", frame.file)[1]),
+    "wide-path": lambda frame: int(re.search(r"客户/tenant(\d)", frame.file)[1]),
+    "line": lambda frame: frame.line - 31,
+    "class": lambda frame: int(re.search(r"Tenant(\d)", frame.name)[1]),
+}
+
+
+def check_alike_code(afar, python, detail):
+    record(afar, *UNWIND, python, ROOT / "tests/programs/alike_code.py", detail)
+    for turn in range(6):
+        frames = [
+            frame
+            for stack in python_stacks(afar, "--comms", f"turn{turn}")
+            for frame in stack
+            if frame.file.endswith("handler.py") and frame.line > 20 * (detail == "line")
+        ]
+        # An object that is gone keeps only its short name.
+        assert {DETAILS[detail](frame) for frame in frames if detail != "class" or "." in frame.name} == {turn}

@@ -13,9 +13,11 @@ import fleets
 import pytest
 from harness import ROOT, run
 from python_programs import (
+    DETAILS,
     PROGRAM,
     SCRIPT,
     UNWIND,
+    check_alike_code,
     check_all_stages,
     check_forked_child,
     check_reused_addresses,
@@ -59,6 +61,11 @@ def test_a_forked_child(afar):
 
 def test_reused_addresses(afar):
     check_reused_addresses(afar, PYTHON)
+
+
+@pytest.mark.parametrize("detail", DETAILS)
+def test_code_that_differs_in_one_detail(afar, detail):
+    check_alike_code(afar, PYTHON, detail)
 
 
 def test_a_command_that_a_shell_starts(afar):

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from harness import ROOT, run
 from python_programs import (
+    DETAILS,
+    check_alike_code,
     check_all_stages,
     check_forked_child,
     check_reused_addresses,
@@ -46,6 +48,13 @@ def test_a_forked_child(afar, python):
 
 def test_reused_addresses(afar, python):
     check_reused_addresses(afar, python)
+
+
+@pytest.mark.parametrize("detail", DETAILS)
+def test_code_that_differs_in_one_detail(afar, python, detail):
+    if (python.name, detail) == ("python3.10", "class"):
+        pytest.skip("its code objects have no qualified names")
+    check_alike_code(afar, python, detail)
 
 
 def test_the_layouts_are_those_of_the_headers(python):

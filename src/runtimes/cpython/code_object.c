@@ -5,12 +5,6 @@
 #define LONGEST_STRING 4096 /* in characters */
 #define LARGEST_LINE_TABLE MIB
 
-/* The bits of a string's state. */
-#define STATE_WIDTH_SHIFT 2
-#define STATE_WIDTH_MASK 7
-#define STATE_COMPACT 0x20
-#define STATE_ASCII 0x40
-
 /* Python keeps a byte of a path that is not UTF-8 as one of these. */
 #define FIRST_ESCAPED_BYTE 0xdc80
 #define LAST_ESCAPED_BYTE 0xdcff
@@ -46,29 +40,76 @@ static u64 word_of(const struct code_reader *reader, u64 object, enum python_fie
 	return process_number(reader->process, object + reader->layout->at[field], sizeof(u64));
 }
 
+struct stored_string {
+	u64 start, length; /* an address, and a number of characters */
+	unsigned width;
+	bool is_compact;
+};
+
+static struct stored_string string_at(const struct code_reader *reader, enum python_field field)
+{
+	const u32 *at = reader->layout->at;
+	const u64 object = pointer_at(reader, field);
+	const u64 state = process_number(reader->process, object + at[STRING_STATE], sizeof(u32));
+
+	return (struct stored_string){
+		object + at[STRING_ASCII] + (state & STATE_ASCII ? 0 : at[STRING_ASCII_TO_OTHER]),
+		word_of(reader, object, STRING_LENGTH),
+		state >> STATE_WIDTH_SHIFT & STATE_WIDTH_MASK,
+		state & STATE_COMPACT,
+	};
+}
+
+/* Adds the last `covered` of the `size` bytes at `start`. */
+static u64 add_tail(const struct code_reader *reader, u64 fingerprint, u64 start, u64 size,
+		    size_t covered)
+{
+	const size_t taken = (size_t)MIN(size, covered);
+	u64 tail[LONGEST_TAIL / sizeof(u64)] = { 0 };
+
+	if (!process_read(reader->process, start + size - taken, tail, taken))
+		memset(tail, 0, sizeof(tail));
+	array_for_each(word, tail, covered / sizeof(u64))
+		fingerprint = fingerprint_add(fingerprint, *word);
+	return fingerprint;
+}
+
+static u64 add_string(const struct code_reader *reader, u64 fingerprint, enum python_field field,
+		      size_t covered)
+{
+	const struct stored_string string = string_at(reader, field);
+
+	return add_tail(reader, fingerprint_add(fingerprint, string.length), string.start,
+			string.length * string.width, covered);
+}
+
 /*
  * The allocator gives a new object the places of the last, and its strings those of their
- * forerunners. So some of their content counts too. programs.c has its twin.
+ * forerunners. So their content counts too. programs.c has its twin.
  */
 static u32 fingerprint_of(const struct code_reader *reader)
 {
-	const u64 name = pointer_at(reader, CODE_NAME), file = pointer_at(reader, CODE_FILE);
-	const u64 lines = pointer_at(reader, CODE_LINES);
-	const u64 file_length = word_of(reader, file, STRING_LENGTH);
+	const u32 *at = reader->layout->at;
+	const u64 name = pointer_at(reader, CODE_NAME), lines = pointer_at(reader, CODE_LINES);
+	const u64 lines_size = word_of(reader, lines, BYTES_SIZE);
 	const u64 content[] = {
-		word_of(reader, name + reader->layout->at[STRING_LENGTH_TO_HASH], STRING_LENGTH),
-		word_of(reader, lines, BYTES_SIZE),
+		word_of(reader, name + at[STRING_LENGTH_TO_HASH], STRING_LENGTH),
+		lines_size,
 		word_of(reader, lines, BYTES_DATA),
 	};
-	u64 fingerprint =
-		fingerprint_add(fingerprint_add(0, file_length),
-				word_of(reader, file + file_length - sizeof(u64), STRING_ASCII));
+	u64 fingerprint = add_string(reader, 0, CODE_FILE, PATH_TAIL);
 
-	for (size_t at = 0; at < reader->window.size; at += sizeof(u64))
+	for (size_t word = 0; word < reader->window.size; word += sizeof(u64))
 		fingerprint = fingerprint_add(fingerprint,
-					      load_u64(reader->fields + at, HOST_BIG_ENDIAN));
+					      load_u64(reader->fields + word, HOST_BIG_ENDIAN));
 	array_for_each(word, content, ARRAY_SIZE(content))
 		fingerprint = fingerprint_add(fingerprint, *word);
+	if (python_has_serial_numbers(reader->layout))
+		return (u32)fingerprint;
+	fingerprint =
+		add_tail(reader, fingerprint, lines + at[BYTES_DATA], lines_size, LINE_TABLE_TAIL);
+	if (pointer_at(reader, CODE_FULL_NAME) != name)
+		fingerprint = add_string(reader, fingerprint, CODE_FULL_NAME, FULL_NAME_TAIL);
 	return (u32)fingerprint;
 }
 
@@ -94,18 +135,14 @@ static void add_utf8(struct buffer *text, u32 character)
 static bool read_string(const struct code_reader *reader, enum python_field field,
 			struct buffer *text)
 {
-	const u32 *at = reader->layout->at;
-	const u64 object = pointer_at(reader, field),
-		  length = word_of(reader, object, STRING_LENGTH);
-	const u64 state = process_number(reader->process, object + at[STRING_STATE], sizeof(u32));
-	const unsigned width = state >> STATE_WIDTH_SHIFT & STATE_WIDTH_MASK;
-	const u64 start = at[STRING_ASCII] + (state & STATE_ASCII ? 0 : at[STRING_ASCII_TO_OTHER]);
+	const struct stored_string string = string_at(reader, field);
+	const unsigned width = string.width;
 	CLEANUP(buffer_free) struct buffer stored = { 0 };
 
 	text->size = 0;
-	if (!(state & STATE_COMPACT) || (width != 1 && width != 2 && width != 4) ||
-	    length > LONGEST_STRING ||
-	    !process_read_bytes(reader->process, object + start, length * width, &stored))
+	if (!string.is_compact || (width != 1 && width != 2 && width != 4) ||
+	    string.length > LONGEST_STRING ||
+	    !process_read_bytes(reader->process, string.start, string.length * width, &stored))
 		return false;
 	for (struct cursor in = cursor_over(buffer_bytes(&stored), HOST_BIG_ENDIAN);
 	     cursor_left(&in);) {

@@ -95,6 +95,7 @@ static bool fill_layout(const struct elf_file *elf, const struct known_python *k
 	}
 	return layout->at[RUNTIME_INTERPRETERS] &&
 	       layout->at[BYTES_DATA] == layout->at[BYTES_SIZE] + BYTES_SIZE_TO_DATA &&
+	       layout->at[STRING_STATE] == layout->at[STRING_LENGTH] + STRING_LENGTH_TO_STATE &&
 	       python_frame_window(layout).size <= LARGEST_WINDOW &&
 	       python_code_window(layout).size <= LARGEST_WINDOW;
 }

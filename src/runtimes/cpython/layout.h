@@ -7,6 +7,13 @@
 /* The parts of a frame and of a code object that are read at once are no larger. */
 #define LARGEST_WINDOW 128
 #define BYTES_SIZE_TO_DATA 16
+#define STRING_LENGTH_TO_STATE 16
+
+/* The bits of a string's state. */
+#define STATE_WIDTH_SHIFT 2
+#define STATE_WIDTH_MASK 7
+#define STATE_COMPACT 0x20
+#define STATE_ASCII 0x40
 
 /* Offsets in CPython's structures, unless they say otherwise. */
 enum python_field {
@@ -83,3 +90,8 @@ struct field_window {
 struct field_window python_frame_window(const struct python_layout *layout);
 /* Nothing in it changes while the object lives. From 3.12 on it holds a serial number. */
 struct field_window python_code_window(const struct python_layout *layout);
+
+static inline bool python_has_serial_numbers(const struct python_layout *layout)
+{
+	return layout->minor >= 12;
+}

@@ -23,6 +23,7 @@ struct scratch {
 	u32 tid_in_descriptor;
 	u32 has_tried_cache;
 	u8 window[LARGEST_WINDOW];
+	u8 tail[2 * LONGEST_TAIL]; /* the verifier knows only a mask of the size that is read */
 	struct walk_heading heading;
 	struct walked_frame frames[MOST_WALKED_FRAMES];
 };
@@ -370,14 +371,72 @@ static void add_to_fingerprint(const struct writing *program, size_t offset)
 	emit_with_register(to, BPF_XOR, R9, R1);
 }
 
-/* A page that the process has not touched cannot be read from here. */
-static void fetch_content(const struct writing *program, size_t size, s32 distance)
+/* After a read. A page that the process has not touched cannot be read from here. */
+static void note_miss(const struct writing *program)
 {
-	fetch(program, offsetof(struct scratch, content), size, R3, distance);
 	load(program, R1, OF_SCRATCH(misses));
 	emit_with_register(program->to, BPF_OR, R1, R0);
 	store(program, OF_SCRATCH(misses), R1);
+}
+
+/* From the object that the code's `field` points at. Adds the first word. */
+static void fetch_content(const struct writing *program, enum python_field field, size_t size,
+			  s32 distance)
+{
+	load_field(program, R3, python_code_window(program->layout), field, sizeof(u64));
+	fetch(program, offsetof(struct scratch, content), size, R3, distance);
+	note_miss(program);
 	add_to_fingerprint(program, offsetof(struct scratch, content));
+}
+
+/* Adds the last `covered` of the R2 bytes at R3. A branch would double the verifier's work. */
+static void add_tail_to_fingerprint(const struct writing *program, s32 covered)
+{
+	const size_t tail = offsetof(struct scratch, tail);
+	struct assembler *to = program->to;
+
+	/* R1 gets the number of bytes to skip, or 0 if that is negative. */
+	emit_address(to, R1, R2, -covered);
+	emit_with_register(to, BPF_MOV, R4, R1);
+	emit_with_number(to, BPF_RSH, R4, 63);
+	emit_with_number(to, BPF_XOR, R4, 1);
+	emit_with_register(to, BPF_MUL, R1, R4);
+	emit_with_register(to, BPF_ADD, R3, R1);
+	emit_with_register(to, BPF_SUB, R2, R1);
+	emit_with_number(to, BPF_AND, R2, 2 * covered - 1);
+
+	for (size_t word = 0; word < (size_t)covered; word += sizeof(u64))
+		set(program, tail + word, sizeof(u64), 0);
+	emit_address(to, R1, SCRATCH, (s32)tail);
+	emit_call(to, BPF_FUNC_probe_read_user);
+	note_miss(program);
+	for (size_t word = 0; word < (size_t)covered; word += sizeof(u64))
+		add_to_fingerprint(program, tail + word);
+}
+
+static void add_string_to_fingerprint(const struct writing *program, enum python_field field,
+				      s32 covered)
+{
+	const size_t state = offsetof(struct scratch, content) + STRING_LENGTH_TO_STATE;
+	struct assembler *to = program->to;
+
+	fetch_content(program, field, STRING_LENGTH_TO_STATE + sizeof(u32),
+		      at(program, STRING_LENGTH));
+	load(program, R2, state, sizeof(u32));
+	emit_with_number(to, BPF_RSH, R2, STATE_WIDTH_SHIFT);
+	emit_with_number(to, BPF_AND, R2, STATE_WIDTH_MASK);
+	load(program, R1, OF_SCRATCH(content[0]));
+	emit_with_register(to, BPF_MUL, R2, R1);
+
+	load(program, R1, state, sizeof(u32));
+	emit_with_number(to, BPF_RSH, R1, __builtin_ctz(STATE_ASCII));
+	emit_with_number(to, BPF_AND, R1, 1);
+	emit_with_number(to, BPF_XOR, R1, 1);
+	emit_with_number(to, BPF_MUL, R1, at(program, STRING_ASCII_TO_OTHER));
+	load_field(program, R3, python_code_window(program->layout), field, sizeof(u64));
+	emit_with_register(to, BPF_ADD, R3, R1);
+	emit_with_number(to, BPF_ADD, R3, at(program, STRING_ASCII));
+	add_tail_to_fingerprint(program, covered);
 }
 
 static void add_window_to_fingerprint(const struct writing *program)
@@ -398,28 +457,42 @@ static void start_fingerprint_with_file(const struct writing *program)
 	emit_branch_on_registers(program->to, BPF_JEQ, R1, R3, is_known);
 	store(program, OF_SCRATCH(file), R3);
 	emit_with_number(program->to, BPF_MOV, R9, 0);
-	fetch_content(program, sizeof(u64), at(program, STRING_LENGTH));
-	load(program, R3, OF_SCRATCH(file));
-	load(program, R1, OF_SCRATCH(content[0]));
-	emit_with_register(program->to, BPF_ADD, R3, R1);
-	fetch_content(program, sizeof(u64), at(program, STRING_ASCII) - (s32)sizeof(u64));
+	add_string_to_fingerprint(program, CODE_FILE, PATH_TAIL);
 	store(program, OF_SCRATCH(file_fingerprint), R9);
 	place_label(program->to, is_known);
+}
+
+/* Unlike the short name, it is not interned, so its hash may never be set. */
+static void add_full_name_to_fingerprint(const struct writing *program)
+{
+	const struct field_window code = python_code_window(program->layout);
+	const struct bpf_label is_short_name = new_label(program->to);
+
+	load_field(program, R1, code, CODE_NAME, sizeof(u64));
+	load_field(program, R2, code, CODE_FULL_NAME, sizeof(u64));
+	emit_branch_on_registers(program->to, BPF_JEQ, R1, R2, is_short_name);
+	add_string_to_fingerprint(program, CODE_FULL_NAME, FULL_NAME_TAIL);
+	place_label(program->to, is_short_name);
 }
 
 /* To R9. It is the same as fingerprint_of() in code_object.c. */
 static void work_out_fingerprint(const struct writing *program)
 {
-	const struct field_window code = python_code_window(program->layout);
-
 	start_fingerprint_with_file(program);
 	add_window_to_fingerprint(program);
-	load_field(program, R3, code, CODE_NAME, sizeof(u64));
-	fetch_content(program, sizeof(u64),
+	fetch_content(program, CODE_NAME, sizeof(u64),
 		      at(program, STRING_LENGTH) + at(program, STRING_LENGTH_TO_HASH));
-	load_field(program, R3, code, CODE_LINES, sizeof(u64));
-	fetch_content(program, BYTES_SIZE_TO_DATA + sizeof(u64), at(program, BYTES_SIZE));
+	fetch_content(program, CODE_LINES, BYTES_SIZE_TO_DATA + sizeof(u64),
+		      at(program, BYTES_SIZE));
 	add_to_fingerprint(program, offsetof(struct scratch, content) + BYTES_SIZE_TO_DATA);
+	if (python_has_serial_numbers(program->layout))
+		return;
+	load(program, R2, OF_SCRATCH(content[0]));
+	load_field(program, R3, python_code_window(program->layout), CODE_LINES, sizeof(u64));
+	emit_with_number(program->to, BPF_ADD, R3, at(program, BYTES_DATA));
+	add_tail_to_fingerprint(program, LINE_TABLE_TAIL);
+	if (at(program, CODE_FULL_NAME) != at(program, CODE_NAME))
+		add_full_name_to_fingerprint(program);
 }
 
 static void find_cached_fingerprint(const struct writing *program)
@@ -464,7 +537,8 @@ static void take_fingerprint(const struct writing *program)
 	const struct field_window code = python_code_window(program->layout);
 
 	fetch(program, offsetof(struct scratch, window), code.size, R3, (s32)code.start);
-	(program->layout->minor >= 12 ? recall_fingerprint : work_out_fingerprint)(program);
+	(python_has_serial_numbers(program->layout) ? recall_fingerprint
+						    : work_out_fingerprint)(program);
 }
 
 /* Points `entry` at the walk's next frame. */

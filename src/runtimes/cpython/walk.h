@@ -5,6 +5,11 @@
 
 #define MOST_WALKED_FRAMES 1024
 #define FINGERPRINT_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+/* How many bytes at the end of each a fingerprint covers. They are powers of two. */
+#define PATH_TAIL 128
+#define FULL_NAME_TAIL 64
+#define LINE_TABLE_TAIL 64
+#define LONGEST_TAIL PATH_TAIL
 
 /* A pid namespace, as the kernel's helper takes it. Zeros where none is needed. */
 struct pid_namespace {
