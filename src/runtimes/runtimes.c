@@ -11,10 +11,17 @@
 #define MOST_SOURCES 4
 #define LARGEST_SHARE (256 * MIB)
 
+struct runtime_mapping {
+	const struct runtime_file *file;
+	u64 bias, time;
+};
+
 struct followed_process {
 	struct runtime_process process;
-	u64 since;        /* the time of the mapping or fork. Records arrive out of order. */
-	u64 mapped_again; /* when the same file was last mapped at the same place */
+	u64 since;     /* the time of the mapping or fork. Records arrive out of order. */
+	u64 last_exec; /* that has arrived, though it may not have been taken */
+	/* The last of each file. One may be the next program's, or the copy that comes to run. */
+	VEC(struct runtime_mapping) others;
 	enum attach_result result;
 };
 
@@ -73,8 +80,10 @@ struct runtimes *runtimes_new(const struct event_list *event_list, const struct 
 
 static void let_go(struct followed_process *followed)
 {
-	if (followed)
-		followed->process.runtime->source->detach(&followed->process);
+	if (!followed)
+		return;
+	followed->process.runtime->source->detach(&followed->process);
+	vec_free(&followed->others);
 	free(followed);
 }
 
@@ -149,19 +158,107 @@ static struct followed_runtime *followed_of(struct runtime *runtime)
 	return (struct followed_runtime *)runtime;
 }
 
-static void follow(const struct runtime_file *file, s32 pid, u64 bias, u64 time)
+static struct runtime_process process_of(struct runtime_mapping mapping, s32 pid)
 {
-	struct map *processes = &followed_of(file->runtime)->processes;
+	return (struct runtime_process){ mapping.file->runtime, mapping.file, pid, mapping.bias };
+}
+
+static struct runtime_mapping mapping_of(const struct followed_process *followed)
+{
+	return (struct runtime_mapping){ followed->process.file, followed->process.bias,
+					 followed->since };
+}
+
+static bool is_followed(const struct followed_process *followed, struct runtime_mapping mapping)
+{
+	return followed->process.file == mapping.file && followed->process.bias == mapping.bias;
+}
+
+static void attach_to(struct followed_process *followed, struct runtime_mapping mapping, s32 pid)
+{
+	followed->process = process_of(mapping, pid);
+	followed->since = mapping.time;
+	followed->result = try_to_attach(&followed->process);
+}
+
+static void switch_to(struct followed_process *followed, struct runtime_mapping mapping)
+{
+	followed->process.runtime->source->detach(&followed->process);
+	attach_to(followed, mapping, followed->process.pid);
+}
+
+static void note_other(struct followed_process *followed, struct runtime_mapping mapping)
+{
+	vec_for_each(other, &followed->others) {
+		if (other->file != mapping.file)
+			continue;
+		if (other->time < mapping.time)
+			*other = mapping;
+		return;
+	}
+	vec_push(&followed->others, mapping);
+}
+
+/* The first mapping of a process is followed, and the others wait. */
+static struct followed_process *follow(struct runtime_mapping mapping, s32 pid)
+{
+	struct map *processes = &followed_of(mapping.file->runtime)->processes;
 	struct followed_process *followed = map_get(processes, (u32)pid);
 
-	if (followed && followed->since >= time)
-		return;
-	let_go(followed);
+	if (followed) {
+		note_other(followed, mapping);
+		return followed;
+	}
 	followed = NEW(struct followed_process);
-	followed->process = (struct runtime_process){ file->runtime, file, pid, bias };
-	followed->since = time;
 	map_put(processes, (u32)pid, followed);
-	followed->result = try_to_attach(&followed->process);
+	attach_to(followed, mapping, pid);
+	return followed;
+}
+
+/* What was mapped before `time` is gone. The first mapping since then takes over. */
+static void end_mappings(struct followed_runtime *runtime, s32 pid, u64 time)
+{
+	struct followed_process *followed = map_get(&runtime->processes, (u32)pid);
+	struct runtime_mapping first = { 0 };
+	size_t kept = 0;
+
+	if (!followed)
+		return;
+	vec_for_each(other, &followed->others) {
+		if (other->time < time)
+			continue;
+		if (!first.file || other->time < first.time)
+			first = *other;
+		followed->others.items[kept++] = *other;
+	}
+	followed->others.count = kept;
+	if (followed->since >= time)
+		return;
+	if (first.file)
+		switch_to(followed, first);
+	else
+		let_go(map_remove(&runtime->processes, (u32)pid));
+}
+
+/* A program may load a second copy of its runtime, and start either. */
+static void prefer_running_copy(struct followed_process *followed)
+{
+	const struct stack_source *source = followed->process.runtime->source;
+
+	vec_for_each(other, &followed->others) {
+		const struct runtime_process rival = process_of(*other, followed->process.pid);
+		const struct runtime_mapping idle = mapping_of(followed);
+
+		if (is_followed(followed, *other))
+			continue;
+		if (source->is_running(&followed->process))
+			return;
+		if (source->is_running(&rival)) {
+			switch_to(followed, *other);
+			note_other(followed, idle);
+			return;
+		}
+	}
 }
 
 static bool may_hold(const struct stack_source *source, const char *path)
@@ -231,39 +328,48 @@ void runtimes_meet_mapping(struct runtimes *runtimes, const struct mmap_fields *
 	if (!file || !find_bias(file->elf, mmap, &bias))
 		return;
 
-	struct followed_process *known =
-		map_get(&followed_of(file->runtime)->processes, (u32)mmap->pid);
+	const struct runtime_mapping mapping = { file, bias, time };
+	const struct followed_process *followed = follow(mapping, mmap->pid);
 
-	/* /proc may tell of a mapping again. After an exec, the waiting record of that ends it. */
-	if (known && known->process.file == file && known->process.bias == bias)
-		known->mapped_again = MAX(known->mapped_again, time);
-	else
-		follow(file, mmap->pid, bias, time);
+	/* Waiting for the exec's turn would cost the new program its first samples. */
+	if (!is_followed(followed, mapping) && followed->last_exec < time)
+		end_mappings(followed_of(file->runtime), mmap->pid, followed->last_exec);
 }
 
-static void follow_child(struct runtimes *runtimes, const struct task_fields *fork, u64 time)
+static void inherit(struct runtime_mapping mapping, s32 child, u64 time)
 {
-	array_for_each(each, runtimes->followed, runtimes->count) {
-		const struct followed_process *parent =
-			map_get(&each->processes, (u32)fork->parent_pid);
-
-		if (parent && parent->since < time)
-			follow(parent->process.file, fork->pid, parent->process.bias, time);
-	}
+	if (mapping.time < time)
+		follow((struct runtime_mapping){ mapping.file, mapping.bias, time }, child);
 }
 
 static void end_program(struct runtimes *runtimes, s32 pid, u64 time)
 {
-	array_for_each(each, runtimes->followed, runtimes->count) {
-		const struct followed_process *followed = map_get(&each->processes, (u32)pid);
+	array_for_each(each, runtimes->followed, runtimes->count)
+		end_mappings(each, pid, time);
+}
 
-		if (!followed || followed->since >= time)
+static void follow_child(struct runtimes *runtimes, const struct task_fields *fork, u64 time)
+{
+	end_program(runtimes, fork->pid, time);
+	array_for_each(each, runtimes->followed, runtimes->count) {
+		const struct followed_process *parent =
+			map_get(&each->processes, (u32)fork->parent_pid);
+
+		if (!parent || fork->pid == fork->parent_pid)
 			continue;
-		if (followed->mapped_again > time)
-			follow(followed->process.file, pid, followed->process.bias,
-			       followed->mapped_again);
-		else
-			let_go(map_remove(&each->processes, (u32)pid));
+		inherit(mapping_of(parent), fork->pid, time);
+		vec_for_each(other, &parent->others)
+			inherit(*other, fork->pid, time);
+	}
+}
+
+static void note_exec(struct runtimes *runtimes, s32 pid, u64 time)
+{
+	array_for_each(each, runtimes->followed, runtimes->count) {
+		struct followed_process *followed = map_get(&each->processes, (u32)pid);
+
+		if (followed)
+			followed->last_exec = MAX(followed->last_exec, time);
 	}
 }
 
@@ -271,7 +377,10 @@ void runtimes_meet(struct runtimes *runtimes, const struct record *record,
 		   const struct event *event)
 {
 	struct task_fields task;
+	struct comm_fields comm;
 
+	if (record->type == RECORD_COMM && comm_decode(record, event, &comm) && comm.is_exec)
+		note_exec(runtimes, comm.pid, record->time);
 	if (record->type == RECORD_FORK && task_decode(record, event, &task) &&
 	    task.pid == task.tid)
 		follow_child(runtimes, &task, record->time);
@@ -288,9 +397,10 @@ void runtimes_take(struct runtimes *runtimes, const struct record *record,
 	if ((record->type != RECORD_FORK && record->type != RECORD_EXIT) ||
 	    !task_decode(record, event, &task) || task.pid != task.tid)
 		return;
-	end_program(runtimes, task.pid, record->time);
 	if (record->type == RECORD_FORK)
 		follow_child(runtimes, &task, record->time);
+	else
+		end_program(runtimes, task.pid, record->time);
 }
 
 void runtimes_end_round(struct runtimes *runtimes)
@@ -299,6 +409,7 @@ void runtimes_end_round(struct runtimes *runtimes)
 		map_for_each(slot, &each->processes) {
 			struct followed_process *followed = slot->value;
 
+			prefer_running_copy(followed);
 			if (followed->result == ATTACH_LATER)
 				followed->result = try_to_attach(&followed->process);
 		}

@@ -70,6 +70,11 @@ struct stack_source {
 	void (*end_round)(struct runtime *runtime);
 	void (*close)(struct runtime *runtime);
 
+	/*
+	 * Necessary. Whether this copy of the runtime has started and not ended. It is asked only
+	 * of a process that has several, and also of those copies that are not attached.
+	 */
+	bool (*is_running)(const struct runtime_process *process);
 	/* Necessary. Only called if the process's memory may be read. */
 	enum attach_result (*attach)(struct runtime_process *process);
 	/* Necessary. Frees `state`, whatever came of attaching. */

@@ -231,6 +231,50 @@ def test_a_program_with_python_in_it_keeps_its_own_frames(afar, is_static):
     assert any(re.match(rf"{CHAIN} {'.*' * is_static}run_script main ", chain) for chain in names)
 
 
+LIBRARY = sysconfig.get_config_var("INSTSONAME")
+RUN_PROGRAM = f"import runpy; runpy.run_path('{PROGRAM}')"
+
+
+def check_mostly_named(afar):
+    stacks = python_stacks(afar)
+    assert not any(map(has_false_frame, stacks))
+    assert sum("plain repeat serve" in functions(stack) for stack in stacks) > len(stacks) / 2
+
+
+@pytest.mark.parametrize("pause", [0, 0.3])
+def test_a_second_copy_that_is_only_loaded(afar, pause):
+    script = f"import ctypes, time; time.sleep({pause}); ctypes.CDLL('{LIBRARY}'); {RUN_PROGRAM}"
+    record(afar, *UNWIND, PYTHON, "-c", script, stdin=b"plain child 0.7\n")
+    check_mostly_named(afar)
+    assert sum("repeat child" in functions(stack) for stack in python_stacks(afar)) > 300
+
+
+def test_a_second_copy_that_runs_in_place_of_the_first(afar):
+    source = """
+        #include <dlfcn.h>
+        int main(int argc, char **argv) {
+            dlopen("./libpython3.so", RTLD_NOW);
+            int (*run)(int, char **) = dlsym(dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL), "Py_BytesMain");
+            argv[1] = argv[0];
+            return run(argc - 1, argv + 1);
+        }
+    """
+    run("gcc", "-xc", "-o", afar.folder / "host", "-", stdin=source.encode())
+    library = Path(sysconfig.get_config_var("LIBDIR")) / LIBRARY
+    run("cp", library, afar.folder / "libpython3.so")
+    record(afar, *UNWIND, "./host", library, PROGRAM, stdin=b"plain 1\n")
+    check_mostly_named(afar)
+
+
+@pytest.mark.parametrize("is_same_file", [False, True])
+def test_a_python_that_runs_another(afar, is_same_file):
+    run("cp", PYTHON, afar.folder / "python3")
+    other = PYTHON if is_same_file else "./python3"
+    script = f"import os, time; time.sleep(0.3); os.execv('{other}', ['{PYTHON}', '{PROGRAM}'])"
+    record(afar, *UNWIND, PYTHON, "-c", script, stdin=b"plain 1\n")
+    check_mostly_named(afar)
+
+
 def test_no_runtimes(afar, python):
     record_request(afar, python, "plain 0.1", "--no-runtimes")
     stacks = python_stacks(afar)

@@ -92,6 +92,19 @@ static struct interpreter_code interpreter_of(const struct runtime_file *file,
 					  start + build->eval_end - build->eval_start };
 }
 
+/* Where the pointer to the first lies. */
+static u64 interpreters_of(const struct runtime_process *process, const struct python_build *build)
+{
+	return process->bias + build->runtime + build->layout.at[RUNTIME_INTERPRETERS];
+}
+
+static bool is_running(const struct runtime_process *process)
+{
+	const struct python_build *build = build_of(process->file);
+
+	return build && process_number(process, interpreters_of(process, build), sizeof(u64));
+}
+
 static bool has_inner_tid(s32 pid, u64 inner_tid)
 {
 	CLEANUP(id_set_free) id_set tids = { 0 };
@@ -166,8 +179,7 @@ static enum attach_result attach(struct runtime_process *process)
 	if (!build)
 		return ATTACH_REFUSED;
 
-	struct walked_process walked = { process->bias + build->runtime +
-					 build->layout.at[RUNTIME_INTERPRETERS] };
+	struct walked_process walked = { interpreters_of(process, build) };
 
 	if (python->unsuited_event)
 		runtime_refuse(process->runtime, "use a hardware or software event, or --off-cpu",
@@ -243,6 +255,7 @@ const struct stack_source cpython_source = {
 	.watch_counters = watch_counters,
 	.end_round = end_round,
 	.close = close_python,
+	.is_running = is_running,
 	.attach = attach,
 	.detach = detach,
 	.splice = splice_frames,

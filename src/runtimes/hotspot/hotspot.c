@@ -17,6 +17,17 @@ static bool is_in_file(const struct elf_file *elf, const char *path UNUSED)
 	return runtime_file_symbol(elf, "gHotSpotVMStructs", NULL);
 }
 
+static bool is_running(const struct runtime_process *process)
+{
+	const struct hotspot_process *hotspot = process->state;
+	struct jvm jvm = { process };
+
+	if (hotspot && hotspot->has_layout)
+		return !jvm_has_ended(&hotspot->walker.jvm);
+	vm_layout_read(&jvm.layout, process);
+	return !jvm_has_ended(&jvm);
+}
+
 /* The JVM fills in its tables as it starts. That is done when generated code is first sampled. */
 static enum attach_result attach(struct runtime_process *process)
 {
@@ -98,6 +109,7 @@ const struct stack_source hotspot_source = {
 	.title = "Java",
 	.library = "libjvm.so",
 	.is_in_file = is_in_file,
+	.is_running = is_running,
 	.attach = attach,
 	.detach = detach,
 	.step = step,
