@@ -143,6 +143,12 @@ def check_forked_child(afar, python):
     assert sum(functions(stack).endswith("plain repeat child serve <module>") for stack in stacks) > len(stacks) / 4
 
 
+def check_child_forked_from_c(afar, python):
+    record(afar, *UNWIND, python, ROOT / "tests/programs/forks_from_c.py")
+    stacks = python_stacks(afar)
+    assert sum(functions(stack) == "child <module>" for stack in stacks) > len(stacks) / 2
+
+
 def check_reused_addresses(afar, python):
     """Each function runs while its name is the thread's, which the kernel tells with each sample."""
     done = record(afar, *UNWIND, python, ROOT / "tests/programs/reuses_code.py")

@@ -19,6 +19,7 @@ from python_programs import (
     UNWIND,
     check_alike_code,
     check_all_stages,
+    check_child_forked_from_c,
     check_forked_child,
     check_reused_addresses,
     check_stacks,
@@ -57,6 +58,10 @@ def test_known_stacks(afar):
 
 def test_a_forked_child(afar):
     check_forked_child(afar, PYTHON)
+
+
+def test_a_child_forked_from_c(afar):
+    check_child_forked_from_c(afar, PYTHON)
 
 
 def test_reused_addresses(afar):

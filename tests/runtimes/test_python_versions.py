@@ -10,6 +10,7 @@ from python_programs import (
     DETAILS,
     check_alike_code,
     check_all_stages,
+    check_child_forked_from_c,
     check_forked_child,
     check_reused_addresses,
     check_stacks,
@@ -44,6 +45,10 @@ def test_a_stripped_copy(afar, python):
 
 def test_a_forked_child(afar, python):
     check_forked_child(afar, python)
+
+
+def test_a_child_forked_from_c(afar, python):
+    check_child_forked_from_c(afar, python)
 
 
 def test_reused_addresses(afar, python):

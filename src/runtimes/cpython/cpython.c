@@ -3,14 +3,14 @@
 #include <errno.h>
 
 #include "runtimes/cpython/splice.h"
+#include "runtimes/cpython/thread_match.h"
 #include "runtimes/cpython/walker.h"
 #include "runtimes/process_memory.h"
-#include "sys/proc.h"
 
 #define VERSION_FIX \
 	"use a release of CPython 3.10 to 3.14 with the GIL, or run python with -X perf_jit"
 #define LEAST_MEMORY_FOR_NAMES MIB
-/* A search can meet a thread that is just ending. */
+/* A search can meet a thread that is just ending, or a child that has not run yet. */
 #define MOST_FAILED_SEARCHES 4
 
 struct python {
@@ -105,39 +105,18 @@ static bool is_running(const struct runtime_process *process)
 	return build && process_number(process, interpreters_of(process, build), sizeof(u64));
 }
 
-static bool has_inner_tid(s32 pid, u64 inner_tid)
+static enum attach_result find_threads(const struct runtime_process *process,
+				       const struct python_layout *layout,
+				       struct walked_process *walked)
 {
-	CLEANUP(id_set_free) id_set tids = { 0 };
-	struct task_status status;
-
-	proc_threads(pid, &tids);
-	vec_for_each(tid, &tids)
-		if (proc_status(*tid, &status) && (u64)status.inner_tid == inner_tid)
-			return true;
-	return false;
-}
-
-/* 3.10 knows a thread only by its pthread_t, which points at a structure with the tid in it. */
-static enum attach_result find_tid_in_descriptor(const struct runtime_process *process,
-						 const struct python_layout *layout,
-						 struct walked_process *walked)
-{
-	/* glibc's on x86-64 and arm64, then musl's. */
-	static const u32 places[] = { 0x2d0, 0xd0, 0x30, 0x20 };
-	static const enum python_field path[] = { INTERPRETER_THREADS, THREAD_DESCRIPTOR };
 	struct python_process *own = process->state;
-	u64 address = process_number(process, walked->interpreters, sizeof(u64));
+	const enum thread_match match = match_threads(process, layout, walked);
 
-	for (size_t i = 0; address && i < ARRAY_SIZE(path); i++)
-		address = process_number(process, address + layout->at[path[i]], sizeof(u64));
-	for (size_t i = 0; address && i < ARRAY_SIZE(places); i++) {
-		u64 tid = process_number(process, address + places[i], sizeof(u32));
-
-		walked->tid_in_descriptor = places[i];
-		if (tid && has_inner_tid(process->pid, tid))
-			return ATTACH_DONE;
-	}
-	if (!address || ++own->failed_searches < MOST_FAILED_SEARCHES)
+	if (match == THREADS_UNMATCHED && ++own->failed_searches < MOST_FAILED_SEARCHES)
+		return ATTACH_LATER;
+	if (match == THREADS_MATCHED || layout->minor > 10)
+		return ATTACH_DONE;
+	if (match == THREADS_ABSENT)
 		return ATTACH_LATER;
 	return runtime_refuse(process->runtime, "use CPython 3.11 or later",
 			      "3.10 runs on a C library whose threads are unknown");
@@ -188,9 +167,7 @@ static enum attach_result attach(struct runtime_process *process)
 	if (!process->state)
 		process->state = NEW(struct python_process);
 
-	enum attach_result result =
-		build->layout.minor == 10 ? find_tid_in_descriptor(process, &build->layout, &walked)
-					  : ATTACH_DONE;
+	enum attach_result result = find_threads(process, &build->layout, &walked);
 
 	if (result != ATTACH_DONE)
 		return result;

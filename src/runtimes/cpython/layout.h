@@ -22,7 +22,7 @@ enum python_field {
 	INTERPRETER_THREADS,
 	THREAD_NEXT,
 	THREAD_TID,         /* from 3.11 on */
-	THREAD_DESCRIPTOR,  /* in 3.10: its pthread_t */
+	THREAD_DESCRIPTOR,  /* its pthread_t */
 	THREAD_FRAME,       /* but for 3.11 and 3.12, which have it in the cframe */
 	THREAD_CFRAME,      /* up to 3.12: a variable of the innermost run of the interpreter */
 	THREAD_STACK_TOP,   /* in 3.11 and 3.12: no frame lies from here... */

@@ -22,6 +22,7 @@ struct scratch {
 	u32 inner_tid, inner_pid;   /* in the process's own namespace */
 	u32 tid_in_descriptor;
 	u32 has_tried_cache;
+	u64 inherited_tid; /* what this thread's state may have in place of `inner_tid` */
 	u8 window[LARGEST_WINDOW];
 	u8 tail[2 * LONGEST_TAIL]; /* the verifier knows only a mask of the size that is read */
 	struct walk_heading heading;
@@ -185,6 +186,20 @@ static void find_ids(const struct writing *program, struct pid_namespace own)
 	emit_load(to, R0, sizeof(u32), STACK, ids + (s32)offsetof(struct bpf_pidns_info, tgid));
 }
 
+static void note_inherited_tid(const struct writing *program, u8 process)
+{
+	const struct bpf_label done = new_label(program->to);
+
+	load(program, R1, OF_SCRATCH(inner_tid));
+	store(program, OF_SCRATCH(inherited_tid), R1);
+	load_from(program, R2, process, MEMBER(walked_process, first_tid));
+	emit_branch_on_registers(program->to, BPF_JNE, R1, R2, done);
+	load_from(program, R1, process, MEMBER(walked_process, inherited_tid));
+	emit_branch(program->to, BPF_JEQ, R1, 0, done);
+	store(program, OF_SCRATCH(inherited_tid), R1);
+	place_label(program->to, done);
+}
+
 void write_start_program(struct assembler *assembler, const struct walker_maps *maps,
 			 struct pid_namespace own)
 {
@@ -212,6 +227,7 @@ void write_start_program(struct assembler *assembler, const struct walker_maps *
 	emit_branch(assembler, BPF_JEQ, R2, 0, has_tid);
 	ask_inner_ids(program, SCRATCH, offsetof(struct scratch, inner_tid));
 	place_label(assembler, has_tid);
+	note_inherited_tid(program, process);
 
 	load_from(program, R1, process, MEMBER(walked_process, tid_in_descriptor));
 	store(program, OF_SCRATCH(tid_in_descriptor), R1);
@@ -251,8 +267,13 @@ static void try_thread(const struct writing *program, struct bpf_label found)
 		fetch(program, OF_SCRATCH(word), R9, at(program, THREAD_TID));
 		load(program, R1, OF_SCRATCH(word));
 	}
+	/* The product is 0 if it is either tid. Two branches would cost the verifier more. */
 	load(program, R2, OF_SCRATCH(inner_tid));
-	emit_branch_on_registers(to, BPF_JNE, R1, R2, other);
+	emit_with_register(to, BPF_XOR, R2, R1);
+	load(program, R3, OF_SCRATCH(inherited_tid));
+	emit_with_register(to, BPF_XOR, R3, R1);
+	emit_with_register(to, BPF_MUL, R2, R3);
+	emit_branch(to, BPF_JNE, R2, 0, other);
 	if (program->layout->minor < 13)
 		fetch(program, OF_SCRATCH(cframe), R9, at(program, THREAD_CFRAME));
 	if (has_frame_in_cframe(program)) {

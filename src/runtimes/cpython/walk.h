@@ -22,6 +22,8 @@ struct walked_process {
 	struct pid_namespace namespace; /* its own, if that is not the recorder's */
 	u32 search_slot;                /* of the program for its layout */
 	u32 tid_in_descriptor;          /* for 3.10: an offset in the C library's thread */
+	/* From 3.11 on: the state of the thread `first_tid` may still have a tid of its parent. */
+	u32 first_tid, inherited_tid;
 };
 
 struct walked_frame {
