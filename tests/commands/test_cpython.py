@@ -227,8 +227,8 @@ def test_a_program_with_python_in_it_keeps_its_own_frames(afar, is_static):
     archive = [f"{setting('LIBPL')}/{setting('LIBRARY')}", "-no-pie", "-rdynamic", "-lm", "-lz", "-lexpat"]
     library = archive if is_static else [f"-lpython{setting('LDVERSION')}"]
     source = ROOT / "tests/programs/embeds_python.c"
-    run("gcc", "-O1", f"-I{setting('INCLUDEPY')}", "-o", afar.folder / "host", source, *library)
-    with serving(afar.folder / "host") as process:
+    run("gcc", "-O1", f"-I{setting('INCLUDEPY')}", "-o", afar.folder / "python-host", source, *library)
+    with serving(afar.folder / "python-host") as process:
         record_request(afar, process, "plain 0.2")
     stacks = python_stacks(afar)
     assert not any(map(has_false_frame, stacks))

@@ -1,4 +1,5 @@
 #include "runtimes/bpf/objects.h"
+#include "runtimes/cpython/layout.h"
 #include "runtimes/cpython/line_table.h"
 #include "runtimes/cpython/walk_queue.h"
 #include "runtimes/site_table.h"
@@ -126,6 +127,24 @@ static void lines_in_both_forms(UNUSED void **state)
 	}
 }
 
+static void only_pythons_own_names_are_the_interpreter_alone(UNUSED void **state)
+{
+	static const char *const own[] = { "/bin/python",
+					   "python3",
+					   "python3.13td",
+					   "python3.11 (deleted)",
+					   "/lib/libpython3.11.so.1.0",
+					   "libpython3.12d.so" };
+	static const char *const others[] = { "/bin/python-gateway", "pythond",
+					      "python3-server",      "python3.mud",
+					      "libpython_plugin.so", "/python3/host" };
+
+	array_for_each(path, own, ARRAY_SIZE(own))
+		assert_true(python_is_whole_file(*path));
+	array_for_each(path, others, ARRAY_SIZE(others))
+		assert_false(python_is_whole_file(*path));
+}
+
 static void kernels_that_may_deadlock(UNUSED void **state)
 {
 	assert_false(bpf_reads_may_deadlock("5.15.0-91-generic", "#101-Ubuntu SMP"));
@@ -145,6 +164,7 @@ int main(void)
 		cmocka_unit_test(an_address_with_two_meanings_has_no_name),
 		cmocka_unit_test(a_sample_gets_its_own_walk_or_none),
 		cmocka_unit_test(lines_in_both_forms),
+		cmocka_unit_test(only_pythons_own_names_are_the_interpreter_alone),
 		cmocka_unit_test(kernels_that_may_deadlock),
 	};
 

@@ -4,6 +4,7 @@
 #include "runtimes/process_memory.h"
 
 #define RUNTIME_SECTION ".PyRuntime"
+#define ABI_LETTERS "dmtu"
 #define PUBLISHED_VERSION_AT 8
 #define FIRST_PUBLISHING_MINOR 13
 #define FINAL_RELEASE 0xf0
@@ -12,8 +13,20 @@
 bool python_is_whole_file(const char *path)
 {
 	const char *name = path_base_name(path);
+	const bool is_library = starts_with(name, "lib");
+	const char *stem = name + (is_library ? strlen("lib") : 0);
 
-	return starts_with(name, "python") || starts_with(name, "libpython");
+	if (!starts_with(stem, "python"))
+		return false;
+
+	const char *version = stem + strlen("python");
+	const char *rest = version + strspn(version, "0123456789.");
+
+	if (rest > version && rest[-1] == '.')
+		rest--;
+	if (rest > version)
+		rest += strspn(rest, ABI_LETTERS);
+	return is_library ? starts_with(rest, ".so") : !*rest || !strcmp(rest, " (deleted)");
 }
 
 /* The symbol finds those that are too old, so that the user can be told. */
