@@ -400,8 +400,32 @@ static void ask_sources(struct visit *visit, struct unwind_request *request)
 	request->stack_pointers = processor->stack_pointers;
 }
 
-/* Says whether the stack is a runtime's, which no reader could take further. */
-static bool splice_sites(struct visit *visit, struct unwound_chain *chain, enum stack_end *end)
+static bool is_cut(enum stack_end end)
+{
+	return end == STACK_COPY_EXHAUSTED || end == STACK_NO_RULE;
+}
+
+static struct unwound_chain unwind_natively(struct visit *visit, struct unwind_request *request,
+					    enum stack_end *end)
+{
+	struct record_processor *processor = visit->processor;
+	size_t count = unwinder_run(processor->unwinder, request, processor->frames,
+				    frame_limit(visit), end);
+
+	/* Few stacks need the tail, so it is not sought for the others. */
+	if (unlikely(is_cut(*end)) && !request->stack_pointers) {
+		request->chain_tail = chain_tail_of(visit);
+		if (request->chain_tail.count)
+			count = unwinder_run(processor->unwinder, request, processor->frames,
+					     frame_limit(visit), end);
+	}
+	if (unlikely(sample_has_skid(&visit->fields, visit->event, processor->arch)))
+		count = skid_check(request, processor->frames, count, end);
+	return chain_of_frames(processor, count);
+}
+
+static void splice_sites(struct visit *visit, struct unwind_request *request,
+			 struct unwound_chain *chain, enum stack_end *end)
 {
 	struct record_processor *processor = visit->processor;
 	struct runtime_process *process = visit->sources.splicing;
@@ -414,14 +438,27 @@ static bool splice_sites(struct visit *visit, struct unwound_chain *chain, enum 
 				      frame_limit(visit),
 				      *end };
 
-	if (process)
-		process->runtime->source->splice(process, &stack);
+	process->runtime->source->splice(process, &stack);
+	/* The tail has no stack pointers, so only a stack that stays native can have it. */
+	if (stack.count == chain->count && is_cut(stack.end) && chain_tail_of(visit).count) {
+		request->stack_pointers = NULL;
+		*chain = unwind_natively(visit, request, end);
+		return;
+	}
 	chain->count = stack.count;
 	*end = stack.end;
-	for (size_t i = 0; i < stack.count; i++)
-		if (is_site_address(stack.addresses[i]))
+}
+
+/* Says whether the stack is a runtime's, which no reader could take further. */
+static bool add_sites(struct visit *visit, struct unwind_request *request,
+		      struct unwound_chain *chain, enum stack_end *end)
+{
+	if (visit->sources.splicing)
+		splice_sites(visit, request, chain, end);
+	for (size_t i = 0; i < chain->count; i++)
+		if (is_site_address(chain->addresses[i]))
 			return true;
-	return stack.end == STACK_RUNTIME_FAILED;
+	return *end == STACK_RUNTIME_FAILED;
 }
 
 /* False if the sample must keep some of its copy, since other files might take its stack further.
@@ -440,24 +477,11 @@ static bool find_frames(struct visit *visit, struct unwound_chain *chain)
 	if (has_runtimes(processor))
 		ask_sources(visit, &request);
 
-	size_t count = unwinder_run(processor->unwinder, &request, processor->frames,
-				    frame_limit(visit), &end);
-
-	/* Few stacks need the tail, so it is not sought for the others. */
-	if (unlikely(end == STACK_COPY_EXHAUSTED || end == STACK_NO_RULE) &&
-	    !request.stack_pointers) {
-		request.chain_tail = chain_tail_of(visit);
-		if (request.chain_tail.count)
-			count = unwinder_run(processor->unwinder, &request, processor->frames,
-					     frame_limit(visit), &end);
-	}
-	if (unlikely(sample_has_skid(&visit->fields, visit->event, processor->arch)))
-		count = skid_check(&request, processor->frames, count, &end);
-	*chain = chain_of_frames(processor, count);
+	*chain = unwind_natively(visit, &request, &end);
 
 	bool has_sites = BUILT_WITH(runtimes) &&
 			 unlikely(visit->sources.stepping || visit->sources.splicing) &&
-			 splice_sites(visit, chain, &end);
+			 add_sites(visit, &request, chain, &end);
 
 	chain->end = likely(end == STACK_ROOT_REACHED) ? CHAIN_END_ROOT : chain_end_of_stack(end);
 	return end == STACK_ROOT_REACHED || end == STACK_DEPTH_LIMIT || end == STACK_SKID ||

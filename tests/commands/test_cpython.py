@@ -202,6 +202,26 @@ def test_frames_beyond_a_small_copy_follow_a_mark(afar, python):
         assert sum(map(is_gap, stack)) == 1
 
 
+def test_a_native_thread_has_the_frames_beyond_its_copy(afar):
+    source = """
+        #include <pthread.h>
+        static void descend(int depth) {
+            volatile char room[512];
+            if (depth)
+                descend(depth - 1);
+            else
+                for (volatile int i = 0; i < 300000000; i++);
+        }
+        static void *begin(void *none) { descend(40); return none; }
+        void work(void) { pthread_t thread; pthread_create(&thread, 0, begin, 0); pthread_join(thread, 0); }
+    """
+    run("gcc", "-xc", "-shared", "-fPIC", "-o", afar.folder / "deep.so", "-", stdin=source.encode())
+    script = "import ctypes, time; time.sleep(0.3); ctypes.CDLL('./deep.so').work()"
+    record(afar, *UNWIND, "--call-graph", "unwind,4096", PYTHON, "-c", script)
+    depths = [sum(frame.name == "descend" for frame in stack) for stack in python_stacks(afar)]
+    assert depths.count(41) > 0.9 * sum(map(bool, depths))
+
+
 def child_of(pid):
     return int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
 
