@@ -11,6 +11,7 @@
 #include "elf/elf.h"
 #include "events/event_list.h"
 #include "perfdata/sample.h"
+#include "runtimes/caches.h"
 #include "runtimes/site_table.h"
 #include "tasks/address_space.h"
 #include "unwind/request.h"
@@ -23,6 +24,7 @@ struct runtime {
 	struct runtimes *all;
 	size_t memory; /* the bytes that it should keep to */
 	void *state;   /* the source's; NULL at first */
+	struct caches caches;
 };
 
 /* A program or library that holds the runtime. It lasts as long as the runtime. */

@@ -197,8 +197,9 @@ void fake_jvm_open(struct fake_jvm *fake)
 	make_interpreter(memory);
 	make_compiled(memory);
 	make_stack(memory);
-	fake->runtime =
-		(struct runtime){ .arch = &arch_x86_64, site_table_new(MIB, &fake->warnings) };
+	fake->runtime = (struct runtime){ .arch = &arch_x86_64,
+					  site_table_new(MIB, &fake->warnings),
+					  .memory = 64 * MIB };
 	fake->process = (struct runtime_process){ &fake->runtime, .pid = getpid() };
 	fake->walker.jvm = (struct jvm){ &fake->process, layout_of(memory), .version = 17,
 					 .clock = fake_clock };

@@ -159,6 +159,46 @@ TEST(scopes_that_call_themselves_are_refused)
 	assert_refused(fake_jvm_walk(&fake, true, SECONDS(1), SECONDS(1)));
 }
 
+static void forget_other(void *owner)
+{
+	caches_resize(&fake.runtime.caches, owner, 0);
+}
+
+TEST(the_largest_cache_gives_way_when_all_exceed_the_memory)
+{
+	struct caches *caches = &fake.runtime.caches;
+	struct process_cache small = { 0, forget_other, &small },
+			     large = { 0, forget_other, &large };
+
+	walk_at(1, 1);
+
+	const size_t own = caches->size;
+
+	caches_add(caches, &small);
+	caches_add(caches, &large);
+	caches_resize(caches, &small, own / 2);
+	caches_resize(caches, &large, 2 * own);
+	fake.runtime.memory = 4 * own;
+	assert_whole(walk_at(2, 2), SITE(CALL("inner", 31), CALL("outer", 20)));
+	assert_int_equal(large.size, 0);
+	assert_int_equal(caches->size, own + own / 2);
+
+	caches_trim(caches, own);
+	assert_int_equal(fake.walker.jvm.cache.size, 0);
+	assert_int_equal(caches->size, own / 2);
+	assert_whole(walk_at(3, 3), SITE(CALL("inner", 31), CALL("outer", 20)));
+	forget_other(&small);
+	caches_remove(caches, &small);
+	caches_remove(caches, &large);
+}
+
+TEST(a_walk_keeps_to_the_memory)
+{
+	fake.runtime.memory = 64;
+	assert_refused(walk_at(1, 1));
+	assert_in_range(fake.runtime.caches.size, 0, 64);
+}
+
 #define WITH_FAKE(name) cmocka_unit_test_setup_teardown(name, open_fake, close_fake)
 
 int main(void)
@@ -177,6 +217,8 @@ int main(void)
 		WITH_FAKE(what_is_first_seen_after_an_unloading_names_no_earlier_sample),
 		WITH_FAKE(a_method_over_the_remains_of_an_unloaded_one_gets_its_own_name),
 		WITH_FAKE(scopes_that_call_themselves_are_refused),
+		WITH_FAKE(the_largest_cache_gives_way_when_all_exceed_the_memory),
+		WITH_FAKE(a_walk_keeps_to_the_memory),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

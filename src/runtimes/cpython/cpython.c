@@ -9,21 +9,20 @@
 
 #define VERSION_FIX \
 	"use a release of CPython 3.10 to 3.14 with the GIL, or run python with -X perf_jit"
-#define LEAST_MEMORY_FOR_NAMES MIB
 /* A search can meet a thread that is just ending, or a child that has not run yet. */
 #define MOST_FAILED_SEARCHES 4
 
 struct python {
 	struct walker *walker;
 	struct map builds; /* by file */
-	size_t names_size; /* of all processes */
 	const char *unsuited_event;
 };
 
 struct python_process {
 	const struct python_build *build;
 	struct frame_names names;
-	u64 walked_since; /* by the samples' clock; 0 unless it is attached */
+	struct process_cache cache; /* of those */
+	u64 walked_since;           /* by the samples' clock; 0 unless it is attached */
 	unsigned failed_searches;
 };
 
@@ -150,6 +149,14 @@ struct error *cpython_check_kernel(const char **fix)
 	return error;
 }
 
+static void forget_names(void *owner)
+{
+	struct python_process *own = owner;
+
+	frame_names_forget(&own->names);
+	caches_resize(&own->names.process->runtime->caches, &own->cache, 0);
+}
+
 static enum attach_result attach(struct runtime_process *process)
 {
 	struct python *python = process->runtime->state;
@@ -179,18 +186,17 @@ static enum attach_result attach(struct runtime_process *process)
 		error_free(error);
 		return ATTACH_REFUSED;
 	}
-	*(struct python_process *)process->state = (struct python_process){
+
+	struct python_process *own = process->state;
+
+	*own = (struct python_process){
 		build,
 		{ process, &build->layout, interpreter_of(process->file, build) },
+		{ .forget = forget_names, .owner = own },
 		walker_now(python->walker),
 	};
+	caches_add(&process->runtime->caches, &own->cache);
 	return ATTACH_DONE;
-}
-
-static void forget_names(struct python *python, struct python_process *own)
-{
-	python->names_size -= own->names.size;
-	frame_names_forget(&own->names);
 }
 
 static void detach(struct runtime_process *process)
@@ -200,7 +206,8 @@ static void detach(struct runtime_process *process)
 
 	if (own && own->walked_since) {
 		walker_remove(python->walker, process->pid);
-		forget_names(python, own);
+		forget_names(own);
+		caches_remove(&process->runtime->caches, &own->cache);
 	}
 	free(own);
 }
@@ -210,7 +217,6 @@ static void splice_frames(struct runtime_process *process, struct native_stack *
 	struct python *python = process->runtime->state;
 	struct python_process *own = process->state;
 	const struct sample_fields *sample = stack->sample;
-	const size_t size_before = own->names.size;
 
 	if (!walker_suits(&stack->event->attr))
 		return;
@@ -219,10 +225,8 @@ static void splice_frames(struct runtime_process *process, struct native_stack *
 			      ? walker_find(python->walker, sample->tid, sample->time)
 			      : NULL,
 		      stack);
-	python->names_size += own->names.size - size_before;
-	if (python->names_size > process->runtime->memory / 2 &&
-	    own->names.size > LEAST_MEMORY_FOR_NAMES)
-		forget_names(python, own);
+	caches_resize(&process->runtime->caches, &own->cache, own->names.size);
+	caches_trim(&process->runtime->caches, process->runtime->memory / 2);
 }
 
 const struct stack_source cpython_source = {

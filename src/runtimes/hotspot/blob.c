@@ -155,7 +155,7 @@ void code_blob_reread_stubs(struct code_blob *blob, const struct jvm *jvm)
 
 void code_blob_free(struct code_blob *blob, struct jvm *jvm)
 {
-	jvm->kept_bytes -= blob->kept_bytes;
+	jvm_release(jvm, blob->kept_bytes);
 	buffer_free(&blob->code);
 	map_free(&blob->sites);
 	vec_free(&blob->points);

@@ -66,10 +66,17 @@ void jvm_read_settings(struct jvm *jvm)
 
 bool jvm_may_keep(struct jvm *jvm, u64 size)
 {
-	if (size > JVM_MEMORY_BUDGET || jvm->kept_bytes + size > 2 * JVM_MEMORY_BUDGET)
+	struct runtime *runtime = jvm->process->runtime;
+
+	if (size > runtime->memory - runtime->caches.size)
 		return false;
-	jvm->kept_bytes += size;
+	caches_resize(&runtime->caches, &jvm->cache, jvm->cache.size + (size_t)size);
 	return true;
+}
+
+void jvm_release(struct jvm *jvm, size_t size)
+{
+	caches_resize(&jvm->process->runtime->caches, &jvm->cache, jvm->cache.size - size);
 }
 
 static void look_for_unloading(struct jvm *jvm)

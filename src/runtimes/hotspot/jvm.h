@@ -8,8 +8,6 @@
 
 #include "runtimes/hotspot/layout.h"
 
-/* What is kept of one JVM is dropped between two walks once it exceeds this. */
-#define JVM_MEMORY_BUDGET (32 * MIB)
 /* Those of the boot, platform and application classes. */
 #define LASTING_LOADERS 3
 
@@ -18,7 +16,7 @@ struct jvm {
 	struct vm_layout layout;
 	unsigned version;
 	bool describes_all_code; /* -XX:+DebugNonSafepoints */
-	size_t kept_bytes;
+	struct process_cache cache;
 
 	u64 (*clock)(void);
 	u64 sample_time, walk_time; /* of the walk under way, which began at the second */
@@ -40,8 +38,9 @@ void jvm_read_settings(struct jvm *jvm);
 
 /* A field of the object at that address, or a static variable if that is 0. On failure, 0. */
 u64 jvm_read(const struct jvm *jvm, u64 object, enum vm_item item);
-/* Counts `size` more bytes as kept. False if that would be far beyond the budget. */
+/* Counts `size` more bytes as kept. False if all JVMs would then exceed the source's memory. */
 bool jvm_may_keep(struct jvm *jvm, u64 size);
+void jvm_release(struct jvm *jvm, size_t size);
 
 /* Call it after reading something new. `replaces` says that another thing was known there. */
 struct sighting jvm_sight(struct jvm *jvm, bool replaces);

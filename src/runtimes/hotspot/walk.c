@@ -388,11 +388,13 @@ static bool returns_to_native_code(const struct java_walk *walk,
 	       !code_cache_holds(&walk->walker->code, program_counter(walk));
 }
 
-static void forget_code_and_methods(struct java_walker *walker)
+static void forget_code_and_methods(void *owner)
 {
+	struct java_walker *walker = owner;
+
 	code_cache_forget_blobs(&walker->code, &walker->jvm);
 	java_methods_free(&walker->methods);
-	walker->jvm.kept_bytes = 0;
+	jvm_release(&walker->jvm, walker->jvm.cache.size);
 }
 
 enum runtime_step java_walker_step(struct java_walker *walker, struct runtime_frame *frame)
@@ -403,12 +405,13 @@ enum runtime_step java_walker_step(struct java_walker *walker, struct runtime_fr
 				  frame->address_mask,
 				  *frame->state,
 				  .is_return = frame->is_return };
+	struct runtime *runtime = walker->jvm.process->runtime;
 	enum java_step step = JAVA_IN_CALLER;
 
 	if (!code_cache_holds(&walker->code, program_counter(&walk)))
 		return RUNTIME_PASSED;
-	if (walker->jvm.kept_bytes > JVM_MEMORY_BUDGET)
-		forget_code_and_methods(walker);
+	/* The other half is for what this walk reads. */
+	caches_trim(&runtime->caches, runtime->memory / 2);
 	walker->sites.count = 0;
 	while (step == JAVA_IN_CALLER)
 		step = leave_frame(&walk);
@@ -431,12 +434,16 @@ bool java_walker_start(struct java_walker *walker)
 	if (!walker->call_stub_return || !code_cache_read_heaps(&walker->code, &walker->jvm))
 		return false;
 	jvm_read_settings(&walker->jvm);
+	walker->jvm.cache.forget = forget_code_and_methods;
+	walker->jvm.cache.owner = walker;
+	caches_add(&walker->jvm.process->runtime->caches, &walker->jvm.cache);
 	return true;
 }
 
 void java_walker_free(struct java_walker *walker)
 {
 	forget_code_and_methods(walker);
+	caches_remove(&walker->jvm.process->runtime->caches, &walker->jvm.cache);
 	vec_free(&walker->interpreter.ranges);
 	vec_free(&walker->sites);
 }
