@@ -69,7 +69,7 @@ struct runtimes *runtimes_new(const struct event_list *event_list, const struct 
 
 	runtimes->arch = arch;
 	runtimes->warnings = warnings;
-	runtimes->sites = site_table_new(share, warnings);
+	runtimes->sites = site_table_new(share);
 	for (size_t i = 0; i < MOST_SOURCES && stack_sources[i]; i++)
 		runtimes->followed[runtimes->count++].runtime =
 			(struct runtime){ stack_sources[i], arch, runtimes->sites, runtimes,
@@ -117,9 +117,20 @@ void runtimes_watch_counters(struct runtimes *runtimes, const struct event_list 
 			each->runtime.source->watch_counters(&each->runtime, event_list);
 }
 
+static void report_once(struct runtimes *runtimes, const char *problem, const char *fix)
+{
+	if (!interner_add_new(&runtimes->problems, problem))
+		return;
+
+	struct runtime_refusal refusal = { interner_string(&runtimes->problems, problem),
+					   arena_strdup(&runtimes->arena, fix) };
+
+	vec_push(&runtimes->refusals, refusal);
+	warnings_add(runtimes->warnings, "%s: %s", problem, fix);
+}
+
 enum attach_result runtime_refuse(struct runtime *runtime, const char *fix, const char *format, ...)
 {
-	struct runtimes *runtimes = runtime->all;
 	CLEANUP(buffer_free) struct buffer problem = { 0 };
 	va_list arguments;
 
@@ -128,15 +139,7 @@ enum attach_result runtime_refuse(struct runtime *runtime, const char *fix, cons
 	va_start(arguments, format);
 	buffer_vprintf(&problem, format, arguments);
 	va_end(arguments);
-	if (!interner_add_new(&runtimes->problems, buffer_text(&problem)))
-		return ATTACH_REFUSED;
-
-	struct runtime_refusal refusal = { interner_string(&runtimes->problems,
-							   buffer_text(&problem)),
-					   arena_strdup(&runtimes->arena, fix) };
-
-	vec_push(&runtimes->refusals, refusal);
-	warnings_add(runtimes->warnings, "%s: %s", refusal.problem, fix);
+	report_once(runtime->all, buffer_text(&problem), fix);
 	return ATTACH_REFUSED;
 }
 
@@ -452,6 +455,12 @@ void runtimes_begin(struct runtimes *runtimes)
 
 void runtimes_attach(struct runtimes *runtimes, bool all, struct encoder *attachments)
 {
+	if (site_table_has_overflowed(runtimes->sites))
+		report_once(runtimes,
+			    "the table of Python and Java names is full, so new functions and "
+			    "lines show as " OVERFLOW_REMARK,
+			    "restart afar, which empties it; a larger --max-memory gives it up to "
+			    "32 MiB");
 	site_table_attach(runtimes->sites, all, attachments);
 	for (size_t i = all ? 0 : runtimes->attached_refusals; i < runtimes->refusals.count; i++) {
 		const struct runtime_refusal *refusal = &runtimes->refusals.items[i];

@@ -1,6 +1,7 @@
 /* The recorder's side of the stack sources: which process runs which runtime. */
 #pragma once
 
+#include "base/warnings.h"
 #include "perfdata/record.h"
 #include "runtimes/stack_source.h"
 

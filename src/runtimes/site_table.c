@@ -1,5 +1,6 @@
 #include "runtimes/site_table.h"
 
+#include "base/interner.h"
 #include "base/map.h"
 #include "perfdata/attachments.h"
 
@@ -16,7 +17,6 @@ struct stored_site {
 };
 
 struct site_table {
-	struct warnings *warnings;
 	struct interner encoded;
 	VEC(struct stored_site *) by_id, hit;
 	struct map by_address;
@@ -24,13 +24,13 @@ struct site_table {
 	struct encoder scratch;
 	size_t size, limit, attached_count;
 	u64 recording;
+	bool has_overflowed;
 };
 
-struct site_table *site_table_new(size_t memory, struct warnings *warnings)
+struct site_table *site_table_new(size_t memory)
 {
 	struct site_table *table = NEW(struct site_table);
 
-	table->warnings = warnings;
 	table->limit = MIN(memory, LARGEST_TABLE);
 	table->scratch = HOST_ENCODER;
 	table->recording = 1;
@@ -102,14 +102,16 @@ u64 site_table_add(struct site_table *table, const struct runtime_site *site)
 
 	if (address)
 		return address;
-	warnings_add(table->warnings,
-		     "the names of Python and Java functions have filled their %zu KiB, so later "
-		     "ones are [unknown]: make shorter recordings",
-		     table->limit / KIB);
+	table->has_overflowed = true;
 	return find_or_store(table,
 			     &(struct runtime_site){ site->runtime, site->interpreter,
-						     &(struct runtime_call){ 0 }, 1 },
+						     &(struct runtime_call){ OVERFLOW_REMARK }, 1 },
 			     true);
+}
+
+bool site_table_has_overflowed(const struct site_table *table)
+{
+	return table->has_overflowed;
 }
 
 void site_table_begin(struct site_table *table)

@@ -300,6 +300,24 @@ def test_a_python_that_runs_another(afar, is_same_file):
     check_mostly_named(afar)
 
 
+def test_a_full_table_of_names_is_named_as_the_cause(afar):
+    script = """if True:
+        import time
+        time.sleep(0.3)
+        now = time.thread_time
+        kept = [compile("while now() < end: pass", f"/{'d' * 4000}/{n}.py", "exec") for n in range(400)]
+        for code in kept:
+            end = now() + 0.002
+            exec(code)
+        time.sleep(0.2)
+    """
+    done = record(afar, *UNWIND, "--max-memory", "8M", PYTHON, "-c", script)
+    assert done.err.count("the table of Python and Java names is full") == 1
+    assert "[too many names] <module>" in map(functions, python_stacks(afar))
+    [finding] = json.loads(afar("doctor", *INPUT, "--json", status=None).out)["runtimes"]
+    assert "restart afar" in finding["remedy"]
+
+
 def test_no_runtimes(afar, python):
     record_request(afar, python, "plain 0.1", "--no-runtimes")
     stacks = python_stacks(afar)

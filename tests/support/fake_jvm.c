@@ -197,9 +197,8 @@ void fake_jvm_open(struct fake_jvm *fake)
 	make_interpreter(memory);
 	make_compiled(memory);
 	make_stack(memory);
-	fake->runtime = (struct runtime){ .arch = &arch_x86_64,
-					  site_table_new(MIB, &fake->warnings),
-					  .memory = 64 * MIB };
+	fake->runtime =
+		(struct runtime){ .arch = &arch_x86_64, site_table_new(MIB), .memory = 64 * MIB };
 	fake->process = (struct runtime_process){ &fake->runtime, .pid = getpid() };
 	fake->walker.jvm = (struct jvm){ &fake->process, layout_of(memory), .version = 17,
 					 .clock = fake_clock };
@@ -209,7 +208,6 @@ void fake_jvm_close(struct fake_jvm *fake)
 {
 	java_walker_free(&fake->walker);
 	site_table_free(fake->runtime.sites);
-	warnings_free(&fake->warnings);
 }
 
 static bool find_code(void *context UNUSED, u64 address, struct code_range *range UNUSED)

@@ -75,7 +75,6 @@ struct fake_jvm {
 	struct fake_memory memory;
 	struct runtime runtime;
 	struct runtime_process process;
-	struct warnings warnings;
 	struct java_walker walker;
 	struct frame_state state;
 	struct runtime_frame frame; /* the answer of the last walk */

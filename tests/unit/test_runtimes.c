@@ -37,7 +37,7 @@ static void end_reading(struct reading *reading)
 static void only_sites_that_were_hit_are_stored(UNUSED void **state)
 {
 	CLEANUP(encoder_free) struct encoder section = HOST_ENCODER;
-	struct site_table *table = site_table_new(MIB, NULL);
+	struct site_table *table = site_table_new(MIB);
 	const u64 first = add(table, "f", 1), second = add(table, "f", 2),
 		  idle = add(table, "g", 1);
 	struct reading reading;
@@ -58,9 +58,9 @@ static void only_sites_that_were_hit_are_stored(UNUSED void **state)
 	site_table_free(table);
 }
 
-static void a_full_table_gives_a_site_without_a_name(UNUSED void **state)
+static void a_full_table_gives_one_site_for_all_new_ones(UNUSED void **state)
 {
-	struct site_table *table = site_table_new(1, NULL);
+	struct site_table *table = site_table_new(1);
 	const u64 known = add(table, "f", 1), unknown = add(table, "g", 1);
 
 	assert_int_not_equal(known, unknown);
@@ -160,7 +160,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(only_sites_that_were_hit_are_stored),
-		cmocka_unit_test(a_full_table_gives_a_site_without_a_name),
+		cmocka_unit_test(a_full_table_gives_one_site_for_all_new_ones),
 		cmocka_unit_test(an_address_with_two_meanings_has_no_name),
 		cmocka_unit_test(a_sample_gets_its_own_walk_or_none),
 		cmocka_unit_test(lines_in_both_forms),
