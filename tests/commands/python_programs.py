@@ -171,12 +171,13 @@ DETAILS = {
 
 def check_alike_code(afar, python, detail):
     record(afar, *UNWIND, python, ROOT / "tests/programs/alike_code.py", detail)
-    for turn in range(6):
-        frames = [
-            frame
-            for stack in python_stacks(afar, "--comms", f"turn{turn}")
-            for frame in stack
-            if frame.file.endswith("handler.py") and frame.line > 20 * (detail == "line")
-        ]
+    printed = afar(*SCRIPT[:3], "comm," + SCRIPT[3], *SCRIPT[4:], "-i", "perf.data").out
+    pairs = {
+        (int(turn), DETAILS[detail](frame))
+        for turn, block in re.findall(r"^ *turn(\d) *\n((?:.+\n)+)", printed, re.MULTILINE)
+        for frame in stacks_in(block)[0]
+        if frame.file.endswith("handler.py") and frame.line > 20 * (detail == "line")
         # An object that is gone keeps only its short name.
-        assert {DETAILS[detail](frame) for frame in frames if detail != "class" or "." in frame.name} == {turn}
+        if detail != "class" or "." in frame.name
+    }
+    assert pairs == {(turn, turn) for turn in range(6)}

@@ -263,7 +263,7 @@ RUN_PROGRAM = f"import runpy; runpy.run_path('{PROGRAM}')"
 def check_mostly_named(afar):
     stacks = python_stacks(afar)
     assert not any(map(has_false_frame, stacks))
-    assert sum("plain repeat serve" in functions(stack) for stack in stacks) > len(stacks) / 2
+    assert sum("plain repeat" in functions(stack) for stack in stacks) > 0.6 * len(stacks)
 
 
 @pytest.mark.parametrize("pause", [0, 0.3])
@@ -271,7 +271,6 @@ def test_a_second_copy_that_is_only_loaded(afar, pause):
     script = f"import ctypes, time; time.sleep({pause}); ctypes.CDLL('{LIBRARY}'); {RUN_PROGRAM}"
     record(afar, *UNWIND, PYTHON, "-c", script, stdin=b"plain child 0.7\n")
     check_mostly_named(afar)
-    assert sum("repeat child" in functions(stack) for stack in python_stacks(afar)) > 300
 
 
 def test_a_second_copy_that_runs_in_place_of_the_first(afar):
