@@ -11,6 +11,7 @@
 #include "elf/elf.h"
 #include "events/event_list.h"
 #include "perfdata/sample.h"
+#include "runtimes/caches.h"
 #include "runtimes/site_table.h"
 #include "tasks/address_space.h"
 #include "unwind/request.h"
@@ -23,6 +24,7 @@ struct runtime {
 	struct runtimes *all;
 	size_t memory; /* the bytes that it should keep to */
 	void *state;   /* the source's; NULL at first */
+	struct caches caches;
 };
 
 /* A program or library that holds the runtime. It lasts as long as the runtime. */
@@ -70,6 +72,11 @@ struct stack_source {
 	void (*end_round)(struct runtime *runtime);
 	void (*close)(struct runtime *runtime);
 
+	/*
+	 * Necessary. Whether this copy of the runtime has started and not ended. It is asked only
+	 * of a process that has several, and also of those copies that are not attached.
+	 */
+	bool (*is_running)(const struct runtime_process *process);
 	/* Necessary. Only called if the process's memory may be read. */
 	enum attach_result (*attach)(struct runtime_process *process);
 	/* Necessary. Frees `state`, whatever came of attaching. */

@@ -143,6 +143,12 @@ def check_forked_child(afar, python):
     assert sum(functions(stack).endswith("plain repeat child serve <module>") for stack in stacks) > len(stacks) / 4
 
 
+def check_child_forked_from_c(afar, python):
+    record(afar, *UNWIND, python, ROOT / "tests/programs/forks_from_c.py")
+    stacks = python_stacks(afar)
+    assert sum(functions(stack) == "child <module>" for stack in stacks) > len(stacks) / 2
+
+
 def check_reused_addresses(afar, python):
     """Each function runs while its name is the thread's, which the kernel tells with each sample."""
     done = record(afar, *UNWIND, python, ROOT / "tests/programs/reuses_code.py")
@@ -152,3 +158,26 @@ def check_reused_addresses(afar, python):
     pairs = re.findall(r"^ *(made\d+) *\n\t *\w+ (made\d+)$", printed, re.MULTILINE)
     assert len(set(pairs)) >= 3
     assert all(thread == function for thread, function in pairs)
+
+
+# Each detail of alike_code.py, and where a frame shows the number of its turn.
+DETAILS = {
+    "path": lambda frame: int(re.search(r"tenant(\d)", frame.file)[1]),
+    "wide-path": lambda frame: int(re.search(r"客户/tenant(\d)", frame.file)[1]),
+    "line": lambda frame: frame.line - 31,
+    "class": lambda frame: int(re.search(r"Tenant(\d)", frame.name)[1]),
+}
+
+
+def check_alike_code(afar, python, detail):
+    record(afar, *UNWIND, python, ROOT / "tests/programs/alike_code.py", detail)
+    printed = afar(*SCRIPT[:3], "comm," + SCRIPT[3], *SCRIPT[4:], "-i", "perf.data").out
+    pairs = {
+        (int(turn), DETAILS[detail](frame))
+        for turn, block in re.findall(r"^ *turn(\d) *\n((?:.+\n)+)", printed, re.MULTILINE)
+        for frame in stacks_in(block)[0]
+        if frame.file.endswith("handler.py") and frame.line > 20 * (detail == "line")
+        # An object that is gone keeps only its short name.
+        if detail != "class" or "." in frame.name
+    }
+    assert pairs == {(turn, turn) for turn in range(6)}

@@ -13,10 +13,13 @@ import fleets
 import pytest
 from harness import ROOT, run
 from python_programs import (
+    DETAILS,
     PROGRAM,
     SCRIPT,
     UNWIND,
+    check_alike_code,
     check_all_stages,
+    check_child_forked_from_c,
     check_forked_child,
     check_reused_addresses,
     check_stacks,
@@ -57,8 +60,17 @@ def test_a_forked_child(afar):
     check_forked_child(afar, PYTHON)
 
 
+def test_a_child_forked_from_c(afar):
+    check_child_forked_from_c(afar, PYTHON)
+
+
 def test_reused_addresses(afar):
     check_reused_addresses(afar, PYTHON)
+
+
+@pytest.mark.parametrize("detail", DETAILS)
+def test_code_that_differs_in_one_detail(afar, detail):
+    check_alike_code(afar, PYTHON, detail)
 
 
 def test_a_command_that_a_shell_starts(afar):
@@ -190,6 +202,26 @@ def test_frames_beyond_a_small_copy_follow_a_mark(afar, python):
         assert sum(map(is_gap, stack)) == 1
 
 
+def test_a_native_thread_has_the_frames_beyond_its_copy(afar):
+    source = """
+        #include <pthread.h>
+        static void descend(int depth) {
+            volatile char room[512];
+            if (depth)
+                descend(depth - 1);
+            else
+                for (volatile int i = 0; i < 300000000; i++);
+        }
+        static void *begin(void *none) { descend(40); return none; }
+        void work(void) { pthread_t thread; pthread_create(&thread, 0, begin, 0); pthread_join(thread, 0); }
+    """
+    run("gcc", "-xc", "-shared", "-fPIC", "-o", afar.folder / "deep.so", "-", stdin=source.encode())
+    script = "import ctypes, time; time.sleep(0.3); ctypes.CDLL('./deep.so').work()"
+    record(afar, *UNWIND, "--call-graph", "unwind,4096", PYTHON, "-c", script)
+    depths = [sum(frame.name == "descend" for frame in stack) for stack in python_stacks(afar)]
+    assert depths.count(41) > 0.9 * sum(map(bool, depths))
+
+
 def child_of(pid):
     return int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
 
@@ -215,13 +247,74 @@ def test_a_program_with_python_in_it_keeps_its_own_frames(afar, is_static):
     archive = [f"{setting('LIBPL')}/{setting('LIBRARY')}", "-no-pie", "-rdynamic", "-lm", "-lz", "-lexpat"]
     library = archive if is_static else [f"-lpython{setting('LDVERSION')}"]
     source = ROOT / "tests/programs/embeds_python.c"
-    run("gcc", "-O1", f"-I{setting('INCLUDEPY')}", "-o", afar.folder / "host", source, *library)
-    with serving(afar.folder / "host") as process:
+    run("gcc", "-O1", f"-I{setting('INCLUDEPY')}", "-o", afar.folder / "python-host", source, *library)
+    with serving(afar.folder / "python-host") as process:
         record_request(afar, process, "plain 0.2")
     stacks = python_stacks(afar)
     assert not any(map(has_false_frame, stacks))
     names = {" ".join(frame.name for frame in stack) for stack in stacks}
     assert any(re.match(rf"{CHAIN} {'.*' * is_static}run_script main ", chain) for chain in names)
+
+
+LIBRARY = sysconfig.get_config_var("INSTSONAME")
+RUN_PROGRAM = f"import runpy; runpy.run_path('{PROGRAM}')"
+
+
+def check_mostly_named(afar):
+    stacks = python_stacks(afar)
+    assert not any(map(has_false_frame, stacks))
+    assert sum("plain repeat" in functions(stack) for stack in stacks) > 0.6 * len(stacks)
+
+
+@pytest.mark.parametrize("pause", [0, 0.3])
+def test_a_second_copy_that_is_only_loaded(afar, pause):
+    script = f"import ctypes, time; time.sleep({pause}); ctypes.CDLL('{LIBRARY}'); {RUN_PROGRAM}"
+    record(afar, *UNWIND, PYTHON, "-c", script, stdin=b"plain child 0.7\n")
+    check_mostly_named(afar)
+
+
+def test_a_second_copy_that_runs_in_place_of_the_first(afar):
+    source = """
+        #include <dlfcn.h>
+        int main(int argc, char **argv) {
+            dlopen("./libpython3.so", RTLD_NOW);
+            int (*run)(int, char **) = dlsym(dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL), "Py_BytesMain");
+            argv[1] = argv[0];
+            return run(argc - 1, argv + 1);
+        }
+    """
+    run("gcc", "-xc", "-o", afar.folder / "host", "-", stdin=source.encode())
+    library = Path(sysconfig.get_config_var("LIBDIR")) / LIBRARY
+    run("cp", library, afar.folder / "libpython3.so")
+    record(afar, *UNWIND, "./host", library, PROGRAM, stdin=b"plain 1\n")
+    check_mostly_named(afar)
+
+
+@pytest.mark.parametrize("is_same_file", [False, True])
+def test_a_python_that_runs_another(afar, is_same_file):
+    run("cp", PYTHON, afar.folder / "python3")
+    other = PYTHON if is_same_file else "./python3"
+    script = f"import os, time; time.sleep(0.3); os.execv('{other}', ['{PYTHON}', '{PROGRAM}'])"
+    record(afar, *UNWIND, PYTHON, "-c", script, stdin=b"plain 1\n")
+    check_mostly_named(afar)
+
+
+def test_a_full_table_of_names_is_named_as_the_cause(afar):
+    script = """if True:
+        import time
+        time.sleep(0.3)
+        now = time.thread_time
+        kept = [compile("while now() < end: pass", f"/{'d' * 4000}/{n}.py", "exec") for n in range(400)]
+        for code in kept:
+            end = now() + 0.002
+            exec(code)
+        time.sleep(0.2)
+    """
+    done = record(afar, *UNWIND, "--max-memory", "8M", PYTHON, "-c", script)
+    assert done.err.count("the table of Python and Java names is full") == 1
+    assert "[too many names] <module>" in map(functions, python_stacks(afar))
+    [finding] = json.loads(afar("doctor", *INPUT, "--json", status=None).out)["runtimes"]
+    assert "restart afar" in finding["remedy"]
 
 
 def test_no_runtimes(afar, python):

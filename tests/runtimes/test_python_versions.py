@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 from harness import ROOT, run
 from python_programs import (
+    DETAILS,
+    check_alike_code,
     check_all_stages,
+    check_child_forked_from_c,
     check_forked_child,
     check_reused_addresses,
     check_stacks,
@@ -44,8 +47,19 @@ def test_a_forked_child(afar, python):
     check_forked_child(afar, python)
 
 
+def test_a_child_forked_from_c(afar, python):
+    check_child_forked_from_c(afar, python)
+
+
 def test_reused_addresses(afar, python):
     check_reused_addresses(afar, python)
+
+
+@pytest.mark.parametrize("detail", DETAILS)
+def test_code_that_differs_in_one_detail(afar, python, detail):
+    if (python.name, detail) == ("python3.10", "class"):
+        pytest.skip("its code objects have no qualified names")
+    check_alike_code(afar, python, detail)
 
 
 def test_the_layouts_are_those_of_the_headers(python):

@@ -1,4 +1,5 @@
 #include "runtimes/bpf/objects.h"
+#include "runtimes/cpython/layout.h"
 #include "runtimes/cpython/line_table.h"
 #include "runtimes/cpython/walk_queue.h"
 #include "runtimes/site_table.h"
@@ -36,7 +37,7 @@ static void end_reading(struct reading *reading)
 static void only_sites_that_were_hit_are_stored(UNUSED void **state)
 {
 	CLEANUP(encoder_free) struct encoder section = HOST_ENCODER;
-	struct site_table *table = site_table_new(MIB, NULL);
+	struct site_table *table = site_table_new(MIB);
 	const u64 first = add(table, "f", 1), second = add(table, "f", 2),
 		  idle = add(table, "g", 1);
 	struct reading reading;
@@ -57,9 +58,9 @@ static void only_sites_that_were_hit_are_stored(UNUSED void **state)
 	site_table_free(table);
 }
 
-static void a_full_table_gives_a_site_without_a_name(UNUSED void **state)
+static void a_full_table_gives_one_site_for_all_new_ones(UNUSED void **state)
 {
-	struct site_table *table = site_table_new(1, NULL);
+	struct site_table *table = site_table_new(1);
 	const u64 known = add(table, "f", 1), unknown = add(table, "g", 1);
 
 	assert_int_not_equal(known, unknown);
@@ -126,6 +127,24 @@ static void lines_in_both_forms(UNUSED void **state)
 	}
 }
 
+static void only_pythons_own_names_are_the_interpreter_alone(UNUSED void **state)
+{
+	static const char *const own[] = { "/bin/python",
+					   "python3",
+					   "python3.13td",
+					   "python3.11 (deleted)",
+					   "/lib/libpython3.11.so.1.0",
+					   "libpython3.12d.so" };
+	static const char *const others[] = { "/bin/python-gateway", "pythond",
+					      "python3-server",      "python3.mud",
+					      "libpython_plugin.so", "/python3/host" };
+
+	array_for_each(path, own, ARRAY_SIZE(own))
+		assert_true(python_is_whole_file(*path));
+	array_for_each(path, others, ARRAY_SIZE(others))
+		assert_false(python_is_whole_file(*path));
+}
+
 static void kernels_that_may_deadlock(UNUSED void **state)
 {
 	assert_false(bpf_reads_may_deadlock("5.15.0-91-generic", "#101-Ubuntu SMP"));
@@ -141,10 +160,11 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(only_sites_that_were_hit_are_stored),
-		cmocka_unit_test(a_full_table_gives_a_site_without_a_name),
+		cmocka_unit_test(a_full_table_gives_one_site_for_all_new_ones),
 		cmocka_unit_test(an_address_with_two_meanings_has_no_name),
 		cmocka_unit_test(a_sample_gets_its_own_walk_or_none),
 		cmocka_unit_test(lines_in_both_forms),
+		cmocka_unit_test(only_pythons_own_names_are_the_interpreter_alone),
 		cmocka_unit_test(kernels_that_may_deadlock),
 	};
 

@@ -3,27 +3,26 @@
 #include <errno.h>
 
 #include "runtimes/cpython/splice.h"
+#include "runtimes/cpython/thread_match.h"
 #include "runtimes/cpython/walker.h"
 #include "runtimes/process_memory.h"
-#include "sys/proc.h"
 
 #define VERSION_FIX \
 	"use a release of CPython 3.10 to 3.14 with the GIL, or run python with -X perf_jit"
-#define LEAST_MEMORY_FOR_NAMES MIB
-/* A search can meet a thread that is just ending. */
+/* A search can meet a thread that is just ending, or a child that has not run yet. */
 #define MOST_FAILED_SEARCHES 4
 
 struct python {
 	struct walker *walker;
 	struct map builds; /* by file */
-	size_t names_size; /* of all processes */
 	const char *unsuited_event;
 };
 
 struct python_process {
 	const struct python_build *build;
 	struct frame_names names;
-	u64 walked_since; /* by the samples' clock; 0 unless it is attached */
+	struct process_cache cache; /* of those */
+	u64 walked_since;           /* by the samples' clock; 0 unless it is attached */
 	unsigned failed_searches;
 };
 
@@ -92,39 +91,31 @@ static struct interpreter_code interpreter_of(const struct runtime_file *file,
 					  start + build->eval_end - build->eval_start };
 }
 
-static bool has_inner_tid(s32 pid, u64 inner_tid)
+/* Where the pointer to the first lies. */
+static u64 interpreters_of(const struct runtime_process *process, const struct python_build *build)
 {
-	CLEANUP(id_set_free) id_set tids = { 0 };
-	struct task_status status;
-
-	proc_threads(pid, &tids);
-	vec_for_each(tid, &tids)
-		if (proc_status(*tid, &status) && (u64)status.inner_tid == inner_tid)
-			return true;
-	return false;
+	return process->bias + build->runtime + build->layout.at[RUNTIME_INTERPRETERS];
 }
 
-/* 3.10 knows a thread only by its pthread_t, which points at a structure with the tid in it. */
-static enum attach_result find_tid_in_descriptor(const struct runtime_process *process,
-						 const struct python_layout *layout,
-						 struct walked_process *walked)
+static bool is_running(const struct runtime_process *process)
 {
-	/* glibc's on x86-64 and arm64, then musl's. */
-	static const u32 places[] = { 0x2d0, 0xd0, 0x30, 0x20 };
-	static const enum python_field path[] = { INTERPRETER_THREADS, THREAD_DESCRIPTOR };
+	const struct python_build *build = build_of(process->file);
+
+	return build && process_number(process, interpreters_of(process, build), sizeof(u64));
+}
+
+static enum attach_result find_threads(const struct runtime_process *process,
+				       const struct python_layout *layout,
+				       struct walked_process *walked)
+{
 	struct python_process *own = process->state;
-	u64 address = process_number(process, walked->interpreters, sizeof(u64));
+	const enum thread_match match = match_threads(process, layout, walked);
 
-	for (size_t i = 0; address && i < ARRAY_SIZE(path); i++)
-		address = process_number(process, address + layout->at[path[i]], sizeof(u64));
-	for (size_t i = 0; address && i < ARRAY_SIZE(places); i++) {
-		u64 tid = process_number(process, address + places[i], sizeof(u32));
-
-		walked->tid_in_descriptor = places[i];
-		if (tid && has_inner_tid(process->pid, tid))
-			return ATTACH_DONE;
-	}
-	if (!address || ++own->failed_searches < MOST_FAILED_SEARCHES)
+	if (match == THREADS_UNMATCHED && ++own->failed_searches < MOST_FAILED_SEARCHES)
+		return ATTACH_LATER;
+	if (match == THREADS_MATCHED || layout->minor > 10)
+		return ATTACH_DONE;
+	if (match == THREADS_ABSENT)
 		return ATTACH_LATER;
 	return runtime_refuse(process->runtime, "use CPython 3.11 or later",
 			      "3.10 runs on a C library whose threads are unknown");
@@ -158,6 +149,14 @@ struct error *cpython_check_kernel(const char **fix)
 	return error;
 }
 
+static void forget_names(void *owner)
+{
+	struct python_process *own = owner;
+
+	frame_names_forget(&own->names);
+	caches_resize(&own->names.process->runtime->caches, &own->cache, 0);
+}
+
 static enum attach_result attach(struct runtime_process *process)
 {
 	struct python *python = process->runtime->state;
@@ -166,8 +165,7 @@ static enum attach_result attach(struct runtime_process *process)
 	if (!build)
 		return ATTACH_REFUSED;
 
-	struct walked_process walked = { process->bias + build->runtime +
-					 build->layout.at[RUNTIME_INTERPRETERS] };
+	struct walked_process walked = { interpreters_of(process, build) };
 
 	if (python->unsuited_event)
 		runtime_refuse(process->runtime, "use a hardware or software event, or --off-cpu",
@@ -176,9 +174,7 @@ static enum attach_result attach(struct runtime_process *process)
 	if (!process->state)
 		process->state = NEW(struct python_process);
 
-	enum attach_result result =
-		build->layout.minor == 10 ? find_tid_in_descriptor(process, &build->layout, &walked)
-					  : ATTACH_DONE;
+	enum attach_result result = find_threads(process, &build->layout, &walked);
 
 	if (result != ATTACH_DONE)
 		return result;
@@ -190,18 +186,17 @@ static enum attach_result attach(struct runtime_process *process)
 		error_free(error);
 		return ATTACH_REFUSED;
 	}
-	*(struct python_process *)process->state = (struct python_process){
+
+	struct python_process *own = process->state;
+
+	*own = (struct python_process){
 		build,
 		{ process, &build->layout, interpreter_of(process->file, build) },
+		{ .forget = forget_names, .owner = own },
 		walker_now(python->walker),
 	};
+	caches_add(&process->runtime->caches, &own->cache);
 	return ATTACH_DONE;
-}
-
-static void forget_names(struct python *python, struct python_process *own)
-{
-	python->names_size -= own->names.size;
-	frame_names_forget(&own->names);
 }
 
 static void detach(struct runtime_process *process)
@@ -211,7 +206,8 @@ static void detach(struct runtime_process *process)
 
 	if (own && own->walked_since) {
 		walker_remove(python->walker, process->pid);
-		forget_names(python, own);
+		forget_names(own);
+		caches_remove(&process->runtime->caches, &own->cache);
 	}
 	free(own);
 }
@@ -221,7 +217,6 @@ static void splice_frames(struct runtime_process *process, struct native_stack *
 	struct python *python = process->runtime->state;
 	struct python_process *own = process->state;
 	const struct sample_fields *sample = stack->sample;
-	const size_t size_before = own->names.size;
 
 	if (!walker_suits(&stack->event->attr))
 		return;
@@ -230,10 +225,8 @@ static void splice_frames(struct runtime_process *process, struct native_stack *
 			      ? walker_find(python->walker, sample->tid, sample->time)
 			      : NULL,
 		      stack);
-	python->names_size += own->names.size - size_before;
-	if (python->names_size > process->runtime->memory / 2 &&
-	    own->names.size > LEAST_MEMORY_FOR_NAMES)
-		forget_names(python, own);
+	caches_resize(&process->runtime->caches, &own->cache, own->names.size);
+	caches_trim(&process->runtime->caches, process->runtime->memory / 2);
 }
 
 const struct stack_source cpython_source = {
@@ -243,6 +236,7 @@ const struct stack_source cpython_source = {
 	.watch_counters = watch_counters,
 	.end_round = end_round,
 	.close = close_python,
+	.is_running = is_running,
 	.attach = attach,
 	.detach = detach,
 	.splice = splice_frames,

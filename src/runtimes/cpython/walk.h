@@ -5,6 +5,11 @@
 
 #define MOST_WALKED_FRAMES 1024
 #define FINGERPRINT_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+/* How many bytes at the end of each a fingerprint covers. They are powers of two. */
+#define PATH_TAIL 128
+#define FULL_NAME_TAIL 64
+#define LINE_TABLE_TAIL 64
+#define LONGEST_TAIL PATH_TAIL
 
 /* A pid namespace, as the kernel's helper takes it. Zeros where none is needed. */
 struct pid_namespace {
@@ -17,6 +22,8 @@ struct walked_process {
 	struct pid_namespace namespace; /* its own, if that is not the recorder's */
 	u32 search_slot;                /* of the program for its layout */
 	u32 tid_in_descriptor;          /* for 3.10: an offset in the C library's thread */
+	/* From 3.11 on: the state of the thread `first_tid` may still have a tid of its parent. */
+	u32 first_tid, inherited_tid;
 };
 
 struct walked_frame {
