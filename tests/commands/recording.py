@@ -87,11 +87,11 @@ def written(afar):
     return path.read_bytes() if path.exists() else b""
 
 
-def wait_until(condition):
+def wait_until(condition, pause=0.02):
     deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.02)
+        time.sleep(pause)
 
 
 @contextmanager

@@ -27,6 +27,10 @@ def peak_kib(pid):
     return number_after(r"VmHWM:\s*", Path(f"/proc/{pid}/status").read_text())
 
 
+def thread_states(pid):
+    return {stat.read_text().rpartition(")")[2].split()[0] for stat in Path(f"/proc/{pid}/task").glob("*/stat")}
+
+
 @contextmanager
 def piping_recorder(afar, process, *options):
     """Is attached to the load, and writes to a pipe that nothing reads yet."""
@@ -74,6 +78,8 @@ def test_a_stalled_reader_costs_copies_then_samples_but_no_mappings(afar, load):
         for _ in range(PAGES // 10):
             process.ask("touch 10")
             process.ask("nap 1")
+            # Else the kernel would lose on a busy machine what the recorder is to shorten.
+            wait_until(lambda: "R" not in thread_states(running.pid), pause=0.001)
         Path(process.ask("generate 1")).unlink()
         assert IS_SANITIZED or peak_kib(running.pid) <= BOUND_KIB
         process.stdin.close()
@@ -92,8 +98,7 @@ def test_mappings_that_the_kernel_lost_are_made_up_for(afar, load):
     with recorder(afar, *CLOCK, "-m", "1", *one_cpu, load) as running:
         running.ask("spin 20")
         running.send_signal(signal.SIGSTOP)
-        tasks = Path(f"/proc/{running.pid}/task")
-        wait_until(lambda: {(task / "stat").read_text().split()[2] for task in tasks.iterdir()} == {"T"})
+        wait_until(lambda: thread_states(running.pid) == {"T"})
         running.ask("spin 300")
         map_file = Path(running.ask("generate 60000"))
         running.send_signal(signal.SIGCONT)

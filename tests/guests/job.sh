@@ -5,8 +5,15 @@
 step() {
   step_name=$1
   shift
-  timeout -s KILL 240 "$@" >"$step_name.out" 2>"$step_name.err"
-  echo $? >"$step_name.status"
+  step_files=$(ls)
+  for _ in 1 2 3 4 5; do
+    timeout -s KILL 240 "$@" >"$step_name.out" 2>"$step_name.err"
+    step_status=$?
+    # A program with uprobes can die of SIGILL there; see docs/development.md.
+    if [ "$step_status" != 132 ] || [ "$(uname -m)" != s390x ]; then break; fi
+    for step_file in *; do echo "$step_files" | grep -qxF "$step_file" || rm -rf "./$step_file"; done
+  done
+  echo "$step_status" >"$step_name.status"
 }
 
 CGROUPS=/sys/fs/cgroup

@@ -6,8 +6,9 @@ from harness import BUILD, run
 
 
 def prepare(board):
-    mode = {"armhf": ["-marm", "-funwind-tables"], "s390x": ["-no-pie"]}.get(board.target, [])
-    program = board.compile("glitch", "glitch.c", "-pthread", *mode)
+    # In the s390x guest a probed comparison loses its result, so no function may start with one.
+    modes = {"armhf": ["-marm", "-funwind-tables"], "s390x": ["-no-pie", "-fno-shrink-wrap"]}
+    program = board.compile("glitch", "glitch.c", "-pthread", *modes.get(board.target, []))
     points = ("-D", "decode", "-D", "decode%return")
     defined = run(BUILD / "afar", "probe", "--symfs", board.overlay, "-x", "/usr/local/bin/glitch", *points)
     (board.overlay / "glitch.probes").write_text(defined.out)
