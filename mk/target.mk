@@ -69,9 +69,11 @@ target_level = $(if $(filter $(target_hot_folders),$(top_folder)),-O2,$(for_size
 # Some 32-bit processors leave 64-bit atomics to libatomic, which comes with the compiler.
 target_libraries = -lm $(shell $(target_linker) -print-file-name=libatomic.a | grep ^/)
 
-# On 64-bit PowerPC the C library alone takes over half of the limit.
-ifneq ($(call compiler_defines,__powerpc64__),)
+# On PowerPC the C library alone takes about half of the limit.
+ifneq ($(call compiler_defines,__powerpc__),)
 target_hot_folders =
+endif
+ifneq ($(call compiler_defines,__powerpc64__),)
 # A call within one partition needs no room for restoring the TOC pointer.
 target_size_flags := $(call if_supported,-flto -flto-partition=one) $(call if_supported,-mtraceback=no)
 endif
