@@ -24,6 +24,8 @@
 /* Copying a larger file while samples come would hold them up for too long. */
 #define LARGEST_EARLY_COPY (64 * MIB)
 #define SENT_AT_ONCE (256 * KIB)
+/* A round reads many rules in a row, and a check costs more than a rule. */
+#define CHECK_INTERVAL (NS_PER_MILLISECOND / 2)
 
 struct mapped_file {
 	const char *path;
@@ -39,6 +41,7 @@ struct mapped_file {
 	struct binary binary;
 	struct unwind_tables *tables;
 	bool has_changed; /* since `tables` were made */
+	u64 next_check;   /* of that, by monotonic_now() */
 };
 
 struct mapped_files {
@@ -504,6 +507,12 @@ struct unwind_tables *mapped_files_unwind_tables(struct mapped_files *files, con
 bool mapped_files_is_unchanged(struct mapped_files *files, const struct dso *dso)
 {
 	struct mapped_file *file = file_of(files, dso);
+	const u64 now = monotonic_now();
+
+	if (now < file->next_check)
+		return !file->has_changed;
+	file->next_check = now + CHECK_INTERVAL;
+
 	/* Asking by descriptor spares the kernel a walk through /proc. */
 	bool is_image_intact = file->elf && file->fd >= 0 && is_intact(file);
 	struct error *changed = is_image_intact ? NULL : elf_check_unchanged(file->binary.image);
