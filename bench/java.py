@@ -6,7 +6,6 @@ import json
 import re
 import shutil
 import signal
-import statistics
 import subprocess
 import time
 from collections import Counter
@@ -14,14 +13,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from recorder import describe_loss
 from recordings import FOLDER
+from switching import kept_speeds
 from timing import ROOT, bare_environment, print_heading, print_row
 
 WORK = FOLDER / "java"
 JDK = "openjdk=21"
-PAIRS = 25
+RECORD = ("record", "-q", "-N", "-e", "cpu-clock", "-F", "1000", "--call-graph", "unwind", "-o", "run.data")
 WARM_UP_ROUNDS = 300
-TIMED_ROUNDS = 50
+TIMED_ROUNDS = 2
 PROFILED_ROUNDS = 800
 SETTLING_SECONDS = 0.3
 FLIGHT_RECORDING = "-XX:StartFlightRecording:filename=run.jfr,method-profiling=max"
@@ -51,8 +52,7 @@ def ledger(jdk: Path, *flags: str) -> Iterator[tuple[int, Callable[[int], float]
 
 @contextmanager
 def recording(afar: str, pid: int) -> Iterator[None]:
-    flags = ("-q", "-N", "-e", "cpu-clock", "-F", "1000", "--call-graph", "unwind", "-o", "run.data")
-    with subprocess.Popen([afar, "record", *flags, "-p", str(pid)], cwd=WORK, env=bare_environment(WORK)) as recorder:
+    with subprocess.Popen([afar, *RECORD, "-p", str(pid)], cwd=WORK, env=bare_environment(WORK)) as recorder:
         time.sleep(SETTLING_SECONDS)
         try:
             yield
@@ -62,16 +62,10 @@ def recording(afar: str, pid: int) -> Iterator[None]:
 
 def print_slowdown(afar: str, jdk: Path) -> None:
     """One JVM serves all runs, since two of them differ by more than the effect."""
-    slowdowns = []
     with ledger(jdk) as (pid, work):
-        for _ in range(PAIRS):
-            time.sleep(SETTLING_SECONDS)
-            alone = work(TIMED_ROUNDS)
-            with recording(afar, pid):
-                slowdowns.append(work(TIMED_ROUNDS) / alone - 1)
-    low, median, high = statistics.quantiles(slowdowns)
-    print_heading("Java at 1 kHz", "Slowdown, median of pairs", "Quartiles")
-    print_row("afar", f"{median:+.1%}", f"{low:+.1%} to {high:+.1%}")
+        kept = kept_speeds([afar, *RECORD], pid, lambda: work(TIMED_ROUNDS), WORK)
+    print_heading("Profiler, at 1 kHz", "The program is slowed by")
+    print_row("afar", describe_loss(kept))
 
 
 def shares(names: list[str]) -> dict[str, float]:

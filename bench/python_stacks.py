@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import signal
-import statistics
 import subprocess
 import tempfile
 import time
@@ -14,10 +13,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from recorder import describe_loss
+from switching import kept_speeds
 from timing import ROOT, bare_environment, print_heading, print_row
 
+SLICE_SECONDS = 0.03
+# py-spy cannot be switched, so it starts anew for each round.
 ROUNDS = 24
-SECONDS = 0.7
+SECONDS = 0.3
 SECONDS_TO_ATTACH = 0.3
 SECONDS_FOR_SHARES = 15
 
@@ -82,26 +84,16 @@ def print_shares(own: Counter[str], peer: Counter[str]) -> None:
 def tables(afar: str) -> None:
     own = [afar, "record", "-N", "-o", "perf.data", "-F", "1000", "--call-graph", "unwind"]
     spy = [conda_program("py-spy", "py-spy"), "record", "--rate", "1000", "--format", "raw", "-o", "spy.txt"]
-    profilers = {
-        "afar": own,
-        "afar `--no-runtimes`": [*own, "--no-runtimes"],
-        "py-spy": spy,
-        "py-spy `--nonblocking`": [*spy, "--nonblocking"],
-    }
     command = [conda_program("python=3.13", "python3"), str(ROOT / "bench/loads/reviewer.py")]
-    kept: dict[str, list[float]] = {name: [] for name in profilers}
     with tempfile.TemporaryDirectory() as folder, running(command, folder) as load:
         answer(load)
-        # The profilers take turns between runs without one, so that a change in the machine's speed meets them all.
-        alone = [speed(load, SECONDS)]
-        for _ in range(ROUNDS):
-            speeds = {name: speed_under(words, load, SECONDS, folder) for name, words in profilers.items()}
-            alone.append(speed(load, SECONDS))
-            for name, value in speeds.items():
-                kept[name].append(value / statistics.mean(alone[-2:]))
         print_heading("Profiler, at 1 kHz", "The program is slowed by")
-        for name, shares in kept.items():
-            print_row(name, describe_loss(shares))
+        for name, flags in {"afar": [], "afar `--no-runtimes`": ["--no-runtimes"]}.items():
+            kept = kept_speeds([*own, *flags], load.pid, lambda: 1 / speed(load, SLICE_SECONDS), folder)
+            print_row(name, describe_loss(kept))
+        for name, flags in {"py-spy": [], "py-spy `--nonblocking`": ["--nonblocking"]}.items():
+            kept = [speed_under([*spy, *flags], load, SECONDS, folder) / speed(load, SECONDS) for _ in range(ROUNDS)]
+            print_row(name, describe_loss(kept))
         for profiler in (own, spy):
             speed_under(profiler, load, SECONDS_FOR_SHARES, folder)
         print_shares(innermost_by_afar(afar, folder), innermost_by_spy(folder))
