@@ -15,7 +15,7 @@ LIVE_RUNS = 3
 
 def reading(afar: str) -> None:
     data = str(FOLDER / "calls.data")
-    run_in_folder("perf", "trace", "record", "-q", "-N", "-m", "256M", "-o", data, "./calls", str(RECORDED_CALLS))
+    run_in_folder("perf", "trace", "record", "-q", "-N", "-o", data, "./calls", str(RECORDED_CALLS))
     print_heading("A million calls", "Installed perf", "Newest perf", "afar", "Times as fast")
     for options in ("", "-o text", "-s"):
         words = ["trace", *options.split(), "-i", data]

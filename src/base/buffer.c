@@ -46,17 +46,21 @@ static inline char *decimal_before(char *end, u64 value)
 
 void buffer_unsigned(struct buffer *buffer, u64 value, int width)
 {
-	decimal_before(add_field(buffer, decimal_length(value), width, ' '), value);
+	if (value < 10 && !width)
+		buffer_char(buffer, (char)('0' + value));
+	else
+		decimal_before(add_field(buffer, decimal_length(value), width, ' '), value);
 }
 
 void buffer_signed(struct buffer *buffer, s64 value, int width)
 {
-	u64 size = value < 0 ? -(u64)value : (u64)value;
-	char *end = add_field(buffer, decimal_length(size) + (value < 0), width, ' ');
-	char *digits = decimal_before(end, size);
+	const u64 size = -(u64)value;
 
-	if (value < 0)
-		digits[-1] = '-';
+	if (value >= 0)
+		buffer_unsigned(buffer, (u64)value, width);
+	else
+		decimal_before(add_field(buffer, decimal_length(size) + 1, width, ' '), size)[-1] =
+			'-';
 }
 
 void buffer_zero_padded(struct buffer *buffer, u64 value, unsigned digits)

@@ -6,6 +6,7 @@
 #include "perfdata/record.h"
 
 #define RECORDS_PREFETCHED 16
+#define SMALL_RECORDS_PREFETCHED (3 * KIB)
 
 /* The unread bytes of a chunk. */
 struct stream_window {
@@ -76,6 +77,9 @@ static inline struct error *stream_next(struct stream *stream, struct record *re
 						   .type = (u8)type };
 			/* The records that follow are mostly of much the same size. */
 			__builtin_prefetch(at + RECORDS_PREFETCHED * (size_t)size);
+			/* Small ones differ, so their headers can be in any line. */
+			__builtin_prefetch(at + SMALL_RECORDS_PREFETCHED);
+			__builtin_prefetch(at + SMALL_RECORDS_PREFETCHED + 64);
 			stream->source = stream->stored.chunk;
 			stream->stored.at += size;
 			stream->offset += size;

@@ -3,13 +3,6 @@
 #include "perfdata/joining.h"
 
 #define MOST_WAITING ((size_t)1 << 18)
-#define MOST_CPUS 65536
-
-void spans_see(struct spans *spans, u32 cpu, u64 time)
-{
-	if (cpu < MOST_CPUS)
-		*vec_slot(&spans->last_event, cpu) = time;
-}
 
 struct event_span *spans_find(struct spans *spans, u64 key)
 {
@@ -47,16 +40,23 @@ static void give_oldest(struct spans *spans, size_t count, bool is_last)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < spans->ended.count; i++) {
-		struct event_span span = spans->ended.items[i];
+		struct event_span *span = &spans->ended.items[i];
 
-		if (i < count && (is_last || !span.changed_cpu || span.was_held)) {
-			spans->take(spans->context, &span);
+		if (i < count && (is_last || !span->changed_cpu || span->was_held)) {
+			spans->take(spans->context, span);
 			continue;
 		}
-		span.was_held |= i < count;
-		spans->ended.items[kept++] = span;
+		span->was_held |= i < count;
+		spans->ended.items[kept++] = *span;
 	}
 	spans->ended.count = kept;
+}
+
+struct event_span *spans_add_ended(struct spans *spans)
+{
+	while (spans->ended.count >= MOST_WAITING)
+		give_oldest(spans, MOST_WAITING / 2, false);
+	return vec_add(&spans->ended);
 }
 
 void spans_end(struct spans *spans, u64 key, u32 cpu, u64 time)
@@ -64,13 +64,13 @@ void spans_end(struct spans *spans, u64 key, u32 cpu, u64 time)
 	struct event_span *span = spans_find(spans, key);
 
 	if (span && time >= span->start) {
-		vec_push(&spans->ended, *span);
-		vec_last(&spans->ended).end = time;
-		vec_last(&spans->ended).changed_cpu = cpu != span->cpu;
+		struct event_span *ended = spans_add_ended(spans);
+
+		*ended = *span;
+		ended->end = time;
+		ended->changed_cpu = cpu != span->cpu;
 	}
 	spans_cancel(spans, key);
-	while (spans->ended.count >= MOST_WAITING)
-		give_oldest(spans, MOST_WAITING / 2, false);
 }
 
 static void cancel_all(struct spans *spans)
@@ -78,6 +78,7 @@ static void cancel_all(struct spans *spans)
 	map_for_each(slot, &spans->open)
 		free(slot->value);
 	map_free(&spans->open);
+	spans->cancellations++;
 }
 
 /* Any thread may have run on that CPU while its ring was full. */

@@ -19,6 +19,8 @@ static inline u64 number_field_read(const struct number_field *field, struct byt
 	if (likely(field->type.size == 4 && field->type.is_signed &&
 		   field->offset + UINT64_C(4) <= raw.size))
 		return (u64)(s64)(s32)load_u32(raw.data + field->offset, field->big_endian);
+	if (field->type.size == 8 && field->offset + UINT64_C(8) <= raw.size)
+		return load_u64(raw.data + field->offset, field->big_endian);
 	return field->type.size ? load_integer(raw, field->offset, field->type, field->big_endian)
 				: 0;
 }

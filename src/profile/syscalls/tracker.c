@@ -271,12 +271,10 @@ static void end_thread(struct syscall_tracker *tracker, s32 tid)
 	free_thread(tracker, thread);
 }
 
-static struct followed_thread *thread_of(struct syscall_tracker *tracker, s32 pid, s32 tid)
+static struct followed_thread *switch_thread(struct syscall_tracker *tracker, s32 pid, s32 tid)
 {
-	struct followed_thread *thread = tracker->latest;
+	struct followed_thread *thread = map_get(&tracker->threads, (u32)tid);
 
-	if (!thread || thread->shown.tid != tid)
-		thread = map_get(&tracker->threads, (u32)tid);
 	if (likely(thread && thread->shown.pid == pid))
 		return tracker->latest = thread;
 	end_thread(tracker, tid);
@@ -286,6 +284,15 @@ static struct followed_thread *thread_of(struct syscall_tracker *tracker, s32 pi
 	thread->process->threads++;
 	map_put(&tracker->threads, (u32)tid, thread);
 	return tracker->latest = thread;
+}
+
+static inline struct followed_thread *thread_of(struct syscall_tracker *tracker, s32 pid, s32 tid)
+{
+	struct followed_thread *latest = tracker->latest;
+
+	return latest && latest->shown.tid == tid && latest->shown.pid == pid
+		       ? latest
+		       : switch_thread(tracker, pid, tid);
 }
 
 const struct calling_thread *syscall_tracker_thread(struct syscall_tracker *tracker,
@@ -312,8 +319,8 @@ const struct syscall *syscall_tracker_ongoing(struct syscall_tracker *tracker,
 		       : NULL;
 }
 
-static const struct syscall_type *type_of(struct syscall_tracker *tracker,
-					  const struct followed_thread *thread, u32 number)
+static ALWAYS_INLINE const struct syscall_type *
+type_of(struct syscall_tracker *tracker, const struct followed_thread *thread, u32 number)
 {
 	const bool is_32_bit = thread->process->has_low && !thread->process->has_high;
 	const struct syscall_type **recent =
@@ -327,12 +334,15 @@ static const struct syscall_type *type_of(struct syscall_tracker *tracker,
 static void read_registers(const struct syscall_tracker *tracker, struct bytes raw, u64 *registers)
 {
 	struct number_field field = tracker->first_register;
-	bool are_whole = field.type.size == 8 && field.offset + UINT64_C(48) <= raw.size;
+	const size_t size = SYSCALL_ARGUMENTS * sizeof(*registers);
 
+	if (likely(field.type.size == sizeof(*registers) && field.big_endian == HOST_BIG_ENDIAN &&
+		   field.offset + (u64)size <= raw.size)) {
+		memcpy(registers, raw.data + field.offset, size);
+		return;
+	}
 	for (unsigned i = 0; i < SYSCALL_ARGUMENTS; i++, field.offset += field.type.size)
-		registers[i] = likely(are_whole)
-				       ? load_u64(raw.data + field.offset, field.big_endian)
-				       : number_field_read(&field, raw);
+		registers[i] = number_field_read(&field, raw);
 }
 
 static void follow_entry(struct syscall_tracker *tracker, struct followed_thread *thread,

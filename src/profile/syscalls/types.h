@@ -79,7 +79,20 @@ const struct syscall_type *syscall_type_of(struct syscall_types *types, bool is_
 void syscall_types_free(struct syscall_types *types);
 
 /* The value of an argument, sign-extended if it is signed. */
-u64 syscall_argument_value(const struct syscall_type *type, const struct syscall_argument *argument,
-			   const u64 registers[SYSCALL_ARGUMENTS]);
+static inline u64 syscall_argument_value(const struct syscall_type *type,
+					 const struct syscall_argument *argument,
+					 const u64 registers[SYSCALL_ARGUMENTS])
+{
+	const u64 *own = &registers[argument->place];
+	unsigned unused_bits = 64 - 8u * argument->size;
+
+	if (argument->size > type->abi->register_size)
+		return own[!type->big_endian] << 32 | (u32)own[type->big_endian];
+	if (argument->form == ARGUMENT_SIGNED || argument->form == ARGUMENT_DESCRIPTOR ||
+	    argument->form == ARGUMENT_FOLDER)
+		return (u64)((s64)(*own << unused_bits) >> unused_bits);
+	return *own << unused_bits >> unused_bits;
+}
+
 /* NULL if it has none. */
 const char *constant_name(const constant_list *constants, u64 value);

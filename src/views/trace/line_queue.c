@@ -10,6 +10,9 @@ static void mark_timed(void *context, const struct event_span *span)
 			     ? queue->newest.data + (span->label - queue->newest_start)
 			     : queue->older.data + (span->label - queue->older_start);
 
+	__builtin_prefetch(span + 32);
+	__builtin_prefetch(
+		line + 32 * sizeof(struct trace_line) + offsetof(struct trace_line, is_timed), 1);
 	((struct trace_line *)(void *)line)->is_timed = true;
 }
 
@@ -43,12 +46,11 @@ struct trace_line *line_queue_add(struct line_queue *queue, size_t size)
 
 void line_queue_end_span(struct line_queue *queue, const struct trace_line *line, u32 cpu)
 {
-	struct event_span *span = spans_find(&queue->spans, (u32)line->tid);
+	struct event_span *span = spans_add_ended(&queue->spans);
 
-	if (!span)
-		return;
 	span->label = queue->newest_start + queue->newest.size - line->size;
-	spans_end(&queue->spans, (u32)line->tid, cpu, line->end);
+	span->end = line->end;
+	span->changed_cpu = cpu != line->cpu;
 }
 
 static void age(struct line_queue *queue)
@@ -75,15 +77,4 @@ void line_queue_settle(struct line_queue *queue, bool is_last)
 	age(queue);
 	if (is_last)
 		age(queue);
-}
-
-const struct trace_line *line_queue_take(struct line_queue *queue)
-{
-	if (queue->given == queue->ready.size)
-		return NULL;
-
-	const struct trace_line *line = (const void *)(queue->ready.data + queue->given);
-
-	queue->given += line->size;
-	return line;
 }

@@ -5,7 +5,7 @@
 #include "views/trace/line.h"
 
 struct line_queue {
-	struct spans spans; /* by tid. A label is the place of the span's line, among all bytes */
+	struct spans spans; /* A label is the place of the span's line, among all bytes */
 	struct buffer newest, older, ready;
 	u64 older_start, newest_start; /* among all bytes */
 	size_t given;                  /* of `ready` */
@@ -18,9 +18,19 @@ void line_queue_free(struct line_queue *queue);
 
 /* Room for a line of `size` bytes, which lasts until the next call. Only its `size` is set. */
 struct trace_line *line_queue_add(struct line_queue *queue, size_t size);
-/* Ends its thread's span. The line is the last that was added, and is timed if the span is kept. */
+/* Gives the last line a span that ends on `cpu`. The line is timed if the span is kept. */
 void line_queue_end_span(struct line_queue *queue, const struct trace_line *line, u32 cpu);
 /* Makes those lines ready that were there at the call before, or all if this `is_last`. */
 void line_queue_settle(struct line_queue *queue, bool is_last);
 /* The next line that is ready, or NULL. It lasts until the next change. */
-const struct trace_line *line_queue_take(struct line_queue *queue);
+static inline const struct trace_line *line_queue_take(struct line_queue *queue)
+{
+	if (queue->given == queue->ready.size)
+		return NULL;
+
+	const struct trace_line *line = (const void *)(queue->ready.data + queue->given);
+
+	__builtin_prefetch(queue->ready.data + MIN(queue->given + KIB, queue->ready.size));
+	queue->given += line->size;
+	return line;
+}

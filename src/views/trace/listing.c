@@ -5,12 +5,16 @@
 #define CALL_WIDTH 70
 #define NO_DURATION "(         ): "
 
-static void print_milliseconds(u64 nanoseconds, int whole_width, struct buffer *out)
+static ALWAYS_INLINE void print_milliseconds(u64 nanoseconds, int whole_width, struct buffer *out)
 {
 	u64 microseconds = nanoseconds / 1000 + (nanoseconds % 1000 >= 500);
 	unsigned fraction = (unsigned)(microseconds % 1000);
 
-	buffer_unsigned(out, microseconds / 1000, whole_width);
+	/* Most calls are this short. */
+	if (microseconds < 1000 && whole_width == 2)
+		buffer_add(out, " 0", 2);
+	else
+		buffer_unsigned(out, microseconds / 1000, whole_width);
 
 	char *digits = buffer_room(out, 4);
 
@@ -28,10 +32,18 @@ struct thread_text {
 	struct buffer text;
 };
 
+/* Likewise of the last failure. */
+struct failure_text {
+	const constant_list *errors;
+	s64 result;
+	struct buffer text;
+};
+
 struct line_printer {
 	const struct trace_options *options;
 	u64 origin;
 	struct thread_text thread;
+	struct failure_text failure;
 	struct buffer *out;
 };
 
@@ -78,6 +90,23 @@ static void print_heading(struct line_printer *printer, const struct trace_line 
 		print_thread(printer, line);
 }
 
+static void print_result(struct line_printer *printer, const struct syscall *call)
+{
+	struct failure_text *last = &printer->failure;
+
+	if (!syscall_has_failed(call)) {
+		syscall_print_result(call, printer->out);
+		return;
+	}
+	if (last->errors != call->type->errors || last->result != call->result) {
+		last->errors = call->type->errors;
+		last->result = call->result;
+		last->text.size = 0;
+		syscall_print_result(call, &last->text);
+	}
+	buffer_add(printer->out, last->text.data, last->text.size);
+}
+
 static void print_call(struct line_printer *printer, const struct trace_line *line,
 		       enum trace_line_kind kind)
 {
@@ -94,13 +123,14 @@ static void print_call(struct line_printer *printer, const struct trace_line *li
 		syscall_print(&call, out);
 	else
 		buffer_printf(out, " ... [continued]: %s())", line->type->name);
-	if (out->size - start < CALL_WIDTH)
-		buffer_repeat(out, ' ', CALL_WIDTH - 1 - (out->size - start));
+	/* A store of fixed size needs no call. */
+	memset(buffer_room(out, CALL_WIDTH), ' ', CALL_WIDTH);
+	out->size = MAX(out->size, start + CALL_WIDTH - 1);
 	if (kind == LINE_ENTRY) {
 		buffer_string(out, line->type->role == ROLE_NEVER_RETURNS ? " = ?" : " ...");
 	} else {
 		buffer_string(out, " = ");
-		syscall_print_result(&call, out);
+		print_result(printer, &call);
 	}
 	buffer_char(out, '\n');
 }
@@ -132,4 +162,5 @@ void listing_print(const struct trace_options *options, u64 origin, struct bytes
 		at += line->size;
 	}
 	buffer_free(&printer.thread.text);
+	buffer_free(&printer.failure.text);
 }

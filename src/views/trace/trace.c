@@ -7,6 +7,13 @@
 #include "views/trace/summary.h"
 
 #define LINES_IN_A_PIECE 1024
+#define PREFETCH_DISTANCE ((size_t)8)
+
+/* Of a thread's present call. */
+struct entry_state {
+	u64 cancellations; /* of the spans, when it was entered */
+	bool is_shown;
+};
 
 struct trace_view {
 	const struct trace_options *options;
@@ -17,11 +24,12 @@ struct trace_view {
 	struct syscall_tracker *tracker;
 	struct event_roles roles;
 	VEC(u8) verdicts; /* by a type's index: 0 if it is new, else 1 plus whether it is chosen */
-	VEC(bool) is_entry_shown; /* by a thread's index */
+	VEC(struct entry_state) entries; /* by a thread's index */
 	bool is_switched_off, judges_samples, must_flush;
 
 	struct line_queue queue;
 	struct buffer tail;
+	struct buffer *spare_texts; /* by worker */
 	struct call_summary summary;
 	u64 line_count;
 	/* Set before any line is given to `work`. */
@@ -34,7 +42,7 @@ struct piece_end {
 	u64 is_last;
 };
 
-static bool is_chosen(struct trace_view *view, const struct syscall_type *type)
+static ALWAYS_INLINE bool is_chosen(struct trace_view *view, const struct syscall_type *type)
 {
 	u8 *verdict = vec_slot(&view->verdicts, type->index);
 
@@ -44,8 +52,8 @@ static bool is_chosen(struct trace_view *view, const struct syscall_type *type)
 	return *verdict - 1;
 }
 
-static bool admits(const struct trace_view *view, const struct calling_thread *thread, u64 time,
-		   u32 cpu)
+static inline bool admits(const struct trace_view *view, const struct calling_thread *thread,
+			  u64 time, u32 cpu)
 {
 	const struct filter *filter = view->profile->filter;
 	const s32 *own = view->options->own_pids;
@@ -64,8 +72,9 @@ static struct trace_line line_of(const struct calling_thread *thread)
 }
 
 /* It ends with the view's `tail`. `call` may be NULL. */
-static struct trace_line *add_line(struct trace_view *view, enum trace_line_kind kind,
-				   const struct calling_thread *thread, const struct syscall *call)
+static ALWAYS_INLINE struct trace_line *add_line(struct trace_view *view, enum trace_line_kind kind,
+						 const struct calling_thread *thread,
+						 const struct syscall *call)
 {
 	struct bytes texts = call ? call->texts : (struct bytes){ 0 };
 	bool lists = view->options->lists;
@@ -126,7 +135,8 @@ static void add_return(struct trace_view *view, enum trace_line_kind kind,
 	line->time = time;
 	line->end = sample->time;
 	line->cpu = cpu;
-	if (has_entry)
+	if (has_entry && line->end >= time &&
+	    view->entries.items[thread->index].cancellations == view->queue.spans.cancellations)
 		line_queue_end_span(&view->queue, line, sample->cpu);
 }
 
@@ -141,21 +151,20 @@ static void take_call(void *context, enum syscall_phase phase, const struct sysc
 		      const struct calling_thread *thread, const struct sample *sample)
 {
 	struct trace_view *view = context;
-	struct spans *spans = &view->queue.spans;
 
 	if (!is_chosen(view, call->type))
 		return;
+
+	struct entry_state *entry = vec_slot(&view->entries, thread->index);
+	const bool was_shown = entry->is_shown;
+
 	if (sample)
 		note_origin(view, sample->time);
 	if (phase == SYSCALL_ENTERED) {
-		spans_begin(spans, (u32)thread->tid, 0, sample->cpu, sample->time);
+		entry->cancellations = view->queue.spans.cancellations;
 		return;
 	}
-
-	bool *is_entry_shown = vec_slot(&view->is_entry_shown, thread->index);
-	bool was_shown = *is_entry_shown;
-
-	*is_entry_shown = false;
+	entry->is_shown = false;
 	if (sample && !view->is_switched_off)
 		add_return(view,
 			   phase == SYSCALL_CONTINUED   ? LINE_CONTINUED
@@ -166,14 +175,13 @@ static void take_call(void *context, enum syscall_phase phase, const struct sysc
 	else if (!was_shown && !view->is_switched_off &&
 		 admits(view, thread, thread->entry_time, thread->entry_cpu))
 		add_entry(view, thread, call);
-	spans_cancel(spans, (u32)thread->tid);
 }
 
 /* So that an event is seen to lie inside its thread's call. */
 static void show_entry(struct trace_view *view, const struct calling_thread *thread)
 {
 	const struct trace_options *options = view->options;
-	bool *is_entry_shown = vec_slot(&view->is_entry_shown, thread->index);
+	bool *is_entry_shown = &vec_slot(&view->entries, thread->index)->is_shown;
 
 	if (*is_entry_shown || options->longer_than || options->only_failures || options->min_stack)
 		return;
@@ -286,6 +294,19 @@ static bool give_lines(struct trace_view *view, size_t count, struct buffer *lin
 	return line;
 }
 
+/* Another worker may have decoded the samples, which are then in that one's cache. */
+static ALWAYS_INLINE void prefetch_ahead(const struct sample *sample)
+{
+	const struct sample *soon = sample + PREFETCH_DISTANCE, *later = soon + PREFETCH_DISTANCE;
+
+	__builtin_prefetch(&later->event);
+	__builtin_prefetch(&later->raw);
+	if (soon->raw.size) {
+		__builtin_prefetch(soon->raw.data + 8);
+		__builtin_prefetch(soon->raw.data + soon->raw.size - 1);
+	}
+}
+
 static void follow_batch(void *context, struct batch *batch)
 {
 	struct trace_view *view = context;
@@ -293,6 +314,8 @@ static void follow_batch(void *context, struct batch *batch)
 	bool has_round = false;
 
 	array_for_each(sample, batch->samples, batch->count) {
+		if (sample + 2 * PREFETCH_DISTANCE < batch->samples + batch->count)
+			prefetch_ahead(sample);
 		syscall_tracker_follow(view->tracker, sample);
 		if (likely(sample->record.type == RECORD_SAMPLE)) {
 			spans_see(spans, sample->cpu, sample->time);
@@ -323,8 +346,11 @@ static struct error *format_batch(void *context, struct batch *batch)
 		follow_batch(view, batch);
 
 	size_t size = text->size - sizeof(struct piece_end);
-	AUTO_FREE u8 *lines = xmemdup(text->data, text->size);
+	const u8 *lines = (const u8 *)text->data;
+	struct buffer *spare = &view->spare_texts[batch->worker], taken = *text;
 
+	*text = *spare;
+	*spare = taken;
 	text->size = 0;
 	if (size)
 		listing_print(view->options, view->origin, (struct bytes){ lines, size }, text);
@@ -402,6 +428,7 @@ struct error *trace_show(struct profile *profile, const struct trace_options *op
 				   .summary = { options } };
 
 	view.tracker = syscall_tracker_new(take_call, &view);
+	view.spare_texts = xcalloc(profile->options.jobs, sizeof(*view.spare_texts));
 	line_queue_init(&view.queue);
 
 	struct error *error = run(&view);
@@ -410,8 +437,11 @@ struct error *trace_show(struct profile *profile, const struct trace_options *op
 	call_summary_free(&view.summary);
 	line_queue_free(&view.queue);
 	buffer_free(&view.tail);
+	array_for_each(text, view.spare_texts, profile->options.jobs)
+		buffer_free(text);
+	free(view.spare_texts);
 	vec_free(&view.verdicts);
-	vec_free(&view.is_entry_shown);
+	vec_free(&view.entries);
 	vec_free(&view.roles.by_index);
 	syscall_tracker_free(view.tracker);
 	return error;
