@@ -177,6 +177,15 @@ bool entry_read_alone(struct entry_decoder *reader, struct bytes bytes, enum ent
 	return !reader->in.failed && !cursor_left(&reader->in);
 }
 
+const char *lone_stack_comm(struct bytes bytes)
+{
+	struct cursor in = cursor_over(bytes, false);
+
+	cursor_uleb(&in); /* the stack's number */
+	cursor_uleb(&in); /* its count of fields */
+	return cursor_uleb(&in) ? cursor_string(&in) : "";
+}
+
 void entry_reader_free(struct entry_decoder *reader)
 {
 	for (int kind = 0; kind < ENTRY_KINDS; kind++) {

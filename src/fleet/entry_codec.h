@@ -33,6 +33,8 @@ u32 entry_read(struct entry_decoder *reader, enum entry_kind kind);
 /* For what entry_write_alone() wrote. False if it is malformed. */
 bool entry_read_alone(struct entry_decoder *reader, struct bytes bytes, enum entry_kind kind,
 		      u32 *id);
+/* Of a stack that was written alone, without reading the rest. */
+const char *lone_stack_comm(struct bytes bytes);
 void entry_reader_free(struct entry_decoder *reader);
 
 /* The first 8 bytes of the MD5, little-endian. Unlike base/hash.h, the same on every machine. */

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/map.h"
+#include "base/sort.h"
 #include "fleet/entry_codec.h"
 
 /* A part is what the answer makes of a series: its event, and the labels that are kept. */
@@ -251,17 +252,33 @@ static struct error *ask_for_stacks(struct server_reading *reading)
 			       database, days, buffer_text(&filter));
 }
 
+struct sent_stack {
+	u64 comm_hash, hash;
+	struct bytes bytes;
+};
+
+/* A program's stacks share their frames, which stay in the CPU's cache if they are read together.
+ */
 static struct error *read_stacks(struct server_reading *reading)
 {
+	AUTO_FREE VEC(struct sent_stack) stacks = { 0 };
+	u32 id;
+
 	TRY(ask_for_stacks(reading));
 	for (struct cursor in = cursor_over(buffer_bytes(&reading->answer), false);
 	     cursor_left(&in);) {
 		const u64 hash = cursor_u64(&in);
-		u32 id;
+		const struct bytes bytes = row_binary_string(&in);
+		const char *comm = lone_stack_comm(bytes);
 
-		if (!entry_read_alone(&reading->reader, row_binary_string(&in), ENTRY_STACK, &id))
+		vec_push(&stacks,
+			 (struct sent_stack){ hash_bytes(comm, strlen(comm)), hash, bytes });
+	}
+	vec_sort_by_key(&stacks);
+	vec_for_each(stack, &stacks) {
+		if (!entry_read_alone(&reading->reader, stack->bytes, ENTRY_STACK, &id))
 			return malformed(reading, "stacks");
-		remember(&reading->stacks, hash, id);
+		remember(&reading->stacks, stack->hash, id);
 	}
 	return NULL;
 }
