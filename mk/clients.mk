@@ -4,4 +4,4 @@
 
 test-clients: build-packages all
 	@scripts/install-packages test clients
-	@AFAR_BUILD=$(BUILD) /usr/bin/python3 -m pytest --quiet tests/clients
+	@AFAR_BUILD=$(BUILD) scripts/pytest tests/clients

@@ -10,11 +10,11 @@ demo-fleet: build-packages all
 test-fleet: build-packages all target
 	@cmake --build $(BUILD) --target libafar
 	@scripts/install-packages test clickhouse
-	@AFAR_BUILD=$(BUILD) /usr/bin/python3 -m pytest --quiet -rsfE --timeout 150 tests/fleet/test_cluster.py
+	@AFAR_BUILD=$(BUILD) scripts/pytest --timeout 150 tests/fleet/test_cluster.py
 
 test-new-clickhouse: build-packages all
 	@cmake --build $(BUILD) --target libafar
 	@scripts/install-packages test
 	@command -v npm >/dev/null || scripts/install-packages npm
 	@npm install --silent --no-audit --no-fund --prefix $(BUILD)/chdb chdb
-	@AFAR_BUILD=$(BUILD) /usr/bin/python3 -m pytest --quiet -rsfE --timeout 150 tests/fleet/test_new_clickhouse.py
+	@AFAR_BUILD=$(BUILD) scripts/pytest --timeout 150 tests/fleet/test_new_clickhouse.py

@@ -10,7 +10,7 @@ GUEST_JOBS ?= 1
 .PHONY: test-guests
 test-guests: build-packages all
 	@scripts/install-packages test guests clickhouse $(if $(filter-out armhf s390x arm64 arm64-kvm,$(GUESTS)),cross)
-	@AFAR_BUILD=$(abspath $(BUILD)) GUESTS="$(GUESTS)" /usr/bin/python3 -m pytest --quiet -rsfE \
+	@AFAR_BUILD=$(abspath $(BUILD)) GUESTS="$(GUESTS)" scripts/pytest \
 		--numprocesses $(GUEST_JOBS) --dist loadgroup $(GUEST_TESTS)
 
 # The board build for every guest, and for two processors that have none.

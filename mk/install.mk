@@ -27,4 +27,4 @@ package:
 
 test-packages:
 	@scripts/install-packages build test package
-	@/usr/bin/python3 -m pytest --quiet -rsfE tests/packages
+	@scripts/pytest tests/packages

@@ -8,5 +8,5 @@ JDKS ?= 11 17 21 25
 .PHONY: test-runtimes
 test-runtimes: build-packages all
 	@scripts/install-packages test
-	@AFAR_BUILD=$(abspath $(BUILD)) PYTHONS="$(PYTHONS)" JDKS="$(JDKS)" /usr/bin/python3 -m pytest --quiet -rsfE \
+	@AFAR_BUILD=$(abspath $(BUILD)) PYTHONS="$(PYTHONS)" JDKS="$(JDKS)" scripts/pytest \
 		--timeout 600 tests/runtimes

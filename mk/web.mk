@@ -4,4 +4,4 @@
 
 test-web: build-packages all
 	@scripts/install-packages browser
-	@AFAR_BUILD=$(BUILD) /usr/bin/python3 -m pytest --quiet tests/browser
+	@AFAR_BUILD=$(BUILD) scripts/pytest tests/browser

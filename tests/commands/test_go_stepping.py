@@ -1,5 +1,6 @@
 """Go's frame sizes on targets with a link register, at every instruction of a program under QEMU."""
 
+import contextlib
 import itertools
 import os
 import re
@@ -91,6 +92,28 @@ def states_of(debugger, symbols):
     return states
 
 
+def states_through(stub, target, program, symbols):
+    command = [f"qemu-{target.machine}", "-g", stub.name, program]
+    with (
+        subprocess.Popen(command, cwd=stub.parent, env={"PATH": os.environ["PATH"]}) as qemu,
+        socket.socket(socket.AF_UNIX) as connection,
+    ):
+        try:
+            wait_until(lambda: not connection.connect_ex(str(stub)))
+            connection.settimeout(10)
+            return states_of(Debugger(connection, target), symbols)
+        finally:
+            qemu.kill()
+
+
+def states_under_qemu(target, program, symbols):
+    """Its stub can stop answering for a program that has threads and signals."""
+    for attempt in range(5):
+        with contextlib.suppress(TimeoutError):
+            return states_through(program.with_name(f"stub{attempt}"), target, program, symbols)
+    return pytest.fail("QEMU does not answer")
+
+
 @pytest.mark.parametrize("name", CHOSEN)
 def test_every_instruction_has_its_true_stack(tmp_path, name):
     target = TARGETS[name]
@@ -98,17 +121,7 @@ def test_every_instruction_has_its_true_stack(tmp_path, name):
     program = go_build(tmp_path, "spins.go", GOARCH=name)
     symbols = {symbol.removesuffix(".abi0"): address for symbol, address in addresses(program).items()}
     base = symbols["main.main"] - offset_of(program, symbols["main.main"])
-    command = [f"qemu-{target.machine}", "-g", "stub", program]
-    with (
-        subprocess.Popen(command, cwd=tmp_path, env={"PATH": os.environ["PATH"]}) as qemu,
-        socket.socket(socket.AF_UNIX) as connection,
-    ):
-        try:
-            wait_until(lambda: not connection.connect_ex(str(tmp_path / "stub")))
-            connection.settimeout(60)
-            states = states_of(Debugger(connection, target), symbols)
-        finally:
-            qemu.kill()
+    states = states_under_qemu(target, program, symbols)
 
     run("llvm-objcopy", "--strip-sections", program)
     indexes = [index for _, index in target.registers]

@@ -45,6 +45,7 @@ def test_a_wait_is_shared_among_the_files_that_it_spans(afar, load, graph):
     need_events("-e", "context-switches:k")
     with recorder(afar, *CLOCK, "--off-cpu", "--call-graph", graph, "--switch-output", load) as running:
         running.ask("spin 1")
+        wait_until((afar.folder / "perf.data").exists)
         wait_until(lambda: "switch" in afar("script", "-i", "perf.data", "--show-switch-events").out.lower())
         for _ in range(4):
             time.sleep(0.1)
