@@ -88,11 +88,11 @@ def tables(afar: str) -> None:
     with tempfile.TemporaryDirectory() as folder, running(command, folder) as load:
         answer(load)
         print_heading("Profiler, at 1 kHz", "The program is slowed by")
-        for name, flags in {"afar": [], "afar `--no-runtimes`": ["--no-runtimes"]}.items():
-            kept = kept_speeds([*own, *flags], load.pid, lambda: 1 / speed(load, SLICE_SECONDS), folder)
+        for name, words in {"afar": own, "afar `--no-runtimes`": [*own, "--no-runtimes"]}.items():
+            kept = kept_speeds(words, load.pid, lambda: 1 / speed(load, SLICE_SECONDS), folder)
             print_row(name, describe_loss(kept))
-        for name, flags in {"py-spy": [], "py-spy `--nonblocking`": ["--nonblocking"]}.items():
-            kept = [speed_under([*spy, *flags], load, SECONDS, folder) / speed(load, SECONDS) for _ in range(ROUNDS)]
+        for name, words in {"py-spy": spy, "py-spy `--nonblocking`": [*spy, "--nonblocking"]}.items():
+            kept = [speed_under(words, load, SECONDS, folder) / speed(load, SECONDS) for _ in range(ROUNDS)]
             print_row(name, describe_loss(kept))
         for profiler in (own, spy):
             speed_under(profiler, load, SECONDS_FOR_SHARES, folder)

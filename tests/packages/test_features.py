@@ -1,5 +1,6 @@
 """Board builds with chosen features, for this machine."""
 
+import os
 import re
 import subprocess
 
@@ -7,6 +8,7 @@ import pytest
 from harness import ROOT, run
 
 FEATURES = re.findall(r"^sources\.(\w+)", (ROOT / "mk/features.mk").read_text(), re.MULTILINE)
+COMMANDS = [feature for feature in FEATURES if feature not in ("probe_points", "metrics", "flight", "runtimes")]
 
 
 @pytest.fixture(scope="module")
@@ -21,9 +23,7 @@ def build(tmp_path_factory):
     return with_features
 
 
-@pytest.mark.parametrize(
-    "feature", [feature for feature in FEATURES if feature not in ("probe_points", "metrics", "flight")]
-)
+@pytest.mark.parametrize("feature", os.environ.get("BUILT_ALONE", "").split() or COMMANDS)
 def test_each_command_can_be_built_alone(build, feature):
     assert run(build(feature), "--list-cmds").out.split() == [feature.replace("_", "-"), "help", "version"]
 
@@ -47,6 +47,11 @@ def test_the_flight_recorder_can_be_left_out(build, tmp_path):
     command = ("record", "-e", "minor-faults:u", "--last", "1s", "true")
     assert "add flight to its FEATURES" in run(build("record"), *command, cwd=tmp_path, status=1).err
     run(build("record flight"), *command, cwd=tmp_path)
+
+
+def test_runtimes_can_be_added(build):
+    symbols = run("nm", f"{build('record runtimes')}.debug").out.split()
+    assert "runtimes_step" in symbols
 
 
 def test_metrics_can_be_left_out(build):
