@@ -194,10 +194,10 @@ def child_of(running):
 
 def test_names_outlast_a_storm_that_overflows_the_memory(afar, glitch):
     faults = ("-e", "minor-faults/period=1/u", *CLOCK, "-g")
-    done = record(afar, *faults, "--last", "1h", "--max-memory", "6M", "-m", "1M", glitch, "storm", 100, 700)
+    done = record(afar, *faults, "--last", "1h", "--max-memory", "12M", "-m", "1M", glitch, "storm", 100, 2000)
     assert "memory held only the last" in done.err
     lines = afar("script", "-i", dumps(afar)[0], "-G", "-F", "comm,ip,sym,dso").out
-    assert re.search(r"glitch +\w+ warm_up ", lines) and re.search(r"child69\d ", lines) and "child0 " not in lines
+    assert re.search(r"glitch +\w+ warm_up ", lines) and re.search(r"child19\d\d ", lines) and "child0 " not in lines
     assert "lost" in done.err or "dropped" in done.err or "([unknown])" not in lines
 
 
