@@ -20,7 +20,8 @@ until_shown() {{
 
 zram_start
 (while [ ! -e stop ]; do $zram_work; done) 2>/dev/null &
-step loaded $top -a --iterations 2
+# On MIPS the module itself has only one sample in 200.
+step loaded $top -a --iterations 2 -d 3 -E 500
 step graph $top -a --iterations 1 --call-graph fp,folded,0 --no-children
 touch stop; wait
 cat /proc/kallsyms >kallsyms
