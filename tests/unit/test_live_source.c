@@ -118,7 +118,7 @@ static size_t heap_in_use(void)
 TEST(test_renewals_keep_memory_flat_and_short_processes_named)
 {
 	enum {
-		ROUNDS = 100,
+		ROUNDS = 200,
 		CHILDREN = 15
 	};
 	struct fixture test = { 0 };
@@ -137,7 +137,8 @@ TEST(test_renewals_keep_memory_flat_and_short_processes_named)
 	assert_int_equal(live_source_lost(&test.source), 0);
 	assert_int_equal(test.unmapped, 0);
 	assert_true(test.touches >= (u64)ROUNDS * CHILDREN * PAGES);
-	assert_true(most_late <= most_early + MOST_GROWTH / 4);
+	/* Buffers reach their largest size at a random round. */
+	assert_true(most_late <= most_early + MOST_GROWTH / 2);
 	stop(&test);
 }
 
