@@ -74,7 +74,9 @@ def test_the_buffers_fit_the_bound(afar, load):
 
 
 def test_a_stalled_reader_costs_copies_then_samples_but_no_mappings(afar, load):
-    with started(load) as process, piping_recorder(afar, process, *FAULTS, "--call-graph", "dwarf") as running:
+    # The kernel copies up to the top of the stack, which is otherwise at a random and often short distance.
+    padded = started(load, env={"PADDING": "x" * 8192})
+    with padded as process, piping_recorder(afar, process, *FAULTS, "--call-graph", "dwarf") as running:
         for _ in range(PAGES // 10):
             process.ask("touch 10")
             process.ask("nap 1")

@@ -1,6 +1,7 @@
 """A pipe carries the names that its samples need and no others, also for a reader that takes it live."""
 
 import platform
+import re
 import shutil
 import struct
 import subprocess
@@ -61,7 +62,7 @@ def test_only_the_kernel_symbols_that_were_hit_travel(afar, load, options):
     record_pipe(afar, *IN_KERNEL_ONLY, "--kernel-callchains", *options, load, "touch", 5000)
     truth = afar("script", "-i", "perf.data", *FRAMES, "--kallsyms", "/proc/kallsyms").out
     data = written(afar)
-    assert data.count(b"handle_mm_fault\0") <= 2 and b"kernel_power_off" not in data
+    assert len(re.findall(rb"(?<!_)handle_mm_fault\0", data)) <= 1 and b"kernel_power_off" not in data
     as_if_from_elsewhere(afar, data, "[kernel.kallsyms]")
     live = through_pipe(afar, "script", *FRAMES)
     assert "handle_mm_fault" in truth and (live.out, live.err) == (truth, "")
