@@ -46,3 +46,9 @@ def second_cpu(cpus):
 def named_calls(booted_board):
     if booted_board.target == "mips64el":
         pytest.skip("this kernel's syscalls:* events never fire for 64-bit programs")
+
+
+@pytest.fixture
+def kprobes(guest):
+    if guest.target == "riscv64":
+        pytest.skip("this kernel refuses a probe at a function's first byte")

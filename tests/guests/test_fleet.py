@@ -51,7 +51,7 @@ def comparable(found):
     kept = Counter()
     for stack, samples in found.items():
         is_ours = stack.startswith(("known_stacks;_", "service;"))
-        kept[re.sub(r";(\[vdso\]|\w*vdso_\w+|__kernel_\w+)", "", stack) if is_ours else "others"] += samples
+        kept[re.sub(r";(\[vdso\]|\w*vdso_\w+|__(c_)?kernel_\w+)", "", stack) if is_ours else "others"] += samples
     return kept
 
 

@@ -22,9 +22,10 @@ echo 1000000 >$POLICY/scaling_setspeed
 sleep 1
 END
 cat >flood <<'END'
+set -- $(grep -m1 KernelPageSize /proc/self/smaps) # the buffer is two pages of so many KiB
 sleep 0.2
 kill -STOP $PPID
-for round in $(seq 30); do usleep 100; done
+for round in $(seq $((8 * $2))); do usleep 100; done
 sleep 0.3
 kill -CONT $PPID
 sleep 0.5

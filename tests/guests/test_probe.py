@@ -82,12 +82,6 @@ events >at-end
 """
 
 
-@pytest.fixture
-def kprobes(guest):
-    if guest.target == "riscv64":
-        pytest.skip("this kernel refuses a probe at a function's first byte")
-
-
 def recorded(guest, name):
     guest.step(f"record-{name}")
     return guest.afar("script", "-i", f"{name}.data", "-F", "event,trace").out

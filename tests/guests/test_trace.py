@@ -1,5 +1,6 @@
 """A board records a program's system calls, and the desk gives their names, paths, counts and durations."""
 
+import pytest
 from calling import check_calls, check_paths, counts_of, lines_of, matching, only, strace_counts
 from harness import ROOT, run
 
@@ -30,10 +31,12 @@ def test_names_arguments_and_durations(guest):
     check_calls(guest.afar("trace", "-i", "calls.data").err, guest.step("record").out)
 
 
+@pytest.mark.usefixtures("kprobes")
 def test_paths_and_descriptors(guest):
     check_paths(guest.afar("trace", "-i", "calls.data").err)
 
 
+@pytest.mark.usefixtures("kprobes")
 def test_writes_to_a_disk(guest):
     guest.step("disk")
     lines = lines_of(guest.afar("trace", "-i", "disk.data").err)
@@ -51,6 +54,7 @@ def test_counts_agree_with_strace(guest):
     assert (calls, errors) == (traced_calls, traced_errors)
 
 
+@pytest.mark.usefixtures("kprobes")
 def test_the_kernel_filters_the_calls_of_the_whole_machine(guest):
     guest.step("chosen")
     lines = lines_of(guest.afar("trace", "-i", "chosen.data").err)
@@ -64,9 +68,11 @@ def test_a_program_that_a_shell_starts(guest):
     text = guest.afar("trace", "-i", "child.data").err
     own = "\n".join(line for line in text.splitlines() if "): child/" in line)
     check_calls(own, guest.step("child").out)
-    check_paths(own)
+    if guest.target != "riscv64":  # which has no probes on returns
+        check_paths(own)
 
 
+@pytest.mark.usefixtures("kprobes")
 def test_no_probe_is_left_even_by_a_killed_recorder(guest):
     assert "vfs_getname" in guest.text("while-recording")
     assert "vfs_getname" not in guest.text("afterwards")
