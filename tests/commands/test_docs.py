@@ -52,7 +52,10 @@ REWRITES = [
         r"bash -c 'while ((SECONDS < 60)); do :; done' & \1 -p $! -F 999 --every 1s --batches 1; kill $! ",
     ),
     (r"https?://[\w.-]+(:\d+)?/profiles|/srv/profiles", "profiles"),
-    (r"(--host .*)-p gateway", r"\1-p $$"),
+    (
+        r"^(afar .*--host .*)-p gateway([^#\n]*)",
+        r"bash -c 'while ((SECONDS < 60)); do :; done' & \1-p $!\2; kill $! ",
+    ),
     (r" /usr/bin/shop\b", " $PWD/shop"),
     (r"--symfs sysroot -x", "--symfs / -x"),
     (r"(--apply .*)", r"\1; afar probe -d 'probe_shop:*'"),

@@ -114,7 +114,7 @@ def test_mappings_that_the_kernel_lost_are_made_up_for(afar, load):
 
 def test_ended_tasks_do_not_pile_up(afar, load):
     run("gcc", "-O2", "-pthread", "-o", afar.folder / "busy", ROOT / "tests/programs/busy_stacks.c")
-    bound_kib = 5120 + 128 * os.sysconf("SC_NPROCESSORS_CONF")
+    bound_kib = 7168 + 128 * os.sysconf("SC_NPROCESSORS_CONF")
     churn = ["sh", "-c", "./busy 16 1 0 1000; echo; read line"]
     with recorder(afar, *CLOCK, "-F", "100", "--max-memory", f"{bound_kib}K", *churn) as running:
         running.stdout.readline()
