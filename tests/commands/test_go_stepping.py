@@ -107,9 +107,9 @@ def states_through(stub, target, program, symbols):
 
 
 def states_under_qemu(target, program, symbols):
-    """Its stub can stop answering for a program that has threads and signals."""
+    """Its stub can fall silent, or answer out of turn, for a program that has threads and signals."""
     for attempt in range(5):
-        with contextlib.suppress(TimeoutError):
+        with contextlib.suppress(TimeoutError, ValueError):
             return states_through(program.with_name(f"stub{attempt}"), target, program, symbols)
     return pytest.fail("QEMU does not answer")
 
