@@ -5,15 +5,19 @@ import platform
 import random
 import shutil
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 from embedding import build_setting
 from harness import SANITIZER_SETTINGS
 from naming import build
 from perfdata import PerfData
+from recording import wait_until
 from shipping import ON_BOARD
 
 SAMPLES = 40000
+LONGEST_PAUSE_BETWEEN_CHECKS = 0.1
 CHANGES = {
     "emptied": lambda path: os.truncate(path, 0),
     "halved": lambda path: os.truncate(path, path.stat().st_size // 2),
@@ -22,12 +26,20 @@ CHANGES = {
 }
 
 
+def is_asleep(pid):
+    return all(
+        stat.read_text().rpartition(")")[2].split()[0] == "S" for stat in Path(f"/proc/{pid}").glob("task/*/stat")
+    )
+
+
 def script_around(afar, change):
     """Makes the change while the command waits to write. Gives its status, distinct lines and errors."""
     command = [afar.path, "script", "-j", "2", "-i", "perf.data", "-F", "pid,ip,sym,dso", "-G", "--symfs", "root"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, cwd=afar.folder, env=SANITIZER_SETTINGS, text=True, **pipes) as reader:
         lines = [reader.stdout.readline()]
+        wait_until(lambda: is_asleep(reader.pid))
+        time.sleep(LONGEST_PAUSE_BETWEEN_CHECKS)
         change()
         lines += reader.stdout.readlines()
         return reader.wait(), set(lines), reader.stderr.read()

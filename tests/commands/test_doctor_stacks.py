@@ -127,9 +127,20 @@ def test_inside_execve_and_exit_there_is_no_stack_to_copy(afar, x86, where):
     assert verdicts(diagnose(afar, data, "--symfs", x86.folder, *kernel)) == ["exec-or-exit"]
 
 
-def test_real_programs_that_start_and_end_need_no_larger_copy(afar):
+def test_real_programs_that_start_and_end_need_no_larger_copy(afar, tmp_path):
+    # Its small pages take execve many sampling periods to free, when the stack is gone already.
+    source = """
+        #include <sys/mman.h>
+        #include <sys/prctl.h>
+        #include <unistd.h>
+        int main(void) {
+            prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+            mmap(0, 128 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+            return execl("/bin/sh", "sh", "-c", "for i in $(seq 300); do /bin/true; done", NULL);
+        }
+    """
     need_events("-e", "cpu-clock:k")
-    record(afar, "-e", "cpu-clock", "--call-graph", "unwind", "sh", "-c", "for i in $(seq 300); do /bin/true; done")
+    record(afar, "-e", "cpu-clock", "--call-graph", "unwind", build(tmp_path / "large", source))
     found = verdicts(diagnose(afar, afar.folder / "perf.data"))
     assert "exec-or-exit" in found and "copy-too-small" not in found
 

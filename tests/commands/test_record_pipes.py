@@ -110,9 +110,14 @@ def test_so_does_a_jitdump_as_it_grows(afar, load):
         })`)());
     """)
     with piping(afar, shutil.which("node"), "--perf-prof", "busy.js") as (keyboard, shown):
-        for name in ("compiledEarly", "compiledLate"):
+
+        def runs_and_is_shown(name):
+            """On a busy machine one run can end before its code is compiled, or V8 has flushed its dump."""
             keyboard.write(name.encode())
-            wait_until(lambda name=name: name in str(shown()))
+            return name in str(shown())
+
+        for name in ("compiledEarly", "compiledLate"):
+            wait_until(lambda name=name: runs_and_is_shown(name), pause=0.5)
 
 
 @contextmanager
