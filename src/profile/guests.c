@@ -235,7 +235,7 @@ static struct guest *guest_new(struct guests *guests, s32 pid, struct guest_file
 	const struct mmap_fields *image =
 		recorded_image(guests, pid) ?: recorded_image(guests, DEFAULT_GUEST);
 
-	guest->space.version = FIRST_SPACE_VERSION + guests->all.count;
+	guest->space.version = guest->space.code_version = FIRST_SPACE_VERSION + guests->all.count;
 	guest->profile = guests->profile;
 	guest->pid = pid;
 	vec_push(&guests->all, guest);

@@ -47,8 +47,8 @@ void location_table_free(struct location_table *location_table)
 			continue;
 		if (state->tables)
 			unwind_tables_free(state->tables);
-		map_free(&state->locations[0]);
-		map_free(&state->locations[1]);
+		shared_map_free(&state->locations[0]);
+		shared_map_free(&state->locations[1]);
 		arena_free(&state->arena);
 		free(state);
 	}
@@ -63,7 +63,7 @@ void location_table_begin_pass(struct location_table *location_table, unsigned n
 		struct dso_state *state = (*dso)->state;
 
 		for (size_t i = 0; state && i < ARRAY_SIZE(state->locations); i++) {
-			map_for_each(slot, &state->locations[i])
+			map_for_each(slot, shared_map_view(&state->locations[i]))
 				((struct location *)slot->value)->named.state = ONCE_FRESH;
 			state->preparation_queued = false;
 		}
@@ -230,18 +230,19 @@ struct location *location_table_intern(struct location_table *location_table, co
 				       u64 offset, bool is_return)
 {
 	struct dso_state *state = dso_state_of(dso);
+	struct location *location = shared_map_get(&state->locations[is_return], offset);
 
+	if (location)
+		return location;
 	GUARD(&state->lock);
-
-	struct location *location = map_get(&state->locations[is_return], offset);
-
+	location = shared_map_get(&state->locations[is_return], offset);
 	if (!location) {
 		location = ARENA_NEW(&state->arena, struct location);
 		location->dso = dso;
 		location->offset = offset;
 		location->id = atomic_fetch_add(&location_table->location_count, 1);
 		location->is_return = is_return;
-		map_put(&state->locations[is_return], offset, location);
+		shared_map_add(&state->locations[is_return], offset, location);
 	}
 	return location;
 }

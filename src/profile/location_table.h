@@ -1,6 +1,7 @@
 /* The files and the locations of each DSO. Thread-safe, but for location_table_begin_pass(). */
 #pragma once
 
+#include "base/shared_map.h"
 #include "profile/pass.h"
 #include "profile/state.h"
 
@@ -12,8 +13,8 @@ struct dso_state {
 	struct unwind_tables *tables;
 	struct symbolizer *symbolizer;
 
+	struct shared_map locations[2]; /* by offset; [1] has the return addresses */
 	pthread_mutex_t lock;
-	struct map locations[2]; /* by offset; [1] has the return addresses */
 	struct arena arena;
 
 	/* The pipeline changes these, under its lock. */

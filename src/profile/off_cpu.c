@@ -46,7 +46,7 @@ struct off_cpu {
 };
 
 /* A derived sample has no addresses to look up, and may outlive its thread's memory. */
-static const struct address_space no_memory = { BIT(41) };
+static const struct address_space no_memory = { BIT(41), BIT(41) };
 
 static struct frame make_marker(struct profile *profile, const char *name)
 {

@@ -4,8 +4,8 @@
 #include "profile/guests.h"
 #include "symbols/recorded_sites.h"
 
-/* In the cache, these keys stand for DSOs, and the others for address spaces. */
-#define DSO_KEY BIT(43)
+/* In the cache, these keys are for addresses outside code, which any new mapping may change. */
+#define DATA_KEY BIT(43)
 #define RECENT_DSOS 16
 #define PREFETCH_DISTANCE ((size_t)3)
 #define CACHE_LINE 64
@@ -114,41 +114,35 @@ static void remember(struct resolver *resolver, u64 key, u64 address,
 	slots[0] = (struct cached_location){ address, key, location };
 }
 
-/* Caches locations by DSO too: many processes map one file, and its table has a lock. */
-static const struct location *find_in_dso(struct resolver *resolver, const struct dso *dso,
-					  u64 offset, bool is_return)
-{
-	u64 key = DSO_KEY + 2 * (u64)dso->id + is_return;
-	const struct location *location = resolver_recall(resolver, key, offset);
-
-	if (location)
-		return location;
-	location = location_table_intern(resolver->location_table, dso, offset, is_return);
-	remember(resolver, key, offset, location);
-	return location;
-}
-
 const struct location *resolver_find_slowly(struct resolver *resolver,
 					    const struct address_space *space, bool in_kernel,
 					    u64 address, bool is_return)
 {
 	const struct mapping *mapping = address_space_find(space, address);
-	const struct location *location = &resolver->location_table->unmapped;
+	const bool is_code = mapping && mapping->executable;
+	const u64 key = is_code ? resolver_key(space, is_return)
+				: DATA_KEY + 2 * space->version + is_return;
+	const struct location *location = is_code ? NULL : resolver_recall(resolver, key, address);
 	const struct dso *dso;
 
+	if (location)
+		return location;
+	location = &resolver->location_table->unmapped;
 	if (mapping &&
 	    is_generated_after_all(resolver->location_table, mapping, address - is_return))
-		location = find_in_dso(resolver, mapping->generated, address, is_return);
+		location = location_table_intern(resolver->location_table, mapping->generated,
+						 address, is_return);
 	else if (mapping)
-		location = find_in_dso(resolver, mapping->dso,
-				       address - mapping->start + mapping->offset, is_return);
+		location = location_table_intern(resolver->location_table, mapping->dso,
+						 address - mapping->start + mapping->offset,
+						 is_return);
 	else if (in_kernel && (dso = unmapped_kernel_module_at(resolver->location_table, address)))
-		location = find_in_dso(resolver, dso, address, is_return);
+		location = location_table_intern(resolver->location_table, dso, address, is_return);
 	else if (BUILT_WITH(runtimes) && (dso = runtime_dso_at(resolver->profile, address)))
-		location = find_in_dso(resolver, dso, address, false);
+		location = location_table_intern(resolver->location_table, dso, address, false);
 
 	if (once_is_done(&location->named))
-		remember(resolver, resolver_key(space, is_return), address, location);
+		remember(resolver, key, address, location);
 	else if (resolver->into)
 		resolved_add_unnamed(resolver->into, location);
 	return location;
@@ -177,7 +171,7 @@ static const struct location *find_in_guest(struct resolver *resolver, const str
 	if (BUILT_WITH(guests) && resolver->profile->guests &&
 	    sample->mode == CPU_MODE_GUEST_KERNEL)
 		dso = guest_dso_at(sample->kernel_space, address, resolver->needs & NEED_SYMBOLS);
-	return dso ? find_in_dso(resolver, dso, address, false)
+	return dso ? location_table_intern(resolver->location_table, dso, address, false)
 		   : &resolver->location_table->unmapped;
 }
 
@@ -352,6 +346,8 @@ struct error *resolver_unwind(struct resolver *resolver, const struct record_bat
 			prefetch_sample(record + 2 * PREFETCH_DISTANCE);
 		if (i + PREFETCH_DISTANCE < record_batch->contexts.count)
 			prefetch_slots(resolver, record_batch, context + PREFETCH_DISTANCE);
+		resolver->coming =
+			context->record + 1U < record_batch->record_count ? record + 1 : NULL;
 		if (unlikely(record->type != RECORD_SAMPLE))
 			add_other_record(resolver, record, context);
 		else if (!add_sample(resolver, record_batch, context))

@@ -3,6 +3,7 @@
 
 #include "profile/location_table.h"
 #include "profile/replay.h"
+#include "unwind/stack_hints.h"
 
 /* A record batch's samples. It can be reused. */
 struct resolved {
@@ -16,7 +17,7 @@ struct resolved {
 #define LOCATION_CACHE_SIZE 16384
 
 struct cached_location {
-	u64 address, key; /* by address space, only locations that are already named are kept */
+	u64 address, key; /* only locations that are already named are kept */
 	const struct location *location;
 };
 
@@ -34,6 +35,8 @@ struct resolver {
 
 	struct unwinder *unwinder;
 	struct unwound_frame *unwound;
+	struct stack_hints hints;
+	const struct record *coming;              /* the next one, or NULL */
 	const struct address_space *kernel_space; /* for batch_kernel_symbolizer() */
 	bool has_sites; /* of a runtime, anywhere in the recording so far */
 	u64 last_site_address;
@@ -72,7 +75,7 @@ const struct location *resolver_find_slowly(struct resolver *resolver,
 
 static inline u64 resolver_key(const struct address_space *space, bool is_return)
 {
-	return 2 * space->version + is_return;
+	return 2 * space->code_version + is_return;
 }
 
 /* The cache has two neighbouring slots for each address, the newer entry first. */

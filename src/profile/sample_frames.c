@@ -127,7 +127,7 @@ static struct unwind_request request_for(struct stack_builder *stack)
 	return (struct unwind_request){
 		.arch = stack->arch,
 		.big_endian = stack->sample->event->big_endian,
-		.address_space_version = stack->sample->user_space->version,
+		.address_space_version = stack->sample->user_space->code_version,
 		.find_code = find_code,
 		.context = stack,
 	};
@@ -187,6 +187,16 @@ static size_t unwind_despite_skid(struct stack_builder *stack, size_t limit, enu
 	return skid_check(&request, stack->resolver->unwound, count, end);
 }
 
+static void fetch_coming_stack(const struct stack_builder *stack)
+{
+	const struct record *coming = stack->resolver->coming;
+
+	if (coming && stack->arch && stack->arch->abi)
+		stack_hints_fetch_ahead(&stack->resolver->hints, stack->arch, stack->sample->event,
+					stack->fields, stack->sample->record.bytes,
+					(struct bytes){ coming->bytes, coming->size });
+}
+
 static void add_unwound(struct stack_builder *stack)
 {
 	enum stack_end end = stack->arch ? STACK_DEPTH_LIMIT : STACK_NO_RULE;
@@ -196,11 +206,15 @@ static void add_unwound(struct stack_builder *stack)
 	/* Faulty unwind rules can loop without using up the stack copy, so bound the frames. */
 	size_t possible = stack->fields->stack.size / sizeof(u32) + FRAMES_WITHOUT_MEMORY;
 
+	fetch_coming_stack(stack);
 	if (room && !resumes && sample_has_skid(stack->fields, stack->sample->event, stack->arch))
 		count = unwind_despite_skid(stack, MIN(room, possible), &end);
 	else if (stack->arch && room)
 		count = unwind(stack, &stack->fields->user_registers, stack->fields->stack, resumes,
 			       MIN(room, possible), &end);
+	if (count)
+		stack_hints_learn(&stack->resolver->hints, stack->arch, stack->sample->event,
+				  stack->fields, stack->resolver->unwound, count);
 	if (end == STACK_DEPTH_LIMIT && count < room)
 		end = STACK_NO_PROGRESS;
 	if (count)

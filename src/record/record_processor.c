@@ -347,7 +347,7 @@ static struct unwind_request request_for(struct visit *visit)
 		.register_mask = registers->mask,
 		.registers = registers->values,
 		.stack = visit->fields.stack,
-		.address_space_version = visit->space->version,
+		.address_space_version = visit->space->code_version,
 		.find_code = find_code,
 		.context = visit,
 		.may_read_tables = may_read_tables,
@@ -582,36 +582,6 @@ static const struct address_space *space_of(struct record_processor *processor,
 				fields->misc & MISC_CPU_MODE);
 }
 
-static u64 stack_address(const struct record_processor *processor,
-			 const struct registers *registers)
-{
-	u64 address = 0;
-
-	registers_get(registers, processor->arch->abi->stack_pointer, HOST_BIG_ENDIAN, &address);
-	return address;
-}
-
-/* If `next` differs from `record` in more than the length of its chain, this fetches in vain. */
-static void fetch_next_stack(const struct visit *visit, const struct record *record, const u8 *next)
-{
-	const struct sample_fields *fields = &visit->fields;
-	struct registers registers = fields->user_registers;
-	const size_t chain = (size_t)(fields->chain - record->bytes);
-	const u64 length = load_u64(next + chain - sizeof(u64), HOST_BIG_ENDIAN);
-	u32 tid = load_u32(next + visit->event->layout.sample_tid + sizeof(u32), HOST_BIG_ENDIAN);
-
-	if (length > fields->chain_length + fields->stack_capacity / sizeof(u64))
-		return;
-
-	const ptrdiff_t shift = ((ptrdiff_t)length - (ptrdiff_t)fields->chain_length) * 8;
-	struct bytes copy = { next + (fields->stack.data - record->bytes + shift),
-			      (size_t)((ptrdiff_t)fields->stack_capacity - MAX(shift, 0)) };
-
-	registers.values = next + (registers.values - record->bytes + shift);
-	stack_hints_fetch(&visit->processor->hints, (s32)tid, copy,
-			  stack_address(visit->processor, &registers));
-}
-
 void record_processor_unwind(struct record_processor *processor, const struct record *record,
 			     const struct sample_fields *fields, const u8 *next,
 			     struct encoder *unwound)
@@ -621,13 +591,13 @@ void record_processor_unwind(struct record_processor *processor, const struct re
 	struct unwound_chain chain;
 
 	if (next)
-		fetch_next_stack(&visit, record, next);
+		stack_hints_fetch_ahead(&processor->hints, processor->arch, visit.event, fields,
+					record->bytes, (struct bytes){ next, record->size });
 
 	bool is_finished = find_frames(&visit, &chain);
 
-	stack_hints_learn(&processor->hints, fields->tid,
-			  stack_address(processor, &fields->user_registers), processor->frames,
-			  chain.count);
+	stack_hints_learn(&processor->hints, processor->arch, visit.event, fields,
+			  processor->frames, chain.count);
 	if (is_finished)
 		encode_unwound_sample(unwound, record, fields, chain);
 }

@@ -48,6 +48,18 @@ const struct mapping *mapping_tree_find_below(const struct mapping_tree *tree, u
 	return found;
 }
 
+bool mapping_tree_has_code(const struct mapping_tree *tree, u64 start, u64 last)
+{
+	if (!tree)
+		return false;
+	if (last < tree->mapping.start)
+		return mapping_tree_has_code(tree->lower, start, last);
+	if (start > tree->mapping.last)
+		return mapping_tree_has_code(tree->higher, start, last);
+	return tree->mapping.executable || mapping_tree_has_code(tree->lower, start, last) ||
+	       mapping_tree_has_code(tree->higher, start, last);
+}
+
 struct mapping_tree *mapping_tree_hold(struct mapping_tree *tree)
 {
 	if (tree)

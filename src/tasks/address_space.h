@@ -21,6 +21,7 @@ void mapping_tree_visit(const struct mapping_tree *tree,
 			void (*visit)(void *context, const struct mapping *mapping), void *context);
 /* The last mapping that starts at or below `address`, whether it reaches it or not. */
 const struct mapping *mapping_tree_find_below(const struct mapping_tree *tree, u64 address);
+bool mapping_tree_has_code(const struct mapping_tree *tree, u64 start, u64 last);
 /* These take over the caller's reference and give a new one. Other holders see no change. */
 struct mapping_tree *mapping_tree_add(struct mapping_tree *tree, const struct mapping *mapping);
 struct mapping_tree *mapping_tree_remove(struct mapping_tree *tree, u64 start, u64 last);
@@ -29,7 +30,8 @@ void mapping_tree_release(struct mapping_tree *tree);
 
 /* One moment of a process's memory, or the kernel's. Immutable. */
 struct address_space {
-	u64 version; /* never 0; equal versions have equal mappings */
+	u64 version;      /* never 0; equal versions have equal mappings */
+	u64 code_version; /* the same for executable mappings alone */
 	struct mapping_tree *mappings;
 	/* Until a new program runs, the user registers in its samples are still the old one's. */
 	struct mapping_tree *before_exec;

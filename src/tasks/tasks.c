@@ -66,13 +66,14 @@ static void withdraw_space(struct tasks *tasks, struct process *process)
 static struct address_space *next_version(struct tasks *tasks, struct process *process)
 {
 	withdraw_space(tasks, process);
-	process->present.version = ++tasks->last_version;
+	process->present.version = process->present.code_version = ++tasks->last_version;
 	return &process->present;
 }
 
 static struct address_space copy_space(const struct address_space *space)
 {
-	return (struct address_space){ space->version, mapping_tree_hold(space->mappings),
+	return (struct address_space){ space->version, space->code_version,
+				       mapping_tree_hold(space->mappings),
 				       mapping_tree_hold(space->before_exec),
 				       mapping_tree_hold(space->jitted) };
 }
@@ -88,8 +89,13 @@ static const struct address_space *give_space(struct process *process)
 
 static void add_mapping(struct tasks *tasks, struct process *process, const struct mapping *mapping)
 {
+	const u64 code_version = process->present.code_version;
 	struct address_space *space = next_version(tasks, process);
 
+	/* Allocators map data all the time, which need not empty the caches of addresses. */
+	if (!mapping->executable && !space->before_exec && !space->jitted &&
+	    !mapping_tree_has_code(space->mappings, mapping->start, mapping->last))
+		space->code_version = code_version;
 	space->mappings = mapping_tree_add(space->mappings, mapping);
 	if (space->jitted && mapping->dso->kind == DSO_FILE)
 		space->jitted = mapping_tree_remove(space->jitted, mapping->start, mapping->last);

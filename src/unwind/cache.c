@@ -4,59 +4,41 @@ static const struct frame_rule outside_code = { .method = STEP_NONE, .end = STAC
 
 void rule_cache_free(struct rule_cache *cache)
 {
-	map_for_each(slot, &cache->objects) {
-		map_free(slot->value);
-		free(slot->value);
-	}
-	map_free(&cache->objects);
 	interner_free(&cache->rules);
 	interner_free(&cache->skipped.pairs);
 	vec_free(&cache->skipped.places);
 }
 
-static const struct frame_rule *compile(struct rule_cache *cache, const struct code_site *site)
+static struct frame_rule *intern(struct interner *rules, const struct frame_rule *rule)
 {
-	union frame_rule_room room;
+	u32 id = interner_add(rules, rule, frame_rule_size(rule));
 
-	frame_rule_compile(site, &room);
-
-	u32 id = interner_add(&cache->rules, &room, frame_rule_size(&room.rule));
-
-	return (const struct frame_rule *)cache->rules.keys.items[id].data;
+	return (struct frame_rule *)rules->keys.items[id].data;
 }
 
-static struct map *rules_of(struct rule_cache *cache, const struct unwind_tables *tables)
-{
-	struct map *rules = map_get(&cache->objects, (uintptr_t)tables);
-
-	if (!rules) {
-		rules = NEW(struct map);
-		map_put(&cache->objects, (uintptr_t)tables, rules);
-	}
-	return rules;
-}
-
+/* Two threads may compile one rule at once, which is rarer than they would wait for each other. */
 static const struct frame_rule *rule_at(const struct cache_view *view, struct code_site *site,
 					u64 address)
 {
 	const struct unwind_request *request = view->request;
-	struct rule_cache *cache = view->cache;
-
-	if (!site->tables)
-		return compile(cache, site);
-
-	struct map *rules = rules_of(cache, site->tables);
-	u64 key = site->file_offset << 3 | (u64)(site->arch->word_size == 8) << 2 |
-		  (u64)site->thumb << 1 | site->is_return;
-	const struct frame_rule *rule = map_get(rules, key);
+	const u64 key = site->file_offset << 3 | (u64)(site->arch->word_size == 8) << 2 |
+			(u64)site->thumb << 1 | site->is_return;
+	struct frame_rule *rule = site->tables ? shared_map_get(&site->tables->rules, key) : NULL;
+	union frame_rule_room room;
 
 	if (rule)
 		return rule;
-	if (request->may_read_tables && !request->may_read_tables(request->context, address))
+	if (site->tables && request->may_read_tables &&
+	    !request->may_read_tables(request->context, address))
 		site->tables = NULL;
-	rule = compile(cache, site);
-	if (site->tables)
-		map_put(rules, key, (void *)rule);
+	frame_rule_compile(site, &room);
+	if (!site->tables)
+		return intern(&view->cache->rules, &room.rule);
+
+	GUARD(&site->tables->rules_lock);
+	rule = intern(&site->tables->distinct_rules, &room.rule);
+	if (!shared_map_get(&site->tables->rules, key))
+		shared_map_add(&site->tables->rules, key, rule);
 	return rule;
 }
 

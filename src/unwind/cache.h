@@ -1,11 +1,9 @@
 /*
- * One thread's compiled rules. In front is a small table by run-time address; behind it is a map
- * by file offset for each object, which serves every process that maps the object.
+ * One thread's small table of compiled rules, by run-time address. Behind it, each object's tables
+ * have a map by file offset, which serves every thread, and every process that maps the object.
  */
 #pragma once
 
-#include "base/interner.h"
-#include "base/map.h"
 #include "unwind/rule.h"
 
 #define CACHE_INDEX_BITS 12
@@ -33,8 +31,7 @@ struct skipped_callers {
 /* Zeroed when empty. Leaves are many and seldom repeat, so they have lines of their own. */
 struct rule_cache {
 	struct cache_line returns[1 << CACHE_INDEX_BITS], leaves[1 << CACHE_INDEX_BITS];
-	struct map objects; /* from unwind tables to a map of their rules */
-	struct interner rules;
+	struct interner rules; /* of code without tables */
 	struct skipped_callers skipped;
 };
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "perfdata/sample.h"
 #include "unwind/request.h"
 
 #define HINTED_THREADS 32
@@ -19,7 +20,13 @@ struct stack_hints {
 	struct thread_hints threads[HINTED_THREADS];
 };
 
-/* Call these two before and after a copy that starts at `address` is unwound. */
-void stack_hints_fetch(const struct stack_hints *hints, s32 tid, struct bytes copy, u64 address);
-void stack_hints_learn(struct stack_hints *hints, s32 tid, u64 address,
+/*
+ * Fetches from the stack copy in `coming`, taking that for a sample which is laid out like the one
+ * in `record`, but for the length of its chain. If it is not, the fetching is in vain.
+ */
+void stack_hints_fetch_ahead(const struct stack_hints *hints, const struct arch *arch,
+			     const struct event *event, const struct sample_fields *fields,
+			     const u8 *record, struct bytes coming);
+void stack_hints_learn(struct stack_hints *hints, const struct arch *arch,
+		       const struct event *event, const struct sample_fields *fields,
 		       const struct unwound_frame *frames, size_t count);

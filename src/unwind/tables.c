@@ -59,6 +59,8 @@ void unwind_tables_free(struct unwind_tables *tables)
 	vec_free(&tables->eh_frame.table.index);
 	vec_free(&tables->debug_frame.table.index);
 	vec_free(&tables->bounds.functions);
+	shared_map_free(&tables->rules);
+	interner_free(&tables->distinct_rules);
 	free(tables);
 }
 

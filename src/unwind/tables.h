@@ -2,7 +2,9 @@
 #pragma once
 
 #include "arch/instruction.h"
+#include "base/interner.h"
 #include "base/once.h"
+#include "base/shared_map.h"
 #include "dwarf/exidx.h"
 #include "unwind/bounds.h"
 #include "unwind/go_frames.h"
@@ -26,6 +28,11 @@ struct unwind_tables {
 	const struct elf_section *stub_sections[5]; /* any may be NULL; the first is .plt */
 	u64 entry;                                  /* 0 if there is none */
 	bool is_program;
+
+	/* What cache.c has compiled so far. */
+	struct shared_map rules;
+	struct interner distinct_rules;
+	pthread_mutex_t rules_lock;
 };
 
 struct unwind_tables *unwind_tables_new(const struct binary *binary, struct warnings *warnings);

@@ -51,6 +51,24 @@ def test_a_programs_copied_code_keeps_its_names(afar, tmp_path, large, memory):
     assert names(afar, data, tmp_path) == ["hot", "hot", UNKNOWN]
 
 
+def test_data_that_is_mapped_later_changes_only_the_addresses_that_it_covers(afar, tmp_path, large):
+    data = started()
+    expected = []
+    for start, path, at_program, at_data in [
+        (PROGRAM - PAGE, "/first", "/large", "/first"),
+        (PROGRAM - PAGE, "/second", "/large", "/second"),
+        (PROGRAM + large // PAGE * PAGE, "/third", "/third", "/second"),
+    ]:
+        data.mmap(7, start, PAGE, path, protection=1)
+        # Enough for some to find what earlier ones left in a cache.
+        for _ in range(1000):
+            data.sample(7, PROGRAM + large)
+            data.sample(7, PROGRAM - PAGE)
+            expected += [f"({at_program})", f"({at_data})"]
+        data.round()
+    assert names(afar, data, tmp_path, "ip,dso") == expected
+
+
 def test_a_jits_map_comes_before_the_copied_file(afar, tmp_path, large):
     data = started()
     data.mmap(7, PROGRAM + HUGE, HUGE, "//anon")

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "base/once.h"
 #include "base/parallel.h"
+#include "base/shared_map.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "base/warnings.h"
@@ -324,6 +325,48 @@ static void do_shared_work(void *context, size_t index, unsigned worker UNUSED)
 	warnings_add(&work->warnings, "note %zu", 2 - index % 3);
 }
 
+#define SHARED_KEYS 5000
+
+struct shared_numbers {
+	struct shared_map map;
+	pthread_mutex_t lock;
+	u64 values[SHARED_KEYS];
+	atomic_uint wrong;
+};
+
+static void find_or_add_number(void *context, size_t index, unsigned worker UNUSED)
+{
+	struct shared_numbers *numbers = context;
+	const u64 key = index / 4;
+	u64 *value = shared_map_get(&numbers->map, key);
+
+	if (value) {
+		numbers->wrong += *value != key + 1;
+		return;
+	}
+	GUARD(&numbers->lock);
+	if (!shared_map_get(&numbers->map, key)) {
+		numbers->values[key] += key + 1;
+		shared_map_add(&numbers->map, key, &numbers->values[key]);
+	}
+}
+
+TEST(a_shared_map_can_be_read_while_it_grows)
+{
+	static struct shared_numbers numbers;
+	size_t count = 0;
+
+	assert_null(shared_map_get(&numbers.map, 0));
+	parallel_for(4, (size_t)4 * SHARED_KEYS, find_or_add_number, &numbers);
+	assert_int_equal(numbers.wrong, 0);
+	map_for_each(slot, shared_map_view(&numbers.map)) {
+		assert_int_equal(*(u64 *)slot->value, slot->key + 1);
+		count++;
+	}
+	assert_int_equal(count, SHARED_KEYS);
+	shared_map_free(&numbers.map);
+}
+
 TEST(parallel_work_is_done_once_and_noted_in_order)
 {
 	struct shared_work work = { 0 };
@@ -356,6 +399,7 @@ int main(void)
 		cmocka_unit_test(numbers_are_parsed_whole_or_not_at_all),
 		cmocka_unit_test(arena_memory_is_zeroed_aligned_and_disjoint),
 		cmocka_unit_test(build_ids_round_trip_and_allow_for_padding),
+		cmocka_unit_test(a_shared_map_can_be_read_while_it_grows),
 		cmocka_unit_test(parallel_work_is_done_once_and_noted_in_order),
 	};
 

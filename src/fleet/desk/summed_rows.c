@@ -345,8 +345,8 @@ struct summed_samples *summed_rows_make(const struct fleet_sums *sums, struct pr
 								 .path = "//anon" }) };
 
 	summed->task = (struct task){ -1, -1, .name = "" };
-	summed->spaces[false] = (struct address_space){ 1 };
-	summed->spaces[true] = (struct address_space){ 2, mapping_tree_add(NULL, &some) };
+	summed->spaces[false] = (struct address_space){ 1, 1 };
+	summed->spaces[true] = (struct address_space){ 2, 2, mapping_tree_add(NULL, &some) };
 	locate_frames_in_use(&maker);
 	add_rows(&maker);
 	vec_free(&maker.texts);
