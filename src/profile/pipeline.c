@@ -9,28 +9,29 @@
  * symbols and debug sections, which are slow to load. So that is done in steps of its own, and
  * meanwhile the jobs that wait for it step aside while later ones are unwound. Where order does
  * not matter, only the samples that wait step aside.
+ *
+ * Each worker fills caches and tables of its own, so as few as possible take part: the one that
+ * rested last is woken first, and a thread is started only for a step that no other can take.
  */
 #include "profile/pipeline.h"
 
-#include "base/parallel.h"
 #include "perfdata/reader.h"
 #include "profile/changed_files.h"
 #include "profile/off_cpu.h"
 #include "sys/heap.h"
 
-/*
- * How far reading may be ahead of finishing, in bytes of records. It comes in bursts, a round at a
- * time, and the other workers need a stock of record batches to bridge one.
- */
-#define WINDOW (56 * MIB)
-#define FIELDS_WINDOW (8 * MIB) /* where reading is a large part of all the work */
-#define WINDOW_FOR_EACH_WORKER (4 * MIB)
+/* How far reading may be ahead of finishing, in bytes of records. */
+#define WINDOW (32 * MIB)
+#define FIELDS_WINDOW (16 * MIB) /* where reading is a large part of all the work */
 /* The least that a batch counts for: small records take this much with their samples and frames. */
 #define LEAST_BATCH_BYTES (96 * KIB)
 
 /* How far the other workers may run ahead of a job that waits for its names. */
 #define MOST_JOBS 4096
 #define MOST_HELD_BYTES (48 * MIB)
+
+/* The later ones do less of the work, and would leave most of a huge page unused. */
+#define WORKERS_ON_HUGE_PAGES 2
 
 enum stage {
 	STAGE_READ,
@@ -52,6 +53,8 @@ struct job {
 	size_t buffered_bytes, held_bytes;
 	bool is_last, was_split;
 	struct resolved *resolved;
+	struct buffer *text;
+	const struct worker *worker; /* the last one to have it */
 	struct batch batch;
 	struct error *error; /* met after its last sample */
 };
@@ -61,15 +64,34 @@ struct preparation {
 	unsigned step;
 };
 
+struct worker {
+	struct pipeline *pipeline;
+	unsigned index;
+	struct resolver *resolver;
+	bool has_thread;
+	pthread_t thread;
+	bool is_idle;
+	pthread_cond_t woken;
+	struct worker *next_idle;
+};
+
+/* Buffers that no job has, each with the worker that filled it last. */
+typedef VEC(struct spare {
+	void *item;
+	const struct worker *worker;
+}) spare_list;
+
 struct pipeline {
 	struct profile *profile;
 	const struct pass *pass;
-	unsigned needs, workers;
+	unsigned needs, most_workers;
 	struct replay replay;
 	struct off_cpu *off_cpu; /* or NULL */
 
 	pthread_mutex_t lock;
-	pthread_cond_t changed;
+	struct worker *workers, *idle;
+	unsigned started_count;
+	bool is_waking;   /* a worker is on its way to look for a step */
 	struct job *jobs; /* a ring */
 	u64 window;
 	size_t held_bytes;
@@ -83,24 +105,72 @@ struct pipeline {
 	VEC(struct preparation) preparations;
 	size_t next_preparation, preparations_done;
 
-	/* Spare buffers, reused newest first while they are still in the CPU's cache. */
-	VEC(struct record_batch *) spare_batches;
-	VEC(struct resolved *) spare_resolved;
-	VEC(struct buffer) spare_texts;
+	spare_list spare_batches, spare_resolved, spare_texts;
 };
 
-#define take_spare(spares, otherwise) \
-	((spares)->count ? (spares)->items[--(spares)->count] : (otherwise))
+/* A worker's own is best: the CPU's cache may still hold it, and no other core's does. */
+static void *take_spare(spare_list *spares, const struct worker *worker, size_t size)
+{
+	if (!spares->count)
+		return xcalloc(1, size);
+
+	struct spare *newest = &vec_last(spares), *chosen = newest;
+
+	while (chosen > spares->items && chosen->worker != worker)
+		chosen--;
+	if (chosen->worker != worker)
+		chosen = newest;
+
+	void *item = chosen->item;
+
+	memmove(chosen, chosen + 1, (size_t)(newest - chosen) * sizeof(*chosen));
+	spares->count--;
+	return item;
+}
 
 static struct job *job_at(const struct pipeline *pipeline, u64 number)
 {
 	return &pipeline->jobs[number % MOST_JOBS];
 }
 
-/* Drops the lock to do a job, and wakes another worker, since there may be more jobs. */
+/* Is called with the lock held, and drops it for what is slow. */
+typedef void step_function(struct pipeline *pipeline, struct worker *worker);
+
+static step_function *next_step(struct pipeline *pipeline);
+static void *run_worker(void *context);
+
+static void wake_idle_worker(struct pipeline *pipeline)
+{
+	struct worker *worker = pipeline->idle;
+
+	pipeline->idle = worker->next_idle;
+	worker->is_idle = false;
+	pthread_cond_signal(&worker->woken);
+}
+
+/* If a thread cannot be had, the others do its share. */
+static void start_worker(struct pipeline *pipeline)
+{
+	struct worker *worker = &pipeline->workers[pipeline->started_count++];
+
+	pthread_mutex_unlock(&pipeline->lock);
+	worker->has_thread = !pthread_create(&worker->thread, NULL, run_worker, worker);
+	pthread_mutex_lock(&pipeline->lock);
+	if (!worker->has_thread) {
+		pipeline->most_workers = pipeline->started_count;
+		pipeline->is_waking = false;
+	}
+}
+
+/* Drops the lock, and has another worker come if there is a step for it. */
 static void leave(struct pipeline *pipeline)
 {
-	pthread_cond_signal(&pipeline->changed);
+	bool has_more_workers = pipeline->idle || pipeline->started_count < pipeline->most_workers;
+
+	if (has_more_workers && !pipeline->is_waking && next_step(pipeline)) {
+		pipeline->is_waking = true;
+		(pipeline->idle ? wake_idle_worker : start_worker)(pipeline);
+	}
 	pthread_mutex_unlock(&pipeline->lock);
 }
 
@@ -137,16 +207,11 @@ static void update_held_bytes(struct pipeline *pipeline, struct job *job)
 	pipeline->held_bytes += job->held_bytes;
 }
 
-/* Each try_*() is called with the lock held, and says whether it found something to do. */
-
-static bool try_read(struct pipeline *pipeline)
+static void read_job(struct pipeline *pipeline, struct worker *worker)
 {
-	if (pipeline->is_reading || pipeline->input_ended || !has_room_for_job(pipeline))
-		return false;
-
 	struct profile *profile = pipeline->profile;
 	struct record_batch *record_batch =
-		take_spare(&pipeline->spare_batches, NEW(struct record_batch));
+		take_spare(&pipeline->spare_batches, worker, sizeof(*record_batch));
 	u64 finished = pipeline->finished_count, records_finished = pipeline->finished.records;
 	u64 records_cold = cold_records(pipeline);
 
@@ -174,7 +239,15 @@ static bool try_read(struct pipeline *pipeline)
 			      is_buffered ? record_batch->bytes : 0,
 			      .is_last = pipeline->input_ended,
 			      .error = error };
-	return true;
+}
+
+static void put_last_preparation_first(struct pipeline *pipeline)
+{
+	struct preparation *first = &pipeline->preparations.items[pipeline->next_preparation];
+	struct preparation last = vec_last(&pipeline->preparations);
+
+	vec_last(&pipeline->preparations) = *first;
+	*first = last;
 }
 
 static void queue_preparations(struct pipeline *pipeline, const struct resolved *resolved)
@@ -189,6 +262,9 @@ static void queue_preparations(struct pipeline *pipeline, const struct resolved 
 			dso_preparation_steps(pipeline->profile->location_table, dso->dso);
 		for (unsigned step = 0; step < dso->steps_left; step++)
 			vec_push(&pipeline->preparations, (struct preparation){ dso, step });
+		/* That step loads symbols, which a running kernel takes long to print. */
+		if (dso->steps_left && dso->dso->kind == DSO_KERNEL)
+			put_last_preparation_first(pipeline);
 	}
 }
 
@@ -196,19 +272,19 @@ static void queue_preparations(struct pipeline *pipeline, const struct resolved 
 static bool has_enough_fields(const struct pipeline *pipeline)
 {
 	return pipeline->needs & NEED_ONLY_FIELDS &&
-	       pipeline->unwinding_count - pipeline->finished_count >= 4 * (u64)pipeline->workers;
+	       pipeline->unwinding_count - pipeline->finished_count >=
+		       4 * (u64)pipeline->started_count;
 }
 
-static bool try_unwind(struct pipeline *pipeline, struct resolver *resolver)
+static void unwind_job(struct pipeline *pipeline, struct worker *worker)
 {
-	if (pipeline->unwinding_count == pipeline->read_count || has_enough_fields(pipeline))
-		return false;
-
+	struct resolver *resolver = worker->resolver;
 	u64 number = pipeline->unwinding_count++;
 	struct job *job = job_at(pipeline, number);
 
 	pipeline->unwinding = job->end;
-	job->resolved = take_spare(&pipeline->spare_resolved, NEW(struct resolved));
+	job->worker = worker;
+	job->resolved = take_spare(&pipeline->spare_resolved, worker, sizeof(struct resolved));
 	leave(pipeline);
 
 	struct error *error = resolver_unwind(resolver, job->record_batch, job->resolved);
@@ -223,23 +299,29 @@ static bool try_unwind(struct pipeline *pipeline, struct resolver *resolver)
 		error_free(job->error);
 		job->error = error;
 	}
-	vec_push(&pipeline->spare_batches, job->record_batch);
+	vec_push(&pipeline->spare_batches, (struct spare){ job->record_batch, job->worker });
 	job->record_batch = NULL;
 	job->stage = pipeline->pass->follow || pipeline->off_cpu ? STAGE_TO_FOLLOW : STAGE_UNWOUND;
 	pipeline->blocked_count = MIN(pipeline->blocked_count, number);
 	update_held_bytes(pipeline, job);
 	queue_preparations(pipeline, job->resolved);
-	return true;
 }
 
-static bool try_follow(struct pipeline *pipeline)
+static void take_text(struct pipeline *pipeline, struct job *job, const struct worker *worker)
+{
+	job->worker = worker;
+	if (job->text)
+		return;
+	job->text = take_spare(&pipeline->spare_texts, worker, sizeof(*job->text));
+	job->batch.text = *job->text;
+}
+
+static void follow_job(struct pipeline *pipeline, struct worker *worker)
 {
 	struct job *job = job_at(pipeline, pipeline->followed_count);
 
-	if (pipeline->followed_count == pipeline->read_count || job->stage != STAGE_TO_FOLLOW)
-		return false;
 	job->stage = STAGE_BUSY;
-	job->batch.text = take_spare(&pipeline->spare_texts, (struct buffer){ 0 });
+	take_text(pipeline, job, worker);
 	leave(pipeline);
 	if (pipeline->off_cpu)
 		off_cpu_rewrite(pipeline->off_cpu, job->resolved, job->is_last);
@@ -251,14 +333,10 @@ static bool try_follow(struct pipeline *pipeline)
 	job->stage = STAGE_UNWOUND;
 	pipeline->blocked_count = MIN(pipeline->blocked_count, pipeline->followed_count);
 	pipeline->followed_count++;
-	return true;
 }
 
-static bool try_prepare(struct pipeline *pipeline)
+static void prepare_dso(struct pipeline *pipeline, struct worker *worker UNUSED)
 {
-	if (pipeline->next_preparation == pipeline->preparations.count)
-		return false;
-
 	struct preparation next = pipeline->preparations.items[pipeline->next_preparation++];
 
 	leave(pipeline);
@@ -267,7 +345,6 @@ static bool try_prepare(struct pipeline *pipeline)
 	pipeline->preparations_done++;
 	if (!--next.dso->steps_left)
 		pipeline->blocked_count = 0;
-	return true;
 }
 
 static bool can_be_named(const struct job *job)
@@ -284,12 +361,12 @@ static bool can_be_split(const struct pass *pass, const struct job *job)
 	return !job->was_split && !pass->follow && !pass->sequential && !pass->finish;
 }
 
-/* Gives the job's number, or all ones. */
-static u64 next_to_work_on(struct pipeline *pipeline)
+/* Moves `blocked_count` to such a job, if there is one. */
+static bool find_job_to_work_on(struct pipeline *pipeline)
 {
 	/* Output waits in memory for its turn, so only so much of it is made ahead. */
 	u64 ahead = pipeline->pass->sequential ? 1
-		    : pipeline->pass->finish   ? 4 * pipeline->workers
+		    : pipeline->pass->finish   ? 4 * pipeline->started_count
 					       : MOST_JOBS;
 	u64 end = MIN(pipeline->unwinding_count, pipeline->finished_count + ahead);
 
@@ -299,9 +376,9 @@ static u64 next_to_work_on(struct pipeline *pipeline)
 
 		if (job->stage == STAGE_UNWOUND &&
 		    (can_be_named(job) || can_be_split(pipeline->pass, job)))
-			return pipeline->blocked_count;
+			return true;
 	}
-	return UINT64_MAX;
+	return false;
 }
 
 static void free_resolved(struct resolved *resolved)
@@ -310,14 +387,13 @@ static void free_resolved(struct resolved *resolved)
 	free(resolved);
 }
 
-static struct error *work(const struct pass *pass, struct job *job, struct resolver *resolver,
-			  unsigned worker)
+static struct error *work(const struct pass *pass, struct job *job, const struct worker *worker)
 {
-	resolver_name(resolver, job->resolved);
+	resolver_name(worker->resolver, job->resolved);
 	job->batch.samples = job->resolved->samples.items;
 	job->batch.count = job->resolved->samples.count;
-	job->batch.worker = worker;
-	job->batch.resolver = resolver;
+	job->batch.worker = worker->index;
+	job->batch.resolver = worker->resolver;
 	return job->batch.count && pass->work ? pass->work(pass->context, &job->batch) : NULL;
 }
 
@@ -326,28 +402,23 @@ static void release_samples(struct pipeline *pipeline, struct job *job)
 	if (job->was_split)
 		free_resolved(job->resolved);
 	else
-		vec_push(&pipeline->spare_resolved, job->resolved);
+		vec_push(&pipeline->spare_resolved, (struct spare){ job->resolved, job->worker });
 	job->resolved = NULL;
 }
 
-static bool try_work(struct pipeline *pipeline, struct resolver *resolver, unsigned worker)
+static void work_on_job(struct pipeline *pipeline, struct worker *worker)
 {
-	u64 number = next_to_work_on(pipeline);
-
-	if (number == UINT64_MAX)
-		return false;
-
+	u64 number = pipeline->blocked_count;
 	struct job *job = job_at(pipeline, number);
 	struct resolved *waiting = can_be_named(job) ? NULL : NEW(struct resolved);
 
 	job->stage = STAGE_BUSY;
-	if (!job->batch.text.data)
-		job->batch.text = take_spare(&pipeline->spare_texts, (struct buffer){ 0 });
+	take_text(pipeline, job, worker);
 	leave(pipeline);
 	if (waiting)
 		resolved_split(job->resolved, waiting);
 
-	struct error *error = work(pipeline->pass, job, resolver, worker);
+	struct error *error = work(pipeline->pass, job, worker);
 
 	come_back(pipeline);
 	if (error) {
@@ -362,29 +433,29 @@ static bool try_work(struct pipeline *pipeline, struct resolver *resolver, unsig
 		update_held_bytes(pipeline, job);
 		pipeline->blocked_count = MIN(pipeline->blocked_count, number);
 	}
-	return true;
 }
 
 static void recycle(struct pipeline *pipeline, struct job *job)
 {
 	if (job->record_batch)
-		vec_push(&pipeline->spare_batches, job->record_batch);
+		vec_push(&pipeline->spare_batches,
+			 (struct spare){ job->record_batch, job->worker });
 	if (job->resolved)
 		release_samples(pipeline, job);
 	update_held_bytes(pipeline, job);
-	job->batch.text.size = 0;
-	if (job->batch.text.data)
-		vec_push(&pipeline->spare_texts, job->batch.text);
+	if (job->text) {
+		*job->text = job->batch.text;
+		job->text->size = 0;
+		vec_push(&pipeline->spare_texts, (struct spare){ job->text, job->worker });
+	}
 	error_free(job->error);
 	*job = (struct job){ .stage = STAGE_BUSY };
 }
 
-static bool try_finish(struct pipeline *pipeline)
+static void finish_job(struct pipeline *pipeline, struct worker *worker UNUSED)
 {
 	struct job *job = job_at(pipeline, pipeline->finished_count);
 
-	if (pipeline->finished_count == pipeline->read_count || job->stage != STAGE_WORKED)
-		return false;
 	job->stage = STAGE_BUSY;
 	if (pipeline->pass->finish && job->batch.count) {
 		leave(pipeline);
@@ -403,52 +474,114 @@ static bool try_finish(struct pipeline *pipeline)
 	pipeline->finished = job->end;
 	pipeline->finished_count++;
 	recycle(pipeline, job);
-	return true;
 }
 
-static bool should_read_ahead(const struct pipeline *pipeline)
+/* Reading comes in bursts, a round at a time, and the other workers need a stock to bridge one. */
+static bool lacks_stock(const struct pipeline *pipeline)
 {
-	return pipeline->workers > 1 &&
+	return pipeline->most_workers > 1 &&
 	       pipeline->read.bytes - pipeline->unwinding.bytes < pipeline->window / 2;
 }
 
-static void run_worker(void *context, size_t index, unsigned thread UNUSED)
+static bool is_at_stage(const struct pipeline *pipeline, u64 number, enum stage stage)
 {
-	struct pipeline *pipeline = context;
+	return number < pipeline->read_count && job_at(pipeline, number)->stage == stage;
+}
+
+/* The most urgent one, or NULL. */
+static step_function *next_step(struct pipeline *pipeline)
+{
+	if (pipeline->error)
+		return NULL;
+	if (is_at_stage(pipeline, pipeline->finished_count, STAGE_WORKED))
+		return finish_job;
+	if (is_at_stage(pipeline, pipeline->followed_count, STAGE_TO_FOLLOW))
+		return follow_job;
+	if (pipeline->next_preparation < pipeline->preparations.count)
+		return prepare_dso;
+	if (find_job_to_work_on(pipeline))
+		return work_on_job;
+
+	bool can_read =
+		!pipeline->is_reading && !pipeline->input_ended && has_room_for_job(pipeline);
+	bool can_unwind =
+		pipeline->unwinding_count < pipeline->read_count && !has_enough_fields(pipeline);
+
+	if (can_read && (!can_unwind || lacks_stock(pipeline)))
+		return read_job;
+	return can_unwind ? unwind_job : NULL;
+}
+
+static void rest(struct pipeline *pipeline, struct worker *worker)
+{
+	worker->is_idle = true;
+	worker->next_idle = pipeline->idle;
+	pipeline->idle = worker;
+	while (worker->is_idle)
+		pthread_cond_wait(&worker->woken, &pipeline->lock);
+	pipeline->is_waking = false;
+}
+
+static void *run_worker(void *context)
+{
+	struct worker *worker = context;
+	struct pipeline *pipeline = worker->pipeline;
 	AUTO_FREE void *gap UNUSED =
-		pipeline->profile->options.uses_huge_pages ? heap_move_to_huge_pages() : NULL;
+		pipeline->profile->options.uses_huge_pages && worker->index < WORKERS_ON_HUGE_PAGES
+			? heap_move_to_huge_pages()
+			: NULL;
 	u32 max_stack = MIN(pipeline->pass->max_stack ?: DEFAULT_MAX_STACK, LARGEST_MAX_STACK);
-	struct resolver *resolver = resolver_new(pipeline->profile, pipeline->needs, max_stack);
 
+	worker->resolver = resolver_new(pipeline->profile, pipeline->needs, max_stack);
 	come_back(pipeline);
+	pipeline->is_waking = false;
 	while (!pipeline->error &&
-	       !(pipeline->input_ended && pipeline->finished_count == pipeline->read_count)) {
-		bool did_something = try_finish(pipeline) || try_follow(pipeline) ||
-				     try_prepare(pipeline) ||
-				     try_work(pipeline, resolver, (unsigned)index) ||
-				     (should_read_ahead(pipeline) && try_read(pipeline)) ||
-				     try_unwind(pipeline, resolver) || try_read(pipeline);
+	       !(pipeline->input_ended && pipeline->finished_count == pipeline->read_count))
+		(next_step(pipeline) ?: rest)(pipeline, worker);
+	while (pipeline->idle)
+		wake_idle_worker(pipeline);
+	pthread_mutex_unlock(&pipeline->lock);
+	resolver_free(worker->resolver);
+	return NULL;
+}
 
-		if (!did_something)
-			pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+static void run_workers(struct pipeline *pipeline)
+{
+	const unsigned count = pipeline->most_workers;
+	AUTO_FREE struct worker *workers = xcalloc(count, sizeof(*workers));
+
+	for (unsigned i = 0; i < count; i++)
+		workers[i] = (struct worker){ pipeline, i, .woken = PTHREAD_COND_INITIALIZER };
+	pipeline->workers = workers;
+	pipeline->started_count = 1;
+	/* The second worker gets ready while the first batch is read. */
+	if (count > 1) {
+		come_back(pipeline);
+		start_worker(pipeline);
+		pthread_mutex_unlock(&pipeline->lock);
 	}
-	pthread_cond_broadcast(&pipeline->changed);
-	leave(pipeline);
-	resolver_free(resolver);
+	run_worker(&workers[0]);
+	/* Each was started by an earlier one, which has ended by the time that it is looked at. */
+	array_for_each(worker, workers, count) {
+		if (worker->has_thread)
+			pthread_join(worker->thread, NULL);
+	}
 }
 
 static void free_pipeline(struct pipeline *pipeline)
 {
 	for (u64 number = pipeline->finished_count; number < pipeline->read_count; number++)
 		recycle(pipeline, job_at(pipeline, number));
-	vec_for_each(record_batch, &pipeline->spare_batches) {
-		vec_free(&(*record_batch)->contexts);
-		free(*record_batch);
+	vec_for_each(spare, &pipeline->spare_batches) {
+		vec_free(&((struct record_batch *)spare->item)->contexts);
+		free(spare->item);
 	}
-	vec_for_each(resolved, &pipeline->spare_resolved)
-		free_resolved(*resolved);
-	vec_for_each(text, &pipeline->spare_texts)
-		buffer_free(text);
+	vec_for_each(spare, &pipeline->spare_resolved)
+		free_resolved(spare->item);
+	vec_for_each(spare, &pipeline->spare_texts) {
+		buffer_free(spare->item);
+		free(spare->item);
+	}
 	vec_free(&pipeline->spare_batches);
 	vec_free(&pipeline->spare_resolved);
 	vec_free(&pipeline->spare_texts);
@@ -468,18 +601,16 @@ static struct error *pipeline_run(struct profile *profile, const struct pass *pa
 		.profile = profile,
 		.pass = pass,
 		.needs = needs,
-		.workers = profile->options.jobs,
+		.most_workers = profile->options.jobs,
 		.replay = { profile, needs & NEED_RECORDS, needs & NEED_ONLY_FIELDS,
 			    profile->origin.arch, .wants_parallelism = needs & NEED_PARALLELISM },
 		.off_cpu = derives ? off_cpu_new(profile, pass) : NULL,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.changed = PTHREAD_COND_INITIALIZER,
-		.window = (needs & NEED_ONLY_FIELDS ? FIELDS_WINDOW : WINDOW) +
-			  (u64)WINDOW_FOR_EACH_WORKER * profile->options.jobs,
+		.window = needs & NEED_ONLY_FIELDS ? FIELDS_WINDOW : WINDOW,
 	};
 
 	pipeline.jobs = xcalloc(MOST_JOBS, sizeof(*pipeline.jobs));
-	parallel_for(pipeline.workers, pipeline.workers, run_worker, &pipeline);
+	run_workers(&pipeline);
 	free_pipeline(&pipeline);
 
 	/* If a mapped file was overwritten, that caused any other error, so it is told instead. */
