@@ -128,6 +128,25 @@ def test_shorter_stacks(script, arguments, expected):
     assert script(with_stack(), "-F", "ip,sym", *arguments) == expected
 
 
+def test_fields_that_repeat_are_printed_by_their_own_format_and_time(script):
+    def call_format(name, number, printed):
+        text = TICK_FORMAT.replace("tick", name).replace("ID: 5", f"ID: {number}").replace("count=%d", printed)
+        return text.replace("int count;\toffset:8;\tsize:4", "void * count;\toffset:8;\tsize:8")
+
+    shapes = {"call": "%ps", "hex": "%lx", "wide": "%300lx"}
+    data = recording(*(flat(f"t:{name}", pd.RAW, type=2, config=5 + i) for i, name in enumerate(shapes)))
+    data.tracepoints({"t": [call_format(name, 5 + i, shapes[name]) for i, name in enumerate(shapes)]})
+    generated, expected = KERNEL_START + 0x100000, []
+    for program in ("first", "second"):
+        data.ksymbol(generated, 0x10000, program)
+        for address in (generated, generated + 1, generated):
+            for event in (0, 0, 0, 1, 1, 1, 2, 2, 2, 0, 0):
+                data.sample(7, WORK, event=event, raw=data.words([0, address]))
+                expected.append([program, f"{address:x}", f"{address:300x}"][event])
+        data.ksymbol(generated, 0x10000, program, removal=True)
+    assert script(data, "-F", "trace", "-j", "1").splitlines() == expected
+
+
 def test_a_tracepoint_shows_a_stack_only_if_it_has_one(script):
     data = with_stack(Event("t:tick", pd.USUAL | pd.RAW | pd.CALLCHAIN, type=2, config=5))
     data.tracepoints({"t": [TICK_FORMAT]})

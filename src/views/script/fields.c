@@ -64,12 +64,20 @@ static struct error *prepare_trace(struct script *script, struct event_columns *
 
 static void print_trace(struct printer *printer, const struct sample *sample)
 {
+	const struct trace_format *format = printer->columns->trace;
+	struct buffer *out = printer->out.buffer;
+
+	if (!format)
+		return;
+	if (BUILT_WITH(desk_flags)) {
+		trace_cache_print(&printer->traces, format, printer->batch, sample, out);
+		return;
+	}
+
 	struct kernel_address_symbolizer symbolizer =
 		batch_kernel_symbolizer(printer->batch, sample);
 
-	if (printer->columns->trace)
-		trace_format_print(printer->columns->trace, sample->raw, &symbolizer,
-				   printer->out.buffer);
+	trace_format_print(format, sample->raw, &symbolizer, out);
 }
 
 static bool is_page_fault(const struct event_attr *attr)

@@ -296,6 +296,17 @@ static const struct frame_text *text_of(struct frame_style *style, unsigned work
 	return text;
 }
 
+void frame_prefetch(struct frame_style *style, const struct frame *frame)
+{
+	const char *text = (const char *)atomic_load_explicit(slot_of(style, frame->location->id),
+							      memory_order_relaxed);
+
+	if (text) {
+		__builtin_prefetch(text);
+		__builtin_prefetch(text + sizeof(struct frame_text) + ADDRESS_WIDTH);
+	}
+}
+
 static void print_at_other_address(const struct frame_style *style, const struct frame_text *text,
 				   u64 address, struct spliced_text *out)
 {

@@ -18,6 +18,8 @@ bool frame_style_suits(const struct frame_style *style, unsigned shows, bool as_
 /* The NEED_* work that its frames must have had. */
 unsigned frame_style_needs(const struct frame_style *style);
 
+/* Has the CPU fetch the text of a frame that is about to be printed. */
+void frame_prefetch(struct frame_style *style, const struct frame *frame);
 void print_frames(struct frame_style *style, unsigned worker, const struct frame *frames,
 		  size_t count, struct spliced_text *out);
 

@@ -3,6 +3,7 @@
 
 #include "text/time_text.h"
 #include "views/script/frames.h"
+#include "views/script/trace_cache.h"
 
 /* How the samples of one event are printed. */
 struct event_columns {
@@ -60,6 +61,7 @@ struct printer {
 	} task_columns[TASK_COLUMN_COUNT];
 
 	struct calendar_cache calendar;
+	struct trace_cache *traces; /* or NULL */
 };
 
 /* heading.c: the fields with which the line of a sample or another record starts. */

@@ -146,6 +146,17 @@ static struct error *flush_files(struct script_job *job)
 	return NULL;
 }
 
+/* Innermost frames vary most, so their texts miss the CPU's cache. Here the misses overlap. */
+static void prefetch_innermost_frames(const struct script *script, const struct batch *batch)
+{
+	array_for_each(sample, batch->samples, batch->count) {
+		struct frame_style *style = script->columns[sample->event->index].frames;
+
+		if (style)
+			frame_prefetch(style, sample->frame_count ? sample->frames : &sample->ip);
+	}
+}
+
 static struct error *print_batch(void *context, struct batch *batch)
 {
 	struct script_job *job = context;
@@ -155,6 +166,8 @@ static struct error *print_batch(void *context, struct batch *batch)
 	printer->batch = batch;
 	printer->decoded = NULL;
 	printer->out.buffer = &batch->text;
+	if (job->script.styles.count)
+		prefetch_innermost_frames(&job->script, batch);
 	array_for_each(sample, batch->samples, batch->count) {
 		if (sample->record.type != RECORD_SAMPLE)
 			print_record(job, printer, sample);
@@ -233,6 +246,7 @@ static void free_printer(struct printer *printer)
 	for (size_t i = 0; i < TASK_COLUMN_COUNT; i++)
 		buffer_free(&printer->task_columns[i].text);
 	vec_free(&printer->out.splices);
+	free(printer->traces);
 }
 
 static void free_job(struct script_job *job)
