@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from recordings import count_samples, recording, size_of
-from timing import NEW_PERF, Cost, measure, measure_own, print_heading, print_row, run_own, typical
+from recordings import count_samples, kernel_files, recording, size_of
+from timing import NEW_PERF, Cost, measure, measure_own, print_heading, print_row, required, run_own, typical
 
 THREAD_ROUNDS = 15
 FLAT = "report --stdio --no-children -g none --no-inline"
@@ -54,6 +55,13 @@ GROWTH = [
     ("10,000 and 100,000 mappings", "mappings-10000", "mappings-100000", "report --stdio"),
     ("Stacks 100 and 1,000 deep", "depth-100", "depth-1000", DEEP),
 ]
+# Title, the functions that the samples lie in, and whether the page cache is cold.
+KERNEL_JOBS = [
+    ("1,000 functions, in the page cache", 1000, False),
+    ("30 functions, in the page cache", 30, False),
+    ("1,000 functions, cold", 1000, True),
+    ("30 functions, cold", 30, True),
+]
 
 
 def beside_peers(afar: str) -> None:
@@ -68,6 +76,20 @@ def beside_peers(afar: str) -> None:
         fastest = min(peer.seconds for peer in peers if isinstance(peer, Cost))
         described = f"{size_of(data)}, {count_samples(afar, data):,} samples"
         print_row(job.title, described, *peers, own, f"{fastest / own.seconds:.1f}")
+
+
+def on_large_program(afar: str) -> None:
+    print_heading("`report -k VMLINUX`", "Files", "Installed perf", "Newest perf", "afar", "Times as fast")
+    for title, function_count, is_cold in KERNEL_JOBS:
+        vmlinux, data = files = kernel_files(function_count)
+        words = ["report", "--stdio", "-k", str(vmlinux), "-i", str(data)]
+        if not is_cold:
+            subprocess.run(["cat", *files], stdout=subprocess.DEVNULL, check=True)
+        costs = [measure([tool, *words], cold=files if is_cold else ()) for tool in ("perf", NEW_PERF, afar)]
+        own = required(costs[-1], [afar, *words])
+        fastest = min(peer.seconds for peer in costs[:-1] if peer)
+        cells = [f"{cost}, read {cost.mebibytes_read:.0f} MiB" if cost and is_cold else cost for cost in costs]
+        print_row(title, f"{size_of(str(vmlinux))} and {size_of(str(data), 1)}", *cells, f"{fastest / own.seconds:.1f}")
 
 
 def run_twice_at_once(command: list[str]) -> Cost:

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import kernel_recording
 from timing import ROOT, bare_environment
 
 FOLDER = Path(os.environ.get("BENCH_DIR", Path.home() / ".cache/afar-bench"))
@@ -65,6 +66,16 @@ def recording(name: str) -> str:
     # Every tool then finds the file in the page cache.
     subprocess.run(["cat", data], stdout=subprocess.DEVNULL, check=True)
     return str(data)
+
+
+def kernel_files(function_count: int) -> tuple[Path, Path]:
+    """A vmlinux, and a recording that lies in so many of its functions."""
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    vmlinux = kernel_recording.fetch_vmlinux(FOLDER / "kernel-debug")
+    data = FOLDER / f"kernel-{function_count}.data"
+    if not data.exists():
+        kernel_recording.write(data, vmlinux, function_count)
+    return vmlinux, data
 
 
 def size_of(data: str, decimals: int = 0) -> str:

@@ -24,6 +24,7 @@ TABLES: dict[str, Callable[[str], None]] = {
     "peers": analysis.beside_peers,
     "threads": analysis.by_threads,
     "size": analysis.by_size,
+    "large": analysis.on_large_program,
     "record": recorder.beside_perf,
     "goals": recorder_goals.all_goals,
     "cpu": recorder_goals.cpu_only,

@@ -18,12 +18,14 @@ LIMIT_SECONDS = 30
 # No further run of a command starts once its runs have taken this long.
 BUDGET_SECONDS = 5
 MOST_RUNS = 7
+BLOCK_SIZE = 512
 
 
 @dataclass(frozen=True)
 class Cost:
     seconds: float
     mebibytes: float
+    mebibytes_read: float = 0  # from disk, by the command and its children
 
     def __str__(self) -> str:
         over = ">" if self.seconds >= LIMIT_SECONDS else ""
@@ -55,17 +57,33 @@ def run_once(command: Sequence[str], folder: Path | None = None) -> Cost | None:
         _, child.returncode, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
         limit.cancel()
-    return None if child.returncode and seconds < LIMIT_SECONDS else Cost(seconds, usage.ru_maxrss / 1024)
+    if child.returncode and seconds < LIMIT_SECONDS:
+        return None
+    return Cost(seconds, usage.ru_maxrss / 1024, usage.ru_inblock * BLOCK_SIZE / 2**20)
 
 
 def typical(costs: Sequence[Cost]) -> Cost:
-    """The median wall time and the highest peak of memory."""
-    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+    """The median wall time, and the most memory and reading."""
+    return Cost(
+        statistics.median(cost.seconds for cost in costs),
+        max(cost.mebibytes for cost in costs),
+        max(cost.mebibytes_read for cost in costs),
+    )
 
 
-def measure(command: Sequence[str], folder: Path | None = None) -> Cost | None:
+def evict(path: Path) -> None:
+    """From the page cache."""
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def measure(command: Sequence[str], folder: Path | None = None, cold: Sequence[Path] = ()) -> Cost | None:
+    """Each run finds the `cold` files on disk alone."""
     costs: list[Cost] = []
     while len(costs) < MOST_RUNS and sum(cost.seconds for cost in costs) < BUDGET_SECONDS:
+        for path in cold:
+            evict(path)
         cost = run_once(command, folder)
         if not cost:
             return None

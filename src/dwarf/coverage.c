@@ -68,6 +68,7 @@ void coverage_read_listed(struct coverage *coverage, struct dwarf_file *file)
 	size_t size = sections_get(&file->sections, SECTION_ARANGES).size;
 	range_list ranges = { 0 };
 
+	sections_announce(&file->sections, SECTION_ARANGES, 0, size);
 	for (size_t offset = 0; offset < size;) {
 		struct section_reader reader =
 			section_reader_begin(&file->sections, SECTION_ARANGES, offset);
@@ -124,6 +125,8 @@ void coverage_read_unlisted(struct coverage *coverage, struct dwarf_file *file,
 	range_list ranges = { 0 };
 	u64 released = 0;
 
+	vec_for_each(run, &file->runs)
+		sections_announce(&file->sections, SECTION_INFO, run->offset, 1);
 	for (size_t i = 0; i < file->runs.count; i++) {
 		struct unit_run *run = dwarf_file_run(file, i);
 

@@ -31,6 +31,8 @@ static void scan_unit(struct function_list *list, const struct unit *unit, bool 
 	range_list ranges = { 0 };
 	struct die die;
 
+	sections_announce(&unit->file->sections, SECTION_INFO, unit->offset,
+			  unit->end - unit->offset);
 	list->is_complete = true;
 	while (die_walk_next(&walk, &die)) {
 		if (die.tag == DW_TAG_subprogram && die_has_ranges(&die) &&

@@ -56,6 +56,8 @@ static void read_header(struct line_machine *machine, struct section_reader *rea
 	struct encoding encoding = machine->unit->encoding;
 
 	encoding.offset_size = section_reader_enter_contribution(reader);
+	sections_announce(reader->sections, SECTION_LINE, cursor_offset(cursor),
+			  cursor_left(cursor));
 	encoding.version = cursor_u16(cursor);
 	if (!cursor->failed && (encoding.version < 2 || encoding.version > 5))
 		section_reader_fail(reader, "line table version %u is not known", encoding.version);

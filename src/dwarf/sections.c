@@ -5,6 +5,8 @@
 #define MOST_PASSES_PER_BYTE 8
 #define FREE_BYTES (64 * KIB)
 #define RELEASE_STEP (8 * MIB)
+/* A smaller section comes from disk sooner as a whole than in many parts. */
+#define SMALLEST_SPARSE_SECTION MIB
 
 #define LENGTH_IS_64_BIT 0xffffffff
 
@@ -72,6 +74,11 @@ static const struct elf_section *find_section(const struct elf_file *elf, const 
 	return found;
 }
 
+static bool is_sparse(const struct sections *sections, struct bytes section)
+{
+	return sections->is_read_sparsely && section.size >= SMALLEST_SPARSE_SECTION;
+}
+
 static struct bytes load_section(struct sections *sections, enum section_id id)
 {
 	const struct elf_section *section = find_section(sections->elf, section_name(sections, id));
@@ -82,6 +89,8 @@ static struct bytes load_section(struct sections *sections, enum section_id id)
 		warnings_add_error(is_first_complaint(sections) ? sections->warnings : NULL, error);
 		return (struct bytes){ 0 };
 	}
+	if (is_sparse(sections, bytes))
+		elf_stop_readahead(sections->elf, bytes);
 	sections->bytes_loaded += bytes.size;
 	return id == SECTION_STR || id == SECTION_LINE_STR ? elf_string_table(bytes) : bytes;
 }
@@ -118,6 +127,15 @@ void sections_release_behind(struct sections *sections, enum section_id id, u64 
 	elf_release_pages(sections->elf,
 			  (struct bytes){ bytes.data + *released, offset - *released });
 	*released = offset;
+}
+
+void sections_announce(struct sections *sections, enum section_id id, u64 offset, u64 size)
+{
+	struct bytes bytes = sections_get(sections, id);
+
+	if (is_sparse(sections, bytes) && offset < bytes.size)
+		elf_request_pages(sections->elf, (struct bytes){ bytes.data + offset,
+								 MIN(size, bytes.size - offset) });
 }
 
 const char *sections_string(struct sections *sections, enum section_id id, u64 offset)

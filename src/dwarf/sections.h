@@ -36,6 +36,7 @@ struct sections {
 	const struct elf_file *elf;
 	struct warnings *warnings;
 	bool is_split;          /* a .dwo or .dwp file */
+	bool is_read_sparsely;  /* only where some addresses lead */
 	struct sections *whole; /* if this is one unit's view of such a file */
 
 	struct section_content content[SECTION_COUNT];
@@ -53,6 +54,8 @@ bool sections_narrow(struct sections *view, enum section_id id, u64 offset, u64 
  */
 void sections_release_behind(struct sections *sections, enum section_id id, u64 *released,
 			     u64 offset);
+/* Before a long stretch is read: where the kernel does not read ahead, this has it fetched. */
+void sections_announce(struct sections *sections, enum section_id id, u64 offset, u64 size);
 /* NULL, with a complaint, if `offset` is outside the section. */
 const char *sections_string(struct sections *sections, enum section_id id, u64 offset);
 

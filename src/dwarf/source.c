@@ -41,6 +41,7 @@ struct source_index *source_index_new(const struct elf_file *elf, companion_open
 	struct source_index *index = NEW(struct source_index);
 
 	index->file = dwarf_file_new(elf, warnings);
+	index->file->sections.is_read_sparsely = true;
 	index->file->code = code_rules_of(elf);
 	index->file->finder = (struct companion_finder){ open_companion, context };
 	return index;
