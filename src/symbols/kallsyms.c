@@ -197,12 +197,15 @@ struct error *kallsyms_parse(const char *path, struct bytes text, struct kallsym
 {
 	struct kallsyms_reader reader = { path, text, lines_of(text), kallsyms };
 	bool has_escape_codes = text.size && memchr(text.data, '\x1b', text.size);
+	/* The core's lines, which come first and are the most, have none. */
+	const u8 *first_bracket = text.size ? memchr(text.data, '[', text.size) : NULL;
 
 	TRY(text_check_form(path, text));
 	kallsyms->last_module = INTERNER_ABSENT;
 	vec_reserve(&kallsyms->core.entries, text.size / SHORT_LINE);
 	for (struct bytes line; lines_next(&reader.lines, &line);) {
-		line = before_kernel_message(line);
+		if (first_bracket && line.data + line.size > first_bracket)
+			line = before_kernel_message(line);
 		if (line.size && (has_escape_codes || *line.data < ' '))
 			line = console_line_trim(line);
 		if (line.size)

@@ -131,9 +131,11 @@ static const char *stub_name(const struct plt_reader *reader, const struct got_s
 	if (!name.size || name.size > NAME_LIMIT)
 		return arena_printf(reader->names, "offset_%#" PRIx64 "@plt", offset);
 
-	const char *text = (const char *)name.data;
+	size_t length = strcspn((const char *)name.data, "@");
+	char *text = arena_alloc(reader->names, length + sizeof("@plt"));
 
-	return arena_printf(reader->names, "%.*s@plt", (int)strcspn(text, "@"), text);
+	memcpy(mempcpy(text, name.data, length), "@plt", sizeof("@plt"));
+	return text;
 }
 
 static void add_entry(struct plt_reader *reader, u64 start, u64 end, const char *name, u32 traits)

@@ -22,15 +22,16 @@ static u64 end_of_winner(const struct symbol_sweep *sweep)
 	return sweep->table->entries.items[sweep->open.items[0]].end;
 }
 
-static void start_range(struct symbol_sweep *sweep, u64 start)
+static inline void add_range(struct symbol_table *table, u64 start, u32 entry)
 {
-	struct symbol_table *table = sweep->table;
-
 	if (table->ranges.count && vec_last(&table->ranges).start == start)
 		table->ranges.count--;
-	vec_push(&table->ranges,
-		 (struct symbol_range){ start, sweep->open.count ? sweep->open.items[0]
-								 : NO_SYMBOL_ENTRY });
+	vec_push(&table->ranges, (struct symbol_range){ start, entry });
+}
+
+static void start_range(struct symbol_sweep *sweep, u64 start)
+{
+	add_range(sweep->table, start, sweep->open.count ? sweep->open.items[0] : NO_SYMBOL_ENTRY);
 }
 
 static void close_up_to(struct symbol_sweep *sweep, u64 address)
@@ -83,14 +84,21 @@ void symbol_table_finish(struct symbol_table *table)
 				*entry = wider;
 			}
 		}
-		close_up_to(&sweep, entry->start);
+		if (sweep.open.count)
+			close_up_to(&sweep, entry->start);
 		if (!(entry->traits & SYMBOL_SIZED)) {
 			if (sweep.open.count)
 				continue;
 			if (next < count)
 				entry->end = MIN(entry->end, entries[next].start);
 		}
-		if (entry->end > entry->start) {
+		if (entry->end <= entry->start)
+			continue;
+		/* Most symbols overlap no other, and need not go through the heap. */
+		if (!sweep.open.count && next < count && entry->end <= entries[next].start) {
+			add_range(table, entry->start, (u32)first);
+			add_range(table, entry->end, NO_SYMBOL_ENTRY);
+		} else {
 			binary_heap_push(&sweep.open, (u32)first, beats, &sweep);
 			start_range(&sweep, entry->start);
 		}
