@@ -15,6 +15,10 @@
  */
 #include "profile/pipeline.h"
 
+#include <sched.h>
+
+#include "base/built_with.h"
+#include "base/parallel.h"
 #include "perfdata/reader.h"
 #include "profile/changed_files.h"
 #include "profile/off_cpu.h"
@@ -32,6 +36,9 @@
 
 /* The later ones do less of the work, and would leave most of a huge page unused. */
 #define WORKERS_ON_HUGE_PAGES 2
+
+/* Most waits are short, and a thread that is woken can wait milliseconds for a processor. */
+#define TRIES_BEFORE_SLEEP (IS_BOARD_BUILD ? 0 : 1000)
 
 enum stage {
 	STAGE_READ,
@@ -70,7 +77,7 @@ struct worker {
 	struct resolver *resolver;
 	bool has_thread;
 	pthread_t thread;
-	bool is_idle;
+	atomic_bool is_idle;
 	pthread_cond_t woken;
 	struct worker *next_idle;
 };
@@ -154,7 +161,7 @@ static void start_worker(struct pipeline *pipeline)
 	struct worker *worker = &pipeline->workers[pipeline->started_count++];
 
 	pthread_mutex_unlock(&pipeline->lock);
-	worker->has_thread = !pthread_create(&worker->thread, NULL, run_worker, worker);
+	worker->has_thread = parallel_start(&worker->thread, run_worker, worker);
 	pthread_mutex_lock(&pipeline->lock);
 	if (!worker->has_thread) {
 		pipeline->most_workers = pipeline->started_count;
@@ -176,6 +183,10 @@ static void leave(struct pipeline *pipeline)
 
 static void come_back(struct pipeline *pipeline)
 {
+	for (int i = 0; i < TRIES_BEFORE_SLEEP; i++) {
+		if (!pthread_mutex_trylock(&pipeline->lock))
+			return;
+	}
 	pthread_mutex_lock(&pipeline->lock);
 }
 
@@ -517,6 +528,12 @@ static void rest(struct pipeline *pipeline, struct worker *worker)
 	worker->is_idle = true;
 	worker->next_idle = pipeline->idle;
 	pipeline->idle = worker;
+	if (TRIES_BEFORE_SLEEP && !pipeline->profile->recording->is_pipe) {
+		pthread_mutex_unlock(&pipeline->lock);
+		for (int i = 0; i < TRIES_BEFORE_SLEEP && worker->is_idle; i++)
+			sched_yield();
+		come_back(pipeline);
+	}
 	while (worker->is_idle)
 		pthread_cond_wait(&worker->woken, &pipeline->lock);
 	pipeline->is_waking = false;

@@ -367,6 +367,22 @@ TEST(a_shared_map_can_be_read_while_it_grows)
 	shared_map_free(&numbers.map);
 }
 
+static void *count_processors(void *count)
+{
+	*(unsigned *)count = parallel_default_jobs();
+	return NULL;
+}
+
+TEST(a_started_thread_may_use_all_of_its_creators_processors)
+{
+	pthread_t thread;
+	unsigned count = 0;
+
+	assert_true(parallel_start(&thread, count_processors, &count));
+	pthread_join(thread, NULL);
+	assert_int_equal(count, parallel_default_jobs());
+}
+
 TEST(parallel_work_is_done_once_and_noted_in_order)
 {
 	struct shared_work work = { 0 };
@@ -400,6 +416,7 @@ int main(void)
 		cmocka_unit_test(arena_memory_is_zeroed_aligned_and_disjoint),
 		cmocka_unit_test(build_ids_round_trip_and_allow_for_padding),
 		cmocka_unit_test(a_shared_map_can_be_read_while_it_grows),
+		cmocka_unit_test(a_started_thread_may_use_all_of_its_creators_processors),
 		cmocka_unit_test(parallel_work_is_done_once_and_noted_in_order),
 	};
 

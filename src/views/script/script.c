@@ -166,7 +166,7 @@ static struct error *print_batch(void *context, struct batch *batch)
 	printer->batch = batch;
 	printer->decoded = NULL;
 	printer->out.buffer = &batch->text;
-	if (job->script.styles.count)
+	if (BUILT_WITH(desk_flags) && job->script.styles.count)
 		prefetch_innermost_frames(&job->script, batch);
 	array_for_each(sample, batch->samples, batch->count) {
 		if (sample->record.type != RECORD_SAMPLE)
