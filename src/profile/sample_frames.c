@@ -192,8 +192,9 @@ static void fetch_coming_stack(const struct stack_builder *stack)
 	const struct record *coming = stack->resolver->coming;
 
 	if (coming && stack->arch && stack->arch->abi)
-		stack_hints_fetch_ahead(&stack->resolver->hints, stack->arch, stack->sample->event,
-					stack->fields, stack->sample->record.bytes,
+		stack_hints_fetch_ahead(&stack->resolver->hints, unwinder_of(stack->resolver),
+					stack->arch, stack->sample->event, stack->fields,
+					stack->sample->record.bytes,
 					(struct bytes){ coming->bytes, coming->size });
 }
 

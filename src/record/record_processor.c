@@ -590,9 +590,10 @@ void record_processor_unwind(struct record_processor *processor, const struct re
 			       space_of(processor, fields) };
 	struct unwound_chain chain;
 
-	if (next)
-		stack_hints_fetch_ahead(&processor->hints, processor->arch, visit.event, fields,
-					record->bytes, (struct bytes){ next, record->size });
+	if (next && processor->unwinder)
+		stack_hints_fetch_ahead(&processor->hints, processor->unwinder, processor->arch,
+					visit.event, fields, record->bytes,
+					(struct bytes){ next, record->size });
 
 	bool is_finished = find_frames(&visit, &chain);
 

@@ -68,5 +68,5 @@ void rule_cache_fill(const struct cache_view *view, u64 address, bool is_return,
 
 		line->rule = rule_at(view, &site, range.start);
 	}
-	line->fast = line->rule->fast;
+	line->fast = line->rule->may_follow_clone ? (struct fast_rule){ 0 } : line->rule->fast;
 }

@@ -10,12 +10,13 @@
 /* The frame pointer is saved at most about this far below the return address. */
 #define SAVED_REGISTERS_SIZE 40
 
-/* Where a sample has its stack pointer. Without one, that place is as good as any. */
-static const u8 *stack_pointer_place(const struct arch *arch, const struct registers *registers)
+/* Where in its record a sample has a register. Without it, that place is as good as any. */
+static size_t place_of(const struct registers *registers, u8 index, const u8 *record)
 {
-	u64 earlier = registers->mask & (BIT(arch->abi->stack_pointer) - 1);
+	u64 earlier = registers->mask & (BIT(index) - 1);
 
-	return registers->values + (size_t)__builtin_popcountll(earlier) * sizeof(u64);
+	return (size_t)(registers->values - record) +
+	       (size_t)__builtin_popcountll(earlier) * sizeof(u64);
 }
 
 static u64 word_in(struct bytes record, size_t offset, bool big_endian)
@@ -28,9 +29,10 @@ static ALWAYS_INLINE void fetch(struct bytes record, size_t offset)
 	__builtin_prefetch(record.data + MIN(offset, record.size), 0, 2);
 }
 
-void stack_hints_fetch_ahead(const struct stack_hints *hints, const struct arch *arch,
-			     const struct event *event, const struct sample_fields *fields,
-			     const u8 *record, struct bytes coming)
+void stack_hints_fetch_ahead(const struct stack_hints *hints, struct unwinder *unwinder,
+			     const struct arch *arch, const struct event *event,
+			     const struct sample_fields *fields, const u8 *record,
+			     struct bytes coming)
 {
 	const bool big_endian = event->big_endian;
 
@@ -43,12 +45,13 @@ void stack_hints_fetch_ahead(const struct stack_hints *hints, const struct arch 
 	const u64 ids = word_in(coming, event->layout.sample_tid, big_endian);
 	const struct thread_hints *thread =
 		&hints->threads[(u32)(big_endian ? ids : ids >> 32) % HINTED_THREADS];
-	const u32 address = (u32)word_in(
-		coming,
-		(size_t)(stack_pointer_place(arch, &fields->user_registers) - record) + shift,
-		big_endian);
+	const size_t stack_pointer =
+		place_of(&fields->user_registers, arch->abi->stack_pointer, record);
+	const size_t leaf = place_of(&fields->user_registers, arch->abi->program_counter, record);
+	const u32 address = (u32)word_in(coming, stack_pointer + shift, big_endian);
 	const size_t copy = (size_t)(fields->stack.data - record) + shift;
 
+	unwinder_expect_leaf(unwinder, word_in(coming, leaf + shift, big_endian));
 	for (size_t offset = 0; offset < INNER_FRAMES_SIZE; offset += CACHE_LINE)
 		fetch(coming, copy + offset);
 	for (u32 i = 0; i < thread->count; i++) {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "perfdata/sample.h"
-#include "unwind/request.h"
+#include "unwind/unwinder.h"
 
 #define HINTED_THREADS 32
 #define HINTS_PER_THREAD 15
@@ -24,9 +24,10 @@ struct stack_hints {
  * Fetches from the stack copy in `coming`, taking that for a sample which is laid out like the one
  * in `record`, but for the length of its chain. If it is not, the fetching is in vain.
  */
-void stack_hints_fetch_ahead(const struct stack_hints *hints, const struct arch *arch,
-			     const struct event *event, const struct sample_fields *fields,
-			     const u8 *record, struct bytes coming);
+void stack_hints_fetch_ahead(const struct stack_hints *hints, struct unwinder *unwinder,
+			     const struct arch *arch, const struct event *event,
+			     const struct sample_fields *fields, const u8 *record,
+			     struct bytes coming);
 void stack_hints_learn(struct stack_hints *hints, const struct arch *arch,
 		       const struct event *event, const struct sample_fields *fields,
 		       const struct unwound_frame *frames, size_t count);

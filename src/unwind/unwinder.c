@@ -83,6 +83,11 @@ void unwinder_warm_up(const struct unwinder *unwinder)
 	}
 }
 
+void unwinder_expect_leaf(struct unwinder *unwinder, u64 address)
+{
+	__builtin_prefetch(rule_cache_line(unwinder->cache.leaves, address));
+}
+
 static const struct arch *task_arch(const struct unwind_request *request)
 {
 	const struct arch *arch = request->arch;
@@ -148,9 +153,11 @@ static ALWAYS_INLINE void follow_fast_rules_as(struct stack_walk *walk, unsigned
 {
 	struct frame_state *frame = &walk->stepper.frame;
 	const struct unwind_abi *abi = frame->abi;
-	struct cache_line *lines = walk->view.cache->returns;
+	struct rule_cache *cache = walk->view.cache;
+	bool is_return = walk->stepper.is_return;
+	struct cache_line *lines = is_return ? cache->returns : cache->leaves;
 	struct unwound_frame *first = walk->frames + walk->count, *next = first;
-	const struct unwound_frame *last = walk->frames + walk->limit - 1;
+	const struct unwound_frame *end = walk->frames + walk->limit;
 	const u8 *copy = frame->stack.data;
 	const u64 copy_address = frame->stack_address, last_slot = frame->stack.size - word_size;
 	const u64 address_space = walk->view.address_space, address_mask = walk->address_mask;
@@ -160,11 +167,11 @@ static ALWAYS_INLINE void follow_fast_rules_as(struct stack_walk *walk, unsigned
 	bool has_pointer = frame->known & BIT(abi->frame_pointer);
 	u64 pointer = has_pointer ? frame->registers[abi->frame_pointer] : 0;
 
-	while (next < last) {
+	while (end - next > 1) {
 		struct cache_line *line = rule_cache_line(lines, address);
 
 		if (unlikely(line->address != address || line->address_space != address_space))
-			rule_cache_fill(&walk->view, address, true, line);
+			rule_cache_fill(&walk->view, address, is_return, line);
 
 		struct fast_rule rule = line->fast;
 		bool from_pointer = rule.base == FAST_FROM_FRAME_POINTER;
@@ -180,17 +187,19 @@ static ALWAYS_INLINE void follow_fast_rules_as(struct stack_walk *walk, unsigned
 
 		u64 saved_pointer = load_word(copy + pointer_slot, word_size, big_endian);
 
-		*next++ = (struct unwound_frame){ address & without_thumb_bit, true, false,
+		*next++ = (struct unwound_frame){ address & without_thumb_bit, is_return, false,
 						  (u32)return_slot };
 		address = load_word(copy + return_slot, word_size, big_endian) & address_mask;
 		pointer = restores_pointer ? saved_pointer : pointer;
 		has_pointer |= restores_pointer;
 		stack = caller_stack;
+		lines = cache->returns;
+		is_return = true;
 	}
 	if (next == first)
 		return;
 	walk->count += (size_t)(next - first);
-	walk->stepper.took_shortcut = true;
+	walk->stepper.is_return = walk->stepper.took_shortcut = true;
 	frame->known = 0;
 	frame_set_register(frame, abi->program_counter, address);
 	frame_set_register(frame, abi->stack_pointer, stack);
@@ -430,6 +439,8 @@ static void walk_frames(struct stack_walk *walk)
 	const struct frame_state *frame = &walk->stepper.frame;
 	const struct frame_rule *rule = NULL;
 
+	if (walk->use_fast_rules)
+		follow_fast_rules(walk);
 	while (add_frame(walk, rule, &rule)) {
 		if (BUILT_WITH(runtimes) && unlikely(request->stack_pointers))
 			request->stack_pointers[walk->count - 1] =

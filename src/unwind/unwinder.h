@@ -12,6 +12,8 @@ struct unwinder *unwinder_new(void);
 void unwinder_free(struct unwinder *unwinder);
 /* Before many stacks: fetching its caches in one sweep is cheaper than missing them one by one. */
 void unwinder_warm_up(const struct unwinder *unwinder);
+/* The same for the one rule that a coming stack starts with. */
+void unwinder_expect_leaf(struct unwinder *unwinder, u64 address);
 
 /* Fills in at most `limit` frames, the leaf first, and says how many. */
 size_t unwinder_run(struct unwinder *unwinder, const struct unwind_request *request,
