@@ -55,12 +55,12 @@ GROWTH = [
     ("10,000 and 100,000 mappings", "mappings-10000", "mappings-100000", "report --stdio"),
     ("Stacks 100 and 1,000 deep", "depth-100", "depth-1000", DEEP),
 ]
-# Title, the functions that the samples lie in, and whether the page cache is cold.
+# Title, arguments, the functions that the samples lie in, and whether the page cache is cold.
 KERNEL_JOBS = [
-    ("1,000 functions, in the page cache", 1000, False),
-    ("30 functions, in the page cache", 30, False),
-    ("1,000 functions, cold", 1000, True),
-    ("30 functions, cold", 30, True),
+    ("`report`, 1,000 functions", "report --stdio", 1000, False),
+    ("By source line", f"{FLAT} --sort srcline", 1000, False),
+    ("Cold: `report`, 30 functions", "report --stdio", 30, True),
+    ("Cold: by source line", f"{FLAT} --sort srcline", 30, True),
 ]
 
 
@@ -79,15 +79,16 @@ def beside_peers(afar: str) -> None:
 
 
 def on_large_program(afar: str) -> None:
-    print_heading("`report -k VMLINUX`", "Files", "Installed perf", "Newest perf", "afar", "Times as fast")
-    for title, function_count, is_cold in KERNEL_JOBS:
+    """The installed perf shows no inlined calls in a kernel, so the ratio leaves its `report` out."""
+    print_heading("Job", "Files", "Installed perf", "Newest perf", "afar", "Times as fast")
+    for title, arguments, function_count, is_cold in KERNEL_JOBS:
         vmlinux, data = files = kernel_files(function_count)
-        words = ["report", "--stdio", "-k", str(vmlinux), "-i", str(data)]
+        words = [*arguments.split(), "-k", str(vmlinux), "-i", str(data)]
         if not is_cold:
             subprocess.run(["cat", *files], stdout=subprocess.DEVNULL, check=True)
         costs = [measure([tool, *words], cold=files if is_cold else ()) for tool in ("perf", NEW_PERF, afar)]
         own = required(costs[-1], [afar, *words])
-        fastest = min(peer.seconds for peer in costs[:-1] if peer)
+        fastest = min(peer.seconds for peer in costs[0 if "--no-inline" in words else 1 : -1] if peer)
         cells = [f"{cost}, read {cost.mebibytes_read:.0f} MiB" if cost and is_cold else cost for cost in costs]
         print_row(title, f"{size_of(str(vmlinux))} and {size_of(str(data), 1)}", *cells, f"{fastest / own.seconds:.1f}")
 

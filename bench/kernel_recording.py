@@ -13,6 +13,7 @@ from pathlib import Path
 CALLS_PER_FUNCTION = 5
 SAMPLES_PER_FUNCTION = 100
 DEEPEST = 24
+INSTRUCTION_SIZE = 4
 PERIOD_NS = 250_000
 SAMPLES_PER_ROUND = 2000
 PID = 100
@@ -31,13 +32,13 @@ class Call:
 
 
 def fetch_vmlinux(folder: Path) -> Path:
-    """Of the flavour for all PCs, since that of the guests has less than 300 MB of DWARF."""
+    """Debian 13's for arm64, since those of the guests have less than 300 MB of DWARF."""
     pattern = "usr/lib/debug/boot/vmlinux-*"
     if not any(folder.glob(pattern)):
         partial = folder.with_suffix(".partial")
         shutil.rmtree(partial, ignore_errors=True)
         options = [
-            *("--quiet", "--variant=extract", "--architectures=amd64", "--include=linux-image-amd64-dbg"),
+            *("--quiet", "--variant=extract", "--architectures=arm64", "--include=linux-image-arm64-dbg"),
             "--keyring=/usr/share/keyrings/debian-archive-keyring.gpg",
             *("--dpkgopt=path-exclude=/*", f"--dpkgopt=path-include=/{pattern}"),
         ]
@@ -49,13 +50,13 @@ def fetch_vmlinux(folder: Path) -> Path:
 def read_symbols(vmlinux: Path) -> tuple[range, list[range]]:
     """The kernel's text, and the code of each function in it."""
     edges, functions = {}, []
-    with subprocess.Popen(["nm", "-nS", vmlinux], stdout=subprocess.PIPE, text=True) as nm:
+    with subprocess.Popen(["aarch64-linux-gnu-nm", "-nS", vmlinux], stdout=subprocess.PIPE, text=True) as nm:
         for line in nm.stdout or ():
             address, *size, kind, name = line.split()
             if name in ("_text", "_etext"):
                 edges[name] = int(address, 16)
-            elif size and kind in "tT" and not name.startswith("__pfx_"):
-                functions.append(range(int(address, 16), int(address, 16) + int(size[0], 16)))
+            elif size and kind in "tT":
+                functions.append(range(int(address, 16), int(address, 16) + int(size[0], 16), INSTRUCTION_SIZE))
     text = range(edges["_text"], edges["_etext"])
     return text, [code for code in functions if code.start in text and len(code) > 1]
 
@@ -72,7 +73,7 @@ def stacks(functions: list[range], function_count: int) -> Iterator[tuple[int, .
     chance.shuffle(calls)
     weights = [1 / rank for rank in range(1, len(calls) + 1)]
     for call in chance.choices(calls, weights, k=SAMPLES_PER_FUNCTION * function_count):
-        yield chance.choice(call.code[::4]), *call.callers
+        yield chance.choice(call.code), *call.callers
 
 
 def record(kind: int, body: bytes = b"") -> bytes:
