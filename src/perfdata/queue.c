@@ -1,6 +1,7 @@
 #include "perfdata/queue.h"
 
 #include "base/binary_heap.h"
+#include "base/sort.h"
 
 static inline bool comes_before(const struct queue_piece *left, const struct queue_piece *right)
 {
@@ -37,6 +38,18 @@ void queue_start_piece(struct queue *queue, struct record first)
 	queue->is_open = true;
 }
 
+void queue_add_scattered(struct queue *queue, struct record *records, size_t count)
+{
+	struct queue_piece *piece = NEW(struct queue_piece);
+
+	queue_seal(queue);
+	sort_by_key(records, count, sizeof(*records));
+	*piece = (struct queue_piece){ records[0], queue->pieces_made++, .scattered = records,
+				       records + 1, records + count };
+	binary_heap_push(&queue->heap, piece, comes_before);
+	queue->newest = NULL;
+}
+
 static void drop_top(struct queue *queue)
 {
 	struct queue_piece **heap = queue->heap.items, *top = heap[0];
@@ -44,6 +57,7 @@ static void drop_top(struct queue *queue)
 	heap[0] = top->following ?: heap[--queue->heap.count];
 	if (top == queue->newest)
 		queue->newest = NULL;
+	free(top->scattered);
 	free(top);
 }
 
@@ -80,6 +94,16 @@ static bool pop_from(struct queue_piece *piece, u64 limit, struct record_run *ru
 	return has_more;
 }
 
+/* Just its head. */
+static bool pop_scattered(struct queue_piece *piece, struct record_run *run)
+{
+	record_run_add(run, &piece->head);
+	if (piece->next_scattered == piece->scattered_end)
+		return false;
+	piece->head = *piece->next_scattered++;
+	return true;
+}
+
 void queue_pop(struct queue *queue, u64 due, struct record_run *run)
 {
 	while (queue_oldest_time(queue) < due && !record_run_is_full(run)) {
@@ -88,7 +112,10 @@ void queue_pop(struct queue *queue, u64 due, struct record_run *run)
 		/* The second oldest is one of the top's two children. */
 		for (size_t i = 1; i < MIN(queue->heap.count, 3); i++)
 			limit = MIN(limit, queue->heap.items[i]->head.time);
-		if (!pop_from(queue->heap.items[0], limit, run))
+
+		struct queue_piece *top = queue->heap.items[0];
+
+		if (!(top->scattered ? pop_scattered(top, run) : pop_from(top, limit, run)))
 			drop_top(queue);
 		if (queue->heap.count > 1)
 			binary_heap_sink(&queue->heap, comes_before);

@@ -29,6 +29,8 @@ struct queue_piece {
 	bool shares_offset; /* as those of one compressed record do */
 	const struct queue_step *next, *end;
 	struct queue_piece *following; /* in the same run */
+	/* In place of steps, for records that lie anywhere. */
+	struct record *scattered, *next_scattered, *scattered_end;
 	struct queue_step steps[];
 };
 
@@ -47,6 +49,11 @@ struct queue {
 /* Puts the records pushed so far among those that can be popped. */
 void queue_seal(struct queue *queue);
 void queue_start_piece(struct queue *queue, struct record first);
+/*
+ * Adds records in no order, as if each were pushed, and frees them in time. Merging very many short
+ * runs would take far longer. Not with queue_next().
+ */
+void queue_add_scattered(struct queue *queue, struct record *records, size_t count);
 
 static ALWAYS_INLINE void queue_push(struct queue *queue, const struct record *record)
 {

@@ -9,6 +9,9 @@
 
 /* Records scanned at one go. */
 #define SLICE 2048
+/* A slice that goes back in time so often is in no order. Such records are sorted in blocks. */
+#define MOST_STEPS_BACK (SLICE / 8)
+#define SCATTERED_BLOCK (32 * SLICE)
 #define RECENT_IDS 64
 #define MAP_SIZE (8 * MIB)
 #define DIRECTORY_MAP_SIZE MIB
@@ -51,6 +54,10 @@ struct reader {
 	u64 due; /* queued records before this time can go */
 	u64 newest_queued, newest_at_last_round;
 	u64 buffered_since_round;
+	u64 last_queued;
+	u32 steps_back; /* in this slice */
+	bool is_scattered;
+	record_list scattered; /* on their way to the queue */
 
 	struct deferred deferred;
 	record_list joined; /* what came out of `deferred` */
@@ -137,7 +144,12 @@ static inline void enqueue(struct reader *reader, struct chunk *chunk, const str
 		vec_push(&reader->timeless, *record);
 		return;
 	}
-	queue_push(&reader->queue, record);
+	if (unlikely(reader->is_scattered))
+		vec_push(&reader->scattered, *record);
+	else
+		queue_push(&reader->queue, record);
+	reader->steps_back += record->time < reader->last_queued;
+	reader->last_queued = record->time;
 	chunk->newest_time = MAX(chunk->newest_time, record->time);
 	reader->newest_queued = MAX(reader->newest_queued, record->time);
 	reader->buffered_since_round += chunk->is_mapped ? 0 : record->size;
@@ -269,6 +281,14 @@ static void end_reading(struct recording *recording)
 	}
 }
 
+static void queue_scattered(struct reader *reader)
+{
+	if (!reader->scattered.count)
+		return;
+	queue_add_scattered(&reader->queue, reader->scattered.items, reader->scattered.count);
+	reader->scattered = (record_list){ 0 };
+}
+
 /* All its records go before the next file's first, which describe the tasks anew without a time. */
 static void end_file(struct reader *reader, struct source *source)
 {
@@ -276,6 +296,7 @@ static void end_file(struct reader *reader, struct source *source)
 				     source->last_record, source->stream.offset, RECORD_HEADER_SIZE,
 				     .type = RECORD_FINISHED_INIT };
 
+	queue_scattered(reader);
 	if (reader->is_ordered)
 		queue_push(&reader->queue, &last);
 	else
@@ -305,6 +326,10 @@ static void scan(struct recording *recording)
 		end_reading(recording);
 	else if (reader->sources.count > 1 && !reader->is_sequence)
 		reader->due = floor_of(next);
+	reader->is_scattered = reader->steps_back > MOST_STEPS_BACK;
+	reader->steps_back = 0;
+	if (reader->due || !reader->is_scattered || reader->scattered.count >= SCATTERED_BLOCK)
+		queue_scattered(reader);
 }
 
 /* A fault just ends the search here: it is met again, and told, when the file is really read. */
@@ -503,7 +528,7 @@ static void take_joined(struct recording *recording, struct record_run *run)
 
 static void retire_chunks(struct reader *reader, u64 given)
 {
-	if (!reader->timeless.count && !reader->joined.count)
+	if (!reader->timeless.count && !reader->joined.count && !reader->scattered.count)
 		chunks_retire(&reader->chunks, queue_oldest_time(&reader->queue), given);
 }
 
@@ -571,6 +596,7 @@ static void drop_records(struct reader *reader)
 	deferred_flush(&reader->deferred, &reader->chunks, &reader->joined);
 	vec_free(&reader->joined);
 	vec_free(&reader->timeless);
+	vec_free(&reader->scattered);
 	queue_free(&reader->queue);
 	chunks_free(&reader->chunks);
 	error_free(reader->failure);

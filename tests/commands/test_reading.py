@@ -96,6 +96,22 @@ def test_samples_come_in_time_order_for_any_jobs(afar, form):
         assert lines(done) == [f"{number:x}" for number in range(1, 20001)]
 
 
+@pytest.mark.parametrize("form", ["file", "pipe", "rounds"])
+def test_samples_in_no_order_come_by_time_and_then_as_stored(afar, form):
+    data, draw = program(), random.Random(4)
+    times = []
+    for base, count, is_shuffled in [(1000, 70000, True), (5000, 5000, False), (9000, 9000, True)]:
+        part = [base + draw.randrange(6000) for _ in range(count)]
+        for time in part if is_shuffled else sorted(part):
+            times.append(time)
+            data.sample(7, len(times), time=time)
+        if form == "rounds":
+            data.round()
+    source, stdin = ("-", data.as_pipe()) if form == "pipe" else (data.write(afar.folder / "perf.data"), b"")
+    expected = sorted(range(len(times)), key=times.__getitem__)
+    assert lines(afar("script", "-i", source, "-G", "-F", "ip", stdin=stdin)) == [f"{at + 1:x}" for at in expected]
+
+
 def test_a_mapping_applies_from_its_time_on(afar):
     data = program()
     data.sample(7, 0x1800, time=30)
