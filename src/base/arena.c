@@ -63,6 +63,17 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 	return arena_strdup(arena, text);
 }
 
+void arena_absorb(struct arena *arena, struct arena *from)
+{
+	struct arena_block **end = &from->newest;
+
+	while (*end)
+		end = &(*end)->older;
+	*end = arena->newest;
+	*arena = *from;
+	*from = (struct arena){ 0 };
+}
+
 void arena_free(struct arena *arena)
 {
 	for (struct arena_block *block = arena->newest, *older; block; block = older) {

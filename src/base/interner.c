@@ -47,7 +47,9 @@ static void grow(struct interner *interner)
 	interner->capacity = capacity;
 }
 
-static inline u32 add_hashed(struct interner *interner, u32 hash, const void *key, size_t size)
+/* A key that is `lasting` needs no copy. */
+static inline u32 add_hashed(struct interner *interner, u32 hash, const void *key, size_t size,
+			     bool is_lasting)
 {
 	if (unlikely(2 * interner->keys.count >= interner->capacity))
 		grow(interner);
@@ -55,7 +57,7 @@ static inline u32 add_hashed(struct interner *interner, u32 hash, const void *ke
 	struct interner_slot *slot = probe(interner, hash, key, size);
 
 	if (!slot->id_plus_one) {
-		const u8 *copy = (const u8 *)arena_text(&interner->arena, key, size);
+		const u8 *copy = is_lasting ? key : arena_text(&interner->arena, key, size);
 
 		vec_push(&interner->keys, (struct bytes){ copy, size });
 		*slot = (struct interner_slot){ hash, (u32)interner->keys.count };
@@ -65,7 +67,7 @@ static inline u32 add_hashed(struct interner *interner, u32 hash, const void *ke
 
 u32 interner_add(struct interner *interner, const void *key, size_t size)
 {
-	return add_hashed(interner, (u32)hash_bytes(key, size), key, size);
+	return add_hashed(interner, (u32)hash_bytes(key, size), key, size, false);
 }
 
 /* The first key with this hash, which is nearly always the one sought; or NULL. */
@@ -81,30 +83,46 @@ static inline const struct bytes *likely_key(const struct interner *interner, u3
 	}
 }
 
-void interner_add_many(struct interner *interner, const struct bytes *keys, size_t count, u32 *ids)
+/* Replaces each hash by the id. */
+static void add_many_hashed(struct interner *interner, const struct bytes *keys, size_t count,
+			    u32 *hashes, bool are_lasting)
 {
 	const struct bytes *known[INTERNER_MANY];
-	u32 *hashes = ids;
+	const size_t prefetched = interner->keys.count < FEWEST_PREFETCHED ? 0 : count;
 
-	if (interner->keys.count < FEWEST_PREFETCHED) {
-		for (size_t i = 0; i < count; i++)
-			ids[i] = interner_add(interner, keys[i].data, keys[i].size);
-		return;
-	}
-	for (size_t i = 0; i < count; i++) {
-		hashes[i] = (u32)hash_bytes(keys[i].data, keys[i].size);
+	for (size_t i = 0; i < prefetched; i++)
 		__builtin_prefetch(&interner->slots[hashes[i] & (interner->capacity - 1)]);
-	}
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < prefetched; i++)
 		__builtin_prefetch(known[i] = likely_key(interner, hashes[i]));
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < prefetched; i++) {
 		if (known[i]) {
 			__builtin_prefetch(known[i]->data);
 			__builtin_prefetch(known[i]->data + known[i]->size);
+			__builtin_prefetch(keys[i].data);
 		}
 	}
 	for (size_t i = 0; i < count; i++)
-		ids[i] = add_hashed(interner, hashes[i], keys[i].data, keys[i].size);
+		hashes[i] =
+			add_hashed(interner, hashes[i], keys[i].data, keys[i].size, are_lasting);
+}
+
+void interner_add_many(struct interner *interner, const struct bytes *keys, size_t count, u32 *ids)
+{
+	for (size_t i = 0; i < count; i++)
+		ids[i] = (u32)hash_bytes(keys[i].data, keys[i].size);
+	add_many_hashed(interner, keys, count, ids, false);
+}
+
+void interner_absorb(struct interner *interner, struct interner *from, u32 *ids)
+{
+	array_for_each(slot, from->slots, from->capacity)
+		if (slot->id_plus_one)
+			ids[slot->id_plus_one - 1] = slot->hash;
+	for (size_t i = 0; i < from->keys.count; i += INTERNER_MANY)
+		add_many_hashed(interner, from->keys.items + i,
+				MIN(from->keys.count - i, INTERNER_MANY), ids + i, true);
+	arena_absorb(&interner->arena, &from->arena);
+	interner_free(from);
 }
 
 u32 interner_find(const struct interner *interner, const void *key, size_t size)

@@ -21,6 +21,8 @@ struct interner {
 u32 interner_add(struct interner *interner, const void *key, size_t size);
 /* As interner_add() for up to INTERNER_MANY keys in turn, but their cache misses overlap. */
 void interner_add_many(struct interner *interner, const struct bytes *keys, size_t count, u32 *ids);
+/* Moves all keys of `from` here without copying them, and gives their new ids by their old ones. */
+void interner_absorb(struct interner *interner, struct interner *from, u32 *ids);
 u32 interner_find(const struct interner *interner, const void *key, size_t size);
 /* The lasting copy, so that equal strings are equal pointers. */
 const char *interner_string(struct interner *interner, const char *text);

@@ -144,9 +144,9 @@ void collector_gather(struct collector *collector)
 
 	AUTO_FREE u32 *ids = xcalloc(from->weights.count, sizeof(*ids));
 
-	for (size_t i = 0; i < from->weights.count; i += INTERNER_MANY)
-		stack_sums_add(into, &from->stacks.keys.items[i], &from->weights.items[i],
-			       MIN(from->weights.count - i, INTERNER_MANY), &ids[i]);
+	interner_absorb(&into->stacks, &from->stacks, ids);
+	for (size_t i = 0; i < from->weights.count; i++)
+		weight_add(vec_slot(&into->weights, ids[i]), from->weights.items[i]);
 	for (size_t i = 0; i < from->totals.count; i++)
 		weight_add(vec_slot(&into->totals, i), from->totals.items[i]);
 	vec_for_each(id, &collector->stack_ids)

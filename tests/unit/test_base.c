@@ -77,6 +77,24 @@ TEST(interner_gives_dense_ids_and_lasting_copies)
 	interner_free(&interner);
 }
 
+TEST(an_interner_takes_over_the_keys_of_another)
+{
+	static u32 ids[10000];
+	struct interner into = { 0 }, from = { 0 };
+
+	for (u32 i = 0; i < ARRAY_SIZE(ids); i++) {
+		interner_add(&into, &(u32){ 2 * i }, sizeof(u32));
+		interner_add(&from, &i, sizeof(i));
+	}
+	interner_absorb(&into, &from, ids);
+	assert_int_equal(from.keys.count, 0);
+	for (u32 i = 0; i < ARRAY_SIZE(ids); i++) {
+		assert_int_equal(ids[i], i / 2 + (i % 2 ? ARRAY_SIZE(ids) : 0));
+		assert_int_equal(interner_find(&into, &i, sizeof(i)), ids[i]);
+	}
+	interner_free(&into);
+}
+
 struct keyed {
 	u64 key;
 	u32 order;
@@ -405,6 +423,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(map_agrees_with_an_array),
 		cmocka_unit_test(interner_gives_dense_ids_and_lasting_copies),
+		cmocka_unit_test(an_interner_takes_over_the_keys_of_another),
 		cmocka_unit_test(pointers_sort_alike_on_any_number_of_threads),
 		cmocka_unit_test(sort_is_stable_and_search_counts_keys),
 		cmocka_unit_test(cursor_reads_back_what_was_written),
