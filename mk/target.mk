@@ -95,9 +95,11 @@ endif
 ifneq ($(call compiler_defines,__i386__ __x86_64__ __s390x__),)
 target_link_flags += $(call if_supported,-T mk/no_idle_libc_tables.ld)
 endif
-# These have long code, and the recorder's samples do not pass through profile/.
+# These have long code, and the recorder's samples pass neither through profile/ nor through the reader.
 ifneq ($(call compiler_defines,__s390x__ __x86_64__),)
 target_hot_folders := $(filter-out profile,$(target_hot_folders))
+target_cold_files += base/sigbus base/sort tasks/dso tasks/mappings \
+	$(addprefix perfdata/,chunks deferred reader record stream)
 endif
 ifneq ($(call compiler_defines,__i386__),)
 # i386 has the longest code after PowerPC, and large unwind tables.

@@ -18,6 +18,11 @@ static inline void weight_add(struct weight *sum, struct weight more)
 	sum->samples += more.samples;
 }
 
+static inline struct weight weight_minus(struct weight whole, struct weight part)
+{
+	return (struct weight){ whole.period - part.period, whole.samples - part.samples };
+}
+
 static inline u64 weight_by(struct weight weight, enum weighting weighting)
 {
 	return weighting == WEIGH_SAMPLES ? weight.samples : weight.period;

@@ -281,9 +281,7 @@ size_t row_list_line_count(struct row_list *list, size_t index)
 
 		row_calls_build(&expanded->tree, &list->table, entry->outline.row, list->direction,
 				&expanded->arena);
-		vec_free(&expanded->tree.sides[0]);
-		vec_free(&expanded->tree.sides[1]);
-		vec_free(&expanded->tree.child_of_frame_key);
+		call_tree_trim(&expanded->tree);
 		list_calls(list, index);
 	}
 	return 1 + entry->expanded->lines.count;

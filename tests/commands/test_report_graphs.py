@@ -346,8 +346,8 @@ def random_stacks(count, depth):
     return stacks
 
 
-@pytest.mark.parametrize(("count", "depth"), [(2000, 8), (150, 1000)])
-def test_each_row_has_the_stacks_from_its_outermost_call_on(report, count, depth):
+@pytest.mark.parametrize(("count", "depth", "jobs"), [(2000, 8, 1), (150, 1000, 1), (20000, 40, 4)])
+def test_each_row_has_the_stacks_from_its_outermost_call_on(report, count, depth, jobs):
     stacks = random_stacks(count, depth)
     expected = {function: Counter() for function in FUNCTIONS}
     for stack, period in stacks.items():
@@ -355,7 +355,8 @@ def test_each_row_has_the_stacks_from_its_outermost_call_on(report, count, depth
         for function in set(calls):
             expected[function][stack if function == calls[-1] else ";".join(calls[calls.index(function) :])] += period
 
-    text = report(with_stacks(stacks), "-q", "-s", "sym", "-g", "folded,0,period", "--max-stack", max(127, 2 * depth))
+    options = ["-g", "folded,0,period", "--max-stack", max(127, 2 * depth), "-j", jobs]
+    text = report(with_stacks(stacks), "-q", "-s", "sym", *options)
     found, total = {}, sum(stacks.values())
     for words in map(str.split, text.strip().splitlines()):
         if "[k]" in words:

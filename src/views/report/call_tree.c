@@ -1,15 +1,27 @@
 #include "views/report/call_tree.h"
 
-/* How many frame keys all of these stacks start with. They are known to share the first. */
-static u32 common_length(const struct stack *stacks, size_t count)
+#define PREFETCH_DISTANCE 16
+
+/* What is left of some neighbouring stacks. */
+struct bundle {
+	const u32 *frame_keys; /* of the first */
+	struct weight weight;
+	u32 stack, count;
+	u32 alike; /* they all start with so many of the frame keys */
+	u32 next;  /* the first of those, once it is known */
+};
+
+/* How many frame keys all of these start with. They are known to share the first. */
+static u32 common_length(const struct bundle *bundles, size_t count)
 {
-	const u32 *first = stacks[0].frame_keys;
-	u32 common = UINT32_MAX;
+	const u32 *first = bundles[0].frame_keys;
+	u32 common = bundles[0].alike;
 
 	for (size_t i = count > 1; i < count && common > 1; i++) {
-		const u32 *frame_keys = stacks[i].frame_keys;
-		u32 same = MAX(MIN(stacks[i].shared, common), 1);
+		const u32 *frame_keys = bundles[i].frame_keys;
+		u32 same = 1;
 
+		common = MIN(common, bundles[i].alike);
 		while (same < common && frame_keys[same] == first[same] &&
 		       frame_keys[same] != NO_FRAME_KEY)
 			same++;
@@ -18,42 +30,95 @@ static u32 common_length(const struct stack *stacks, size_t count)
 	return common;
 }
 
-/* What is left of a stack after `count` frame keys. */
-static inline struct stack stack_from(struct stack stack, u32 count)
+/* Adds the stacks of a chain to `leaving`, in bundles that share at least one frame key. */
+static void add_bundles(struct call_tree *tree, const struct stack *stacks, struct chain chain)
 {
-	stack.frame_keys += count;
-	stack.shared -= MIN(stack.shared, count);
-	return stack;
+	const u32 end = chain.stack + chain.count;
+
+	for (u32 first = chain.stack, at; first < end; first = at) {
+		u32 shared = UINT32_MAX;
+
+		for (at = first + 1; at < end && stacks[at].shared > chain.start;
+		     at = stacks[at].shares_less)
+			shared = stacks[at].shared;
+		at = MIN(at, end);
+		vec_reserve(&tree->leaving, 1);
+		tree->leaving.items[tree->leaving.count++] = (struct bundle){
+			stacks[first].frame_keys + chain.start,
+			weight_minus(stacks[at - 1].up_to, stacks[first - 1].up_to),
+			first,
+			at - first,
+			shared - chain.start,
+		};
+	}
 }
 
-/* Appends a node for each frame key after `parent`; its `end` is the number of its stacks. */
+/* Moves the bundles of the last unfinished node to `leaving`, without the node's frame keys. */
+static void pass_through(struct call_tree *tree, const struct stack *stacks, struct call_node *node)
+{
+	const struct bundle *bundles = tree->bundles.items + node->begin;
+	const u32 count = node->end - node->begin, length = common_length(bundles, count);
+
+	node->frame_key_count = length;
+	tree->leaving.count = 0;
+	for (u32 i = 0; i < count; i++) {
+		const struct bundle *bundle = &bundles[i];
+
+		if (i + PREFETCH_DISTANCE < count && bundle[PREFETCH_DISTANCE].alike == length)
+			__builtin_prefetch(&stacks[bundle[PREFETCH_DISTANCE].stack]);
+		if (bundle->alike == length) {
+			u32 start = (u32)(bundle->frame_keys - stacks[bundle->stack].frame_keys);
+
+			add_bundles(tree, stacks,
+				    (struct chain){ bundle->stack, bundle->count, start + length });
+			continue;
+		}
+		vec_reserve(&tree->leaving, 1);
+
+		struct bundle *rest = &tree->leaving.items[tree->leaving.count++];
+
+		*rest = *bundle;
+		rest->frame_keys += length;
+		rest->alike -= length;
+	}
+	tree->bundles.count = node->begin;
+}
+
+/* Appends a node for each frame key that leaves this one; its `end` is its number of bundles. */
 static void add_children(struct call_tree *tree, u32 index)
 {
-	struct call_node parent = tree->nodes.items[index];
-	const struct stack *stacks = tree->sides[parent.side].items;
+	struct bundle *bundles = tree->leaving.items;
+	const size_t count = tree->leaving.count;
 	u32 *child_of_frame_key = tree->child_of_frame_key.items;
 	struct weight own = { 0 };
 
-	for (u32 i = parent.begin; i < parent.end; i++) {
-		const u32 *next = stacks[i].frame_keys + parent.frame_key_count;
-
-		if (*next == NO_FRAME_KEY) {
-			weight_add(&own, stacks[i].weight);
+	for (size_t i = 0; i < count; i++) {
+		if (i + 2 * PREFETCH_DISTANCE < count)
+			__builtin_prefetch(bundles[i + 2 * PREFETCH_DISTANCE].frame_keys);
+		bundles[i].next = *bundles[i].frame_keys;
+	}
+	array_for_each(bundle, bundles, count) {
+		if (bundle->next == NO_FRAME_KEY) {
+			weight_add(&own, bundle->weight);
 			continue;
 		}
-		if (!child_of_frame_key[*next]) {
-			child_of_frame_key[*next] = (u32)tree->nodes.count;
-			vec_push(&tree->nodes, (struct call_node){ .frame_keys = next,
-								   .parent = index,
-								   .side = !parent.side });
+		if (!child_of_frame_key[bundle->next]) {
+			child_of_frame_key[bundle->next] = (u32)tree->nodes.count;
+			vec_push(&tree->nodes,
+				 (struct call_node){ bundle->frame_keys, .parent = index });
 		}
 
-		struct call_node *child = &tree->nodes.items[child_of_frame_key[*next]];
+		struct call_node *child = &tree->nodes.items[child_of_frame_key[bundle->next]];
 
-		weight_add(&child->total, stacks[i].weight);
+		weight_add(&child->total, bundle->weight);
 		child->end++;
 	}
-	tree->nodes.items[index].own = own;
+
+	struct call_node *nodes = tree->nodes.items, *node = &nodes[index];
+
+	node->own = node->total = own;
+	for (size_t i = node->first_child; i < tree->nodes.count; i++)
+		weight_add(&node->total, nodes[i].total);
 }
 
 static bool reaches_threshold(const struct table *table, const struct call_node *parent,
@@ -104,79 +169,84 @@ static void prune_children(struct call_tree *tree, const struct table *table,
 		(void *)table->tables);
 }
 
-/* Each child gets its stacks on the other side, within the place that the parent's take. */
-static void hand_down_stacks(struct call_tree *tree, const struct call_node *parent)
+static void hand_down_bundles(struct call_tree *tree, const struct call_node *parent)
 {
-	const struct stack *from = tree->sides[parent->side].items;
-	struct stack *to = tree->sides[!parent->side].items;
 	struct call_node *nodes = tree->nodes.items;
 	u32 *child_of_frame_key = tree->child_of_frame_key.items;
-	u32 place = parent->begin;
 
 	for (u32 i = parent->first_child; i < tree->nodes.count; i++) {
-		nodes[i].begin = place;
-		place += nodes[i].end;
-		nodes[i].end = nodes[i].begin;
+		const u32 count = nodes[i].end;
+
+		nodes[i].begin = nodes[i].end = (u32)tree->bundles.count;
+		vec_reserve(&tree->bundles, count);
+		tree->bundles.count += count;
 		child_of_frame_key[*nodes[i].frame_keys] = i;
 		vec_push(&tree->unfinished, i);
 	}
-	for (u32 i = parent->begin; i < parent->end; i++) {
-		const u32 *next = from[i].frame_keys + parent->frame_key_count;
 
-		if (*next != NO_FRAME_KEY && child_of_frame_key[*next])
-			to[nodes[child_of_frame_key[*next]].end++] =
-				stack_from(from[i], parent->frame_key_count);
-	}
+	struct bundle *to = tree->bundles.items;
+
+	vec_for_each(bundle, &tree->leaving)
+		if (bundle->next != NO_FRAME_KEY && child_of_frame_key[bundle->next])
+			to[nodes[child_of_frame_key[bundle->next]].end++] = *bundle;
 	for (u32 i = parent->first_child; i < tree->nodes.count; i++)
 		child_of_frame_key[*nodes[i].frame_keys] = 0;
 }
 
-static void finish_node(struct call_tree *tree, const struct table *table, u32 index)
+/* From the bundles in `leaving`. */
+static void grow_from_root(struct call_tree *tree, const struct table *table)
 {
-	struct call_node *node = &tree->nodes.items[index];
+	vec_slot(&tree->child_of_frame_key, table->tables->stack_table->frame_keys.keys.count);
+	tree->nodes.count = tree->bundles.count = 0;
+	vec_add(&tree->nodes);
+	for (u32 index = 0;;) {
+		tree->nodes.items[index].first_child = (u32)tree->nodes.count;
+		add_children(tree, index);
 
-	if (index)
-		node->frame_key_count = common_length(tree->sides[node->side].items + node->begin,
-						      node->end - node->begin);
-	node->first_child = (u32)tree->nodes.count;
-	add_children(tree, index);
-	node = &tree->nodes.items[index];
-	prune_children(tree, table, node);
-	if (node->child_count)
-		hand_down_stacks(tree, node);
+		struct call_node *node = &tree->nodes.items[index];
+
+		prune_children(tree, table, node);
+		if (node->child_count)
+			hand_down_bundles(tree, node);
+		if (!tree->unfinished.count)
+			break;
+		index = tree->unfinished.items[--tree->unfinished.count];
+		pass_through(tree, table->tables->stacks, &tree->nodes.items[index]);
+	}
 }
 
 void call_tree_build(struct call_tree *tree, const struct table *table, const struct row *row)
 {
-	struct call_node root = { .end = row->chain_count };
+	const struct stack *stacks = table->tables->stacks;
 
-	vec_slot(&tree->child_of_frame_key, table->tables->stack_table->frame_keys.keys.count);
-	vec_reserve(&tree->sides[0], row->chain_count);
-	vec_reserve(&tree->sides[1], row->chain_count);
-	for (u32 i = 0; i < row->chain_count; i++) {
-		const struct chain *chain = &row->chains[i];
-		struct stack stack =
-			stack_from(table->tables->stacks.items[chain->stack], chain->start);
+	tree->leaving.count = 0;
+	for (const struct chain_block *block = row->chains; block; block = block->next) {
+		for (u32 i = 0; i < block->count; i++) {
+			if (i + PREFETCH_DISTANCE < block->count) {
+				const struct stack *later =
+					&stacks[block->chains[i + PREFETCH_DISTANCE].stack];
 
-		if (!i || chain[-1].stack + 1 != chain->stack || chain[-1].start != chain->start)
-			stack.shared = 0;
-		tree->sides[0].items[i] = stack;
-		weight_add(&root.total, stack.weight);
+				__builtin_prefetch(later - 1);
+				__builtin_prefetch(later + 1);
+			}
+			add_bundles(tree, stacks, block->chains[i]);
+		}
 	}
-	tree->nodes.count = 0;
-	vec_push(&tree->nodes, root);
-	vec_push(&tree->unfinished, 0);
-	while (tree->unfinished.count)
-		finish_node(tree, table, tree->unfinished.items[--tree->unfinished.count]);
+	grow_from_root(tree, table);
+}
+
+void call_tree_trim(struct call_tree *tree)
+{
+	vec_free(&tree->bundles);
+	vec_free(&tree->leaving);
+	vec_free(&tree->child_of_frame_key);
+	vec_free(&tree->unfinished);
 }
 
 void call_tree_free(struct call_tree *tree)
 {
+	call_tree_trim(tree);
 	vec_free(&tree->nodes);
-	vec_free(&tree->sides[0]);
-	vec_free(&tree->sides[1]);
-	vec_free(&tree->child_of_frame_key);
-	vec_free(&tree->unfinished);
 }
 
 static bool stands_for(const struct frame_key *node, const struct frame_key *row)
@@ -214,25 +284,23 @@ void row_calls_build(struct call_tree *tree, const struct table *table, const st
 		return;
 	}
 
-	struct tables tables = *table->tables;
-	struct table cut_table = *table;
-	bool is_forward = (tables.query->options.graph.order == GRAPH_CALLER_FIRST) ==
+	bool is_forward = (table->tables->query->options.graph.order == GRAPH_CALLER_FIRST) ==
 			  (direction == CALLS_CALLEES);
-	AUTO_FREE struct stack *stacks = xcalloc(row->chain_count, sizeof(*stacks));
-	AUTO_FREE struct chain *chains = xcalloc(row->chain_count, sizeof(*chains));
+	const struct stack *stacks = table->tables->stacks;
 
-	for (u32 i = 0; i < row->chain_count; i++) {
-		struct stack stack = tables.stacks.items[row->chains[i].stack];
-		u32 position = position_in(table, row, stack.frame_keys, &row->chains[i]);
+	tree->leaving.count = 0;
+	for (const struct chain_block *block = row->chains; block; block = block->next) {
+		array_for_each(chain, block->chains, block->count) {
+			for (u32 i = chain->stack; i < chain->stack + chain->count; i++) {
+				const u32 *whole = stacks[i].frame_keys;
+				u32 position = position_in(table, row, whole, chain);
 
-		stack.frame_keys = is_forward ? stack.frame_keys + position
-					      : reversed_up_to(stack.frame_keys, position, arena);
-		stack.shared = 0;
-		stacks[i] = stack;
-		chains[i].stack = i;
+				add_bundles(tree, stacks, (struct chain){ i, 1, position });
+				if (!is_forward)
+					vec_last(&tree->leaving).frame_keys =
+						reversed_up_to(whole, position, arena);
+			}
+		}
 	}
-	tables.stacks.items = stacks;
-	cut_table.tables = &tables;
-	call_tree_build(tree, &cut_table,
-			&(struct row){ .chains = chains, .chain_count = row->chain_count });
+	grow_from_root(tree, table);
 }

@@ -13,16 +13,16 @@ struct call_node {
 	struct weight total;
 	struct weight own; /* of the stacks that end here */
 
-	/* While the tree is built: where the stacks that reach this node are. */
+	/* While the tree is built: which of its bundles reach this node. */
 	u32 begin, end;
-	u8 side;
 };
 
 /* Zeroed when empty. One tree can be built again and again, which saves allocations. */
 struct call_tree {
 	VEC(struct call_node) nodes; /* the first is the root, which has no frame keys */
 
-	VEC(struct stack) sides[2];  /* stacks move from one to the other as they are split up */
+	VEC(struct bundle) bundles;  /* of the unfinished nodes, in their order */
+	VEC(struct bundle) leaving;  /* those of one node, from its end on */
 	VEC(u32) child_of_frame_key; /* all zero between splits */
 	VEC(u32) unfinished;
 };
@@ -38,4 +38,6 @@ void call_tree_build(struct call_tree *tree, const struct table *table, const st
 /* Just the callers or callees. The tree points into `arena`. Callees need children queried. */
 void row_calls_build(struct call_tree *tree, const struct table *table, const struct row *row,
 		     enum call_direction direction, struct arena *arena);
+/* Frees all but the nodes. */
+void call_tree_trim(struct call_tree *tree);
 void call_tree_free(struct call_tree *tree);

@@ -104,11 +104,6 @@ static void print_margin(const struct graph_printer *printer)
 	buffer_add(printer->out, printer->margin.data, printer->margin.size);
 }
 
-static struct weight weight_minus(struct weight whole, struct weight part)
-{
-	return (struct weight){ whole.period - part.period, whole.samples - part.samples };
-}
-
 static bool is_fractal(const struct graph_printer *printer)
 {
 	return printer->options->style == GRAPH_FRACTAL;

@@ -1,38 +1,26 @@
 #include "views/report/table.h"
 
+#include "base/parallel.h"
 #include "base/sort.h"
+#include "views/report/row_sums.h"
 
-#define USUAL_DEPTH 127
+/* Each slice has rows of its own to join, so a thread is worth no fewer stacks than this. */
+#define SMALLEST_SLICE 2048
+#define MOST_SLICES 16
 
-/* Stacks with equal tables and values share a context, in which a frame key is one row. */
-struct ordered_stack {
+/* The rows that one slice has in one context. */
+struct row_group {
 	u64 context;
-	u32 index;
-	u32 stack;
-};
-
-struct frame_key_slot {
-	struct row *row; /* in the present context */
-	u64 visit;       /* the last in which the frame key was met */
-};
-
-/* Where an event's sums go. */
-struct seat {
-	u32 table, member;
+	const struct keyed_row *rows;
+	size_t count;
 };
 
 struct table_builder {
 	struct tables *tables;
 	const struct stack_table *source;
-	struct seat *seats;           /* by event */
-	struct interner contexts;     /* a table's index, then the values */
-	struct frame_key_slot *slots; /* by frame key */
-	u64 *frame_visits;            /* by frame, as in a slot */
-	u64 visit;
-
-	struct table *table;
-	const union stack_label *values;
-	VEC(u32) used_frame_keys;
+	struct seat *seats;       /* by event */
+	struct interner contexts; /* of all slices */
+	VEC(struct row_group) groups;
 };
 
 struct weight table_total(const struct table *table)
@@ -118,258 +106,93 @@ static void make_tables(struct table_builder *builder)
 		add_table(builder, event, events_in_table(query, event));
 }
 
-/* `context` is room for the table's index and the values. */
-static u32 find_context(struct table_builder *builder, const struct stack_head *head,
-			union stack_label *context)
+/* Works on a copy, since slices share cache lines. */
+static void sum_slice(void *slices, size_t index, unsigned worker UNUSED)
 {
-	const key_list *valued = &builder->tables->query->valued;
-	union stack_label *values = context + 1;
+	struct stack_slice *shared = (struct stack_slice *)slices + index, slice = *shared;
 
-	context->number = builder->seats[head->event].table;
-	for (size_t i = 0; i < valued->count; i++) {
-		values[i] = head->labels[i];
-		if (head->lacks_comm && builder->source->label_kinds.items[i] == LABEL_COMM)
-			values[i].name = stack_comm(head, head->labels[i]);
-	}
-	return interner_add(&builder->contexts, context, (valued->count + 1) * sizeof(*context));
+	stack_slice_sum(&slice);
+	*shared = slice;
 }
 
-static struct ordered_stack *order_stacks(struct table_builder *builder, size_t count)
+static void list_groups(struct table_builder *builder, const struct stack_slice *slice)
 {
-	struct ordered_stack *ordered = xcalloc(count, sizeof(*ordered));
-	AUTO_FREE union stack_label *context =
-		xcalloc(builder->tables->query->valued.count + 1, sizeof(*context));
+	for (size_t i = 0, first = 0; i < slice->row_ends.count; i++) {
+		struct bytes key = slice->contexts.keys.items[i];
+		size_t end = slice->row_ends.items[i];
 
-	for (size_t i = 0; i < count; i++) {
-		ordered[i].index = (u32)i;
-		ordered[i].context =
-			find_context(builder, stack_table_stack(builder->source, i).head, context);
-	}
-	sort_by_key(ordered, count, sizeof(*ordered));
-	return ordered;
-}
-
-static void add_row(struct table_builder *builder, u32 frame_key)
-{
-	struct row *row = row_new(builder->table, &builder->tables->arena);
-
-	row->values = builder->values;
-	row->frame_key = stack_table_key(builder->tables->stack_table, frame_key);
-	builder->slots[frame_key].row = row;
-	vec_push(&builder->table->rows, row);
-	vec_push(&builder->used_frame_keys, frame_key);
-}
-
-static inline struct row *row_at(struct table_builder *builder, u32 frame_key)
-{
-	if (unlikely(!builder->slots[frame_key].row))
-		add_row(builder, frame_key);
-	return builder->slots[frame_key].row;
-}
-
-/* What a walk over one stack does to each row that it meets. */
-struct chain_walk {
-	bool lists_chains; /* else it sums and counts them */
-	bool has_chain;
-	u32 member, stack, length;
-	u64 period;
-};
-
-static inline void meet_row(struct row *row, const struct chain_walk *walk, u32 start)
-{
-	if (walk->lists_chains) {
-		if (row->chains)
-			row->chains[row->chain_count++] = (struct chain){ walk->stack, start };
-		return;
-	}
-	row->sums[walk->member][SUM_CHILDREN] += walk->period;
-	if (walk->has_chain) {
-		row->chain_count++;
-		row->longest_chain = MAX(row->longest_chain, walk->length - start);
+		vec_push(&builder->groups,
+			 (struct row_group){ interner_add(&builder->contexts, key.data, key.size),
+					     slice->rows.items + first, end - first });
+		first = end;
 	}
 }
 
-/* Meets each row once, however deep the recursion. The sample's own row gets the whole stack. */
-static inline void walk_rows(struct table_builder *builder, const struct table_stack *summed,
-			     const struct chain_walk *walk)
+/* Gives each table one row for each of its contexts and frame keys. */
+static void join_groups(struct table_builder *builder)
 {
-	u64 visit = ++builder->visit;
-	u32 position = 0;
+	AUTO_FREE struct {
+		struct row *row;
+		u64 context;
+	} *latest = xcalloc(builder->source->frame_keys.keys.count, sizeof(*latest));
 
-	builder->slots[summed->head->frame_key].visit = visit;
-	meet_row(row_at(builder, summed->head->frame_key), walk, 0);
-	if (!builder->tables->query->options.children)
-		return;
-	for (size_t frame = 0; frame < summed->frame_count; frame++) {
-		u32 id = summed->frames[frame];
-		struct table_frame calls = stack_table_frame(builder->source, id);
-		u32 unseen = builder->frame_visits[id] == visit ? 0 : calls.count;
+	vec_sort_by_key(&builder->groups);
+	vec_for_each(group, &builder->groups) {
+		const union stack_label *context =
+			(const void *)builder->contexts.keys.items[group->context].data;
+		struct table *table = &builder->tables->all.items[context->number];
 
-		builder->frame_visits[id] = visit;
-		for (u32 i = 0; i < unseen; i++) {
-			u32 frame_key = calls.rows[i];
+		array_for_each(keyed, group->rows, group->count) {
+			typeof(latest) known = &latest[keyed->frame_key];
 
-			if (frame_key == NO_FRAME_KEY || builder->slots[frame_key].visit == visit)
+			if (known->row && known->context == group->context) {
+				row_absorb(table, known->row, keyed->row);
 				continue;
-			builder->slots[frame_key].visit = visit;
-			meet_row(row_at(builder, frame_key), walk, position + i);
+			}
+			known->row = keyed->row;
+			known->context = group->context;
+			vec_push(&table->rows, keyed->row);
 		}
-		position += calls.count;
 	}
 }
 
-static void count_shared_frame_keys(struct stack *stack, const struct stack *before)
+static void add_rows(struct table_builder *builder)
 {
-	while (stack->frame_keys[stack->shared] == before->frame_keys[stack->shared] &&
-	       stack->frame_keys[stack->shared] != NO_FRAME_KEY)
-		stack->shared++;
-}
+	struct tables *tables = builder->tables;
+	const size_t stacks = stack_table_count(builder->source);
+	const size_t jobs = MIN(tables->query->profile->options.jobs, MOST_SLICES);
+	const size_t count = MIN(stacks / SMALLEST_SLICE + 1, jobs);
+	struct stack_slice slices[MOST_SLICES];
 
-/* Gives its length. */
-static u32 add_stack(struct table_builder *builder, const struct table_stack *summed)
-{
-	size_t length = 0;
-
-	for (size_t i = 0; i < summed->frame_count; i++)
-		length += stack_table_frame(builder->source, summed->frames[i]).count;
-
-	u32 *frame_keys = arena_alloc(&builder->tables->arena, (length + 1) * sizeof(*frame_keys));
-
-	vec_push(&builder->tables->stacks, (struct stack){ frame_keys, summed->weight });
-	for (size_t i = 0; i < summed->frame_count; i++) {
-		struct table_frame calls = stack_table_frame(builder->source, summed->frames[i]);
-
-		for (u32 call = 0; call < calls.count; call++)
-			*frame_keys++ = calls.nodes[call];
+	if (tables->query->node_facets)
+		tables->stacks = xcalloc(stacks + count + 1, sizeof(*tables->stacks));
+	for (size_t i = 0, first = 0; i < count; first += slices[i++].count)
+		slices[i] = (struct stack_slice){ tables, builder->seats, first,
+						  (stacks - first) / (count - i),
+						  (u32)(first + i + 1) };
+	parallel_for((unsigned)jobs, count, sum_slice, slices);
+	array_for_each(slice, slices, count)
+		list_groups(builder, slice);
+	join_groups(builder);
+	array_for_each(slice, slices, count) {
+		arena_absorb(&tables->arena, &slice->arena);
+		interner_free(&slice->contexts);
+		vec_free(&slice->rows);
+		vec_free(&slice->row_ends);
 	}
-	*frame_keys = NO_FRAME_KEY;
-	if (builder->tables->stacks.count > 1) {
-		struct stack *stack = &vec_last(&builder->tables->stacks);
-
-		count_shared_frame_keys(stack, stack - 1);
-	}
-	return (u32)length;
 }
 
-static void add_own_sums(u64 *sums, const struct table_stack *summed)
+static void drop_light_chains(const struct table *table)
 {
-	static const enum sum by_mode[MISC_CPU_MODE + 1] = {
-		[CPU_MODE_KERNEL] = SUM_KERNEL,
-		[CPU_MODE_USER] = SUM_USER,
-		[CPU_MODE_GUEST_KERNEL] = SUM_GUEST_KERNEL,
-		[CPU_MODE_GUEST_USER] = SUM_GUEST_USER,
-	};
-	enum sum mode = by_mode[summed->head->mode & MISC_CPU_MODE];
+	bool is_fractal = table->tables->query->options.graph.style == GRAPH_FRACTAL;
+	u64 least = is_fractal ? 0 : table_graph_threshold(table);
 
-	sums[SUM_PERIOD] += summed->weight.period;
-	sums[SUM_SAMPLES] += summed->weight.samples;
-	if (mode != SUM_PERIOD)
-		sums[mode] += summed->weight.period;
-}
-
-static bool has_chain(const struct table_builder *builder, const struct table_stack *summed)
-{
-	return builder->tables->query->node_facets &&
-	       summed->head->event == builder->table->events[0]->index;
-}
-
-static void sum_stack(struct table_builder *builder, struct ordered_stack *ordered)
-{
-	struct table_stack summed = stack_table_stack(builder->source, ordered->index);
-	struct chain_walk walk = { .has_chain = has_chain(builder, &summed),
-				   .member = builder->seats[summed.head->event].member,
-				   .period = summed.weight.period };
-
-	if (walk.has_chain) {
-		ordered->stack = (u32)builder->tables->stacks.count;
-		walk.length = add_stack(builder, &summed);
-	}
-	add_own_sums(row_at(builder, summed.head->frame_key)->sums[walk.member], &summed);
-	walk_rows(builder, &summed, &walk);
-}
-
-static void list_chains(struct table_builder *builder, const struct ordered_stack *ordered)
-{
-	struct table_stack summed = stack_table_stack(builder->source, ordered->index);
-
-	if (has_chain(builder, &summed))
-		walk_rows(builder, &summed,
-			  &(struct chain_walk){ .lists_chains = true, .stack = ordered->stack });
-}
-
-/* Says whether any row of the context can have a call graph. */
-static bool make_room_for_chains(struct table_builder *builder)
-{
-	bool is_fractal = builder->tables->query->options.graph.style == GRAPH_FRACTAL;
-	u64 least = is_fractal ? 0 : table_graph_threshold(builder->table);
-	bool any = false;
-
-	vec_for_each(frame_key, &builder->used_frame_keys) {
-		struct row *row = builder->slots[*frame_key].row;
-
-		if (row->chain_count && row->sums[0][SUM_CHILDREN] >= least &&
-		    table_shows(builder->table, row)) {
-			row->chains = arena_alloc(&builder->tables->arena,
-						  row->chain_count * sizeof(*row->chains));
-			any = true;
+	vec_for_each(row, &table->rows) {
+		if ((*row)->sums[0][SUM_CHILDREN] < least || !table_shows(table, *row)) {
+			(*row)->chains = NULL;
+			(*row)->chain_count = 0;
 		}
-		row->chain_count = 0;
 	}
-	return any;
-}
-
-static int compare_frames(const void *left_stack, const void *right_stack, void *source)
-{
-	struct table_stack left =
-		stack_table_stack(source, ((const struct ordered_stack *)left_stack)->index);
-	struct table_stack right =
-		stack_table_stack(source, ((const struct ordered_stack *)right_stack)->index);
-
-	return memcmp(left.frames, right.frames,
-		      MIN(left.frame_count, right.frame_count) * sizeof(u32))
-		       ?: COMPARE(left.frame_count, right.frame_count);
-}
-
-static bool has_deep_stack(const struct stack_table *source, const struct ordered_stack *ordered,
-			   size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (stack_table_stack(source, ordered[i].index).frame_count > USUAL_DEPTH)
-			return true;
-	return false;
-}
-
-/*
- * Each call of a deep stack has a row, whose graph would compare all stacks from there on. Between
- * neighbours that is done once. For stacks of the usual depth, sorting costs more than it saves.
- */
-static void bring_like_stacks_together(struct table_builder *builder, struct ordered_stack *ordered,
-				       size_t count)
-{
-	const struct query *query = builder->tables->query;
-
-	if (query->node_facets && query->options.children &&
-	    has_deep_stack(builder->source, ordered, count))
-		qsort_r(ordered, count, sizeof(*ordered), compare_frames, (void *)builder->source);
-}
-
-static void add_context(struct table_builder *builder, struct ordered_stack *ordered, size_t count)
-{
-	struct bytes key = builder->contexts.keys.items[ordered->context];
-	const union stack_label *context = arena_copy(&builder->tables->arena, key.data, key.size);
-
-	builder->table = &builder->tables->all.items[context->number];
-	builder->values = context + 1;
-	bring_like_stacks_together(builder, ordered, count);
-	for (size_t i = 0; i < count; i++)
-		sum_stack(builder, &ordered[i]);
-	if (make_room_for_chains(builder))
-		for (size_t i = 0; i < count; i++)
-			list_chains(builder, &ordered[i]);
-
-	vec_for_each(frame_key, &builder->used_frame_keys)
-		builder->slots[*frame_key].row = NULL;
-	builder->used_frame_keys.count = 0;
 }
 
 int compare_row_pointers(const void *left, const void *right, void *table)
@@ -411,18 +234,9 @@ void tables_build(struct tables *tables, const struct query *query,
 
 	*tables = (struct tables){ .query = query, .stack_table = source };
 	make_tables(&builder);
-	builder.slots = xcalloc(source->frame_keys.keys.count, sizeof(*builder.slots));
-	builder.frame_visits = xcalloc(source->frames.keys.count, sizeof(u64));
-
-	size_t count = stack_table_count(source);
-	AUTO_FREE struct ordered_stack *ordered = order_stacks(&builder, count);
-
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && ordered[end].context == ordered[first].context)
-			end++;
-		add_context(&builder, &ordered[first], end - first);
-	}
+	add_rows(&builder);
 	vec_for_each(table, &tables->all) {
+		drop_light_chains(table);
 		if (query->options.symbol_part || query->options.count_limit)
 			keep_chosen_rows(table);
 		sort_pointers(table->rows.items, table->rows.count, compare_row_pointers, table,
@@ -431,9 +245,7 @@ void tables_build(struct tables *tables, const struct query *query,
 
 	free(builder.seats);
 	interner_free(&builder.contexts);
-	free(builder.slots);
-	free(builder.frame_visits);
-	vec_free(&builder.used_frame_keys);
+	vec_free(&builder.groups);
 }
 
 void tables_free(struct tables *tables)
@@ -441,6 +253,7 @@ void tables_free(struct tables *tables)
 	vec_for_each(table, &tables->all)
 		vec_free(&table->rows);
 	vec_free(&tables->all);
-	vec_free(&tables->stacks);
+	free(tables->stacks);
+	tables->stacks = NULL;
 	arena_free(&tables->arena);
 }

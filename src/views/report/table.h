@@ -3,24 +3,31 @@
 
 #include "views/report/query.h"
 
-/* A distinct stack, as frame keys in the order of the call graph. NO_FRAME_KEY follows the last. */
+/* A distinct stack. Those that start alike are mostly neighbours, and are then handled as one. */
 struct stack {
-	const u32 *frame_keys;
-	struct weight weight;
-	u32 shared; /* at least this many frame keys are also the first of the stack listed before
-		       it */
+	const u32 *frame_keys; /* in the order of the call graph; NO_FRAME_KEY follows the last */
+	struct weight up_to;   /* less that of the stack before it, this is its weight */
+	u32 shared;            /* so many frame keys are also the first of the stack before it */
+	u32 shares_less;       /* the next stack with a smaller `shared`, unless that is 0 */
 };
 
-/* The part of a stack that belongs in a row's call graph. */
+/* The parts of some neighbouring stacks that belong in a row's call graph. */
 struct chain {
-	u32 stack, start;
+	u32 stack, count, start;
+};
+
+/* A row has a list of these. */
+struct chain_block {
+	struct chain_block *next;
+	u32 count, capacity;
+	struct chain chains[];
 };
 
 struct row {
 	const union stack_label *values; /* by the slots of the query's keys */
 	const struct frame_key *frame_key;
 	/* Of the table's first event. NULL if no call graph would reach the threshold. */
-	struct chain *chains;
+	struct chain_block *chains;
 	u32 chain_count;
 	u32 longest_chain;
 	u64 sums[][SUM_COUNT]; /* for each event of the table */
@@ -40,7 +47,7 @@ struct tables {
 	const struct query *query;
 	const struct stack_table *stack_table;
 	VEC(struct table) all; /* in the order of the events, with or without samples */
-	VEC(struct stack) stacks;
+	struct stack *stacks;
 	struct arena arena;
 };
 
