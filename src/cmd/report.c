@@ -340,6 +340,9 @@ static struct error *report(struct report_settings *settings, struct reading *re
 
 	struct histogram *histogram = histogram_new(&query);
 	struct pass pass = histogram_pass(histogram);
+
+	pass.sums_repeats = !IS_BOARD_BUILD && query_ignores_repeats(&query);
+
 	struct error *error = profile_run_with_quality_warning(profile, &pass)
 				      ?: print_tables(settings, histogram) ?: terminal_write(&counts);
 

@@ -51,6 +51,11 @@ struct pass {
 	/* On all cores and in any order, unless `sequential`. May be NULL after `follow`. */
 	struct error *(*work)(void *context, struct batch *batch);
 	bool sequential;
+	/*
+	 * `work`, the only function, reads no more of a sample than its event, mode, task, name,
+	 * ip, frames, period and sample_count(). One sample may then stand for many; see repeats.h.
+	 */
+	bool sums_repeats;
 	/* Runs after `work`, one batch after another. May be NULL. */
 	struct error *(*finish)(void *context, struct batch *batch);
 	void *context;

@@ -22,6 +22,7 @@
 #include "perfdata/reader.h"
 #include "profile/changed_files.h"
 #include "profile/off_cpu.h"
+#include "profile/repeats.h"
 #include "sys/heap.h"
 
 /* How far reading may be ahead of finishing, in bytes of records. */
@@ -94,6 +95,7 @@ struct pipeline {
 	unsigned needs, most_workers;
 	struct replay replay;
 	struct off_cpu *off_cpu; /* or NULL */
+	struct repeats *repeats; /* or NULL */
 
 	pthread_mutex_t lock;
 	struct worker *workers, *idle;
@@ -230,6 +232,8 @@ static void read_job(struct pipeline *pipeline, struct worker *worker)
 	leave(pipeline);
 	recording_release(profile->recording, records_finished);
 	recording_drop_pages(profile->recording, records_cold);
+	if (!IS_BOARD_BUILD && pipeline->repeats)
+		finished = repeats_first_held(pipeline->repeats, finished);
 	tasks_release_epochs(profile->tasks, finished);
 
 	struct error *error = replay_next(&pipeline->replay, record_batch);
@@ -297,6 +301,8 @@ static void unwind_job(struct pipeline *pipeline, struct worker *worker)
 	job->worker = worker;
 	job->resolved = take_spare(&pipeline->spare_resolved, worker, sizeof(struct resolved));
 	leave(pipeline);
+	if (!IS_BOARD_BUILD && pipeline->repeats)
+		repeats_absorb(pipeline->repeats, worker->index, job->record_batch, number);
 
 	struct error *error = resolver_unwind(resolver, job->record_batch, job->resolved);
 
@@ -523,6 +529,27 @@ static step_function *next_step(struct pipeline *pipeline)
 	return can_unwind ? unwind_job : NULL;
 }
 
+static void flush_repeats(struct pipeline *pipeline, struct worker *worker)
+{
+	leave(pipeline);
+
+	struct error *error = repeats_flush(pipeline->repeats, worker->index, worker->resolver);
+
+	come_back(pipeline);
+	if (pipeline->error)
+		error_free(error);
+	else
+		pipeline->error = error;
+}
+
+/* Not while a DSO is being prepared, since the worker might have to wait for it. */
+static bool must_flush(const struct pipeline *pipeline, const struct worker *worker)
+{
+	return !IS_BOARD_BUILD && pipeline->repeats &&
+	       pipeline->preparations_done == pipeline->preparations.count &&
+	       repeats_are_due(pipeline->repeats, worker->index);
+}
+
 static void rest(struct pipeline *pipeline, struct worker *worker)
 {
 	worker->is_idle = true;
@@ -554,9 +581,11 @@ static void *run_worker(void *context)
 	pipeline->is_waking = false;
 	while (!pipeline->error &&
 	       !(pipeline->input_ended && pipeline->finished_count == pipeline->read_count))
-		(next_step(pipeline) ?: rest)(pipeline, worker);
+		(must_flush(pipeline, worker) ? flush_repeats : next_step(pipeline) ?: rest)(pipeline, worker);
 	while (pipeline->idle)
 		wake_idle_worker(pipeline);
+	if (!IS_BOARD_BUILD && pipeline->repeats && !pipeline->error)
+		flush_repeats(pipeline, worker);
 	pthread_mutex_unlock(&pipeline->lock);
 	resolver_free(worker->resolver);
 	return NULL;
@@ -605,6 +634,8 @@ static void free_pipeline(struct pipeline *pipeline)
 	vec_free(&pipeline->preparations);
 	replay_free(&pipeline->replay);
 	off_cpu_free(pipeline->off_cpu);
+	if (!IS_BOARD_BUILD)
+		repeats_free(pipeline->repeats);
 	free(pipeline->jobs);
 }
 
@@ -622,6 +653,7 @@ static struct error *pipeline_run(struct profile *profile, const struct pass *pa
 		.replay = { profile, needs & NEED_RECORDS, needs & NEED_ONLY_FIELDS,
 			    profile->origin.arch, .wants_parallelism = needs & NEED_PARALLELISM },
 		.off_cpu = derives ? off_cpu_new(profile, pass) : NULL,
+		.repeats = IS_BOARD_BUILD ? NULL : repeats_new(profile, pass),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.window = needs & NEED_ONLY_FIELDS ? FIELDS_WINDOW : WINDOW,
 	};

@@ -7,7 +7,17 @@
 
 #define BATCH_BYTES MIB
 #define MOST_ARCH_GUESSES 32
-#define PREFETCH_DISTANCE 8
+#define PREFETCH_DISTANCE 16
+#define RECENT_THREADS 32
+
+/* The contexts of threads since tasks or mappings last changed, by the lowest bits of the tid. */
+struct recent_threads {
+	u32 valid; /* a bit for each */
+	struct recent_thread {
+		s32 pid, tid;
+		struct sample_context context;
+	} all[RECENT_THREADS];
+};
 
 struct error *malformed_record(const struct recording *recording, const struct record *record)
 {
@@ -31,6 +41,22 @@ static inline struct sample_context context_of(struct tasks *tasks, u32 index,
 		.user_space = tasks_user_space(tasks, task, mode),
 		.kernel_space = tasks_kernel_space(tasks),
 	};
+}
+
+static struct recent_thread *remember_thread(struct recent_threads *recent, struct tasks *tasks,
+					     const struct record *record, s32 pid, s32 tid,
+					     enum cpu_mode mode)
+{
+	const u32 slot = (u32)tid % RECENT_THREADS;
+	struct recent_thread *thread = &recent->all[slot];
+
+	if (!tasks_find_known(tasks, pid, tid))
+		recent->valid = 0;
+	*thread = (struct recent_thread){ pid, tid, context_of(tasks, 0, record, pid, tid, mode) };
+	/* After an exec, the first sample in user mode changes the address space. */
+	recent->valid &= ~(1u << slot);
+	recent->valid |= (u32)!thread->context.user_space->before_exec << slot;
+	return thread;
 }
 
 /* A sampled read is a sample of each counter in it, weighing what that has counted since. */
@@ -69,8 +95,8 @@ static bool add_counters(struct replay *replay, struct record_batch *record_batc
 	return true;
 }
 
-static inline bool replay_sample(struct replay *replay, struct record_batch *record_batch,
-				 u32 index)
+static ALWAYS_INLINE bool replay_sample(struct replay *replay, struct record_batch *record_batch,
+					u32 index, struct recent_threads *recent)
 {
 	const struct record *record = &record_batch->records[index];
 	const struct event *event = replay->profile->recording->events.items[record->event];
@@ -85,18 +111,28 @@ static inline bool replay_sample(struct replay *replay, struct record_batch *rec
 	}
 
 	enum cpu_mode mode = record_misc(record, event->big_endian) & MISC_CPU_MODE;
-	struct sample_context context =
-		context_of(replay->profile->tasks, index, record, pid, tid, mode);
+	const u32 slot = (u32)tid % RECENT_THREADS;
+	const struct recent_thread *thread = &recent->all[slot];
 
+	if (unlikely(!(recent->valid >> slot & 1) || thread->tid != tid || thread->pid != pid))
+		thread = remember_thread(recent, replay->profile->tasks, record, pid, tid, mode);
+	vec_reserve(&record_batch->contexts, 1);
+
+	struct sample_context *context =
+		record_batch->contexts.items + record_batch->contexts.count;
+
+	*context = thread->context;
+	context->record = (u16)index;
+	context->event = record->event;
 	if (BUILT_WITH(guests) && unlikely(mode == CPU_MODE_GUEST_KERNEL) &&
 	    replay->profile->guests)
-		context.kernel_space = guests_kernel_space(replay->profile->guests, pid);
+		context->kernel_space = guests_kernel_space(replay->profile->guests, pid);
 	if (BUILT_WITH(desk_flags) && unlikely(replay->wants_parallelism))
-		context.parallelism = parallelism_at_sample(
+		context->parallelism = parallelism_at_sample(
 			&replay->parallelism, tid, replay->profile->recording->cpus_available);
 	if (unlikely(event->attr.sample_type & SAMPLE_READ))
-		return add_counters(replay, record_batch, context);
-	vec_push(&record_batch->contexts, context);
+		return add_counters(replay, record_batch, *context);
+	record_batch->contexts.count++;
 	return true;
 }
 
@@ -164,6 +200,32 @@ static bool replay_other(struct replay *replay, struct record_batch *record_batc
 	return true;
 }
 
+static struct error *replay_records(struct replay *replay, struct record_batch *record_batch)
+{
+	const struct record *records = record_batch->records;
+	const size_t count = record_batch->record_count;
+	struct recent_threads recent;
+
+	recent.valid = 0;
+	for (u32 i = 0; i < count; i++) {
+		if (i + PREFETCH_DISTANCE < count)
+			__builtin_prefetch(records[i + PREFETCH_DISTANCE].bytes + 16);
+		if (unlikely(jit_replay_is_due(&replay->jit, records[i].time))) {
+			jit_replay_up_to(&replay->jit, replay->profile->tasks, records[i].time);
+			recent.valid = 0;
+		}
+
+		const bool is_sample = likely(records[i].type == RECORD_SAMPLE);
+
+		if (!is_sample)
+			recent.valid = 0;
+		if (!(is_sample ? replay_sample(replay, record_batch, i, &recent)
+				: replay_other(replay, record_batch, i)))
+			return malformed_record(replay->profile->recording, &records[i]);
+	}
+	return NULL;
+}
+
 static void drop_switched_off(struct profile *profile, struct record_batch *record_batch)
 {
 	vec_keep(context, &record_batch->contexts,
@@ -186,16 +248,8 @@ struct error *replay_next(struct replay *replay, struct record_batch *record_bat
 	record_batch->record_count = run.count;
 	record_batch->bytes = run.bytes;
 	record_batch->contexts.count = 0;
-	for (u32 i = 0; !error && !replay->skips_tasks && i < run.count; i++) {
-		if (i + PREFETCH_DISTANCE < run.count)
-			__builtin_prefetch(run.records[i + PREFETCH_DISTANCE].bytes + 16);
-		if (unlikely(jit_replay_is_due(&replay->jit, run.records[i].time)))
-			jit_replay_up_to(&replay->jit, replay->profile->tasks, run.records[i].time);
-		if (!(likely(run.records[i].type == RECORD_SAMPLE)
-			      ? replay_sample(replay, record_batch, i)
-			      : replay_other(replay, record_batch, i)))
-			error = malformed_record(recording, &run.records[i]);
-	}
+	if (!error && !replay->skips_tasks)
+		error = replay_records(replay, record_batch);
 	if (BUILT_WITH(desk_flags) && event_switch_is_asked(&replay->profile->options.switches))
 		drop_switched_off(replay->profile, record_batch);
 	record_batch->arch = replay->arch;

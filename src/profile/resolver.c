@@ -195,6 +195,7 @@ static inline void start_sample(const struct resolver *resolver, const struct re
 	sample->event = resolver->profile->recording->events.items[context->event];
 	sample->comm_is_known = context->comm_is_known;
 	sample->parallelism = context->parallelism;
+	sample->repeats = 0;
 	sample->comm = context->comm;
 	sample->task = context->task;
 	sample->user_space = context->user_space;
@@ -342,8 +343,9 @@ struct error *resolver_unwind(struct resolver *resolver, const struct record_bat
 		const struct sample_context *context = &record_batch->contexts.items[i];
 		const struct record *record = &record_batch->records[context->record];
 
-		if (context->record + 2 * PREFETCH_DISTANCE < record_batch->record_count)
-			prefetch_sample(record + 2 * PREFETCH_DISTANCE);
+		if (i + 2 * PREFETCH_DISTANCE < record_batch->contexts.count)
+			prefetch_sample(
+				&record_batch->records[context[2 * PREFETCH_DISTANCE].record]);
 		if (i + PREFETCH_DISTANCE < record_batch->contexts.count)
 			prefetch_slots(resolver, record_batch, context + PREFETCH_DISTANCE);
 		resolver->coming =

@@ -44,6 +44,7 @@ struct sample {
 	bool has_restored_caller; /* the leaf's, which the kernel's chain had skipped */
 	bool comm_is_known;       /* else `comm` is ":TID" */
 	u16 parallelism; /* with NEED_PARALLELISM: the threads on a CPU then; 0 if it is derived */
+	u32 repeats;     /* with `sums_repeats`: further samples that it stands for */
 
 	const char *comm;        /* at that moment. Equal names are equal pointers, which last */
 	const struct task *task; /* never NULL. Its names can be read once the pass is over */

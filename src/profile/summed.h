@@ -47,7 +47,8 @@ static inline const struct summed_row *sample_row(const struct sample *sample)
 /* How many samples it stands for. */
 static inline u64 sample_count(const struct sample *sample)
 {
-	return unlikely(sample->event->is_summed) ? sample_row(sample)->samples : 1;
+	return unlikely(sample->event->is_summed) ? sample_row(sample)->samples
+						  : 1 + sample->repeats;
 }
 
 /* NULL if the row lacks it. */

@@ -159,12 +159,20 @@ static struct task *start_task(struct tasks *tasks, s32 pid, s32 tid)
 	return task;
 }
 
-struct task *tasks_find(struct tasks *tasks, s32 pid, s32 tid)
+struct task *tasks_find_known(const struct tasks *tasks, s32 pid, s32 tid)
 {
 	struct task *task = map_get(&tasks->by_tid, key_of(pid, tid));
 
-	if (likely(task && (task->pid == pid || pid == -1)))
+	return task && (task->pid == pid || pid == -1) ? task : NULL;
+}
+
+struct task *tasks_find(struct tasks *tasks, s32 pid, s32 tid)
+{
+	struct task *task = tasks_find_known(tasks, pid, tid);
+
+	if (likely(task))
 		return task;
+	task = map_get(&tasks->by_tid, key_of(pid, tid));
 	/* With another pid, the tid was used again and its fork record is missing. */
 	if (!task || task->pid != -1)
 		return start_task(tasks, pid, tid);

@@ -43,6 +43,8 @@ void tasks_remove_jitted(struct tasks *tasks, s32 pid, u64 start, u64 last);
 /* Frees the tasks that have ended, but for the last few. The others and their names move. */
 void tasks_compact(struct tasks *tasks);
 
+/* NULL where tasks_find() would make a task or change one. */
+struct task *tasks_find_known(const struct tasks *tasks, s32 pid, s32 tid);
 /* Makes the task if it is new. */
 struct task *tasks_find(struct tasks *tasks, s32 pid, s32 tid);
 

@@ -443,6 +443,17 @@ void query_free(struct query *query)
 		regfree(&query->leaf);
 }
 
+bool query_ignores_repeats(const struct query *query)
+{
+	const struct query_options *options = &query->options;
+
+	vec_for_each(key, &query->keys)
+		if (!key_ignores_repeats(*key))
+			return false;
+	return !query->decodes_fields && !query->needs_parallelism && !options->branches &&
+	       !options->branch_history && !options->by_weight;
+}
+
 unsigned query_needs(const struct query *query)
 {
 	const struct query_options *options = &query->options;

@@ -114,6 +114,8 @@ struct error *query_init(struct query *query, struct profile *profile,
 void query_free(struct query *query);
 /* The NEED_* of the pass that answers it. */
 unsigned query_needs(const struct query *query);
+/* Whether that pass may have `sums_repeats`. */
+bool query_ignores_repeats(const struct query *query);
 
 bool recording_has_stacks(const struct recording *recording);
 bool recording_has_branches(const struct recording *recording);

@@ -384,6 +384,14 @@ bool keys_are_equal(const struct key *left, const struct key *right)
 	return true;
 }
 
+bool key_ignores_repeats(const struct key *key)
+{
+	const struct key_type *type = key->type;
+
+	return !key_has_slot(key) || type->read == read_comm || type->read == read_task ||
+	       type->read == read_pid || type->read == read_parent || type->read == read_ip;
+}
+
 void key_free(struct key *key)
 {
 	vec_free(&key->fields);
