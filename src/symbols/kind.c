@@ -16,8 +16,8 @@ bool wants_demangling(const struct symbolizer *symbolizer, const char *name)
 {
 	const struct symbol_options *options = &symbolizer->pool->options;
 
-	return may_be_mangled(name) &&
-	       (symbolizer->kind->is_kernel ? options->demangle_kernel : !options->no_demangle);
+	return (symbolizer->kind->is_kernel ? options->demangle_kernel : !options->no_demangle) &&
+	       may_be_mangled(name);
 }
 
 const char *name_as_shown(const struct symbolizer *symbolizer, const char *name,

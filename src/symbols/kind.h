@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/map.h"
 #include "base/once.h"
+#include "base/shared_map.h"
 #include "finder/finder.h"
 #include "symbols/go_source.h"
 #include "symbols/symbol.h"
@@ -42,7 +43,7 @@ struct symbolizer {
 
 	pthread_mutex_t lock; /* for the rest */
 	struct arena arena;
-	struct map demangled; /* by the address of a name in the DWARF */
+	struct shared_map demangled; /* by the address of a name in the DWARF */
 };
 
 /* A zeroed symbolizer of `size` bytes, which `pool` owns. The caller holds its lock. */

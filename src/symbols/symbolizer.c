@@ -20,7 +20,7 @@ static void symbolizer_free(struct symbolizer *symbolizer)
 	symbolizer->kind->release(symbolizer);
 	if (symbolizer->source)
 		source_index_free(symbolizer->source);
-	map_free(&symbolizer->demangled);
+	shared_map_free(&symbolizer->demangled);
 	arena_free(&symbolizer->arena);
 	pthread_mutex_destroy(&symbolizer->lock);
 	free(symbolizer);
@@ -100,9 +100,8 @@ static const char *function_as_shown(struct symbolizer *symbolizer, const char *
 	if (!function || !wants_demangling(symbolizer, function))
 		return function;
 
-	pthread_mutex_lock(&symbolizer->lock);
-	char *shown = map_get(&symbolizer->demangled, (uintptr_t)function);
-	pthread_mutex_unlock(&symbolizer->lock);
+	char *shown = shared_map_get(&symbolizer->demangled, (uintptr_t)function);
+
 	if (shown)
 		return shown;
 
@@ -110,10 +109,10 @@ static const char *function_as_shown(struct symbolizer *symbolizer, const char *
 	const char *name = name_as_shown(symbolizer, function, &space);
 
 	GUARD(&symbolizer->lock);
-	shown = map_get(&symbolizer->demangled, (uintptr_t)function);
+	shown = shared_map_get(&symbolizer->demangled, (uintptr_t)function);
 	if (!shown) {
 		shown = arena_strdup(&symbolizer->arena, name);
-		map_put(&symbolizer->demangled, (uintptr_t)function, shown);
+		shared_map_add(&symbolizer->demangled, (uintptr_t)function, shown);
 	}
 	return shown;
 }
