@@ -23,6 +23,7 @@
 #include "profile/changed_files.h"
 #include "profile/off_cpu.h"
 #include "profile/repeats.h"
+#include "symbols/early_kallsyms.h"
 #include "sys/heap.h"
 
 /* How far reading may be ahead of finishing, in bytes of records. */
@@ -113,6 +114,8 @@ struct pipeline {
 
 	VEC(struct preparation) preparations;
 	size_t next_preparation, preparations_done;
+	bool may_read_kallsyms, is_reading_kallsyms;
+	struct dso_state *waiting_kernel; /* whose steps are queued once that has been read */
 
 	spare_list spare_batches, spare_resolved, spare_texts;
 };
@@ -192,13 +195,18 @@ static void come_back(struct pipeline *pipeline)
 	pthread_mutex_lock(&pipeline->lock);
 }
 
+static bool is_preparing(const struct pipeline *pipeline)
+{
+	return pipeline->preparations_done < pipeline->preparations.count ||
+	       (BUILT_WITH(desk_flags) && pipeline->is_reading_kallsyms);
+}
+
 static bool has_room_for_job(const struct pipeline *pipeline)
 {
 	if (pipeline->read_count - pipeline->finished_count == MOST_JOBS)
 		return false;
 	return pipeline->read.bytes - pipeline->finished.bytes < pipeline->window ||
-	       (pipeline->preparations_done < pipeline->preparations.count &&
-		pipeline->held_bytes < MOST_HELD_BYTES);
+	       (is_preparing(pipeline) && pipeline->held_bytes < MOST_HELD_BYTES);
 }
 
 /* Counts the records over a window behind the reader. They are unwound, so their pages can go. */
@@ -256,8 +264,15 @@ static void read_job(struct pipeline *pipeline, struct worker *worker)
 			      .error = error };
 }
 
-static void put_last_preparation_first(struct pipeline *pipeline)
+static void queue_steps(struct pipeline *pipeline, struct dso_state *dso)
 {
+	for (unsigned step = 0; step < dso->steps_left; step++)
+		vec_push(&pipeline->preparations, (struct preparation){ dso, step });
+	if (!dso->steps_left || dso->dso->kind != DSO_KERNEL)
+		return;
+
+	/* The last step loads symbols, which a running kernel is slow to print, so it goes first.
+	 */
 	struct preparation *first = &pipeline->preparations.items[pipeline->next_preparation];
 	struct preparation last = vec_last(&pipeline->preparations);
 
@@ -275,12 +290,25 @@ static void queue_preparations(struct pipeline *pipeline, const struct resolved 
 		dso->preparation_queued = true;
 		dso->steps_left =
 			dso_preparation_steps(pipeline->profile->location_table, dso->dso);
-		for (unsigned step = 0; step < dso->steps_left; step++)
-			vec_push(&pipeline->preparations, (struct preparation){ dso, step });
-		/* That step loads symbols, which a running kernel takes long to print. */
-		if (dso->steps_left && dso->dso->kind == DSO_KERNEL)
-			put_last_preparation_first(pipeline);
+		if (BUILT_WITH(desk_flags) && pipeline->is_reading_kallsyms &&
+		    dso->dso->kind == DSO_KERNEL && !pipeline->waiting_kernel)
+			pipeline->waiting_kernel = dso;
+		else
+			queue_steps(pipeline, dso);
 	}
+}
+
+static void read_kallsyms(struct pipeline *pipeline, struct worker *worker UNUSED)
+{
+	pipeline->may_read_kallsyms = false;
+	pipeline->is_reading_kallsyms = true;
+	leave(pipeline);
+	early_kallsyms_read(pipeline->profile->symbolizers);
+	come_back(pipeline);
+	pipeline->is_reading_kallsyms = false;
+	if (pipeline->waiting_kernel)
+		queue_steps(pipeline, pipeline->waiting_kernel);
+	pipeline->waiting_kernel = NULL;
 }
 
 /* Fields alone are quick to get. A stock of them would only leave the CPU's cache. */
@@ -526,7 +554,12 @@ static step_function *next_step(struct pipeline *pipeline)
 
 	if (can_read && (!can_unwind || lacks_stock(pipeline)))
 		return read_job;
-	return can_unwind ? unwind_job : NULL;
+	if (can_unwind)
+		return unwind_job;
+	/* Until two rounds have been scanned, the other workers have nothing else to do. */
+	return BUILT_WITH(desk_flags) && pipeline->may_read_kallsyms && !pipeline->read_count
+		       ? read_kallsyms
+		       : NULL;
 }
 
 static void flush_repeats(struct pipeline *pipeline, struct worker *worker)
@@ -545,8 +578,7 @@ static void flush_repeats(struct pipeline *pipeline, struct worker *worker)
 /* Not while a DSO is being prepared, since the worker might have to wait for it. */
 static bool must_flush(const struct pipeline *pipeline, const struct worker *worker)
 {
-	return !IS_BOARD_BUILD && pipeline->repeats &&
-	       pipeline->preparations_done == pipeline->preparations.count &&
+	return !IS_BOARD_BUILD && pipeline->repeats && !is_preparing(pipeline) &&
 	       repeats_are_due(pipeline->repeats, worker->index);
 }
 
@@ -639,6 +671,15 @@ static void free_pipeline(struct pipeline *pipeline)
 	free(pipeline->jobs);
 }
 
+static bool is_likely_to_name_kernel(const struct profile *profile, unsigned needs)
+{
+	bool samples_kernel = false;
+
+	vec_for_each(event, &profile->recording->events)
+		samples_kernel |= !((*event)->attr.flags & ATTR_EXCLUDE_KERNEL);
+	return samples_kernel && needs & NEED_SYMBOLS && !filter_judges_samples(profile->filter);
+}
+
 static struct error *pipeline_run(struct profile *profile, const struct pass *pass, unsigned needs)
 {
 	bool derives = profile->off_cpu && !(needs & (NEED_UNFILTERED | NEED_NOTHING_DERIVED));
@@ -655,6 +696,8 @@ static struct error *pipeline_run(struct profile *profile, const struct pass *pa
 		.off_cpu = derives ? off_cpu_new(profile, pass) : NULL,
 		.repeats = IS_BOARD_BUILD ? NULL : repeats_new(profile, pass),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.may_read_kallsyms =
+			BUILT_WITH(desk_flags) && is_likely_to_name_kernel(profile, needs),
 		.window = needs & NEED_ONLY_FIELDS ? FIELDS_WINDOW : WINDOW,
 	};
 

@@ -1,10 +1,8 @@
 /* Names in the core kernel, from a vmlinux or a kallsyms that is shown to be the recorded one. */
 #include "symbols/kernel_symbolizer.h"
 
+#include "base/built_with.h"
 #include "base/sort.h"
-
-#define KALLSYMS_LIMIT (256 * MIB)
-#define KERNEL_PATH "[kernel.kallsyms]"
 
 static const char *remedy(const struct kernel_symbolizer *kernel)
 {
@@ -12,6 +10,18 @@ static const char *remedy(const struct kernel_symbolizer *kernel)
 		       ? "give --guestkallsyms a copy of /proc/kallsyms that root made in the guest"
 		       : "give --kallsyms a copy of /proc/kallsyms that root made on the recording "
 			 "machine";
+}
+
+/* See early_kallsyms.h. */
+static bool take_early_text(struct symbolizer_pool *pool, const char *path,
+			    struct file_content *text)
+{
+	GUARD(&pool->lock);
+	if (!pool->early_kallsyms.bytes.size || strcmp(path, RUNNING_KALLSYMS))
+		return false;
+	*text = pool->early_kallsyms;
+	pool->early_kallsyms = (struct file_content){ 0 };
+	return true;
 }
 
 static struct error *read_source(struct kernel_symbolizer *kernel, struct kallsyms_source *source)
@@ -22,8 +32,10 @@ static struct error *read_source(struct kernel_symbolizer *kernel, struct kallsy
 	bool is_same_build =
 		kernel->build_id.size && (kind == KALLSYMS_CACHED || kind == KALLSYMS_RUNNING);
 
-	TRY(may_be_stream ? file_read(path, KALLSYMS_LIMIT, &source->text)
-			  : file_read_regular(path, KALLSYMS_LIMIT, &source->text));
+	if (!BUILT_WITH(desk_flags) ||
+	    !take_early_text(kernel->symbolizer.pool, path, &source->text))
+		TRY(may_be_stream ? file_read(path, KALLSYMS_LIMIT, &source->text)
+				  : file_read_regular(path, KALLSYMS_LIMIT, &source->text));
 	if (kind == KALLSYMS_CACHED && !kernel->recorded.reference_address)
 		return error_new("%s: may be of another boot, and the recording does not hold the "
 				 "kernel's address",

@@ -8,6 +8,10 @@
 #include "symbols/kind.h"
 #include "symbols/symbolizer.h"
 
+#define KALLSYMS_LIMIT (256 * MIB)
+#define RUNNING_KALLSYMS "/proc/kallsyms"
+#define KERNEL_PATH "[kernel.kallsyms]"
+
 /* One kallsyms that may be the recorded kernel's. */
 struct kallsyms_source {
 	struct kallsyms_path place;

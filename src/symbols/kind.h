@@ -14,11 +14,13 @@ struct symbolizer_pool {
 	struct finder *finder;
 	struct symbol_options options;
 	struct warnings *warnings;
+	bool has_tried_early_kallsyms;
 
 	pthread_mutex_t lock; /* for the rest */
 	VEC(struct symbolizer *) symbolizers;
 	struct map by_binary, by_pid;
 	struct symbolizer *assumed_kernel; /* for modules that come without one */
+	struct file_content early_kallsyms;
 };
 
 struct symbolizer_kind {

@@ -35,6 +35,7 @@ void symbolizer_pool_free(struct symbolizer_pool *pool)
 	vec_free(&pool->symbolizers);
 	map_free(&pool->by_binary);
 	map_free(&pool->by_pid);
+	file_release(&pool->early_kallsyms);
 	pthread_mutex_destroy(&pool->lock);
 	free(pool);
 }

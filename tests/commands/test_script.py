@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import perfdata as pd
 import pytest
@@ -145,6 +146,23 @@ def test_fields_that_repeat_are_printed_by_their_own_format_and_time(script):
                 expected.append([program, f"{address:x}", f"{address:300x}"][event])
         data.ksymbol(generated, 0x10000, program, removal=True)
     assert script(data, "-F", "trace", "-j", "1").splitlines() == expected
+
+
+@pytest.mark.parametrize("jobs", ["1", "2", "8"])
+def test_the_running_kernel_is_named_after_a_long_first_round(afar, tmp_path, jobs):
+    lines = [line.split() for line in Path("/proc/kallsyms").read_text().splitlines()]
+    known = {line[2]: int(line[0], 16) for line in lines if line[2] in ("_stext", "schedule")}
+    listed = afar("buildid-list", "-k", status=None).out.split()
+    if not known.get("_stext") or not listed:
+        pytest.skip("the kernel hides its addresses, or has no build id")
+    data = PerfData(flat())
+    data.kernel_mmap(known["_stext"], known["schedule"] + 0x1000 - known["_stext"], "[kernel.kallsyms]_stext")
+    data.build_id("[kernel.kallsyms]", bytes.fromhex(listed[0]), pd.IN_KERNEL)
+    data.sample(7, known["schedule"], mode=pd.IN_KERNEL)
+    data.records += data.records[-1:] * 99_999
+    data.write(tmp_path / "perf.data")
+    done = afar("script", "-i", "perf.data", "-F", "ip,sym", "-j", jobs)
+    assert (done.out.split()[1::2], done.err) == (["schedule"] * 100_000, "")
 
 
 def test_a_tracepoint_shows_a_stack_only_if_it_has_one(script):
