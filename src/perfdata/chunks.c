@@ -39,6 +39,9 @@ struct chunk *chunks_map(struct chunks *chunks, int fd, u64 offset, size_t size,
 
 	if (!data)
 		return NULL;
+	/* What must come from disk is then cached in huge pages, which are far cheaper to map. */
+	if (size >= 2 * HUGE_PAGE)
+		madvise(data, size, MADV_HUGEPAGE);
 	drop_oldest_pages(chunks, size);
 	return add_chunk(chunks, data, size, true);
 }

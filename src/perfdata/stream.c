@@ -98,7 +98,9 @@ void stream_start(struct stream *stream)
 static struct error *map_more(struct stream *stream, size_t needed)
 {
 	u64 first = stream->offset / MAP_ALIGNMENT * MAP_ALIGNMENT;
-	u64 last = MIN(MAX(first + stream->map_size, stream->offset + needed), stream->end);
+	/* A chunk that ends at a round offset cuts no huge page in two. */
+	u64 round_end = ROUND_UP(first + MAP_ALIGNMENT + 1, (u64)stream->map_size);
+	u64 last = MIN(MAX(round_end, stream->offset + needed), stream->end);
 
 	if (stream->offset >= stream->end)
 		return NULL;
