@@ -250,6 +250,10 @@ void line_table_read(struct line_table *table, const struct unit *unit)
 	if (section_reader_end(&reader, "a line table") && table->rows.count > machine.first_row)
 		sections_complain(reader.sections, SECTION_LINE, reader.start,
 				  "the last sequence of a line table has no end");
+	/* Thousands of tables may be kept, and what they grew by in vain can serve the next. */
+	table->rows.capacity = table->rows.count;
+	table->rows.items =
+		xreallocarray(table->rows.items, table->rows.count, sizeof(struct line_row));
 	table->by_address = range_map_build(&machine.ranges, LATEST_START_WINS);
 }
 
