@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/spin.h"
+
 bool once_try_begin(struct once *once)
 {
 	unsigned fresh = ONCE_FRESH;
@@ -14,6 +16,8 @@ bool once_try_begin(struct once *once)
 
 void once_wait(struct once *once)
 {
+	for (u64 start = 0; !once_is_done(once) && may_spin(&start);)
+		continue;
 	while (!once_is_done(once)) {
 		unsigned running = ONCE_RUNNING;
 

@@ -1,6 +1,7 @@
 #include "profile/location_table.h"
 
 #include "base/built_with.h"
+#include "base/spin.h"
 #include "base/text.h"
 #include "profile/evidence.h"
 #include "profile/summed.h"
@@ -234,7 +235,7 @@ struct location *location_table_intern(struct location_table *location_table, co
 
 	if (location)
 		return location;
-	GUARD(&state->lock);
+	GUARD_SPINNING(&state->lock);
 	location = shared_map_get(&state->locations[is_return], offset);
 	if (!location) {
 		location = ARENA_NEW(&state->arena, struct location);
@@ -348,7 +349,7 @@ static void name_source(const struct location_table *location_table, struct symb
 	location->source_count = (u32)count;
 	if (!count)
 		return;
-	GUARD(&state->lock);
+	GUARD_SPINNING(&state->lock);
 	location->source = arena_copy(&state->arena, frames, count * sizeof(*frames));
 }
 

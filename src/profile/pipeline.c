@@ -15,10 +15,9 @@
  */
 #include "profile/pipeline.h"
 
-#include <sched.h>
-
 #include "base/built_with.h"
 #include "base/parallel.h"
+#include "base/spin.h"
 #include "perfdata/reader.h"
 #include "profile/changed_files.h"
 #include "profile/off_cpu.h"
@@ -38,9 +37,6 @@
 
 /* The later ones do less of the work, and would leave most of a huge page unused. */
 #define WORKERS_ON_HUGE_PAGES 2
-
-/* Most waits are short, and a thread that is woken can wait milliseconds for a processor. */
-#define TRIES_BEFORE_SLEEP (IS_BOARD_BUILD ? 0 : 1000)
 
 enum stage {
 	STAGE_READ,
@@ -101,7 +97,8 @@ struct pipeline {
 	pthread_mutex_t lock;
 	struct worker *workers, *idle;
 	unsigned started_count;
-	bool is_waking;   /* a worker is on its way to look for a step */
+	bool is_waking; /* a worker is on its way to look for a step */
+	bool spins;     /* the first to rest does; not for a pipe, or where processors are shared */
 	struct job *jobs; /* a ring */
 	u64 window;
 	size_t held_bytes;
@@ -188,11 +185,7 @@ static void leave(struct pipeline *pipeline)
 
 static void come_back(struct pipeline *pipeline)
 {
-	for (int i = 0; i < TRIES_BEFORE_SLEEP; i++) {
-		if (!pthread_mutex_trylock(&pipeline->lock))
-			return;
-	}
-	pthread_mutex_lock(&pipeline->lock);
+	lock_spinning(&pipeline->lock);
 }
 
 static bool is_preparing(const struct pipeline *pipeline)
@@ -587,10 +580,10 @@ static void rest(struct pipeline *pipeline, struct worker *worker)
 	worker->is_idle = true;
 	worker->next_idle = pipeline->idle;
 	pipeline->idle = worker;
-	if (TRIES_BEFORE_SLEEP && !pipeline->profile->recording->is_pipe) {
+	if (!IS_BOARD_BUILD && pipeline->spins && !worker->next_idle) {
 		pthread_mutex_unlock(&pipeline->lock);
-		for (int i = 0; i < TRIES_BEFORE_SLEEP && worker->is_idle; i++)
-			sched_yield();
+		for (u64 start = 0; worker->is_idle && may_spin(&start);)
+			continue;
 		come_back(pipeline);
 	}
 	while (worker->is_idle)
@@ -696,6 +689,8 @@ static struct error *pipeline_run(struct profile *profile, const struct pass *pa
 		.off_cpu = derives ? off_cpu_new(profile, pass) : NULL,
 		.repeats = IS_BOARD_BUILD ? NULL : repeats_new(profile, pass),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.spins = !IS_BOARD_BUILD && !profile->recording->is_pipe &&
+			 profile->options.jobs <= parallel_default_jobs(),
 		.may_read_kallsyms =
 			BUILT_WITH(desk_flags) && is_likely_to_name_kernel(profile, needs),
 		.window = needs & NEED_ONLY_FIELDS ? FIELDS_WINDOW : WINDOW,

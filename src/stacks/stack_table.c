@@ -1,5 +1,7 @@
 #include "stacks/stack_table.h"
 
+#include "base/spin.h"
+
 static const char *own_name(struct stack_table *table, const char *name)
 {
 	return name ? interner_string(&table->names, name) : NULL;
@@ -7,14 +9,14 @@ static const char *own_name(struct stack_table *table, const char *name)
 
 const char *stack_table_add_name(struct stack_table *table, const char *name)
 {
-	GUARD(&table->lock);
+	GUARD_SPINNING(&table->lock);
 	name = own_name(table, name);
 	return name;
 }
 
 u32 stack_table_add_key(struct stack_table *table, struct frame_key *key)
 {
-	GUARD(&table->lock);
+	GUARD_SPINNING(&table->lock);
 	key->dso = own_name(table, key->dso);
 	key->function = own_name(table, key->function);
 	key->file = own_name(table, key->file);
@@ -23,7 +25,7 @@ u32 stack_table_add_key(struct stack_table *table, struct frame_key *key)
 
 u32 stack_table_add_frame(struct stack_table *table, const u32 *calls, u32 count)
 {
-	GUARD(&table->lock);
+	GUARD_SPINNING(&table->lock);
 	return interner_add(&table->frames, calls, 2 * sizeof(*calls) * count);
 }
 

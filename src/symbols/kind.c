@@ -1,5 +1,6 @@
 #include "symbols/kind.h"
 
+#include "base/spin.h"
 #include "symbols/demangle.h"
 
 void *symbolizer_new(struct symbolizer_pool *pool, const struct symbolizer_kind *kind, size_t size)
@@ -55,7 +56,7 @@ static const struct symbol *show(struct symbolizer *symbolizer, struct shown_sym
 	CLEANUP(buffer_free) struct buffer space = { 0 };
 	const char *name = name_as_shown(symbolizer, whole, &space);
 
-	GUARD(&symbolizer->lock);
+	GUARD_SPINNING(&symbolizer->lock);
 	const struct symbol *symbol = atomic_load(&shown->by_entry[index]);
 	if (!symbol) {
 		struct symbol made = { arena_strdup(&symbolizer->arena, name), entry->start + shift,

@@ -1,5 +1,7 @@
 #include "unwind/cache.h"
 
+#include "base/spin.h"
+
 static const struct frame_rule outside_code = { .method = STEP_NONE, .end = STACK_BAD_ADDRESS };
 
 void rule_cache_free(struct rule_cache *cache)
@@ -35,7 +37,7 @@ static const struct frame_rule *rule_at(const struct cache_view *view, struct co
 	if (!site->tables)
 		return intern(&view->cache->rules, &room.rule);
 
-	GUARD(&site->tables->rules_lock);
+	GUARD_SPINNING(&site->tables->rules_lock);
 	rule = intern(&site->tables->distinct_rules, &room.rule);
 	if (!shared_map_get(&site->tables->rules, key))
 		shared_map_add(&site->tables->rules, key, rule);
