@@ -248,6 +248,14 @@ struct error *destination_cut(const struct destination *destination, u64 size)
 						       : NULL;
 }
 
+struct error *destination_take_back(const struct destination *destination, u64 size)
+{
+	TRY(destination_cut(destination, size));
+	return lseek(destination->fd, (off_t)size, SEEK_SET) < 0
+		       ? error_system("%s", destination->name)
+		       : NULL;
+}
+
 /* EINVAL comes from what has no storage, such as a pipe. */
 static bool sync_descriptor(int fd)
 {

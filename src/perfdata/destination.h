@@ -39,6 +39,8 @@ struct error *destination_write(const struct destination *destination, struct io
 /* These two are not for a stream. */
 struct error *destination_rewrite_start(const struct destination *destination, struct bytes bytes);
 struct error *destination_cut(const struct destination *destination, u64 size);
+/* Cuts a file of this machine, and lets the next write follow. */
+struct error *destination_take_back(const struct destination *destination, u64 size);
 /* Returns once a file would outlast a loss of power, under the name `path`. */
 struct error *destination_sync(const struct destination *destination, const char *path);
 /* Some file systems tell of a failed write only now. */

@@ -1,6 +1,7 @@
 #include "perfdata/output_queue.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -97,6 +98,17 @@ void output_queue_lend(struct output_queue *queue, struct bytes bytes)
 	add(queue, bytes, bytes.size < SMALLEST_LOAN);
 }
 
+void output_queue_pass(struct output_queue *queue, const struct bytes *pieces, size_t count)
+{
+	array_for_each(piece, pieces, count) {
+		if (queue->pieces.count == IOV_MAX)
+			write_pieces(queue);
+		vec_push(&queue->pieces, ((struct iovec){ (void *)piece->data, piece->size }));
+		queue->size += piece->size;
+	}
+	write_pieces(queue);
+}
+
 struct error *output_queue_flush(struct output_queue *queue)
 {
 	write_pieces(queue);
@@ -107,6 +119,14 @@ struct error *output_queue_flush(struct output_queue *queue)
 	if (queue->has_failed && !failure)
 		return error_new("%s: an earlier write failed", queue->destination.name);
 	return failure;
+}
+
+void output_queue_take_back(struct output_queue *queue, u64 size)
+{
+	if (queue->has_failed)
+		return;
+	output_queue_fail(queue, destination_take_back(&queue->destination, size));
+	queue->size = size;
 }
 
 struct error *output_queue_cut(struct output_queue *queue, u64 size)

@@ -30,6 +30,10 @@ void output_queue_add(struct output_queue *queue, struct bytes bytes);
 void output_queue_lend(struct output_queue *queue, struct bytes bytes);
 /* Takes the error over. Nothing more is written, since a reader could not get past the gap. */
 void output_queue_fail(struct output_queue *queue, struct error *error);
+/* Writes all that waits and then the pieces, in one call. */
+void output_queue_pass(struct output_queue *queue, const struct bytes *pieces, size_t count);
+/* After that, goes on from `size` bytes. See destination_take_back(). */
+void output_queue_take_back(struct output_queue *queue, u64 size);
 /* Writes all that waits, and tells of any failure so far. */
 struct error *output_queue_flush(struct output_queue *queue);
 /* Ends a file after `size` bytes, and gives back the room that was reserved beyond them. */

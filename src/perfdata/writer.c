@@ -172,6 +172,16 @@ void writer_lend(struct writer *writer, struct bytes records)
 		output_queue_lend(&writer->queue, records);
 }
 
+void writer_pass(struct writer *writer, const struct bytes *pieces, size_t count)
+{
+	output_queue_pass(&writer->queue, pieces, count);
+}
+
+void writer_take_back(struct writer *writer, u64 size)
+{
+	output_queue_take_back(&writer->queue, size);
+}
+
 void writer_add_mark(struct writer *writer, enum record_type type)
 {
 	pack(writer);
@@ -271,6 +281,14 @@ struct error *writer_finish(struct writer *writer)
 u64 writer_supplements_size(const struct writer *writer)
 {
 	return writer->supplements_size;
+}
+
+bool writer_holds_records(const struct writer *writer)
+{
+	const struct output_queue *queue = &writer->queue;
+
+	return writer->to_pack.size || queue->has_failed || queue->pieces.count > 1 ||
+	       (queue->pieces.count && queue->pieces.items[0].iov_len > RECORD_HEADER_SIZE);
 }
 
 u64 writer_size(const struct writer *writer)

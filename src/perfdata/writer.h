@@ -21,6 +21,12 @@ struct error *writer_start(struct writer *writer);
 void writer_add(struct writer *writer, struct bytes records);
 /* The same, for records that stay as they are until then, and so need no copy. */
 void writer_lend(struct writer *writer, struct bytes records);
+/*
+ * For a file of this machine without compression. The first writes records at once, from where
+ * they lie. The second then drops what came since writer_size() was `size`.
+ */
+void writer_pass(struct writer *writer, const struct bytes *pieces, size_t count);
+void writer_take_back(struct writer *writer, u64 size);
 /* Adds a record of the recorder's own that has no body, such as RECORD_FINISHED_ROUND. */
 void writer_add_mark(struct writer *writer, enum record_type type);
 /* Adds a section of attachments among the records, unless it is empty. See supplements.h. */
@@ -38,6 +44,8 @@ void writer_add_attachment(struct writer *writer, const struct attachment *attac
 struct error *writer_flush(struct writer *writer);
 struct error *writer_finish(struct writer *writer);
 
+/* Whether a flush would write more than one mark. */
+bool writer_holds_records(const struct writer *writer);
 /* The bytes so far, with those that wait; but not those that wait to be compressed. */
 u64 writer_size(const struct writer *writer);
 /* How many of them are supplements. */

@@ -39,6 +39,19 @@ static struct error *watch_new_threads(struct event_list *event_list, const stru
 	return NULL;
 }
 
+static bool tells_counters_apart(const struct event_list *event_list)
+{
+	return event_list->events.items[0].attr.sample_type & SAMPLE_IDENTIFIER;
+}
+
+static bool has_unwatched(const struct event_list *event_list, const struct target *target)
+{
+	CLEANUP(id_set_free) id_set tried = { 0 }, unwatched = { 0 };
+
+	find_unwatched(event_list, target, &tried, &unwatched);
+	return unwatched.count;
+}
+
 struct error *attach_counters(struct event_list *event_list, const struct target *target,
 			      const struct open_options *options, struct thread_race *race)
 {
@@ -47,6 +60,16 @@ struct error *attach_counters(struct event_list *event_list, const struct target
 	TRY(counters_open(event_list, target, options));
 	if (target->kind != TARGET_PROCESSES && target->kind != TARGET_USER)
 		return NULL;
+	/* Most programs start no thread just then, and their samples can do without the id. */
+	if (!tells_counters_apart(event_list)) {
+		usleep(LONGEST_BIRTH_MICROSECONDS);
+		if (!has_unwatched(event_list, target))
+			return NULL;
+		event_list_close_counters(event_list);
+		vec_for_each(event, &event_list->events)
+			event->attr.sample_type |= SAMPLE_IDENTIFIER;
+		TRY(counters_open(event_list, target, options));
+	}
 	TRY(watch_new_threads(event_list, target, options, &tried, race));
 	usleep(LONGEST_BIRTH_MICROSECONDS);
 	TRY(watch_new_threads(event_list, target, options, &tried, race));

@@ -463,11 +463,9 @@ void mapped_files_hit(struct mapped_files *files, const struct dso *dso)
 	vec_push(&files->newly_hit, file);
 }
 
-u64 mapped_files_size_not_hit(struct mapped_files *files, const struct dso *dso)
+bool mapped_files_was_hit(struct mapped_files *files, const struct dso *dso)
 {
-	const struct mapped_file *file = dso->kind == DSO_FILE ? file_of(files, dso) : NULL;
-
-	return file && !file->is_hit ? (u64)file->status.st_size : 0;
+	return (dso->kind == DSO_FILE || dso->kind == DSO_VDSO) && file_of(files, dso)->is_hit;
 }
 
 /* The finder adds a debug file, which may have the only rules. */
@@ -557,6 +555,16 @@ u64 mapped_files_size_due(struct mapped_files *files, u64 room)
 			due += size;
 	}
 	return due;
+}
+
+u64 mapped_files_size_not_hit(struct mapped_files *files, const struct dso *dso)
+{
+	struct mapped_file *file = dso->kind == DSO_FILE ? file_of(files, dso) : NULL;
+	bool would_be_stored =
+		file && !file->is_hit &&
+		(files->cache_root || destinations_are_elsewhere() || must_be_attached(file));
+
+	return would_be_stored ? (u64)file->status.st_size : 0;
 }
 
 static struct attachment attachment_of(const struct mapped_file *file, struct bytes content)

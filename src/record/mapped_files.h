@@ -36,9 +36,18 @@ struct file_identity mapped_files_meet(struct mapped_files *files, const struct 
 void mapped_files_inherit(struct mapped_files *files, struct mapped_files *earlier,
 			  const struct mmap_fields *mmap, bool is_in_use);
 
+/* Every ELF file has been given an id, so only a map can name this code, unless it is [vsyscall].
+ */
+static inline bool has_only_a_map(const struct dso *dso)
+{
+	return dso->kind == DSO_FILE && *dso->path != '[' && !dso->build_id.size &&
+	       !dso->code_id.basis;
+}
+
 /* A sample lies in the DSO, which was made from a record with that build id. */
 void mapped_files_hit(struct mapped_files *files, const struct dso *dso);
-/* What a hit would add to the files that are kept. */
+bool mapped_files_was_hit(struct mapped_files *files, const struct dso *dso);
+/* What a hit would now add to the recording, the cache or the desk. */
 u64 mapped_files_size_not_hit(struct mapped_files *files, const struct dso *dso);
 /* NULL unless the DSO is a file or the vdso, and once a file was found overwritten. */
 struct unwind_tables *mapped_files_unwind_tables(struct mapped_files *files, const struct dso *dso);

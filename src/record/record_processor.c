@@ -20,9 +20,6 @@
 #define MOST_FRAMES (LARGEST_RECORD / sizeof(u64))
 /* The kernel shortens a full copy by the size of the rest of its record. */
 #define FULL_COPY_SLACK (4 * KIB)
-#define PLAIN_FIELDS                                                                             \
-	(SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD | \
-	 SAMPLE_CALLCHAIN | SAMPLE_REGS_USER | SAMPLE_STACK_USER)
 
 /* A sample that is being looked at. */
 struct visit {
@@ -215,12 +212,6 @@ static void hit_dso(struct record_processor *processor, const struct dso *dso)
 	processor->counts.jit_hits++;
 }
 
-/* Mappings are made of whole pages, so one look for each page does. */
-static u64 page_key(u64 space_hash, u64 address)
-{
-	return space_hash ^ address / (4 * KIB);
-}
-
 static void hit_user(struct visit *visit, u64 address)
 {
 	u64 key = page_key(hash_u64(visit->space->version), address);
@@ -239,9 +230,7 @@ static void hit_user(struct visit *visit, u64 address)
 
 	if (mapping)
 		hit_dso(visit->processor, mapping->dso);
-	/* Every ELF file has been given an id, so only a map can name this code. */
-	if (mapping && mapping->executable && mapping->dso->kind == DSO_FILE &&
-	    !mapping->dso->build_id.size && !mapping->dso->code_id.basis)
+	if (mapping && mapping->executable && has_only_a_map(mapping->dso))
 		jit_files_hit(&visit->processor->jit, visit->fields.pid);
 	/* After a gap, a sample outside all mappings must not pass as familiar. */
 	if (mapping ? mapping->dso->kind != DSO_JIT : !visit->processor->missed.may_be_any)
@@ -524,10 +513,13 @@ static void cut_off_secrets(struct visit *visit, struct record *record)
 static void hit_plain_copy(struct visit *visit)
 {
 	struct record_processor *processor = visit->processor;
+	struct busy_process *busy =
+		busy_processes_find(&processor->busy_processes, visit->fields.pid);
 	struct unwound_chain chain;
 
-	if (!busy_processes_add_copy(&processor->busy_processes, visit->fields.pid, visit->space,
-				     visit->fields.stack.size, processor->files) &&
+	busy->sampled += visit->fields.stack.size;
+	if (!busy_processes_weigh(&processor->busy_processes, busy, visit->space,
+				  processor->files) &&
 	    !unwind(visit, &chain))
 		hit_words_of_copy(visit);
 }
@@ -603,13 +595,6 @@ void record_processor_unwind(struct record_processor *processor, const struct re
 		encode_unwound_sample(unwound, record, fields, chain);
 }
 
-static void count_sample(struct processed_counts *counts, u64 time)
-{
-	counts->samples++;
-	counts->first_time = MIN(counts->first_time ?: time, time);
-	counts->last_time = MAX(counts->last_time, time);
-}
-
 static void make_up_for_missed_mappings(struct visit *visit)
 {
 	struct record_processor *processor = visit->processor;
@@ -634,7 +619,7 @@ static void take_sample(struct record_processor *processor, struct record *recor
 {
 	struct visit visit = { processor, event };
 
-	count_sample(&processor->counts, record->time);
+	tally_sample(&processor->counts.samples, record->time);
 	if (!sample_decode(record, event, &visit.fields))
 		return;
 	visit.space = space_of(processor, &visit.fields);
@@ -756,7 +741,7 @@ void record_processor_retake(struct record_processor *processor, const struct re
 		take_other(processor, record, visit.event);
 		return;
 	}
-	count_sample(&processor->counts, record->time);
+	tally_sample(&processor->counts.samples, record->time);
 	if (!sample_decode(record, visit.event, &visit.fields))
 		return;
 	visit.space = space_of(processor, &visit.fields);
@@ -838,90 +823,9 @@ void record_processor_take(struct record_processor *processor, struct record *re
 	take(processor, record, record->type == RECORD_SAMPLE);
 }
 
-/* NULL unless there is one event, whose samples have no addresses but the IP and the call chain. */
-static const struct event *only_plain_event(const struct record_processor *processor)
+void record_processor_take_early(struct record_processor *processor, struct record *sample)
 {
-	const struct event *event = processor->events->all.items[0];
-
-	if (processor->events->all.count > 1 || processor->carry_over ||
-	    processor->size_limit.bytes || event->attr.sample_type & ~(u64)PLAIN_FIELDS)
-		return NULL;
-	return event;
-}
-
-static bool were_pages_hit(const u64 *recent_hits, u64 space_hash, const u8 *addresses, u64 count)
-{
-	u64 differences = 0;
-
-	for (u64 i = 0; i < count; i++) {
-		u64 key = page_key(space_hash,
-				   load_u64(addresses + i * sizeof(u64), HOST_BIG_ENDIAN));
-
-		differences |= recent_hits[key % RECENT_ADDRESSES] ^ key;
-	}
-	return !differences;
-}
-
-/* Counts the leading samples that lie wholly in user pages that were hit, and gives their size. */
-static size_t count_familiar_samples(struct record_processor *processor, const struct event *event,
-				     struct bytes samples)
-{
-	const struct event_layout layout = event->layout;
-	const bool has_chain = event->attr.sample_type & SAMPLE_CALLCHAIN;
-	const bool has_copies = event->attr.sample_type & SAMPLE_STACK_USER;
-	const u64 *recent_hits = processor->recent_hits;
-	struct processed_counts counts = processor->counts;
-	const u8 *at = samples.data;
-	u64 space_hash = 0;
-
-	for (u64 last_ids = UINT64_MAX; at < samples.data + samples.size;
-	     at += load_u16(at + 6, HOST_BIG_ENDIAN)) {
-		const u8 *ids = at + layout.sample_tid, *chain = at + layout.sample_fixed_size;
-		u64 length = has_chain ? load_u64(chain, HOST_BIG_ENDIAN) : 0;
-
-		if ((load_u16(at + 4, HOST_BIG_ENDIAN) & MISC_CPU_MODE) != CPU_MODE_USER ||
-		    (length && load_u64(chain + sizeof(u64), HOST_BIG_ENDIAN) != CHAIN_USER))
-			break;
-		/* The registers follow the chain. A sample that has been unwound has none. */
-		if (has_copies &&
-		    load_u64(chain + (1 + length) * sizeof(u64), HOST_BIG_ENDIAN) != REGISTERS_NONE)
-			break;
-		if (unlikely(load_u64(ids, HOST_BIG_ENDIAN) != last_ids)) {
-			struct task *task =
-				tasks_find(processor->tasks, (s32)load_u32(ids, HOST_BIG_ENDIAN),
-					   (s32)load_u32(ids + sizeof(u32), HOST_BIG_ENDIAN));
-
-			last_ids = load_u64(ids, HOST_BIG_ENDIAN);
-			space_hash = hash_u64(
-				tasks_user_space(processor->tasks, task, CPU_MODE_USER)->version);
-		}
-		if (!were_pages_hit(recent_hits, space_hash, ids - sizeof(u64), 1) ||
-		    (length &&
-		     !were_pages_hit(recent_hits, space_hash, chain + 2 * sizeof(u64), length - 1)))
-			break;
-		count_sample(&counts, load_u64(at + layout.sample_time, HOST_BIG_ENDIAN));
-	}
-	processor->counts = counts;
-	return (size_t)(at - samples.data);
-}
-
-void record_processor_take_samples(struct record_processor *processor, struct bytes samples)
-{
-	const struct event *plain = only_plain_event(processor);
-
-	while (samples.size) {
-		size_t size = plain ? count_familiar_samples(processor, plain, samples) : 0;
-
-		writer_add(processor->writer, (struct bytes){ samples.data, size });
-		if (size < samples.size) {
-			struct record record =
-				open_events_record(processor->events, samples.data + size);
-
-			size += record.size;
-			take(processor, &record, false);
-		}
-		samples = (struct bytes){ samples.data + size, samples.size - size };
-	}
+	take(processor, sample, false);
 }
 
 void record_processor_follow(struct record_processor *processor, const struct encoder *records)
@@ -949,6 +853,7 @@ static void reserve_for_files(struct record_processor *processor)
 
 void record_processor_end_round(struct record_processor *processor)
 {
+	busy_processes_weigh_all(&processor->busy_processes, processor->tasks, processor->files);
 	reserve_for_files(processor);
 	if (has_runtimes(processor))
 		runtimes_end_round(processor->runtimes);

@@ -21,8 +21,32 @@
 
 #define RECENT_ADDRESSES 8192
 
+/* Mappings are made of whole pages, so one look for each page does. See `recent_hits`. */
+static inline u64 page_key(u64 space_hash, u64 address)
+{
+	return space_hash ^ address / (4 * KIB);
+}
+
+/* Zeroed when empty. */
+struct sample_tally {
+	u64 count, first_time, last_time;
+};
+
+static inline void tally_add(struct sample_tally *tally, struct sample_tally more)
+{
+	tally->count += more.count;
+	/* Minus one makes the latest of all out of a time of 0, which stands for none. */
+	tally->first_time = MIN(tally->first_time - 1, more.first_time - 1) + 1;
+	tally->last_time = MAX(tally->last_time, more.last_time);
+}
+
+static inline void tally_sample(struct sample_tally *tally, u64 time)
+{
+	tally_add(tally, (struct sample_tally){ 1, time, time });
+}
+
 struct processed_counts {
-	u64 samples, first_time, last_time;
+	struct sample_tally samples;
 	u64 lost;       /* as the kernel's records tell */
 	u64 unfinished; /* samples that keep their stack copies, though they were to be unwound */
 	u64 kernel_symbol_changes; /* as when a BPF program is loaded */
@@ -102,8 +126,8 @@ void record_processor_note_gap(struct record_processor *processor);
 void record_processor_meet(struct record_processor *processor, struct record *record);
 /* Each record again, in order of time. The writer borrows a sample until its next flush. */
 void record_processor_take(struct record_processor *processor, struct record *record);
-/* In place of both, for samples whose tasks no waiting record changes. They may be overwritten. */
-void record_processor_take_samples(struct record_processor *processor, struct bytes samples);
+/* In place of both, for a sample whose task no waiting record changes. It may be overwritten. */
+void record_processor_take_early(struct record_processor *processor, struct record *sample);
 /*
  * Appends such a sample with frames in place of its stack copy, unless it must keep some of that.
  * No harm is done if the registers or the copy change meanwhile. `next` is NULL, or as many bytes

@@ -27,6 +27,7 @@
 
 #define RECORDS_AT_ONCE 64
 #define FLUSH_INTERVAL (100 * NS_PER_MILLISECOND)
+#define LATENESS_ALLOWED (20 * NS_PER_MILLISECOND)
 #define MAP_COPIES_SHARE_OF_TABLES 4
 #define ALL_TIME (UINT64_MAX - 1)
 #define NAME_BEFORE_EXEC "afar-exec"
@@ -479,7 +480,7 @@ struct error *recorder_begin(struct recorder *recorder, const struct destination
 	writer_add_mark(recorder->writer, RECORD_FINISHED_INIT);
 	record_processor_follow(recorder->processor, &waits);
 	/* They were counted in the file before. */
-	recorder->processor->counts.samples = recorder->processor->counts.unfinished = 0;
+	recorder->processor->counts.samples.count = recorder->processor->counts.unfinished = 0;
 	return writer_flush(recorder->writer);
 }
 
@@ -496,18 +497,43 @@ int recorder_fd(const struct recorder *recorder)
 	return ring_reader_fd(recorder->reader);
 }
 
+/* Whether the kernel calls for rounds about as often as a lively pace would, which cannot be late.
+ */
+static bool is_steadily_busy(const struct recorder *recorder)
+{
+	const size_t ring_size = recorder->status.room.ring_size;
+
+	return recorder->lane.largest_share >= ring_wakeup_bytes(ring_size) / 2 &&
+	       ring_lasts(recorder->event_list, ring_size) / RING_DURATION == 1;
+}
+
 struct next_round recorder_next_round(struct recorder *recorder)
 {
+	/* Each ring's call would wake two threads. */
+	if (is_steadily_busy(recorder)) {
+		pace_quicken(&recorder->pace);
+		ring_reader_rest(recorder->reader, LIVELY_INTERVAL + LATENESS_ALLOWED);
+	}
 	return pace_next_round(&recorder->pace, recorder_fd(recorder));
+}
+
+static bool writes_plain_file(const struct recorder *recorder)
+{
+	return !recorder->is_stream && !recorder->output.file.write &&
+	       !recorder->options->compression_level && !recorder->output.is_on &&
+	       !destinations_are_elsewhere();
 }
 
 static struct ring_reader_round empty_rings(struct recorder *recorder, bool uses_lane,
 					    struct buffer *records)
 {
+	recorder->lane.may_lend = writes_plain_file(recorder);
+
 	bool are_empty = uses_lane && fast_lane_run(&recorder->lane, recorder->reader,
 						    recorder->processor, &recorder->race);
 
-	recorder->newest_time = MAX(recorder->newest_time, recorder->processor->counts.last_time);
+	recorder->newest_time =
+		MAX(recorder->newest_time, recorder->processor->counts.samples.last_time);
 	/* By the next round, only this round's records will wait. */
 	recorder->lane.pending = (struct pending_tasks){ 0 };
 	return are_empty ? ring_reader_take_backlog(recorder->reader, records)
@@ -605,8 +631,9 @@ static void write_round(struct recorder *recorder, u64 due, bool may_pass_due)
 	}
 	recorder->written_time = MIN(due, recorder->newest_time);
 	write_clock_steps(recorder);
-	recorder->last_round_had_records = write_records_up_to(recorder, due) ||
-					   recorder->processor->counts.samples != before.samples;
+	recorder->last_round_had_records =
+		write_records_up_to(recorder, due) ||
+		recorder->processor->counts.samples.count != before.samples.count;
 	/* Records wait for their order, or a runtime may be adding to its map of generated code. */
 	if (recorder->rounds[1].size || recorder->processor->counts.jit_hits != before.jit_hits)
 		pace_quicken(&recorder->pace);
@@ -678,7 +705,8 @@ struct error *recorder_pump(struct recorder *recorder)
 
 	/* A short write costs as much as a long one. The writer borrows records from the queue. */
 	if (recorder->is_stream || recorder->rounds[0].size || recorder->rounds[1].size ||
-	    now - recorder->last_flush >= FLUSH_INTERVAL) {
+	    (now - recorder->last_flush >= FLUSH_INTERVAL &&
+	     writer_holds_records(recorder->writer))) {
 		recorder->last_flush = now;
 		TRY(writer_flush(recorder->writer));
 	}
@@ -761,8 +789,8 @@ static void describe_at_end(struct recorder *recorder, u64 end_time, struct byte
 	/* If the cache cannot be written, the files have told so already. */
 	if (options->cache_root)
 		error_free(live_kernel_store(processor->kernel, options->cache_root));
-	encode_u64(&times, processor->counts.first_time);
-	encode_u64(&times, processor->counts.last_time);
+	encode_u64(&times, processor->counts.samples.first_time);
+	encode_u64(&times, processor->counts.samples.last_time);
 	writer_set_feature(recorder->writer, FEATURE_SAMPLE_TIME, encoder_bytes(&times));
 	if (BUILT_WITH(kvm) && recorder->options->guests)
 		guest_kernels_list_build_ids(recorder->options->guests, &build_ids);
@@ -939,7 +967,7 @@ struct error *recorder_dump(struct recorder *recorder, struct history *history, 
 	writer_add_mark(recorder->writer, RECORD_FINISHED_INIT);
 	retake_all(recorder, &held.waits);
 	writer_add(recorder->writer, encoder_bytes(&held.waits));
-	recorder->processor->counts.samples = recorder->processor->counts.unfinished = 0;
+	recorder->processor->counts.samples.count = recorder->processor->counts.unfinished = 0;
 	for (struct record record; history_next(history, &held.in_history, &record);) {
 		if (record.time > end)
 			continue;
@@ -987,7 +1015,7 @@ struct recorder_status recorder_status(const struct recorder *recorder)
 	status.is_full = recorder->writer && record_processor_is_full(recorder->processor);
 	status.written_time = recorder->written_time;
 	status.end_time = recorder->end_time;
-	status.samples = counts->samples;
+	status.samples = counts->samples.count;
 	status.unfinished = counts->unfinished;
 	status.losses.in_kernel = MAX(status.losses.in_kernel, counts->lost);
 	status.losses.rings_lacked_room |= counts->lost > 0;

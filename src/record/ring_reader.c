@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -29,7 +30,7 @@ struct ring_reader {
 	struct clock_watch *clock;
 	VEC(struct cpu_ring) rings; /* by CPU */
 	size_t backlog_limit, worth_taking, shortened_copy, ring_size;
-	int ready_fd, stop_fd;
+	int ready_fd, stop_fd, rest_fd;
 	pthread_t thread;
 	bool has_thread, is_lazy;
 
@@ -144,27 +145,40 @@ static bool choose_fds(struct ring_reader *reader, struct pollfd *watched)
 	return any_left;
 }
 
+static bool is_resting(const struct ring_reader *reader)
+{
+	struct itimerspec left = { 0 };
+
+	timerfd_gettime(reader->rest_fd, &left);
+	return left.it_value.tv_sec || left.it_value.tv_nsec;
+}
+
 static void *drain_until_stopped(void *context)
 {
 	struct ring_reader *reader = context;
 	const size_t count = reader->rings.count;
-	AUTO_FREE struct pollfd *watched = xcalloc(count + 2, sizeof(*watched));
-	struct pollfd *stop = &watched[count], *step = &watched[count + 1];
+	AUTO_FREE struct pollfd *watched = xcalloc(count + 3, sizeof(*watched));
+	struct pollfd *stop = &watched[count], *step = stop + 1, *rest = stop + 2;
 
 	*stop = (struct pollfd){ reader->stop_fd, POLLIN };
 	*step = (struct pollfd){ reader->clock ? clock_watch_fd(reader->clock) : -1, POLLIN };
+	*rest = (struct pollfd){ reader->rest_fd, POLLIN };
 	while (!stop->revents) {
-		bool has_ended = !choose_fds(reader, watched);
+		if (is_resting(reader)) {
+			poll(stop, 3, -1);
+		} else {
+			bool has_ended = !choose_fds(reader, watched);
 
-		pthread_mutex_lock(&reader->lock);
-		reader->round.target_ended = has_ended;
+			pthread_mutex_lock(&reader->lock);
+			reader->round.target_ended = has_ended;
 
-		bool is_ready = tend_rings(reader) || has_ended;
+			bool is_ready = tend_rings(reader) || has_ended;
 
-		pthread_mutex_unlock(&reader->lock);
-		if (is_ready)
-			eventfd_write(reader->ready_fd, 1);
-		poll(watched, count + 2, -1);
+			pthread_mutex_unlock(&reader->lock);
+			if (is_ready)
+				eventfd_write(reader->ready_fd, 1);
+			poll(watched, count + 2, -1);
+		}
 		if (step->revents)
 			clock_watch_check(reader->clock, true);
 	}
@@ -218,6 +232,8 @@ static struct error *start(struct ring_reader *reader, const struct event_list *
 {
 	if (reader->ready_fd < 0 || reader->stop_fd < 0)
 		return error_system("eventfd");
+	if (reader->rest_fd < 0)
+		return error_system("timerfd_create");
 	vec_for_each(event, &event_list->events)
 		vec_for_each(counter, &event->counters)
 			TRY(add_counter(reader, event, counter, ring_size));
@@ -242,6 +258,7 @@ struct error *ring_reader_open(const struct event_list *event_list,
 	reader->worth_taking = options.hurries ? 1 : MIN(WORTH_TAKING, reader->backlog_limit / 4);
 	reader->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	reader->stop_fd = eventfd(0, EFD_CLOEXEC);
+	reader->rest_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	pthread_mutex_init(&reader->lock, NULL);
 
 	struct error *error = start(reader, event_list, options.ring_size);
@@ -264,6 +281,7 @@ void ring_reader_close(struct ring_reader *reader)
 	vec_free(&reader->rings);
 	close_variable(&reader->ready_fd);
 	close_variable(&reader->stop_fd);
+	close_variable(&reader->rest_fd);
 	encoder_free(&reader->backlog);
 	buffer_free(&reader->scratch);
 	free(reader->missed);
@@ -304,6 +322,14 @@ struct error *ring_reader_resume(struct ring_reader *reader, const struct event_
 int ring_reader_fd(const struct ring_reader *reader)
 {
 	return reader->ready_fd;
+}
+
+void ring_reader_rest(struct ring_reader *reader, u64 duration)
+{
+	const struct itimerspec once = { .it_value = { (time_t)(duration / NS_PER_SECOND),
+						       (long)(duration % NS_PER_SECOND) } };
+
+	timerfd_settime(reader->rest_fd, 0, &once, NULL);
 }
 
 static struct ring_reader_round take(struct ring_reader *reader, bool drains,

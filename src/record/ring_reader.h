@@ -39,6 +39,9 @@ struct error *ring_reader_resume(struct ring_reader *reader, const struct event_
 /* Readable when it is worth calling ring_reader_take(). */
 int ring_reader_fd(const struct ring_reader *reader);
 
+/* The caller will take a round within so many nanoseconds, so the thread sleeps that long. */
+void ring_reader_rest(struct ring_reader *reader, u64 duration);
+
 struct ring_reader_round {
 	struct pressure_counts pressure;
 	bool was_crowded;  /* a ring was at least half full */

@@ -18,6 +18,15 @@
 #define FEWEST_COPIES_IN_RING 4
 #define MOST_COPIES_IN_RING 32
 
+/* The kernel holds other events to their frequency only on average. */
+static bool is_steady(const struct event_attr *attr)
+{
+	if (attr->type == EVENT_HARDWARE)
+		return (u32)attr->config == HARDWARE_CYCLES;
+	return attr->type == EVENT_SOFTWARE &&
+	       (attr->config <= SOFTWARE_TASK_CLOCK || attr->config == SOFTWARE_DUMMY);
+}
+
 static u64 samples_per_second(const struct event_attr *attr)
 {
 	if (!attr->sample_period ||
@@ -30,20 +39,37 @@ static u64 samples_per_second(const struct event_attr *attr)
 	return UNKNOWN_RATE;
 }
 
+/* A stack copy takes its full size in the ring, however little of it is valid. */
+static u64 bytes_per_second(const struct event_list *event_list)
+{
+	u64 sum = 0;
+
+	vec_for_each(event, &event_list->events)
+		sum += samples_per_second(&event->attr) *
+		       (PLAIN_SAMPLE_SIZE + event->attr.sample_stack_user +
+			(event->attr.sample_type & SAMPLE_CALLCHAIN ? CHAIN_SIZE : 0));
+	return sum;
+}
+
 size_t ring_size_for(const struct event_list *event_list, size_t largest, size_t count)
 {
 	size_t limit = MIN(largest, LARGEST_DEFAULT_RING), size = MIN(limit, SMALLEST_DEFAULT_RING);
-	u64 per_second = 0;
+	u64 per_second = bytes_per_second(event_list);
+	u64 least = per_second / (NS_PER_SECOND / RING_DURATION);
 
-	/* A stack copy takes its full size in the ring, however little of it is valid. */
-	vec_for_each(event, &event_list->events)
-		per_second += samples_per_second(&event->attr) *
-			      (PLAIN_SAMPLE_SIZE + event->attr.sample_stack_user +
-			       (event->attr.sample_type & SAMPLE_CALLCHAIN ? CHAIN_SIZE : 0));
-	while (size < MAX(per_second / 8, MIN(2 * per_second, ALL_CALM_RINGS / count)) &&
-	       2 * size <= limit)
+	while (size < MAX(least, MIN(2 * per_second, ALL_CALM_RINGS / count)) && 2 * size <= limit)
 		size *= 2;
 	return size;
+}
+
+u64 ring_lasts(const struct event_list *event_list, size_t ring_size)
+{
+	vec_for_each(event, &event_list->events)
+		if (samples_per_second(&event->attr) >= UNKNOWN_RATE ||
+		    event->attr.flags & ATTR_CONTEXT_SWITCH ||
+		    (event->attr.sample_period && !is_steady(&event->attr)))
+			return 0;
+	return ring_size * NS_PER_SECOND / MAX(bytes_per_second(event_list), 1);
 }
 
 size_t ring_fit_stack_copies(struct event_list *event_list, size_t ring_size)

@@ -6,9 +6,12 @@
 #define SMALLEST_DEFAULT_RING (512 * KIB)
 #define LARGEST_DEFAULT_RING (32 * MIB)
 #define LARGEST_RING (1024 * MIB)
+#define RING_DURATION (NS_PER_SECOND / 8)
 
-/* For each of `count` rings: a power of two up to `largest`, to hold 0.1 s of samples or more. */
+/* For each of `count` rings: a power of two up to `largest`, to last RING_DURATION or more. */
 size_t ring_size_for(const struct event_list *event_list, size_t largest, size_t count);
+/* The nanoseconds that a busy CPU takes to fill a ring; 0 if an event comes in bursts. */
+u64 ring_lasts(const struct event_list *event_list, size_t ring_size);
 /*
  * Shortens the copies of the stack that the kernel is to make, where a ring would otherwise be full
  * before its reader can wake. Gives their new size, or 0 if all stay as they are.

@@ -298,8 +298,7 @@ static void set_common(const struct setup *setup, struct selected_event *event)
 	struct event_attr *attr = &event->attr;
 
 	attr->sample_type |= SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME;
-	if (options->identifier || target_is_attached(target) ||
-	    setup->event_list->events.count > 1)
+	if (options->identifier || setup->event_list->events.count > 1)
 		attr->sample_type |= SAMPLE_IDENTIFIER;
 	if (options->cpu || options->switches || options->off_cpu || target->cpus_chosen ||
 	    target->kind == TARGET_CPUS)

@@ -147,6 +147,9 @@ struct error *direct_output_end_round(struct direct_output *output, u64 now)
 	u64 milliseconds = (now - output->window_start) / NS_PER_MILLISECOND;
 	u64 rate = (output->size - output->size_at_window_start) * 1000 / milliseconds;
 
+	/* While this is off, bytes may be taken back. */
+	if (!output->is_on && rate >= LOWEST_RATE && output->highest_rate)
+		output->size = (u64)lseek(output->file.fd, 0, SEEK_CUR);
 	output->window_start = now;
 	output->size_at_window_start = output->size;
 	output->is_on = rate >= LOWEST_RATE && rate <= output->highest_rate && has_block(output);

@@ -4,6 +4,7 @@
 
 /* Samples are processed without the reader's lock, in batches that stay in the CPU's cache. */
 #define BATCH_SIZE (24 * KIB)
+#define WORTH_LENDING (32 * KIB)
 #define WORTH_WARMING_UP (4 * MIB)
 
 struct lane_run {
@@ -13,13 +14,20 @@ struct lane_run {
 	struct thread_race *race;
 	const struct open_events *events;
 	bool has_stack_copies;
+	struct sample_tally lent;
 };
 
 void fast_lane_free(struct fast_lane *lane)
 {
-	vec_free(&lane->due);
+	vec_free(&lane->shares);
+	vec_free(&lane->loans);
 	encoder_free(&lane->batch);
 	buffer_free(&lane->joined);
+}
+
+static size_t size_of_record(const u8 *record)
+{
+	return load_u16(record + 6, HOST_BIG_ENDIAN);
 }
 
 static bool is_sample(struct bytes record)
@@ -27,20 +35,62 @@ static bool is_sample(struct bytes record)
 	return load_u32(record.data, HOST_BIG_ENDIAN) == RECORD_SAMPLE;
 }
 
+/* Of the next `most` bytes, as far as they lie in one piece; or else of the record that wraps. */
+static struct familiar_run next_run(const struct lane_run *run, struct ring_cursor at, size_t most)
+{
+	const size_t start = ring_place(&at);
+	struct bytes piece = { at.data + start, MIN(most, at.size - start) };
+
+	if (size_of_record(piece.data) > piece.size)
+		piece = ring_next(&at, &run->lane->joined);
+	return familiar_run_at(run->processor, run->race, piece);
+}
+
+/* Fetching a ring is much of the work, so its samples are checked on the way. */
+static void pass_familiar(struct lane_run *run, struct ring_cursor *at, struct ring_share *share)
+{
+	const size_t start = ring_place(at);
+	struct familiar_run found;
+	struct sample_tally tally = { 0 };
+	size_t size = 0;
+
+	for (; size < share->size && (found = next_run(run, *at, share->size - size)).size;
+	     size += found.size) {
+		tally_add(&tally, found.tally);
+		ring_skip(at, found.size);
+	}
+	if (size < WORTH_LENDING)
+		return;
+
+	const size_t before_end = MIN(size, at->size - start);
+
+	share->familiar = size;
+	tally_add(&run->lent, tally);
+	vec_push(&run->lane->loans, (struct bytes){ at->data + start, before_end });
+	if (size > before_end)
+		vec_push(&run->lane->loans, (struct bytes){ at->data, size - before_end });
+}
+
 /*
  * A mapping is in its ring before any sample of its code is in another. So the round's samples are
  * chosen first, and then each ring is searched up to its very end.
  */
-static void survey(const struct lane_run *run)
+static void survey(struct lane_run *run)
 {
 	struct fast_lane *lane = run->lane;
 	struct ring *ring;
 
-	lane->due.count = 0;
+	lane->shares.count = lane->loans.count = 0;
 	for (size_t i = 0; (ring = ring_reader_ring(run->reader, i)); i++)
-		vec_push(&lane->due, ring_waiting(ring));
+		vec_push(&lane->shares, (struct ring_share){ ring_waiting(ring) });
 	for (size_t i = 0; (ring = ring_reader_ring(run->reader, i)); i++) {
-		for (struct ring_cursor at = ring_cursor(ring, ring_waiting(ring)); at.left;) {
+		struct ring_share *share = &lane->shares.items[i];
+		struct ring_cursor at = ring_cursor(ring, ring_waiting(ring));
+
+		lane->largest_share = MAX(lane->largest_share, share->size);
+		if (lane->may_lend && !lane->pending.has_any && share->size >= WORTH_LENDING)
+			pass_familiar(run, &at, share);
+		while (at.left) {
 			struct bytes record = ring_next(&at, &lane->joined);
 
 			ring_fetch_headers_ahead(&at, record.size);
@@ -50,13 +100,39 @@ static void survey(const struct lane_run *run)
 	}
 }
 
+/*
+ * A write may be slow, so it runs without the lock. If the reader's thread takes the samples
+ * meanwhile, the kernel may overwrite them: then they are taken back, and false is given.
+ */
+static bool write_from_rings(const struct lane_run *run)
+{
+	struct writer *writer = run->processor->writer;
+	const u64 start = writer_size(writer);
+
+	ring_reader_release(run->reader);
+	writer_pass(writer, run->lane->loans.items, run->lane->loans.count);
+	if (!ring_reader_hold(run->reader)) {
+		writer_take_back(writer, start);
+		return false;
+	}
+	tally_add(&run->processor->counts.samples, run->lent);
+	for (size_t i = 0; i < run->lane->shares.count; i++) {
+		struct ring_share *share = &run->lane->shares.items[i];
+		struct ring *ring = ring_reader_ring(run->reader, i);
+		struct ring_cursor at = ring_cursor(ring, share->familiar);
+
+		if (!at.left)
+			continue;
+		share->size -= at.left;
+		ring_skip(&at, at.left);
+		ring_give_back(ring, &at);
+	}
+	return true;
+}
+
 static void warm_up_unwinder(const struct lane_run *run)
 {
-	size_t due = 0;
-
-	vec_for_each(size, &run->lane->due)
-		due += *size;
-	if (run->processor->unwinder && due >= WORTH_WARMING_UP)
+	if (run->processor->unwinder && run->lane->largest_share >= WORTH_WARMING_UP)
 		unwinder_warm_up(run->processor->unwinder);
 }
 
@@ -130,13 +206,7 @@ static bool fill_batch_with_copies(const struct lane_run *run, struct ring *ring
 	return true;
 }
 
-static size_t size_of_record(const u8 *record)
-{
-	return load_u16(record + 6, HOST_BIG_ENDIAN);
-}
-
-/* The bytes are copied first, since the steps from one record to the next are quicker in the copy.
- */
+/* The bytes are copied first, since the steps between records are quicker in the copy. */
 static void fill_batch_as_they_are(const struct lane_run *run, struct ring *ring,
 				   struct ring_cursor *at)
 {
@@ -162,37 +232,33 @@ static void fill_batch_as_they_are(const struct lane_run *run, struct ring *ring
 	ring_give_back(ring, at);
 }
 
-static void leave_out_doubles(const struct lane_run *run, struct buffer *batch)
-{
-	size_t kept = 0;
-
-	for (size_t at = 0; at < batch->size;) {
-		struct record record = open_events_record(run->events, (u8 *)batch->data + at);
-
-		at += record.size;
-		if (attach_is_double(run->race, run->events, &record))
-			continue;
-		memmove(batch->data + kept, record.bytes, record.size);
-		kept += record.size;
-	}
-	batch->size = kept;
-}
-
 static void process_batch(const struct lane_run *run)
 {
-	struct buffer *batch = &run->lane->batch.out;
+	struct record_processor *processor = run->processor;
 
-	if (run->race->may_have_doubles)
-		leave_out_doubles(run, batch);
-	record_processor_take_samples(run->processor, buffer_bytes(batch));
-	batch->size = 0;
+	for (struct bytes left = encoder_bytes(&run->lane->batch); left.size;) {
+		struct familiar_run found = familiar_run_at(processor, run->race, left);
+		size_t size = found.size;
+
+		tally_add(&processor->counts.samples, found.tally);
+		writer_add(processor->writer, (struct bytes){ left.data, size });
+		if (size < left.size) {
+			struct record sample = open_events_record(run->events, left.data + size);
+
+			size += sample.size;
+			if (!attach_is_double(run->race, run->events, &sample))
+				record_processor_take_early(processor, &sample);
+		}
+		left = (struct bytes){ left.data + size, left.size - size };
+	}
+	run->lane->batch.out.size = 0;
 }
 
 /* Is called with the lock, and gives whether that is still held. */
 static bool empty_ring(const struct lane_run *run, size_t index)
 {
 	struct ring *ring = ring_reader_ring(run->reader, index);
-	struct ring_cursor at = ring_cursor(ring, run->lane->due.items[index]);
+	struct ring_cursor at = ring_cursor(ring, run->lane->shares.items[index].size);
 
 	for (bool is_held = true; at.left;) {
 		if (run->has_stack_copies)
@@ -214,13 +280,16 @@ bool fast_lane_run(struct fast_lane *lane, struct ring_reader *reader,
 	struct lane_run run = { lane, reader, processor, race, processor->events };
 
 	lane->batch.big_endian = HOST_BIG_ENDIAN;
+	lane->largest_share = 0;
 	vec_for_each(event, &run.events->all)
 		run.has_stack_copies |= !!((*event)->attr.sample_type & SAMPLE_STACK_USER);
 	if (!ring_reader_hold(reader))
 		return false;
 	survey(&run);
+	if (lane->loans.count && !lane->pending.has_any && !write_from_rings(&run))
+		return false;
 	warm_up_unwinder(&run);
-	for (size_t i = 0; i < lane->due.count; i++)
+	for (size_t i = 0; i < lane->shares.count; i++)
 		if (!empty_ring(&run, i))
 			return false;
 	ring_reader_release(reader);
