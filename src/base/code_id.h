@@ -1,4 +1,4 @@
-/* What the recorder gives a file in place of a build id. docs/recording.md has the layout. */
+/* What the recorder gives a file in place of a build id. docs/format.md has the layout. */
 #pragma once
 
 #include "base/build_id.h"

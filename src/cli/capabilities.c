@@ -5,7 +5,7 @@
 /* Front ends look for perf's names. Each stands for what it lets perf do, not for a library. */
 const struct capability capabilities[] = {
 	{ "aio", false, "record --aio" },
-	{ "bpf", false, "loading BPF programs" },
+	{ "bpf", false, "loading your own BPF programs" },
 	{ "debuginfod", BUILT_WITH(debuginfod), "fetching debug files" },
 	{ "dwarf", true, "source lines and inlined frames" },
 	{ "dwarf-unwind", true, "unwinding copied stacks" },

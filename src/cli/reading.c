@@ -72,7 +72,7 @@ struct error *reading_refuse_several(const struct reading_settings *settings)
 const struct option input_options[] = {
 	{ OPTION_CALL, 'i', "input", 0, "FILE",
 	  "The recording or its archive, or - for standard input (default: perf.data, unless "
-	  "standard input is a pipe). Several are read as one",
+	  "standard input is a pipe). Commands that sum or list samples read several as one",
 	  .call = parse_input },
 	{ OPTION_FLAG, 'f', "force", FIELD(force), NULL,
 	  "Read a recording that another user left in a folder open to all, such as /tmp" },

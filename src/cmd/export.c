@@ -58,7 +58,7 @@ const struct option export_content_options[] = {
 static const struct option options[] = {
 	{ OPTION_STRING, 'o', "output", FIELD(output), "FILE",
 	  "Where the export goes, or - for standard output. Its extension tells the format: .html, "
-	  ".svg, .folded, .pb.gz or .jsonl" },
+	  ".svg, .folded, .pb.gz, .firefox.json, .speedscope.json, .perfetto.json or .jsonl" },
 	{ OPTION_STRING, 0, "format", FIELD(format), "FORMAT",
 	  "html, svg, folded, pprof, firefox, speedscope, perfetto or jsonl" },
 	{ OPTION_GROUP, .group = export_content_options },

@@ -1,4 +1,4 @@
-/* afar's own feature section: what a recording needs of its machine. See docs/recording.md. */
+/* afar's own feature section: what a recording needs of its machine. See docs/format.md. */
 #pragma once
 
 #include "base/arena.h"

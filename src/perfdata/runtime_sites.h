@@ -1,6 +1,6 @@
 /*
  * How a recording holds the frames of a runtime such as CPython: the call chain has a made-up
- * address, and an ATTACHMENT_RUNTIME_SITES says what it stands for. See docs/recording.md.
+ * address, and an ATTACHMENT_RUNTIME_SITES says what it stands for. See docs/format.md.
  */
 #pragma once
 

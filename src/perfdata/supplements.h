@@ -1,6 +1,6 @@
 /*
  * Attachments that afar's recorder sends among the records, for a pipe and for a file that may
- * never be finished. See docs/recording.md.
+ * never be finished. See docs/format.md.
  */
 #pragma once
 
