@@ -4,7 +4,7 @@ FEATURES ?= record flight stat metrics top list report script trace latency kwor
 
 # Each feature with the sources that it needs, as folders or files under src/. C code asks for it with
 # BUILT_WITH(name). A command's feature has its name, with _ for -. The linker drops what nothing calls.
-recorder = record record/lifecycle record/memory record/thrift record/names
+recorder = record record/lifecycle record/memory record/thrift record/names record/samples
 recording = $(recorder) cmd/record*.c
 reporting = stacks views/report views/dump
 scripting = disasm/object_code.c views/script views/dump cmd/script.c

@@ -59,7 +59,7 @@ target_hot_folders = base record perfdata profile tasks unwind
 target_cold_files = $(addprefix base/,atomic_file config error file folder text wildcard) \
 	$(addprefix perfdata/,attachments description destination event event_match event_name joining opening \
 		supplements writer_header) \
-	$(addprefix record/,containers guests/% jit_files kcore lifecycle/% machine% map_copy \
+	$(addprefix record/,containers guests/% lifecycle/files lifecycle/opening lifecycle/snapshots machine% names/jit_files names/kcore names/map_copy \
 		memory/% process_files ring_size sampling% synthesis syscalls/% live/%)
 # These do not run while recording, or hardly, so their unwind tables are left out. views/test records itself.
 target_desk_folders = archive cli events finder probe rewrite stacks symbols tracepoint views

@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "record/machine.h"
 #include "record/ring_size.h"
-#include "record/stack_copy.h"
+#include "record/samples/stack_copy.h"
 #include "sys/perf_event.h"
 
 #define WORTH_TAKING MIB

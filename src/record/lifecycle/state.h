@@ -55,7 +55,7 @@ static inline bool samples_may_overtake(const struct recorder_options *options)
 	       !((options->switches || options->keeps_history) && options->sampling.off_cpu);
 }
 
-/* In recorder.c. */
+/* In rounds.c. */
 
 void recorder_write_loss(struct recorder *recorder, const struct event *event,
 			 enum record_type type, u64 count);

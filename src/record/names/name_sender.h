@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "record/jit_files.h"
-#include "record/live_kernel.h"
 #include "record/mapped_files.h"
+#include "record/names/jit_files.h"
+#include "record/names/live_kernel.h"
 
 enum name_route {
 	NAMES_TO_FILE,

@@ -1,6 +1,6 @@
 #include "record/thrift/fast_lane.h"
 
-#include "record/stack_copy.h"
+#include "record/samples/stack_copy.h"
 
 /* Samples are processed without the reader's lock, in batches that stay in the CPU's cache. */
 #define BATCH_SIZE (24 * KIB)

@@ -1,4 +1,4 @@
-#include "record/growing_file.h"
+#include "record/names/growing_file.h"
 
 #include <unistd.h>
 

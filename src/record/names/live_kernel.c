@@ -1,4 +1,4 @@
-#include "record/live_kernel.h"
+#include "record/names/live_kernel.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "record/kcore.h"
+#include "record/names/kcore.h"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "base/warnings.h"
 #include "perfdata/writer.h"
-#include "record/map_copy.h"
+#include "record/names/map_copy.h"
 #include "record/process_files.h"
 #include "record/size_limit.h"
 

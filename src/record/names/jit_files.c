@@ -1,4 +1,4 @@
-#include "record/jit_files.h"
+#include "record/names/jit_files.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "base/wildcard.h"
 #include "finder/jail.h"
-#include "record/growing_file.h"
-#include "record/map_copy.h"
+#include "record/names/growing_file.h"
+#include "record/names/map_copy.h"
 #include "sys/clock.h"
 #include "sys/proc.h"
 #include "tasks/mappings.h"

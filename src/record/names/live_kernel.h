@@ -3,7 +3,7 @@
 
 #include "base/warnings.h"
 #include "perfdata/attachments.h"
-#include "record/kcore.h"
+#include "record/names/kcore.h"
 
 struct live_kernel;
 

@@ -1,4 +1,4 @@
-#include "record/stack_copy.h"
+#include "record/samples/stack_copy.h"
 
 #include <elf.h>
 #include <wchar.h>

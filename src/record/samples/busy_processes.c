@@ -1,4 +1,4 @@
-#include "record/busy_processes.h"
+#include "record/samples/busy_processes.h"
 
 #define FIRST_WEIGHING (256 * KIB)
 /* Weighing visits every mapping, so it waits until the samples have cost more than that. */

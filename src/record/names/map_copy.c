@@ -1,4 +1,4 @@
-#include "record/map_copy.h"
+#include "record/names/map_copy.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
