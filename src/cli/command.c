@@ -13,7 +13,7 @@ const struct listed_option *option_by_letter(const option_list *list, char lette
 const struct listed_option *option_by_name(const option_list *list, const char *name)
 {
 	vec_for_each(listed, list)
-		if (listed->name && !strcmp(listed->name, name))
+		if (listed->name && *listed->name == *name && !strcmp(listed->name, name))
 			return listed;
 	return NULL;
 }

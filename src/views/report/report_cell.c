@@ -7,6 +7,7 @@
 #define UNRESOLVED_DSO_WIDTH 16
 #define UNRESOLVED_SYMBOL_WIDTH 22
 #define LONGEST_TRACE_FIELD_WIDTH 256
+#define ROWS_WORTH_A_THREAD 1024
 
 static const char inlined_mark[] = " (inlined)";
 
@@ -252,7 +253,9 @@ void layout_init(struct layout *layout, const struct table *table, const struct 
 		if (is_level)
 			vec_push(&layout->levels, column);
 	}
-	parallel_for(query->profile->options.jobs, layout->columns.count, fit_column, layout);
+	parallel_for(layout->table->rows.count < ROWS_WORTH_A_THREAD ? 1
+								     : query->profile->options.jobs,
+		     layout->columns.count, fit_column, layout);
 }
 
 void layout_free(struct layout *layout)
