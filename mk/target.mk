@@ -59,8 +59,9 @@ target_hot_folders = base record perfdata profile tasks unwind
 target_cold_files = $(addprefix base/,atomic_file config error file folder text wildcard) \
 	$(addprefix perfdata/,attachments description destination event event_match event_name joining opening \
 		supplements writer_header) \
-	$(addprefix record/,containers guests/% lifecycle/files lifecycle/opening lifecycle/snapshots machine% names/jit_files names/kcore names/map_copy \
-		memory/% process_files ring_size sampling% synthesis syscalls/% live/%)
+	$(addprefix record/,attach clock_watch containers guests/% lifecycle/files lifecycle/opening lifecycle/snapshots \
+		live/% machine% memory/% names/jit_files names/kcore names/map_copy process_files ring_size sampling% \
+		synthesis syscalls/%)
 # These do not run while recording, or hardly, so their unwind tables are left out. views/test records itself.
 target_desk_folders = archive cli events finder probe rewrite stacks symbols tracepoint views
 top_folder = $(firstword $(subst /, ,$(filter-out views/test/% record/flight/% $(target_cold_files),$*)))
@@ -100,6 +101,9 @@ ifneq ($(call compiler_defines,__s390x__ __x86_64__),)
 target_hot_folders := $(filter-out profile,$(target_hot_folders))
 target_cold_files += base/sigbus base/sort tasks/dso tasks/mappings \
 	$(addprefix perfdata/,chunks deferred reader record stream)
+endif
+ifneq ($(call compiler_defines,__s390x__),)
+target_size_flags := $(or $(call if_supported,-flto=auto),$(call if_supported,-flto))
 endif
 ifneq ($(call compiler_defines,__i386__),)
 # i386 has the longest code after PowerPC, and large unwind tables.
