@@ -50,7 +50,7 @@ desk_features = data kallsyms check lock_report stat_report jit_files folded_inp
 	trace_view span_views annotate diff export view browser python compression demangling debuginfod \
 	vendor_tables guests remote fleet
 desk_sources = cli/installed_scripts.c profile/event_switch.c profile/parallelism.c perfdata/sockets.c \
-	cli/folded_input.c stacks/folded_stacks.c rewrite/jit_image.c rewrite/jit_mappings.c \
+	perfdata/stretches.c cli/folded_input.c stacks/folded_stacks.c rewrite/jit_image.c rewrite/jit_mappings.c \
 	cli/browsing.c cli/top_browser.c symbols/demangle.c symbols/early_kallsyms.c finder/servers.c finder/served_check.c \
 	base/library.c profile/guests.c profile/repeats.c profile/summed.c profile/summed_stages.c \
 	views/stat/count_reader.c views/script/trace_cache.c cli/remote.c cli/remote_probe.c cli/remote_top.c

@@ -1,6 +1,7 @@
 #include "perfdata/queue.h"
 
 #include "base/binary_heap.h"
+#include "base/built_with.h"
 #include "base/sort.h"
 
 static inline bool comes_before(const struct queue_piece *left, const struct queue_piece *right)
@@ -73,6 +74,36 @@ static ALWAYS_INLINE struct record after_step(struct record record, struct queue
 				record.file };
 }
 
+static inline bool starts_stretch(u64 time, const struct queue_step *next,
+				  const struct queue_step *end, const struct record_run *run)
+{
+	return !IS_BOARD_BUILD && time < run->stretches_before && next < end &&
+	       next->continues_stretch;
+}
+
+/* Adds its head, with the samples from before `limit` that continue it. False if none is left. */
+static bool pop_stretch(struct queue_piece *piece, u64 limit, struct record_run *run)
+{
+	const struct queue_step *next = piece->next;
+	const size_t room = run->capacity - run->count - 1;
+	const struct queue_step *end = next + MIN((size_t)(piece->end - next), room);
+	struct record stretch = piece->head;
+	u64 time = stretch.time;
+
+	for (; next < end && next->continues_stretch && time + next->time < limit; next++) {
+		time += next->time;
+		stretch.size += next->size;
+	}
+	run->capacity -= (size_t)(next - piece->next);
+	record_run_add(run, &stretch);
+	if (next == piece->end)
+		return false;
+	stretch.time = time;
+	piece->head = after_step(stretch, *next, false);
+	piece->next = next + 1;
+	return true;
+}
+
 /* Its head, and the records after it from before `limit`. False if none is left. */
 static bool pop_from(struct queue_piece *piece, u64 limit, struct record_run *run)
 {
@@ -87,7 +118,8 @@ static bool pop_from(struct queue_piece *piece, u64 limit, struct record_run *ru
 		has_more = next < end;
 		if (likely(has_more))
 			head = after_step(head, *next++, shares_offset);
-	} while (has_more && head.time < limit && !record_run_is_full(&filled));
+	} while (has_more && head.time < limit && !record_run_is_full(&filled) &&
+		 !starts_stretch(head.time, next, end, &filled));
 	piece->head = head;
 	piece->next = next;
 	*run = filled;
@@ -104,18 +136,25 @@ static bool pop_scattered(struct queue_piece *piece, struct record_run *run)
 	return true;
 }
 
+static inline bool pop_from_top(struct queue *queue, u64 due, struct record_run *run)
+{
+	struct queue_piece *top = queue->heap.items[0];
+
+	if (unlikely(top->scattered))
+		return pop_scattered(top, run);
+	if (starts_stretch(top->head.time, top->next, top->end, run))
+		return pop_stretch(top, MIN(due, run->stretches_before), run);
+
+	/* The second oldest is one of the top's two children. */
+	for (size_t i = 1; i < MIN(queue->heap.count, 3); i++)
+		due = MIN(due, queue->heap.items[i]->head.time);
+	return pop_from(top, due, run);
+}
+
 void queue_pop(struct queue *queue, u64 due, struct record_run *run)
 {
 	while (queue_oldest_time(queue) < due && !record_run_is_full(run)) {
-		u64 limit = due;
-
-		/* The second oldest is one of the top's two children. */
-		for (size_t i = 1; i < MIN(queue->heap.count, 3); i++)
-			limit = MIN(limit, queue->heap.items[i]->head.time);
-
-		struct queue_piece *top = queue->heap.items[0];
-
-		if (!(top->scattered ? pop_scattered(top, run) : pop_from(top, limit, run)))
+		if (!pop_from_top(queue, due, run))
 			drop_top(queue);
 		if (queue->heap.count > 1)
 			binary_heap_sink(&queue->heap, comes_before);

@@ -9,7 +9,7 @@
 #define STEP_TYPE_BITS 7
 #define STEP_EVENT_BITS 12
 #define STEP_SIZE_BITS 16
-#define STEP_TIME_BITS 29
+#define STEP_TIME_BITS 28
 
 /*
  * A record as it follows the one before, in time and in memory. A round can hold millions, and
@@ -20,6 +20,7 @@ struct queue_step {
 	u64 event : STEP_EVENT_BITS;
 	u64 size : STEP_SIZE_BITS;
 	u64 time : STEP_TIME_BITS;
+	u64 continues_stretch : 1; /* see stretches.h */
 };
 
 /* Records that lie side by side. */

@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
+#include "base/built_with.h"
 #include "perfdata/deferred.h"
 #include "perfdata/description.h"
-#include "perfdata/queue.h"
-#include "perfdata/stream.h"
+#include "perfdata/stretches.h"
 
 /* Records scanned at one go. */
 #define SLICE 2048
@@ -58,6 +58,7 @@ struct reader {
 	u32 steps_back; /* in this slice */
 	bool is_scattered;
 	record_list scattered; /* on their way to the queue */
+	struct barriers barriers;
 
 	struct deferred deferred;
 	record_list joined; /* what came out of `deferred` */
@@ -140,6 +141,9 @@ static void count_losses(struct recording *recording, const struct record *recor
 
 static inline void enqueue(struct reader *reader, struct chunk *chunk, const struct record *record)
 {
+	if (!IS_BOARD_BUILD && unlikely(record->type != RECORD_SAMPLE) &&
+	    reader->barriers.are_noted && record->type < RECORD_FIRST_FROM_TOOL)
+		barriers_note(&reader->barriers, record->time);
 	if (!record->time || !reader->is_ordered) {
 		vec_push(&reader->timeless, *record);
 		return;
@@ -198,6 +202,28 @@ static inline void accept_record(struct recording *recording, struct chunk *chun
 	enqueue(recording->reader, chunk, record);
 }
 
+/* Gives how many samples like `record` it took, which is the one that was just scanned. */
+static inline size_t scan_like_samples(struct recording *recording, struct stream *stream,
+				       const struct record *record, size_t most)
+{
+	struct reader *reader = recording->reader;
+
+	if (IS_BOARD_BUILD || record->type != RECORD_SAMPLE ||
+	    reader->queue.last.bytes != record->bytes || !reader->queue.is_open ||
+	    !stream->source->is_mapped || recording->prefilter ||
+	    !event_has_stretches(recording->events.items[record->event]))
+		return 0;
+
+	const size_t count = queue_like_samples(&reader->queue, stream,
+						recording->events.items[record->event], most);
+	const u64 time = reader->last_queued = reader->queue.last.time;
+
+	recording->counts.by_type[RECORD_SAMPLE] += count;
+	stream->source->newest_time = MAX(stream->source->newest_time, time);
+	reader->newest_queued = MAX(reader->newest_queued, time);
+	return count;
+}
+
 static struct error *scan_slice(struct recording *recording, struct source *source)
 {
 	struct reader *reader = recording->reader;
@@ -226,6 +252,7 @@ static struct error *scan_slice(struct recording *recording, struct source *sour
 			end_round(reader);
 			break;
 		}
+		count += scan_like_samples(recording, stream, &record, SLICE - 1 - count);
 	}
 	return NULL;
 }
@@ -492,6 +519,9 @@ static void take_in_order(struct recording *recording, struct record_run *run)
 
 	size_t first = run->count;
 
+	if (!IS_BOARD_BUILD && run->stretches_before)
+		run->stretches_before =
+			MIN(run->stretches_before, barriers_first(&reader->barriers));
 	queue_pop(&reader->queue, reader->due, run);
 	for (size_t i = first; i < run->count; i++) {
 		late += run->records[i].time < newest;
@@ -532,10 +562,26 @@ static void retire_chunks(struct reader *reader, u64 given)
 		chunks_retire(&reader->chunks, queue_oldest_time(&reader->queue), given);
 }
 
+/* Barriers stay until the next run, so that no stretch comes after one in the same run. */
+static void allow_stretches(struct reader *reader, struct record_run *run)
+{
+	struct barriers *barriers = &reader->barriers;
+
+	if (!barriers->are_noted && (!run->takes_stretches || reader->has_deferred_chains))
+		return;
+	if (!barriers->are_noted)
+		*barriers = (struct barriers){ true, reader->newest_queued + 1 };
+	if (!reader->timeless.count && !reader->scattered.count)
+		barriers_pass(barriers, queue_oldest_time(&reader->queue));
+	run->stretches_before = run->takes_stretches ? UINT64_MAX : 0;
+}
+
 struct error *recording_read(struct recording *recording, struct record_run *run)
 {
 	struct reader *reader = recording->reader;
 
+	if (!IS_BOARD_BUILD)
+		allow_stretches(reader, run);
 	for (run->count = run->bytes = 0;; scan(recording)) {
 		(reader->has_deferred_chains ? take_joined : take_in_order)(recording, run);
 		retire_chunks(reader, reader->given + run->count);
@@ -597,6 +643,7 @@ static void drop_records(struct reader *reader)
 	vec_free(&reader->joined);
 	vec_free(&reader->timeless);
 	vec_free(&reader->scattered);
+	vec_free(&reader->barriers.heap);
 	queue_free(&reader->queue);
 	chunks_free(&reader->chunks);
 	error_free(reader->failure);

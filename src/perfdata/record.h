@@ -23,6 +23,9 @@ struct record_run {
 	size_t capacity;
 	size_t byte_limit; /* it is also full once the records are this large together */
 	size_t count, bytes;
+	/* See stretches.h. Each sample that joins a stretch lowers `capacity`. */
+	bool takes_stretches;
+	u64 stretches_before; /* a time */
 };
 
 static inline bool record_run_is_full(const struct record_run *run)

@@ -696,6 +696,10 @@ static struct error *pipeline_run(struct profile *profile, const struct pass *pa
 		.window = needs & NEED_ONLY_FIELDS ? FIELDS_WINDOW : WINDOW,
 	};
 
+	if (pipeline.repeats) {
+		pipeline.replay.takes_stretches = true;
+		pipeline.window = FIELDS_WINDOW;
+	}
 	pipeline.jobs = xcalloc(MOST_JOBS, sizeof(*pipeline.jobs));
 	run_workers(&pipeline);
 	free_pipeline(&pipeline);

@@ -1,118 +1,116 @@
+/*
+ * Sampled addresses vary far more than their callers. So a sample is looked up in two steps: all
+ * but its address among a few patterns, which stay in the processor's cache, and then the pair.
+ */
 #include "profile/repeats.h"
 
 #include "symbols/recorded_sites.h"
 
-/* The workers share this much room for records, within the two bounds. */
-#define ROOM_OF_ALL (16 * MIB)
+/* The workers share this much room for patterns, within the two bounds. */
+#define ROOM_OF_ALL (8 * MIB)
 #define LEAST_ROOM (128 * KIB)
-#define PLACE_BITS 20
-#define MOST_ROOM (sizeof(u64) << PLACE_BITS)
-#define ROOM_FOR_EACH_SLOT 128
-#define MOST_PROBES 8
+#define MOST_ROOM (4 * MIB)
+#define PLACE_BITS 22
+#define ROOM_FOR_EACH_PATTERN_SLOT 128
+#define ROOM_FOR_EACH_TALLY 64
+#define MOST_PROBES 16
 
 /* After so many new samples it is known whether any repeat. If few do, the search rests. */
 #define TRIAL_SAMPLES 2048
 #define RESTING_BATCHES 128
 #define BATCHES_OF_SMALL_RECORDING 2 /* which is not worth a table */
-/* These bound how many outdated address spaces are kept alive. */
-#define MOST_NEW_SAMPLES 65536
+/* This bounds the counts, and how long outdated address spaces are kept alive. */
 #define MOST_BATCHES 8192
 
 #define PREFETCH_DISTANCE 16
+#define UNCOUNTED ((size_t)8)
+#define BYTES_PREFETCHED (2 * KIB)
+#define CACHE_LINE ((size_t)64)
 #define NEEDED_FIELDS (SAMPLE_IP | SAMPLE_TID)
-#define SELDOM_EQUAL_FIELDS (SAMPLE_READ | SAMPLE_RAW | SAMPLE_BRANCH_STACK | SAMPLE_STACK_USER)
-#define IP_AND_TID_SIZE 16
+#define SELDOM_EQUAL_FIELDS (SAMPLE_RAW | SAMPLE_BRANCH_STACK | SAMPLE_STACK_USER)
+/* A chain starts with its length and a marker, and mostly goes on with the sampled address. */
+#define BEFORE_LEAF (2 * sizeof(u64))
+#define AFTER_LEAF (3 * sizeof(u64))
 
-/* A sample that has gone through the pipeline, and the sums of those like it that have not. */
-struct repeated {
-	struct sample_context context; /* `counted` sums their periods */
-	u32 count, size;
+/* A sample that stands for those which differ only in their time, period and sampled address. */
+struct pattern {
+	struct sample_context context;
+	u32 size;
+	u32 has_leaf; /* its chain has the sampled address too */
 	u8 bytes[];
+};
+
+/* The sums of the samples with one pattern and address, after the first. */
+struct tally {
+	u64 ip, period;
+	u32 pattern; /* its place in the room, plus one; 0 in a free tally */
+	u32 count;
 };
 
 /* Where the samples of one event have their fields. */
 struct repeat_layout {
-	const struct event *event;
-	bool can_repeat;
-	bool ignores_chain; /* the only field after the fixed ones, and the pass has no use for it
-			     */
-	u8 ip, period;      /* 0 without a period */
-	u8 rest;            /* all from here on is compared */
+	u64 fixed_period;
+	bool can_repeat, big_endian;
+	/* It is the only field after the fixed ones, and the pass has no use for it. */
+	bool ignores_chain;
+	u8 ip, period; /* the pid and tid follow the first; the second is 0 if absent */
+	u8 rest;       /* all from here on is compared */
 };
 
 /* One worker's. */
 struct repeat_table {
-	const struct profile *profile;
-	bool needs_chains;
-	struct repeat_layout layout; /* of the last sample */
-
 	u8 *room;
 	size_t used, room_size;
-	u32 *slots; /* some bits of a hash, above the place in `room` in words; 0 if free */
-	u32 slot_mask;
+	u32 *pattern_slots; /* some bits of a hash, above a place in the room; 0 if free */
+	struct tally *tallies;
+	u32 pattern_mask, tally_mask;
 
 	u32 new_samples, repeated_samples, batches, batches_to_rest;
 	bool is_full;
-	u8 padding[128]; /* keeps the next worker's fields out of this one's cache lines */
+
+	/* The present batch as it came. */
+	struct record records[BATCH_RECORDS];
+	struct sample_context contexts[BATCH_RECORDS];
 };
 
 struct repeats {
+	const struct profile *profile;
 	const struct pass *pass;
+	struct repeat_layout *layouts; /* by event */
 	unsigned workers;
-	_Atomic u64 *first_held; /* by worker */
-	struct repeat_table tables[];
+	_Atomic u64 *first_held;       /* by worker */
+	struct repeat_table *tables[]; /* each is made when its worker first needs it */
 };
 
-struct repeats *repeats_new(const struct profile *profile, const struct pass *pass)
+static bool can_repeat(const struct event *event)
 {
+	return (event->attr.sample_type & (NEEDED_FIELDS | SELDOM_EQUAL_FIELDS)) == NEEDED_FIELDS;
+}
+
+static bool is_worth_searching(const struct profile *profile)
+{
+	bool has_any = false;
+
+	vec_for_each(event, &profile->recording->events) {
+		if ((*event)->attr.sample_type & SAMPLE_READ)
+			return false;
+		has_any |= can_repeat(*event);
+	}
 	/* What a pipe says about generated code can change between a sample and its repeats. */
-	if (!pass->sums_repeats || filter_judges_samples(profile->filter) || profile->off_cpu ||
-	    profile->summed || profile->recording->attachments.is_live)
-		return NULL;
-
-	const unsigned workers = profile->options.jobs;
-	struct repeats *repeats = xcalloc(1, sizeof(*repeats) + workers * sizeof(*repeats->tables));
-	struct repeat_table empty = {
-		.profile = profile,
-		.needs_chains = pass->needs & NEED_STACKS || recorded_sites_update(profile->sites),
-		.room_size = MOST_ROOM,
-		.batches_to_rest = BATCHES_OF_SMALL_RECORDING,
-	};
-
-	while (empty.room_size > MAX(ROOM_OF_ALL / workers, LEAST_ROOM))
-		empty.room_size /= 2;
-	empty.slot_mask = (u32)(empty.room_size / ROOM_FOR_EACH_SLOT - 1);
-	repeats->pass = pass;
-	repeats->workers = workers;
-	repeats->first_held = xcalloc(workers, sizeof(*repeats->first_held));
-	for (unsigned i = 0; i < workers; i++) {
-		repeats->tables[i] = empty;
-		repeats->first_held[i] = UINT64_MAX;
-	}
-	return repeats;
+	return has_any && !filter_judges_samples(profile->filter) && !profile->off_cpu &&
+	       !profile->summed && !profile->recording->attachments.is_live;
 }
 
-void repeats_free(struct repeats *repeats)
-{
-	if (!repeats)
-		return;
-	array_for_each(table, repeats->tables, repeats->workers) {
-		free(table->room);
-		free(table->slots);
-	}
-	free(repeats->first_held);
-	free(repeats);
-}
-
-static struct repeat_layout layout_of(const struct repeat_table *table, const struct event *event)
+static struct repeat_layout layout_of(const struct event *event, bool needs_chains)
 {
 	const u64 type = event->attr.sample_type;
 	const u8 rest = event->layout.sample_fixed_size;
 
 	return (struct repeat_layout){
-		.event = event,
-		.can_repeat = (type & (NEEDED_FIELDS | SELDOM_EQUAL_FIELDS)) == NEEDED_FIELDS,
-		.ignores_chain = !table->needs_chains && type & SAMPLE_CALLCHAIN &&
+		.fixed_period = event->attr.sample_period,
+		.can_repeat = can_repeat(event),
+		.big_endian = event->big_endian,
+		.ignores_chain = !needs_chains && type & SAMPLE_CALLCHAIN &&
 				 (type & ~(u64)SAMPLE_IDENTIFIER) < SAMPLE_BRANCH_STACK,
 		.ip = event->layout.sample_tid - sizeof(u64),
 		.period = type & SAMPLE_PERIOD ? rest - sizeof(u64) : 0,
@@ -120,209 +118,320 @@ static struct repeat_layout layout_of(const struct repeat_table *table, const st
 	};
 }
 
-/* A sample that is being looked for. */
-struct candidate {
-	const u8 *bytes;
-	u64 period;
-	u32 hash;
-	u32 size; /* without an ignored chain; 0 if it cannot be a repeat */
-	u8 ip, rest;
-	bool ignores_chain;
-};
+struct repeats *repeats_new(const struct profile *profile, const struct pass *pass)
+{
+	if (!pass->sums_repeats || !is_worth_searching(profile))
+		return NULL;
+
+	const struct recording *recording = profile->recording;
+	const bool needs_chains =
+		pass->needs & NEED_STACKS || recorded_sites_update(profile->sites);
+	const unsigned workers = profile->options.jobs;
+	struct repeats *repeats = xcalloc(1, sizeof(*repeats) + workers * sizeof(void *));
+
+	*repeats = (struct repeats){ profile, pass,
+				     xcalloc(recording->events.count, sizeof(*repeats->layouts)),
+				     workers, xcalloc(workers, sizeof(*repeats->first_held)) };
+	for (size_t i = 0; i < recording->events.count; i++)
+		repeats->layouts[i] = layout_of(recording->events.items[i], needs_chains);
+	for (unsigned i = 0; i < workers; i++)
+		repeats->first_held[i] = UINT64_MAX;
+	return repeats;
+}
+
+static struct repeat_table *table_new(unsigned workers)
+{
+	struct repeat_table *table = NEW(struct repeat_table);
+
+	table->room_size = MOST_ROOM;
+	while (table->room_size > MAX(ROOM_OF_ALL / workers, LEAST_ROOM))
+		table->room_size /= 2;
+	table->pattern_mask = (u32)(table->room_size / ROOM_FOR_EACH_PATTERN_SLOT - 1);
+	table->tally_mask = (u32)(table->room_size / ROOM_FOR_EACH_TALLY - 1);
+	table->batches_to_rest = BATCHES_OF_SMALL_RECORDING;
+	return table;
+}
+
+void repeats_free(struct repeats *repeats)
+{
+	if (!repeats)
+		return;
+	array_for_each(table, repeats->tables, repeats->workers) {
+		if (!*table)
+			continue;
+		free((*table)->room);
+		free((*table)->pattern_slots);
+		free((*table)->tallies);
+		free(*table);
+	}
+	free(repeats->layouts);
+	free(repeats->first_held);
+	free(repeats);
+}
 
 static inline u64 word_at(const u8 *at)
 {
 	return load_u64(at, HOST_BIG_ENDIAN);
 }
 
-static inline struct candidate describe(const struct repeat_layout *layout,
-					const struct record *record,
-					const struct sample_context *context)
-{
-	const struct event *event = layout->event;
-	const u8 *bytes = record->bytes;
-	u32 size = record->size;
+/* A sample that is being looked up. */
+struct candidate {
+	const struct sample_context *context;
+	const u8 *bytes;
+	u32 size; /* as its pattern would have it */
+	u32 hash; /* of that */
+	bool has_leaf;
+};
 
-	if (unlikely(!layout->can_repeat || record->type != RECORD_SAMPLE || size < layout->rest ||
-		     size % sizeof(u64)))
-		return (struct candidate){ 0 };
-	if (layout->ignores_chain) {
-		if (unlikely(size == layout->rest ||
-			     load_u64(bytes + layout->rest, event->big_endian) >=
-				     (size - layout->rest) / sizeof(u64)))
-			return (struct candidate){ 0 };
-		size = layout->rest;
+static inline u64 hash_of_context(const struct sample_context *context)
+{
+	return hash_add((uintptr_t)context->task << 16 ^ (uintptr_t)context->comm, context->event) ^
+	       (uintptr_t)context->user_space ^ (uintptr_t)context->kernel_space << 16;
+}
+
+/* `hash` is that of its context. */
+static ALWAYS_INLINE struct candidate describe(const struct sample_context *context,
+					       const u8 *bytes, u32 size, u64 hash,
+					       const struct repeat_layout *layout)
+{
+	const u8 *rest = bytes + layout->rest;
+
+	if (layout->ignores_chain)
+		return (struct candidate){ context, bytes, layout->rest + sizeof(u64),
+					   (u32)hash_u64(hash) };
+
+	const bool has_leaf = size >= layout->rest + AFTER_LEAF &&
+			      word_at(rest + BEFORE_LEAF) == word_at(bytes + layout->ip);
+
+	for (const u8 *at = rest + (has_leaf ? AFTER_LEAF : 0); at < bytes + size;
+	     at += sizeof(u64))
+		hash = (hash << 7 | hash >> 57) + word_at(at);
+	return (struct candidate){ context, bytes, size, (u32)hash_u64(hash), has_leaf };
+}
+
+static ALWAYS_INLINE bool fits(const struct pattern *pattern, const struct candidate *candidate,
+			       const struct repeat_layout *layout)
+{
+	const struct sample_context *known = &pattern->context, *context = candidate->context;
+	const u8 *own = pattern->bytes, *bytes = candidate->bytes;
+	const size_t tid = layout->ip + sizeof(u64), misc = 4;
+	size_t rest = layout->rest;
+
+	if (known->event != context->event || known->task != context->task ||
+	    known->comm != context->comm || known->comm_is_known != context->comm_is_known ||
+	    known->user_space != context->user_space ||
+	    known->kernel_space != context->kernel_space || pattern->size != candidate->size ||
+	    pattern->has_leaf != candidate->has_leaf ||
+	    word_at(own + tid) != word_at(bytes + tid) ||
+	    load_u16(own + misc, false) != load_u16(bytes + misc, false))
+		return false;
+	if (layout->ignores_chain)
+		return true;
+	if (candidate->has_leaf) {
+		if (word_at(own + rest) != word_at(bytes + rest) ||
+		    word_at(own + rest + sizeof(u64)) != word_at(bytes + rest + sizeof(u64)))
+			return false;
+		rest += AFTER_LEAF;
 	}
-
-	u64 hash = hash_add((uintptr_t)context->task ^ (uintptr_t)context->user_space << 16,
-			    word_at(bytes + layout->ip));
-
-	for (u32 at = layout->rest; at < size; at += sizeof(u64))
-		hash = (hash << 7 | hash >> 57) + word_at(bytes + at);
-	return (struct candidate){
-		bytes,
-		layout->period ? load_u64(bytes + layout->period, event->big_endian)
-			       : event->attr.sample_period,
-		(u32)hash_add(hash, context->event),
-		size,
-		layout->ip,
-		layout->rest,
-		layout->ignores_chain,
-	};
+	return !memcmp(own + rest, bytes + rest, candidate->size - rest);
 }
 
-static inline struct repeated *repeated_in(const struct repeat_table *table, u32 slot)
+/* Gives what a tally has of it; 0 if there is no room. */
+static u32 add_pattern(struct repeat_table *table, struct candidate candidate,
+		       const struct repeat_layout *layout)
 {
-	return (struct repeated *)(table->room + (slot & (BIT(PLACE_BITS) - 1)) * sizeof(u64));
-}
+	const size_t place = table->used, size = sizeof(struct pattern) + candidate.size;
+	struct pattern *pattern = (struct pattern *)(table->room + place);
 
-/* Never 0. */
-static inline u32 tag_of(u32 hash)
-{
-	return hash >> PLACE_BITS | 1;
-}
-
-static inline u32 stored_size(const struct candidate *candidate)
-{
-	return candidate->size + (candidate->ignores_chain ? sizeof(u64) : 0);
-}
-
-static inline bool is_repeat_of(const struct repeated *first, const struct candidate *candidate,
-				const struct sample_context *context)
-{
-	const struct sample_context *known = &first->context;
-	const u8 *bytes = candidate->bytes;
-	const u32 rest = candidate->rest, misc = 4;
-
-	return known->event == context->event && first->size == stored_size(candidate) &&
-	       known->task == context->task && known->comm == context->comm &&
-	       known->comm_is_known == context->comm_is_known &&
-	       known->user_space == context->user_space &&
-	       known->kernel_space == context->kernel_space &&
-	       !memcmp(first->bytes + misc, bytes + misc, sizeof(u16)) &&
-	       !memcmp(first->bytes + candidate->ip, bytes + candidate->ip, IP_AND_TID_SIZE) &&
-	       (candidate->size == rest ||
-		!memcmp(first->bytes + rest, bytes + rest, candidate->size - rest));
-}
-
-static void remember(struct repeat_table *table, u32 *slot, const struct candidate *candidate,
-		     const struct sample_context *context)
-{
-	struct repeated *first = (struct repeated *)(table->room + table->used);
-	const u32 size = stored_size(candidate);
-
-	table->is_full |= sizeof(*first) + size > table->room_size - table->used;
+	table->is_full |= size > table->room_size - place;
 	if (table->is_full)
-		return;
-	*first = (struct repeated){ *context, .size = size };
-	memcpy(first->bytes, candidate->bytes, candidate->size);
-	if (candidate->ignores_chain)
-		memset(first->bytes + candidate->size, 0, sizeof(u64));
-	*slot = tag_of(candidate->hash) << PLACE_BITS | (u32)(table->used / sizeof(u64));
-	table->used += sizeof(*first) + size;
+		return 0;
+	*pattern = (struct pattern){ *candidate.context, candidate.size, candidate.has_leaf };
+	memcpy(pattern->bytes, candidate.bytes, candidate.size);
+	if (layout->ignores_chain)
+		memset(pattern->bytes + layout->rest, 0, sizeof(u64));
+	table->used += size;
+	return (u32)place + 1;
 }
+
+static inline const struct pattern *pattern_at(const struct repeat_table *table, u32 place_plus_one)
+{
+	return (const struct pattern *)(table->room + place_plus_one - 1);
+}
+
+/* As add_pattern(), unless there is one that fits. */
+static ALWAYS_INLINE u32 find_pattern(struct repeat_table *table, const struct candidate *candidate,
+				      const struct repeat_layout *layout)
+{
+	const u32 place_mask = BIT(PLACE_BITS) - 1, tag = candidate->hash & ~place_mask;
+
+	for (u32 probe = 0; probe < MOST_PROBES; probe++) {
+		u32 *slot = &table->pattern_slots[(candidate->hash + probe) & table->pattern_mask];
+
+		if (unlikely(!*slot)) {
+			const u32 added = add_pattern(table, *candidate, layout);
+
+			*slot = added ? tag | added : 0;
+			return added;
+		}
+		if (likely((*slot & ~place_mask) == tag &&
+			   fits(pattern_at(table, *slot & place_mask), candidate, layout)))
+			return *slot & place_mask;
+	}
+	return 0;
+}
+
+/* A sample whose tally is being fetched from memory. */
+struct uncounted {
+	const u8 *bytes;
+	u32 size, hash, pattern;
+};
 
 /* False for the first of its kind. */
-static inline bool count_repeat(struct repeat_table *table, const struct candidate *candidate,
-				const struct sample_context *context)
+static ALWAYS_INLINE bool count_repeat(struct repeat_table *table, const struct uncounted *sample,
+				       const struct repeat_layout *layout)
 {
-	for (u32 probe = 0; probe < MOST_PROBES; probe++) {
-		u32 *slot = &table->slots[(candidate->hash + probe) & table->slot_mask];
-		struct repeated *first = repeated_in(table, *slot);
+	const u64 ip = word_at(sample->bytes + layout->ip);
 
-		if (likely(*slot >> PLACE_BITS == tag_of(candidate->hash) &&
-			   is_repeat_of(first, candidate, context))) {
-			first->count++;
-			first->context.counted += candidate->period;
+	for (u32 probe = 0; probe < MOST_PROBES; probe++) {
+		struct tally *tally = &table->tallies[(sample->hash + probe) & table->tally_mask];
+
+		if (likely(tally->pattern == sample->pattern && tally->ip == ip)) {
+			tally->period += layout->period ? load_u64(sample->bytes + layout->period,
+								   layout->big_endian)
+							: layout->fixed_period;
+			tally->count++;
 			return true;
 		}
-		if (!*slot) {
-			remember(table, slot, candidate, context);
+		if (!tally->pattern) {
+			*tally = (struct tally){ ip, .pattern = sample->pattern };
 			break;
 		}
 	}
 	return false;
 }
 
-static ALWAYS_INLINE void prefetch_lines(const void *start, size_t count)
+/* An ignored chain must be checked here. In a pattern, it was checked with the first sample. */
+static inline bool is_well_formed(const u8 *bytes, u32 size, const struct repeat_layout *layout)
 {
-	for (size_t line = 0; line < count; line++)
-		__builtin_prefetch((const u8 *)start + 64 * line);
+	const u32 rest = layout->rest;
+
+	if (!layout->ignores_chain)
+		return size >= rest && size % sizeof(u64) == 0;
+	return size >= rest + sizeof(u64) &&
+	       load_u64(bytes + rest, layout->big_endian) < (size - rest) / sizeof(u64);
 }
 
-/* False if none can be a repeat. */
-static bool describe_all(struct repeat_table *table, const struct record_batch *record_batch,
-			 struct candidate *candidates)
+static void put_back(const struct repeat_table *table, const struct sample_context *context,
+		     const u8 *bytes, u32 size, struct record_batch *record_batch)
 {
-	const struct sample_context *contexts = record_batch->contexts.items;
-	struct repeat_layout layout = table->layout;
-	u32 sizes = 0;
+	const size_t index = record_batch->contexts.count++;
+	struct record *record = &record_batch->records[index];
 
-	for (size_t i = 0; i < record_batch->contexts.count; i++) {
-		const struct record *record = &record_batch->records[contexts[i].record];
-
-		if (unlikely(!layout.event || layout.event->index != record->event))
-			layout = layout_of(table,
-					   table->profile->recording->events.items[record->event]);
-		if (layout.can_repeat &&
-		    contexts[i].record + PREFETCH_DISTANCE < (int)record_batch->record_count) {
-			__builtin_prefetch(record[PREFETCH_DISTANCE].bytes + layout.rest);
-			prefetch_lines(record[PREFETCH_DISTANCE].bytes,
-				       layout.ignores_chain ? 1 : 3);
-		}
-		candidates[i] = describe(&layout, record, &contexts[i]);
-		sizes |= candidates[i].size;
-	}
-	table->layout = layout;
-	return sizes;
+	*record = table->records[context->record];
+	record->offset += (size_t)(bytes - record->bytes);
+	record->bytes = bytes;
+	record->size = size;
+	record_batch->contexts.items[index] = *context;
+	record_batch->contexts.items[index].record = (u16)index;
 }
 
-static void take_out_repeats(struct repeat_table *table, struct record_batch *record_batch,
-			     const struct candidate *candidates)
+/* Goes through the samples of one context, but no more than `most`. Gives their number. */
+static size_t sift(struct repeat_table *table, const struct sample_context *context,
+		   const struct repeat_layout layout, size_t most,
+		   struct record_batch *record_batch)
 {
-	struct sample_context *contexts = record_batch->contexts.items;
-	const size_t count = record_batch->contexts.count;
-	size_t kept = 0;
+	const struct record *record = &table->records[context->record];
+	const u8 *const end = record->bytes + record->size;
+	const bool has_stretches = record_batch->has_stretches;
+	const u64 seed = hash_of_context(context);
+	struct uncounted ring[UNCOUNTED];
+	u32 pattern = 0, size;
+	size_t count = 0, listed = 0;
 
-	if (!table->room) {
-		table->room = xmalloc(table->room_size);
-		table->slots = xcalloc(table->slot_mask + 1, sizeof(*table->slots));
-	}
-	for (size_t i = 0; i < count; i++) {
-		if (i + PREFETCH_DISTANCE < count) {
-			u32 later = candidates[i + PREFETCH_DISTANCE].hash & table->slot_mask;
-			u32 soon = candidates[i + PREFETCH_DISTANCE / 2].hash & table->slot_mask;
+	for (const u8 *at = record->bytes; at < end && count < most; at += size, count++) {
+		size = has_stretches ? load_u16(at + 6, layout.big_endian) : record->size;
+		/* Only a file that was overwritten meanwhile has other sizes than were scanned. */
+		if (unlikely(!size || size > (size_t)(end - at)))
+			break;
+		__builtin_prefetch(at + BYTES_PREFETCHED);
+		__builtin_prefetch(at + BYTES_PREFETCHED + CACHE_LINE);
+		if (unlikely(!layout.can_repeat || !is_well_formed(at, size, &layout))) {
+			pattern = 0;
+		} else if (!layout.ignores_chain ||
+			   !pattern) { /* or else a stretch has one pattern */
+			const struct candidate candidate =
+				describe(context, at, size, seed, &layout);
 
-			__builtin_prefetch(&table->slots[later]);
-			prefetch_lines(repeated_in(table, table->slots[soon]),
-				       table->needs_chains ? 4 : 2);
+			pattern = find_pattern(table, &candidate, &layout);
 		}
-		if (!candidates[i].size || !count_repeat(table, &candidates[i], &contexts[i]))
-			contexts[kept++] = contexts[i];
+		if (unlikely(!pattern)) {
+			put_back(table, context, at, size, record_batch);
+			continue;
+		}
+
+		const u32 hash = (u32)hash_add(hash_add(0, pattern), word_at(at + layout.ip));
+		struct uncounted *oldest = &ring[listed % UNCOUNTED];
+
+		__builtin_prefetch(&table->tallies[hash & table->tally_mask].ip);
+		__builtin_prefetch(&table->tallies[hash & table->tally_mask].count);
+		if (listed++ >= UNCOUNTED && unlikely(!count_repeat(table, oldest, &layout)))
+			put_back(table, context, oldest->bytes, oldest->size, record_batch);
+		*oldest = (struct uncounted){ at, size, hash, pattern };
 	}
-	table->repeated_samples += (u32)(count - kept);
-	record_batch->contexts.count = kept;
+	array_for_each(sample, ring, MIN(listed, UNCOUNTED))
+		if (!count_repeat(table, sample, &layout))
+			put_back(table, context, sample->bytes, sample->size, record_batch);
+	return count;
 }
 
 void repeats_absorb(struct repeats *repeats, unsigned worker, struct record_batch *record_batch,
 		    u64 number)
 {
-	struct repeat_table *table = &repeats->tables[worker];
-	struct candidate candidates[BATCH_RECORDS];
+	const size_t contexts = record_batch->contexts.count;
 
-	if (table->batches_to_rest) {
-		table->batches_to_rest--;
+	if (!contexts)
 		return;
+	if (!repeats->tables[worker])
+		repeats->tables[worker] = table_new(repeats->workers);
+
+	struct repeat_table *table = repeats->tables[worker];
+	const bool searches =
+		!table->batches_to_rest && record_batch->arch == repeats->profile->origin.arch;
+
+	table->batches_to_rest -= table->batches_to_rest > 0;
+	if (!searches && !record_batch->has_stretches)
+		return;
+	if (searches && !table->room) {
+		table->room = xmalloc(table->room_size);
+		table->pattern_slots = xcalloc(table->pattern_mask + 1, sizeof(u32));
+		table->tallies = xcalloc(table->tally_mask + 1, sizeof(*table->tallies));
 	}
-	if (record_batch->contexts.count <= BATCH_RECORDS &&
-	    record_batch->arch == table->profile->origin.arch &&
-	    describe_all(table, record_batch, candidates))
-		take_out_repeats(table, record_batch, candidates);
+	memcpy(table->records, record_batch->records,
+	       record_batch->record_count * sizeof(*table->records));
+	memcpy(table->contexts, record_batch->contexts.items, contexts * sizeof(*table->contexts));
+	record_batch->contexts.count = 0;
+	vec_reserve(&record_batch->contexts, BATCH_RECORDS);
+
+	size_t count = 0;
+
+	for (u32 i = 0; i < contexts; i++) {
+		const struct sample_context *context = &table->contexts[i];
+		struct repeat_layout layout = repeats->layouts[context->event];
+
+		if (i + PREFETCH_DISTANCE < contexts)
+			__builtin_prefetch(table->records[context[PREFETCH_DISTANCE].record].bytes);
+		layout.can_repeat &= searches;
+		count += sift(table, context, layout, BATCH_RECORDS - count, record_batch);
+	}
+	record_batch->record_count = record_batch->contexts.count;
+	record_batch->has_stretches = false;
 	if (!table->used)
 		return;
 	if (!table->batches++)
 		repeats->first_held[worker] = number;
 	table->new_samples += (u32)record_batch->contexts.count;
+	table->repeated_samples += (u32)(count - record_batch->contexts.count);
 }
 
 u64 repeats_first_held(const struct repeats *repeats, u64 first)
@@ -343,48 +452,51 @@ static bool are_few(const struct repeat_table *table)
 
 bool repeats_are_due(const struct repeats *repeats, unsigned worker)
 {
-	const struct repeat_table *table = &repeats->tables[worker];
+	const struct repeat_table *table = repeats->tables[worker];
 
-	return table->is_full || are_few(table) || table->new_samples >= MOST_NEW_SAMPLES ||
-	       table->batches >= MOST_BATCHES;
+	return table &&
+	       (table->is_full || are_few(table) ||
+		table->new_samples >= table->tally_mask / 4 * 3 || table->batches >= MOST_BATCHES);
 }
 
-/* Fills the batch with the samples from `at` on that were repeated. Gives where it stopped. */
-static size_t list_repeated(const struct repeat_table *table, size_t at,
-			    struct record_batch *record_batch)
+/* The samples that were counted, as records again. Each comes after its tally. */
+struct revived {
+	struct record_batch record_batch;
+	struct arena arena;
+	struct resolved resolved;
+};
+
+static void revive(const struct repeats *repeats, const struct pattern *pattern,
+		   const struct tally *tally, struct revived *revived)
 {
-	size_t count = record_batch->contexts.count = 0;
+	const struct repeat_layout *layout = &repeats->layouts[pattern->context.event];
+	struct record_batch *record_batch = &revived->record_batch;
+	struct tally *copy = arena_alloc(&revived->arena, sizeof(*copy) + pattern->size);
+	u8 *bytes = memcpy(copy + 1, pattern->bytes, pattern->size);
 
-	while (at < table->used && count < BATCH_RECORDS) {
-		const struct repeated *first = (const struct repeated *)(table->room + at);
-
-		at += sizeof(*first) + first->size;
-		if (!first->count)
-			continue;
-		record_batch->records[count] = (struct record){ .bytes = first->bytes,
-								.size = first->size,
-								.event = first->context.event,
-								.type = RECORD_SAMPLE };
-		vec_push(&record_batch->contexts, first->context);
-		vec_last(&record_batch->contexts).record = (u16)count++;
-	}
-	record_batch->record_count = count;
-	return at;
+	*copy = *tally;
+	store_u64(bytes + layout->ip, tally->ip, HOST_BIG_ENDIAN);
+	if (pattern->has_leaf)
+		store_u64(bytes + layout->rest + BEFORE_LEAF, tally->ip, HOST_BIG_ENDIAN);
+	vec_push(&record_batch->contexts, pattern->context);
+	vec_last(&record_batch->contexts).record = (u16)record_batch->record_count;
+	record_batch->records[record_batch->record_count++] = (struct record){
+		.bytes = bytes, .size = pattern->size, pattern->context.event, RECORD_SAMPLE
+	};
 }
 
-static struct error *work_on(const struct record_batch *record_batch, struct resolved *resolved,
-			     const struct pass *pass, struct batch batch)
+static struct error *work_on(struct revived *revived, const struct pass *pass, struct batch batch)
 {
 	const struct filter *filter = batch.resolver->profile->filter;
+	struct resolved *resolved = &revived->resolved;
 
 	/* A malformed sample is told where it was first met. */
-	error_free(resolver_unwind(batch.resolver, record_batch, resolved));
+	error_free(resolver_unwind(batch.resolver, &revived->record_batch, resolved));
 	vec_for_each(sample, &resolved->samples) {
-		const struct repeated *first =
-			(const void *)(sample->record.bytes - offsetof(struct repeated, bytes));
+		const struct tally *tally = (const struct tally *)sample->record.bytes - 1;
 
-		sample->period = first->context.counted;
-		sample->repeats = first->count - 1;
+		sample->period = tally->period;
+		sample->repeats = tally->count - 1;
 	}
 	filter_tally_cores(filter, resolved->samples.items, resolved->samples.count);
 	resolved->samples.count = core_events_apply(filter_cores(filter), resolved->samples.items,
@@ -399,23 +511,32 @@ static struct error *work_on(const struct record_batch *record_batch, struct res
 
 struct error *repeats_flush(struct repeats *repeats, unsigned worker, struct resolver *resolver)
 {
-	struct repeat_table *table = &repeats->tables[worker];
+	struct repeat_table *table = repeats->tables[worker];
 
-	if (!table->used)
+	if (!table || !table->used)
 		return NULL;
 
-	AUTO_FREE struct record_batch *record_batch = NEW(struct record_batch);
-	CLEANUP(resolved_free) struct resolved resolved = { 0 };
+	AUTO_FREE struct revived *revived = NEW(struct revived);
+	struct record_batch *record_batch = &revived->record_batch;
 	struct error *error = NULL;
 
-	record_batch->arch = table->profile->origin.arch;
-	for (size_t at = 0; !error && at < table->used;) {
-		at = list_repeated(table, at, record_batch);
-		error = work_on(record_batch, &resolved, repeats->pass,
+	record_batch->arch = repeats->profile->origin.arch;
+	for (size_t i = 0; !error && i <= table->tally_mask; i++) {
+		const struct tally *tally = &table->tallies[i];
+
+		if (tally->count)
+			revive(repeats, pattern_at(table, tally->pattern), tally, revived);
+		if (record_batch->record_count < BATCH_RECORDS && i < table->tally_mask)
+			continue;
+		error = work_on(revived, repeats->pass,
 				(struct batch){ .worker = worker, .resolver = resolver });
+		record_batch->record_count = record_batch->contexts.count = 0;
+		arena_free(&revived->arena);
 	}
 	vec_free(&record_batch->contexts);
-	memset(table->slots, 0, (table->slot_mask + 1) * sizeof(*table->slots));
+	resolved_free(&revived->resolved);
+	memset(table->pattern_slots, 0, (table->pattern_mask + 1) * sizeof(u32));
+	memset(table->tallies, 0, (table->tally_mask + 1) * sizeof(*table->tallies));
 	table->batches_to_rest = are_few(table) ? RESTING_BATCHES : 0;
 	table->new_samples = table->repeated_samples = table->batches = 0;
 	table->used = 0;

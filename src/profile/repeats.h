@@ -10,7 +10,8 @@
 struct repeats *repeats_new(const struct profile *profile, const struct pass *pass);
 void repeats_free(struct repeats *repeats);
 
-/* Counts the repeats in the record batch of this number, and takes their contexts out of it. */
+/* Counts the repeats in the record batch of this number, and leaves the other samples in it,
+ * singly. */
 void repeats_absorb(struct repeats *repeats, unsigned worker, struct record_batch *record_batch,
 		    u64 number);
 /* The first record batch whose address spaces must stay, if before `first`. Any thread may ask. */

@@ -243,10 +243,18 @@ struct error *replay_next(struct replay *replay, struct record_batch *record_bat
 
 	struct recording *recording = replay->profile->recording;
 	struct record_run run = { record_batch->records, BATCH_RECORDS, BATCH_BYTES };
+
+	/* What a jitdump places, and what an event switches off, depends on the time of each
+	 * sample. */
+	run.takes_stretches = !IS_BOARD_BUILD && replay->takes_stretches &&
+			      !replay->jit.streams.count &&
+			      !event_switch_is_asked(&replay->profile->options.switches);
+
 	struct error *error = recording_read(recording, &run);
 
 	record_batch->record_count = run.count;
 	record_batch->bytes = run.bytes;
+	record_batch->has_stretches = run.capacity < BATCH_RECORDS;
 	record_batch->contexts.count = 0;
 	if (!error && !replay->skips_tasks)
 		error = replay_records(replay, record_batch);

@@ -22,6 +22,7 @@ struct record_batch {
 	struct record records[BATCH_RECORDS];
 	size_t record_count; /* 0 at the end */
 	size_t bytes;
+	bool has_stretches; /* with no more than BATCH_RECORDS samples in all */
 	VEC(struct sample_context) contexts;
 	const struct arch *arch;
 };
@@ -36,7 +37,8 @@ struct replay {
 	VEC(u64) counts;          /* the last value of each */
 	bool wants_parallelism;
 	struct parallelism parallelism;
-	size_t next_row; /* of summed samples */
+	bool takes_stretches; /* see perfdata/stretches.h; each has one context */
+	size_t next_row;      /* of summed samples */
 };
 
 /* After an error, the record batch holds what came before it. */

@@ -14,28 +14,39 @@ def report(afar):
     return Reporter(afar)
 
 
-@pytest.mark.parametrize("big_endian", [False, True])
-@pytest.mark.parametrize("jobs", [1, 3])
-def test_a_repeat_counts_for_the_name_and_mapping_of_its_time(report, jobs, big_endian):
+@pytest.mark.parametrize("round_size", [50, 3001, 20000])
+@pytest.mark.parametrize(
+    ("jobs", "big_endian", "graph"), [(1, False, "none"), (3, True, "none"), (2, False, "graph,100")]
+)
+def test_a_repeat_counts_for_the_name_and_mapping_of_its_time(report, jobs, big_endian, graph, round_size):
+    """Each thread has a buffer of its own, and the changes are in a third that is stored between them."""
     draw, data = random.Random(1), recording(big_endian=big_endian)
     names, file = {7: "prog", 8: "pool"}, "prog"
     samples, periods = Counter(), Counter()
+    stored, buffers = data.records, {7: [], "changes": [], 8: []}
     for number in range(20000):
         tid, period = draw.choice([7, 8]), draw.randrange(50)
+        data.records = buffers["changes"]
         if number % 1700 == 0:
             names[tid] = f"name{number % 3}"
             data.comm(7, names[tid], tid=tid)
         if number % 2300 == 0:
             file = f"file{number % 7}"
             data.mmap(7, 0x1000, 0x1000, f"/absent/{file}")
-        data.sample(7, USER_ADDRESS, tid=tid, period=period, chain=[pd.USER, USER_ADDRESS])
+        data.records, address = buffers[tid], USER_ADDRESS + draw.randrange(9)
+        data.sample(7, address, tid=tid, period=period, chain=[pd.USER, address, USER_ADDRESS])
+        data.records = stored
+        if number % round_size == 0 or number == 19999:
+            for buffer in buffers.values():
+                stored += buffer
+                buffer.clear()
+            data.round()
         samples[names[tid], file] += 1
         periods[names[tid], file] += period
 
-    text = report(data, "-q", "--no-children", "-g", "none", "-F", "comm,dso,sample,period", "-j", jobs)
-    found = {
-        (comm, dso): (int(count), int(period)) for comm, dso, count, period in map(str.split, text.split("\n")[1:-1])
-    }
+    text = report(data, "-q", "--no-children", "-g", graph, "-F", "comm,dso,sample,period", "-j", jobs)
+    rows = map(str.split, filter(None, text.splitlines()))
+    found = {(comm, dso): (int(count), int(period)) for comm, dso, count, period in rows}
     assert found == {key: (samples[key], periods[key]) for key in samples}
 
 
@@ -50,6 +61,17 @@ def test_a_file_gives_what_a_pipe_gives_which_has_each_sample_resolved(report, a
     expected = report.run(None, *arguments.split(), path="-", stdin=data.as_pipe()).out
     assert "[k] copy" in expected
     assert report.run(data, *arguments.split(), "-j", jobs).out == expected
+
+
+@pytest.mark.parametrize("first_leaf", [0, 1])
+def test_a_chain_may_start_beside_the_sampled_address(report, first_leaf):
+    data = recording()
+    for number in range(6000):
+        leaf = USER_ADDRESS + (first_leaf + number // 2) % 2
+        data.sample(7, USER_ADDRESS + number % 2, chain=[pd.USER, leaf, USER_ADDRESS + 9])
+    text = report(data, "-q", "--no-children", "-g", "folded,0,caller,count", "-s", "sym", "-j", 1)
+    stacks = Counter(line for line in text.splitlines() if ";" in line)
+    assert stacks == {"1500 0x523d;0x5234": 2, "1500 0x523d;0x5235": 2}
 
 
 def test_a_chain_that_overruns_its_record_is_no_repeat(report):
