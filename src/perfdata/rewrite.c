@@ -89,19 +89,30 @@ void sample_cut_stack(struct record *record, struct sample_fields *fields, size_
 }
 
 /* From the sample's start to its user registers. */
+static void encode_words(struct encoder *encoder, const u64 *words, size_t count)
+{
+	const bool big_endian = encoder->big_endian;
+	u8 *at = (u8 *)buffer_room(&encoder->out, count * WORD);
+
+	for (size_t i = 0; i < count; i++)
+		store_u64(at + i * WORD, words[i], big_endian);
+	encoder->out.size += count * WORD;
+}
+
 static void encode_with_user_chain(struct encoder *encoder, const struct record *record,
 				   const struct sample_fields *fields, struct unwound_chain user)
 {
 	u64 before_user = chain_length_before_user(fields, encoder->big_endian);
+	size_t chained = MIN(user.chained_count, user.count), unchained = user.count - chained;
 
 	copy_range(encoder, record->bytes, fields->chain - WORD);
-	encode_u64(encoder, before_user + 1 + user.count + !!user.chained_count + user.end);
+	encode_u64(encoder, before_user + 1 + user.count + !!chained + user.end);
 	copy_range(encoder, fields->chain, fields->chain + before_user * WORD);
 	encode_u64(encoder, CHAIN_USER);
-	for (size_t i = 0; i < user.count; i++) {
-		if (unlikely(user.count - i == user.chained_count))
-			encode_u64(encoder, CHAIN_USER);
-		encode_u64(encoder, user.addresses[i]);
+	encode_words(encoder, user.addresses, unchained);
+	if (unlikely(chained)) {
+		encode_u64(encoder, CHAIN_USER);
+		encode_words(encoder, user.addresses + unchained, chained);
 	}
 	for (size_t i = 0; i < user.end; i++)
 		encode_u64(encoder, CHAIN_USER);
