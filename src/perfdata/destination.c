@@ -250,6 +250,9 @@ struct error *destination_cut(const struct destination *destination, u64 size)
 
 struct error *destination_take_back(const struct destination *destination, u64 size)
 {
+	/* A write that failed may not have come that far. */
+	if (lseek(destination->fd, 0, SEEK_CUR) <= (off_t)size)
+		return NULL;
 	TRY(destination_cut(destination, size));
 	return lseek(destination->fd, (off_t)size, SEEK_SET) < 0
 		       ? error_system("%s", destination->name)

@@ -123,8 +123,6 @@ struct error *output_queue_flush(struct output_queue *queue)
 
 void output_queue_take_back(struct output_queue *queue, u64 size)
 {
-	if (queue->has_failed)
-		return;
 	output_queue_fail(queue, destination_take_back(&queue->destination, size));
 	queue->size = size;
 }

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "perfdata/encoder.h"
 #include "record/memory/pressure.h"
 #include "sys/perf_event.h"
 
@@ -11,21 +12,14 @@
 #define ALL_CALM_RINGS (8 * MIB)
 #define PLAIN_SAMPLE_SIZE 128
 #define CHAIN_SIZE 256
+/* A full chain, the registers and 32 branches. */
+#define MOST_BESIDE_COPY (2 * KIB + 512)
 /* For events that come in bursts. */
 #define UNKNOWN_RATE 100000
 /* A small ring is to hold the samples of 8 ms, within these counts. */
 #define WAKEUPS_PER_SECOND 125
 #define FEWEST_COPIES_IN_RING 4
 #define MOST_COPIES_IN_RING 32
-
-/* The kernel holds other events to their frequency only on average. */
-static bool is_steady(const struct event_attr *attr)
-{
-	if (attr->type == EVENT_HARDWARE)
-		return (u32)attr->config == HARDWARE_CYCLES;
-	return attr->type == EVENT_SOFTWARE &&
-	       (attr->config <= SOFTWARE_TASK_CLOCK || attr->config == SOFTWARE_DUMMY);
-}
 
 static u64 samples_per_second(const struct event_attr *attr)
 {
@@ -62,14 +56,32 @@ size_t ring_size_for(const struct event_list *event_list, size_t largest, size_t
 	return size;
 }
 
+/*
+ * The kernel holds other events to their frequency only on average. And only with a stack copy is a
+ * sample's size known well enough.
+ */
+static bool is_steady(const struct event_attr *attr)
+{
+	bool ticks = attr->type == EVENT_HARDWARE
+			     ? (u32)attr->config == HARDWARE_CYCLES && attr->flags & ATTR_FREQ
+			     : attr->type == EVENT_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK;
+
+	return ticks && attr->sample_stack_user && samples_per_second(attr) < UNKNOWN_RATE;
+}
+
 u64 ring_lasts(const struct event_list *event_list, size_t ring_size)
 {
-	vec_for_each(event, &event_list->events)
-		if (samples_per_second(&event->attr) >= UNKNOWN_RATE ||
-		    event->attr.flags & ATTR_CONTEXT_SWITCH ||
-		    (event->attr.sample_period && !is_steady(&event->attr)))
+	u64 per_second = 0;
+
+	vec_for_each(event, &event_list->events) {
+		const u64 rate = samples_per_second(&event->attr);
+
+		if ((rate && !is_steady(&event->attr)) || event->attr.flags & ATTR_CONTEXT_SWITCH)
 			return 0;
-	return ring_size * NS_PER_SECOND / MAX(bytes_per_second(event_list), 1);
+		per_second += rate *
+			      MIN(event->attr.sample_stack_user + MOST_BESIDE_COPY, LARGEST_RECORD);
+	}
+	return per_second ? ring_size * NS_PER_SECOND / per_second : 0;
 }
 
 size_t ring_fit_stack_copies(struct event_list *event_list, size_t ring_size)

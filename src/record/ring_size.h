@@ -10,7 +10,7 @@
 
 /* For each of `count` rings: a power of two up to `largest`, to last RING_DURATION or more. */
 size_t ring_size_for(const struct event_list *event_list, size_t largest, size_t count);
-/* The nanoseconds that a busy CPU takes to fill a ring; 0 if an event comes in bursts. */
+/* The least nanoseconds that a busy CPU takes to fill a ring with samples; 0 if unknown. */
 u64 ring_lasts(const struct event_list *event_list, size_t ring_size);
 /*
  * Shortens the copies of the stack that the kernel is to make, where a ring would otherwise be full

@@ -5,6 +5,7 @@ import re
 import shutil
 import struct
 import subprocess
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -84,6 +85,30 @@ def test_a_program_that_is_gone_travels(afar, load):
     gone = shutil.copy(load, afar.folder / "gone")
     record_pipe(afar, *CLOCK, "sh", "-c", f"exec 3<{gone}; rm {gone}; exec /proc/self/fd/3 spin 300")
     assert " spin" in through_pipe(afar, "script", "-F", "ip,sym").out and "spin" in symbols(afar)
+
+
+def test_so_does_a_library_that_a_busy_process_enters_late(afar):
+    library = build(afar.folder / "late.so", "void entered_late(void) { for (;;); }", "-shared", "-fPIC")
+    source = """
+        #include <stdio.h>
+        #include <time.h>
+        #include <unistd.h>
+        void entered_late(void);
+        static void spin(int depth) {
+            if (depth)
+                spin(depth - 1);
+            while (!depth && clock() < CLOCKS_PER_SEC)
+                for (volatile int i = 0; i < 1000000; i++);
+        }
+        int main(int count, char **words) { getchar(); unlink(words[1]); spin(60); entered_late(); }
+    """
+    program = build(
+        afar.folder / "busy", source, "-O0", "-fno-omit-frame-pointer", "-Wl,--no-as-needed,-z,now", library
+    )
+    with piping(afar, "-g", program, library) as (keyboard, shown):
+        time.sleep(0.3)
+        keyboard.write(b"\n")
+        wait_until(lambda: "entered_late" in str(shown()), pause=0.3)
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the generated code is x86's")

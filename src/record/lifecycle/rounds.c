@@ -42,8 +42,11 @@ int recorder_fd(const struct recorder *recorder)
 static bool is_steadily_busy(const struct recorder *recorder)
 {
 	const size_t ring_size = recorder->status.room.ring_size;
+	const size_t share = recorder->lane.largest_share;
 
-	return recorder->lane.largest_share >= ring_wakeup_bytes(ring_size) / 2 &&
+	/* Records other than samples come at any rate. */
+	return share >= ring_wakeup_bytes(ring_size) / 2 && share < ring_size / 2 &&
+	       !recorder->rounds[1].size &&
 	       ring_lasts(recorder->event_list, ring_size) / RING_DURATION == 1;
 }
 

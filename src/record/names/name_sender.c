@@ -67,8 +67,8 @@ bool name_sender_end_round(struct name_sender *sender, u64 round)
 	if (sender->route == NAMES_TO_THIS_MACHINE)
 		return true;
 	jit_files_send_restarts(sender->jit, sender->writer);
-	if (is_file)
-		mapped_files_send_new(sender->files, sender->writer, false);
+	/* Those of a busy process are marked between samples. */
+	mapped_files_send_new(sender->files, sender->writer, false);
 
 	u64 now = monotonic_now();
 

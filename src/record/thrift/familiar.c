@@ -21,7 +21,7 @@ struct scan {
 	struct record_processor *processor;
 	const u8 *end;
 	size_t words_place, chain_place; /* the latter is 0 if there is no chain */
-	bool has_copies;
+	bool has_copies, adds_weight;
 
 	/* By their pids. Threads take turns too quickly to look each one up. */
 	struct seen_process {
@@ -149,7 +149,7 @@ static void count_size(const struct scan *scan, const struct seen_process *seen)
 {
 	struct busy_processes *processes = &scan->processor->busy_processes;
 
-	if (!seen->size || !scan->chain_place || scan->has_copies)
+	if (!seen->size || !scan->adds_weight)
 		return;
 	busy_processes_find(processes, (s32)seen->pid)->sampled += seen->size;
 	processes->sampled_unweighed += seen->size;
@@ -199,7 +199,7 @@ static bool is_double(struct thread_race *race, const struct open_events *events
 }
 
 struct familiar_run familiar_run_at(struct record_processor *processor, struct thread_race *race,
-				    struct bytes records)
+				    struct bytes records, bool adds_weight)
 {
 	const struct event *event = only_plain_event(processor);
 	struct familiar_run run = { 0 };
@@ -216,6 +216,7 @@ struct familiar_run familiar_run_at(struct record_processor *processor, struct t
 		event->attr.sample_type & SAMPLE_STACK_USER,
 	};
 
+	scan.adds_weight = adds_weight && scan.chain_place && !scan.has_copies;
 	while (is_familiar(&scan, at) &&
 	       !(race->may_have_doubles && is_double(race, processor->events, at))) {
 		tally_sample(&run.tally, word_at(at + scan.words_place, WORD_TIME));

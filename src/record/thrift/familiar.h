@@ -10,6 +10,9 @@ struct familiar_run {
 	struct sample_tally tally;
 };
 
-/* The run that `records` begin with, which may be empty. The last record need not be whole. */
+/*
+ * The run that `records` begin with, which may be empty. The last record need not be whole. With
+ * `adds_weight`, the samples count towards making their processes busy ones.
+ */
 struct familiar_run familiar_run_at(struct record_processor *processor, struct thread_race *race,
-				    struct bytes records);
+				    struct bytes records, bool adds_weight);

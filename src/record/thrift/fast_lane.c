@@ -14,6 +14,7 @@ struct lane_run {
 	struct thread_race *race;
 	const struct open_events *events;
 	bool has_stack_copies;
+	bool has_weighed; /* some samples, in the survey, which a batch may hold again */
 	struct sample_tally lent;
 };
 
@@ -43,7 +44,7 @@ static struct familiar_run next_run(const struct lane_run *run, struct ring_curs
 
 	if (size_of_record(piece.data) > piece.size)
 		piece = ring_next(&at, &run->lane->joined);
-	return familiar_run_at(run->processor, run->race, piece);
+	return familiar_run_at(run->processor, run->race, piece, true);
 }
 
 /* Fetching a ring is much of the work, so its samples are checked on the way. */
@@ -59,6 +60,7 @@ static void pass_familiar(struct lane_run *run, struct ring_cursor *at, struct r
 		tally_add(&tally, found.tally);
 		ring_skip(at, found.size);
 	}
+	run->has_weighed |= size > 0;
 	if (size < WORTH_LENDING)
 		return;
 
@@ -237,7 +239,8 @@ static void process_batch(const struct lane_run *run)
 	struct record_processor *processor = run->processor;
 
 	for (struct bytes left = encoder_bytes(&run->lane->batch); left.size;) {
-		struct familiar_run found = familiar_run_at(processor, run->race, left);
+		struct familiar_run found =
+			familiar_run_at(processor, run->race, left, !run->has_weighed);
 		size_t size = found.size;
 
 		tally_add(&processor->counts.samples, found.tally);
