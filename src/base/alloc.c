@@ -34,6 +34,13 @@ void *xcalloc(size_t count, size_t size)
 	return prefer_huge_pages(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
 }
 
+void *xcalloc_touched(size_t count, size_t size)
+{
+	void *memory = prefer_huge_pages(xreallocarray(NULL, count, size), count * size);
+
+	return memset(memory, 0, count * size);
+}
+
 void *xreallocarray(void *memory, size_t count, size_t size)
 {
 	return checked(reallocarray(memory, count ? count : 1, size ? size : 1));

@@ -2,8 +2,9 @@
 
 #include "base/hash.h"
 
-/* Fewer keys than this stay in the processor's cache. */
-#define FEWEST_PREFETCHED 4096
+/* Fewer slots than this, and their keys, stay in the processor's cache. */
+#define FEWEST_PREFETCHED 16384
+#define OVERLAP_TRIES 128
 
 struct interner_slot {
 	u32 hash;
@@ -31,7 +32,7 @@ static inline struct interner_slot *probe(const struct interner *interner, u32 h
 static void grow(struct interner *interner)
 {
 	size_t capacity = MAX(2 * interner->capacity, 16);
-	struct interner_slot *slots = xcalloc(capacity, sizeof(*slots));
+	struct interner_slot *slots = xcalloc_touched(capacity, sizeof(*slots));
 
 	for (size_t i = 0; i < interner->capacity; i++) {
 		size_t at = interner->slots[i].hash;
@@ -88,7 +89,7 @@ static void add_many_hashed(struct interner *interner, const struct bytes *keys,
 			    u32 *hashes, bool are_lasting)
 {
 	const struct bytes *known[INTERNER_MANY];
-	const size_t prefetched = interner->keys.count < FEWEST_PREFETCHED ? 0 : count;
+	const size_t prefetched = interner->capacity < FEWEST_PREFETCHED ? 0 : count;
 
 	for (size_t i = 0; i < prefetched; i++)
 		__builtin_prefetch(&interner->slots[hashes[i] & (interner->capacity - 1)]);
@@ -121,6 +122,27 @@ void interner_absorb(struct interner *interner, struct interner *from, u32 *ids)
 	for (size_t i = 0; i < from->keys.count; i += INTERNER_MANY)
 		add_many_hashed(interner, from->keys.items + i,
 				MIN(from->keys.count - i, INTERNER_MANY), ids + i, true);
+	arena_absorb(&interner->arena, &from->arena);
+	interner_free(from);
+}
+
+bool interner_overlaps(const struct interner *interner, const struct interner *other)
+{
+	size_t tried = 0, found = 0;
+
+	for (size_t id = 0; id < other->keys.count; id += other->keys.count / OVERLAP_TRIES + 1) {
+		struct bytes key = other->keys.items[id];
+
+		found += interner_find(interner, key.data, key.size) != INTERNER_ABSENT;
+		tried++;
+	}
+	return found >= tried / 8;
+}
+
+void interner_append(struct interner *interner, struct interner *from)
+{
+	vec_for_each(key, &from->keys)
+		vec_push(&interner->keys, *key);
 	arena_absorb(&interner->arena, &from->arena);
 	interner_free(from);
 }

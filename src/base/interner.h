@@ -23,6 +23,10 @@ u32 interner_add(struct interner *interner, const void *key, size_t size);
 void interner_add_many(struct interner *interner, const struct bytes *keys, size_t count, u32 *ids);
 /* Moves all keys of `from` here without copying them, and gives their new ids by their old ones. */
 void interner_absorb(struct interner *interner, struct interner *from, u32 *ids);
+/* Whether it has an eighth or more of the other's keys, as far as a few of them tell. */
+bool interner_overlaps(const struct interner *interner, const struct interner *other);
+/* Faster than absorbing, but all keys get new ids, in their order, and cannot be found. */
+void interner_append(struct interner *interner, struct interner *from);
 u32 interner_find(const struct interner *interner, const void *key, size_t size);
 /* The lasting copy, so that equal strings are equal pointers. */
 const char *interner_string(struct interner *interner, const char *text);

@@ -5,7 +5,7 @@
 
 #define DIGIT_BITS 8
 #define DIGITS (1u << DIGIT_BITS)
-#define FEW_ITEMS 24
+#define FEW_ITEMS 80
 #define WORTH_A_THREAD 4096
 
 struct ranked {

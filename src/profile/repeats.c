@@ -8,7 +8,7 @@
 
 /* The workers share this much room for patterns, within the two bounds. */
 #define ROOM_OF_ALL (8 * MIB)
-#define LEAST_ROOM (128 * KIB)
+#define LEAST_ROOM (512 * KIB)
 #define MOST_ROOM (4 * MIB)
 #define PLACE_BITS 22
 #define ROOM_FOR_EACH_PATTERN_SLOT 128
@@ -404,8 +404,8 @@ void repeats_absorb(struct repeats *repeats, unsigned worker, struct record_batc
 		return;
 	if (searches && !table->room) {
 		table->room = xmalloc(table->room_size);
-		table->pattern_slots = xcalloc(table->pattern_mask + 1, sizeof(u32));
-		table->tallies = xcalloc(table->tally_mask + 1, sizeof(*table->tallies));
+		table->pattern_slots = xcalloc_touched(table->pattern_mask + 1, sizeof(u32));
+		table->tallies = xcalloc_touched(table->tally_mask + 1, sizeof(*table->tallies));
 	}
 	memcpy(table->records, record_batch->records,
 	       record_batch->record_count * sizeof(*table->records));

@@ -1,5 +1,7 @@
 #include "stacks/collector.h"
 
+#include "base/built_with.h"
+
 const char *collector_name(struct collector *collector, const char *name)
 {
 	u32 known = interner_add(&collector->names, name, strlen(name));
@@ -130,6 +132,18 @@ struct stack_head *collector_add(struct collector *collector, const struct sampl
 	return head;
 }
 
+static void absorb_stacks(struct collector *collector)
+{
+	struct stack_sums *into = &collector->table->sums, *from = &collector->sums;
+	AUTO_FREE u32 *ids = xcalloc(from->weights.count, sizeof(*ids));
+
+	interner_absorb(&into->stacks, &from->stacks, ids);
+	for (size_t i = 0; i < from->weights.count; i++)
+		weight_add(vec_slot(&into->weights, ids[i]), from->weights.items[i]);
+	vec_for_each(id, &collector->stack_ids)
+		*id = ids[*id];
+}
+
 void collector_gather(struct collector *collector)
 {
 	struct stack_sums *into = &collector->table->sums, *from = &collector->sums;
@@ -142,15 +156,16 @@ void collector_gather(struct collector *collector)
 		return;
 	}
 
-	AUTO_FREE u32 *ids = xcalloc(from->weights.count, sizeof(*ids));
-
-	interner_absorb(&into->stacks, &from->stacks, ids);
-	for (size_t i = 0; i < from->weights.count; i++)
-		weight_add(vec_slot(&into->weights, ids[i]), from->weights.items[i]);
+	if (!IS_BOARD_BUILD && collector->allows_twins &&
+	    !interner_overlaps(&into->stacks, &from->stacks)) {
+		interner_append(&into->stacks, &from->stacks);
+		vec_for_each(weight, &from->weights)
+			vec_push(&into->weights, *weight);
+	} else {
+		absorb_stacks(collector);
+	}
 	for (size_t i = 0; i < from->totals.count; i++)
 		weight_add(vec_slot(&into->totals, i), from->totals.items[i]);
-	vec_for_each(id, &collector->stack_ids)
-		*id = ids[*id];
 	stack_sums_free(from);
 }
 

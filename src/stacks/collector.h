@@ -41,6 +41,7 @@ struct collector {
 	struct weight weights[INTERNER_MANY];
 	size_t waiting_count;
 
+	bool allows_twins; /* gathering may leave a few stacks in the table twice, to save time */
 	bool lists_stack_ids;
 	VEC(u32) stack_ids; /* of each stack that was added; the table's after collector_gather() */
 };

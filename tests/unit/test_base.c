@@ -95,6 +95,25 @@ TEST(an_interner_takes_over_the_keys_of_another)
 	interner_free(&into);
 }
 
+TEST(appended_keys_keep_their_order_and_do_not_hinder_later_ones)
+{
+	struct interner into = { 0 }, from = { 0 }, same = { 0 };
+	u32 id;
+
+	for (u32 i = 0; i < 20000; i++)
+		interner_add(&from, &i, sizeof(i));
+	interner_add(&same, &(u32){ 5 }, sizeof(u32));
+	assert_true(interner_overlaps(&from, &from));
+	assert_false(interner_overlaps(&same, &from));
+
+	interner_append(&into, &from);
+	assert_memory_equal(into.keys.items[19999].data, &(u32){ 19999 }, sizeof(u32));
+	interner_absorb(&into, &same, &id);
+	assert_int_equal(id, 20000);
+	assert_int_equal(interner_find(&into, &(u32){ 5 }, sizeof(u32)), id);
+	interner_free(&into);
+}
+
 struct keyed {
 	u64 key;
 	u32 order;
@@ -424,6 +443,7 @@ int main(void)
 		cmocka_unit_test(map_agrees_with_an_array),
 		cmocka_unit_test(interner_gives_dense_ids_and_lasting_copies),
 		cmocka_unit_test(an_interner_takes_over_the_keys_of_another),
+		cmocka_unit_test(appended_keys_keep_their_order_and_do_not_hinder_later_ones),
 		cmocka_unit_test(pointers_sort_alike_on_any_number_of_threads),
 		cmocka_unit_test(sort_is_stable_and_search_counts_keys),
 		cmocka_unit_test(cursor_reads_back_what_was_written),

@@ -30,6 +30,15 @@ static u32 common_length(const struct bundle *bundles, size_t count)
 	return common;
 }
 
+/* What add_bundles() reads for a few stacks. */
+static ALWAYS_INLINE void prefetch_stacks(const struct stack *first, u32 count)
+{
+	__builtin_prefetch(&first[-1].up_to);
+	__builtin_prefetch(&first[1].shared);
+	__builtin_prefetch(&first[count / 2]);
+	__builtin_prefetch(&first[count - 1]);
+}
+
 /* Adds the stacks of a chain to `leaving`, in bundles that share at least one frame key. */
 static void add_bundles(struct call_tree *tree, const struct stack *stacks, struct chain chain)
 {
@@ -42,6 +51,7 @@ static void add_bundles(struct call_tree *tree, const struct stack *stacks, stru
 		     at = stacks[at].shares_less)
 			shared = stacks[at].shared;
 		at = MIN(at, end);
+		__builtin_prefetch(stacks[first].frame_keys + chain.start);
 		vec_reserve(&tree->leaving, 1);
 		tree->leaving.items[tree->leaving.count++] = (struct bundle){
 			stacks[first].frame_keys + chain.start,
@@ -65,7 +75,8 @@ static void pass_through(struct call_tree *tree, const struct stack *stacks, str
 		const struct bundle *bundle = &bundles[i];
 
 		if (i + PREFETCH_DISTANCE < count && bundle[PREFETCH_DISTANCE].alike == length)
-			__builtin_prefetch(&stacks[bundle[PREFETCH_DISTANCE].stack]);
+			prefetch_stacks(&stacks[bundle[PREFETCH_DISTANCE].stack],
+					bundle[PREFETCH_DISTANCE].count);
 		if (bundle->alike == length) {
 			u32 start = (u32)(bundle->frame_keys - stacks[bundle->stack].frame_keys);
 
@@ -77,6 +88,7 @@ static void pass_through(struct call_tree *tree, const struct stack *stacks, str
 
 		struct bundle *rest = &tree->leaving.items[tree->leaving.count++];
 
+		__builtin_prefetch(bundle->frame_keys + length);
 		*rest = *bundle;
 		rest->frame_keys += length;
 		rest->alike -= length;
@@ -222,13 +234,10 @@ void call_tree_build(struct call_tree *tree, const struct table *table, const st
 	tree->leaving.count = 0;
 	for (const struct chain_block *block = row->chains; block; block = block->next) {
 		for (u32 i = 0; i < block->count; i++) {
-			if (i + PREFETCH_DISTANCE < block->count) {
-				const struct stack *later =
-					&stacks[block->chains[i + PREFETCH_DISTANCE].stack];
+			const struct chain *later =
+				&block->chains[MIN(i + PREFETCH_DISTANCE, block->count - 1)];
 
-				__builtin_prefetch(later - 1);
-				__builtin_prefetch(later + 1);
-			}
+			prefetch_stacks(&stacks[later->stack], later->count);
 			add_bundles(tree, stacks, block->chains[i]);
 		}
 	}

@@ -246,7 +246,8 @@ struct histogram *histogram_new(const struct query *query)
 		histogram->workers[i] = (struct histogram_worker){ query,
 								   { query->profile,
 								     options->time_quantum,
-								     { &histogram->stacks, shape },
+								     { &histogram->stacks, shape,
+								       .allows_twins = true },
 								     .sockets = query->sockets } };
 	return histogram;
 }

@@ -17,5 +17,8 @@ void histogram_free(struct histogram *histogram);
 
 /* For profile_run(). */
 struct pass histogram_pass(struct histogram *histogram);
-/* The table with all that the workers have summed so far. Not while a batch is worked on. */
+/*
+ * The table with all that the workers have summed so far, in which a stack may come more than
+ * once. Not while a batch is worked on.
+ */
 const struct stack_table *histogram_gather(struct histogram *histogram);

@@ -13,6 +13,8 @@
 #define CHAINS_IN_PIECE 1024
 /* So many can wait for a slower one before them, while their threads go on. */
 #define WAITING_PIECES 8
+/* Each has room for the largest call tree that it has built. */
+#define MOST_THREADS 12
 
 struct row_worker {
 	struct graph_printer graph;
@@ -280,8 +282,8 @@ static struct error *print_table(const struct table *table, const struct report_
 			print_list_headings(&printer.layout, text);
 	}
 	printer.error = write(text);
-	parallel_for(table->tables->query->profile->options.jobs, printer.piece_ends.count,
-		     print_piece, &printer);
+	parallel_for(MIN(table->tables->query->profile->options.jobs, MOST_THREADS),
+		     printer.piece_ends.count, print_piece, &printer);
 	buffer_string(text, "\n\n");
 
 	for (size_t i = 0; i < WAITING_PIECES; i++)
