@@ -10,7 +10,9 @@
 #define LEVEL_INDENT 3
 /* One thread formats this many rows at a time, or fewer where they have call graphs. */
 #define ROWS_IN_PIECE 1024
-#define CHAINS_IN_PIECE 1024
+#define CHAINS_IN_PIECE 4096
+/* One chain can hold many stacks, so a graph with few can still be large. */
+#define CHAINS_LIKE_ONE_GRAPH 256
 /* So many can wait for a slower one before them, while their threads go on. */
 #define WAITING_PIECES 8
 /* Each has room for the largest call tree that it has built. */
@@ -252,7 +254,9 @@ static void cut_into_pieces(struct table_printer *printer)
 	size_t count = printer->outline.entries.count, rows = 0, chains = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		chains += printer->outline.entries.items[i].row->chain_count;
+		const struct row *row = printer->outline.entries.items[i].row;
+
+		chains += row->chains ? row->chain_count + CHAINS_LIKE_ONE_GRAPH : 0;
 		if (++rows == ROWS_IN_PIECE || chains >= CHAINS_IN_PIECE || i + 1 == count) {
 			vec_push(&printer->piece_ends, i + 1);
 			rows = chains = 0;

@@ -7,7 +7,7 @@
 #define UNRESOLVED_DSO_WIDTH 16
 #define UNRESOLVED_SYMBOL_WIDTH 22
 #define LONGEST_TRACE_FIELD_WIDTH 256
-#define ROWS_WORTH_A_THREAD 1024
+#define ROWS_FITTED_AT_ONCE 1024
 
 static const char inlined_mark[] = " (inlined)";
 
@@ -180,25 +180,53 @@ static void fit_sums(const struct layout *layout, struct column *column)
 		MAX(column->sum_width * layout->table->event_count, (u32)strlen(column->heading));
 }
 
-static void fit_column(void *context, size_t index, unsigned worker UNUSED)
+/* The widths that the rows need, by worker and then by column. */
+struct fitting {
+	const struct layout *layout;
+	size_t *widths;
+};
+
+static void fit_rows(void *context, size_t part, unsigned worker)
 {
-	const struct layout *layout = context;
-	struct column *column = &layout->columns.items[index];
+	const struct fitting *fitting = context;
+	const struct layout *layout = fitting->layout;
+	const size_t first = part * ROWS_FITTED_AT_ONCE;
+	const size_t count = MIN(layout->table->rows.count - first, ROWS_FITTED_AT_ONCE);
+	size_t *width = fitting->widths + worker * layout->columns.count;
 	CLEANUP(buffer_free) struct buffer scratch = { 0 };
 
-	if (column_shows_sums(column))
-		fit_sums(layout, column);
-	if (column->width)
-		return;
+	vec_for_each(column, &layout->columns) {
+		size_t widest = *width;
 
-	size_t width = MAX(strlen(column->heading), least_width(layout, column->key));
+		array_for_each(row, layout->table->rows.items + first, column->width ? 0 : count) {
+			size_t needed = width_for_row(layout, column, *row, &scratch);
 
-	vec_for_each(row, &layout->table->rows) {
-		size_t needed = width_for_row(layout, column, *row, &scratch);
-
-		width = MAX(width, needed);
+			widest = MAX(widest, needed);
+		}
+		*width++ = widest;
 	}
-	column->width = (u32)width;
+}
+
+static void fit_columns(const struct layout *layout)
+{
+	const unsigned jobs = layout->table->tables->query->profile->options.jobs;
+	const size_t count = layout->columns.count;
+	AUTO_FREE size_t *widths = xcalloc(jobs * count, sizeof(*widths));
+
+	vec_for_each(column, &layout->columns)
+		if (column_shows_sums(column))
+			fit_sums(layout, column);
+	parallel_for(jobs,
+		     (layout->table->rows.count + ROWS_FITTED_AT_ONCE - 1) / ROWS_FITTED_AT_ONCE,
+		     fit_rows, &(struct fitting){ layout, widths });
+	for (size_t i = 0; i < count; i++) {
+		struct column *column = &layout->columns.items[i];
+		size_t width = MAX(strlen(column->heading), least_width(layout, column->key));
+
+		for (size_t worker = 0; worker < jobs; worker++)
+			width = MAX(width, widths[worker * count + i]);
+		column->width = column->width ?: (u32)width;
+	}
 }
 
 /* NULL for a field that none of the table's events has. */
@@ -253,9 +281,7 @@ void layout_init(struct layout *layout, const struct table *table, const struct 
 		if (is_level)
 			vec_push(&layout->levels, column);
 	}
-	parallel_for(layout->table->rows.count < ROWS_WORTH_A_THREAD ? 1
-								     : query->profile->options.jobs,
-		     layout->columns.count, fit_column, layout);
+	fit_columns(layout);
 }
 
 void layout_free(struct layout *layout)
