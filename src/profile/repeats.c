@@ -175,7 +175,7 @@ static inline u64 word_at(const u8 *at)
 }
 
 /* A sample that is being looked up. */
-struct candidate {
+struct newcomer {
 	const struct sample_context *context;
 	const u8 *bytes;
 	u32 size; /* as its pattern would have it */
@@ -190,15 +190,15 @@ static inline u64 hash_of_context(const struct sample_context *context)
 }
 
 /* `hash` is that of its context. */
-static ALWAYS_INLINE struct candidate describe(const struct sample_context *context,
-					       const u8 *bytes, u32 size, u64 hash,
-					       const struct repeat_layout *layout)
+static ALWAYS_INLINE struct newcomer describe(const struct sample_context *context, const u8 *bytes,
+					      u32 size, u64 hash,
+					      const struct repeat_layout *layout)
 {
 	const u8 *rest = bytes + layout->rest;
 
 	if (layout->ignores_chain)
-		return (struct candidate){ context, bytes, layout->rest + sizeof(u64),
-					   (u32)hash_u64(hash) };
+		return (struct newcomer){ context, bytes, layout->rest + sizeof(u64),
+					  (u32)hash_u64(hash) };
 
 	const bool has_leaf = size >= layout->rest + AFTER_LEAF &&
 			      word_at(rest + BEFORE_LEAF) == word_at(bytes + layout->ip);
@@ -206,48 +206,47 @@ static ALWAYS_INLINE struct candidate describe(const struct sample_context *cont
 	for (const u8 *at = rest + (has_leaf ? AFTER_LEAF : 0); at < bytes + size;
 	     at += sizeof(u64))
 		hash = (hash << 7 | hash >> 57) + word_at(at);
-	return (struct candidate){ context, bytes, size, (u32)hash_u64(hash), has_leaf };
+	return (struct newcomer){ context, bytes, size, (u32)hash_u64(hash), has_leaf };
 }
 
-static ALWAYS_INLINE bool fits(const struct pattern *pattern, const struct candidate *candidate,
+static ALWAYS_INLINE bool fits(const struct pattern *pattern, const struct newcomer *newcomer,
 			       const struct repeat_layout *layout)
 {
-	const struct sample_context *known = &pattern->context, *context = candidate->context;
-	const u8 *own = pattern->bytes, *bytes = candidate->bytes;
+	const struct sample_context *known = &pattern->context, *context = newcomer->context;
+	const u8 *own = pattern->bytes, *bytes = newcomer->bytes;
 	const size_t tid = layout->ip + sizeof(u64), misc = 4;
 	size_t rest = layout->rest;
 
 	if (known->event != context->event || known->task != context->task ||
 	    known->comm != context->comm || known->comm_is_known != context->comm_is_known ||
 	    known->user_space != context->user_space ||
-	    known->kernel_space != context->kernel_space || pattern->size != candidate->size ||
-	    pattern->has_leaf != candidate->has_leaf ||
-	    word_at(own + tid) != word_at(bytes + tid) ||
+	    known->kernel_space != context->kernel_space || pattern->size != newcomer->size ||
+	    pattern->has_leaf != newcomer->has_leaf || word_at(own + tid) != word_at(bytes + tid) ||
 	    load_u16(own + misc, false) != load_u16(bytes + misc, false))
 		return false;
 	if (layout->ignores_chain)
 		return true;
-	if (candidate->has_leaf) {
+	if (newcomer->has_leaf) {
 		if (word_at(own + rest) != word_at(bytes + rest) ||
 		    word_at(own + rest + sizeof(u64)) != word_at(bytes + rest + sizeof(u64)))
 			return false;
 		rest += AFTER_LEAF;
 	}
-	return !memcmp(own + rest, bytes + rest, candidate->size - rest);
+	return !memcmp(own + rest, bytes + rest, newcomer->size - rest);
 }
 
 /* Gives what a tally has of it; 0 if there is no room. */
-static u32 add_pattern(struct repeat_table *table, struct candidate candidate,
+static u32 add_pattern(struct repeat_table *table, struct newcomer newcomer,
 		       const struct repeat_layout *layout)
 {
-	const size_t place = table->used, size = sizeof(struct pattern) + candidate.size;
+	const size_t place = table->used, size = sizeof(struct pattern) + newcomer.size;
 	struct pattern *pattern = (struct pattern *)(table->room + place);
 
 	table->is_full |= size > table->room_size - place;
 	if (table->is_full)
 		return 0;
-	*pattern = (struct pattern){ *candidate.context, candidate.size, candidate.has_leaf };
-	memcpy(pattern->bytes, candidate.bytes, candidate.size);
+	*pattern = (struct pattern){ *newcomer.context, newcomer.size, newcomer.has_leaf };
+	memcpy(pattern->bytes, newcomer.bytes, newcomer.size);
 	if (layout->ignores_chain)
 		memset(pattern->bytes + layout->rest, 0, sizeof(u64));
 	table->used += size;
@@ -260,22 +259,22 @@ static inline const struct pattern *pattern_at(const struct repeat_table *table,
 }
 
 /* As add_pattern(), unless there is one that fits. */
-static ALWAYS_INLINE u32 find_pattern(struct repeat_table *table, const struct candidate *candidate,
+static ALWAYS_INLINE u32 find_pattern(struct repeat_table *table, const struct newcomer *newcomer,
 				      const struct repeat_layout *layout)
 {
-	const u32 place_mask = BIT(PLACE_BITS) - 1, tag = candidate->hash & ~place_mask;
+	const u32 place_mask = BIT(PLACE_BITS) - 1, tag = newcomer->hash & ~place_mask;
 
 	for (u32 probe = 0; probe < MOST_PROBES; probe++) {
-		u32 *slot = &table->pattern_slots[(candidate->hash + probe) & table->pattern_mask];
+		u32 *slot = &table->pattern_slots[(newcomer->hash + probe) & table->pattern_mask];
 
 		if (unlikely(!*slot)) {
-			const u32 added = add_pattern(table, *candidate, layout);
+			const u32 added = add_pattern(table, *newcomer, layout);
 
 			*slot = added ? tag | added : 0;
 			return added;
 		}
 		if (likely((*slot & ~place_mask) == tag &&
-			   fits(pattern_at(table, *slot & place_mask), candidate, layout)))
+			   fits(pattern_at(table, *slot & place_mask), newcomer, layout)))
 			return *slot & place_mask;
 	}
 	return 0;
@@ -360,10 +359,9 @@ static size_t sift(struct repeat_table *table, const struct sample_context *cont
 			pattern = 0;
 		} else if (!layout.ignores_chain ||
 			   !pattern) { /* or else a stretch has one pattern */
-			const struct candidate candidate =
-				describe(context, at, size, seed, &layout);
+			const struct newcomer newcomer = describe(context, at, size, seed, &layout);
 
-			pattern = find_pattern(table, &candidate, &layout);
+			pattern = find_pattern(table, &newcomer, &layout);
 		}
 		if (unlikely(!pattern)) {
 			put_back(table, context, at, size, record_batch);
