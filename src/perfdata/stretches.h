@@ -1,7 +1,7 @@
 /*
- * A stretch is consecutive samples of one thread, event and `misc`, in user mode. No other sample
- * changes what they mean, so a reader that does not mind their order can take them as one record,
- * of their total size. They then pass the samples of other CPUs, but no record of another kind.
+ * A stretch is consecutive samples of one thread, event and `misc`, in user mode. Unless a fork was
+ * lost, no other sample changes what they mean. So a reader that does not mind their order can take
+ * them as one record. They then pass the samples of other CPUs, but no record of another kind.
  */
 #pragma once
 

@@ -233,9 +233,13 @@ static void read_job(struct pipeline *pipeline, struct worker *worker)
 	leave(pipeline);
 	recording_release(profile->recording, records_finished);
 	recording_drop_pages(profile->recording, records_cold);
+
+	bool are_counts_due = false;
+
 	if (!IS_BOARD_BUILD && pipeline->repeats)
-		finished = repeats_first_held(pipeline->repeats, finished);
-	tasks_release_epochs(profile->tasks, finished);
+		are_counts_due = repeats_release_epochs(pipeline->repeats, finished);
+	else
+		tasks_release_epochs(profile->tasks, finished);
 
 	struct error *error = replay_next(&pipeline->replay, record_batch);
 	bool is_buffered = recording_is_buffered(profile->recording);
@@ -244,6 +248,8 @@ static void read_job(struct pipeline *pipeline, struct worker *worker)
 		profile->options.progress(profile->options.progress_context,
 					  recording_progress(profile->recording));
 	come_back(pipeline);
+	while (are_counts_due && pipeline->idle)
+		wake_idle_worker(pipeline);
 	pipeline->is_reading = false;
 	pipeline->input_ended = error || !record_batch->record_count;
 	pipeline->read.records += record_batch->record_count;
@@ -264,8 +270,7 @@ static void queue_steps(struct pipeline *pipeline, struct dso_state *dso)
 	if (!dso->steps_left || dso->dso->kind != DSO_KERNEL)
 		return;
 
-	/* The last step loads symbols, which a running kernel is slow to print, so it goes first.
-	 */
+	/* The last step goes first: it loads symbols, which a running kernel is slow to print. */
 	struct preparation *first = &pipeline->preparations.items[pipeline->next_preparation];
 	struct preparation last = vec_last(&pipeline->preparations);
 

@@ -19,8 +19,8 @@
 #define TRIAL_SAMPLES 2048
 #define RESTING_BATCHES 128
 #define BATCHES_OF_SMALL_RECORDING 2 /* which is not worth a table */
-/* This bounds the counts, and how long outdated address spaces are kept alive. */
-#define MOST_BATCHES 8192
+#define MOST_BATCHES 8192            /* so that no count overflows */
+#define MOST_HELD_SPACES 512
 
 #define PREFETCH_DISTANCE 16
 #define UNCOUNTED ((size_t)8)
@@ -79,6 +79,7 @@ struct repeats {
 	struct repeat_layout *layouts; /* by event */
 	unsigned workers;
 	_Atomic u64 *first_held;       /* by worker */
+	_Atomic u64 due_before;        /* a worker that holds an earlier batch is due */
 	struct repeat_table *tables[]; /* each is made when its worker first needs it */
 };
 
@@ -357,8 +358,8 @@ static size_t sift(struct repeat_table *table, const struct sample_context *cont
 		__builtin_prefetch(at + BYTES_PREFETCHED + CACHE_LINE);
 		if (unlikely(!layout.can_repeat || !is_well_formed(at, size, &layout))) {
 			pattern = 0;
-		} else if (!layout.ignores_chain ||
-			   !pattern) { /* or else a stretch has one pattern */
+		} else if (!layout.ignores_chain || !pattern) {
+			/* Without its chains, a stretch has one pattern. */
 			const struct newcomer newcomer = describe(context, at, size, seed, &layout);
 
 			pattern = find_pattern(table, &newcomer, &layout);
@@ -432,14 +433,21 @@ void repeats_absorb(struct repeats *repeats, unsigned worker, struct record_batc
 	table->repeated_samples += (u32)(count - record_batch->contexts.count);
 }
 
-u64 repeats_first_held(const struct repeats *repeats, u64 first)
+bool repeats_release_epochs(struct repeats *repeats, u64 count)
 {
+	struct tasks *tasks = repeats->profile->tasks;
+	u64 first_held = count;
+
 	for (unsigned i = 0; i < repeats->workers; i++) {
 		u64 held = repeats->first_held[i];
 
-		first = MIN(first, held);
+		first_held = MIN(first_held, held);
 	}
-	return first;
+	tasks_release_epochs(tasks, first_held);
+	if (!tasks_would_release(tasks, count, MOST_HELD_SPACES))
+		return false;
+	repeats->due_before = count;
+	return true;
 }
 
 static bool are_few(const struct repeat_table *table)
@@ -454,6 +462,7 @@ bool repeats_are_due(const struct repeats *repeats, unsigned worker)
 
 	return table &&
 	       (table->is_full || are_few(table) ||
+		repeats->first_held[worker] < repeats->due_before ||
 		table->new_samples >= table->tally_mask / 4 * 3 || table->batches >= MOST_BATCHES);
 }
 

@@ -494,6 +494,12 @@ void tasks_next_epoch(struct tasks *tasks)
 	tasks->epoch++;
 }
 
+bool tasks_would_release(const struct tasks *tasks, u64 count, size_t spaces)
+{
+	return tasks->outdated.count >= spaces &&
+	       tasks->outdated.items[spaces - 1].last_epoch < count;
+}
+
 void tasks_release_epochs(struct tasks *tasks, u64 count)
 {
 	size_t freed = 0;

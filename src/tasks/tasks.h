@@ -61,3 +61,5 @@ struct dso *tasks_kernel(const struct tasks *tasks);
  */
 void tasks_next_epoch(struct tasks *tasks);
 void tasks_release_epochs(struct tasks *tasks, u64 count);
+/* Whether that would free at least so many address spaces, which must not be 0. */
+bool tasks_would_release(const struct tasks *tasks, u64 count, size_t spaces);

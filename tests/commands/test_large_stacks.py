@@ -9,7 +9,7 @@ import pytest
 from embedding import build_setting
 from exporting import READERS, Story, page_data, svg_boxes
 from harness import BUILD, run
-from perfdata import Event
+from perfdata import Event, PerfData
 
 # A child starts with its parent's peak, so a small parent must stand between it and pytest.
 PRINT_PEAK = (
@@ -34,17 +34,34 @@ def recorded(path, stacks):
     return data.write(path)
 
 
+def peak_in(folder, *arguments):
+    command = [BUILD / "afar", *arguments, "-j", "2"]
+    return int(run("python3", "-S", "-c", PRINT_PEAK, *command, cwd=folder, env={"HOME": folder}).out)
+
+
+@pytest.mark.skipif(bool(build_setting("AFAR_SANITIZE")), reason="a sanitizer keeps freed memory")
+def test_counted_repeats_keep_few_outdated_address_spaces(afar):
+    data = PerfData(Event())
+    data.mmap(7, 0x1000, 0x4000, "/absent/program")
+    for number in range(200000):
+        data.mmap(7, 0x100000 + number * 7919 % 500 * 0x2000, 0x1000, "//anon", protection=3)
+        if number % 40 == 0:
+            data.sample(7, 0x1100)
+            data.sample(7, 0x1100)
+        if number % 2000 == 0:
+            data.round()
+    data.write(afar.folder / "perf.data")
+    assert afar("report", "-q", "-F", "sample,dso", "-i", "perf.data").out.split() == ["10000", "program"]
+    assert peak_in(afar.folder, "report", "--stdio") < peak_in(afar.folder, "script") + 50 * 1024
+
+
 @pytest.fixture(scope="module")
 def peak_over_report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("large")
     recorded(folder / "perf.data", random_stacks(10000, 120))
 
-    def peak(*arguments):
-        command = [BUILD / "afar", *arguments, "-j", "2"]
-        return int(run("python3", "-S", "-c", PRINT_PEAK, *command, cwd=folder, env={"HOME": folder}).out)
-
-    report = peak("report", "--stdio")
-    return lambda *arguments: peak(*arguments) / report
+    report = peak_in(folder, "report", "--stdio")
+    return lambda *arguments: peak_in(folder, *arguments) / report
 
 
 @pytest.mark.skipif(bool(build_setting("AFAR_SANITIZE")), reason="a sanitizer keeps freed memory")

@@ -1,6 +1,7 @@
 #include "views/script/trace_cache.h"
 
 #include "base/hash.h"
+#include "profile/resolver.h"
 
 #define SLOT_COUNT 1024
 #define LONGEST_RAW 104
@@ -15,8 +16,7 @@ struct cached_trace {
 };
 
 struct trace_cache {
-	/* A slot is filled when its hash comes again, so that fields which never repeat cost
-	 * little. */
+	/* A slot is filled when its hash comes again, so fields that never repeat cost little. */
 	u32 last_hashes[SLOT_COUNT];
 	struct cached_trace slots[SLOT_COUNT];
 };
@@ -47,7 +47,9 @@ void trace_cache_print(struct trace_cache **cache, const struct trace_format *fo
 
 	if (unlikely(!*cache))
 		*cache = NEW(struct trace_cache);
-	if (raw.size >= sizeof(u64) && raw.size <= LONGEST_RAW) {
+	/* A pipe may yet bring the names of addresses in the fields. */
+	if (raw.size >= sizeof(u64) && raw.size <= LONGEST_RAW &&
+	    !batch->resolver->profile->recording->attachments.is_live) {
 		u64 hash = quick_hash(raw);
 		u32 *last_hash = &(*cache)->last_hashes[hash % SLOT_COUNT];
 
