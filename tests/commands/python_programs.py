@@ -87,6 +87,10 @@ def is_gap(frame):
 
 
 def has_false_frame(stack):
+    """A frame without a name is not false, and nothing is known of the calls to and from it."""
+    for index, frame in enumerate(stack):
+        if (frame.name, frame.dso) == ("[unknown]", "[python]"):
+            return has_false_frame(stack[:index]) or has_false_frame(stack[index + 1 :])
     stack = [frame for frame in stack if not is_gap(frame)]
     own = [index for index, frame in enumerate(stack) if frame.is_own]
     return not (
