@@ -102,8 +102,10 @@ def test_a_pipe_is_as_small_as_perfs_but_for_its_names(small):
 def test_a_pipe_names_a_module_that_is_loaded_later(small):
     small.step("late-module")
     shown = small.afar("script", "-i", "-", "-F", "ip,sym,dso", stdin=(small.folder / "late-module.out").read_bytes())
-    names = {line.split()[1] for line in shown.out.splitlines() if "[brd]" in line}
-    assert names and all("brd" in name or name == "init_module" for name in names)
+    names = [line.split()[1] for line in shown.out.splitlines() if "[brd]" in line]
+    # The kernel frees a module's start-up code, and its symbols with it.
+    assert "brd_submit_bio" in names and names.count("[unknown]") < len(names) / 4
+    assert all("brd" in name or name in ("init_module", "[unknown]") for name in names)
 
 
 def sizes_of_samples_in_threads(path):
