@@ -576,7 +576,7 @@ static void flush_repeats(struct pipeline *pipeline, struct worker *worker)
 /* Not while a DSO is being prepared, since the worker might have to wait for it. */
 static bool must_flush(const struct pipeline *pipeline, const struct worker *worker)
 {
-	return !IS_BOARD_BUILD && pipeline->repeats && !is_preparing(pipeline) &&
+	return pipeline->repeats && !is_preparing(pipeline) &&
 	       repeats_are_due(pipeline->repeats, worker->index);
 }
 
@@ -610,8 +610,12 @@ static void *run_worker(void *context)
 	come_back(pipeline);
 	pipeline->is_waking = false;
 	while (!pipeline->error &&
-	       !(pipeline->input_ended && pipeline->finished_count == pipeline->read_count))
-		(must_flush(pipeline, worker) ? flush_repeats : next_step(pipeline) ?: rest)(pipeline, worker);
+	       !(pipeline->input_ended && pipeline->finished_count == pipeline->read_count)) {
+		if (!IS_BOARD_BUILD && must_flush(pipeline, worker))
+			flush_repeats(pipeline, worker);
+		else
+			(next_step(pipeline) ?: rest)(pipeline, worker);
+	}
 	while (pipeline->idle)
 		wake_idle_worker(pipeline);
 	if (!IS_BOARD_BUILD && pipeline->repeats && !pipeline->error)

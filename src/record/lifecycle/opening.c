@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "events/anchors.h"
 #include "base/built_with.h"
+#include "events/anchors.h"
 #include "record/lifecycle/state.h"
 #include "record/machine.h"
 #include "record/ring_size.h"
