@@ -40,7 +40,7 @@ func stage_round() {
 }
 
 func main() {
-	for i := 0; i < 250; i++ {
+	for i := 0; i < 1000; i++ {
 		stage_round()
 	}
 }
