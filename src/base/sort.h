@@ -23,11 +23,26 @@ void sort_pointers(void *pointers, size_t count, pointer_order *compare, void *c
 		low_;                                                                             \
 	})
 
+/* Whichever way a search goes from `middle`, its next item is then on its way from memory. */
+static ALWAYS_INLINE void prefetch_both_ways(const u8 *middle, size_t distance)
+{
+	__builtin_prefetch(middle - distance);
+	__builtin_prefetch(middle + distance);
+}
+
+/* As COUNT_LEADING(), in an array that is seldom in the CPU's cache. */
+#define COUNT_LEADING_IN(items, item_size, index, count, holds)                        \
+	COUNT_LEADING(index, count,                                                    \
+		      (prefetch_both_ways((const u8 *)(items) + (index) * (item_size), \
+					  left_ / 4 * (item_size)),                    \
+		       holds))
+
 /* How many items have a key <= `key`: one more than the index of the last such item. */
 static inline size_t count_keys_up_to(const void *items, size_t count, size_t item_size, u64 key)
 {
-	return COUNT_LEADING(i, count,
-			     load_u64((const u8 *)items + i * item_size, HOST_BIG_ENDIAN) <= key);
+	return COUNT_LEADING_IN(items, item_size, i, count,
+				load_u64((const u8 *)items + i * item_size, HOST_BIG_ENDIAN) <=
+					key);
 }
 
 #define vec_sort_by_key(vec) sort_by_key((vec)->items, (vec)->count, sizeof(*(vec)->items))

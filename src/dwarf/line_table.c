@@ -105,13 +105,15 @@ static inline void add_row(struct line_machine *machine, struct line_row row)
 		if (!machine->is_statement)
 			return;
 	} else if (likely(table->rows.count > machine->first_row)) {
+		vec_reserve(&table->rows, 1);
+
 		struct line_row *last = &vec_last(&table->rows);
 
-		if (row.address == last->address)
-			*last = row;
-		if (row.address < last->address ||
-		    (row.line == last->line && row.file == last->file))
-			return;
+		/* Which of these cases comes next is unpredictable, so they take no branch. */
+		table->rows.count += (row.address > last->address) &
+				     ((row.line != last->line) | (row.file != last->file));
+		last[row.address != last->address] = row;
+		return;
 	}
 	vec_push(&table->rows, row);
 }

@@ -11,21 +11,40 @@ const char *collector_name(struct collector *collector, const char *name)
 	return collector->table_names.items[known];
 }
 
+static u32 remembered_key(struct collector *collector, struct frame_key *key)
+{
+	u32 known = interner_add(&collector->keys, key, sizeof(*key));
+
+	if (known == collector->table_keys.count)
+		vec_push(&collector->table_keys, stack_table_add_key(collector->table, key));
+	return collector->table_keys.items[known];
+}
+
 u32 collector_key(struct collector *collector, const struct sample *sample,
 		  const struct frame *frame, u32 depth, unsigned facets)
 {
 	struct frame_key key;
 
 	frame_key_of(&key, sample, frame, depth, facets | collector->shape.path_facets);
-	/* Each location comes only once, so there is no use in remembering its keys. */
-	if (facets & FACET_LOCATION)
-		return stack_table_add_key(collector->table, &key);
+	return remembered_key(collector, &key);
+}
 
-	u32 known = interner_add(&collector->keys, &key, sizeof(key));
+/* As collector_key(), for a location that will not come again. Then neither will its offset. */
+static u32 key_of_new_location(struct collector *collector, const struct sample *sample,
+			       const struct frame *frame, u32 depth, unsigned facets)
+{
+	struct frame_key key;
 
-	if (known == collector->table_keys.count)
-		vec_push(&collector->table_keys, stack_table_add_key(collector->table, &key));
-	return collector->table_keys.items[known];
+	frame_key_of(&key, sample, frame, depth, facets | collector->shape.path_facets);
+	if (collector->last_id_plus_one && !memcmp(&key, &collector->last_key, sizeof(key)))
+		return collector->last_id_plus_one - 1;
+	memcpy(&collector->last_key, &key, sizeof(key));
+
+	u32 id = key.offset ? stack_table_add_key(collector->table, &key)
+			    : remembered_key(collector, &key);
+
+	collector->last_id_plus_one = id + 1;
+	return id;
 }
 
 static inline struct known_location *
@@ -67,10 +86,11 @@ static u32 find_frame(struct collector *collector, const struct sample *sample,
 	for (u32 depth = 0; depth < count; depth++) {
 		u32 at = shape->callers_first ? count - 1 - depth : depth;
 
-		nodes[at] = collector_key(collector, sample, frame, depth, shape->node_facets);
-		rows[at] =
-			has_rows ? collector_key(collector, sample, frame, depth, shape->row_facets)
-				 : NO_FRAME_KEY;
+		nodes[at] =
+			key_of_new_location(collector, sample, frame, depth, shape->node_facets);
+		rows[at] = has_rows ? key_of_new_location(collector, sample, frame, depth,
+							  shape->row_facets)
+				    : NO_FRAME_KEY;
 	}
 	known->frame = 1 + stack_table_add_frame(collector->table, nodes, count);
 	return known->frame - 1;
@@ -110,8 +130,8 @@ struct stack_head *collector_add(struct collector *collector, const struct sampl
 	collector->weights[collector->waiting_count++] =
 		(struct weight){ period, sample_count(sample) };
 	if (unlikely(!known->frame_key))
-		known->frame_key = 1 + collector_key(collector, sample, place, WHOLE_FRAME,
-						     collector->shape.row_facets);
+		known->frame_key = 1 + key_of_new_location(collector, sample, place, WHOLE_FRAME,
+							   collector->shape.row_facets);
 	*head = (struct stack_head){ (u16)sample->event->index, sample->mode,
 				     .frame_key = known->frame_key - 1 };
 

@@ -31,8 +31,10 @@ struct collector {
 	struct known_location anywhere; /* stands for all where rows have no facets */
 	struct interner unmapped;       /* address and mode */
 	struct interner keys, names;
-	VEC(u32) table_keys;     /* by id in `keys` */
-	string_list table_names; /* by id in `names` */
+	VEC(u32) table_keys;       /* by id in `keys` */
+	string_list table_names;   /* by id in `names` */
+	struct frame_key last_key; /* a location's row and its node mostly have the same */
+	u32 last_id_plus_one;
 	VEC(u32) calls;
 
 	/* Stacks wait here to be looked up together, each at a multiple of 8. */

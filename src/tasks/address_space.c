@@ -171,8 +171,27 @@ static struct mapping_tree *replace(struct mapping_tree *tree, u64 start, u64 la
 	return join(join(below, replacement), above);
 }
 
+/* For a node that overlaps no other. */
+static struct mapping_tree *insert(struct mapping_tree *tree, struct mapping_tree *added)
+{
+	struct mapping_tree **place = &tree;
+
+	while (*place && (*place)->priority > added->priority) {
+		struct mapping_tree *node = *place = make_private(*place);
+
+		place = added->mapping.start < node->mapping.start ? &node->lower : &node->higher;
+	}
+	split(*place, added->mapping.start, &added->lower, &added->higher);
+	*place = added;
+	return tree;
+}
+
 struct mapping_tree *mapping_tree_add(struct mapping_tree *tree, const struct mapping *mapping)
 {
+	const struct mapping *below = mapping_tree_find_below(tree, mapping->last);
+
+	if (!below || below->last < mapping->start)
+		return insert(tree, new_node(mapping));
 	return replace(tree, mapping->start, mapping->last, new_node(mapping));
 }
 

@@ -3,6 +3,8 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
+#define USUAL_IDENTITY_SIZE 256
+
 /* "/lib/modules/6.1/kernel/snd-pcm.ko.xz" is known to the kernel as snd_pcm. */
 static const char *kernel_module_name(struct arena *arena, const char *path)
 {
@@ -38,6 +40,7 @@ static void describe_identity(struct buffer *key, const struct dso *dso)
 			  dso->size, dso->reference_address, dso->is_below_4_gib,
 			  dso->born, dso->is_runtime };
 
+	buffer_room(key, USUAL_IDENTITY_SIZE);
 	buffer_add(key, numbers, sizeof(numbers));
 	buffer_add(key, dso->build_id.bytes, sizeof(dso->build_id.bytes));
 	buffer_add(key, &dso->code_id, sizeof(dso->code_id));

@@ -1,5 +1,7 @@
 #include "unwind/repair.h"
 
+#include "base/hash.h"
+#include "base/spin.h"
 #include "unwind/trace.h"
 
 /*
@@ -27,6 +29,26 @@ static void raise_low_cfa(const struct arch *arch, struct cfi_row *row)
 	}
 }
 
+/* All of the function must be read for this, so the answer is kept for its other addresses. */
+static bool may_build_frame(const struct code_site *site, bool thumb,
+			    struct function_range function)
+{
+	static const bool answers[] = { false, true };
+	struct unwind_tables *tables = site->tables;
+	const u64 key = hash_add(hash_add(2U * site->arch->word_size + thumb, function.start),
+				 function.end);
+	const bool *answer = shared_map_get(&tables->blank_functions, key);
+
+	if (answer)
+		return *answer;
+	answer = &answers[trace_sees_stack_move(tables, site->arch, thumb, function)];
+
+	GUARD_SPINNING(&tables->rules_lock);
+	if (!shared_map_get(&tables->blank_functions, key))
+		shared_map_add(&tables->blank_functions, key, (void *)answer);
+	return *answer;
+}
+
 /* Assembly code is often wrapped in an FDE that says nothing of the frame that it builds. */
 static bool has_hidden_frame(const struct code_site *site, const struct code_position *at,
 			     struct function_range function, const struct cfi_row *row,
@@ -35,7 +57,7 @@ static bool has_hidden_frame(const struct code_site *site, const struct code_pos
 	/* With the instruction set unknown, tracing is wrong more often than such an entry. */
 	if (site->arch->abi->looks_like_thumb && !site->is_return)
 		return false;
-	return trace_sees_stack_move(site->tables, site->arch, at->thumb, function) &&
+	return may_build_frame(site, at->thumb, function) &&
 	       trace_function(site->tables, site->arch, at, site->is_return, traced) ==
 		       TRACE_FOUND &&
 	       traced->cfa.kind == RULE_REGISTER && traced->cfa.base == row->cfa.base &&

@@ -33,6 +33,17 @@ static void find_stub_sections(struct unwind_tables *tables)
 	}
 }
 
+static void find_text(struct unwind_tables *tables)
+{
+	array_for_each(segment, tables->elf->segments, tables->elf->segment_count) {
+		if (segment->type == PT_LOAD && segment->flags & PF_X) {
+			tables->text_address = segment->address;
+			tables->text = elf_bytes_at(tables->elf, segment->address);
+			return;
+		}
+	}
+}
+
 struct unwind_tables *unwind_tables_new(const struct binary *binary, struct warnings *warnings)
 {
 	struct unwind_tables *tables = NEW(struct unwind_tables);
@@ -48,6 +59,7 @@ struct unwind_tables *unwind_tables_new(const struct binary *binary, struct warn
 	if (binary->image) {
 		tables->exidx = exidx_table_of(binary->image);
 		find_stub_sections(tables);
+		find_text(tables);
 	}
 	return tables;
 }
@@ -61,6 +73,7 @@ void unwind_tables_free(struct unwind_tables *tables)
 	vec_free(&tables->bounds.functions);
 	shared_map_free(&tables->rules);
 	interner_free(&tables->distinct_rules);
+	shared_map_free(&tables->blank_functions);
 	free(tables);
 }
 
@@ -188,7 +201,11 @@ struct code_position tables_code(const struct unwind_tables *tables, u64 address
 	if (!image)
 		return at;
 
-	struct bytes earlier = elf_bytes_at(image, address - LOOK_BEHIND);
+	const u64 in_text = address - LOOK_BEHIND - tables->text_address;
+	struct bytes earlier = likely(in_text < tables->text.size)
+				       ? (struct bytes){ tables->text.data + in_text,
+							 tables->text.size - (size_t)in_text }
+				       : elf_bytes_at(image, address - LOOK_BEHIND);
 
 	if (earlier.size >= LOOK_BEHIND) {
 		at.behind = LOOK_BEHIND;

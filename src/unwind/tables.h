@@ -28,11 +28,14 @@ struct unwind_tables {
 	const struct elf_section *stub_sections[5]; /* any may be NULL; the first is .plt */
 	u64 entry;                                  /* 0 if there is none */
 	bool is_program;
+	u64 text_address; /* of the image's first segment of code */
+	struct bytes text;
 
 	/* What cache.c has compiled so far. */
 	struct shared_map rules;
 	struct interner distinct_rules;
-	pthread_mutex_t rules_lock;
+	struct shared_map blank_functions; /* what repair.c has found out about them */
+	pthread_mutex_t rules_lock;        /* for adding to these three */
 };
 
 struct unwind_tables *unwind_tables_new(const struct binary *binary, struct warnings *warnings);
