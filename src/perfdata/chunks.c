@@ -4,6 +4,7 @@
 
 /* A file without rounds is queued whole, so past this size its pages are dropped until needed. */
 #define MOST_RESIDENT (96 * MIB)
+#define MAPPED_BY_ONE_FAULT (64 * KIB)
 
 static struct chunk *add_chunk(struct chunks *chunks, void *data, size_t size, bool is_mapped)
 {
@@ -73,13 +74,40 @@ static void free_chunk(struct chunk *chunk)
 	free(chunk);
 }
 
-void chunks_release(struct chunks *chunks, u64 count)
+void chunks_release_later(struct chunks *chunks, u64 count, struct chunk_chores *chores)
 {
 	size_t freed = 0;
 
-	while (freed < chunks->retired.count && chunks->retired.items[freed]->last_record <= count)
-		free_chunk(chunks->retired.items[freed++]);
+	vec_for_each(chunk, &chunks->retired) {
+		if ((*chunk)->last_record > count || (*chunk)->awaits_pages)
+			break;
+		vec_push(&chores->spent, *chunk);
+		freed++;
+	}
 	vec_drop_front(&chunks->retired, freed);
+}
+
+void chunk_chores_do(struct chunk_chores *chores)
+{
+	struct chunk *coming = chores->coming;
+
+	vec_for_each(chunk, &chores->spent)
+		free_chunk(*chunk);
+	vec_free(&chores->spent);
+	if (!coming)
+		return;
+	for (size_t at = 0; at < coming->size; at += MAPPED_BY_ONE_FAULT)
+		(void)((volatile u8 *)coming->data)[at];
+	coming->awaits_pages = false;
+	chores->coming = NULL;
+}
+
+void chunks_release(struct chunks *chunks, u64 count)
+{
+	struct chunk_chores chores = { 0 };
+
+	chunks_release_later(chunks, count, &chores);
+	chunk_chores_do(&chores);
 }
 
 void chunks_drop_pages(struct chunks *chunks, u64 count)

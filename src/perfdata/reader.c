@@ -609,6 +609,20 @@ void recording_release(struct recording *recording, u64 count)
 	chunks_release(&recording->reader->chunks, count);
 }
 
+struct chunk_chores recording_release_later(struct recording *recording, u64 count)
+{
+	struct reader *reader = recording->reader;
+	const bool has_one_stream = reader->sources.count == 1 || reader->is_sequence;
+	struct source *source = has_one_stream && !IS_BOARD_BUILD ? most_behind(reader) : NULL;
+	struct chunk_chores chores = { .coming =
+					       source ? stream_map_ahead(&source->stream) : NULL };
+
+	if (chores.coming)
+		chores.coming->awaits_pages = true;
+	chunks_release_later(&reader->chunks, count, &chores);
+	return chores;
+}
+
 void recording_drop_pages(struct recording *recording, u64 count)
 {
 	chunks_drop_pages(&recording->reader->chunks, count);

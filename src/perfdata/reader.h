@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "perfdata/chunks.h"
 #include "perfdata/recording.h"
 
 /* A file or pipe that holds records. */
@@ -43,6 +44,8 @@ bool recording_is_buffered(const struct recording *recording);
 
 /* Records stay in memory until this says that the first `count` of them are no longer used. */
 void recording_release(struct recording *recording, u64 count);
+/* The same, for a reader that takes turns with other threads. See `struct chunk_chores`. */
+struct chunk_chores recording_release_later(struct recording *recording, u64 count);
 /* Lets the first `count` records leave memory where they can be read back when touched. */
 void recording_drop_pages(struct recording *recording, u64 count);
 

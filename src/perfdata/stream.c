@@ -77,8 +77,16 @@ struct error *stream_check_unchanged(const struct stream *stream)
 								 : NULL;
 }
 
+static void give_up_coming(struct stream *stream)
+{
+	if (stream->coming)
+		stream->coming->in_use = false;
+	stream->coming = NULL;
+}
+
 void stream_stop(struct stream *stream)
 {
+	give_up_coming(stream);
 	window_close(&stream->stored);
 	window_close(&stream->unpacked);
 	if (BUILT_WITH(compression))
@@ -95,21 +103,50 @@ void stream_start(struct stream *stream)
 	stream->ended = false;
 }
 
-static struct error *map_more(struct stream *stream, size_t needed)
+/* Of the chunk that holds `offset`. */
+static u64 chunk_offset(u64 offset)
 {
-	u64 first = stream->offset / MAP_ALIGNMENT * MAP_ALIGNMENT;
+	return offset / MAP_ALIGNMENT * MAP_ALIGNMENT;
+}
+
+static struct chunk *map_chunk(struct stream *stream, u64 first, u64 least_end)
+{
 	/* A chunk that ends at a round offset cuts no huge page in two. */
 	u64 round_end = ROUND_UP(first + MAP_ALIGNMENT + 1, (u64)stream->map_size);
-	u64 last = MIN(MAX(round_end, stream->offset + needed), stream->end);
+	u64 end = MIN(MAX(round_end, least_end), stream->end);
+
+	return chunks_map(stream->chunks, stream->fd, first, (size_t)(end - first),
+			  &stream->has_lost_pages);
+}
+
+struct chunk *stream_map_ahead(struct stream *stream)
+{
+	const u64 mapped_end = stream->offset + window_left(&stream->stored);
+
+	if (stream->coming || !stream->is_file || !stream->stored.chunk ||
+	    mapped_end >= stream->end)
+		return NULL;
+	/* It starts early enough for a record that the present chunk has only a part of. */
+	stream->coming_offset = chunk_offset(mapped_end - 1);
+	return stream->coming = map_chunk(stream, stream->coming_offset, 0);
+}
+
+static struct error *map_more(struct stream *stream, size_t needed)
+{
+	const u64 least_end = MIN(stream->offset + needed, stream->end);
+	struct chunk *chunk = stream->coming;
+	u64 first = stream->coming_offset;
 
 	if (stream->offset >= stream->end)
 		return NULL;
-
-	struct chunk *chunk = chunks_map(stream->chunks, stream->fd, first, (size_t)(last - first),
-					 &stream->has_lost_pages);
-
+	if (!chunk || stream->offset < first || least_end > first + chunk->size) {
+		give_up_coming(stream);
+		first = chunk_offset(stream->offset);
+		chunk = map_chunk(stream, first, least_end);
+	}
 	if (!chunk)
 		return error_system("%s", stream->path);
+	stream->coming = NULL;
 	window_close(&stream->stored);
 	stream->stored = (struct stream_window){ chunk, chunk->data + (stream->offset - first),
 						 chunk->data + chunk->size };

@@ -30,6 +30,8 @@ struct stream {
 	u64 offset;  /* of the next stored record */
 	u64 to_skip; /* AUX data that follows the last record */
 	struct stream_window stored, unpacked;
+	struct chunk *coming; /* mapped ahead, from `coming_offset` on; or NULL */
+	u64 coming_offset;
 	struct chunk *source; /* of the last record given */
 
 	/* The file as it was opened, and its end as stream_watch() found it. */
@@ -52,6 +54,9 @@ struct error *stream_check_unchanged(const struct stream *stream);
 void stream_start(struct stream *stream);
 /* Gives up the stream's chunks, but not its file. */
 void stream_stop(struct stream *stream);
+
+/* Maps the part of a file after the present one, if that is still to do, and else gives NULL. */
+struct chunk *stream_map_ahead(struct stream *stream);
 
 /* Fills in all but `time`, `event` and `file`, or sets `ended`. */
 struct error *stream_next_slowly(struct stream *stream, struct record *record);

@@ -231,8 +231,6 @@ static void read_job(struct pipeline *pipeline, struct worker *worker)
 
 	pipeline->is_reading = true;
 	leave(pipeline);
-	recording_release(profile->recording, records_finished);
-	recording_drop_pages(profile->recording, records_cold);
 
 	bool are_counts_due = false;
 
@@ -243,7 +241,9 @@ static void read_job(struct pipeline *pipeline, struct worker *worker)
 
 	struct error *error = replay_next(&pipeline->replay, record_batch);
 	bool is_buffered = recording_is_buffered(profile->recording);
+	struct chunk_chores chores = recording_release_later(profile->recording, records_finished);
 
+	recording_drop_pages(profile->recording, records_cold);
 	if (profile->options.progress)
 		profile->options.progress(profile->options.progress_context,
 					  recording_progress(profile->recording));
@@ -261,6 +261,11 @@ static void read_job(struct pipeline *pipeline, struct worker *worker)
 			      is_buffered ? record_batch->bytes : 0,
 			      .is_last = pipeline->input_ended,
 			      .error = error };
+	if (chores.coming || chores.spent.count) {
+		leave(pipeline);
+		chunk_chores_do(&chores);
+		come_back(pipeline);
+	}
 }
 
 static void queue_steps(struct pipeline *pipeline, struct dso_state *dso)

@@ -237,6 +237,19 @@ def test_what_is_unknown_is_skipped_and_counted(afar, pipe):
     assert "skipped 2 records of types" in done.err and done.err.count("AUX") == 1
 
 
+@pytest.mark.parametrize("jobs", ["1", "4"])
+def test_records_and_aux_data_may_lie_across_the_parts_that_are_mapped(afar, jobs):
+    data, chance = program(Event(sample_type=pd.IP | pd.TID | pd.TIME | pd.RAW)), random.Random(1)
+    for number in range(1200):
+        data.sample(7, 0x1000 + number, raw=bytes(chance.randrange(60000)))
+        if number % 20 == 0:
+            data.round()
+        if number == 400:
+            data.add(pd.AUXTRACE, data.words([17 * 2**20]) + bytes(32))
+            data.records.append(b"\xff" * 17 * 2**20)
+    assert lines(script(afar, data, "--jobs", jobs, fields="ip")) == [f"{0x1000 + n:x}" for n in range(1200)]
+
+
 @pytest.mark.parametrize("form", ["file", "pipe", "unclosed", "zeros"])
 def test_a_cut_recording_gives_every_whole_sample_and_one_warning(afar, form):
     data, wanted = counting(50)
