@@ -4,25 +4,17 @@ from __future__ import annotations
 
 import random
 import shutil
-import struct
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import made_up
+
 CALLS_PER_FUNCTION = 5
 SAMPLES_PER_FUNCTION = 100
 DEEPEST = 24
 INSTRUCTION_SIZE = 4
-PERIOD_NS = 250_000
-SAMPLES_PER_ROUND = 2000
-PID = 100
-
-MMAP, COMM, SAMPLE, FINISHED_ROUND = 1, 3, 9, 68
-IN_KERNEL = 1
-CHAIN_KERNEL = 2**64 - 128
-IP_TID_TIME_CALLCHAIN_PERIOD = 0x127
-HEADER_SIZE, ATTR_SIZE = 104, 128
 
 
 @dataclass
@@ -76,26 +68,7 @@ def stacks(functions: list[range], function_count: int) -> Iterator[tuple[int, .
         yield chance.choice(call.code), *call.callers
 
 
-def record(kind: int, body: bytes = b"") -> bytes:
-    body += bytes(-len(body) % 8)
-    return struct.pack("<IHH", kind, IN_KERNEL, 8 + len(body)) + body
-
-
-def records(vmlinux: Path, function_count: int) -> Iterator[bytes]:
-    text, functions = read_symbols(vmlinux)
-    yield record(MMAP, struct.pack("<iiQQQ", -1, 0, text.start, len(text), text.start) + b"[kernel.kallsyms]_text\0")
-    yield record(COMM, struct.pack("<ii", PID, PID) + b"load\0")
-    for number, stack in enumerate(stacks(functions, function_count), 1):
-        fields = struct.pack("<QiiQQ", stack[0], PID, PID, number * PERIOD_NS, PERIOD_NS)
-        yield record(SAMPLE, fields + struct.pack(f"<{len(stack) + 2}Q", len(stack) + 1, CHAIN_KERNEL, *stack))
-        if number % SAMPLES_PER_ROUND == 0:
-            yield record(FINISHED_ROUND)
-
-
 def write(data: Path, vmlinux: Path, function_count: int) -> None:
-    cpu_clock = struct.pack("<IIQQQ", 1, ATTR_SIZE, 0, PERIOD_NS, IP_TID_TIME_CALLCHAIN_PERIOD)
-    attr_and_ids = cpu_clock.ljust(ATTR_SIZE + 16, b"\0")
-    body = b"".join(records(vmlinux, function_count))
-    sections = (HEADER_SIZE, len(attr_and_ids), HEADER_SIZE + len(attr_and_ids), len(body))
-    header = struct.pack("<8s6Q", b"PERFILE2", HEADER_SIZE, len(attr_and_ids), *sections)
-    data.write_bytes(header.ljust(HEADER_SIZE, b"\0") + attr_and_ids + body)
+    text, functions = read_symbols(vmlinux)
+    opening = made_up.opening("[kernel.kallsyms]_text", text, text.start, made_up.IN_KERNEL)
+    made_up.write(data, opening, made_up.samples_in_rounds(stacks(functions, function_count), made_up.IN_KERNEL))

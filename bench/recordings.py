@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import kernel_recording
+import made_up
 from timing import ROOT, bare_environment
 
 FOLDER = Path(os.environ.get("BENCH_DIR", Path.home() / ".cache/afar-bench"))
@@ -57,11 +58,16 @@ def build_loads() -> None:
 
 
 def recording(name: str) -> str:
+    """One of RECORDINGS, or else SHAPE-SAMPLES for one that is made up."""
     data = FOLDER / f"{name}.data"
     if not data.exists():
         print(f"bench: recording {name}", file=sys.stderr)
         build_loads()
-        run_in_folder(*shlex.split(f"perf record -q -N -m 4096 -o partial.data {RECORDINGS[name]}"))
+        if name in RECORDINGS:
+            run_in_folder(*shlex.split(f"perf record -q -N -m 4096 -o partial.data {RECORDINGS[name]}"))
+        else:
+            shape, sample_count = name.split("-")
+            made_up.write_shape(FOLDER / "partial.data", shape, int(sample_count))
         (FOLDER / "partial.data").rename(data)
     # Every tool then finds the file in the page cache.
     subprocess.run(["cat", data], stdout=subprocess.DEVNULL, check=True)
