@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 
 #define FIRST_CAPACITY 16
-#define CACHE_LINE 64
 
 /* One that has been outgrown stays, since a reader may still be in it. */
 struct map_generation {

@@ -31,6 +31,7 @@ struct bytes {
 #define BIT(n) (UINT64_C(1) << (n))
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
+#define CACHE_LINE ((size_t)64)
 #define NS_PER_MICROSECOND UINT64_C(1000)
 #define NS_PER_MILLISECOND UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)

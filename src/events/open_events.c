@@ -1,5 +1,7 @@
 #include "events/open_events.h"
 
+#include "sys/ring.h"
+
 void open_events_init(struct open_events *events, const struct event_list *event_list)
 {
 	*events = (struct open_events){ 0 };
@@ -77,7 +79,7 @@ u64 open_events_counter_id(const struct open_events *events, const struct record
 struct record open_events_record(const struct open_events *events, const u8 *bytes)
 {
 	struct record record = { .bytes = bytes,
-				 .size = load_u16(bytes + 6, HOST_BIG_ENDIAN),
+				 .size = native_record_size(bytes),
 				 .type = (u8)load_u32(bytes, HOST_BIG_ENDIAN) };
 	const struct event *event = events->all.items[0];
 

@@ -3,7 +3,6 @@
 #include "base/binary_heap.h"
 
 #define PREFETCH_DISTANCE (3 * KIB)
-#define CACHE_LINE 64
 
 static inline bool is_earlier(u64 left, u64 right)
 {

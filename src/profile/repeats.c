@@ -25,7 +25,6 @@
 #define PREFETCH_DISTANCE 16
 #define UNCOUNTED ((size_t)8)
 #define BYTES_PREFETCHED (2 * KIB)
-#define CACHE_LINE ((size_t)64)
 #define NEEDED_FIELDS (SAMPLE_IP | SAMPLE_TID)
 #define SELDOM_EQUAL_FIELDS (SAMPLE_RAW | SAMPLE_BRANCH_STACK | SAMPLE_STACK_USER)
 /* A chain starts with its length and a marker, and mostly goes on with the sampled address. */

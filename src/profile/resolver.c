@@ -8,7 +8,6 @@
 #define DATA_KEY BIT(43)
 #define RECENT_DSOS 16
 #define PREFETCH_DISTANCE ((size_t)3)
-#define CACHE_LINE 64
 
 struct resolver *resolver_new(struct profile *profile, unsigned needs, u32 max_stack)
 {

@@ -4,8 +4,8 @@
 #include <linux/perf_event.h>
 
 #include "base/buffer.h"
+#include "base/cursor.h"
 
-#define CACHE_LINE 64
 #define RING_FETCH_STEP (2 * KIB)
 #define RING_RECORDS_AHEAD 12
 
@@ -40,6 +40,12 @@ struct ring_cursor ring_cursor(const struct ring *ring, size_t size);
 /* Replaces the content of `copy` by the next `size` bytes. */
 struct bytes ring_copy(const struct ring_cursor *at, size_t size, struct buffer *copy);
 
+/* Of a record that this machine's kernel wrote. */
+static inline u16 native_record_size(const u8 *record)
+{
+	return load_u16(record + offsetof(struct perf_event_header, size), HOST_BIG_ENDIAN);
+}
+
 /* Of the next record, in the ring's data. */
 static inline size_t ring_place(const struct ring_cursor *at)
 {
@@ -62,7 +68,7 @@ static inline struct bytes ring_next(struct ring_cursor *at, struct buffer *scra
 {
 	const u8 *start = at->data + ring_place(at);
 	/* Records are aligned to 8 bytes, so a header is never split. */
-	struct bytes record = { start, ((const struct perf_event_header *)start)->size };
+	struct bytes record = { start, native_record_size(start) };
 
 	if (unlikely(record.size > at->size - ring_place(at))) {
 		/* Only a copy of the cursor escapes, so the caller's can stay in registers. */

@@ -4,7 +4,6 @@
 
 /* Places that are closer are likely to share a cache line. */
 #define SMALLEST_DISTANCE 32
-#define CACHE_LINE 64
 /* These change from one sample to the next, so all of them are fetched. */
 #define INNER_FRAMES_SIZE KIB
 /* The frame pointer is saved at most about this far below the return address. */

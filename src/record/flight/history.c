@@ -2,6 +2,7 @@
 
 #include "record/carry_over.h"
 #include "record/synthesis.h"
+#include "sys/ring.h"
 
 /* Any record fits. */
 #define BLOCK_SIZE (64 * KIB)
@@ -174,7 +175,7 @@ static struct error *take_pieces(void *context, struct iovec *pieces, size_t cou
 		buffer_add(incoming, pieces[i].iov_base, pieces[i].iov_len);
 	while (incoming->size - at >= RECORD_HEADER_SIZE) {
 		const u8 *bytes = (const u8 *)incoming->data + at;
-		size_t size = load_u16(bytes + 6, HOST_BIG_ENDIAN);
+		size_t size = native_record_size(bytes);
 
 		if (size > incoming->size - at)
 			break;

@@ -55,17 +55,12 @@ static u32 id_at(const u8 *words, size_t index)
 	return load_u32(words + WORD_TASK * sizeof(u64) + index * sizeof(u32), HOST_BIG_ENDIAN);
 }
 
-static size_t size_of(const u8 *record)
-{
-	return load_u16(record + 6, HOST_BIG_ENDIAN);
-}
-
 /* Gives the length of its chain, with the marker; or all ones. */
 static ALWAYS_INLINE u64 check_form(const struct scan *scan, const u8 *record)
 {
 	const size_t room = (size_t)(scan->end - record);
 
-	if (unlikely(room < RECORD_HEADER_SIZE || size_of(record) > room ||
+	if (unlikely(room < RECORD_HEADER_SIZE || native_record_size(record) > room ||
 		     load_u32(record, HOST_BIG_ENDIAN) != RECORD_SAMPLE ||
 		     (load_u16(record + 4, HOST_BIG_ENDIAN) & MISC_CPU_MODE) != CPU_MODE_USER))
 		return UINT64_MAX;
@@ -98,7 +93,8 @@ __attribute__((noinline)) static const u8 *pass_recent(struct scan *scan, const 
 	const u8 *last = NULL;
 	u64 count = 0;
 
-	for (u64 length; (length = check_form(scan, at)) != UINT64_MAX; at += size_of(at)) {
+	for (u64 length; (length = check_form(scan, at)) != UINT64_MAX;
+	     at += native_record_size(at)) {
 		const u8 *words = at + scan->words_place, *chain = at + scan->chain_place;
 		const u32 pid = id_at(words, 0);
 		struct seen_process *seen = &scan->processes[pid % SEEN_PROCESSES];
@@ -112,7 +108,7 @@ __attribute__((noinline)) static const u8 *pass_recent(struct scan *scan, const 
 			any |= strangeness(recent_hits, seen->space_hash, word_at(chain, i));
 		if (unlikely(any))
 			break;
-		seen->size += size_of(at);
+		seen->size += native_record_size(at);
 		last = words;
 		count++;
 	}
@@ -220,7 +216,7 @@ struct familiar_run familiar_run_at(struct record_processor *processor, struct t
 	while (is_familiar(&scan, at) &&
 	       !(race->may_have_doubles && is_double(race, processor->events, at))) {
 		tally_sample(&run.tally, word_at(at + scan.words_place, WORD_TIME));
-		at += size_of(at);
+		at += native_record_size(at);
 		if (!race->may_have_doubles)
 			at = pass_recent(&scan, at, &run.tally);
 	}

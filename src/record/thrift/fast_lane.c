@@ -26,11 +26,6 @@ void fast_lane_free(struct fast_lane *lane)
 	buffer_free(&lane->joined);
 }
 
-static size_t size_of_record(const u8 *record)
-{
-	return load_u16(record + 6, HOST_BIG_ENDIAN);
-}
-
 static bool is_sample(struct bytes record)
 {
 	return load_u32(record.data, HOST_BIG_ENDIAN) == RECORD_SAMPLE;
@@ -42,7 +37,7 @@ static struct familiar_run next_run(const struct lane_run *run, struct ring_curs
 	const size_t start = ring_place(&at);
 	struct bytes piece = { at.data + start, MIN(most, at.size - start) };
 
-	if (size_of_record(piece.data) > piece.size)
+	if (native_record_size(piece.data) > piece.size)
 		piece = ring_next(&at, &run->lane->joined);
 	return familiar_run_at(run->processor, run->race, piece, true);
 }
@@ -213,12 +208,12 @@ static void fill_batch_as_they_are(const struct lane_run *run, struct ring *ring
 				   struct ring_cursor *at)
 {
 	struct buffer *batch = &run->lane->batch.out;
-	size_t first_size = size_of_record(at->data + ring_place(at));
+	size_t first_size = native_record_size(at->data + ring_place(at));
 	struct bytes copy = ring_copy(at, MIN(at->left, MAX(first_size, BATCH_SIZE)), batch);
 	size_t taken = 0, kept = 0;
 
-	while (taken < copy.size && size_of_record(copy.data + taken) <= copy.size - taken) {
-		struct bytes record = { copy.data + taken, size_of_record(copy.data + taken) };
+	while (taken < copy.size && native_record_size(copy.data + taken) <= copy.size - taken) {
+		struct bytes record = { copy.data + taken, native_record_size(copy.data + taken) };
 
 		taken += record.size;
 		if (unlikely(must_wait(run, record))) {

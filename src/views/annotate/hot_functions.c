@@ -2,8 +2,6 @@
 
 #include "stacks/merge.h"
 
-#define CACHE_LINE 128
-
 struct location_count {
 	const struct location *location; /* set once it was hit */
 	struct weight weight;
@@ -16,7 +14,7 @@ struct event_counts {
 
 struct hit_counter {
 	VEC(struct event_counts) by_event;
-	u8 padding[CACHE_LINE];
+	u8 padding[2 * CACHE_LINE];
 };
 
 struct placed_hit {

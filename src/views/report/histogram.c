@@ -2,7 +2,6 @@
 
 #include "views/report/branch_history.h"
 
-#define CACHE_LINE 128
 #define PREFETCH_DISTANCE ((size_t)4)
 
 /* Parents are compared by address. */
@@ -21,7 +20,7 @@ struct histogram_worker {
 	string_list parents; /* by location; NULL until known */
 	VEC(u8) leaves;      /* by location: enum leaf_answer */
 	history_frames history;
-	u8 padding[CACHE_LINE]; /* keeps the next worker's fields out of this one's cache lines */
+	u8 padding[2 * CACHE_LINE]; /* keeps the next worker out of this one's cache lines */
 };
 
 static bool names_function(const regex_t *pattern, const struct location *location)
