@@ -37,7 +37,7 @@ JOBS = [
     Job("Frame pointers: `report`", "cxx-fp", "report --stdio --no-inline"),
     Job("Frame pointers: flat", "cxx-fp", FLAT),
     Job("Frame pointers: by source line", "cxx-fp", f"{FLAT} --sort srcline"),
-    Job("Every stack differs: `report`", "stacks-300000", "report --stdio --no-inline"),
+    Job("Made up, every stack differs: `report`", "stacks-300000", "report --stdio --no-inline"),
     Job("Scheduler: `script`", "sched", "script"),
 ]
 OTHER_JOBS = [
@@ -55,8 +55,8 @@ GROWTH = [
     ("1,000 and 10,000 processes", "processes-1000", "processes-10000", "report --stdio --sort pid,dso,sym"),
     ("10,000 and 100,000 mappings", "mappings-10000", "mappings-100000", "report --stdio"),
     ("Stacks 100 and 1,000 deep", "depth-100", "depth-1000", DEEP),
-    ("100,000 and a million distinct stacks", "stacks-100000", "stacks-1000000", "report --stdio"),
-    ("100,000 and a million samples in random order", "disorder-100000", "disorder-1000000", "report --stdio"),
+    ("Made up: 100,000 and a million distinct stacks", "stacks-100000", "stacks-1000000", "report --stdio"),
+    ("Made up: 300,000 and 3 million in random order", "disorder-300000", "disorder-3000000", "report --stdio"),
 ]
 # Title, arguments, the functions that the samples lie in, and whether the page cache is cold.
 KERNEL_JOBS = [
@@ -103,19 +103,18 @@ def run_twice_at_once(command: list[str]) -> Cost:
 
 def by_threads(afar: str) -> None:
     """Amdahl's law, solved for the serial share. Waiting and moving data between cores count as serial."""
-    titles = ("Gain", "Ceiling", "Serial share", "Predicted gain on 16 cores", "Memory of 64 threads over two")
+    titles = ("Gain", "Ceiling", "Serial share", "Predicted gain on 16 cores", "Memory with `--jobs 64`")
     print_heading("Job", "One thread", "Two threads", *titles)
     for job in JOBS:
         alone, threaded, crowded = ([afar, *job.words(), "--jobs", count] for count in ("1", "2", "64"))
-        # In turns, so that a change in the machine's speed meets all three.
-        rounds = [(run_own(alone), run_own(threaded), run_twice_at_once(alone)) for _ in range(THREAD_ROUNDS)]
-        one, two, pair = (typical(costs) for costs in zip(*rounds, strict=True))
+        # In turns, so that a change in the machine's speed meets them all.
+        rounds = [(*map(run_own, (alone, threaded, crowded)), run_twice_at_once(alone)) for _ in range(THREAD_ROUNDS)]
+        one, two, many, pair = (typical(costs) for costs in zip(*rounds, strict=True))
         gain = one.seconds / two.seconds
         serial = min(max(2 / gain - 1, 0), 1)
         ceiling = 2 * one.seconds / pair.seconds
         predicted = 1 / (serial + (1 - serial) / 16)
-        memory = measure_own(crowded).mebibytes / two.mebibytes
-        figures = (f"{gain:.2f}", f"{ceiling:.2f}", f"{serial:.0%}", f"{predicted:.1f}", f"{memory:.1f}")
+        figures = (f"{gain:.2f}", f"{ceiling:.2f}", f"{serial:.0%}", f"{predicted:.1f}", f"{many.mebibytes:.0f} MiB")
         print_row(job.title, one, two, *figures)
 
 

@@ -78,7 +78,7 @@ def kernel_files(function_count: int) -> tuple[Path, Path]:
     """A vmlinux, and a recording that lies in so many of its functions."""
     FOLDER.mkdir(parents=True, exist_ok=True)
     vmlinux = kernel_recording.fetch_vmlinux(FOLDER / "kernel-debug")
-    data = FOLDER / f"kernel-{function_count}.data"
+    data = FOLDER / f"kernel-functions-{function_count}.data"
     if not data.exists():
         kernel_recording.write(data, vmlinux, function_count)
     return vmlinux, data

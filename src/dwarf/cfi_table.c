@@ -271,9 +271,9 @@ static size_t count_starts_up_to(const struct cfi_table *table, u64 address)
 {
 	if (!table->search_table.size)
 		return vec_count_keys_up_to(&table->index, address);
-	return COUNT_LEADING_IN(table->search_table.data, SEARCH_ENTRY_SIZE, i,
-				table->search_table.size / SEARCH_ENTRY_SIZE,
-				search_field(table, i, 0) <= address);
+	return COUNT_LEADING_PREFETCHED(table->search_table.data, SEARCH_ENTRY_SIZE, i,
+					table->search_table.size / SEARCH_ENTRY_SIZE,
+					search_field(table, i, 0) <= address);
 }
 
 /* The offset of the last entry that starts at or before `address`. */

@@ -109,7 +109,7 @@ static inline void add_row(struct line_machine *machine, struct line_row row)
 
 		struct line_row *last = &vec_last(&table->rows);
 
-		/* Which of these cases comes next is unpredictable, so they take no branch. */
+		/* A branch would be unpredictable, so a row that is left out goes past the end. */
 		table->rows.count += (row.address > last->address) &
 				     ((row.line != last->line) | (row.file != last->file));
 		last[row.address != last->address] = row;

@@ -79,7 +79,7 @@ void chunks_release_later(struct chunks *chunks, u64 count, struct chunk_chores 
 	size_t freed = 0;
 
 	vec_for_each(chunk, &chunks->retired) {
-		if ((*chunk)->last_record > count || (*chunk)->awaits_pages)
+		if ((*chunk)->last_record > count || (*chunk)->is_being_touched)
 			break;
 		vec_push(&chores->spent, *chunk);
 		freed++;
@@ -96,9 +96,10 @@ void chunk_chores_do(struct chunk_chores *chores)
 	vec_free(&chores->spent);
 	if (!coming)
 		return;
+	/* Each read makes the kernel map the pages around it. */
 	for (size_t at = 0; at < coming->size; at += MAPPED_BY_ONE_FAULT)
 		(void)((volatile u8 *)coming->data)[at];
-	coming->awaits_pages = false;
+	coming->is_being_touched = false;
 	chores->coming = NULL;
 }
 

@@ -8,10 +8,10 @@ struct chunk {
 	u8 *data;
 	size_t size;
 	bool is_mapped, was_dropped;
-	bool in_use;              /* a stream is still reading it */
-	atomic_bool awaits_pages; /* it is the `coming` one of some chores */
-	u64 newest_time;          /* of its records that went into the queue */
-	u64 last_record;          /* once retired: how many records had been given out */
+	bool in_use;                  /* a stream is still reading it */
+	atomic_bool is_being_touched; /* as the `coming` one of some chores; so it must stay */
+	u64 newest_time;              /* of its records that went into the queue */
+	u64 last_record;              /* once retired: how many records had been given out */
 };
 
 struct chunks {
@@ -26,7 +26,7 @@ struct chunks {
  */
 struct chunk_chores {
 	VEC(struct chunk *) spent;
-	struct chunk *coming; /* or NULL */
+	struct chunk *coming; /* its pages are to be faulted in; may be NULL */
 };
 
 /* Both give a chunk that is in use. Mapping is as by guarded_map(), and can fail. */

@@ -609,18 +609,20 @@ void recording_release(struct recording *recording, u64 count)
 	chunks_release(&recording->reader->chunks, count);
 }
 
-struct chunk_chores recording_release_later(struct recording *recording, u64 count)
+void recording_release_later(struct recording *recording, u64 count, struct chunk_chores *chores)
+{
+	chunks_release_later(&recording->reader->chunks, count, chores);
+}
+
+void recording_map_ahead(struct recording *recording, struct chunk_chores *chores)
 {
 	struct reader *reader = recording->reader;
 	const bool has_one_stream = reader->sources.count == 1 || reader->is_sequence;
-	struct source *source = has_one_stream && !IS_BOARD_BUILD ? most_behind(reader) : NULL;
-	struct chunk_chores chores = { .coming =
-					       source ? stream_map_ahead(&source->stream) : NULL };
+	struct source *source = has_one_stream ? most_behind(reader) : NULL;
 
-	if (chores.coming)
-		chores.coming->awaits_pages = true;
-	chunks_release_later(&reader->chunks, count, &chores);
-	return chores;
+	chores->coming = source ? stream_map_ahead(&source->stream) : NULL;
+	if (chores->coming)
+		chores->coming->is_being_touched = true;
 }
 
 void recording_drop_pages(struct recording *recording, u64 count)

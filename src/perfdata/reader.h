@@ -44,8 +44,11 @@ bool recording_is_buffered(const struct recording *recording);
 
 /* Records stay in memory until this says that the first `count` of them are no longer used. */
 void recording_release(struct recording *recording, u64 count);
-/* The same, for a reader that takes turns with other threads. See `struct chunk_chores`. */
-struct chunk_chores recording_release_later(struct recording *recording, u64 count);
+/* The same for one of several threads that take turns: the unmapping is left to `chores`. */
+void recording_release_later(struct recording *recording, u64 count, struct chunk_chores *chores);
+/* Maps the next part of the file, if that is due, and leaves it to `chores` to bring in its pages.
+ */
+void recording_map_ahead(struct recording *recording, struct chunk_chores *chores);
 /* Lets the first `count` records leave memory where they can be read back when touched. */
 void recording_drop_pages(struct recording *recording, u64 count);
 

@@ -103,8 +103,7 @@ void stream_start(struct stream *stream)
 	stream->ended = false;
 }
 
-/* Of the chunk that holds `offset`. */
-static u64 chunk_offset(u64 offset)
+static u64 aligned_down(u64 offset)
 {
 	return offset / MAP_ALIGNMENT * MAP_ALIGNMENT;
 }
@@ -127,7 +126,7 @@ struct chunk *stream_map_ahead(struct stream *stream)
 	    mapped_end >= stream->end)
 		return NULL;
 	/* It starts early enough for a record that the present chunk has only a part of. */
-	stream->coming_offset = chunk_offset(mapped_end - 1);
+	stream->coming_offset = aligned_down(mapped_end - 1);
 	return stream->coming = map_chunk(stream, stream->coming_offset, 0);
 }
 
@@ -141,7 +140,7 @@ static struct error *map_more(struct stream *stream, size_t needed)
 		return NULL;
 	if (!chunk || stream->offset < first || least_end > first + chunk->size) {
 		give_up_coming(stream);
-		first = chunk_offset(stream->offset);
+		first = aligned_down(stream->offset);
 		chunk = map_chunk(stream, first, least_end);
 	}
 	if (!chunk)

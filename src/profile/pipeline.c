@@ -228,6 +228,7 @@ static void read_job(struct pipeline *pipeline, struct worker *worker)
 		take_spare(&pipeline->spare_batches, worker, sizeof(*record_batch));
 	u64 finished = pipeline->finished_count, records_finished = pipeline->finished.records;
 	u64 records_cold = cold_records(pipeline);
+	const bool maps_ahead = !IS_BOARD_BUILD && pipeline->most_workers > 1;
 
 	pipeline->is_reading = true;
 	leave(pipeline);
@@ -241,8 +242,11 @@ static void read_job(struct pipeline *pipeline, struct worker *worker)
 
 	struct error *error = replay_next(&pipeline->replay, record_batch);
 	bool is_buffered = recording_is_buffered(profile->recording);
-	struct chunk_chores chores = recording_release_later(profile->recording, records_finished);
+	struct chunk_chores chores = { 0 };
 
+	if (maps_ahead)
+		recording_map_ahead(profile->recording, &chores);
+	recording_release_later(profile->recording, records_finished, &chores);
 	recording_drop_pages(profile->recording, records_cold);
 	if (profile->options.progress)
 		profile->options.progress(profile->options.progress_context,

@@ -29,7 +29,7 @@ u32 collector_key(struct collector *collector, const struct sample *sample,
 	return remembered_key(collector, &key);
 }
 
-/* As collector_key(), for a location that will not come again. Then neither will its offset. */
+/* As collector_key(). A key with an offset belongs to one location, so it is not remembered. */
 static u32 key_of_new_location(struct collector *collector, const struct sample *sample,
 			       const struct frame *frame, u32 depth, unsigned facets)
 {

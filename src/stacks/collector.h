@@ -33,7 +33,7 @@ struct collector {
 	struct interner keys, names;
 	VEC(u32) table_keys;       /* by id in `keys` */
 	string_list table_names;   /* by id in `names` */
-	struct frame_key last_key; /* a location's row and its node mostly have the same */
+	struct frame_key last_key; /* a location's row and its node mostly have the same key */
 	u32 last_id_plus_one;
 	VEC(u32) calls;
 

@@ -35,17 +35,17 @@ static bool may_build_frame(const struct code_site *site, bool thumb,
 {
 	static const bool answers[] = { false, true };
 	struct unwind_tables *tables = site->tables;
-	const u64 key = hash_add(hash_add(2U * site->arch->word_size + thumb, function.start),
-				 function.end);
-	const bool *answer = shared_map_get(&tables->blank_functions, key);
+	const u64 instruction_set = hash_u64(2U * site->arch->word_size + thumb);
+	const u64 key = hash_add(hash_add(instruction_set, function.start), function.end);
+	const bool *answer = shared_map_get(&tables->frame_builders, key);
 
 	if (answer)
 		return *answer;
 	answer = &answers[trace_sees_stack_move(tables, site->arch, thumb, function)];
 
 	GUARD_SPINNING(&tables->rules_lock);
-	if (!shared_map_get(&tables->blank_functions, key))
-		shared_map_add(&tables->blank_functions, key, (void *)answer);
+	if (!shared_map_get(&tables->frame_builders, key))
+		shared_map_add(&tables->frame_builders, key, (void *)answer);
 	return *answer;
 }
 

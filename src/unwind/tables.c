@@ -73,7 +73,7 @@ void unwind_tables_free(struct unwind_tables *tables)
 	vec_free(&tables->bounds.functions);
 	shared_map_free(&tables->rules);
 	interner_free(&tables->distinct_rules);
-	shared_map_free(&tables->blank_functions);
+	shared_map_free(&tables->frame_builders);
 	free(tables);
 }
 

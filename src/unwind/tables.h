@@ -34,8 +34,9 @@ struct unwind_tables {
 	/* What cache.c has compiled so far. */
 	struct shared_map rules;
 	struct interner distinct_rules;
-	struct shared_map blank_functions; /* what repair.c has found out about them */
-	pthread_mutex_t rules_lock;        /* for adding to these three */
+	/* For repair.c: by function, whether its code may build a frame. */
+	struct shared_map frame_builders;
+	pthread_mutex_t rules_lock; /* for adding to these three */
 };
 
 struct unwind_tables *unwind_tables_new(const struct binary *binary, struct warnings *warnings);

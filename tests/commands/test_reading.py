@@ -238,7 +238,7 @@ def test_what_is_unknown_is_skipped_and_counted(afar, pipe):
 
 
 @pytest.mark.parametrize("jobs", ["1", "4"])
-def test_records_and_aux_data_may_lie_across_the_parts_that_are_mapped(afar, jobs):
+def test_records_and_their_payloads_may_lie_across_the_parts_that_are_mapped(afar, jobs):
     data, chance = program(Event(sample_type=pd.IP | pd.TID | pd.TIME | pd.RAW)), random.Random(1)
     for number in range(1200):
         data.sample(7, 0x1000 + number, raw=bytes(chance.randrange(60000)))
@@ -246,6 +246,9 @@ def test_records_and_aux_data_may_lie_across_the_parts_that_are_mapped(afar, job
             data.round()
         if number == 400:
             data.add(pd.AUXTRACE, data.words([17 * 2**20]) + bytes(32))
+            data.records.append(b"\xff" * 17 * 2**20)
+        if number == 1000:
+            data.add(pd.TRACING_DATA, data.pack("II", 17 * 2**20, 0))
             data.records.append(b"\xff" * 17 * 2**20)
     assert lines(script(afar, data, "--jobs", jobs, fields="ip")) == [f"{0x1000 + n:x}" for n in range(1200)]
 
