@@ -36,6 +36,7 @@ static u32 key_of_new_location(struct collector *collector, const struct sample 
 	struct frame_key key;
 
 	frame_key_of(&key, sample, frame, depth, facets | collector->shape.path_facets);
+	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the padding is zero */
 	if (collector->last_id_plus_one && !memcmp(&key, &collector->last_key, sizeof(key)))
 		return collector->last_id_plus_one - 1;
 	memcpy(&collector->last_key, &key, sizeof(key));

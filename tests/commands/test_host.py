@@ -1,5 +1,6 @@
 """--via and --host, with this machine for the board. OpenSSH and a real board are in tests/guests."""
 
+import contextlib
 import os
 import re
 import shlex
@@ -177,8 +178,9 @@ def test_a_dropped_link_leaves_what_came_and_ends_the_recorder(desk, programs, f
         wait_until(desk.has_samples)
         wires = [int((desk.folder / name).read_text()) for name in ("there", "back")]
         try:
-            for pid in wires:
-                os.kill(pid, fault)
+            os.kill(wires[0], fault)
+            with contextlib.suppress(ProcessLookupError):  # it ends with the board's side
+                os.kill(wires[1], fault)
             assert recorder.wait() == 1
             wait_until(lambda: not is_running(load))
             desk.check_board_is_clean()
