@@ -95,6 +95,8 @@ struct unwind_abi {
 	/* If every frame starts with its caller's stack pointer: where the return address lies. */
 	u8 back_chain_return_offset;
 	const struct frame_record *frame_record;
+	/* Linux follows those with page faults on, and so may sleep outside an interrupt. */
+	bool kernel_walk_may_sleep;
 	struct hotspot_frame hotspot;
 	u8 go_smallest_frame; /* if it is more than a word */
 	u8 relative_call;     /* the opcode of a call whose other four bytes are its distance */

@@ -217,6 +217,7 @@ static const struct unwind_abi abi = {
 	.link_register = RA,
 	.dwarf_registers = (const struct register_run[]){ { 1, RA, 31 }, { 64, PC, 1 }, { 0 } },
 	.frame_record = &(const struct frame_record){ -16, -8, 0, true },
+	.kernel_walk_may_sleep = true,
 	.signal_trampolines = signal_trampolines,
 	.signal_layouts = (const struct signal_layout[]){ { .registers_offset = 304 }, { 0 } },
 	.signal_register_count = ARRAY_SIZE(register_names),

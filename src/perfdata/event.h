@@ -32,6 +32,13 @@ void attr_encode(const struct event_attr *attr, bool big_endian, struct buffer *
 /* The name that the attr alone implies, such as "cycles:u" or "raw 0x1a8". The caller frees it. */
 char *attr_name(const struct event_attr *attr);
 
+/* Counters and clocks do. Other events are sampled in the code that causes them. */
+static inline bool attr_samples_by_interrupt(const struct event_attr *attr)
+{
+	return attr->type != EVENT_TRACEPOINT && attr->type != EVENT_BREAKPOINT &&
+	       (attr->type != EVENT_SOFTWARE || attr->config <= SOFTWARE_TASK_CLOCK);
+}
+
 static inline unsigned attr_precise_ip(const struct event_attr *attr)
 {
 	return attr->flags >> ATTR_PRECISE_IP_SHIFT & 3;

@@ -1,7 +1,6 @@
 /* Decides from a recording's events whether, and from which, time off the CPU is derived. */
 #include "profile/off_cpu.h"
 
-#define SOFTWARE_TASK_CLOCK 1
 #define SOFTWARE_CONTEXT_SWITCHES 3
 #define NEEDED_FIELDS (SAMPLE_TID | SAMPLE_TIME)
 
@@ -33,9 +32,7 @@ static void consider(const struct profile *profile, const struct event *event,
 			plan->leaving = event;
 			plan->sched_switch = sched_switch;
 		}
-	} else if (!plan->on_cpu && attr->type != EVENT_TRACEPOINT &&
-		   attr->type != EVENT_BREAKPOINT &&
-		   (attr->type != EVENT_SOFTWARE || attr->config <= SOFTWARE_TASK_CLOCK)) {
+	} else if (!plan->on_cpu && attr_samples_by_interrupt(attr)) {
 		plan->on_cpu = event;
 	}
 }

@@ -132,6 +132,13 @@ static const char *without_precision(const struct setup *setup, const char *name
 			  strlen(name) - (ends_with(name, ":P") ? 2 : 1));
 }
 
+/* A walk that sleeps where the event fires, as in the scheduler, stops the whole machine. */
+static bool is_pointer_walk_safe(const struct arch *arch, const struct event_attr *attr)
+{
+	return !arch || !arch->abi || !arch->abi->kernel_walk_may_sleep ||
+	       attr_samples_by_interrupt(attr);
+}
+
 static struct error *set_stack_copy(const struct setup *setup, struct selected_event *event,
 				    struct call_graph graph)
 {
@@ -160,7 +167,8 @@ static struct error *set_stack_copy(const struct setup *setup, struct selected_e
 	attr->sample_type |= SAMPLE_REGS_USER | SAMPLE_STACK_USER;
 	attr->sample_regs_user |= setup->arch->unwind_register_mask;
 	attr->flags |= ATTR_EXCLUDE_CALLCHAIN_USER;
-	event->has_pointer_chain = setup->arch->abi->frame_record;
+	event->has_pointer_chain =
+		setup->arch->abi->frame_record && is_pointer_walk_safe(setup->arch, attr);
 	return NULL;
 }
 
@@ -200,6 +208,10 @@ static struct error *set_call_graph(const struct setup *setup, struct selected_e
 		return NULL;
 	if (graph.mode == CALL_GRAPH_DWARF || graph.mode == CALL_GRAPH_UNWIND)
 		return set_stack_copy(setup, event, graph);
+	if (!is_pointer_walk_safe(setup->arch, attr))
+		return set_stack_copy(
+			setup, event,
+			(struct call_graph){ .mode = CALL_GRAPH_UNWIND, .size = DWARF_STACK_SIZE });
 	/* Only the CPU's own events have branch records; others keep to frame pointers. */
 	if (graph.mode == CALL_GRAPH_LBR &&
 	    (event->family == setup->event_list->events.items->family ||

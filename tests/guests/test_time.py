@@ -11,6 +11,7 @@ COMPILERS_32 = {"arm64": "arm-linux-gnueabihf-gcc", "mips64el": "mipsel-linux-gn
 
 JOB = """
 step off afar record -N --off-cpu -F 250 --call-graph unwind -o off.data -- sleeper
+step pointers afar record -N --off-cpu -F 250 -g -o pointers.data -- sleeper
 step tod env TZ=IST-5:30 afar record -N -e syscalls:sys_enter_getppid -o tod.data -- sleeper
 step lock afar lock record -N -o lock.data -- contender
 if [ -x /usr/local/bin/contender32 ]; then step lock32 afar lock record -N -o lock32.data -- contender32; fi
@@ -38,6 +39,14 @@ def recording(guest, name):
 
 def test_sleeps_are_attributed(guest):
     waiting.check_sleeps(*recording(guest, "off"))
+
+
+def test_a_kernel_whose_walk_may_sleep_does_none_at_a_switch(guest):
+    clock, switches = guest.afar("evlist", "-v", "-i", "pointers.data").out.splitlines()[:2]
+    assert "exclude_callchain_user" not in clock
+    assert ("exclude_callchain_user" in switches) == (guest.target == "riscv64")
+    if guest.target == "riscv64":
+        waiting.check_sleeps(*recording(guest, "pointers"))
 
 
 def test_time_on_and_off_the_cpu_is_wall_time(guest):
