@@ -304,7 +304,8 @@ def test_a_full_table_of_names_is_named_as_the_cause(afar):
         import time
         time.sleep(0.3)
         now = time.thread_time
-        kept = [compile("while now() < end: pass", f"/{'d' * 4000}/{n}.py", "exec") for n in range(400)]
+        loop = "while now() < end: sum(range(1000))"  # the clock alone would keep it in the kernel
+        kept = [compile(loop, f"/{'d' * 4000}/{n}.py", "exec") for n in range(400)]
         for code in kept:
             end = now() + 0.002
             exec(code)
