@@ -85,7 +85,8 @@ def kernel_files(function_count: int) -> tuple[Path, Path]:
 
 
 def size_of(data: str, decimals: int = 0) -> str:
-    return f"{Path(data).stat().st_size / 2**20:,.{decimals}f} MiB"
+    size = Path(data).stat().st_size
+    return f"{size / 2**20:,.{decimals}f} MiB" if size >= 2**20 else f"{size / 2**10:,.0f} KiB"
 
 
 def count_samples(afar: str, data: str) -> int:
