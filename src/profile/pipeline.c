@@ -34,6 +34,8 @@
 /* How far the other workers may run ahead of a job that waits for its names. */
 #define MOST_JOBS 4096
 #define MOST_HELD_BYTES (48 * MIB)
+/* Chores keep pages beside the window, so reading waits while so many workers are at them. */
+#define MOST_AT_CHORES 2
 
 /* The later ones do less of the work, and would leave most of a huge page unused. */
 #define WORKERS_ON_HUGE_PAGES 2
@@ -103,10 +105,11 @@ struct pipeline {
 	u64 window;
 	size_t held_bytes;
 	u64 blocked_count; /* no job before this one can be worked on until a preparation ends */
-	u64 read_count, unwinding_count, followed_count, finished_count;
+	u64 read_count, unwinding_count, unwound_count, followed_count, finished_count;
 	u64 cold_count; /* the jobs that are more than a window behind the reading */
-	struct stream_position read, unwinding, cold, finished;
+	struct stream_position read, unwinding, unwound, cold, finished;
 	bool is_reading, input_ended;
+	unsigned at_chores_count;
 	struct error *error;
 
 	VEC(struct preparation) preparations;
@@ -196,7 +199,11 @@ static bool is_preparing(const struct pipeline *pipeline)
 
 static bool has_room_for_job(const struct pipeline *pipeline)
 {
-	if (pipeline->read_count - pipeline->finished_count == MOST_JOBS)
+	if (pipeline->read_count - pipeline->finished_count == MOST_JOBS ||
+	    pipeline->at_chores_count == MOST_AT_CHORES)
+		return false;
+	/* A worker that fell further behind would bring back pages that have been dropped. */
+	if (pipeline->read.bytes - pipeline->unwound.bytes >= pipeline->window)
 		return false;
 	return pipeline->read.bytes - pipeline->finished.bytes < pipeline->window ||
 	       (is_preparing(pipeline) && pipeline->held_bytes < MOST_HELD_BYTES);
@@ -266,9 +273,11 @@ static void read_job(struct pipeline *pipeline, struct worker *worker)
 			      .is_last = pipeline->input_ended,
 			      .error = error };
 	if (chores.coming || chores.spent.count) {
+		pipeline->at_chores_count++;
 		leave(pipeline);
 		chunk_chores_do(&chores);
 		come_back(pipeline);
+		pipeline->at_chores_count--;
 	}
 }
 
@@ -353,6 +362,9 @@ static void unwind_job(struct pipeline *pipeline, struct worker *worker)
 	}
 	vec_push(&pipeline->spare_batches, (struct spare){ job->record_batch, job->worker });
 	job->record_batch = NULL;
+	while (pipeline->unwound_count < pipeline->unwinding_count &&
+	       !job_at(pipeline, pipeline->unwound_count)->record_batch)
+		pipeline->unwound = job_at(pipeline, pipeline->unwound_count++)->end;
 	job->stage = pipeline->pass->follow || pipeline->off_cpu ? STAGE_TO_FOLLOW : STAGE_UNWOUND;
 	pipeline->blocked_count = MIN(pipeline->blocked_count, number);
 	update_held_bytes(pipeline, job);

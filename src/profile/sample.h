@@ -42,6 +42,7 @@ struct sample {
 	u8 stack_end; /* enum stack_end */
 	bool hidden;  /* by a filter on thread, file or symbol; given only with NEED_HIDDEN */
 	bool has_restored_caller; /* the leaf's, which the kernel's chain had skipped */
+	bool has_short_copy;      /* with STACK_COPY_EXHAUSTED: the kernel copied less than asked */
 	bool comm_is_known;       /* else `comm` is ":TID" */
 	u16 parallelism; /* with NEED_PARALLELISM: the threads on a CPU then; 0 if it is derived */
 	u32 repeats;     /* with `sums_repeats`: further samples that it stands for */

@@ -8,6 +8,8 @@
 
 /* A stack can have so many frames whose return addresses are still in registers. */
 #define FRAMES_WITHOUT_MEMORY 32
+/* The kernel shortens a copy so that it fits in a record beside the sample's other fields. */
+#define LEAST_FULL_COPY (LARGEST_RECORD - 4 * KIB)
 
 /* The sample whose stack is being built. */
 struct stack_builder {
@@ -325,6 +327,15 @@ static void drop_stale_caller(struct stack_builder *stack)
 			(--stack->count - stale) * sizeof(*stack->frames));
 }
 
+/* A recorder drops the registers and the copy of an exhausted stack only if the copy was full. */
+static bool had_full_copy(const struct sample_fields *fields, const struct event *event)
+{
+	if (sample_is_partly_unwound(fields, event))
+		return unwound_chain_end(fields, event->big_endian) == CHAIN_END_COPY_EXHAUSTED;
+	return !fields->user_registers.values ||
+	       fields->stack.size >= MIN(event->attr.sample_stack_user, LEAST_FULL_COPY);
+}
+
 void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
 			const struct sample_fields *fields, struct sample *sample)
 {
@@ -351,6 +362,8 @@ void resolver_add_stack(struct resolver *resolver, const struct arch *arch,
 	else if (arch && arch->abi && arch->abi->link_register == NO_REGISTER &&
 		 stack.user_start + 1 < stack.count)
 		add_caller_by_call(&stack);
+	sample->has_short_copy =
+		sample->stack_end == STACK_COPY_EXHAUSTED && !had_full_copy(fields, sample->event);
 	sample->frame_count = stack.count;
 	resolver->into->frames.count += stack.count;
 }

@@ -29,6 +29,7 @@ static void add_frames(const struct resolver *resolver, const struct summed_stac
 {
 	sample->frame_count = MIN(stack->frame_count, resolver->max_stack);
 	sample->stack_end = stack->end;
+	sample->has_short_copy = false;
 	sample->chained_count = stack->chained_count;
 	sample->has_restored_caller = stack->has_restored_caller;
 	if (sample->frame_count < stack->frame_count) {

@@ -1,15 +1,12 @@
 #include "views/doctor/stack_verdict.h"
 
 #include "arch/abi.h"
-#include "perfdata/rewrite.h"
 #include "profile/location_table.h"
 #include "unwind/skipped_caller.h"
 
 /* Past a root, the C library's code without frame pointers can add a stray frame or two. */
 #define FRAMES_NEAR_ROOT 4
 #define KERNEL_MAX_STACK 127 /* the default of kernel.perf_event_max_stack */
-/* The kernel shortens a copy so that it fits in a record beside the sample's other fields. */
-#define LEAST_FULL_COPY (LARGEST_RECORD - 4 * KIB)
 
 /* What is known of a location. */
 enum {
@@ -189,22 +186,6 @@ static enum stack_verdict judge_chain(struct judged *stack)
 	return VERDICT_NO_FRAME_POINTER;
 }
 
-/* A recorder drops the registers and the copy of an exhausted stack only if the copy was full. */
-static bool had_full_copy(const struct judged *stack)
-{
-	const struct sample *sample = stack->sample;
-	struct sample_fields fields;
-
-	if (sample->event->is_derived || sample->event->is_summed)
-		return true;
-	sample_all_fields(sample, stack->judge->profile->recording, &fields);
-	if (sample_is_partly_unwound(&fields, sample->event))
-		return unwound_chain_end(&fields, sample->event->big_endian) ==
-		       CHAIN_END_COPY_EXHAUSTED;
-	return !fields.user_registers.values ||
-	       fields.stack.size >= MIN(sample->event->attr.sample_stack_user, LEAST_FULL_COPY);
-}
-
 static enum stack_verdict judge_unwound(const struct judged *stack)
 {
 	/* The C library's first functions keep no frame pointers, so a chain ends just past main().
@@ -215,7 +196,8 @@ static enum stack_verdict judge_unwound(const struct judged *stack)
 	case STACK_ROOT_REACHED:
 		return VERDICT_COMPLETE;
 	case STACK_COPY_EXHAUSTED:
-		return had_full_copy(stack) ? VERDICT_COPY_TOO_SMALL : VERDICT_COPY_ENDS_EARLY;
+		return stack->sample->has_short_copy ? VERDICT_COPY_ENDS_EARLY
+						     : VERDICT_COPY_TOO_SMALL;
 	case STACK_FILE_MISSING:
 		return VERDICT_FILE_MISSING;
 	case STACK_NO_PROGRESS:
