@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import multiprocessing
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -42,6 +43,15 @@ TABLES: dict[str, Callable[[str], None]] = {
 }
 
 
+def print_table(name: str, afar: Path) -> None:
+    """In a process of its own, since a command's peak of memory starts at the largest size that its parent had."""
+    process = multiprocessing.Process(target=TABLES[name], args=[str(afar.resolve())])
+    process.start()
+    process.join()
+    if process.exitcode:
+        raise SystemExit(f"bench: the table {name} failed")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("afar", type=Path)
@@ -52,7 +62,7 @@ def main() -> None:
     for perf in ("perf", NEW_PERF):
         subprocess.run([perf, "version"], check=True)
     for name in arguments.tables or [name for name in TABLES if name != "cpu"]:  # "goals" has its rows
-        TABLES[name](str(arguments.afar.resolve()))
+        print_table(name, arguments.afar)
 
 
 if __name__ == "__main__":
