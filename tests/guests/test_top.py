@@ -15,13 +15,13 @@ top="afar top --stdio -e cpu-clock -F 300 -E 100 -d 1"
 # usage: until_shown NAME TEXT COMMAND...      repeats COMMAND until NAME.out has TEXT
 until_shown() {{
   name=$1 text=$2; shift 2
-  for try in $(seq 100); do grep -qF "$text" $name.out && break; "$@"; done
+  for try in $(seq 100); do grep -qsF "$text" $name.out && break; "$@"; done
 }}
 
 zram_start
 (while [ ! -e stop ]; do $zram_work; done) 2>/dev/null &
-# On MIPS the module itself has only one sample in 200.
-step loaded $top -a --iterations 2 -d 3 -E 500
+# On mips64el the module itself has as few as one sample in 1,500.
+until_shown loaded '[zram]' step loaded $top -a --iterations 2 -d 3 -E 500
 step graph $top -a --iterations 1 --call-graph fp,folded,0 --no-children
 touch stop; wait
 cat /proc/kallsyms >kallsyms
