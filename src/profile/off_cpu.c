@@ -171,7 +171,6 @@ static void derive(struct off_cpu *stage, struct off_cpu_thread *thread,
 	sample->mode = CPU_MODE_KERNEL;
 	sample->ip = stage->markers[activity];
 	sample->raw = (struct bytes){ 0 };
-	sample->has_short_copy = false;
 	sample->user_space = sample->kernel_space = &no_memory;
 	if (!has_stack || !thread->frames.count)
 		sample->stack_end = STACK_NOT_UNWOUND;
