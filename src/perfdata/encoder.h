@@ -5,6 +5,8 @@
 #include "perfdata/record.h"
 
 #define LARGEST_RECORD 65528
+/* The kernel shortens a stack copy so that it fits in a record beside its other fields. */
+#define LEAST_FULL_COPY (LARGEST_RECORD - 4 * KIB)
 
 struct encoder {
 	struct buffer out;

@@ -8,8 +8,6 @@
 
 /* A stack can have so many frames whose return addresses are still in registers. */
 #define FRAMES_WITHOUT_MEMORY 32
-/* The kernel shortens a copy so that it fits in a record beside the sample's other fields. */
-#define LEAST_FULL_COPY (LARGEST_RECORD - 4 * KIB)
 
 /* The sample whose stack is being built. */
 struct stack_builder {

@@ -7,8 +7,6 @@
 #include "unwind/skid.h"
 
 #define MOST_FRAMES (LARGEST_RECORD / sizeof(u64))
-/* The kernel shortens a full copy by the size of the rest of its record. */
-#define FULL_COPY_SLACK (4 * KIB)
 
 static bool find_code(void *context, u64 address, struct code_range *range)
 {
@@ -43,8 +41,7 @@ static bool copy_is_full(const struct visit *visit)
 	size_t asked = visit->event->attr.sample_stack_user;
 	size_t size = visit->fields.stack.size;
 
-	return size >= MIN(asked, LARGEST_RECORD - FULL_COPY_SLACK) || size == SHORT_COPY ||
-	       size == SHORTEST_COPY;
+	return size >= MIN(asked, LEAST_FULL_COPY) || size == SHORT_COPY || size == SHORTEST_COPY;
 }
 
 static struct unwind_request request_for(struct visit *visit)
